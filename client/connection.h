@@ -1,0 +1,61 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace weir::client {
+
+struct Address {
+  std::string host = "127.0.0.1";
+  uint16_t port = 7878;
+};
+
+using Headers = std::map<std::string, std::string>;
+
+struct Response {
+  unsigned status = 0;
+  Headers headers;
+  std::string body;
+};
+
+/// One HTTP connection, kept open between requests. Calls block, and throw `std::system_error` if the network fails.
+class HttpConnection {
+ public:
+  explicit HttpConnection(const Address& address);
+  HttpConnection(const HttpConnection&) = delete;
+  HttpConnection& operator=(const HttpConnection&) = delete;
+  ~HttpConnection();
+
+  Response request(const std::string& method, const std::string& target, std::string body = {},
+                   const Headers& headers = {});
+
+ private:
+  struct Socket;
+
+  std::unique_ptr<Socket> socket_;
+};
+
+/// A WebSocket to `/v1/ws`, for text messages. Calls block, and throw `std::system_error` if the network fails.
+class WebSocketConnection {
+ public:
+  explicit WebSocketConnection(const Address& address);
+  WebSocketConnection(const WebSocketConnection&) = delete;
+  WebSocketConnection& operator=(const WebSocketConnection&) = delete;
+  ~WebSocketConnection();
+
+  void send(const std::string& message);
+
+  /// Nothing if no message comes in time. The connection stays usable.
+  std::optional<std::string> receive(std::chrono::milliseconds timeout);
+
+ private:
+  struct Socket;
+
+  std::unique_ptr<Socket> socket_;
+};
+
+}  // namespace weir::client

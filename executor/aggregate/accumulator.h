@@ -1,0 +1,59 @@
+#pragma once
+
+#include "executor/column/row_encoding.h"
+#include "executor/column/value_errors.h"
+#include "executor/state/state_table.h"
+#include "planner/builtins.h"
+#include "planner/logical_plan.h"
+
+namespace weir {
+
+/// One input row, and the group that it is added to (+1) or retracted from (-1).
+struct Update {
+  StateRef group;
+  Row row = 0;
+  int32_t sign = 1;
+};
+
+struct Merge {
+  StateRef from;
+  StateRef into;
+};
+
+/// A mergeable aggregate. Its state lies in the entries that it is given, so threads can share it.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// No row of `updates` is NULL in `input`, which is null itself for `COUNT(*)`.
+  virtual void add(const Column* input, std::span<const Update> updates) const = 0;
+
+  /// Leaves the value of each `from` as it is.
+  virtual void merge(std::span<const Merge> merges) const = 0;
+
+  /// Writes the value of each group to `result`, from the row `first` on.
+  virtual void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& errors) const = 0;
+};
+
+using AccumulatorPtr = std::unique_ptr<const Accumulator>;
+
+struct AggregateFunction {
+  Signature signature;
+  /// Claims its slots in `layout`. Only with `retracts` will it see a negative sign.
+  AccumulatorPtr (*make)(const AggregateCall& call, bool retracts, StateLayout& layout) = nullptr;
+  /// Whether `DISTINCT` makes no difference to it.
+  bool ignores_repeats = false;
+};
+
+/// One a file. To add aggregates, add a file and a line to the list in accumulators.cpp.
+std::vector<AggregateFunction> count_aggregates();
+std::vector<AggregateFunction> extremum_aggregates();
+std::vector<AggregateFunction> sum_aggregates();
+
+/// Passes each value of a group on to `inner` only once.
+AccumulatorPtr make_distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout);
+
+/// The value of each update, encoded.
+EncodedRows encode_updates(const Column& input, std::span<const Update> updates, Encoding encoding);
+
+}  // namespace weir

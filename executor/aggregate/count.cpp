@@ -1,0 +1,39 @@
+#include "executor/aggregate/accumulator.h"
+
+namespace weir {
+namespace {
+
+class Count final : public Accumulator {
+ public:
+  explicit Count(StateLayout& layout) : count_(layout.add_field<int64_t>()) {}
+
+  void add(const Column* /*input*/, std::span<const Update> updates) const override {
+    for (const Update& update : updates) update.group.set(count_, update.group.get(count_) + update.sign);
+  }
+
+  void merge(std::span<const Merge> merges) const override {
+    for (const auto& [from, into] : merges) into.set(count_, into.get(count_) + from.get(count_));
+  }
+
+  void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& /*errors*/) const override {
+    for (const StateRef& group : groups) result.set(first++, group.get(count_));
+  }
+
+ private:
+  FieldSlot<int64_t> count_;
+};
+
+std::optional<Overload> resolve(ArgumentTypes types) {
+  if (types.size() > 1) return std::nullopt;
+  return Overload{{types.begin(), types.end()}, {TypeKind::bigint}};
+}
+
+AccumulatorPtr make(const AggregateCall& /*call*/, bool /*retracts*/, StateLayout& layout) {
+  return std::make_unique<Count>(layout);
+}
+
+}  // namespace
+
+std::vector<AggregateFunction> count_aggregates() { return {{{"COUNT", "* or one value", resolve}, make}}; }
+
+}  // namespace weir

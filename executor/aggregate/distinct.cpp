@@ -1,0 +1,57 @@
+#include "executor/aggregate/accumulator.h"
+
+namespace weir {
+namespace {
+
+class Distinct final : public Accumulator {
+ public:
+  Distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout)
+      : inner_(std::move(inner)), storage_(storage), values_(layout.add_member_set()) {}
+
+  void add(const Column* input, std::span<const Update> updates) const override {
+    const EncodedRows encoded = encode_updates(*input, updates, Encoding::key);
+    std::vector<Update> firsts_and_lasts;
+    firsts_and_lasts.reserve(updates.size());
+    for (size_t i = 0; i < updates.size(); ++i) {
+      const Update& update = updates[i];
+      const int64_t count = update.group.table->add_member(update.group.entry, values_, encoded[i], update.sign);
+      if (count == (update.sign > 0 ? 1 : 0)) firsts_and_lasts.push_back(update);
+    }
+    inner_->add(input, firsts_and_lasts);
+  }
+
+  void merge(std::span<const Merge> merges) const override {
+    Column fresh(storage_, 0);
+    std::vector<Update> updates;
+    std::string value;
+    for (const Merge& merge : merges) {
+      merge.from.table->for_each_member(merge.from.entry, values_, [&](std::string_view bytes, int64_t count) {
+        // Both sets may lie in one table, where adding moves `bytes`.
+        value = bytes;
+        if (merge.into.table->add_member(merge.into.entry, values_, value, count) != count) return;
+        const auto row = static_cast<Row>(updates.size());
+        if (row == fresh.size()) fresh.resize(2 * fresh.size() + 16);
+        decode_row(value, {&fresh, 1}, row);
+        updates.push_back({merge.into, row});
+      });
+    }
+    inner_->add(&fresh, updates);
+  }
+
+  void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& errors) const override {
+    inner_->finish(groups, result, first, errors);
+  }
+
+ private:
+  AccumulatorPtr inner_;
+  Storage storage_;
+  MemberSet values_;
+};
+
+}  // namespace
+
+AccumulatorPtr make_distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout) {
+  return std::make_unique<Distinct>(std::move(inner), storage, layout);
+}
+
+}  // namespace weir

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "executor/column/batch.h"
+
+namespace weir {
+
+/// Collects rows that are produced a few at a time into full batches.
+class BatchBuilder {
+ public:
+  BatchBuilder(std::vector<Storage> storages, size_t batch_rows)
+      : storages_(std::move(storages)), batch_rows_(batch_rows) {}
+
+  /// Makes room for `count` more rows, at most `batch_rows`, and returns the first. The caller fills `columns()`.
+  Row add_rows(size_t count, RowState state);
+  std::span<Column> columns() { return columns_; }
+
+  /// Adds a row whose values are encoded.
+  void add_encoded(std::string_view row, RowState state);
+
+  /// Appends everything collected to `batches`.
+  void finish(std::vector<Batch>& batches);
+
+ private:
+  void seal();
+
+  std::vector<Storage> storages_;
+  size_t batch_rows_;
+  std::vector<Batch> full_;
+  std::vector<Column> columns_;
+  std::vector<RowState> states_;
+  size_t capacity_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cmath>
+#include <span>
+#include <variant>
+
+#include "executor/column/string_arena.h"
+#include "parser/value/value.h"
+
+namespace weir {
+
+/// An index into a batch's columns.
+using Row = uint32_t;
+using Rows = std::span<const Row>;
+
+/// Calls `visit` with a value of the C++ type that `storage` stands for.
+template <class Visitor>
+decltype(auto) with_storage(Storage storage, Visitor&& visit) {
+  switch (storage) {
+    case Storage::int64:
+      return visit(int64_t{});
+    case Storage::float64:
+      return visit(double{});
+    case Storage::int128:
+      return visit(Int128{});
+    default:
+      return visit(std::string_view{});
+  }
+}
+
+/// A typed array with a null mask. It is filled by one thread, then shared as `ColumnPtr` and never changed.
+class Column {
+ public:
+  /// `size` zeros, none of them NULL.
+  Column(Storage storage, size_t size);
+
+  Storage storage() const { return static_cast<Storage>(values_.index()); }
+  size_t size() const { return size_; }
+  size_t bytes() const;
+  void resize(size_t size);
+
+  template <class T>
+  const T* values() const {
+    return std::get<std::vector<T>>(values_).data();
+  }
+  template <class T>
+  T* values() {
+    return std::get<std::vector<T>>(values_).data();
+  }
+
+  /// Calls `visitor` with a pointer to the values.
+  template <class Visitor>
+  decltype(auto) visit(Visitor&& visitor) const {
+    return with_storage(storage(), [&]<class T>(T) { return visitor(values<T>()); });
+  }
+
+  bool may_have_nulls() const { return !nulls_.empty(); }
+  bool is_null(Row row) const { return may_have_nulls() && nulls_[row] != 0; }
+  bool is_true(Row row) const { return !is_null(row) && values<int64_t>()[row] != 0; }
+
+  /// One byte a row, not zero for NULL. Asking for it makes it.
+  uint8_t* null_mask() {
+    nulls_.resize(size_);
+    return nulls_.data();
+  }
+  void set_null(Row row) { null_mask()[row] = 1; }
+  void drop_mask_if_unused();
+
+  /// `value`, with a string's text copied into this column.
+  template <class T>
+  T keep(T value) {
+    if constexpr (std::is_same_v<T, std::string_view>) return arena_.copy(value);
+    return value;
+  }
+
+  /// Leaves the null mask as it is.
+  template <class T>
+  void set(Row row, T value) {
+    values<T>()[row] = keep(value);
+  }
+
+  /// For constants and messages: a `Value` is too slow for rows.
+  Value value_at(Row row) const;
+  void fill(Rows rows, const Value& value);
+
+  /// Copies `rows` of `source` to the same rows here.
+  void copy_from(const Column& source, Rows rows);
+  /// Copies `rows` of `source` to consecutive rows here.
+  void gather_from(const Column& source, Rows rows, Row first);
+
+ private:
+  std::variant<std::vector<int64_t>, std::vector<double>, std::vector<Int128>, std::vector<std::string_view>> values_;
+  std::vector<uint8_t> nulls_;
+  StringArena arena_;
+  size_t size_ = 0;
+};
+
+using ColumnPtr = std::shared_ptr<const Column>;
+
+inline ColumnPtr share(Column column) { return std::make_shared<const Column>(std::move(column)); }
+
+ColumnPtr gather(const Column& source, Rows rows);
+
+/// The order of sorts, `MIN` and `MAX`. NaN is the greatest double, and -0.0 is below 0.0, so that order never matters.
+template <class T>
+bool sorts_before(T a, T b) {
+  if constexpr (std::is_same_v<T, double>) {
+    if (std::isnan(a) || std::isnan(b)) return !std::isnan(a);
+    if (a == b) return std::signbit(a) && !std::signbit(b);
+  }
+  return a < b;
+}
+
+}  // namespace weir

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "executor/column/batch.h"
+#include "executor/column/bytes.h"
+
+namespace weir {
+
+/// Rows as bytes, for keys and stored rows. A value is a 0 byte for NULL; or a 1 and its 8 or 16 bytes; or for a
+/// string its size plus one, in a byte if that is under 255 and else in four after a 255, and then its text.
+enum class Encoding : uint8_t {
+  exact,
+  /// Both zeros are spelt alike, and so are all NaNs.
+  key,
+};
+
+class EncodedRows {
+ public:
+  EncodedRows() = default;
+  EncodedRows(std::span<const Column* const> columns, Rows rows, Encoding encoding);
+
+  /// The i-th of the rows that were encoded.
+  std::string_view operator[](size_t i) const { return {bytes_.data() + offsets_[i], offsets_[i + 1] - offsets_[i]}; }
+  size_t bytes() const { return bytes_.size(); }
+
+ private:
+  std::string bytes_;
+  std::vector<size_t> offsets_;
+};
+
+/// The given columns of a batch.
+std::vector<const Column*> columns_at(const Batch& batch, std::span<const size_t> leaves);
+
+/// Room that holds most keys of these types.
+size_t usual_encoded_size(std::span<const Storage> storages);
+
+/// Takes one value off the front of `bytes`. A string refers into them.
+template <class T>
+std::optional<T> take_value(std::string_view& bytes) {
+  size_t tag = static_cast<uint8_t>(bytes[0]);
+  bytes.remove_prefix(1);
+  if (tag == 0) return std::nullopt;
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    if (tag == 255) {
+      tag = load<uint32_t>(bytes.data());
+      bytes.remove_prefix(sizeof(uint32_t));
+    }
+    const std::string_view text = bytes.substr(0, tag - 1);
+    bytes.remove_prefix(text.size());
+    return text;
+  } else {
+    const T value = load<T>(bytes.data());
+    bytes.remove_prefix(sizeof value);
+    return value;
+  }
+}
+
+/// Decodes one value into each of `columns`.
+void decode_row(std::string_view bytes, std::span<Column> columns, Row row);
+
+}  // namespace weir

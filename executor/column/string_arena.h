@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace weir {
+
+/// Owns the text of a column's strings. What it hands out never moves.
+class StringArena {
+ public:
+  std::string_view copy(std::string_view text) {
+    if (text.size() > room_) grow(text.size());
+    const std::string_view kept(next_, text.size());
+    next_ = std::copy(text.begin(), text.end(), next_);
+    room_ -= text.size();
+    return kept;
+  }
+
+  size_t bytes() const { return bytes_; }
+
+ private:
+  void grow(size_t needed) {
+    room_ = std::max({needed, bytes_, size_t{64}});
+    bytes_ += room_;
+    next_ = blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(room_)).get();
+  }
+
+  std::vector<std::unique_ptr<char[]>> blocks_;
+  char* next_ = nullptr;
+  size_t room_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace weir {
+
+enum class ValueError : uint8_t { none, overflow, division_by_zero, failed_cast, no_time };
+
+/// Counts the values that became NULL because they could not be computed, and the rows that no window could place.
+class ValueErrors {
+ public:
+  void add(ValueError error, uint64_t count = 1) { counts_[static_cast<size_t>(error)] += count; }
+  void add(const ValueErrors& other);
+
+  uint64_t total() const;
+
+  /// One notice a kind of error.
+  std::vector<std::string> notices() const;
+
+ private:
+  std::array<uint64_t, 5> counts_{};
+};
+
+/// A value, or why there is none.
+template <class T>
+struct Checked {
+  Checked(T result) : value(result) {}
+  Checked(ValueError why) : error(why) {}
+
+  T value{};
+  ValueError error = ValueError::none;
+};
+
+}  // namespace weir

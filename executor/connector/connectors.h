@@ -1,0 +1,49 @@
+#pragma once
+
+#include <any>
+#include <map>
+
+#include "executor/connector/sink.h"
+#include "executor/connector/source.h"
+#include "executor/platform/file_system.h"
+#include "planner/builtins.h"
+#include "planner/definitions.h"
+
+namespace weir {
+
+struct ConnectorContext {
+  std::shared_ptr<FileSystem> files;
+  PathPolicy paths;
+  Instant now;
+  /// Whatever a connector's sources and sinks in one engine have in common. Empty at first.
+  std::any& shared;
+};
+
+/// An outside system. Making a source or sink checks its options and touches nothing outside.
+struct Connector {
+  ConnectorSignature signature;
+  Source (*make_source)(const StreamDefinition& stream, const ConnectorContext& context) = nullptr;
+  std::unique_ptr<Sink> (*make_sink)(const SinkDefinition& sink, const ConnectorContext& context) = nullptr;
+};
+
+/// One a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
+Connector datagen_connector();
+Connector filesystem_connector();
+Connector sqlite_connector();
+
+std::vector<ConnectorSignature> connector_signatures();
+
+/// Makes the sources and sinks of one engine. For one thread. Definitions must outlive what is made from them.
+class Connectors {
+ public:
+  explicit Connectors(std::shared_ptr<FileSystem> files) : files_(std::move(files)) {}
+
+  Source make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now);
+  std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now);
+
+ private:
+  std::shared_ptr<FileSystem> files_;
+  std::map<std::string, std::any> shared_;
+};
+
+}  // namespace weir

@@ -1,0 +1,227 @@
+#include "executor/connector/sqlite/table.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "parser/value/text.h"
+
+namespace weir::sqlite {
+namespace {
+
+/// A double holds any decimal of this many digits.
+constexpr int exact_digits = 15;
+
+std::string identifier(std::string_view name) { return quoted_with('"', name); }
+
+/// Never `INTEGER`, which as a key would invent a number for NULL. A wide decimal has no type, since any numeric one
+/// would round the values that are stored as text.
+std::string_view declared_type(const SqlType& type) {
+  if (type.is_integer()) return "BIGINT";
+  if (type.is(TypeKind::boolean)) return "BOOLEAN";
+  if (type.is_floating()) return "REAL";
+  if (type.is(TypeKind::decimal)) return type.precision <= exact_digits ? "NUMERIC" : "";
+  return "TEXT";
+}
+
+/// Whether a column so declared would alter values of `type`, by SQLite's rules of affinity.
+bool alters_values(const std::string& declared, const SqlType& type) {
+  const auto mentions = [name = upper_case(declared)](std::string_view part) {
+    return name.find(part) != std::string::npos;
+  };
+  const bool integral = mentions("INT");
+  const bool text = !integral && (mentions("CHAR") || mentions("CLOB") || mentions("TEXT"));
+  if (!integral && !text && (declared.empty() || mentions("BLOB"))) return false;
+  if (type.is(TypeKind::string)) return !text;
+  return text && (type.is_integer() || type.is_floating());
+}
+
+void bind_decimal(Statement& statement, int parameter, Decimal value) {
+  Decimal reduced = value;
+  for (; reduced.scale > 0 && reduced.units % 10 == 0; --reduced.scale) reduced.units /= 10;
+  if (reduced.scale == 0 && reduced.units >= INT64_MIN && reduced.units <= INT64_MAX)
+    return statement.bind(parameter, static_cast<int64_t>(reduced.units));
+  if (fits_precision(reduced.units, exact_digits)) return statement.bind(parameter, to_double(reduced));
+  std::string text;
+  append_decimal(text, value.units, value.scale);
+  statement.bind(parameter, text);
+}
+
+std::set<std::string> as_set(const std::vector<std::string>& names) {
+  std::set<std::string> set;
+  for (const std::string& name : names) set.insert(lower_case(name));
+  return set;
+}
+
+}  // namespace
+
+Table::Table(std::string name, const SinkDefinition& sink)
+    : name_(std::move(name)), shape_(sink.shape), writer_(shape_.schema, {}) {
+  for (const size_t leaf : sink.key) {
+    const auto column =
+        static_cast<size_t>(std::ranges::upper_bound(shape_.offsets, leaf) - shape_.offsets.begin() - 1);
+    if (std::ranges::find(key_, column) != key_.end()) continue;
+    key_.push_back(column);
+    // The first leaf of a ROW says only that it is there.
+    for (size_t part = 1; part < leaf_count(shape_.schema[column].type); ++part) {
+      if (std::ranges::find(sink.key, shape_.offsets[column] + part) != sink.key.end()) continue;
+      throw UserError(ErrorCode::invalid,
+                      fmt::format("part of the key is inside the ROW {}; select it as a column of its own",
+                                  shown(shape_.schema[column].name)));
+    }
+  }
+}
+
+std::string Table::definition_of(size_t column) const {
+  return std::string(
+      trimmed(fmt::format("{} {}", identifier(shape_.schema[column].name), declared_type(shape_.schema[column].type))));
+}
+
+std::vector<std::string> Table::key_names() const {
+  std::vector<std::string> names;
+  for (const size_t column : key_) names.push_back(shape_.schema[column].name);
+  return names;
+}
+
+UserError Table::misfit(const std::string& reason) const {
+  return {ErrorCode::invalid,
+          fmt::format("the SQLite table {} does not fit: {}", shown(name_), reason),
+          {},
+          "drop it, or choose another 'table-name'"};
+}
+
+bool Table::prepare(Database& database) const {
+  Statement exists(database, "SELECT 1 FROM pragma_table_info(?1)");
+  exists.bind(1, name_);
+  bool found = false;
+  while (exists.step()) found = true;
+  if (found) return check_existing(database);
+
+  std::vector<std::string> parts;
+  for (size_t column = 0; column < shape_.schema.size(); ++column) parts.push_back(definition_of(column));
+  std::vector<std::string> key = key_names();
+  std::ranges::transform(key, key.begin(), identifier);
+  if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
+  database.execute(fmt::format("CREATE TABLE {} ({})", identifier(name_), joined(parts, ", ")));
+  return false;
+}
+
+bool Table::check_existing(Database& database) const {
+  std::vector<bool> present(shape_.schema.size());
+  std::vector<std::string> primary_key;
+  Statement columns(database, "SELECT name, type, \"notnull\" AND dflt_value IS NULL, pk FROM pragma_table_info(?1)");
+  columns.bind(1, name_);
+  while (columns.step()) {
+    const std::string name = columns.text(0);
+    const auto column = find_field(shape_.schema, name);
+    if (columns.integer(3) != 0) primary_key.push_back(name);
+    if (!column && columns.integer(2) != 0)
+      throw misfit(fmt::format("its column {} is NOT NULL, and the view lacks it", shown(name)));
+    if (!column) continue;
+    present[*column] = true;
+    if (alters_values(columns.text(1), shape_.schema[*column].type)) {
+      throw misfit(fmt::format("its column {} is {}, which would alter {} values", shown(name), columns.text(1),
+                               to_string(shape_.schema[*column].type)));
+    }
+  }
+  check_key(database, primary_key);
+  for (size_t column = 0; column < present.size(); ++column) {
+    if (!present[column])
+      database.execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(name_), definition_of(column)));
+  }
+  return std::ranges::all_of(present, std::identity{});
+}
+
+void Table::check_key(Database& database, const std::vector<std::string>& primary_key) const {
+  const std::set<std::string> wanted = as_set(key_names());
+  std::vector<std::vector<std::string>> keys;
+  if (!primary_key.empty()) keys.push_back(primary_key);
+  Statement indexes(database,
+                    "SELECT list.seq, info.name FROM pragma_index_list(?1) AS list, pragma_index_info(list.name) AS "
+                    "info WHERE list.\"unique\" ORDER BY 1");
+  indexes.bind(1, name_);
+  for (int64_t current = -1; indexes.step(); current = indexes.integer(0)) {
+    if (indexes.integer(0) != current) keys.emplace_back();
+    keys.back().push_back(indexes.text(1));
+  }
+  const std::string needed = wanted.empty() ? "none" : '(' + joined(key_names(), ", ") + ')';
+  for (const std::vector<std::string>& key : keys) {
+    // A key of the table's own, such as a row id, is in nobody's way.
+    const bool is_ours = std::ranges::any_of(
+        key, [this](const std::string& name) { return find_field(shape_.schema, name).has_value(); });
+    if (is_ours && as_set(key) != wanted)
+      throw misfit(fmt::format("it has the key ({}), but the view's is {}", joined(key, ", "), needed));
+  }
+  if (!wanted.empty() && std::ranges::none_of(keys, [&](const auto& key) { return as_set(key) == wanted; })) {
+    throw misfit("it lacks the view's key " + needed);
+  }
+}
+
+void Table::clear(Database& database) const { database.execute("DELETE FROM " + identifier(name_)); }
+
+void Table::run(Statement& statement, const Batch& batch, Row row) const {
+  std::string text;
+  for (size_t index = 0; index < shape_.schema.size(); ++index) {
+    const int parameter = static_cast<int>(index) + 1;
+    const SqlType& type = shape_.schema[index].type;
+    const Column& column = *batch.columns[shape_.offsets[index]];
+    text.clear();
+    if (column.is_null(row)) {
+      statement.bind_null(parameter);
+    } else if (type.is_integer() || type.is(TypeKind::boolean)) {
+      statement.bind(parameter, column.values<int64_t>()[row]);
+    } else if (type.is(TypeKind::decimal)) {
+      bind_decimal(statement, parameter,
+                   {column.storage() == Storage::int128 ? column.values<Int128>()[row] : column.values<int64_t>()[row],
+                    type.scale});
+    } else if (type.is_floating() && !std::isnan(column.values<double>()[row])) {
+      statement.bind(parameter, column.values<double>()[row]);
+    } else if (type.is(TypeKind::timestamp)) {
+      append_sql_timestamp(text, LocalTime{Duration{column.values<int64_t>()[row]}}, type.precision > 3 ? 6 : 3);
+      statement.bind(parameter, text);
+    } else {
+      // NaN too, which SQLite would turn into NULL.
+      writer_.append_value(text, batch, row, index);
+      statement.bind(parameter, text);
+    }
+  }
+  statement.step();
+}
+
+void Table::apply(Database& database, std::span<const ChangeSetPtr> changes) const {
+  std::vector<std::string> names;
+  std::vector<std::string> parameters;
+  std::vector<std::string> assignments;
+  // IS, unlike = and ON CONFLICT, finds a NULL key.
+  std::vector<std::string> conditions{"1"};
+  for (size_t column = 0; column < shape_.schema.size(); ++column) {
+    names.push_back(identifier(shape_.schema[column].name));
+    parameters.push_back(fmt::format("?{}", column + 1));
+    const bool is_key = std::ranges::find(key_, column) != key_.end();
+    (is_key ? conditions : assignments).push_back(names.back() + (is_key ? " IS " : " = ") + parameters.back());
+  }
+  if (assignments.empty()) assignments.push_back(names[0] + " = ?1");
+  Statement insert(database, fmt::format("INSERT INTO {} ({}) VALUES ({})", identifier(name_), joined(names, ", "),
+                                         joined(parameters, ", ")));
+  Statement update(database, fmt::format("UPDATE {} SET {} WHERE {}", identifier(name_), joined(assignments, ", "),
+                                         joined(conditions, " AND ")));
+  Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", identifier(name_), joined(conditions, " AND ")));
+
+  for (const ChangeSetPtr& set : changes) {
+    // Deletes go first: a session that starts earlier now may have its old key here.
+    for (const Batch& batch : set->batches) {
+      for (const Row row : batch.rows()) {
+        if (ChangeSet::op(batch, row) == ChangeOp::erase) run(erase, batch, row);
+      }
+    }
+    for (const Batch& batch : set->batches) {
+      for (const Row row : batch.rows()) {
+        if (ChangeSet::op(batch, row) == ChangeOp::erase) continue;
+        if (shape_.retracts) run(update, batch, row);
+        if (!shape_.retracts || database.changed_rows() == 0) run(insert, batch, row);
+      }
+    }
+  }
+}
+
+}  // namespace weir::sqlite

@@ -1,0 +1,159 @@
+#include "executor/dataflow/pipeline.h"
+
+#include <numeric>
+#include <utility>
+
+#include "executor/operator/row_operators.h"
+#include "executor/window/window_time.h"
+#include "parser/value/overloaded.h"
+
+namespace weir {
+namespace {
+
+/// Fewer rows than this cost less to handle than to share out.
+constexpr size_t small_epoch_rows = 2048;
+
+Output apply_all(const std::vector<std::unique_ptr<RowOperator>>& operators, Batch input) {
+  Output output;
+  output.batches.push_back(std::move(input));
+  for (const auto& step : operators) {
+    for (Batch& batch : std::exchange(output.batches, {})) step->apply(std::move(batch), output);
+  }
+  return output;
+}
+
+/// A small output comes as a few rows from each key group. It is cheap to put those in one batch, in order of time.
+std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate& aggregate, size_t batch_rows) {
+  if (batches.size() < 2 || count_rows(batches) > max_batch_rows) return batches;
+  if (!aggregate.window.has_bounds()) return gather(batches, locate_rows(batches), batch_rows);
+  return sorted_by(batches, aggregate.keys.size() + 1, batch_rows);
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows)
+    : plan_(plan), pool_(pool), batch_rows_(batch_rows) {
+  for (const Step& step : plan.steps) {
+    if (stages_.empty() || stages_.back().aggregate || stages_.back().sorter) stages_.emplace_back();
+    Stage& stage = stages_.back();
+    const LateOutput* late = plan.late && plan.late->step == step.id ? &*plan.late : nullptr;
+    std::visit(Overloaded{
+                   [](const Scan&) {},
+                   [&](const Filter& filter) { stage.row_operators.push_back(make_filter(filter)); },
+                   [&](const Project& project) { stage.row_operators.push_back(make_project(project)); },
+                   [&](const AssignWindows& assign) {
+                     stage.row_operators.push_back(make_assign_windows(assign, batch_rows));
+                   },
+                   [&](const Aggregate& aggregate) {
+                     stage.aggregate = std::make_unique<KeyedStage>(aggregate, late, batch_rows);
+                   },
+                   [&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, batch_rows); },
+               },
+               step.operation);
+  }
+}
+
+/// Rows that are numbered carry only their first number, so the column is made here, and only if it is read.
+void Pipeline::shape_as_scanned(Batch& batch) const {
+  if (batch.columns.size() < plan_.scanned.size() && plan_.scanned.back()) {
+    Column numbers(Storage::int64, batch.size);
+    std::iota(numbers.values<int64_t>(), numbers.values<int64_t>() + batch.size,
+              static_cast<int64_t>(batch.stamp.ordinal));
+    batch.columns.push_back(share(std::move(numbers)));
+  }
+  batch.columns.resize(plan_.scanned.size());
+  for (size_t leaf = 0; leaf < batch.columns.size(); ++leaf) {
+    if (!plan_.scanned[leaf]) batch.columns[leaf].reset();
+  }
+}
+
+Epoch Pipeline::run(Epoch input) {
+  counters_.rows_in += count_rows(input.batches);
+  for (Batch& batch : input.batches) shape_as_scanned(batch);
+  for (Stage& stage : stages_) input = run_stage(stage, std::move(input));
+  for (const Batch& batch : input.batches) {
+    counters_.rows_out += batch.states.empty() ? batch.rows().size()
+                                               : static_cast<size_t>(std::ranges::count_if(batch.rows(), [&](Row row) {
+                                                   return batch.states[row] != RowState::retracted;
+                                                 }));
+  }
+  return input;
+}
+
+TaskRunner& Pipeline::runner_for(const Stage& stage, const Epoch& input) {
+  constexpr size_t small_state_bytes = size_t{256} << 10U;
+  if (count_rows(input.batches) >= small_epoch_rows) return pool_;
+  const bool closes =
+      stage.aggregate && window_frontier(stage.aggregate->plan(), input.time).watermark >= stage.aggregate->next_due();
+  return closes && stage.aggregate->state_bytes() > small_state_bytes ? pool_ : inline_;
+}
+
+Epoch Pipeline::run_stage(Stage& stage, Epoch input) {
+  TaskRunner& runner = runner_for(stage, input);
+  std::vector<Output> outputs(input.batches.size());
+  std::vector<std::vector<KeyedBatch>> keyed(input.batches.size());
+  runner.run(outputs.size(), [&](size_t i) {
+    outputs[i] = apply_all(stage.row_operators, std::move(input.batches[i]));
+    if (!stage.aggregate) return;
+    for (Batch& batch : std::exchange(outputs[i].batches, {}))
+      keyed[i].push_back(stage.aggregate->exchange().split(std::move(batch), outputs[i].errors));
+  });
+  std::vector<Batch> batches = collect(std::move(outputs));
+
+  if (stage.sorter) {
+    batches = stage.sorter->run(std::move(batches), input.time.ended());
+    return {std::move(batches),
+            stage.sorter->is_full() ? Frontier::of_stream(end_of_time, input.time.clock) : input.time};
+  }
+  if (!stage.aggregate) return {std::move(batches), input.time};
+
+  std::vector<KeyedBatch> exchanged;
+  for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
+  const Aggregate& aggregate = stage.aggregate->plan();
+  return {tidied(collect(stage.aggregate->run(exchanged, input.time, runner)), aggregate, batch_rows_),
+          output_frontier(aggregate, input.time)};
+}
+
+std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
+  std::vector<Batch> batches;
+  for (Output& output : outputs) {
+    std::ranges::move(output.batches, std::back_inserter(batches));
+    std::ranges::move(output.late, std::back_inserter(late_));
+    counters_.late_rows += output.late_rows;
+    counters_.errors.add(output.errors);
+  }
+  return batches;
+}
+
+std::vector<Batch> Pipeline::take_late_rows() {
+  if (!plan_.late) return {};
+  return sorted_by(std::exchange(late_, {}), plan_.late->shape.key.front(), batch_rows_);
+}
+
+bool Pipeline::is_full() const {
+  return std::ranges::any_of(stages_, [](const Stage& stage) { return stage.sorter && stage.sorter->is_full(); });
+}
+
+Instant Pipeline::next_due(TimeBasis basis) const {
+  Instant due = end_of_time;
+  for (const Stage& stage : stages_) {
+    if (stage.aggregate && stage.aggregate->plan().basis == basis) due = std::min(due, stage.aggregate->next_due());
+  }
+  return due;
+}
+
+Instant Pipeline::next_close() const {
+  for (const Stage& stage : stages_) {
+    const Instant close = stage.aggregate ? stage.aggregate->next_close() : end_of_time;
+    if (close != end_of_time) return close;
+  }
+  return end_of_time;
+}
+
+size_t Pipeline::state_bytes() const {
+  size_t bytes = 0;
+  for (const Stage& stage : stages_) bytes += stage.aggregate ? stage.aggregate->state_bytes() : 0;
+  return bytes;
+}
+
+}  // namespace weir

@@ -1,0 +1,33 @@
+#include "executor/expression/functions.h"
+
+namespace weir {
+namespace {
+
+const std::vector<Function>& all_functions() {
+  static const std::vector<Function> functions = [] {
+    std::vector<Function> all;
+    for (const auto& family : {arithmetic_functions, cast_functions, comparison_functions, conditional_functions,
+                               logic_functions, string_functions}) {
+      std::ranges::move(family(), std::back_inserter(all));
+    }
+    return all;
+  }();
+  return functions;
+}
+
+}  // namespace
+
+std::vector<Signature> function_signatures() {
+  std::vector<Signature> signatures;
+  for (const Function& function : all_functions()) signatures.push_back(function.signature);
+  return signatures;
+}
+
+const Function& find_function(std::string_view name) {
+  for (const Function& function : all_functions()) {
+    if (function.signature.name == name) return function;
+  }
+  throw std::logic_error("the plan calls a function that is not listed");
+}
+
+}  // namespace weir

@@ -1,0 +1,129 @@
+#include "executor/format/field_parsers.h"
+
+#include <fmt/core.h>
+
+#include "executor/column/ranges.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+using Leaf = RowBuilder::Leaf;
+using Text = std::string_view;
+
+template <class T>
+bool put(Leaf& leaf, Row row, T value) {
+  static_cast<T*>(leaf.values)[row] = value;
+  leaf.nulls[row] = 0;
+  return true;
+}
+
+/// The general path: spaces round a value do not count, and no value at all is NULL.
+template <class T, std::optional<T> (*Read)(const Leaf&, Text)>
+[[gnu::noinline]] bool parse_trimmed(Leaf& leaf, Row row, Text text) {
+  text = trimmed(text);
+  if (text.empty()) {
+    leaf.nulls[row] = 1;
+    return true;
+  }
+  const std::optional<T> value = Read(leaf, text);
+  return value && put(leaf, row, *value);
+}
+
+template <class T>
+std::optional<T> read_exact(const Leaf& leaf, Text text) {
+  const ParsedDecimal parsed = parse_decimal(text, max_decimal_precision, leaf.type->scale);
+  const bool usable = leaf.type->is_integer() ? parsed.status == ParsedDecimal::Status::exact : parsed.has_value();
+  return usable && ExactRange(*leaf.type).holds(parsed.value) ? std::optional{static_cast<T>(parsed.value)}
+                                                              : std::nullopt;
+}
+
+std::optional<double> read_floating(const Leaf& leaf, Text text) {
+  const auto number = parse_double(text);
+  if (!number) return std::nullopt;
+  const Checked<double> fitted = check_floating(*number, leaf.type->kind, std::isfinite(*number));
+  return fitted.error == ValueError::none ? std::optional{fitted.value} : std::nullopt;
+}
+
+std::optional<int64_t> read_boolean(const Leaf& /*leaf*/, Text text) {
+  const auto value = parse_boolean(text);
+  return value ? std::optional<int64_t>{*value ? 1 : 0} : std::nullopt;
+}
+
+std::optional<int64_t> read_date(const Leaf& /*leaf*/, Text text) { return parse_date(text); }
+
+std::optional<int64_t> read_timestamp(const Leaf& leaf, Text text) {
+  auto instant = parse_timestamp(text, leaf.schema->zone);
+  if (!instant) instant = parse_epoch(text, leaf.schema->epoch_unit);
+  return instant ? std::optional{micros_of(truncated(*instant, leaf.type->precision))} : std::nullopt;
+}
+
+/// Plain digits with no more of a fraction than the scale, and too few to overflow.
+bool parse_narrow(Leaf& leaf, Row row, Text text) {
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  const bool negative = at != end && *at == '-';
+  at += negative ? 1 : 0;
+  const char* const first = at;
+  uint64_t units = 0;
+  for (; at != end && is_digit(*at); ++at) units = units * 10 + static_cast<uint64_t>(*at - '0');
+  const ptrdiff_t whole = at - first;
+  ptrdiff_t missing = leaf.type->scale;
+  if (at != end && *at == '.') {
+    for (++at; at != end && is_digit(*at); ++at, --missing) units = units * 10 + static_cast<uint64_t>(*at - '0');
+  }
+  if (at == end && whole > 0 && missing >= 0 && whole + leaf.type->scale <= max_narrow_precision) {
+    const auto value = static_cast<int64_t>(units) * static_cast<int64_t>(power_of_ten(static_cast<int>(missing)));
+    if (value <= leaf.most) return put(leaf, row, negative ? -value : value);
+  }
+  return parse_trimmed<int64_t, read_exact<int64_t>>(leaf, row, text);
+}
+
+bool parse_instant(Leaf& leaf, Row row, Text text) {
+  if (const auto instant = parse_common_timestamp(text, leaf.schema->zone)) {
+    return put(leaf, row, micros_of(truncated(*instant, leaf.type->precision)));
+  }
+  return parse_trimmed<int64_t, read_timestamp>(leaf, row, text);
+}
+
+bool parse_string(Leaf& leaf, Row row, Text text) { return put(leaf, row, leaf.column.keep(text)); }
+
+}  // namespace
+
+void choose_parser(Leaf& leaf) {
+  const SqlType& type = *leaf.type;
+  if (type.is(TypeKind::string)) {
+    leaf.parse = parse_string;
+  } else if (type.is(TypeKind::timestamp)) {
+    leaf.parse = parse_instant;
+  } else if (type.is(TypeKind::date)) {
+    leaf.parse = parse_trimmed<int64_t, read_date>;
+  } else if (type.is(TypeKind::boolean)) {
+    leaf.parse = parse_trimmed<int64_t, read_boolean>;
+  } else if (type.is_floating()) {
+    leaf.parse = parse_trimmed<double, read_floating>;
+  } else if (type.storage() == Storage::int128) {
+    leaf.parse = parse_trimmed<Int128, read_exact<Int128>>;
+  } else {
+    leaf.parse = parse_narrow;
+    leaf.most = type.is_integer() ? integer_max(type.kind) : static_cast<int64_t>(power_of_ten(type.precision) - 1);
+  }
+}
+
+std::string explain_bad_field(Text text, const SqlType& type, EpochUnit epoch_unit) {
+  using Status = ParsedDecimal::Status;
+  const Status number = parse_decimal(trimmed(text), max_decimal_precision, 0).status;
+  if (type.is(TypeKind::timestamp) && number == Status::invalid) {
+    return "is not a valid ISO 8601 timestamp, such as 2026-01-31T23:59:59.999Z";
+  }
+  if (type.is(TypeKind::timestamp) && epoch_unit == EpochUnit::detect) {
+    return "is not an epoch time between 1990 and 2100 in any unit; set 'epoch-unit' to 's', 'ms', 'us' or 'ns'";
+  }
+  if (type.is(TypeKind::date)) return "is not a valid ISO 8601 date, such as 2026-01-31";
+  if (number == Status::invalid || type.is(TypeKind::boolean)) return "is not a valid " + to_string(type);
+  if (type.is_integer() && number == Status::rounded)
+    return fmt::format("has a fraction, which {} cannot hold", to_string(type));
+  return "is out of range for " + to_string(type);
+}
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "executor/format/row_builder.h"
+
+namespace weir {
+
+/// Text given to a decoder must be followed by this many readable bytes, whatever they hold.
+inline constexpr size_t text_padding = 64;
+
+/// A fault that no row can be skipped past.
+struct BrokenText {
+  size_t offset = 0;
+  std::string message;
+};
+
+/// How much of a text was used.
+struct Progress {
+  size_t bytes = 0;
+  size_t lines = 0;
+};
+
+/// One input in one format. In each call, `last` says that no text follows. Calls may throw `BrokenText`.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  /// Reads what stands before the rows. Nothing means that it needs more text, and will be called again.
+  virtual std::optional<Progress> begin(std::string_view text, bool last) = 0;
+
+  /// The ends of pieces of about `piece_bytes`. A cut may be wrong if `decode` then stops short of it.
+  virtual std::vector<size_t> cut(std::string_view text, bool last, size_t piece_bytes) = 0;
+
+  /// Decodes the whole rows of a piece, counting lines from 1. Threads call it at once.
+  virtual Progress decode(std::string_view piece, bool last, RowBuilder& rows) const = 0;
+};
+
+std::unique_ptr<Format> make_json_format();
+/// A `delimiter` of 0 is detected.
+std::unique_ptr<Format> make_csv_format(const InputSchema& schema, char delimiter);
+
+std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes);
+
+bool is_valid_utf8(std::string_view text);
+
+inline size_t count_lines(std::string_view text) { return static_cast<size_t>(std::ranges::count(text, '\n')); }
+
+}  // namespace weir

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "executor/format/row_builder.h"
+
+namespace weir {
+
+/// The end of the JSON number, `true`, `false` or `null` at `at`, or null if there is none.
+const char* scan_bare_value(const char* at, const char* end);
+
+/// The fast path for JSON. Rows of one input mostly differ only in their values, so the text between the values of a
+/// row that simdjson has accepted is kept, and later rows are compared with it. What does not match goes to simdjson.
+class JsonLayout {
+ public:
+  static constexpr size_t skipped = SIZE_MAX;
+  /// Where a `ROW` was null, only `null` matches.
+  static constexpr size_t only_null = SIZE_MAX - 1;
+
+  /// A string, number, boolean or null in a row, and the leaf that it goes to.
+  struct Scalar {
+    std::string_view token;
+    size_t leaf = skipped;
+  };
+
+  /// `present` are the leaves of the `ROW`s that the row has.
+  JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present);
+
+  /// Decodes the object at `at` into the current row and returns its end. On null, the row must be restarted.
+  /// The text must be valid UTF-8, and padded.
+  const char* match(const char* at, const char* end, RowBuilder& rows) const;
+
+ private:
+  class Literal {
+   public:
+    explicit Literal(std::string_view text);
+    /// The end of the match, or null.
+    const char* match(const char* at, const char* end) const;
+
+   private:
+    /// The first 16 bytes, for comparing without a loop.
+    std::array<uint64_t, 2> words_{};
+    std::array<uint64_t, 2> masks_{};
+    std::string text_;
+  };
+
+  struct Step {
+    Literal before;
+    size_t leaf;
+  };
+
+  std::vector<Step> steps_;
+  Literal closing_;
+  std::vector<size_t> present_;
+};
+
+}  // namespace weir

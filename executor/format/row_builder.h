@@ -1,0 +1,65 @@
+#pragma once
+
+#include "executor/format/decoded_rows.h"
+
+namespace weir {
+
+/// Turns fields of text into columns, one row at a time. A leaf that is not set is NULL.
+class RowBuilder {
+ public:
+  /// `text` is the input that the rows come from, if there is one; its size guides how much room is made.
+  explicit RowBuilder(const InputSchema& schema, std::string_view text = {});
+
+  const InputSchema& schema() const { return schema_; }
+
+  /// Returns false if `text` is no value of the leaf's type.
+  bool set(size_t leaf, std::string_view text) {
+    Leaf& target = leaves_[leaf];
+    return target.parse == nullptr || target.parse(target, row_, text);
+  }
+
+  /// Marks a `ROW` as not NULL.
+  void set_present(size_t leaf) { set(leaf, "1"); }
+
+  /// Why `set` failed.
+  std::string explain(size_t leaf, std::string_view text) const;
+
+  /// Each ends the current row.
+  void accept(RowOrigin origin);
+  void reject(RowOrigin origin, std::string message, const char* place = nullptr);
+
+  /// Forgets what was set in the current row.
+  void restart_row();
+
+  /// Whether further rows are of any use.
+  bool is_stopped() const { return !schema_.skip_bad_rows && !rows_.bad.empty(); }
+
+  DecodedRows finish();
+
+  /// One column in the making.
+  struct Leaf {
+    bool (*parse)(Leaf& leaf, Row row, std::string_view text) = nullptr;
+    void* values = nullptr;
+    uint8_t* nulls = nullptr;
+    const SqlType* type = nullptr;
+    const InputSchema* schema = nullptr;
+    /// The greatest value of an integer or narrow decimal.
+    int64_t most = 0;
+    Column column{Storage::int64, 0};
+  };
+
+ private:
+  void make_room(size_t capacity);
+  void seal();
+
+  const InputSchema& schema_;
+  std::string_view text_;
+  std::vector<Leaf> leaves_;
+  std::vector<RowOrigin> origins_;
+  Row row_ = 0;
+  size_t capacity_ = 0;
+  size_t accepted_ = 0;
+  DecodedRows rows_;
+};
+
+}  // namespace weir

@@ -1,0 +1,151 @@
+#include "executor/format/row_writer.h"
+
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+void append_hex(std::string& out, char byte) {
+  constexpr std::string_view digits = "0123456789abcdef";
+  out += digits[static_cast<uint8_t>(byte) >> 4U];
+  out += digits[static_cast<uint8_t>(byte) & 15U];
+}
+
+/// Quotes the text from `start` on, if a reader could otherwise take it for something else.
+void quote_csv_field(std::string& out, size_t start) {
+  const std::string_view text = std::string_view(out).substr(start);
+  const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+  if (!trimmed(text).empty() && std::ranges::none_of(text, is_special)) return;
+  out.replace(start, text.size(), quoted_with('"', text));
+}
+
+}  // namespace
+
+void append_json_string(std::string& out, std::string_view text) {
+  const auto needs_escape = [](char c) { return c == '"' || c == '\\' || static_cast<uint8_t>(c) < 0x20; };
+  out += '"';
+  while (true) {
+    const auto plain = static_cast<size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
+    out.append(text.substr(0, plain));
+    if (plain == text.size()) break;
+    const size_t named = std::string_view("\"\\\n\r\t").find(text[plain]);
+    if (named == std::string_view::npos) {
+      append_hex(out += "\\u00", text[plain]);
+    } else {
+      (out += '\\') += std::string_view("\"\\nrt")[named];
+    }
+    text.remove_prefix(plain + 1);
+  }
+  out += '"';
+}
+
+std::string columns_json(const Schema& schema) {
+  std::string out = "[";
+  for (const Field& field : schema) {
+    append_json_string(out += out.size() > 1 ? R"(,{"name":)" : R"({"name":)", field.name);
+    append_json_string(out += R"(,"type":)", to_string(field.type));
+    out += '}';
+  }
+  return out += ']';
+}
+
+RowWriter::RowWriter(const Schema& schema, TimeZone zone) : members_(members_of(schema, 0)), zone_(std::move(zone)) {}
+
+std::vector<RowWriter::Member> RowWriter::members_of(const Schema& schema, size_t first_leaf) {
+  std::vector<Member> members;
+  for (const Field& field : schema) {
+    std::string key = members.empty() ? "" : ",";
+    append_json_string(key, field.name);
+    members.push_back({field, first_leaf, key + ':', members_of(field.type.fields, first_leaf + 1)});
+    first_leaf += leaf_count(field.type);
+  }
+  return members;
+}
+
+void RowWriter::append_object(std::string& out, const std::vector<Member>& members, const Batch& batch, Row row) const {
+  out += '{';
+  for (const Member& member : members) {
+    const Column& column = *batch.columns[member.leaf];
+    const SqlType& type = member.field.type;
+    out += member.key;
+    if (column.is_null(row)) {
+      out += "null";
+    } else if (type.is(TypeKind::row)) {
+      append_object(out, member.members, batch, row);
+    } else if (type.is(TypeKind::string)) {
+      append_json_string(out, column.values<std::string_view>()[row]);
+    } else {
+      const bool quoted = type.is_temporal() || type.is_interval() ||
+                          (type.is_floating() && !std::isfinite(column.values<double>()[row]));
+      if (quoted) out += '"';
+      column.visit([&](const auto* values) { append_text(out, values[row], type, zone_); });
+      if (quoted) out += '"';
+    }
+  }
+  out += '}';
+}
+
+void RowWriter::append_json(std::string& out, const Batch& batch, Row row) const {
+  append_object(out, members_, batch, row);
+}
+
+bool RowWriter::append_value(std::string& out, const Batch& batch, Row row, size_t column) const {
+  const Member& member = members_[column];
+  const Column& leaf = *batch.columns[member.leaf];
+  if (leaf.is_null(row)) return false;
+  if (member.field.type.is(TypeKind::row)) {
+    append_object(out, member.members, batch, row);
+  } else {
+    leaf.visit([&](const auto* values) { append_text(out, values[row], member.field.type, zone_); });
+  }
+  return true;
+}
+
+void RowWriter::append_csv(std::string& out, const Batch& batch, Row row) const {
+  for (size_t i = 0; i < members_.size(); ++i) {
+    if (i > 0) out += ',';
+    const size_t start = out.size();
+    const SqlType& type = members_[i].field.type;
+    if (append_value(out, batch, row, i) && (type.is(TypeKind::string) || type.is(TypeKind::row)))
+      quote_csv_field(out, start);
+  }
+}
+
+std::string RowWriter::csv_header() const {
+  std::string out;
+  for (const Member& member : members_) {
+    if (!out.empty()) out += ',';
+    out += member.field.name;
+    quote_csv_field(out, out.size() - member.field.name.size());
+  }
+  return out;
+}
+
+void RowWriter::append_change(std::string& out, const Batch& batch, Row row) const {
+  static constexpr std::array openings{R"({"op":"insert","key":"k)", R"({"op":"update","key":"k)",
+                                       R"({"op":"delete","key":"k)"};
+  const ChangeOp op = ChangeSet::op(batch, row);
+  out += openings.at(static_cast<size_t>(op));
+  for (const char byte : ChangeSet::key(batch, row)) append_hex(out, byte);
+  out += '"';
+  if (op != ChangeOp::erase)
+    append_json(out += batch.state(row) == RowState::final ? R"(,"final":true,"row":)" : R"(,"final":false,"row":)",
+                batch, row);
+  out += '}';
+}
+
+std::vector<std::string> RowWriter::render(std::span<const Batch> batches, Append append, char terminator,
+                                           TaskRunner& runner) const {
+  std::vector<std::string> texts(batches.size());
+  runner.run(batches.size(), [&](size_t i) {
+    std::string text;
+    for (const Row row : batches[i].rows()) {
+      (this->*append)(text, batches[i], row);
+      text += terminator;
+    }
+    texts[i] = std::move(text);
+  });
+  return texts;
+}
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "executor/column/change_set.h"
+#include "executor/platform/task_runner.h"
+
+namespace weir {
+
+void append_json_string(std::string& out, std::string_view text);
+
+/// `[{"name":"a","type":"BIGINT"},…]`
+std::string columns_json(const Schema& schema);
+
+/// Spells rows as text. The batches' first leaves must be those of the schema. Threads can share it.
+class RowWriter {
+ public:
+  RowWriter(const Schema& schema, TimeZone zone);
+
+  /// One object, with no line end.
+  void append_json(std::string& out, const Batch& batch, Row row) const;
+
+  /// NULL is an empty field and the empty string is `""`. No line end.
+  void append_csv(std::string& out, const Batch& batch, Row row) const;
+  std::string csv_header() const;
+
+  /// `{"op":…,"key":…,"final":…,"row":{…}}` for a row of a `ChangeSet`.
+  void append_change(std::string& out, const Batch& batch, Row row) const;
+
+  /// One column's value with no quotes, a `ROW` as JSON. Returns false for NULL.
+  bool append_value(std::string& out, const Batch& batch, Row row, size_t column) const;
+
+  using Append = void (RowWriter::*)(std::string&, const Batch&, Row) const;
+
+  /// One text a batch, made side by side, with `terminator` after each row.
+  std::vector<std::string> render(std::span<const Batch> batches, Append append, char terminator,
+                                  TaskRunner& runner) const;
+
+ private:
+  struct Member {
+    Field field;
+    size_t leaf;
+    /// The name as JSON, and a colon.
+    std::string key;
+    std::vector<Member> members;
+  };
+
+  static std::vector<Member> members_of(const Schema& schema, size_t first_leaf);
+  void append_object(std::string& out, const std::vector<Member>& members, const Batch& batch, Row row) const;
+
+  std::vector<Member> members_;
+  TimeZone zone_;
+};
+
+}  // namespace weir

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "executor/format/format.h"
+#include "executor/platform/task_runner.h"
+#include "parser/user_error.h"
+
+namespace weir {
+
+struct TextOptions {
+  enum class Format : uint8_t { detect, json, csv };
+
+  Format format = Format::detect;
+  char delimiter = 0;
+};
+
+/// Decodes one input, block by block, on all cores: cuts a block at likely row ends, decodes the pieces side by side,
+/// and decodes again whatever followed a cut that proves wrong.
+class TextDecoder {
+ public:
+  /// `schema` must outlive it. `source` names the input in errors, and may be empty.
+  TextDecoder(const InputSchema& schema, TextOptions options, std::string source)
+      : schema_(schema), options_(options), source_(std::move(source)) {}
+
+  /// Takes the whole rows off the front of `text`, which needs `text_padding`. The rest must start the next block.
+  /// The rows' origins refer into `text`. Throws a UserError if the input cannot be read on.
+  DecodedRows decode(std::string_view& text, bool last, TaskRunner& runner);
+
+ private:
+  bool begin(std::string_view& text, bool last);
+  DecodedRows decode_pieces(std::string_view& text, bool last, TaskRunner& runner);
+
+  const InputSchema& schema_;
+  TextOptions options_;
+  std::string source_;
+  std::unique_ptr<Format> format_;
+  size_t lines_ = 0;
+};
+
+/// `'file', line 3, column 8: message`
+UserError bad_row_error(const BadRow& bad, const std::string& source);
+
+}  // namespace weir

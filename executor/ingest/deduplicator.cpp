@@ -1,0 +1,66 @@
+#include "executor/ingest/deduplicator.h"
+
+namespace weir {
+namespace {
+
+/// Each table is swept this often in one retention, which bounds the share of memory that expired keys hold.
+constexpr size_t sweeps_a_retention = 32;
+
+}  // namespace
+
+DedupKeys::DedupKeys(const Batch& batch, const Deduplication& dedup) : hashes(batch.size), has_null(batch.size) {
+  const std::vector<const Column*> columns = columns_at(batch, dedup.key);
+  keys = EncodedRows(columns, batch.rows(), Encoding::key);
+  for (const Row row : batch.rows()) {
+    hashes[row] = hash_bytes(keys[row]);
+    has_null[row] = std::ranges::any_of(columns, [row](const Column* column) { return column->is_null(row); });
+  }
+}
+
+Deduplicator::Deduplicator(const StreamDefinition& stream) : retention_(stream.dedup->retention) {
+  std::vector<Storage> storages;
+  for (const size_t leaf : stream.dedup->key) storages.push_back(stream.shape.leaves[leaf].type.storage());
+  StateLayout layout{.key_bytes = usual_encoded_size(storages), .compact = true};
+  expiry_ = layout.add_field<Instant>();
+  for (size_t group = 0; group < key_group_count; ++group) tables_[group] = &shards_[group].declare(layout);
+}
+
+bool Deduplicator::accept(const DedupKeys& keys, Row row, Instant now, Instant since) {
+  constexpr Row lookahead = 12;
+  if (row + lookahead < keys.hashes.size()) {
+    const uint64_t coming = keys.hashes[row + lookahead];
+    table_of(coming).prefetch_index(static_cast<uint32_t>(coming));
+  }
+  if (keys.has_null[row]) return true;
+  StateTable& table = table_of(keys.hashes[row]);
+  const auto [entry, is_new] = table.insert(keys.keys[row], static_cast<uint32_t>(keys.hashes[row]));
+  if (!is_new && now < table.get(entry, expiry_)) return false;
+  table.set(entry, expiry_, since + retention_);
+  return true;
+}
+
+void Deduplicator::sweep(Instant now) {
+  if (now == start_of_time) return;
+  const Duration step = std::max(Duration{1}, retention_ / static_cast<int64_t>(sweeps_a_retention * key_group_count));
+  swept_until_ = std::max(swept_until_, now - step * static_cast<int64_t>(key_group_count));
+  for (; swept_until_ <= now - step; swept_until_ += step) {
+    StateTable& table = *tables_[next_to_sweep_++ % key_group_count];
+    table.for_each([&](EntryId entry) {
+      if (table.get(entry, expiry_) <= now) table.erase(entry);
+    });
+  }
+}
+
+size_t Deduplicator::size() const {
+  size_t total = 0;
+  for (const StateTable* table : tables_) total += table->size();
+  return total;
+}
+
+size_t Deduplicator::bytes() const {
+  size_t total = 0;
+  for (const StateShard& shard : shards_) total += shard.bytes();
+  return total;
+}
+
+}  // namespace weir

@@ -1,0 +1,125 @@
+#include "executor/ingest/gate.h"
+
+#include <utility>
+
+namespace weir {
+
+Gate::Gate(const StreamDefinition& stream, size_t batch_rows)
+    : stream_(stream), dedup_(stream.dedup ? std::make_unique<Deduplicator>(stream) : nullptr), rows_(batch_rows) {}
+
+Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now) {
+  const Admission before{rows_.size(), duplicates_};
+  if (!rows.batches.empty()) {
+    notice_idleness(now.elapsed);
+    gain_quiet_time(now.elapsed);
+    const Partition index = watermarks_.wake(partition, now.elapsed);
+    if (stream_.idle_advance) gains_from_ = now.elapsed + *stream_.idle_advance;
+    for (const ScreenedBatch& batch : rows.batches) admit_rows(batch, 0, index, now.clock, false);
+  }
+  reject(std::move(rows.rejected));
+  return {rows_.size() - before.accepted, duplicates_ - before.duplicates};
+}
+
+Row Gate::admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock) {
+  return admit_rows(rows, begin, partition, clock, true);
+}
+
+void Gate::reject(std::vector<RejectedRow> rows) { std::ranges::move(rows, std::back_inserter(rejected_)); }
+
+bool Gate::is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant watermark, Instant clock) {
+  if (!stream_.event_time) return dedup_->accept(keys, row, clock, clock);
+  const Instant time = instant_at(batch.columns[stream_.event_time->leaf]->values<int64_t>()[row]);
+  return dedup_->accept(keys, row, watermark, std::max(time, watermark));
+}
+
+Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock, bool while_lowest) {
+  const auto [known, is_first] = sources_.try_emplace(partition);
+  if (is_first || begin == 0) known->second = rows_.add_source(rows.batch);
+  const AdmittedRows::Source source = known->second;
+
+  const Watermarks::Rank rival = watermarks_.lowest_besides(partition);
+  const int64_t* marks = rows.marks ? rows.marks->values<int64_t>() : nullptr;
+  Instant own = watermarks_.of(partition);
+  Instant watermark = watermarks_.stream();
+  rows_.note_watermark(watermark);
+
+  Row run = begin;
+  Row end = static_cast<Row>(rows.batch.size);
+  for (Row row = begin; row < end; ++row) {
+    if (dedup_ && !is_new(rows.batch, rows.keys, row, watermark, clock)) {
+      rows_.add(source, std::exchange(run, row + 1), row);
+      ++duplicates_;
+    } else if (marks != nullptr && instant_at(marks[row]) > own && !rows.marks->is_null(row)) {
+      own = instant_at(marks[row]);
+      watermark = std::max(watermark, std::min(own, rival.first));
+      rows_.note_watermark(watermark, row + 1 - run);
+      if (while_lowest && Watermarks::Rank{own, partition} > rival) end = row + 1;
+    }
+  }
+  rows_.add(source, run, end);
+  watermarks_.raise(partition, own);
+  return end;
+}
+
+void Gate::notice_idleness(Duration elapsed) {
+  if (stream_.idle_timeout) watermarks_.idle_if_quiet_since(elapsed - *stream_.idle_timeout);
+}
+
+void Gate::gain_quiet_time(Duration elapsed) {
+  if (elapsed <= gains_from_ || !is_finite(watermarks_.stream())) return;
+  const auto gain = std::chrono::floor<std::chrono::milliseconds>(elapsed - gains_from_);
+  gains_from_ += gain;
+  watermarks_.lift(std::min(watermarks_.stream() + gain, latest_timestamp));
+}
+
+bool Gate::has_update() const {
+  return rows_.size() > 0 || duplicates_ > 0 || !rejected_.empty() || watermarks_.has_changes() ||
+         watermarks_.stream() != reported_watermark_;
+}
+
+void Gate::sweep(Instant clock) {
+  if (dedup_) dedup_->sweep(stream_.event_time ? watermarks_.stream() : clock);
+}
+
+StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant clock) {
+  const uint64_t first = std::exchange(next_ordinal_, next_ordinal_ + rows_.size());
+  reported_watermark_ = watermarks_.stream();
+  StreamUpdate update{stream,
+                      false,
+                      rows_.take({position, first}),
+                      reported_watermark_,
+                      watermarks_.take_changes(),
+                      std::exchange(duplicates_, 0),
+                      std::exchange(rejected_, {})};
+  sources_.clear();
+  for (size_t leaf = 0; leaf < stream_.columns.size(); ++leaf) {
+    if (stream_.columns[leaf]) continue;
+    for (Batch& batch : update.batches) {
+      Column arrival(Storage::int64, batch.size);
+      arrival.fill(batch.rows(), micros_of(truncated(clock, 3)));
+      batch.columns[leaf] = share(std::move(arrival));
+    }
+  }
+  sweep(clock);
+  return update;
+}
+
+void Gate::restore(const StreamUpdate& update, Instant clock) {
+  for (const Batch& batch : update.batches) {
+    next_ordinal_ += batch.size;
+    if (!stream_.dedup) continue;
+    const DedupKeys keys(batch, *stream_.dedup);
+    WatermarkCursor watermarks(batch);
+    for (const Row row : batch.rows()) is_new(batch, keys, row, watermarks.before(row), clock);
+  }
+  watermarks_.restore(update);
+  reported_watermark_ = update.watermark;
+  sweep(clock);
+}
+
+void Gate::resume(Duration elapsed) {
+  watermarks_.resume(elapsed);
+  if (stream_.idle_advance) gains_from_ = elapsed + *stream_.idle_advance;
+}
+
+}  // namespace weir

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "executor/ingest/admitted_rows.h"
+#include "executor/ingest/screener.h"
+#include "executor/ingest/watermarks.h"
+
+namespace weir {
+
+/// When something happens, by both of the engine's clocks.
+struct Moment {
+  /// The arrival time, which never goes back.
+  Instant clock;
+  /// `Clock::elapsed`.
+  Duration elapsed{};
+};
+
+/// Decides, once and in order, all that depends on a stream's past: which rows repeat, the watermark before each, and
+/// which partitions are idle. Its decisions collect until `take_update`. For one thread.
+class Gate {
+ public:
+  using Partition = Watermarks::Partition;
+
+  struct Admission {
+    uint64_t accepted = 0;
+    uint64_t duplicates = 0;
+  };
+
+  /// `stream` must outlive it.
+  Gate(const StreamDefinition& stream, size_t batch_rows);
+
+  /// Takes one request whole. If it throws a UserError, it has taken nothing.
+  Admission admit(ScreenedRows rows, const std::string& partition, Moment now);
+
+  /// For merging partitions: takes rows from `begin` on for as long as `partition` is the lowest, and returns the next.
+  Row admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock);
+  void reject(std::vector<RejectedRow> rows);
+
+  Watermarks& watermarks() { return watermarks_; }
+
+  /// Applies the idle timeout.
+  void notice_idleness(Duration elapsed);
+  /// Applies the idle advance. It comes to the same however seldom it is called.
+  void gain_quiet_time(Duration elapsed);
+
+  size_t pending_rows() const { return rows_.size(); }
+  bool has_update() const;
+  /// `PROCTIME()` columns get `clock`.
+  StreamUpdate take_update(StreamId stream, LogPosition position, Instant clock);
+
+  /// Takes up the state that it had after it gave `update`.
+  void restore(const StreamUpdate& update, Instant clock);
+  /// Ends restoring. Quiet time is counted from here, so that downtime is not.
+  void resume(Duration elapsed);
+
+  size_t dedup_bytes() const { return dedup_ ? dedup_->bytes() : 0; }
+
+ private:
+  Row admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock, bool while_lowest);
+  bool is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant watermark, Instant clock);
+  void sweep(Instant clock);
+
+  const StreamDefinition& stream_;
+  Watermarks watermarks_;
+  std::unique_ptr<Deduplicator> dedup_;
+  uint64_t next_ordinal_ = 0;
+  /// The idle advance counts the time from here on.
+  Duration gains_from_ = forever;
+
+  AdmittedRows rows_;
+  /// The batch that each partition is part of the way through.
+  std::map<Partition, AdmittedRows::Source> sources_;
+  uint64_t duplicates_ = 0;
+  std::vector<RejectedRow> rejected_;
+  Instant reported_watermark_ = start_of_time;
+};
+
+}  // namespace weir

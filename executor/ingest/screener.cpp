@@ -1,0 +1,164 @@
+#include "executor/ingest/screener.h"
+
+#include <fmt/core.h>
+
+#include "executor/format/text_decoder.h"
+#include "parser/value/interval_text.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+Instant latest_of(const Column& times) {
+  const int64_t* values = times.values<int64_t>();
+  return instant_at(*std::max_element(values, values + times.size()));
+}
+
+}  // namespace
+
+void InputNotes::add(const InputNotes& later) {
+  rejected += later.rejected;
+  if (!first_rejected) first_rejected = later.first_rejected;
+  ahead_of_clock += later.ahead_of_clock;
+  errors.add(later.errors);
+}
+
+std::vector<std::string> InputNotes::notices() const {
+  std::vector<std::string> all = errors.notices();
+  if (first_rejected) {
+    all.push_back(fmt::format("{} skipped and put in sys.rejected; the first is on line {}: {}",
+                              counted(rejected, "bad row"), first_rejected->line, first_rejected->message));
+  }
+  if (ahead_of_clock > 0) {
+    all.push_back(
+        fmt::format("{} stamped in the future; such a row is kept, but moves the watermark only as far as the clock "
+                    "(see 'watermark.max-future')",
+                    counted(ahead_of_clock, "row")));
+  }
+  return all;
+}
+
+struct Screener::Piece {
+  ScreenedBatch rows;
+  std::vector<BadRow> bad;
+  InputNotes notes;
+};
+
+Screener::Screener(const StreamDefinition& stream, size_t batch_rows)
+    : Screener(stream, std::vector(stream.columns.size(), true), batch_rows) {}
+
+Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows)
+    : stream_(stream), schema_{stream.input, leaves_of(stream.input), {}, stream.zone, stream.epoch_unit,
+                               batch_rows,   stream.skip_bad_rows} {
+  if (stream.event_time) {
+    needed[stream.event_time->leaf] = true;
+    for_each_column(stream.event_time->watermark, [&](size_t leaf) { needed[leaf] = true; });
+    watermark_ = compile(stream.event_time->watermark);
+  }
+  for (const size_t leaf : stream.dedup.value_or(Deduplication{}).key) needed[leaf] = true;
+
+  // Which rows are skipped must not depend on which columns a query reads.
+  schema_.wanted.assign(schema_.leaves.size(), stream.skip_bad_rows);
+  for (const size_t leaf : stream.not_null) schema_.wanted[leaf] = true;
+  for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
+    const std::optional<Expr>& column = stream.columns[leaf];
+    columns_.push_back(needed[leaf] && column ? compile(*column) : nullptr);
+    if (needed[leaf] && column) for_each_column(*column, [this](size_t input) { schema_.wanted[input] = true; });
+  }
+}
+
+std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& input, const Batch& batch,
+                                                               Instant now) const {
+  std::vector<std::pair<Row, std::string>> faults;
+  for (const size_t leaf : stream_.not_null) {
+    const Column& column = *input.columns[leaf];
+    for (Row row = 0; column.may_have_nulls() && row < batch.size; ++row) {
+      if (column.is_null(row))
+        faults.emplace_back(
+            row, fmt::format("the column {} is NOT NULL, but has no value", shown(schema_.leaves[leaf].name)));
+    }
+  }
+  if (!stream_.event_time) return faults;
+  const Column& times = *batch.columns[stream_.event_time->leaf];
+  const Instant limit = stream_.max_future ? now + *stream_.max_future : end_of_time;
+  if (!times.may_have_nulls() && latest_of(times) <= limit) return faults;
+
+  const std::string name = shown(stream_.shape.leaves[stream_.event_time->leaf].name);
+  for (const Row row : batch.rows()) {
+    const Instant time = instant_at(times.values<int64_t>()[row]);
+    if (times.is_null(row)) {
+      faults.emplace_back(row, fmt::format("the event time {} is NULL or missing", name));
+    } else if (time > limit) {
+      faults.emplace_back(
+          row, fmt::format("{} in the column {} is further ahead of the clock than 'watermark.max-future' allows ({})",
+                           iso_timestamp(time, stream_.zone), name, to_string(limit - now)));
+    }
+  }
+  return faults;
+}
+
+ColumnPtr Screener::marks_of(Batch batch, Instant now, InputNotes& notes) const {
+  const size_t leaf = stream_.event_time->leaf;
+  ColumnPtr& times = batch.columns[leaf];
+  if (stream_.max_future && latest_of(*times) > now) {
+    const int64_t arrival = micros_of(truncated(now, stream_.shape.leaves[leaf].type.precision));
+    Column clamped(Storage::int64, batch.size);
+    for (const Row row : batch.rows()) {
+      const int64_t time = times->values<int64_t>()[row];
+      notes.ahead_of_clock += time > arrival ? 1 : 0;
+      clamped.set(row, std::min(time, arrival));
+    }
+    times = share(std::move(clamped));
+  }
+  return watermark_->evaluate(batch, batch.rows(), notes.errors);
+}
+
+Screener::Piece Screener::screen_batch(DecodedBatch decoded, Instant now) const {
+  Piece piece;
+  Batch& batch = piece.rows.batch;
+  batch.size = decoded.batch.size;
+  for (const EvaluatorPtr& column : columns_) {
+    batch.columns.push_back(column ? column->evaluate(decoded.batch, batch.rows(), piece.notes.errors) : nullptr);
+  }
+  if (auto faults = find_faults(decoded.batch, batch, now); !faults.empty()) {
+    std::vector<bool> is_bad(batch.size);
+    for (auto& [row, message] : faults) {
+      if (is_bad[row]) continue;
+      is_bad[row] = true;
+      const RowOrigin origin = decoded.origins.empty() ? RowOrigin{row + size_t{1}, {}} : decoded.origins[row];
+      piece.bad.push_back({decoded.lines_before + origin.line, 0, std::move(message), std::string(origin.text)});
+    }
+    std::vector<Row> good;
+    std::ranges::copy_if(batch.rows(), std::back_inserter(good), [&](Row row) { return !is_bad[row]; });
+    for (ColumnPtr& column : batch.columns) column = column ? gather(*column, good) : nullptr;
+    batch.size = good.size();
+  }
+  if (batch.size == 0) return piece;
+  if (watermark_) piece.rows.marks = marks_of(batch, now, piece.notes);
+  if (stream_.dedup) piece.rows.keys = DedupKeys(batch, *stream_.dedup);
+  return piece;
+}
+
+ScreenedRows Screener::screen(DecodedRows rows, Instant now, const std::string& source, TaskRunner& runner) const {
+  std::vector<Piece> pieces(rows.batches.size());
+  runner.run(pieces.size(), [&](size_t i) { pieces[i] = screen_batch(std::move(rows.batches[i]), now); });
+
+  ScreenedRows screened;
+  for (Piece& piece : pieces) {
+    if (piece.rows.batch.size > 0) screened.batches.push_back(std::move(piece.rows));
+    std::ranges::move(piece.bad, std::back_inserter(rows.bad));
+    screened.notes.add(piece.notes);
+  }
+  std::ranges::stable_sort(rows.bad, {}, &BadRow::line);
+  for (BadRow& bad : rows.bad) {
+    if (!stream_.skip_bad_rows || bad.over_limit) throw bad_row_error(bad, source);
+    const std::string message =
+        printable(source.empty() ? bad.message : fmt::format("{} (in '{}')", bad.message, source));
+    screened.rejected.push_back({bad.line, message, is_valid_utf8(bad.raw) ? std::move(bad.raw) : printable(bad.raw)});
+  }
+  screened.notes.rejected = screened.rejected.size();
+  if (!screened.rejected.empty()) screened.notes.first_rejected = screened.rejected.front();
+  return screened;
+}
+
+}  // namespace weir

@@ -1,0 +1,85 @@
+#include "executor/ingest/watermarks.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "parser/user_error.h"
+
+namespace weir {
+
+void Watermarks::set(Partition partition, Instant watermark, bool idle) {
+  Entry& entry = partitions_[partition];
+  if (entry.state.watermark == watermark && entry.state.idle == idle) return;
+  // The node is used again, because a merge of files comes here for almost every row.
+  auto node = active_.extract({entry.state.watermark, partition});
+  if (!idle && node) {
+    node.value().first = watermark;
+    active_.insert(std::move(node));
+  } else if (!idle) {
+    active_.emplace(watermark, partition);
+  }
+  entry.state.watermark = watermark;
+  entry.state.idle = idle;
+  if (!std::exchange(entry.changed, true)) changed_.push_back(partition);
+}
+
+Watermarks::Partition Watermarks::wake(const std::string& name, Duration elapsed) {
+  if (partitions_.size() == max_partitions && !by_name_.contains(name)) {
+    throw UserError(ErrorCode::limit, fmt::format("a stream can have at most {} partitions", max_partitions));
+  }
+  const auto [found, is_new] = by_name_.try_emplace(name, static_cast<Partition>(partitions_.size()));
+  if (is_new) partitions_.push_back({{name, start_of_time, true}});
+  const Partition partition = found->second;
+  partitions_[partition].last_input = elapsed;
+  set(partition, std::max(of(partition), watermark_), false);
+  return partition;
+}
+
+Watermarks::Rank Watermarks::lowest_besides(Partition partition) const {
+  const auto other = std::ranges::find_if(active_, [partition](const Rank& rank) { return rank.second != partition; });
+  return other == active_.end() ? no_rank : *other;
+}
+
+void Watermarks::raise(Partition partition, Instant to) {
+  set(partition, std::max(of(partition), to), false);
+  watermark_ = std::max(watermark_, lowest().first);
+}
+
+void Watermarks::lift(Instant to) {
+  watermark_ = std::max(watermark_, to);
+  while (!active_.empty() && lowest().first < watermark_) set(lowest().second, watermark_, false);
+}
+
+void Watermarks::idle_if_quiet_since(Duration elapsed) {
+  std::vector<Partition> quiet;
+  for (const auto& [watermark, partition] : active_) {
+    if (partitions_[partition].last_input <= elapsed) quiet.push_back(partition);
+  }
+  if (quiet.empty()) return;
+  for (const Partition partition : quiet) set(partition, of(partition), true);
+  if (!active_.empty()) return lift(lowest().first);
+  // With none left to wait for, the order in which they fell silent must not matter.
+  for (const Entry& entry : partitions_) watermark_ = std::max(watermark_, entry.state.watermark);
+}
+
+std::vector<PartitionState> Watermarks::take_changes() {
+  std::vector<PartitionState> changes;
+  for (const Partition partition : std::exchange(changed_, {})) {
+    partitions_[partition].changed = false;
+    changes.push_back(partitions_[partition].state);
+  }
+  return changes;
+}
+
+void Watermarks::restore(const StreamUpdate& update) {
+  for (const PartitionState& state : update.partitions) set(wake(state.name, {}), state.watermark, state.idle);
+  watermark_ = update.watermark;
+  take_changes();
+}
+
+void Watermarks::resume(Duration elapsed) {
+  for (Entry& entry : partitions_) entry.last_input = elapsed;
+}
+
+}  // namespace weir

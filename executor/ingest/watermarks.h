@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "executor/storage/commit.h"
+
+namespace weir {
+
+inline constexpr size_t max_partitions = 100'000;
+
+/// A stream's watermark, and those of its partitions. Idleness is measured in `Clock::elapsed`.
+class Watermarks {
+ public:
+  /// Partitions are numbered in the order in which they appear.
+  using Partition = uint32_t;
+  using Rank = std::pair<Instant, Partition>;
+
+  Instant stream() const { return watermark_; }
+  Instant of(Partition partition) const { return partitions_[partition].state.watermark; }
+
+  /// Notes that a partition has input. One that is new or was idle starts at the stream's watermark.
+  /// Throws a UserError, having changed nothing, if there would be too many.
+  Partition wake(const std::string& name, Duration elapsed);
+
+  /// Of the partitions that are not idle, the one that holds the stream back; the earliest of equals.
+  Rank lowest() const { return active_.empty() ? no_rank : *active_.begin(); }
+  Rank lowest_besides(Partition partition) const;
+
+  void raise(Partition partition, Instant to);
+  /// Moves the stream and all its partitions forward.
+  void lift(Instant to);
+
+  /// Lets go of the partitions that have had no input since `elapsed`.
+  void idle_if_quiet_since(Duration elapsed);
+
+  bool has_changes() const { return !changed_.empty(); }
+  std::vector<PartitionState> take_changes();
+  void restore(const StreamUpdate& update);
+  /// Counts every partition's quiet time from `elapsed`.
+  void resume(Duration elapsed);
+
+ private:
+  struct Entry {
+    PartitionState state;
+    Duration last_input{};
+    bool changed = false;
+  };
+
+  static constexpr Rank no_rank{end_of_time, UINT32_MAX};
+
+  void set(Partition partition, Instant watermark, bool idle);
+
+  Instant watermark_ = start_of_time;
+  std::vector<Entry> partitions_;
+  std::map<std::string, Partition> by_name_;
+  std::set<Rank> active_;
+  std::vector<Partition> changed_;
+};
+
+}  // namespace weir

@@ -1,0 +1,83 @@
+#include "executor/operator/exchange.h"
+
+#include <utility>
+
+#include "executor/column/row_encoding.h"
+
+namespace weir {
+namespace {
+
+/// Aggregates skip NULLs, so a `FILTER` is a `CASE` around the argument.
+EvaluatorPtr compile_input(const AggregateCall& call) {
+  if (!call.filter) return call.arguments.empty() ? nullptr : compile(call.arguments[0]);
+  const Expr value = call.arguments.empty() ? Expr::constant(int64_t{1}, {TypeKind::boolean}) : call.arguments[0];
+  return compile(Expr::call("CASE", {*call.filter, value, Expr::constant({}, value.type)}, value.type));
+}
+
+}  // namespace
+
+Exchange::Exchange(const Aggregate& aggregate)
+    : time_(aggregate.time), judges_rows_(aggregate.basis == TimeBasis::event) {
+  for (const Expr& key : aggregate.keys) keys_.push_back(compile(key));
+  for (const AggregateCall& call : aggregate.calls) inputs_.push_back(compile_input(call));
+}
+
+void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
+  if (!time_ || !batch.columns[*time_]->may_have_nulls()) return;
+  std::vector<Row> timed(batch.rows().begin(), batch.rows().end());
+  errors.add(ValueError::no_time, std::erase_if(timed, [&](Row row) { return batch.columns[*time_]->is_null(row); }));
+  batch.selection = std::move(timed);
+}
+
+KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
+  drop_timeless_rows(batch, errors);
+  const Rows rows = batch.rows();
+  std::vector<ColumnPtr> key_columns;
+  std::vector<const Column*> key_pointers;
+  for (const EvaluatorPtr& key : keys_)
+    key_pointers.push_back(key_columns.emplace_back(key->evaluate(batch, rows, errors)).get());
+  const EncodedRows keys(key_pointers, rows, Encoding::key);
+  if (keys.bytes() > UINT32_MAX) throw std::length_error("the keys of one batch are too long");
+
+  const auto group_of = [this](uint64_t hash) { return keys_.empty() ? 0 : static_cast<size_t>(key_group_of(hash)); };
+  KeyedBatch result;
+  std::vector<uint64_t> hashes(rows.size());
+  std::array<Row, key_group_count> next_row{};
+  std::array<uint32_t, key_group_count> next_byte{};
+  for (size_t i = 0; i < rows.size(); ++i) {
+    hashes[i] = hash_bytes(keys[i]);
+    ++next_row[group_of(hashes[i])];
+    next_byte[group_of(hashes[i])] += static_cast<uint32_t>(keys[i].size());
+  }
+  uint32_t bytes = 0;
+  for (size_t group = 0; group < key_group_count; ++group) {
+    result.starts[group + 1] = result.starts[group] + std::exchange(next_row[group], result.starts[group]);
+    bytes += std::exchange(next_byte[group], bytes);
+  }
+
+  result.rows.resize(rows.size());
+  result.keys.resize(bytes);
+  std::vector<Row> order(rows.size());
+  const int64_t* times = time_ ? batch.columns[*time_]->values<int64_t>() : nullptr;
+  WatermarkCursor watermarks(batch);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t group = group_of(hashes[i]);
+    const Row place = next_row[group]++;
+    const auto size = static_cast<uint32_t>(keys[i].size());
+    const uint32_t offset = std::exchange(next_byte[group], next_byte[group] + size);
+    std::memcpy(result.keys.data() + offset, keys[i].data(), size);
+    result.rows[place] = {instant_at(times != nullptr ? times[rows[i]] : 0),
+                          judges_rows_ ? watermarks.before(rows[i]) : start_of_time,
+                          static_cast<uint32_t>(hashes[i]),
+                          offset,
+                          size,
+                          rows[i]};
+    order[place] = rows[i];
+  }
+  for (const EvaluatorPtr& input : inputs_)
+    result.inputs.push_back(input ? gather(*input->evaluate(batch, rows, errors), order) : nullptr);
+  result.source = std::move(batch);
+  return result;
+}
+
+}  // namespace weir

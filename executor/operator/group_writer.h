@@ -1,0 +1,58 @@
+#pragma once
+
+#include "executor/column/batch_builder.h"
+#include "executor/operator/aggregation.h"
+#include "executor/window/window_grid.h"
+
+namespace weir {
+
+/// Turns groups into an aggregate's output rows. Where rows can change it remembers those that it has shown, so as to
+/// retract each exactly, and to stay silent when nothing differs.
+class GroupWriter {
+ public:
+  /// Which window a row is of: its bounds; or a count window's number, and zero; or two zeros.
+  using Label = std::array<int64_t, 2>;
+  static Label label_of(Window window) { return {micros_of(window.start), micros_of(window.end)}; }
+
+  GroupWriter(const Aggregation& aggregation, StateShard& state);
+
+  /// Shows the group's present value. `key` and `group` must stay valid until the next `flush`.
+  void show(std::string_view key, Label label, StateRef group, RowState state) {
+    queue_.push_back({key, label, group, state});
+  }
+
+  /// Retracts the row, if it is shown.
+  void hide(std::string_view key, Label label);
+
+  void flush(Output& out);
+
+  /// Ends an epoch.
+  void finish(Output& out);
+
+ private:
+  struct Queued {
+    std::string_view key;
+    Label label;
+    StateRef group;
+    RowState state;
+  };
+
+  void write_final(std::span<const Queued> rows, std::span<const StateRef> groups, Output& out);
+  void write_changes(std::span<const Queued> rows, std::span<const StateRef> groups, Output& out);
+  void write_identity(std::string_view key, Label label, Row row);
+  void write_row(std::string_view key, Label label, std::string_view values, RowState state);
+  std::string_view shown_key(std::string_view key, Label label);
+
+  const Aggregation& aggregation_;
+  size_t label_columns_;
+  BatchBuilder builder_;
+  std::vector<Queued> queue_;
+
+  StateLayout shown_layout_;
+  BlobSlot shown_values_;
+  FieldSlot<RowState> shown_state_;
+  StateTable& shown_;
+  std::string key_buffer_;
+};
+
+}  // namespace weir

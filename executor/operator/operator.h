@@ -1,0 +1,46 @@
+#pragma once
+
+#include "executor/column/batch.h"
+#include "executor/column/value_errors.h"
+
+namespace weir {
+
+/// What one task of an epoch produced.
+struct Output {
+  std::vector<Batch> batches;
+  /// Kept only where the plan has a late output; always counted.
+  std::vector<Batch> late;
+  uint64_t late_rows = 0;
+  ValueErrors errors;
+};
+
+/// A step that looks at one batch at a time and keeps nothing, so any thread can run it on any batch.
+class RowOperator {
+ public:
+  virtual ~RowOperator() = default;
+
+  virtual void apply(Batch batch, Output& out) const = 0;
+};
+
+struct KeyedBatch;
+
+/// A step with state, for one key group. One worker calls it at a time, in input order.
+/// Its state lives in the shard given to its constructor.
+class KeyedOperator {
+ public:
+  virtual ~KeyedOperator() = default;
+
+  /// Takes the rows `begin` to `end` of `input`.
+  virtual void push(const KeyedBatch& input, Row begin, Row end, Output& out) = 0;
+
+  /// Ends an epoch: emits what changed, what the watermark closes, and what the seal makes final.
+  virtual void advance(Frontier time, Output& out) = 0;
+
+  /// The end of the next window to close, or `end_of_time`. It may take as long as reading all state.
+  virtual Instant next_close() const = 0;
+
+  /// Until the watermark reaches this, advancing emits nothing. Quick.
+  virtual Instant next_due() const = 0;
+};
+
+}  // namespace weir

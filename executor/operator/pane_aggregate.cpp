@@ -1,0 +1,266 @@
+#include "executor/operator/group_writer.h"
+
+namespace weir {
+namespace {
+
+/// Tumbling, sliding, cumulative and global windows. A row updates one pane, and a window merges its panes when it is
+/// shown. A row that missed some of its windows must not reach them, so they are emitted before it is added.
+class PaneAggregate final : public KeyedOperator {
+ public:
+  PaneAggregate(const Aggregation& aggregation, StateShard& state)
+      : aggregation_(aggregation),
+        plan_(aggregation.plan),
+        grid_(plan_.window),
+        layout_(aggregation.group_layout()),
+        row_count_(plan_.input_retracts ? layout_.add_field<int64_t>() : FieldSlot<int64_t>{}),
+        is_touched_(plan_.retracts || plan_.input_retracts ? layout_.add_field<bool>() : FieldSlot<bool>{}),
+        groups_(state.declare_paned(layout_)),
+        writer_(aggregation, state),
+        merged_(layout_) {
+    if (has_one_row()) {
+      StateTable& table = groups_.open({});
+      note_touch({}, {&table, table.insert("").entry});
+    }
+  }
+
+  void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
+    constexpr Row lookahead = 8;
+    for (Row i = begin; i < end; ++i) {
+      const KeyedRow& row = input.rows[i];
+      if (row.watermark >= next_forgetting_) {
+        apply_updates(input);
+        move_to(row.watermark, delayed(row.watermark, plan_.lateness), out);
+      }
+      const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
+      if (place.table == nullptr) {
+        if (place.is_late) late_.push_back(i);
+        continue;
+      }
+      if (i + 2 * lookahead < end) place.table->prefetch_index(input.rows[i + 2 * lookahead].hash);
+      const StateRef group{place.table, place.table->insert(input.key(row), row.hash).entry};
+      updates_.push_back({group, i, input.sign(row)});
+      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
+      note_touch({place.slice.last, place.slice.first}, group);
+    }
+    apply_updates(input);
+    aggregation_.report_late(input, late_, out);
+  }
+
+  void advance(Frontier time, Output& out) override {
+    move_to(time.watermark, time.seal, out);
+    writer_.finish(out);
+  }
+
+  Instant next_close() const override { return end_of(next_with_rows(first_open_)); }
+
+  Instant next_due() const override {
+    const Instant end = end_of(next_with_rows(first_kept_));
+    return std::min(next_close(), end == end_of_time || plan_.lateness == forever ? end_of_time : end + plan_.lateness);
+  }
+
+ private:
+  /// Where the rows of a slice go. With no table they are late, or fall between windows.
+  struct Place {
+    Slice slice;
+    StateTable* table = nullptr;
+    bool is_late = false;
+  };
+
+  struct Touch {
+    Pane pane;
+    StateRef group;
+  };
+
+  static constexpr WindowNumber no_window = INT64_MAX;
+
+  bool has_one_row() const { return plan_.window.kind == WindowKind::global && plan_.keys.empty(); }
+  Instant end_of(WindowNumber number) const { return number == no_window ? end_of_time : grid_.bounds(number).end; }
+
+  GroupWriter::Label label_of(WindowNumber number) const {
+    return plan_.window.has_bounds() ? GroupWriter::label_of(grid_.bounds(number)) : GroupWriter::Label{};
+  }
+
+  Place open(const Slice& slice) {
+    if (slice.first > slice.last) return {slice};
+    if (slice.last < first_kept_) return {slice, nullptr, true};
+    return {slice, &groups_.open({slice.last, slice.first})};
+  }
+
+  /// Rows that are nearly in order alternate between two slices, so two are remembered.
+  const Place& place_of(Instant time) {
+    for (const Place& place : recent_) {
+      if (place.slice.contains(time)) return place;
+    }
+    recent_[1] = recent_[0];
+    return recent_[0] = open(grid_.slice_at(time));
+  }
+
+  /// The row comes once for each of its windows, and is late if the last of them is forgotten.
+  const Place& assigned_place(const KeyedBatch& input, const KeyedRow& row) {
+    const auto bound = [&](size_t leaf) {
+      return instant_at(input.source.columns[leaf]->values<int64_t>()[row.source]);
+    };
+    const auto [start, end] = plan_.assigned.value_or(std::pair<size_t, size_t>{});
+    const WindowNumber number = grid_.number_of({bound(start), bound(end)});
+    recent_[0] = open({number, number});
+    recent_[0].is_late = recent_[0].is_late && number == grid_.slice_at(row.time).last;
+    return recent_[0];
+  }
+
+  /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
+  void note_touch(Pane pane, StateRef group) {
+    const bool matters = plan_.input_retracts || (plan_.retracts && pane.first < first_hidden());
+    if (!matters || group.get(is_touched_)) return;
+    group.set(is_touched_, true);
+    touched_.push_back({pane, group});
+  }
+
+  /// The windows from this one on show no rows yet.
+  WindowNumber first_hidden() const {
+    return !plan_.retracts ? INT64_MIN : plan_.emit == EmitMode::changes ? no_window : first_open_;
+  }
+
+  void apply_updates(const KeyedBatch& input) {
+    aggregation_.accumulators.add(input.inputs, updates_);
+    updates_.clear();
+  }
+
+  WindowNumber next_with_rows(WindowNumber from) const {
+    const auto pane = groups_.panes.lower_bound({from, INT64_MIN});
+    return pane == groups_.panes.end() ? no_window : std::max(from, pane->first.first);
+  }
+
+  std::vector<StateTable*> panes_of(WindowNumber number) {
+    std::vector<StateTable*> tables;
+    for (auto pane = groups_.panes.lower_bound({number, INT64_MIN});
+         pane != groups_.panes.end() && pane->first.first <= number; ++pane) {
+      tables.push_back(&pane->second);
+    }
+    return tables;
+  }
+
+  void move_to(Instant watermark, Instant seal, Output& out) {
+    const WindowNumber first_open = std::max(first_open_, grid_.first_ending_after(watermark));
+    const WindowNumber first_kept = std::max(first_kept_, grid_.first_ending_after(seal));
+    // A window about to be shown in full needs no correction first, unless rows can vanish from it.
+    correct(plan_.input_retracts ? first_kept_ : first_kept, out);
+    show_windows(first_kept_, first_kept, RowState::final, out);
+    if (plan_.retracts) show_windows(std::max(first_open_, first_kept), first_open, RowState::closed, out);
+    first_open_ = first_open;
+    if (first_kept == first_kept_) return;
+
+    first_kept_ = first_kept;
+    groups_.panes.erase(groups_.panes.begin(), groups_.panes.lower_bound({first_kept_, INT64_MIN}));
+    recent_ = {};
+    const Instant end = end_of(first_kept_);
+    next_forgetting_ = end == end_of_time ? end : end + plan_.lateness;
+  }
+
+  void show_windows(WindowNumber from, WindowNumber until, RowState state, Output& out) {
+    if (from >= until) return;
+    for (WindowNumber number = next_with_rows(from); number < until; number = next_with_rows(number + 1)) {
+      if (grid_.repeats_previous(number)) continue;
+      const std::vector<StateTable*> panes = panes_of(number);
+      StateTable& groups = panes.size() == 1 ? *panes[0] : merge_all(panes);
+      const GroupWriter::Label label = label_of(number);
+      groups.for_each([&](EntryId entry) { writer_.show(groups.key(entry), label, {&groups, entry}, state); });
+      writer_.flush(out);
+      merged_.clear();
+    }
+  }
+
+  StateTable& merge_all(const std::vector<StateTable*>& panes) {
+    std::vector<Merge> merges;
+    for (StateTable* pane : panes) {
+      merges.clear();
+      pane->for_each([&](EntryId entry) {
+        merges.push_back({{pane, entry}, {&merged_, merged_.insert(pane->key(entry)).entry}});
+      });
+      aggregation_.accumulators.merge(merges);
+    }
+    return merged_;
+  }
+
+  RowState state_of(WindowNumber number) const { return number < first_open_ ? RowState::closed : RowState::open; }
+
+  bool is_empty(StateRef group) const { return plan_.input_retracts && !has_one_row() && group.get(row_count_) == 0; }
+
+  /// Brings the shown rows of the touched groups up to date, in the windows from `from` on.
+  void correct(WindowNumber from, Output& out) {
+    std::map<WindowNumber, std::vector<std::string_view>> stale;
+    const bool one_pane_a_window = grid_.is_tumbling() || plan_.assigned;
+    for (const auto& [pane, group] : touched_) {
+      group.set(is_touched_, false);
+      for (WindowNumber number = std::max(pane.first, from); number <= pane.last && number < first_hidden(); ++number) {
+        if (!one_pane_a_window) {
+          stale[number].push_back(group.key());
+        } else if (is_empty(group)) {
+          writer_.hide(group.key(), label_of(number));
+        } else {
+          writer_.show(group.key(), label_of(number), group, state_of(number));
+        }
+      }
+    }
+    writer_.flush(out);
+    for (const auto& [number, keys] : stale) {
+      if (!grid_.repeats_previous(number)) recompute(number, keys, out);
+    }
+    for (const auto& [pane, group] : touched_) {
+      if (is_empty(group)) group.table->erase(group.entry);
+    }
+    touched_.clear();
+  }
+
+  void recompute(WindowNumber number, const std::vector<std::string_view>& keys, Output& out) {
+    const std::vector<StateTable*> panes = panes_of(number);
+    const GroupWriter::Label label = label_of(number);
+    std::vector<Merge> merges;
+    for (const std::string_view key : keys) {
+      const auto hash = static_cast<uint32_t>(hash_bytes(key));
+      const auto [target, is_new] = merged_.insert(key, hash);
+      if (!is_new) continue;
+      const size_t before = merges.size();
+      for (StateTable* pane : panes) {
+        const StateRef part{pane, pane->find(key, hash)};
+        if (part.entry != no_entry && !is_empty(part)) merges.push_back({part, {&merged_, target}});
+      }
+      if (merges.size() == before) {
+        writer_.hide(key, label);
+      } else {
+        writer_.show(key, label, {&merged_, target}, state_of(number));
+      }
+    }
+    aggregation_.accumulators.merge(merges);
+    writer_.flush(out);
+    merged_.clear();
+  }
+
+  const Aggregation& aggregation_;
+  const Aggregate& plan_;
+  WindowGrid grid_;
+  StateLayout layout_;
+  FieldSlot<int64_t> row_count_;
+  FieldSlot<bool> is_touched_;
+  PanedTable& groups_;
+  GroupWriter writer_;
+
+  WindowNumber first_open_ = INT64_MIN;
+  WindowNumber first_kept_ = INT64_MIN;
+  /// The watermark that forgets `first_kept_`. At first, any real one will do.
+  Instant next_forgetting_ = plan_.lateness == forever ? end_of_time : start_of_time + Duration{1};
+
+  // Scratch space, empty between epochs.
+  StateTable merged_;
+  std::array<Place, 2> recent_;
+  std::vector<Update> updates_;
+  std::vector<Touch> touched_;
+  std::vector<Row> late_;
+};
+
+}  // namespace
+
+std::unique_ptr<KeyedOperator> make_pane_aggregate(const Aggregation& aggregation, StateShard& state) {
+  return std::make_unique<PaneAggregate>(aggregation, state);
+}
+
+}  // namespace weir

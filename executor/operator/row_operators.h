@@ -1,0 +1,12 @@
+#pragma once
+
+#include "executor/operator/operator.h"
+#include "planner/logical_plan.h"
+
+namespace weir {
+
+std::unique_ptr<RowOperator> make_filter(const Filter& filter);
+std::unique_ptr<RowOperator> make_project(const Project& project);
+std::unique_ptr<RowOperator> make_assign_windows(const AssignWindows& assign, size_t batch_rows);
+
+}  // namespace weir

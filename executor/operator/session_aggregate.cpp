@@ -1,0 +1,221 @@
+#include "executor/operator/group_writer.h"
+#include "executor/window/sessions.h"
+
+namespace weir {
+namespace {
+
+/// Session windows. Each key has a sorted list of intervals and one timer; each session has an entry for its
+/// aggregates. A row is judged by its own watermark, so it cannot matter when the timers run.
+class SessionAggregate final : public KeyedOperator {
+ public:
+  SessionAggregate(const Aggregation& aggregation, StateShard& state)
+      : aggregation_(aggregation),
+        plan_(aggregation.plan),
+        key_layout_{.key_bytes = usual_encoded_size(aggregation.key_storages), .timed = true},
+        intervals_(key_layout_.add_blob()),
+        key_state_(key_layout_.add_field<KeyState>()),
+        keys_(state.declare(key_layout_)),
+        groups_(state.declare(aggregation.group_layout(sizeof(Serial)))),
+        writer_(aggregation, state) {}
+
+  void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
+    constexpr Row lookahead = 6;
+    for (Row i = begin; i < end; ++i) {
+      if (i + 2 * lookahead < end) keys_.prefetch_index(input.rows[i + 2 * lookahead].hash);
+      if (i + lookahead < end) keys_.prefetch_entry(input.rows[i + lookahead].hash);
+      add_row(input, i);
+    }
+    apply_updates(input);
+    aggregation_.report_late(input, late_, out);
+  }
+
+  void advance(Frontier time, Output& out) override {
+    watermark_ = time.watermark;
+    for (EntryId key = keys_.pop_due(watermark_); key != no_entry; key = keys_.pop_due(watermark_)) note_touch(key);
+    for (const EntryId key : touched_) review(key, time);
+    writer_.finish(out);
+    for (const EntryId group : forgotten_) groups_.erase(group);
+    for (const EntryId key : touched_) {
+      if (sessions_of(key).empty()) keys_.erase(key);
+    }
+    touched_.clear();
+    forgotten_.clear();
+  }
+
+  Instant next_close() const override {
+    Instant next = end_of_time;
+    keys_.for_each([&](EntryId key) {
+      for (const Session& session : sessions_of(key))
+        next = session.end < watermark_ ? next : std::min(next, session.end);
+    });
+    return next;
+  }
+
+  Instant next_due() const override { return keys_.next_due(); }
+
+ private:
+  /// Tells apart the sessions of one key that are alive at once, whatever happens to their bounds.
+  using Serial = uint32_t;
+
+  struct Session {
+    Instant start;
+    Instant end;
+    Serial serial;
+    /// Where its aggregates were last found. Only a hint.
+    EntryId group;
+    /// `final` while no row is shown for these bounds.
+    RowState shown;
+    bool changed;
+    /// Whether it grew out of a closed session, whose row it replaces at once.
+    bool replaces_closed;
+  };
+
+  struct KeyState {
+    Serial next_serial;
+    bool touched;
+  };
+
+  std::span<const Session> sessions_of(EntryId key) const {
+    const std::string_view bytes = keys_.blob(key, intervals_);
+    return {reinterpret_cast<const Session*>(bytes.data()), bytes.size() / sizeof(Session)};
+  }
+
+  std::span<Session> edit_sessions(EntryId key, size_t count) {
+    return {reinterpret_cast<Session*>(keys_.resize_blob(key, intervals_, count * sizeof(Session)).data()), count};
+  }
+
+  void remove_sessions(EntryId key, std::span<Session> sessions, size_t first, size_t last) {
+    if (first == last) return;
+    std::ranges::copy(sessions.subspan(last), sessions.subspan(first).begin());
+    edit_sessions(key, sessions.size() - (last - first));
+  }
+
+  std::string_view group_key(std::string_view key, Serial serial) {
+    key_buffer_.resize(key.size() + sizeof serial);
+    store(std::ranges::copy(key, key_buffer_.data()).out, serial);
+    return key_buffer_;
+  }
+
+  StateRef group_of(std::string_view key, Session& session) {
+    const std::string_view wanted = group_key(key, session.serial);
+    if (!groups_.holds(session.group, wanted)) session.group = groups_.insert(wanted).entry;
+    return {&groups_, session.group};
+  }
+
+  void note_touch(EntryId key) {
+    const KeyState state = keys_.get(key, key_state_);
+    if (state.touched) return;
+    keys_.set(key, key_state_, {state.next_serial, true});
+    touched_.push_back(key);
+  }
+
+  void apply_updates(const KeyedBatch& input) {
+    aggregation_.accumulators.add(input.inputs, updates_);
+    updates_.clear();
+  }
+
+  void add_row(const KeyedBatch& input, Row index) {
+    const KeyedRow& row = input.rows[index];
+    const Instant seal = delayed(row.watermark, plan_.lateness);
+    const auto [key, is_new] = keys_.insert(input.key(row), row.hash);
+    const auto [first, last] = touched_sessions(sessions_of(key), row.time, plan_.window.size, seal);
+    if (first == last && row.time + plan_.window.size < seal) {
+      if (is_new) keys_.erase(key);
+      late_.push_back(index);
+      return;
+    }
+    Session& session = first == last ? open_session(key, first, row.time) : join_sessions(input, row, key, first, last);
+    session.changed = true;
+    updates_.push_back({group_of(input.key(row), session), index});
+    if (plan_.retracts) note_touch(key);
+  }
+
+  Session& open_session(EntryId key, size_t place, Instant time) {
+    KeyState state = keys_.get(key, key_state_);
+    const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size() + 1);
+    std::shift_right(sessions.subspan(place).begin(), sessions.end(), 1);
+    sessions[place] = {time, time + plan_.window.size, state.next_serial++, no_entry, RowState::final, false, false};
+    keys_.set(key, key_state_, state);
+    // Growing a session leaves the timer early, and `review` sets it again.
+    keys_.schedule(key, passing(sessions[place].end, plan_.retracts ? Duration{} : plan_.lateness));
+    return sessions[place];
+  }
+
+  Session& join_sessions(const KeyedBatch& input, const KeyedRow& row, EntryId key, size_t first, size_t last) {
+    const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size());
+    Session& joined = sessions[first];
+    const Window bounds{std::min(joined.start, row.time),
+                        std::max(sessions[last - 1].end, row.time + plan_.window.size)};
+    if (bounds == Window{joined.start, joined.end}) return joined;
+    for (Session& part : sessions.subspan(first, last - first)) {
+      if (part.shown != RowState::final) writer_.hide(input.key(row), GroupWriter::label_of({part.start, part.end}));
+      joined.replaces_closed = joined.replaces_closed || part.replaces_closed || part.end < row.watermark;
+      if (&part == &joined) continue;
+      apply_updates(input);
+      const Merge merge{group_of(input.key(row), part), group_of(input.key(row), joined)};
+      aggregation_.accumulators.merge({&merge, 1});
+      groups_.erase(part.group);
+    }
+    joined.start = bounds.start;
+    joined.end = bounds.end;
+    joined.shown = RowState::final;
+    remove_sessions(key, sessions, first + 1, last);
+    return joined;
+  }
+
+  /// Shows what has changed, closed or become final for one key, and sets its timer.
+  void review(EntryId key, Frontier time) {
+    keys_.set(key, key_state_, {keys_.get(key, key_state_).next_serial, false});
+    const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size());
+    size_t forgotten = 0;
+    Instant due = end_of_time;
+    for (Session& session : sessions) {
+      const RowState state = session.end < time.seal        ? RowState::final
+                             : session.end < time.watermark ? RowState::closed
+                                                            : RowState::open;
+      const bool visible =
+          plan_.retracts && (state == RowState::closed || plan_.emit == EmitMode::changes || session.replaces_closed);
+      if (state == RowState::final || (visible && (session.changed || session.shown != state))) {
+        writer_.show(keys_.key(key), GroupWriter::label_of({session.start, session.end}),
+                     group_of(keys_.key(key), session), state);
+        session.shown = state;
+        session.changed = false;
+      }
+      if (state == RowState::final) {
+        forgotten_.push_back(session.group);
+        ++forgotten;
+        continue;
+      }
+      due =
+          std::min(due, passing(session.end, plan_.retracts && state == RowState::open ? Duration{} : plan_.lateness));
+      if (!plan_.retracts) break;
+    }
+    if (forgotten < sessions.size()) keys_.schedule(key, due);
+    remove_sessions(key, sessions, 0, forgotten);
+  }
+
+  const Aggregation& aggregation_;
+  const Aggregate& plan_;
+  StateLayout key_layout_;
+  BlobSlot intervals_;
+  FieldSlot<KeyState> key_state_;
+  StateTable& keys_;
+  StateTable& groups_;
+  GroupWriter writer_;
+  Instant watermark_ = start_of_time;
+
+  // Scratch space, empty between epochs.
+  std::vector<Update> updates_;
+  std::vector<EntryId> touched_;
+  std::vector<EntryId> forgotten_;
+  std::vector<Row> late_;
+  std::string key_buffer_;
+};
+
+}  // namespace
+
+std::unique_ptr<KeyedOperator> make_session_aggregate(const Aggregation& aggregation, StateShard& state) {
+  return std::make_unique<SessionAggregate>(aggregation, state);
+}
+
+}  // namespace weir

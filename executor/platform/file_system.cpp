@@ -1,0 +1,148 @@
+#include "executor/platform/file_system.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <glob.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "parser/user_error.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+UserError cannot_read(const fs::path& path, std::error_code error = {errno, std::system_category()}) {
+  return {ErrorCode::io, fmt::format("cannot read '{}': {}", path.string(), error.message())};
+}
+
+class LocalFile final : public InputFile {
+ public:
+  LocalFile(int descriptor, fs::path path) : descriptor_(descriptor), path_(std::move(path)) {
+    if (descriptor_ < 0) throw cannot_read(path_);
+    struct stat status {};
+    if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) && lseek(descriptor_, 0, SEEK_CUR) == 0) {
+      size_ = static_cast<uint64_t>(status.st_size);
+    }
+  }
+  LocalFile(const LocalFile&) = delete;
+  LocalFile& operator=(const LocalFile&) = delete;
+  ~LocalFile() override { close(descriptor_); }
+
+  std::optional<uint64_t> size() const override { return size_; }
+
+  size_t read(uint64_t offset, std::span<char> into) override {
+    size_t total = 0;
+    while (total < into.size() && (size_ || total == 0 || has_more())) {
+      const ssize_t count =
+          size_ ? pread(descriptor_, &into[total], into.size() - total, static_cast<off_t>(offset + total))
+                : ::read(descriptor_, &into[total], into.size() - total);
+      if (count == 0) break;
+      if (count < 0 && errno != EINTR) throw cannot_read(path_);
+      total += static_cast<size_t>(std::max<ssize_t>(count, 0));
+    }
+    return total;
+  }
+
+ private:
+  /// Waits a millisecond, so that a fast writer fills large blocks and a slow one is not held up.
+  bool has_more() const {
+    pollfd request{descriptor_, POLLIN, 0};
+    return poll(&request, 1, 1) > 0;
+  }
+
+  int descriptor_;
+  fs::path path_;
+  std::optional<uint64_t> size_;
+};
+
+std::vector<fs::path> expand_glob(const fs::path& pattern) {
+  glob_t found{};
+  const std::unique_ptr<glob_t, decltype(&globfree)> guard(&found, globfree);
+  if (glob(pattern.c_str(), 0, nullptr, &found) != 0) {
+    throw UserError(ErrorCode::io, fmt::format("no file matches '{}'", pattern.string()));
+  }
+  return {found.gl_pathv, found.gl_pathv + found.gl_pathc};
+}
+
+void collect(const fs::path& path, std::vector<fs::path>& files) {
+  if (!fs::is_directory(path)) {
+    files.push_back(path);
+    return;
+  }
+  for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    const char first = entry.path().filename().string()[0];
+    const bool linked_folder = entry.is_symlink() && entry.is_directory();
+    if (first != '.' && first != '_' && !linked_folder) collect(entry.path(), files);
+  }
+}
+
+class LocalFileSystem final : public FileSystem {
+ public:
+  std::vector<fs::path> list(const fs::path& pattern) const override try {
+    std::vector<fs::path> files;
+    if (fs::exists(pattern)) {
+      collect(pattern, files);
+    } else if (pattern.string().find_first_of("*?[") != std::string::npos) {
+      for (const fs::path& match : expand_glob(pattern)) collect(match, files);
+    } else {
+      throw cannot_read(pattern, std::make_error_code(std::errc::no_such_file_or_directory));
+    }
+    std::ranges::sort(files, {}, [](const fs::path& file) { return file.native(); });
+    return files;
+  } catch (const fs::filesystem_error& error) {
+    throw cannot_read(error.path1(), error.code());
+  }
+
+  std::unique_ptr<InputFile> open(const fs::path& path) const override {
+    return std::make_unique<LocalFile>(::open(path.c_str(), O_RDONLY | O_CLOEXEC), path);
+  }
+
+  std::unique_ptr<InputFile> standard_input() const override {
+    return std::make_unique<LocalFile>(dup(STDIN_FILENO), "standard input");
+  }
+};
+
+/// Unlike `weakly_canonical`, also follows a link whose target does not exist yet, as creating a file would.
+fs::path without_links(const fs::path& path) {
+  constexpr int most_links = 40;
+  std::error_code error;
+  fs::path resolved = fs::weakly_canonical(path, error);
+  for (int links = 0; !error && links < most_links; ++links) {
+    std::error_code missing;
+    if (!fs::is_symlink(resolved, missing)) return resolved;
+    resolved = fs::weakly_canonical(resolved.parent_path() / fs::read_symlink(resolved), error);
+  }
+  throw cannot_read(path, error ? error : std::make_error_code(std::errc::too_many_symbolic_link_levels));
+}
+
+bool is_inside(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(without_links(folder));
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+std::shared_ptr<FileSystem> local_file_system() { return std::make_shared<LocalFileSystem>(); }
+
+fs::path PathPolicy::resolve(const fs::path& path) const {
+  fs::path absolute = base / path;
+  if (!is_confined()) return absolute;
+  // Twice, since dropping `missing/..` can uncover a link.
+  absolute = without_links(without_links(absolute));
+  const auto holds_it = [&](const fs::path& folder) { return is_inside(absolute, folder); };
+  if (std::ranges::any_of(forbidden, holds_it)) {
+    throw UserError(ErrorCode::forbidden, fmt::format("'{}' is inside the server's data folder", path.string()));
+  }
+  if (std::ranges::none_of(allowed, holds_it)) {
+    throw UserError(ErrorCode::forbidden,
+                    fmt::format("'{}' is outside the folders that this server may use; see --files", path.string()));
+  }
+  return absolute;
+}
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace weir {
+
+class InputFile {
+ public:
+  virtual ~InputFile() = default;
+
+  /// Nothing for a pipe.
+  virtual std::optional<uint64_t> size() const = 0;
+
+  /// Returns the bytes read, 0 at the end. A file with a size may be read by several threads at once.
+  /// A pipe ignores `offset`, and gives what has arrived as soon as anything has.
+  virtual size_t read(uint64_t offset, std::span<char> into) = 0;
+};
+
+/// Where sources find their files. Failures are UserErrors that name the path.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  /// The files that a file, folder or glob stands for, sorted. A folder's hidden files are left out.
+  virtual std::vector<std::filesystem::path> list(const std::filesystem::path& pattern) const = 0;
+
+  virtual std::unique_ptr<InputFile> open(const std::filesystem::path& path) const = 0;
+  virtual std::unique_ptr<InputFile> standard_input() const = 0;
+};
+
+std::shared_ptr<FileSystem> local_file_system();
+
+/// Which paths SQL may name.
+struct PathPolicy {
+  /// Relative paths start here.
+  std::filesystem::path base;
+  /// If not empty, paths must lie inside one of these, with links resolved.
+  std::vector<std::filesystem::path> allowed{};
+  std::vector<std::filesystem::path> forbidden{};
+
+  bool is_confined() const { return !allowed.empty(); }
+
+  /// The absolute path. Throws a UserError if it is out of bounds.
+  std::filesystem::path resolve(const std::filesystem::path& path) const;
+};
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <deque>
+
+#include "executor/column/change_set.h"
+#include "parser/user_error.h"
+
+namespace weir {
+
+/// What brings a reader up to one position of a result.
+struct Snapshot {
+  /// Whether the reader must first drop what it has. If not, the pages hold only what it missed.
+  bool replaces = true;
+  std::vector<ChangeSetPtr> pages;
+  LogPosition position{};
+  uint64_t sequence = 0;
+};
+
+/// Changes were dropped, and none will come until the reader asks the result to be followed again.
+struct FellBehind {};
+
+/// What one reader of a result has still to read. The changes themselves are shared by all readers, so many slow ones
+/// cost no more than one. Thread-safe.
+class ChangeQueue {
+ public:
+  /// A UserError is the last item.
+  using Item = std::variant<Snapshot, ChangeSetPtr, FellBehind, UserError>;
+
+  /// `wake` is called, on the writer's thread, when there is an item after `take` found none. It must not block.
+  ChangeQueue(size_t most_bytes, std::function<void()> wake) : most_bytes_(most_bytes), wake_(std::move(wake)) {}
+
+  std::optional<Item> take();
+
+  /// Drops what is waiting.
+  void restart(Snapshot snapshot);
+  /// A reader that has nothing waiting takes a change of any size.
+  void push(const ChangeSetPtr& changes, size_t bytes);
+  void close(const UserError& error);
+
+ private:
+  void add(Item item, size_t bytes, std::unique_lock<std::mutex>& lock);
+  void clear();
+
+  size_t most_bytes_;
+  std::function<void()> wake_;
+  std::mutex mutex_;
+  std::deque<std::pair<Item, size_t>> items_;
+  size_t bytes_ = 0;
+  bool is_following_ = false;
+  bool is_waited_on_ = true;
+};
+
+}  // namespace weir

@@ -1,0 +1,39 @@
+#include "executor/state/hash_index.h"
+
+#include <utility>
+
+namespace weir {
+
+void HashIndex::place(Slot slot) {
+  size_t at = home(slot.hash);
+  while (slots_[at].entry != no_entry) at = after(at);
+  slots_[at] = slot;
+}
+
+void HashIndex::add(uint32_t hash, EntryId entry) {
+  const size_t most_percent = compact_ ? 85 : 50;
+  if (++size_ * 100 > slots_.size() * most_percent) {
+    const size_t capacity = 8 + slots_.size() + (compact_ ? slots_.size() / 7 : slots_.size());
+    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(capacity))) {
+      if (slot.entry != no_entry) place(slot);
+    }
+  }
+  place({hash, entry});
+}
+
+void HashIndex::remove(uint32_t hash, EntryId entry) {
+  size_t hole = home(hash);
+  while (slots_[hole].entry != entry) hole = after(hole);
+  // Later slots move up into the hole, unless that would put them before their home.
+  for (size_t at = after(hole); slots_[at].entry != no_entry; at = after(at)) {
+    const size_t wanted = home(slots_[at].hash);
+    const bool stays = hole < at ? hole < wanted && wanted <= at : hole < wanted || wanted <= at;
+    if (stays) continue;
+    slots_[hole] = slots_[at];
+    hole = at;
+  }
+  slots_[hole] = {};
+  --size_;
+}
+
+}  // namespace weir

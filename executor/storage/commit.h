@@ -1,0 +1,60 @@
+#pragma once
+
+#include "executor/column/batch.h"
+
+namespace weir {
+
+/// A stream is known by the position of the commit that created it, so a new one of the same name is another.
+enum class StreamId : uint64_t {};
+
+struct PartitionState {
+  std::string name;
+  Instant watermark = start_of_time;
+  bool idle = false;
+
+  bool operator==(const PartitionState&) const = default;
+};
+
+struct RejectedRow {
+  uint64_t line = 0;
+  std::string message;
+  std::string raw;
+
+  bool operator==(const RejectedRow&) const = default;
+};
+
+/// All that the gate decided for one stream in one commit.
+struct StreamUpdate {
+  StreamId stream{};
+  /// Whether the stream's earlier updates are void, because copying a file starts again.
+  bool restarts = false;
+  /// Dense, with their stamps and the watermark before each row.
+  std::vector<Batch> batches;
+  /// The stream's, after this update.
+  Instant watermark = start_of_time;
+  /// Those that changed.
+  std::vector<PartitionState> partitions;
+  uint64_t duplicates = 0;
+  std::vector<RejectedRow> rejected;
+};
+
+/// A `CREATE` or `DROP`, with what it needs to mean the same again.
+struct Definition {
+  std::string sql;
+  std::string zone;
+  /// Where its relative paths start.
+  std::string folder;
+
+  bool operator==(const Definition&) const = default;
+};
+
+/// One atomic step of the log, and one epoch. With nothing else in it, it is a tick of the clock.
+struct Commit {
+  LogPosition position{};
+  /// The arrival time of its rows. It never goes back.
+  Instant clock;
+  std::optional<Definition> definition;
+  std::vector<StreamUpdate> updates;
+};
+
+}  // namespace weir

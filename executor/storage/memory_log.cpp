@@ -1,0 +1,52 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <mutex>
+#include <random>
+
+#include "executor/storage/log.h"
+
+namespace weir {
+namespace {
+
+/// Keeps rows for later queries, and nothing for a restart.
+class MemoryLog final : public Log {
+ public:
+  const std::string& history() const override { return history_; }
+  bool is_durable() const override { return false; }
+
+  void append(const Commit& commit) override {
+    const std::lock_guard lock(mutex_);
+    for (const StreamUpdate& update : commit.updates)
+      updates_.emplace(std::pair{update.stream, commit.position}, std::pair{update, commit.clock});
+  }
+
+  void replay(const std::function<void(const Commit&)>& /*visit*/) const override {}
+
+  void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const override {
+    std::unique_lock lock(mutex_);
+    for (auto at = updates_.lower_bound({stream, first}); at != updates_.end() && at->first <= std::pair{stream, last};
+         ++at) {
+      // Entries never move or change, so only the steps between them need the lock.
+      lock.unlock();
+      if (!visit(at->second.first, at->first.second, at->second.second)) return;
+      lock.lock();
+    }
+  }
+
+ private:
+  std::string history_ = new_history();
+  mutable std::mutex mutex_;
+  std::map<std::pair<StreamId, LogPosition>, std::pair<StreamUpdate, Instant>> updates_;
+};
+
+}  // namespace
+
+std::unique_ptr<Log> make_memory_log() { return std::make_unique<MemoryLog>(); }
+
+std::string new_history() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+}  // namespace weir

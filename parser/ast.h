@@ -1,0 +1,225 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "parser/user_error.h"
+#include "parser/value/sql_type.h"
+
+/// Statements as they were written. No name in here has been looked up.
+namespace weir::ast {
+
+struct Name {
+  std::string text;
+  Span span;
+};
+
+struct Expr;
+
+/// A column, perhaps with its table before it and `ROW` fields after it.
+struct Reference {
+  std::vector<Name> path;
+};
+
+struct Literal {
+  enum class Kind : uint8_t { null, boolean, number, string, date, timestamp, interval };
+  Kind kind = Kind::null;
+  /// Without quotes. An interval's is its amount and unit.
+  std::string text;
+};
+
+/// A function, an aggregate, or an operator under its own spelling (`+`, `AND`, `IS NULL`).
+/// `CASE` takes pairs of condition and result, then the `ELSE` value; `CASE OF` takes its operand first.
+struct Call {
+  Name name;
+  std::vector<Expr> arguments{};
+  bool distinct = false;
+  bool star = false;
+  std::shared_ptr<const Expr> filter{};
+};
+
+struct Cast {
+  std::shared_ptr<const Expr> operand;
+  SqlType type;
+  bool is_try = false;
+};
+
+struct Expr {
+  std::variant<Literal, Reference, Call, Cast> node;
+  Span span;
+  /// Levels from here to the deepest leaf. The parser bounds it, so recursion over the tree is safe.
+  size_t height = 1;
+};
+
+struct Query;
+using QueryPtr = std::shared_ptr<const Query>;
+
+/// A stream or view, or `LATE(view)`. A system table's name includes `sys.`.
+struct TableName {
+  Name name;
+  bool late = false;
+};
+
+using TableSource = std::variant<TableName, QueryPtr>;
+
+/// `TUMBLE(TABLE s, DESCRIPTOR(ts), …)` and its kin.
+struct WindowFunction {
+  Name name;
+  std::vector<Expr> partition_by;
+  Expr time;
+  std::vector<Expr> arguments;
+};
+
+struct From {
+  TableSource source;
+  std::optional<WindowFunction> window;
+  std::optional<Name> alias;
+};
+
+/// An expression, or with `star`, all columns of the table or `ROW` that `expr` refers to (of the input, if none).
+struct SelectItem {
+  std::optional<Expr> expr;
+  std::optional<Name> alias;
+  bool star = false;
+  Span span;
+};
+
+struct OrderItem {
+  Expr expr;
+  bool descending = false;
+  std::optional<bool> nulls_first;
+};
+
+struct Lateness {
+  /// None is `UNBOUNDED`.
+  std::optional<Expr> interval;
+  Span span;
+};
+
+enum class EmitMode : uint8_t { on_close, final, changes };
+
+struct Emit {
+  EmitMode mode = EmitMode::on_close;
+  std::optional<Expr> every;
+  Span span;
+};
+
+struct NamedQuery {
+  Name name;
+  QueryPtr query;
+};
+
+struct Query {
+  std::vector<NamedQuery> with;
+  std::optional<Span> distinct;
+  std::vector<SelectItem> items;
+  std::optional<From> from;
+  std::optional<Expr> where;
+  std::vector<Expr> group_by;
+  std::optional<Expr> having;
+  std::optional<Lateness> lateness;
+  std::optional<Emit> emit;
+  std::vector<OrderItem> order_by;
+  std::optional<Expr> limit;
+  Span span;
+};
+
+struct Option {
+  Name key;
+  Name value;
+};
+
+struct ColumnDefinition {
+  Name name;
+  /// The declared type, or the expression that computes the column.
+  std::variant<SqlType, Expr> definition;
+  bool not_null = false;
+};
+
+struct Watermark {
+  Name column;
+  Expr expr;
+};
+
+/// What every `CREATE` has.
+struct Creation {
+  Name name;
+  bool if_not_exists = false;
+  std::vector<Option> options;
+};
+
+struct CreateStream : Creation {
+  std::vector<ColumnDefinition> columns;
+  std::optional<Watermark> watermark;
+};
+
+struct CreateView : Creation {
+  bool materialized = false;
+  QueryPtr query;
+};
+
+struct CreateSink : Creation {
+  TableSource source;
+};
+
+struct ValuesRow {
+  std::vector<Expr> values;
+  Span span;
+};
+
+struct Insert {
+  Name stream;
+  std::vector<Name> columns;
+  std::vector<ValuesRow> rows;
+};
+
+struct Select {
+  QueryPtr query;
+};
+
+struct Explain {
+  TableSource source;
+};
+
+struct AdvanceWatermark {
+  Name stream;
+  Expr to;
+};
+
+enum class ObjectKind : uint8_t { stream, view, sink };
+
+struct Show {
+  ObjectKind kind = ObjectKind::stream;
+};
+
+struct ShowCreate {
+  Name name;
+};
+
+struct Describe {
+  TableSource source;
+};
+
+struct Drop {
+  ObjectKind kind = ObjectKind::stream;
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct Set {
+  /// None lists the settings.
+  std::optional<Option> setting;
+};
+
+struct Statement {
+  std::variant<Select, CreateStream, CreateView, CreateSink, Insert, Explain, AdvanceWatermark, Show, ShowCreate,
+               Describe, Drop, Set>
+      node;
+  Span span;
+};
+
+}  // namespace weir::ast

@@ -1,0 +1,198 @@
+#include <algorithm>
+
+#include "parser/parser.h"
+#include "parser/syntax_tree.h"
+
+namespace weir::syntax {
+namespace {
+
+using ast::Expr;
+
+enum Precedence : uint8_t { lowest, disjunction, conjunction, negation, test, comparison, sum, product, sign, suffix };
+
+Expr with_height(Expr expr, size_t below) {
+  expr.height = std::max(expr.height, below + 1);
+  if (expr.height > max_sql_nesting) throw nested_too_deeply(expr.span);
+  return expr;
+}
+
+Expr make_call(ast::Call call, Span span) {
+  size_t below = call.filter ? call.filter->height : 0;
+  for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
+  return with_height({std::move(call), span}, below);
+}
+
+template <class... Exprs>
+Expr make_operator(std::string name, Span name_span, Span span, Exprs... operands) {
+  ast::Call call{{std::move(name), name_span}};
+  (call.arguments.push_back(std::move(operands)), ...);
+  return make_call(std::move(call), span);
+}
+
+Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
+  const size_t below = operand.height;
+  auto shared = std::make_shared<const Expr>(std::move(operand));
+  return with_height({ast::Cast{shared, build_type(parent.get(Kind::type)), is_try}, span}, below);
+}
+
+Expr negate_if_asked(Node op, Expr expr) {
+  if (!op.has(Kind::negated)) return expr;
+  const Span span = expr.span;
+  return make_operator("NOT", op.span(), span, std::move(expr));
+}
+
+Expr build_case(Node node) {
+  ast::Call call{{node.has(Kind::expression) ? "CASE OF" : "CASE", node.span()}, build_expressions(node)};
+  for (const Node when : node.all(Kind::when)) {
+    for (Expr& part : build_expressions(when)) call.arguments.push_back(std::move(part));
+  }
+  const auto otherwise = node.find(Kind::otherwise);
+  call.arguments.push_back(otherwise ? build_expression(otherwise->get(Kind::expression))
+                                     : Expr{ast::Literal{}, node.span()});
+  return make_call(std::move(call), node.span());
+}
+
+Expr build_call(Node node) {
+  ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
+  if (const auto filter = node.find(Kind::filter)) {
+    call.filter = std::make_shared<const Expr>(build_expression(filter->get(Kind::expression)));
+  }
+  return make_call(std::move(call), node.span());
+}
+
+Expr build_operand(Node node) {
+  using Literal = ast::Literal::Kind;
+  const auto literal = [&](Literal kind, std::string text) {
+    return Expr{ast::Literal{kind, std::move(text)}, node.span()};
+  };
+  switch (node.kind()) {
+    case Kind::number:
+      return literal(Literal::number, std::string(node.text()));
+    case Kind::boolean:
+      return literal(Literal::boolean, std::string(node.text()));
+    case Kind::string:
+      return literal(Literal::string, node.name().text);
+    case Kind::date:
+      return literal(Literal::date, node.get(Kind::string).name().text);
+    case Kind::timestamp:
+      return literal(Literal::timestamp, node.get(Kind::string).name().text);
+    case Kind::interval:
+      return literal(Literal::interval, node.children()[0].name().text + ' ' + node.words());
+    case Kind::reference: {
+      ast::Reference reference;
+      for (const Node part : node.children()) reference.path.push_back(part.name());
+      return {std::move(reference), node.span()};
+    }
+    case Kind::call:
+      return build_call(node);
+    case Kind::case_of:
+      return build_case(node);
+    case Kind::cast:
+      return make_cast(build_expression(node.get(Kind::expression)), node, node.words() == "TRY_CAST", node.span());
+    case Kind::parenthesized: {
+      std::vector<Expr> inner = build_expressions(node);
+      if (inner.size() > 1) return make_call({{"ROW", node.span()}, std::move(inner)}, node.span());
+      inner[0].span = node.span();
+      return std::move(inner[0]);
+    }
+    default:
+      return literal(Literal::null, "");
+  }
+}
+
+Precedence precedence_of(Node op) {
+  if (op.kind() == Kind::cast_suffix) return suffix;
+  if (op.kind() == Kind::is_test) return test;
+  const std::string word = op.words();
+  if (word == "OR") return disjunction;
+  if (word == "AND") return conjunction;
+  if (word == "DISTINCT") return test;
+  if (word == "+" || word == "-" || word == "||") return sum;
+  return word == "*" || word == "/" || word == "%" ? product : comparison;
+}
+
+/// Applies precedence to a flat list of operands and operators.
+class Climber {
+ public:
+  explicit Climber(Node expression) : parts_(expression.children()) {}
+
+  /// Takes an operand and all following operators that bind tighter than `floor`.
+  Expr climb(Precedence floor) {
+    if (++depth_ > max_sql_nesting) throw nested_too_deeply(parts_[next_].span());
+    Expr left = take_operand();
+    while (next_ < parts_.size() && precedence_of(parts_[next_]) > floor)
+      left = apply(parts_[next_++], std::move(left));
+    --depth_;
+    return left;
+  }
+
+ private:
+  bool take_word(std::string_view word) {
+    const bool found = next_ < parts_.size() && parts_[next_].words() == word;
+    if (found) ++next_;
+    return found;
+  }
+
+  Span since(Span first) const { return {first.begin, parts_[next_ - 1].span().end}; }
+
+  Expr take_operand() {
+    const Node node = parts_[next_++];
+    if (node.kind() != Kind::prefix) return build_operand(node);
+    const std::string word = node.words();
+    Expr operand = climb(word == "NOT" ? negation : sign);
+    auto* literal = std::get_if<ast::Literal>(&operand.node);
+    // The sign is part of a number, or the least BIGINT could not be written.
+    if (word == "-" && literal != nullptr && literal->kind == ast::Literal::Kind::number && literal->text[0] != '-') {
+      return {ast::Literal{literal->kind, word + literal->text}, since(node.span())};
+    }
+    return make_operator(word, node.span(), since(node.span()), std::move(operand));
+  }
+
+  Expr apply(Node op, Expr left) {
+    const Span first = left.span;
+    if (op.kind() == Kind::cast_suffix) return make_cast(std::move(left), op, false, since(first));
+    const std::string word = op.words();
+    ast::Call call{{word == "!=" ? "<>" : word, op.span()}};
+    call.arguments.push_back(std::move(left));
+    if (op.kind() == Kind::is_test) {
+      call.name.text = "IS " + (word == "UNKNOWN" ? "NULL" : word);
+    } else if (op.kind() == Kind::in_list) {
+      call.name.text = "IN";
+      for (Expr& item : build_expressions(op)) call.arguments.push_back(std::move(item));
+    } else {
+      take_right_operands(op, word, call);
+    }
+    return negate_if_asked(op, make_call(std::move(call), since(first)));
+  }
+
+  void take_right_operands(Node op, const std::string& word, ast::Call& call) {
+    if (word == "ESCAPE") throw UserError(ErrorCode::syntax, "ESCAPE must follow LIKE and a pattern", op.span());
+    if (word == "DISTINCT") call.name.text = "IS DISTINCT FROM";
+    const Precedence precedence = precedence_of(op);
+    call.arguments.push_back(climb(precedence));
+    // AND and OR stay lists, so that a long chain is not a deep tree.
+    while (precedence <= conjunction && take_word(word)) call.arguments.push_back(climb(precedence));
+    if (word == "LIKE" && take_word("ESCAPE")) call.arguments.push_back(climb(precedence));
+    if (word != "BETWEEN") return;
+    if (!take_word("AND")) throw UserError(ErrorCode::syntax, "BETWEEN needs AND and an upper bound", op.span());
+    call.arguments.push_back(climb(precedence));
+  }
+
+  std::vector<Node> parts_;
+  size_t next_ = 0;
+  size_t depth_ = 0;
+};
+
+}  // namespace
+
+Expr build_expression(Node node) {
+  return node.kind() == Kind::expression ? Climber(node).climb(lowest) : build_operand(node);
+}
+
+std::vector<Expr> build_expressions(Node parent) {
+  std::vector<Expr> exprs;
+  for (const Node child : parent.all(Kind::expression)) exprs.push_back(build_expression(child));
+  return exprs;
+}
+
+}  // namespace weir::syntax

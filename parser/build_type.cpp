@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parser/syntax_tree.h"
+#include "parser/value/decimal.h"
+#include "parser/value/text.h"
+
+namespace weir::syntax {
+namespace {
+
+struct TypeName {
+  std::string_view name;
+  TypeKind kind;
+};
+
+constexpr auto type_names = std::to_array<TypeName>({
+    {"BOOLEAN", TypeKind::boolean},
+    {"BOOL", TypeKind::boolean},
+    {"TINYINT", TypeKind::tinyint},
+    {"SMALLINT", TypeKind::smallint},
+    {"INT", TypeKind::integer},
+    {"INTEGER", TypeKind::integer},
+    {"BIGINT", TypeKind::bigint},
+    {"FLOAT", TypeKind::real},
+    {"REAL", TypeKind::real},
+    {"DOUBLE", TypeKind::double_precision},
+    {"DECIMAL", TypeKind::decimal},
+    {"DEC", TypeKind::decimal},
+    {"NUMERIC", TypeKind::decimal},
+    {"STRING", TypeKind::string},
+    {"VARCHAR", TypeKind::string},
+    {"TEXT", TypeKind::string},
+    {"CHAR", TypeKind::string},
+    {"CHARACTER", TypeKind::string},
+    {"DATE", TypeKind::date},
+    {"TIMESTAMP", TypeKind::timestamp},
+    {"TIMESTAMP_LTZ", TypeKind::timestamp},
+    {"TIMESTAMPTZ", TypeKind::timestamp},
+});
+
+TypeKind kind_named(const ast::Name& name) {
+  std::vector<std::string> known;
+  for (const TypeName& candidate : type_names) {
+    if (same_name(candidate.name, name.text)) return candidate.kind;
+    known.emplace_back(candidate.name);
+  }
+  for (const std::string_view missing : {"TIME", "BYTES", "BINARY", "VARBINARY", "MULTISET", "INTERVAL", "JSON"}) {
+    if (same_name(missing, name.text)) throw unsupported(fmt::format("the type {}", missing), name.span);
+  }
+  throw UserError(ErrorCode::unknown_name, "no type " + shown(name.text), name.span, suggestion(name.text, known));
+}
+
+int parameter(Node number, std::string_view what, int least, int most) {
+  const ParsedDecimal parsed = parse_decimal(number.text(), 10, 0);
+  if (parsed.status == ParsedDecimal::Status::exact && parsed.value >= least && parsed.value <= most) {
+    return static_cast<int>(parsed.value);
+  }
+  throw UserError(ErrorCode::invalid, fmt::format("{} must be from {} to {}", what, least, most), number.span());
+}
+
+SqlType build_row_type(Node node) {
+  SqlType row{TypeKind::row};
+  for (const Node field : node.all(Kind::field)) {
+    const ast::Name name = field.get(Kind::name).name();
+    if (find_field(row.fields, name.text)) {
+      throw UserError(ErrorCode::already_exists, fmt::format("the field {} is declared twice", shown(name.text)),
+                      name.span);
+    }
+    row.fields.push_back({name.text, build_type(field.get(Kind::type))});
+  }
+  return row;
+}
+
+}  // namespace
+
+SqlType build_type(Node node) {
+  if (node.has(Kind::field)) return build_row_type(node);
+  SqlType type{kind_named(node.get(Kind::name).name())};
+  const std::vector<Node> numbers = node.all(Kind::number);
+  size_t allowed = 0;
+  if (type.is(TypeKind::decimal)) {
+    allowed = 2;
+    type.precision = numbers.empty() ? 10 : parameter(numbers[0], "a DECIMAL's precision", 1, max_decimal_precision);
+    type.scale = numbers.size() < 2 ? 0 : parameter(numbers[1], "this DECIMAL's scale", 0, type.precision);
+  } else if (type.is(TypeKind::timestamp)) {
+    allowed = 1;
+    type.precision = numbers.empty() ? 6 : std::min(6, parameter(numbers[0], "a TIMESTAMP's precision", 0, 9));
+  } else if (type.is(TypeKind::string)) {
+    allowed = 1;
+  }
+  if (numbers.size() > allowed) {
+    throw UserError(ErrorCode::invalid, "too many parameters for this type", numbers[allowed].span());
+  }
+  return type;
+}
+
+}  // namespace weir::syntax

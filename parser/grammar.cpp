@@ -1,0 +1,191 @@
+#include "parser/tokens.h"
+
+namespace weir::syntax {
+namespace {
+
+using peg::at, peg::not_at, peg::opt, peg::plus, peg::seq, peg::sor, peg::star;
+
+template <Spelling... Texts>
+using Phrase = seq<Is<Texts>...>;
+template <Spelling... Texts>
+using AnyOf = sor<Is<Texts>...>;
+/// Keywords that the tree keeps.
+template <Spelling... Texts>
+using Word = Make<Kind::word, AnyOf<Texts...>>;
+template <class Rule>
+using Commas = seq<Rule, star<Is<",">, Rule>>;
+template <class... Rules>
+using Parens = seq<Is<"(">, Rules..., Is<")">>;
+
+// Names, literals and types
+
+struct Digits : plus<peg::digit> {};
+struct Mantissa : sor<seq<Digits, opt<peg::one<'.'>, opt<Digits>>>, seq<peg::one<'.'>, Digits>> {};
+struct Exponent : seq<peg::one<'e', 'E'>, opt<peg::one<'+', '-'>>, Digits> {};
+struct Number : Make<Kind::number, Token<"a number", seq<Mantissa, opt<Exponent>, not_at<WordTail>>>> {};
+struct String : Make<Kind::string, Token<"a string", QuotedBy<'\''>>> {};
+struct QuotedName : sor<QuotedBy<'"'>, QuotedBy<'`'>> {};
+struct Name : Make<Kind::name, Token<"a name", sor<QuotedName, seq<NotReserved, BareWord>>>> {};
+struct AnyName : Make<Kind::name, Token<"a name", sor<QuotedName, BareWord>>> {};
+
+struct Type;
+struct RowField : Make<Kind::field, AnyName, Type> {};
+struct RowType : seq<Is<"ROW">, sor<seq<Is<"<">, Commas<RowField>, Is<">">>, Parens<Commas<RowField>>>> {};
+struct ZoneSuffix : seq<sor<seq<Is<"WITH">, opt<Is<"LOCAL">>>, Is<"WITHOUT">>, Phrase<"TIME", "ZONE">> {};
+struct ScalarType : seq<Name, opt<AnyOf<"PRECISION", "VARYING">>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {};
+struct Type
+    : Described<"a type", Make<Kind::type, Nested<sor<Refuse<"the type ARRAY", Is<"ARRAY">>,
+                                                      Refuse<"the type MAP", Is<"MAP">>, RowType, ScalarType>>>> {};
+
+// Expressions. No rule goes back over a nested expression, which would take exponential time.
+
+struct Expression;
+struct QueryStart : AnyOf<"SELECT", "WITH"> {};
+struct NoSubquery : Refuse<"a subquery in an expression", QueryStart> {};
+struct Unit
+    : Word<"YEAR", "YEARS", "QUARTER", "QUARTERS", "MONTH", "MONTHS", "WEEK", "WEEKS", "DAY", "DAYS", "HOUR", "HOURS",
+           "MINUTE", "MINUTES", "SECOND", "SECONDS", "MILLISECOND", "MILLISECONDS", "MICROSECOND", "MICROSECONDS"> {};
+struct UnitRange : Refuse<"an interval of several units", Is<"TO">> {};
+struct IntervalLiteral
+    : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<Unit, opt<Parens<Number>>, opt<UnitRange>>> {};
+struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>,
+                     Make<Kind::date, Is<"DATE">, String>,
+                     Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
+                     IntervalLiteral> {};
+struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
+                   plus<Make<Kind::when, Is<"WHEN">, Expression, Is<"THEN">, Expression>>,
+                   opt<Make<Kind::otherwise, Is<"ELSE">, Expression>>, Is<"END">> {};
+struct CastStart : seq<AnyOf<"CAST", "TRY_CAST">, Is<"(">> {};
+struct Cast : Make<Kind::cast, Word<"CAST", "TRY_CAST">, Parens<Expression, Is<"AS">, Type>> {};
+struct Arguments
+    : sor<Make<Kind::star, Is<"*">>, NoSubquery, seq<opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Expression>>> {};
+struct Call
+    : Make<Kind::call, Name, Parens<opt<Arguments>>,
+           opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>, opt<Refuse<"OVER", Is<"OVER">>>> {};
+struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
+struct Primary : sor<Literal, Make<Kind::parenthesized, Parens<sor<NoSubquery, Commas<Expression>>>>,
+                     peg::if_then_else<at<CastStart>, Cast,
+                                       sor<Case, Refuse<"EXTRACT", Phrase<"EXTRACT", "(">>, Call, Reference>>> {};
+
+struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
+struct Postfix : sor<Make<Kind::cast_suffix, Is<"::">, Type>,
+                     Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
+                     Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
+struct Infix
+    : Make<Kind::infix,
+           sor<Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
+               seq<Negated, Word<"LIKE", "BETWEEN">>, seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
+struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
+                     star<Described<"an operator", Postfix>>> {};
+struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an operator", Infix>, Operand>>> {};
+
+// Queries
+
+struct Query;
+struct ClauseStart : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL",
+                               "NATURAL", "FOR", "MATCH_RECOGNIZE", "QUALIFY">> {};
+struct Alias : Described<"an alias", Make<Kind::alias, sor<seq<Is<"AS">, AnyName>, seq<not_at<ClauseStart>, Name>>>> {};
+struct Star : Make<Kind::star, Is<"*">> {};
+struct Item : Described<"an expression",
+                        Make<Kind::item, sor<Star, seq<Reference, Is<".">, Star>, seq<Expression, opt<Alias>>>>> {};
+
+struct Table : sor<Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
+struct Subquery : Parens<sor<Refuse<"VALUES in a query", Is<"VALUES">>, Query>> {};
+struct PartitionBy
+    : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
+template <Spelling Parameter>
+using Named = opt<Is<Parameter>, Is<"=>">>;
+struct WindowFunction
+    : Make<Kind::window_function, Name,
+           Parens<Named<"DATA">, opt<Is<"TABLE">>, sor<Subquery, Table>, opt<PartitionBy>, Is<",">, Named<"TIMECOL">,
+                  Make<Kind::descriptor, Is<"DESCRIPTOR">, Parens<Reference>>,
+                  star<Is<",">, opt<Refuse<"a named interval argument", Name, Is<"=>">>>, Expression>>> {};
+struct Source
+    : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>, Refuse<"a file name in FROM", String>,
+          peg::if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>> {};
+struct Join : sor<Refuse<"JOIN", AnyOf<"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", ",">>,
+                  Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>> {};
+struct From : Make<Kind::from, Is<"FROM">, Source, opt<Alias>, opt<Join>> {};
+
+struct GroupBy
+    : Make<Kind::group_by, Is<"GROUP">, Is<"BY">,
+           Commas<sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>, Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>,
+                      Refuse<"CUBE", Phrase<"CUBE", "(">>, Expression>>,
+           opt<Refuse<"FILL", Is<"FILL">>>> {};
+struct Lateness : Make<Kind::lateness, Phrase<"ALLOWED", "LATENESS">, sor<Is<"UNBOUNDED">, IntervalLiteral>> {};
+struct Emit : Make<Kind::emit, Is<"EMIT">,
+                   sor<Phrase<"ON", "WINDOW", "CLOSE">, Word<"FINAL">,
+                       seq<Word<"CHANGES">, opt<Is<"EVERY">, IntervalLiteral>>>> {};
+struct OrderItem : Make<Kind::order_item, Expression, opt<sor<Is<"ASC">, Make<Kind::descending, Is<"DESC">>>>,
+                        opt<Make<Kind::nulls, Is<"NULLS">, Word<"FIRST", "LAST">>>> {};
+struct MissingClause
+    : sor<Refuse<"UNION", Is<"UNION">>, Refuse<"INTERSECT", Is<"INTERSECT">>, Refuse<"EXCEPT", Is<"EXCEPT">>,
+          Refuse<"the WINDOW clause", Is<"WINDOW">>, Refuse<"QUALIFY", Is<"QUALIFY">>, Refuse<"OFFSET", Is<"OFFSET">>,
+          Refuse<"FETCH", Is<"FETCH">>> {};
+struct Query : Make<Kind::query, Nested<opt<Is<"WITH">, Commas<Make<Kind::named_query, Name, Is<"AS">, Subquery>>>,
+                                        Is<"SELECT">, opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>,
+                                        opt<From>, opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy>,
+                                        opt<Make<Kind::having, Is<"HAVING">, Expression>>, opt<Lateness>, opt<Emit>,
+                                        opt<Phrase<"ORDER", "BY">, Commas<OrderItem>>,
+                                        opt<Make<Kind::limit, Is<"LIMIT">, Number>>, opt<MissingClause>>> {};
+
+// Statements
+
+struct Option : Make<Kind::option, String, Is<"=">, String> {};
+struct Options : seq<Is<"WITH">, Parens<Commas<Option>>> {};
+struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
+struct PrimaryKey : Refuse<"PRIMARY KEY", Phrase<"PRIMARY", "KEY">> {};
+struct Column
+    : Make<Kind::column, Name,
+           sor<seq<Is<"AS">, Expression>, seq<Type, opt<sor<Make<Kind::not_null, Phrase<"NOT", "NULL">>, Is<"NULL">>>>>,
+           opt<sor<PrimaryKey, Refuse<"a METADATA column", Is<"METADATA">>>>,
+           opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>>> {};
+struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
+struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, sor<PrimaryKey, Column>> {};
+struct Create : seq<Is<"CREATE">, opt<Is<"TEMPORARY">>> {};
+struct CreateStream
+    : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>, opt<Options>> {};
+struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
+                         NewName, opt<Options>, Is<"AS">, sor<Query, Subquery>> {};
+struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
+                         sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, sor<Query, Subquery>>>, opt<Options>> {};
+struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Parens<Commas<Name>>>,
+                     opt<Refuse<"INSERT with a query", QueryStart>>, Is<"VALUES">,
+                     Commas<Make<Kind::values_row, Parens<Commas<Expression>>>>> {};
+struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
+struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
+struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Refuse<"EXPLAIN ANALYZE", Is<"ANALYZE">>>,
+                      opt<Phrase<"PLAN", "FOR">>, Subject> {};
+struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
+struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
+struct Show : Make<Kind::show, Is<"SHOW">,
+                   sor<Word<"STREAMS", "TABLES", "SINKS">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {};
+struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, sor<Refuse<"DESCRIBE of a file", String>, Subject>> {
+};
+struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>, Name,
+                   opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
+struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
+struct MissingStatement
+    : sor<Refuse<"CREATE OR REPLACE", Phrase<"CREATE", "OR", "REPLACE">>,
+          Refuse<"CREATE AGGREGATE", Phrase<"CREATE", "AGGREGATE">>,
+          Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>,
+          Refuse<"CREATE SAVEPOINT", Phrase<"CREATE", "SAVEPOINT">>, Refuse<"CHECKPOINT", Is<"CHECKPOINT">>,
+          Refuse<"ALTER", Is<"ALTER">>, Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
+          Refuse<"SUBSCRIBE in a script", Is<"SUBSCRIBE">>, Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>,
+          Refuse<"VALUES as a query", Is<"VALUES">>> {};
+struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Insert, Explain, Advance,
+                       ShowCreate, Show, Describe, Drop, Set> {};
+
+struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
+struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};
+
+}  // namespace
+
+std::vector<Entry> recognize(std::string_view script) {
+  Input input(script.data(), script.size(), "");
+  Recognition state{script};
+  if (!run_rules<Script>(input, state)) throw state.expectations.error(script);
+  return std::move(state.entries);
+}
+
+}  // namespace weir::syntax

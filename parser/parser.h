@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "parser/ast.h"
+
+namespace weir {
+
+inline constexpr size_t max_sql_bytes = size_t{4} << 20U;
+inline constexpr size_t max_sql_nesting = 200;
+
+/// Parses statements separated by semicolons. Throws a UserError with a span into `script`.
+std::vector<ast::Statement> parse_script(std::string_view script);
+
+UserError nested_too_deeply(Span span);
+
+}  // namespace weir

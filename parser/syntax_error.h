@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "parser/user_error.h"
+
+namespace weir::syntax {
+
+/// The letters and digits that `text` starts with.
+std::string_view leading_word(std::string_view text);
+
+/// Whether a word needs quotes to be a name.
+bool is_reserved(std::string_view word);
+
+/// The furthest point that the grammar reached, and what it would have taken there.
+class Expectations {
+ public:
+  void note(size_t offset, std::string_view expected);
+
+  size_t count_at(size_t offset) const { return offset == furthest_ ? expected_.size() : 0; }
+
+  /// If `offset` is the furthest point, replaces all but the first `kept` expectations by `description`.
+  void summarize(size_t offset, size_t kept, std::string_view description);
+
+  /// While muted, notes are ignored. Returns the setting before.
+  bool mute(bool muted) { return std::exchange(muted_, muted); }
+
+  UserError error(std::string_view script) const;
+
+ private:
+  size_t furthest_ = 0;
+  std::vector<std::string_view> expected_;
+  bool muted_ = false;
+};
+
+}  // namespace weir::syntax

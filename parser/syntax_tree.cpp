@@ -1,0 +1,46 @@
+#include "parser/syntax_tree.h"
+
+#include "parser/value/text.h"
+
+namespace weir::syntax {
+
+std::vector<Node> Node::children() const {
+  std::vector<Node> found;
+  for (size_t i = 1; i <= entry_->descendants; i += 1 + entry_[i].descendants) found.emplace_back(script_, entry_ + i);
+  return found;
+}
+
+std::vector<Node> Node::all(Kind kind) const {
+  std::vector<Node> found = children();
+  std::erase_if(found, [kind](const Node& child) { return child.kind() != kind; });
+  return found;
+}
+
+std::optional<Node> Node::find(Kind kind) const {
+  for (size_t i = 1; i <= entry_->descendants; i += 1 + entry_[i].descendants) {
+    if (entry_[i].kind == kind) return Node(script_, entry_ + i);
+  }
+  return std::nullopt;
+}
+
+Node Node::get(Kind kind) const {
+  if (const auto child = find(kind)) return *child;
+  throw std::logic_error("the syntax tree lacks a node that the grammar requires");
+}
+
+ast::Name Node::name() const {
+  const std::string_view raw = text();
+  const char quote = raw[0];
+  if (quote != '\'' && quote != '"' && quote != '`') return {std::string(raw), span()};
+  std::string plain;
+  for (size_t i = 1; i + 1 < raw.size(); i += raw[i] == quote ? 2U : 1U) plain += raw[i];
+  return {plain, span()};
+}
+
+std::string Node::words() const {
+  std::vector<std::string> found;
+  for (const Node word : all(Kind::word)) found.push_back(upper_case(word.text()));
+  return joined(found, " ");
+}
+
+}  // namespace weir::syntax

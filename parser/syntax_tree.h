@@ -1,0 +1,127 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "parser/ast.h"
+
+/// What the grammar recognised, before precedence is applied. Private to the parser.
+namespace weir::syntax {
+
+enum class Kind : uint8_t {
+  script,
+  name,
+  string,
+  number,
+  word,
+  type,
+  field,
+  // An expression is a flat list of operands and operators.
+  expression,
+  prefix,
+  infix,
+  is_test,
+  in_list,
+  cast_suffix,
+  negated,
+  null,
+  boolean,
+  date,
+  timestamp,
+  interval,
+  reference,
+  call,
+  cast,
+  case_of,
+  when,
+  otherwise,
+  parenthesized,
+  distinct,
+  star,
+  filter,
+  // Queries
+  query,
+  named_query,
+  item,
+  alias,
+  from,
+  table,
+  late,
+  window_function,
+  partition_by,
+  descriptor,
+  where,
+  group_by,
+  having,
+  lateness,
+  emit,
+  order_item,
+  descending,
+  nulls,
+  limit,
+  // Statements
+  create_stream,
+  create_view,
+  create_sink,
+  materialized,
+  condition,
+  column,
+  not_null,
+  watermark,
+  option,
+  insert,
+  values_row,
+  explain,
+  advance,
+  show,
+  show_create,
+  describe,
+  drop,
+  cascade,
+  set,
+};
+
+/// Nodes lie in one array, each before its descendants.
+struct Entry {
+  Kind kind;
+  Span span;
+  size_t descendants = 0;
+};
+
+/// Runs the grammar. Throws a UserError that says what was expected at the furthest point reached.
+std::vector<Entry> recognize(std::string_view script);
+
+/// A view of one entry.
+class Node {
+ public:
+  Node(std::string_view script, const Entry* entry) : script_(script), entry_(entry) {}
+
+  Kind kind() const { return entry_->kind; }
+  Span span() const { return entry_->span; }
+  std::string_view text() const { return script_.substr(span().begin, span().end - span().begin); }
+
+  std::vector<Node> children() const;
+  std::vector<Node> all(Kind kind) const;
+  std::optional<Node> find(Kind kind) const;
+  bool has(Kind kind) const { return find(kind).has_value(); }
+  /// A child that the grammar guarantees.
+  Node get(Kind kind) const;
+
+  /// The text of a name or string, without its quotes.
+  ast::Name name() const;
+  /// The keywords inside, in capitals and one space apart.
+  std::string words() const;
+
+ private:
+  std::string_view script_;
+  const Entry* entry_;
+};
+
+ast::Expr build_expression(Node node);
+std::vector<ast::Expr> build_expressions(Node parent);
+SqlType build_type(Node node);
+ast::QueryPtr build_query(Node node);
+ast::TableSource build_source(Node parent);
+
+}  // namespace weir::syntax

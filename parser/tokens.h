@@ -1,0 +1,173 @@
+#pragma once
+
+#include <tao/pegtl.hpp>
+
+#include <algorithm>
+
+#include "parser/parser.h"
+#include "parser/syntax_error.h"
+#include "parser/syntax_tree.h"
+#include "parser/value/text.h"
+
+/// The PEGTL rules that the grammar is made of: tokens, tree nodes and the nesting guard.
+/// Each token takes the space after it, and notes where it was expected in vain.
+namespace weir::syntax {
+
+namespace peg = tao::pegtl;
+
+struct Recognition {
+  std::string_view script;
+  std::vector<Entry> entries{};
+  Expectations expectations{};
+  size_t token_end = 0;
+  size_t depth = 0;
+};
+
+using Input = peg::memory_input<peg::tracking_mode::lazy>;
+
+/// PEGTL does not undo what a failed rule did, so this drops the nodes that it made.
+template <class Rule>
+struct Control : peg::normal<Rule> {
+  template <peg::apply_mode A, peg::rewind_mode M, template <class...> class Action, template <class...> class Self>
+  static bool match(Input& in, Recognition& state) {
+    const size_t entries = state.entries.size();
+    const size_t token_end = state.token_end;
+    if (peg::normal<Rule>::template match<A, M, Action, Self>(in, state)) return true;
+    state.entries.resize(entries);
+    state.token_end = token_end;
+    return false;
+  }
+};
+
+/// A rule whose matching is `Self::run`.
+template <class Self>
+struct Custom {
+  using rule_t = Self;
+  using subs_t = peg::empty_list;
+
+  template <peg::apply_mode, peg::rewind_mode, template <class...> class, template <class...> class>
+  static bool match(Input& in, Recognition& state) {
+    return Self::run(in, state);
+  }
+};
+
+template <class... Rules>
+bool run_rules(Input& in, Recognition& state) {
+  return Control<peg::seq<Rules...>>::template match<peg::apply_mode::nothing, peg::rewind_mode::required, peg::nothing,
+                                                     Control>(in, state);
+}
+
+template <class Rule>
+bool run_lexical(Input& in) {
+  return peg::parse<Rule, peg::nothing, peg::normal, peg::apply_mode::nothing, peg::rewind_mode::required>(in);
+}
+
+inline size_t offset_of(const Input& in, const Recognition& state) {
+  return static_cast<size_t>(in.current() - state.script.data());
+}
+
+template <size_t Size>
+struct Spelling {
+  constexpr Spelling(const char (&literal)[Size]) { std::copy_n(literal, Size, letters.begin()); }
+  constexpr std::string_view view() const { return {letters.data(), Size - 1}; }
+  std::array<char, Size> letters{};
+};
+
+struct LineComment : peg::seq<peg::two<'-'>, peg::until<peg::eolf>> {};
+struct BlockComment : peg::seq<peg::string<'/', '*'>, peg::until<peg::string<'*', '/'>>> {};
+struct Spacing : peg::star<peg::sor<peg::space, LineComment, BlockComment>> {};
+struct Letter : peg::sor<peg::identifier_first, peg::utf8::range<0x80, 0x10FFFF>> {};
+struct WordTail : peg::sor<Letter, peg::digit, peg::one<'$'>> {};
+struct BareWord : peg::seq<Letter, peg::star<WordTail>> {};
+
+template <char Quote>
+struct QuotedBy : peg::plus<peg::one<Quote>, peg::until<peg::one<Quote>>> {};
+
+inline bool end_token(bool matched, std::string_view expected, Input& in, Recognition& state) {
+  if (!matched) {
+    state.expectations.note(offset_of(in, state), expected);
+    return false;
+  }
+  state.token_end = offset_of(in, state);
+  return run_lexical<Spacing>(in);
+}
+
+inline bool take_spelling(std::string_view spelling, Input& in, Recognition& state) {
+  const std::string_view rest(in.current(), in.size());
+  const bool is_word = spelling[0] >= 'A' && spelling[0] <= 'Z';
+  const bool matched = same_name(rest.substr(0, spelling.size()), spelling) &&
+                       (!is_word || leading_word(rest).size() == spelling.size());
+  if (matched) in.bump_in_this_line(spelling.size());
+  return end_token(matched, spelling, in, state);
+}
+
+/// A keyword in any letter case, or punctuation.
+template <Spelling Text>
+struct Is : Custom<Is<Text>> {
+  static bool run(Input& in, Recognition& state) { return take_spelling(Text.view(), in, state); }
+};
+
+template <Spelling Description, class Rule>
+struct Token : Custom<Token<Description, Rule>> {
+  static bool run(Input& in, Recognition& state) {
+    return end_token(run_lexical<Rule>(in), Description.view(), in, state);
+  }
+};
+
+struct NotReserved {
+  using rule_t = NotReserved;
+  using subs_t = peg::empty_list;
+
+  static bool match(Input& in) { return !is_reserved(leading_word({in.current(), in.size()})); }
+};
+
+/// Makes a tree node of what `Rules` match.
+template <Kind NodeKind, class... Rules>
+struct Make : Custom<Make<NodeKind, Rules...>> {
+  static bool run(Input& in, Recognition& state) {
+    const size_t index = state.entries.size();
+    state.entries.push_back({NodeKind, {offset_of(in, state), 0}});
+    if (!run_rules<Rules...>(in, state)) return false;
+    state.entries[index].span.end = state.token_end;
+    state.entries[index].descendants = state.entries.size() - index - 1;
+    return true;
+  }
+};
+
+/// Where `Rule` fails at its first token, errors name it by `Description` rather than list its ways to start.
+template <Spelling Description, class Rule>
+struct Described : Custom<Described<Description, Rule>> {
+  static bool run(Input& in, Recognition& state) {
+    const size_t offset = offset_of(in, state);
+    const size_t before = state.expectations.count_at(offset);
+    if (run_rules<Rule>(in, state)) return true;
+    state.expectations.summarize(offset, before, Description.view());
+    return false;
+  }
+};
+
+/// Stands in every recursive cycle, so that the stack is bounded.
+template <class... Rules>
+struct Nested : Custom<Nested<Rules...>> {
+  static bool run(Input& in, Recognition& state) {
+    const size_t offset = offset_of(in, state);
+    if (state.depth++ > max_sql_nesting) throw nested_too_deeply({offset, offset + 1});
+    const bool matched = run_rules<Rules...>(in, state);
+    --state.depth;
+    return matched;
+  }
+};
+
+/// Refuses SQL that Weir lacks, by name, once `Rules` show that it is meant.
+template <Spelling What, class... Rules>
+struct Refuse : Custom<Refuse<What, Rules...>> {
+  static bool run(Input& in, Recognition& state) {
+    const size_t offset = offset_of(in, state);
+    const bool was_muted = state.expectations.mute(true);
+    if (run_rules<Rules...>(in, state)) throw unsupported(What.view(), Span{offset, state.token_end});
+    state.expectations.mute(was_muted);
+    return false;
+  }
+};
+
+}  // namespace weir::syntax

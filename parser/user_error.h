@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+/// Byte offsets into a script.
+struct Span {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+enum class ErrorCode : uint8_t {
+  syntax,
+  unknown_name,
+  already_exists,
+  type_mismatch,
+  invalid,
+  unsupported,
+  bad_row,
+  limit,
+  forbidden,
+  io,
+  storage,
+  cancelled,
+  internal,
+};
+
+/// The code as the wire spells it.
+std::string_view to_string(ErrorCode code);
+
+/// Something that a user can put right. Any other exception is a fault of Weir's.
+class UserError : public std::runtime_error {
+ public:
+  UserError(ErrorCode code, const std::string& message, std::optional<Span> span = {}, std::string hint = {});
+
+  /// An error in input data, whose message already names the place. A `column` of 0 is unknown.
+  static UserError in_data(ErrorCode code, const std::string& message, size_t line, size_t column = 0);
+
+  /// `error` itself if it is a UserError, or else an internal error with its text.
+  static UserError from(const std::exception& error);
+
+  ErrorCode code() const { return code_; }
+  /// From 1; 0 if unknown.
+  size_t line() const { return line_; }
+  size_t column() const { return column_; }
+
+  /// Turns the span into a line, a column and an excerpt. An error with no place yet takes `fallback`.
+  void locate(std::string_view script, std::optional<Span> fallback = {});
+
+  /// Puts `context` and a colon before the message.
+  void add_context(std::string_view context);
+
+  /// The message and its place, then the excerpt with a caret and the hint.
+  std::string describe() const;
+
+ private:
+  ErrorCode code_;
+  std::optional<Span> span_;
+  std::string hint_;
+  std::string excerpt_;
+  size_t line_ = 0;
+  size_t column_ = 0;
+};
+
+/// `did you mean "x"?` for the nearest candidate; else the candidates, if they are few; else nothing.
+std::string suggestion(std::string_view name, std::span<const std::string> candidates);
+
+/// `what is not supported`
+UserError unsupported(std::string_view what, std::optional<Span> span = {}, std::string hint = {});
+
+}  // namespace weir

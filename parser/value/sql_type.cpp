@@ -1,0 +1,87 @@
+#include "parser/value/sql_type.h"
+
+#include <fmt/core.h>
+
+#include "parser/value/decimal.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+void append_leaves(Schema& leaves, const Schema& fields, const std::string& prefix) {
+  for (const Field& field : fields) {
+    const bool nested = field.type.is(TypeKind::row);
+    leaves.push_back({prefix + field.name, nested ? SqlType{TypeKind::boolean} : field.type});
+    if (nested) append_leaves(leaves, field.type.fields, prefix + field.name + '.');
+  }
+}
+
+}  // namespace
+
+SqlType SqlType::decimal(int precision, int scale) { return {TypeKind::decimal, precision, scale}; }
+
+SqlType SqlType::timestamp(int precision) { return {TypeKind::timestamp, precision}; }
+
+Storage SqlType::storage() const {
+  if (is_floating()) return Storage::float64;
+  if (is(TypeKind::string)) return Storage::string;
+  return is(TypeKind::decimal) && precision > max_narrow_precision ? Storage::int128 : Storage::int64;
+}
+
+bool SqlType::operator==(const SqlType& other) const = default;
+
+std::string to_string(const SqlType& type) {
+  static constexpr std::array names{"NULL",   "BOOLEAN",   "TINYINT",  "SMALLINT",      "INT",
+                                    "BIGINT", "DECIMAL",   "FLOAT",    "DOUBLE",        "STRING",
+                                    "DATE",   "TIMESTAMP", "INTERVAL", "INTERVAL MONTH"};
+  if (type.is(TypeKind::decimal)) return fmt::format("DECIMAL({},{})", type.precision, type.scale);
+  if (type.is(TypeKind::timestamp)) return fmt::format("TIMESTAMP({})", type.precision);
+  if (!type.is(TypeKind::row)) return names.at(static_cast<size_t>(type.kind));
+  std::vector<std::string> fields;
+  fields.reserve(type.fields.size());
+  for (const Field& field : type.fields) fields.push_back(field.name + ' ' + to_string(field.type));
+  return fmt::format("ROW<{}>", joined(fields, ", "));
+}
+
+int64_t integer_max(TypeKind kind) {
+  if (kind == TypeKind::tinyint) return INT8_MAX;
+  if (kind == TypeKind::smallint) return INT16_MAX;
+  return kind == TypeKind::integer ? INT32_MAX : INT64_MAX;
+}
+
+size_t leaf_count(const SqlType& type) { return 1 + leaf_count(type.fields); }
+
+size_t leaf_count(const Schema& schema) {
+  size_t count = 0;
+  for (const Field& field : schema) count += leaf_count(field.type);
+  return count;
+}
+
+Schema leaves_of(const Schema& schema) {
+  Schema leaves;
+  append_leaves(leaves, schema, "");
+  return leaves;
+}
+
+std::vector<Storage> storages_of(const Schema& leaves) {
+  std::vector<Storage> storages;
+  storages.reserve(leaves.size());
+  for (const Field& leaf : leaves) storages.push_back(leaf.type.storage());
+  return storages;
+}
+
+std::vector<std::string> names_of(const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(schema.size());
+  for (const Field& field : schema) names.push_back(field.name);
+  return names;
+}
+
+std::optional<size_t> find_field(const Schema& schema, std::string_view name) {
+  for (size_t i = 0; i < schema.size(); ++i) {
+    if (same_name(schema[i].name, name)) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace weir

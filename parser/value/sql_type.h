@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weir {
+
+/// Numeric kinds are in order of widening.
+enum class TypeKind : uint8_t {
+  null,
+  boolean,
+  tinyint,
+  smallint,
+  integer,
+  bigint,
+  decimal,
+  real,
+  double_precision,
+  string,
+  date,
+  timestamp,
+  interval,
+  months,
+  row,
+};
+
+/// How a column holds its values. Booleans, dates (days), timestamps and intervals (microseconds) are `int64`.
+enum class Storage : uint8_t { int64, float64, int128, string };
+
+struct Field;
+
+struct SqlType {
+  TypeKind kind = TypeKind::null;
+  /// A decimal's digits, or a timestamp's fraction digits.
+  int precision = 0;
+  int scale = 0;
+  std::vector<Field> fields{};
+
+  static SqlType decimal(int precision, int scale);
+  static SqlType timestamp(int precision);
+
+  bool is(TypeKind other) const { return kind == other; }
+  bool is_integer() const { return kind >= TypeKind::tinyint && kind <= TypeKind::bigint; }
+  bool is_floating() const { return kind == TypeKind::real || kind == TypeKind::double_precision; }
+  bool is_numeric() const { return kind >= TypeKind::tinyint && kind <= TypeKind::double_precision; }
+  bool is_interval() const { return kind == TypeKind::interval || kind == TypeKind::months; }
+  bool is_temporal() const { return kind == TypeKind::date || kind == TypeKind::timestamp; }
+
+  Storage storage() const;
+  bool operator==(const SqlType& other) const;
+};
+
+struct Field {
+  std::string name;
+  SqlType type;
+
+  bool operator==(const Field&) const = default;
+};
+
+using Schema = std::vector<Field>;
+
+std::string to_string(const SqlType& type);
+
+/// The greatest value of an integer type. The least is one below its negative.
+int64_t integer_max(TypeKind kind);
+
+/// A value takes one column, its leaf. A `ROW` takes a boolean leaf that is NULL where the row is, then its fields'.
+size_t leaf_count(const SqlType& type);
+size_t leaf_count(const Schema& schema);
+
+/// The leaves in order, named by their dotted paths.
+Schema leaves_of(const Schema& schema);
+
+std::vector<Storage> storages_of(const Schema& leaves);
+std::vector<std::string> names_of(const Schema& schema);
+std::optional<size_t> find_field(const Schema& schema, std::string_view name);
+
+}  // namespace weir

@@ -1,0 +1,223 @@
+#include "parser/value/timestamp_text.h"
+
+#include <array>
+
+#include "parser/value/decimal.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+using namespace std::chrono;
+
+/// The value of `Count` digits, or a negative number if one of them is no digit.
+template <size_t Count>
+int digits_at(const char* text) {
+  int value = 0;
+  bool valid = true;
+  for (size_t i = 0; i < Count; ++i) {
+    valid &= is_digit(text[i]);
+    value = value * 10 + (text[i] - '0');
+  }
+  return valid ? value : -1;
+}
+
+/// Takes `Count` digits off the front of `text`; negative if they are not there.
+template <size_t Count>
+int take_digits(std::string_view& text) {
+  const int value = text.size() < Count ? -1 : digits_at<Count>(text.data());
+  if (value >= 0) text.remove_prefix(Count);
+  return value;
+}
+
+int take_one_or_two_digits(std::string_view& text) {
+  const int two = take_digits<2>(text);
+  return two >= 0 ? two : take_digits<1>(text);
+}
+
+bool take_any(std::string_view& text, std::string_view choices) {
+  if (text.empty() || choices.find(text[0]) == std::string_view::npos) return false;
+  text.remove_prefix(1);
+  return true;
+}
+
+std::optional<local_days> make_date(int y, int m, int d) {
+  if ((y | m | d) < 0) return std::nullopt;
+  const year_month_day date{year{y}, month{static_cast<unsigned>(m)}, day{static_cast<unsigned>(d)}};
+  if (!date.ok()) return std::nullopt;
+  return local_days{date};
+}
+
+std::optional<local_days> take_date(std::string_view& text) {
+  const int y = take_digits<4>(text);
+  if (take_any(text, "-/")) {
+    const int m = take_one_or_two_digits(text);
+    return take_any(text, "-/") ? make_date(y, m, take_one_or_two_digits(text)) : std::nullopt;
+  }
+  // Bare digits would also be an epoch number, so the basic form needs its time.
+  const int m = take_digits<2>(text);
+  const int d = take_digits<2>(text);
+  return text.starts_with('T') ? make_date(y, m, d) : std::nullopt;
+}
+
+/// Takes one or more digits, keeping the first six.
+std::optional<Duration> take_fraction(std::string_view& text) {
+  static constexpr std::array<int64_t, 6> weights{100'000, 10'000, 1000, 100, 10, 1};
+  int64_t micros = 0;
+  size_t count = 0;
+  for (; count < text.size() && is_digit(text[count]); ++count) {
+    if (count < weights.size()) micros += (text[count] - '0') * weights[count];
+  }
+  text.remove_prefix(count);
+  return count == 0 ? std::nullopt : std::optional{Duration{micros}};
+}
+
+std::optional<Duration> take_time(std::string_view& text) {
+  const int h = take_one_or_two_digits(text);
+  const bool extended = take_any(text, ":");
+  const int m = take_digits<2>(text);
+  const bool has_seconds = extended ? take_any(text, ":") : !text.empty() && is_digit(text[0]);
+  const int s = has_seconds ? take_digits<2>(text) : 0;
+  const auto fraction = has_seconds && take_any(text, ".,") ? take_fraction(text) : Duration{};
+  if ((h | m | s) < 0 || m > 59 || s > 60 || !fraction) return std::nullopt;
+  const Duration time = hours{h} + minutes{m} + seconds{s} + *fraction;
+  return h < 24 || time == hours{24} ? std::optional{time} : std::nullopt;
+}
+
+std::optional<Instant> if_in_range(Instant instant) {
+  return is_timestamp(instant) ? std::optional{instant} : std::nullopt;
+}
+
+void append_padded(std::string& out, int64_t value, int width) {
+  std::array<char, 8> digits{};
+  for (int i = width; i-- > 0; value /= 10) digits[static_cast<size_t>(i)] = static_cast<char>('0' + value % 10);
+  out.append(digits.data(), static_cast<size_t>(width));
+}
+
+void append_local(std::string& out, LocalTime time, char separator, int digits) {
+  const auto midnight = floor<days>(time);
+  const hh_mm_ss clock{time - midnight};
+  append_date(out, midnight.time_since_epoch().count());
+  out += separator;
+  append_padded(out, clock.hours().count(), 2);
+  out += ':';
+  append_padded(out, clock.minutes().count(), 2);
+  out += ':';
+  append_padded(out, clock.seconds().count(), 2);
+  if (digits == 0) return;
+  out += '.';
+  append_padded(out, clock.subseconds().count(), 6);
+  out.resize(out.size() - static_cast<size_t>(6 - digits));
+}
+
+}  // namespace
+
+std::optional<Instant> parse_common_timestamp(std::string_view text, const TimeZone& zone) {
+  if (text.size() < 19) return std::nullopt;
+  const char* p = text.data();
+  if (p[4] != '-' || p[7] != '-' || (p[10] != ' ' && p[10] != 'T') || p[13] != ':' || p[16] != ':') return std::nullopt;
+  const auto date = make_date(digits_at<4>(p), digits_at<2>(p + 5), digits_at<2>(p + 8));
+  const int h = digits_at<2>(p + 11);
+  const int m = digits_at<2>(p + 14);
+  const int s = digits_at<2>(p + 17);
+  if (!date || (h | m | s) < 0 || h > 23 || m > 59 || s > 59) return std::nullopt;
+  LocalTime time = *date + seconds{h * 3600 + m * 60 + s};
+  text.remove_prefix(19);
+  if (text.starts_with('.')) {
+    text.remove_prefix(1);
+    const auto fraction = take_fraction(text);
+    if (!fraction) return std::nullopt;
+    time += *fraction;
+  }
+  if (text.empty()) return if_in_range(zone.to_instant(time));
+  return text == "Z" ? std::optional{Instant{time.time_since_epoch()}} : std::nullopt;
+}
+
+std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone) {
+  const auto date = take_date(text);
+  if (!date) return std::nullopt;
+  LocalTime time = *date;
+  if (!text.empty()) {
+    const auto of_day = take_any(text, "Tt ") ? take_time(text) : std::nullopt;
+    if (!of_day) return std::nullopt;
+    time += *of_day;
+  }
+  if (text.empty()) return if_in_range(zone.to_instant(time));
+  take_any(text, " ");
+  const bool utc = same_name(text, "Z") || same_name(text, "UTC") || same_name(text, "GMT");
+  const auto offset = utc ? Duration{} : parse_utc_offset(text);
+  return offset ? if_in_range(Instant{time.time_since_epoch() - *offset}) : std::nullopt;
+}
+
+std::optional<Duration> parse_utc_offset(std::string_view text) {
+  const int sign = text.starts_with('-') ? -1 : 1;
+  if (!take_any(text, "+-")) return std::nullopt;
+  const int h = take_digits<2>(text);
+  const int m = take_any(text, ":") || !text.empty() ? take_digits<2>(text) : 0;
+  const int s = take_any(text, ":") ? take_digits<2>(text) : 0;
+  if ((h | m | s) < 0 || h > 23 || m > 59 || s > 59 || !text.empty()) return std::nullopt;
+  return sign * (hours{h} + minutes{m} + seconds{s});
+}
+
+std::optional<int64_t> parse_date(std::string_view text) {
+  const auto date = take_date(text);
+  if (!date || !text.empty()) return std::nullopt;
+  return date->time_since_epoch().count();
+}
+
+std::optional<Instant> parse_epoch(std::string_view number, EpochUnit unit) {
+  const ParsedDecimal parsed = parse_decimal(number, 27, 6, Rounding::down);
+  if (!parsed.has_value()) return std::nullopt;
+  const auto in_unit = [&](EpochUnit candidate) {
+    return floor_divide(parsed.value, power_of_ten(3 * (static_cast<int>(candidate) - 1)));
+  };
+  const auto within = [](Int128 micros, Instant first, Instant last) {
+    return micros >= micros_of(first) && micros <= micros_of(last)
+               ? std::optional{instant_at(static_cast<int64_t>(micros))}
+               : std::nullopt;
+  };
+  if (unit != EpochUnit::detect) return within(in_unit(unit), earliest_timestamp, latest_timestamp);
+  for (const EpochUnit candidate : {EpochUnit::seconds, EpochUnit::millis, EpochUnit::micros, EpochUnit::nanos}) {
+    const auto found = within(in_unit(candidate), sys_days{1990y / 1 / 1}, sys_days{2101y / 1 / 1} - Duration{1});
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+void append_iso_timestamp(std::string& out, Instant instant, const TimeZone& zone) {
+  const LocalTime local = zone.to_local(instant);
+  append_local(out, local, 'T', micros_of(instant) % 1000 == 0 ? 3 : 6);
+  const int64_t offset = (local.time_since_epoch() - instant.time_since_epoch()) / seconds{1};
+  if (offset == 0) {
+    out += 'Z';
+    return;
+  }
+  out += offset < 0 ? '-' : '+';
+  append_padded(out, std::abs(offset) / 3600, 2);
+  out += ':';
+  append_padded(out, std::abs(offset) / 60 % 60, 2);
+  if (offset % 60 == 0) return;
+  out += ':';
+  append_padded(out, std::abs(offset) % 60, 2);
+}
+
+std::string iso_timestamp(Instant instant, const TimeZone& zone) {
+  std::string text;
+  append_iso_timestamp(text, instant, zone);
+  return text;
+}
+
+void append_sql_timestamp(std::string& out, LocalTime time, int digits) { append_local(out, time, ' ', digits); }
+
+void append_date(std::string& out, int64_t days) {
+  const year_month_day date{sys_days{std::chrono::days{days}}};
+  const int y = static_cast<int>(date.year());
+  if (y < 0 || y > 9999) out += y < 0 ? '-' : '+';
+  append_padded(out, std::abs(y), std::abs(y) > 9999 ? 5 : 4);
+  out += '-';
+  append_padded(out, static_cast<unsigned>(date.month()), 2);
+  out += '-';
+  append_padded(out, static_cast<unsigned>(date.day()), 2);
+}
+
+}  // namespace weir

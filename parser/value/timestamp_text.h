@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "parser/value/time_zone.h"
+
+namespace weir {
+
+/// Reads ISO 8601: a date, then optionally `T` or a space, a time with any fraction, and an offset.
+/// Text with no offset is read in `zone`.
+std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone);
+
+/// Reads only `YYYY-MM-DD?HH:MM:SS[.fraction][Z]`, and gives what `parse_timestamp` gives, sooner.
+std::optional<Instant> parse_common_timestamp(std::string_view text, const TimeZone& zone);
+
+/// Reads `+05`, `+0530` or `-05:30`.
+std::optional<Duration> parse_utc_offset(std::string_view text);
+
+/// Reads a date as days since 1970.
+std::optional<int64_t> parse_date(std::string_view text);
+
+enum class EpochUnit : uint8_t { detect, seconds, millis, micros, nanos };
+
+/// Reads a number of `unit`s since 1970. Detection takes the one unit that lands in 1990 to 2100.
+std::optional<Instant> parse_epoch(std::string_view number, EpochUnit unit);
+
+/// `2026-03-29T00:00:00.000+01:00`, with six fraction digits where the value needs them.
+void append_iso_timestamp(std::string& out, Instant instant, const TimeZone& zone);
+std::string iso_timestamp(Instant instant, const TimeZone& zone = {});
+
+/// `2026-03-29 00:00:00.000`, with `digits` of fraction.
+void append_sql_timestamp(std::string& out, LocalTime time, int digits);
+
+void append_date(std::string& out, int64_t days);
+
+}  // namespace weir

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "parser/value/decimal.h"
+#include "parser/value/sql_type.h"
+#include "parser/value/time_zone.h"
+
+namespace weir {
+
+/// One value outside a column, in the storage of its type; `monostate` is NULL. For constants, never for rows.
+using Value = std::variant<std::monostate, int64_t, double, Int128, std::string>;
+
+inline bool is_null(const Value& value) { return std::holds_alternative<std::monostate>(value); }
+
+/// `units` in the storage of the decimal or integer `type`.
+Value exact_value(Int128 units, const SqlType& type);
+
+/// Appends a value of `type` as output spells it, with no quotes.
+void append_text(std::string& out, int64_t value, const SqlType& type, const TimeZone& zone);
+void append_text(std::string& out, double value, const SqlType& type, const TimeZone& zone);
+void append_text(std::string& out, Int128 value, const SqlType& type, const TimeZone& zone);
+void append_text(std::string& out, std::string_view value, const SqlType& type, const TimeZone& zone);
+
+std::string to_text(const Value& value, const SqlType& type, const TimeZone& zone = {});
+
+/// Reads a number, `NaN` or an infinity. Nothing for a finite number that is too large for a double.
+std::optional<double> parse_double(std::string_view text);
+
+/// Reads `true`, `t`, `yes`, `y`, `1` and their opposites, in any letter case.
+std::optional<bool> parse_boolean(std::string_view text);
+
+}  // namespace weir

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "parser/value/timestamp_text.h"
+#include "planner/options.h"
+#include "planner/physical_plan.h"
+#include "planner/settings.h"
+
+namespace weir {
+
+struct Deduplication {
+  /// Leaves of the stream.
+  std::vector<size_t> key;
+  Duration retention{};
+};
+
+struct EventTime {
+  size_t leaf = 0;
+  /// Over the stream's leaves.
+  Expr watermark;
+};
+
+struct StreamDefinition {
+  std::string name;
+  /// The columns that input supplies: all but the computed ones.
+  Schema input;
+  /// Leaves of `input`.
+  std::vector<size_t> not_null;
+
+  /// All columns, then the row's number.
+  Shape shape;
+  /// For each leaf but the number, its value over the leaves of `input`. None is the arrival time.
+  std::vector<std::optional<Expr>> columns;
+  std::optional<EventTime> event_time;
+
+  /// Reads text that has no offset.
+  TimeZone zone;
+  EpochUnit epoch_unit = EpochUnit::detect;
+  bool skip_bad_rows = false;
+  std::optional<Duration> max_future;
+  std::optional<Duration> idle_timeout;
+  std::optional<Duration> idle_advance;
+  std::optional<Deduplication> dedup;
+
+  /// Empty for a stream that is sent its rows.
+  std::string connector;
+  Options options;
+};
+
+struct ViewDefinition {
+  ast::QueryPtr query;
+  Settings settings;
+  /// Set for a materialized view.
+  std::optional<PhysicalPlan> plan;
+};
+
+struct SinkDefinition {
+  std::string name;
+  std::string connector;
+  Options options;
+
+  /// The result that it follows. A sink with a query of its own runs `plan` as a view under its own name.
+  Scan feed;
+  std::optional<PhysicalPlan> plan;
+
+  Shape shape;
+  /// The visible leaves that tell rows apart. None where rows are only ever added, or there is only one.
+  std::vector<size_t> key;
+};
+
+}  // namespace weir

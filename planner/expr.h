@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "parser/user_error.h"
+#include "parser/value/value.h"
+
+namespace weir {
+
+/// A typed expression over the leaves of one input. It never has the type `ROW`.
+struct Expr {
+  enum class Kind : uint8_t { constant, column, call };
+
+  Kind kind = Kind::constant;
+  SqlType type;
+  Value value{};
+  size_t column = 0;
+  /// A name from the list of functions. Arguments already have the types that its overload takes.
+  std::string function{};
+  std::vector<Expr> arguments{};
+  /// The zone in force where the call was written.
+  TimeZone zone{};
+  Span span{};
+
+  static Expr constant(Value value, SqlType type);
+  static Expr column_at(size_t column, SqlType type, Span span = {});
+  static Expr call(std::string function, std::vector<Expr> arguments, SqlType type, TimeZone zone = {});
+
+  bool is_constant() const { return kind == Kind::constant; }
+  bool is_column() const { return kind == Kind::column; }
+
+  /// The same computation, wherever it was written.
+  bool operator==(const Expr& other) const;
+};
+
+void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit);
+
+/// The expression as SQL, for `EXPLAIN` and messages.
+std::string to_string(const Expr& expr, const Schema& leaves);
+
+}  // namespace weir

@@ -1,0 +1,286 @@
+#include "planner/query_binder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parser/parser.h"
+#include "parser/value/text.h"
+#include "planner/emission.h"
+#include "planner/grouping.h"
+#include "planner/literals.h"
+#include "planner/select_list.h"
+#include "planner/window_binder.h"
+
+namespace weir {
+namespace {
+
+/// One `WITH` entry, and those that it can see.
+struct NamedQueries {
+  const ast::NamedQuery& latest;
+  const NamedQueries* earlier;
+};
+
+LogicalNode scan(Scan::Source source, const std::string& name, Shape shape) {
+  return {Scan{source, name}, std::move(shape), {}};
+}
+
+LogicalNode filtered(LogicalNode input, Expr condition) {
+  Shape shape = input.shape;
+  return stacked(std::move(input), Filter{std::move(condition)}, std::move(shape));
+}
+
+bool has_time_window(const ast::Query& query) {
+  return (query.from && query.from->window) || std::ranges::any_of(query.group_by, [](const ast::Expr& item) {
+           const auto* call = std::get_if<ast::Call>(&item.node);
+           return call != nullptr && window_kind_named(call->name.text);
+         });
+}
+
+class QueryBinder {
+ public:
+  QueryBinder(QueryContext& context, TimeZone zone, const NamedQueries* named, size_t depth)
+      : context_(context), zone_(std::move(zone)), named_(named), depth_(depth) {}
+
+  LogicalNode bind(const ast::Query& query, Timing timing, size_t next_named = 0) const {
+    if (depth_ > max_sql_nesting) throw nested_too_deeply(query.span);
+    if (next_named < query.with.size()) {
+      const NamedQueries named{query.with[next_named], named_};
+      return deeper(zone_, &named).bind(query, timing, next_named + 1);
+    }
+    if (query.lateness) timing.lateness = &*query.lateness;
+    if (query.emit) timing.emit = &*query.emit;
+    const bool grouped = is_grouped(query, builtins());
+    const Timing lent{grouped && has_time_window(query) ? nullptr : timing.lateness, grouped ? nullptr : timing.emit};
+
+    LogicalNode node = query.from ? bind_from(*query.from, lent) : scan(Scan::Source::one_row, "", numbered_rows({}));
+    const Shape input = node.shape;
+    const ExpressionBinder binder(builtins(), zone_, {input, query.from ? alias_of(*query.from) : ""});
+    if (query.where) node = filtered(std::move(node), binder.bind_condition(*query.where, "WHERE"));
+
+    const SelectList list = grouped ? bind_groups(query, binder, timing, node) : bind_select_list(query, binder);
+    node = project(std::move(node), list);
+    if (query.distinct) node = distinct(std::move(node), list, *query.distinct);
+    return query.limit || !list.order.empty() ? sorted(std::move(node), query, list.order) : std::move(node);
+  }
+
+ private:
+  const Builtins& builtins() const { return context_.catalog.builtins(); }
+
+  QueryBinder deeper(const TimeZone& zone, const NamedQueries* named) const {
+    return {context_, zone, named, depth_ + 1};
+  }
+
+  static std::string alias_of(const ast::From& from) {
+    const auto* table = std::get_if<ast::TableName>(&from.source);
+    return from.alias ? from.alias->text : table != nullptr ? table->name.text : "";
+  }
+
+  SelectList bind_groups(const ast::Query& query, const ExpressionBinder& input, Timing timing,
+                         LogicalNode& node) const {
+    Grouping grouping(query, input);
+    const ExpressionBinder binder = grouping.binder();
+    SelectList list = bind_select_list(query, binder);
+    for (Expr& leaf : list.leaves) leaf = grouping.rewrite(std::move(leaf));
+    const auto having =
+        query.having ? std::optional{grouping.rewrite(binder.bind_condition(*query.having, "HAVING"))} : std::nullopt;
+    node = grouping.finish(std::move(node), timing, context_);
+    if (having) node = filtered(std::move(node), *having);
+    return list;
+  }
+
+  LogicalNode distinct(LogicalNode input, const SelectList& list, Span span) const {
+    if (list.leaves.size() != leaf_count(list.schema)) {
+      throw UserError(ErrorCode::invalid, "with DISTINCT, ORDER BY can use only selected columns", span);
+    }
+    Aggregate aggregate;
+    Shape shape;
+    for (const Field& field : list.schema) shape.add(field);
+    for (size_t leaf = 0; leaf < shape.leaves.size(); ++leaf) {
+      aggregate.keys.push_back(shape.leaf(leaf));
+      shape.key.push_back(leaf);
+    }
+    aggregate.input_retracts = input.shape.retracts;
+    decide_emission(aggregate, {}, context_);
+    shape.retracts = aggregate.retracts;
+    return stacked(std::move(input), std::move(aggregate), std::move(shape));
+  }
+
+  LogicalNode sorted(LogicalNode input, const ast::Query& query, const std::vector<SortKey>& order) const {
+    const Span span = !query.order_by.empty() ? query.order_by[0].expr.span
+                      : query.limit           ? query.limit->span
+                                              : query.span;
+    if (context_.mode == QueryMode::continuous) {
+      throw unsupported("ORDER BY or LIMIT in a continuous query", span, "sort when you SELECT from the view");
+    }
+    Sort sort{order, std::nullopt};
+    if (query.limit) {
+      const auto limit = integer_literal(*query.limit);
+      if (!limit) throw UserError(ErrorCode::invalid, "LIMIT must be a whole number", query.limit->span);
+      sort.limit = static_cast<size_t>(*limit);
+    }
+    Shape shape = input.shape;
+    if (!order.empty() || !shape.in_arrival_order) {
+      // Ties are broken so that a limit keeps the same rows however the work was split.
+      for (size_t leaf = 0; !shape.in_arrival_order && leaf < leaf_count(shape.schema); ++leaf)
+        sort.keys.push_back({leaf, false, true});
+      for (const size_t leaf : shape.full_key()) sort.keys.push_back({leaf, false, true});
+      for (LeafTraits& traits : shape.traits) traits.basis = TimeBasis::none;
+    }
+    shape.retracts = false;
+    return stacked(std::move(input), std::move(sort), std::move(shape));
+  }
+
+  LogicalNode bind_from(const ast::From& from, Timing timing) const {
+    const auto* table = std::get_if<ast::TableName>(&from.source);
+    LogicalNode node = table != nullptr ? bind_table(*table, timing)
+                                        : deeper(zone_, named_).bind(*std::get<ast::QueryPtr>(from.source), timing);
+    return from.window ? assign_windows(std::move(node), *from.window, alias_of(from)) : std::move(node);
+  }
+
+  LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table) const {
+    const auto kind = window_kind_named(function.name.text);
+    if (!kind || kind == WindowKind::count) {
+      throw UserError(
+          ErrorCode::unknown_name, "no table function " + shown(function.name.text), function.name.span,
+          suggestion(function.name.text, std::array<std::string, 4>{"TUMBLE", "HOP", "CUMULATE", "SESSION"}));
+    }
+    const ExpressionBinder binder(builtins(), zone_, {input.shape, table});
+    AssignWindows assign{bind_window(*kind, function.name, function.arguments, zone_),
+                         bind_window_time(function.time, binder),
+                         {},
+                         function.name.span};
+    for (const ast::Expr& key : function.partition_by) {
+      if (kind != WindowKind::session) throw UserError(ErrorCode::invalid, "only SESSION takes PARTITION BY", key.span);
+      assign.partition_by.push_back(binder.bind_scalar(key));
+    }
+    Shape shape = input.shape;
+    for (const std::string_view name : {"window_start", "window_end", "window_time"}) {
+      if (const auto hidden = find_field(shape.schema, name)) {
+        shape.schema.erase(shape.schema.begin() + static_cast<ptrdiff_t>(*hidden));
+        shape.offsets.erase(shape.offsets.begin() + static_cast<ptrdiff_t>(*hidden));
+      }
+    }
+    const bool by_event = shape.traits[assign.time].basis == TimeBasis::event;
+    add_window_columns(shape, assign.window, input.shape.leaves[assign.time].type,
+                       by_event ? TimeBasis::event : TimeBasis::none);
+    if (shape.window) shape.window->event_time = assign.time;
+    return stacked(std::move(input), std::move(assign), std::move(shape));
+  }
+
+  LogicalNode bind_table(const ast::TableName& table, Timing timing) const {
+    for (const NamedQueries* named = named_; named != nullptr && !table.late; named = named->earlier) {
+      if (same_name(named->latest.name.text, table.name.text))
+        return deeper(zone_, named->earlier).bind(*named->latest.query, timing);
+    }
+    if (const auto system = find_field(builtins().system_tables, table.name.text)) {
+      if (context_.mode == QueryMode::continuous)
+        throw unsupported("a continuous query over a system table", table.name.span);
+      const Field& found = builtins().system_tables[*system];
+      return scan(Scan::Source::system, found.name, numbered_rows(found.type.fields));
+    }
+    const CatalogEntryPtr entry = context_.catalog.get(table.name);
+    context_.reads.push_back(entry->name);
+    const PhysicalPlan* plan = entry->plan();
+    if (table.late) {
+      if (plan != nullptr && plan->late) return scan(Scan::Source::late, entry->name, plan->late->shape);
+      throw UserError(
+          ErrorCode::invalid,
+          fmt::format("{} has no late rows: LATE needs a materialized view with an event-time window over a stream",
+                      shown(entry->name)),
+          table.name.span);
+    }
+    if (const StreamDefinition* stream = entry->stream()) return scan(Scan::Source::stream, entry->name, stream->shape);
+    const ViewDefinition* view = entry->view();
+    if (view == nullptr)
+      throw UserError(ErrorCode::invalid, shown(entry->name) + " is a sink, which cannot be read", table.name.span);
+    // Rows that a view only passes on are read from their stream, so each is judged by the watermark that it met there.
+    if (plan == nullptr || (plan->output.in_arrival_order && context_.mode == QueryMode::continuous)) {
+      return expand(*view, table.name, plan == nullptr ? timing : Timing{});
+    }
+    return scan(Scan::Source::view, entry->name, as_read(plan->output));
+  }
+
+  /// A query that ends sees a view as a table: rows that no longer change, and no clock.
+  Shape as_read(Shape shape) const {
+    if (context_.mode == QueryMode::continuous) return shape;
+    shape.retracts = false;
+    for (LeafTraits& traits : shape.traits) traits.basis = TimeBasis::none;
+    return shape;
+  }
+
+  LogicalNode expand(const ViewDefinition& view, const ast::Name& name, Timing timing) const {
+    try {
+      return deeper(view.settings.zone, nullptr).bind(*view.query, timing);
+    } catch (const UserError& error) {
+      // Its span is into another script.
+      if (error.code() == ErrorCode::limit) throw nested_too_deeply(name.span);
+      throw UserError(error.code(), fmt::format("in the view {}: {}", shown(name.text), error.what()), name.span);
+    }
+  }
+
+  QueryContext& context_;
+  TimeZone zone_;
+  const NamedQueries* named_;
+  size_t depth_;
+};
+
+/// Whether a sort or limit stands over rows that can still change.
+bool sorts_changes(const LogicalNode& node) {
+  if (node.inputs.empty()) return false;
+  return (std::holds_alternative<Sort>(node.operation) && node.inputs[0].shape.retracts) ||
+         sorts_changes(node.inputs[0]);
+}
+
+void warn_if_dedup_is_shorter(PhysicalPlan& plan, const Catalog& catalog) {
+  if (plan.scan.source != Scan::Source::stream) return;
+  const auto& dedup = catalog.find(plan.scan.name)->stream()->dedup;
+  for (const Step& step : plan.steps) {
+    const auto* aggregate = std::get_if<Aggregate>(&step.operation);
+    if (!dedup || aggregate == nullptr || !aggregate->time) continue;
+    const Duration size = aggregate->window.size + std::chrono::days{31 * aggregate->window.months};
+    if (aggregate->lateness <= dedup->retention - size) return;
+    plan.notices.push_back(fmt::format(
+        "this view's window plus lateness outlasts the 'dedup.retention' of {} ({}), so a repeated row may count twice",
+        shown(plan.scan.name), to_string(dedup->retention)));
+    return;
+  }
+}
+
+}  // namespace
+
+PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode) {
+  QueryContext context{catalog, mode};
+  LogicalNode root = QueryBinder(context, settings.zone, nullptr, 0).bind(query, {});
+  if (sorts_changes(root)) {
+    context.mode = QueryMode::one_off;
+    root = QueryBinder(context, settings.zone, nullptr, 0).bind(query, {});
+  }
+  PhysicalPlan plan = make_physical(std::move(root), mode != QueryMode::one_off, mode == QueryMode::continuous);
+  plan.publish_every = context.publish_every;
+  plan.reads = std::move(context.reads);
+  plan.notices = std::move(context.notices);
+  if (mode == QueryMode::continuous) warn_if_dedup_is_shorter(plan, catalog);
+  return plan;
+}
+
+ast::QueryPtr as_query(const ast::TableSource& source) {
+  if (const auto* query = std::get_if<ast::QueryPtr>(&source)) return *query;
+  auto query = std::make_shared<ast::Query>();
+  query->span = std::get<ast::TableName>(source).name.span;
+  query->items.push_back({std::nullopt, std::nullopt, true, query->span});
+  query->from = ast::From{source, std::nullopt, std::nullopt};
+  return query;
+}
+
+std::optional<std::pair<Scan, Shape>> find_result(const ast::TableSource& source, const Catalog& catalog) {
+  const auto* table = std::get_if<ast::TableName>(&source);
+  const CatalogEntryPtr entry = table != nullptr ? catalog.find(table->name.text) : nullptr;
+  const PhysicalPlan* plan = entry ? entry->plan() : nullptr;
+  if (plan == nullptr) return std::nullopt;
+  if (table->late && plan->late) return std::pair{Scan{Scan::Source::late, entry->name}, plan->late->shape};
+  if (table->late || entry->view() == nullptr) return std::nullopt;
+  return std::pair{Scan{Scan::Source::view, entry->name}, plan->output};
+}
+
+}  // namespace weir

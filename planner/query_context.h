@@ -1,0 +1,31 @@
+#pragma once
+
+#include "planner/catalog.h"
+
+namespace weir {
+
+enum class QueryMode : uint8_t {
+  /// Reads what is there and gives final rows only, so nothing in it retracts.
+  one_off,
+  /// Reads what is there and gives every change.
+  changelog,
+  /// Runs until it is dropped.
+  continuous,
+};
+
+/// What binding one query and its subqueries shares and collects.
+struct QueryContext {
+  const Catalog& catalog;
+  QueryMode mode;
+  std::vector<std::string> reads{};
+  std::vector<std::string> notices{};
+  Duration publish_every{};
+};
+
+/// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query with no use for its own lends them to its input.
+struct Timing {
+  const ast::Lateness* lateness = nullptr;
+  const ast::Emit* emit = nullptr;
+};
+
+}  // namespace weir

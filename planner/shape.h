@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "planner/expr.h"
+#include "planner/window_spec.h"
+
+namespace weir {
+
+enum class WindowRole : uint8_t { none, start, end, time };
+
+struct LeafTraits {
+  TimeBasis basis = TimeBasis::none;
+  WindowRole role = WindowRole::none;
+};
+
+/// The window that each row belongs to.
+struct RowWindow {
+  WindowSpec spec;
+  size_t start = 0;
+  size_t end = 0;
+  /// Set while the rows are single events that a window function has labelled: the leaf of their own time.
+  std::optional<size_t> event_time;
+};
+
+/// What the planner knows about the rows at one point of a plan. All indexes are into `leaves`.
+struct Shape {
+  /// The columns that SQL sees, and the first leaf of each.
+  Schema schema;
+  std::vector<size_t> offsets;
+
+  /// Every column of a batch. Those outside `schema` are hidden, and carry a key that the query left out.
+  Schema leaves;
+  std::vector<LeafTraits> traits;
+
+  /// Together with the bounds of `window`, these tell rows apart.
+  std::vector<size_t> key;
+  std::optional<RowWindow> window;
+
+  /// Whether a row can be withdrawn or replaced. If not, every row is final.
+  bool retracts = false;
+  /// Whether these are a stream's rows, in their order and keyed by their number.
+  bool in_arrival_order = false;
+
+  /// Each returns the first leaf that it added.
+  size_t add(const Field& field);
+  size_t add_hidden(Field leaf, LeafTraits leaf_traits = {});
+
+  Expr leaf(size_t index, Span span = {}) const { return Expr::column_at(index, leaves[index].type, span); }
+  bool is_visible(size_t leaf) const;
+
+  /// The window's bounds, then `key`.
+  std::vector<size_t> full_key() const;
+};
+
+/// Append-only rows of `schema`, with their number as a hidden last leaf.
+Shape numbered_rows(const Schema& schema);
+
+/// Adds `window_start`, `window_end` and `window_time`.
+void add_window_columns(Shape& shape, const WindowSpec& spec, const SqlType& time_type, TimeBasis basis);
+
+}  // namespace weir

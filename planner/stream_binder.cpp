@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <set>
+
+#include "parser/value/text.h"
+#include "planner/ddl_binder.h"
+#include "planner/expression_binder.h"
+
+namespace weir {
+namespace {
+
+bool is_proctime(const ast::Expr& expr) {
+  const auto* call = std::get_if<ast::Call>(&expr.node);
+  return call != nullptr && same_name(call->name.text, "PROCTIME") && call->arguments.empty() && !call->star;
+}
+
+Shape bind_input(const ast::CreateStream& create, StreamDefinition& stream) {
+  Shape input;
+  std::set<std::string> names;
+  for (const ast::ColumnDefinition& column : create.columns) {
+    if (!names.insert(lower_case(column.name.text)).second) {
+      throw UserError(ErrorCode::already_exists,
+                      fmt::format("the column {} is declared twice", shown(column.name.text)), column.name.span);
+    }
+    const auto* type = std::get_if<SqlType>(&column.definition);
+    if (type == nullptr) continue;
+    const size_t leaf = input.add({column.name.text, *type});
+    if (column.not_null) stream.not_null.push_back(leaf);
+  }
+  if (input.schema.empty())
+    throw UserError(ErrorCode::invalid, "a stream needs a column that is not computed", create.name.span);
+  stream.input = input.schema;
+  return input;
+}
+
+void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binder, StreamDefinition& stream) {
+  Schema schema;
+  size_t next_input = 0;
+  for (const ast::ColumnDefinition& column : create.columns) {
+    const auto* computed = std::get_if<ast::Expr>(&column.definition);
+    if (computed != nullptr && is_proctime(*computed)) {
+      schema.push_back({column.name.text, SqlType::timestamp(3)});
+      stream.columns.emplace_back();
+      continue;
+    }
+    const Bound bound =
+        computed != nullptr ? binder.bind(*computed) : binder.bind_column(next_input++, column.name.span);
+    schema.push_back({column.name.text, bound.type});
+    stream.columns.insert(stream.columns.end(), bound.leaves.begin(), bound.leaves.end());
+  }
+  stream.shape = numbered_rows(schema);
+  for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
+    if (!stream.columns[leaf]) stream.shape.traits[leaf].basis = TimeBasis::processing;
+  }
+}
+
+void bind_watermark(const ast::Watermark& watermark, const ExpressionBinder& binder, StreamDefinition& stream) {
+  const Expr column = binder.bind_scalar({ast::Reference{{watermark.column}}, watermark.column.span});
+  const Expr value = binder.bind_scalar(watermark.expr);
+  for (const Expr* expr : {&column, &value}) {
+    if (!expr->type.is(TypeKind::timestamp)) {
+      throw UserError(ErrorCode::type_mismatch, "a WATERMARK needs a TIMESTAMP, not " + to_string(expr->type),
+                      expr->span, "a TIMESTAMP column also reads epoch numbers");
+    }
+    for_each_column(*expr, [&](size_t leaf) {
+      if (!stream.columns[leaf])
+        throw UserError(ErrorCode::invalid, "a PROCTIME() column needs no WATERMARK", expr->span);
+    });
+  }
+  stream.shape.traits[column.column].basis = TimeBasis::event;
+  stream.event_time = {column.column, value};
+}
+
+std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefinition& stream) {
+  if (!options.has("dedup.key") && !options.has("dedup.retention")) return std::nullopt;
+  Deduplication dedup;
+  const Schema leaves = leaves_of(stream.shape.schema);
+  for (const std::string& name : split_trimmed(options.required("dedup.key"), ',')) {
+    const auto leaf = find_field(leaves, name);
+    if (!leaf)
+      throw options.error("dedup.key", "no column " + shown(name) + " in " + stream.name,
+                          suggestion(name, names_of(leaves)));
+    const bool is_row = *leaf + 1 < leaves.size() && leaves[*leaf + 1].name.starts_with(leaves[*leaf].name + '.');
+    if (is_row || !stream.columns[*leaf])
+      throw options.error("dedup.key", "'dedup.key' cannot be a whole ROW or a PROCTIME() column");
+    dedup.key.push_back(*leaf);
+  }
+  options.required("dedup.retention");
+  dedup.retention = options.duration("dedup.retention").value_or(Duration{});
+  if (dedup.retention == Duration{}) throw options.error("dedup.retention", "'dedup.retention' must be positive");
+  return dedup;
+}
+
+std::vector<std::string> known_options(const ConnectorSignature* connector, const Schema& input) {
+  std::vector<std::string> known{"connector",
+                                 "on-error",
+                                 "epoch-unit",
+                                 "dedup.key",
+                                 "dedup.retention",
+                                 "watermark.max-future",
+                                 "watermark.idle-advance",
+                                 "scan.watermark.idle-timeout"};
+  if (connector == nullptr) return known;
+  for (const std::string& option : connector->options) {
+    const size_t hole = option.find('#');
+    if (hole == std::string::npos) {
+      known.push_back(option);
+      continue;
+    }
+    for (const Field& leaf : leaves_of(input)) known.push_back(std::string(option).replace(hole, 1, leaf.name));
+  }
+  return known;
+}
+
+void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
+  for (const std::string_view missing :
+       {"retention", "retention.bytes", "source.monitor-interval", "null-values", "timestamp-format"}) {
+    if (const ast::Option* option = options.find(missing))
+      throw unsupported(fmt::format("the option '{}'", missing), option->key.span);
+  }
+  const ConnectorSignature* connector =
+      options.has("connector") ? &bind_connector(options, ConnectorSignature::Role::source, builtins) : nullptr;
+  options.check_known(known_options(connector, stream.input));
+  if (connector != nullptr) stream.connector = connector->name;
+  stream.skip_bad_rows = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"}) == 1;
+  if (const auto unit = options.choice("epoch-unit", std::array<std::string, 4>{"s", "ms", "us", "ns"})) {
+    stream.epoch_unit = static_cast<EpochUnit>(*unit + 1);
+  }
+  stream.max_future = options.duration("watermark.max-future", std::chrono::hours{1});
+  stream.idle_timeout = options.duration("scan.watermark.idle-timeout");
+  // As in Flink, a timeout of zero is off.
+  if (stream.idle_timeout == Duration{}) stream.idle_timeout.reset();
+  stream.idle_advance = options.duration("watermark.idle-advance");
+  for (const std::string_view key : {"scan.watermark.idle-timeout", "watermark.idle-advance"}) {
+    if (options.has(key) && !stream.event_time) throw options.error(key, fmt::format("'{}' needs a WATERMARK", key));
+  }
+  stream.dedup = bind_dedup(options, stream);
+  stream.options = options;
+}
+
+}  // namespace
+
+StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings) {
+  StreamDefinition stream;
+  stream.name = create.name.text;
+  stream.zone = settings.zone;
+  const Shape input = bind_input(create, stream);
+  bind_columns(create, {catalog.builtins(), settings.zone, {input, stream.name}}, stream);
+  if (create.watermark)
+    bind_watermark(*create.watermark, {catalog.builtins(), settings.zone, {stream.shape, stream.name}}, stream);
+  bind_options({create.options, create.name.span}, catalog.builtins(), stream);
+  return stream;
+}
+
+}  // namespace weir

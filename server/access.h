@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string_view>
+
+#include "server/http_message.h"
+
+namespace weir {
+
+/// `localhost`, or an address of 127.0.0.0/8 or `::1`, with no port and no brackets.
+bool is_loopback(std::string_view host);
+
+/// Throws a UserError unless `Host`, and `Origin` if there is one, name this machine. Listening on loopback is not
+/// enough: a web page can send requests there, and with a name that it points there it can read the replies.
+void check_access(const RequestHead& head);
+
+}  // namespace weir

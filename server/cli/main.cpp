@@ -1,0 +1,99 @@
+#include <CLI/CLI.hpp>
+#include <fmt/core.h>
+#include <malloc.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <spdlog/spdlog.h>
+#include <sys/resource.h>
+
+#include "server/cli/commands.h"
+
+namespace weir {
+namespace {
+
+void add_threads_option(CLI::App& command, size_t& threads) {
+  command.add_option("--threads", threads, "Threads to compute on (default: one a core)")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+}
+
+void add_run_command(CLI::App& app, RunOptions& options) {
+  CLI::App& run = *app.add_subcommand("run", "Run SQL scripts in this process, with no server and no data folder");
+  run.add_option("files", options.files, "Scripts to run in order; - is standard input")->type_name("FILE.sql");
+  run.add_option_function<std::string>(
+         "-c,--command", [&options](const std::string& sql) { options.sql = sql; }, "SQL to run, after any files")
+      ->type_name("SQL");
+  run.add_option_function<std::string>(
+         "--format",
+         [&options](const std::string& name) {
+           options.format = name == "csv"    ? OutputFormat::csv
+                            : name == "json" ? OutputFormat::json
+                                             : OutputFormat::table;
+         },
+         "How to print rows (default: table)")
+      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->type_name("");
+  run.add_flag("--changelog", options.changelog, "Print every change as a line of JSON, in place of the final rows");
+  add_threads_option(run, options.threads);
+  run.footer("Example:\n  weir run schema.sql -c 'SELECT * FROM spend' --format csv");
+  run.callback([&options] { run_command(options); });
+}
+
+void add_serve_command(CLI::App& app, ServeOptions& options) {
+  CLI::App& serve = *app.add_subcommand("serve", "Start a server for HTTP and WebSocket clients");
+  serve.add_option("--data", options.data, "The data folder (default: ./weir-data)")->type_name("DIR");
+  serve.add_option("--listen", options.listen, "A loopback address; port 0 picks a free one (default: 127.0.0.1:7878)")
+      ->type_name("HOST:PORT");
+  serve
+      .add_option("--files", options.files,
+                  "A folder whose files SQL may name; repeatable (default: the current folder)")
+      ->check(CLI::ExistingDirectory.description(""))
+      ->type_name("DIR");
+  add_threads_option(serve, options.threads);
+  serve.footer("Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
+  serve.callback([&options] { serve_command(options); });
+}
+
+void prepare_process() {
+  // Every file of a stream is open at once, and so is every subscriber's socket.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // Each epoch frees its columns and the next needs as many, which is slow if they go back to the system in between.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  spdlog::set_default_logger(spdlog::stderr_color_mt("weir"));
+  spdlog::set_pattern("%^%l%$: %v");
+}
+
+void run_program(int argc, char** argv) {
+  RunOptions run;
+  ServeOptions serve;
+  CLI::App app("Weir: streaming SQL in one binary", "weir");
+  app.set_version_flag("--version", "weir " WEIR_VERSION);
+  app.require_subcommand(0, 1);
+  add_run_command(app, run);
+  add_serve_command(app, serve);
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) print(app.help());
+  } catch (const CLI::Success& answered) {
+    app.exit(answered);
+  } catch (const CLI::ParseError& error) {
+    throw UserError(ErrorCode::invalid, error.what(), {}, "see weir --help");
+  }
+}
+
+}  // namespace
+}  // namespace weir
+
+int main(int argc, char** argv) {
+  try {
+    weir::prepare_process();
+    weir::run_program(argc, argv);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", weir::UserError::from(error).describe().c_str());
+    return 1;
+  }
+}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weir {
+
+/// A request's line and the headers that matter, with no trace of the socket that it came on.
+struct RequestHead {
+  std::string method;
+  std::string target;
+  std::optional<std::string> host;
+  std::optional<std::string> origin;
+  std::string content_type;
+  std::string content_encoding;
+  bool has_idempotency_key = false;
+  bool wants_websocket = false;
+};
+
+/// Its body is JSON.
+struct HttpReply {
+  unsigned status = 200;
+  std::string body;
+  std::vector<std::pair<std::string, std::string>> headers{};
+};
+
+}  // namespace weir

@@ -1,0 +1,111 @@
+#include "server/server.h"
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include <charconv>
+
+#include "parser/value/text.h"
+#include "server/access.h"
+#include "server/connections.h"
+
+namespace weir {
+namespace {
+
+namespace asio = boost::asio;
+using Tcp = asio::ip::tcp;
+
+Tcp::endpoint endpoint_of(std::string_view address) {
+  const size_t colon = address.rfind(':');
+  const std::string_view digits = address.substr(colon + 1);
+  uint16_t port = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), port);
+  if (colon == std::string_view::npos || error != std::errc{} || end != digits.end()) {
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("the address must be HOST:PORT, such as 127.0.0.1:7878, not {}", shown(address)));
+  }
+  std::string_view host = address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (!is_loopback(host)) {
+    throw UserError(
+        ErrorCode::forbidden,
+        fmt::format("the server has no authentication, so it listens only on loopback, not on {}", shown(host)));
+  }
+  return {same_name(host, "localhost") ? asio::ip::address_v4::loopback() : asio::ip::make_address(host), port};
+}
+
+Tcp::acceptor listen_on(asio::io_context& context, const std::string& address) {
+  try {
+    return {context, endpoint_of(address)};
+  } catch (const boost::system::system_error& error) {
+    throw UserError(ErrorCode::io, fmt::format("cannot listen on {}: {}", address, error.code().message()));
+  }
+}
+
+}  // namespace
+
+/// The engine goes first, because its threads post to the context until they end.
+struct Server::Parts {
+  Parts(const std::string& address, EngineOptions options)
+      : acceptor(listen_on(context, address)), engine(std::move(options)) {}
+
+  void accept() {
+    acceptor.async_accept([this](boost::system::error_code error, Tcp::socket socket) {
+      if (error) return pause_accepting(error);
+      socket.set_option(Tcp::no_delay(true), error);
+      socket.set_option(Tcp::socket::keep_alive(true), error);
+      accept();
+      serve_http(std::move(socket), engine);
+    });
+  }
+
+  /// Out of file descriptors, accepting again at once would only spin.
+  void pause_accepting(boost::system::error_code why) {
+    spdlog::warn("cannot accept a connection: {}", why.message());
+    pause.expires_after(std::chrono::milliseconds{500});
+    pause.async_wait([this](boost::system::error_code) { accept(); });
+  }
+
+  asio::io_context context{1};
+  Tcp::acceptor acceptor;
+  asio::steady_timer pause{context};
+  asio::signal_set signals{context};
+  Engine engine;
+};
+
+Server::Server(const std::string& address, EngineOptions options)
+    : parts_(std::make_unique<Parts>(address, std::move(options))) {
+  parts_->accept();
+}
+
+Server::~Server() = default;
+
+uint16_t Server::port() const { return parts_->acceptor.local_endpoint().port(); }
+
+std::string Server::url() const {
+  const asio::ip::address host = parts_->acceptor.local_endpoint().address();
+  return fmt::format("http://{}:{}", host.is_v6() ? '[' + host.to_string() + ']' : host.to_string(), port());
+}
+
+void Server::stop_on_signals() {
+  parts_->signals.add(SIGINT);
+  parts_->signals.add(SIGTERM);
+  parts_->signals.async_wait([this](boost::system::error_code, int) { stop(); });
+}
+
+void Server::run() {
+  while (!parts_->context.stopped()) {
+    try {
+      parts_->context.run();
+    } catch (const std::exception& error) {
+      spdlog::error("a connection was closed after an internal error: {}", error.what());
+    }
+  }
+}
+
+void Server::stop() { parts_->context.stop(); }
+
+}  // namespace weir

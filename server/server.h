@@ -1,0 +1,34 @@
+#pragma once
+
+#include "executor/engine/requests.h"
+
+namespace weir {
+
+/// An engine behind HTTP and WebSocket, on loopback.
+class Server {
+ public:
+  /// Takes the address, `HOST:PORT`, and then opens the engine. Port 0 picks a free one. Throws a UserError if it
+  /// cannot.
+  Server(const std::string& address, EngineOptions options);
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+  ~Server();
+
+  uint16_t port() const;
+  /// `http://HOST:PORT`
+  std::string url() const;
+
+  /// Makes SIGINT and SIGTERM call `stop`.
+  void stop_on_signals();
+
+  /// Serves on the caller's thread until `stop`, which any thread may call.
+  void run();
+  void stop();
+
+ private:
+  struct Parts;
+
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace weir

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+
+#include "executor/engine/engine.h"
+#include "executor/format/row_writer.h"
+
+namespace weir {
+
+inline constexpr size_t max_message_bytes = size_t{16} << 20U;
+
+/// The messages of one WebSocket, with no trace of the socket. It makes a message only when the last has been sent, so
+/// a slow client holds nothing but its subscriptions' bounded queues. For one thread, and never blocks.
+class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
+ public:
+  /// Runs a task on the protocol's thread. Any thread may call it.
+  using Post = std::function<void(std::function<void()>)>;
+
+  /// `wake` is called, on the protocol's thread, when `next_message` may have something again.
+  SocketProtocol(Engine& engine, Post post, std::function<void()> wake)
+      : engine_(engine), post_(std::move(post)), wake_(std::move(wake)) {}
+
+  void receive(std::string_view message);
+  std::optional<std::string> next_message();
+
+  /// Whether so many replies wait that no more requests should be read.
+  bool is_backed_up() const;
+
+ private:
+  struct Feed {
+    /// Tells this subscription from an earlier one with the same id.
+    uint64_t serial = 0;
+    /// Null until the engine has started it.
+    std::shared_ptr<Subscription> subscription{};
+    std::unique_ptr<RowWriter> writer{};
+  };
+  /// By id, spelt as JSON.
+  using Feeds = std::map<std::string, Feed>;
+
+  void subscribe(const std::string& id, SubscribeRequest request);
+  void start_feed(const std::string& id, uint64_t serial, const Outcome<std::shared_ptr<Subscription>>& outcome);
+  std::string message_for(Feeds::iterator feed, const Subscription::Event& event);
+
+  Engine& engine_;
+  Post post_;
+  std::function<void()> wake_;
+
+  Feeds feeds_;
+  uint64_t last_serial_ = 0;
+  /// Feeds take turns, starting after this one.
+  std::string last_served_;
+  std::deque<std::string> replies_;
+};
+
+}  // namespace weir

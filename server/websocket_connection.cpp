@@ -1,0 +1,91 @@
+#include <boost/asio/post.hpp>
+#include <boost/beast/core.hpp>
+#include <boost/beast/websocket.hpp>
+
+#include "server/connections.h"
+#include "server/socket_protocol.h"
+
+namespace weir {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+namespace websocket = beast::websocket;
+
+/// Moves text between a socket and its protocol. It lives while a read or a write is under way.
+class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnection> {
+ public:
+  explicit WebSocketConnection(asio::ip::tcp::socket socket) : stream_(std::move(socket)) {}
+
+  void start(const http::request<http::empty_body>& upgrade, Engine& engine) {
+    protocol_ = std::make_shared<SocketProtocol>(
+        engine,
+        [executor = stream_.get_executor()](std::function<void()> task) { asio::post(executor, std::move(task)); },
+        [weak = weak_from_this()] {
+          if (const auto self = weak.lock()) self->pump();
+        });
+    // A peer that has vanished is found by TCP. An idle timeout would also drop one that has merely stopped reading.
+    stream_.set_option(
+        websocket::stream_base::timeout{std::chrono::seconds{30}, websocket::stream_base::none(), false});
+    stream_.read_message_max(max_message_bytes);
+    stream_.auto_fragment(false);
+    stream_.async_accept(upgrade, [self = shared_from_this()](beast::error_code error) {
+      if (!error) self->pump();
+    });
+  }
+
+ private:
+  void pump() {
+    if (!protocol_) return;
+    if (!is_writing_) write_next();
+    if (!is_reading_ && !protocol_->is_backed_up()) read_next();
+  }
+
+  void read_next() {
+    is_reading_ = true;
+    stream_.async_read(buffer_, [self = shared_from_this()](beast::error_code error, size_t /*bytes*/) {
+      self->is_reading_ = false;
+      if (error || !self->protocol_) return self->close();
+      self->protocol_->receive({static_cast<const char*>(self->buffer_.data().data()), self->buffer_.size()});
+      self->buffer_.clear();
+      self->buffer_.shrink_to_fit();
+      self->pump();
+    });
+  }
+
+  void write_next() {
+    std::optional<std::string> message = protocol_->next_message();
+    if (!message) return;
+    is_writing_ = true;
+    outgoing_ = std::move(*message);
+    stream_.async_write(asio::buffer(outgoing_),
+                        [self = shared_from_this()](beast::error_code error, size_t /*bytes*/) {
+                          self->is_writing_ = false;
+                          std::string().swap(self->outgoing_);
+                          if (error) return self->close();
+                          self->pump();
+                        });
+  }
+
+  void close() {
+    protocol_.reset();
+    beast::error_code ignored;
+    stream_.next_layer().close(ignored);
+  }
+
+  websocket::stream<asio::ip::tcp::socket, false> stream_;
+  std::shared_ptr<SocketProtocol> protocol_;
+  beast::flat_buffer buffer_;
+  std::string outgoing_;
+  bool is_reading_ = false;
+  bool is_writing_ = false;
+};
+
+}  // namespace
+
+void serve_websocket(asio::ip::tcp::socket socket, const http::request<http::empty_body>& upgrade, Engine& engine) {
+  std::make_shared<WebSocketConnection>(std::move(socket))->start(upgrade, engine);
+}
+
+}  // namespace weir

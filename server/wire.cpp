@@ -1,0 +1,69 @@
+#include "server/wire.h"
+
+#include <fmt/core.h>
+
+#include "executor/format/row_writer.h"
+
+namespace weir {
+namespace {
+
+std::string place_json(size_t number) { return number == 0 ? "null" : std::to_string(number); }
+
+unsigned status_of(ErrorCode code) {
+  switch (code) {
+    case ErrorCode::forbidden:
+      return 403;
+    case ErrorCode::already_exists:
+      return 409;
+    case ErrorCode::limit:
+      return 413;
+    case ErrorCode::storage:
+    case ErrorCode::internal:
+      return 500;
+    case ErrorCode::cancelled:
+      return 503;
+    default:
+      return 400;
+  }
+}
+
+}  // namespace
+
+std::string error_json(const UserError& error) {
+  return fmt::format(R"({{"code":"{}","message":{},"line":{},"column":{}}})", to_string(error.code()),
+                     json_string(error.describe()), place_json(error.line()), place_json(error.column()));
+}
+
+HttpReply error_reply(const UserError& error, std::optional<unsigned> status) {
+  return {status.value_or(status_of(error.code())), fmt::format(R"({{"error":{}}})", error_json(error))};
+}
+
+std::string json_string(std::string_view text) {
+  std::string out;
+  append_json_string(out, text);
+  return out;
+}
+
+std::string json_strings(std::span<const std::string> texts) {
+  std::string out = "[";
+  for (const std::string& text : texts) out += json_string(text) + ',';
+  close_list(out);
+  return out;
+}
+
+std::string ingest_reply_json(const IngestReply& reply) {
+  std::string errors = "[";
+  for (const RejectedRow& row : reply.errors)
+    errors += fmt::format(R"({{"line":{},"message":{}}},)", row.line, json_string(row.message));
+  close_list(errors);
+  return fmt::format(R"({{"accepted":{},"duplicates":{},"rejected":{},"errors":{}{}}})", reply.accepted,
+                     reply.duplicates, reply.rejected, errors,
+                     reply.notices.empty() ? "" : R"(,"notices":)" + json_strings(reply.notices));
+}
+
+void close_list(std::string& out) {
+  if (out.back() == ',') out.pop_back();
+  out += ']';
+}
+
+}  // namespace weir
