@@ -35,7 +35,7 @@ struct Literal {
 /// `CASE` takes pairs of condition and result, then the `ELSE` value; `CASE OF` takes its operand first.
 struct Call {
   Name name;
-  std::vector<Expr> arguments{};
+  std::vector<Expr> arguments;
   bool distinct = false;
   bool star = false;
   std::shared_ptr<const Expr> filter{};

@@ -24,7 +24,7 @@ Expr make_call(ast::Call call, Span span) {
 
 template <class... Exprs>
 Expr make_operator(std::string name, Span name_span, Span span, Exprs... operands) {
-  ast::Call call{{std::move(name), name_span}};
+  ast::Call call{{std::move(name), name_span}, {}};
   (call.arguments.push_back(std::move(operands)), ...);
   return make_call(std::move(call), span);
 }
@@ -152,7 +152,7 @@ class Climber {
     const Span first = left.span;
     if (op.kind() == Kind::cast_suffix) return make_cast(std::move(left), op, false, since(first));
     const std::string word = op.words();
-    ast::Call call{{word == "!=" ? "<>" : word, op.span()}};
+    ast::Call call{{word == "!=" ? "<>" : word, op.span()}, {}};
     call.arguments.push_back(std::move(left));
     if (op.kind() == Kind::is_test) {
       call.name.text = "IS " + (word == "UNKNOWN" ? "NULL" : word);

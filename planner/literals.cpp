@@ -18,8 +18,12 @@ UserError bad_literal(std::string_view text, std::string_view what, Span span, s
 
 Expr bind_number(std::string_view text, Span span) {
   const size_t point = text.find('.');
-  const auto scale =
-      static_cast<int>(point == std::string_view::npos ? 0 : std::min<size_t>(text.size() - point - 1, 99));
+  const auto whole_digits =
+      static_cast<int>(std::min(point, text.size()) - std::min(text.find_first_not_of("+-0"), text.size()));
+  const auto fraction_digits = static_cast<int>(point == std::string_view::npos ? 0 : text.size() - point - 1);
+  // Past 38 digits, a number with a whole part stays exact as far as it can. A tiny one is better off as a DOUBLE.
+  const int scale =
+      whole_digits > 0 ? std::clamp(max_decimal_precision - whole_digits, 0, fraction_digits) : fraction_digits;
   if (text.find_first_of("eE") == std::string_view::npos && scale <= max_decimal_precision) {
     const ParsedDecimal parsed = parse_decimal(text, max_decimal_precision, scale);
     if (parsed.has_value()) {

@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+
+weir_library(weir_test_support support)
+target_link_libraries(weir_test_support PUBLIC weir_server weir_client Boost::json GTest::gmock SQLite::SQLite3)
+
+# One program a folder.
+foreach(room IN ITEMS client parser planner executor server property sql)
+  file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
+  add_executable(${room}_tests ${sources})
+  target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main RocksDB::rocksdb-shared)
+  # Their own speed does not matter, and they compile in half the time.
+  target_compile_options(${room}_tests PRIVATE -O0)
+  add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
+endforeach()
+
+file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
+add_executable(weir_bench ${bench_sources})
+target_link_libraries(weir_bench PRIVATE weir_executor)
+
+# Debian's Python comes first, because it is the one that has python3-websocket.
+find_program(WEIR_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
+foreach(script IN LISTS end_to_end_tests)
+  cmake_path(GET script STEM name)
+  add_test(NAME e2e_${name} COMMAND ${WEIR_PYTHON} -B ${script})
+  set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT WEIR=$<TARGET_FILE:weir> SKIP_RETURN_CODE 77)
+endforeach()
+add_test(NAME include_direction COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/include_direction.py)
+
+get_directory_property(all_tests TESTS)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)

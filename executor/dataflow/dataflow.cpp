@@ -15,7 +15,7 @@ std::optional<Epoch> input_of(const LiveView& view, const Commit& commit, const 
   if (const auto upstream = produced.find(view.input().view.get()); upstream != produced.end()) {
     return view.plan().scan.source == Scan::Source::late ? upstream->second.late : upstream->second.rows;
   }
-  if (view.next_tick() > commit.clock) return std::nullopt;
+  if (!view.follows_clock() && view.next_tick() > commit.clock) return std::nullopt;
   Frontier time = view.input_time();
   time.clock = commit.clock;
   return Epoch{{}, time};

@@ -1,10 +1,21 @@
 #include "executor/dataflow/live_view.h"
 
 namespace weir {
+namespace {
+
+bool has_processing_time_window(const PhysicalPlan& plan) {
+  return std::ranges::any_of(plan.steps, [](const Step& step) {
+    const auto* aggregate = std::get_if<Aggregate>(&step.operation);
+    return aggregate != nullptr && aggregate->basis == TimeBasis::processing;
+  });
+}
+
+}  // namespace
 
 LiveView::LiveView(std::shared_ptr<const PhysicalPlan> plan, Input input, TaskRunner& pool, size_t batch_rows)
     : plan_(std::move(plan)),
       input_(std::move(input)),
+      follows_clock_(has_processing_time_window(*plan_) || (input_.view && input_.view->follows_clock())),
       pipeline_(std::make_unique<Pipeline>(*plan_, pool, batch_rows)),
       rows_(plan_->output, {batch_rows, plan_->publish_every}),
       late_(plan_->late ? std::make_unique<ResultTable>(plan_->late->shape, ResultTable::Options{batch_rows})
@@ -57,7 +68,11 @@ void LiveView::stop(const UserError& why) {
 }
 
 Instant LiveView::next_tick() const {
-  return failure_ ? end_of_time : std::min(pipeline_->next_due(TimeBasis::processing), rows_.next_publishing());
+  if (failure_) return end_of_time;
+  if (!follows_clock_) return rows_.next_publishing();
+  // Above a processing-time window, the watermark is the clock.
+  return std::min(
+      {pipeline_->next_due(TimeBasis::processing), pipeline_->next_due(TimeBasis::event), rows_.next_publishing()});
 }
 
 }  // namespace weir

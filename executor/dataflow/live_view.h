@@ -42,6 +42,8 @@ class LiveView {
   std::optional<StreamId> origin() const { return input_.view ? input_.view->origin() : input_.stream; }
   Frontier input_time() const { return input_time_; }
 
+  /// Whether the clock closes its windows, or those of a view that it reads.
+  bool follows_clock() const { return follows_clock_; }
   /// When it next needs an epoch although no input comes, by the recorded clock.
   Instant next_tick() const;
   /// Whether a rising watermark could change its rows.
@@ -57,6 +59,7 @@ class LiveView {
 
   std::shared_ptr<const PhysicalPlan> plan_;
   Input input_;
+  bool follows_clock_;
   std::unique_ptr<Pipeline> pipeline_;
   PipelineCounters counters_;
   ResultTable rows_;

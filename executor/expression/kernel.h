@@ -50,7 +50,8 @@ EvaluatorPtr map_rows(const Expr& call, Arguments arguments, RowFunction functio
     const bool any_nulls = (columns[I]->may_have_nulls() || ...);
     Column& result = invocation.result;
     Out* outputs = result.values<Out>();
-    RowFunction own = function;
+    // A function may keep a buffer between rows, so each run has its own.
+    RowFunction own = function;  // NOLINT(performance-unnecessary-copy-initialization)
     for (const Row row : invocation.rows) {
       if (any_nulls && (columns[I]->is_null(row) || ...)) {
         result.set_null(row);

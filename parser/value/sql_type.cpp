@@ -22,6 +22,12 @@ SqlType SqlType::decimal(int precision, int scale) { return {TypeKind::decimal, 
 
 SqlType SqlType::timestamp(int precision) { return {TypeKind::timestamp, precision}; }
 
+SqlType SqlType::row(std::vector<Field> fields) {
+  SqlType type{TypeKind::row};
+  type.fields = std::move(fields);
+  return type;
+}
+
 Storage SqlType::storage() const {
   if (is_floating()) return Storage::float64;
   if (is(TypeKind::string)) return Storage::string;

@@ -33,14 +33,17 @@ enum class Storage : uint8_t { int64, float64, int128, string };
 struct Field;
 
 struct SqlType {
-  TypeKind kind = TypeKind::null;
+  SqlType(TypeKind type_kind = TypeKind::null, int digits = 0, int fraction_digits = 0);
+
+  TypeKind kind;
   /// A decimal's digits, or a timestamp's fraction digits.
-  int precision = 0;
-  int scale = 0;
-  std::vector<Field> fields{};
+  int precision;
+  int scale;
+  std::vector<Field> fields;
 
   static SqlType decimal(int precision, int scale);
   static SqlType timestamp(int precision);
+  static SqlType row(std::vector<Field> fields);
 
   bool is(TypeKind other) const { return kind == other; }
   bool is_integer() const { return kind >= TypeKind::tinyint && kind <= TypeKind::bigint; }
@@ -59,6 +62,9 @@ struct Field {
 
   bool operator==(const Field&) const = default;
 };
+
+inline SqlType::SqlType(TypeKind type_kind, int digits, int fraction_digits)
+    : kind(type_kind), precision(digits), scale(fraction_digits) {}
 
 using Schema = std::vector<Field>;
 

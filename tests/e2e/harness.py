@@ -1,0 +1,91 @@
+"""Runs the real program, named by $WEIR, and talks to it with clients that are not ours."""
+import json
+import os
+import signal
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import websocket
+
+ROOT = Path(__file__).resolve().parents[2]
+WEIR = str(Path(os.environ.get("WEIR", ROOT / "build/weir")).resolve())
+PATIENCE = 60
+os.environ["no_proxy"] = "127.0.0.1,localhost"
+
+
+class Server:
+    def __init__(self, folder, *flags):
+        self.process = subprocess.Popen([WEIR, "serve", "--listen", "127.0.0.1:0", *flags], cwd=folder,
+                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        line = self.process.stdout.readline()
+        if not line.startswith("listening on http://"):
+            raise RuntimeError(self.process.communicate()[1])
+        self.address = line.strip().removeprefix("listening on http://")
+
+    def stop(self, how=signal.SIGTERM):
+        if self.process.returncode is None:
+            self.process.send_signal(how)
+            errors = self.process.communicate(timeout=PATIENCE)[1]
+            assert self.process.returncode == (0 if how == signal.SIGTERM else -how), errors
+
+    def post(self, path, body):
+        reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", self.address + path], input=body.encode(),
+                               capture_output=True, check=True, timeout=PATIENCE)
+        return json.loads(reply.stdout)
+
+    def sql(self, script):
+        reply = self.post("/v1/sql", script)
+        assert "results" in reply, reply
+        return reply["results"][-1]["rows"]
+
+    def wait_for_sinks(self):
+        for _ in range(100 * PATIENCE):
+            if not self.sql("SELECT * FROM sys.sinks WHERE status <> 'running' OR lag_rows > 0"):
+                return
+        raise TimeoutError(self.sql("SELECT * FROM sys.sinks"))
+
+
+class Subscriber:
+    def __init__(self, server, view):
+        self.socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)
+        self.socket.send(json.dumps({"type": "subscribe", "id": "a", "view": view}))
+        self.table = {}
+        while self.read()["type"] != "ready":
+            pass
+
+    def read(self):
+        message = json.loads(self.socket.recv())
+        assert message["type"] != "error", message
+        for change in message.get("changes", []):
+            assert (change["op"] == "insert") != (change["key"] in self.table), change
+            self.table[change["key"]] = change.get("row")
+        return message
+
+    def rows(self, count):
+        """Reads until there are that many, then hangs up."""
+        while len(self.table) < count:
+            self.read()
+        self.socket.close()
+        return list(self.table.values())
+
+
+class Case(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def serve(self, *flags):
+        server = Server(self.folder, *flags)
+        self.addCleanup(server.stop)
+        return server
+
+    def weir(self, *arguments, **options):
+        return subprocess.run([WEIR, *arguments], cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE, **options)
+
+    def sqlite(self, database, query):
+        shown = subprocess.run(["sqlite3", "-json", "-cmd", ".timeout 30000", database, query], cwd=self.folder,
+                               capture_output=True, text=True, check=True)
+        return json.loads(shown.stdout or "[]")

@@ -1,0 +1,65 @@
+"""Runs the examples of every page.
+
+In a `console` block, each command after `$ ` must print what stands below it. A page's `sql` blocks are one script,
+and its `csv` blocks are what that prints.
+"""
+import os
+import re
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from harness import PATIENCE, ROOT, WEIR, Case, Server
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+# A command goes on over several lines while a double quote is open.
+COMMAND_AND_OUTPUT = re.compile(r'(?m)^\$ ((?:[^"\n]|"[^"]*")*)\n((?:(?!\$ ).*\n)*)')
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text())
+
+
+class Docs(Case):
+    def shell(self, command, folder):
+        path = f"{Path(WEIR).parent}:{os.environ['PATH']}"
+        return subprocess.run(["bash", "-c", command], cwd=folder, env={**os.environ, "PATH": path}, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=PATIENCE)
+
+    def test_commands_print_what_the_pages_show(self):
+        pages = [page for page in PAGES if blocks(page, "console")]
+        self.assertIn(ROOT / "README.md", pages)
+        for page in pages:
+            with self.subTest(page=page):
+                folder = self.folder / str(PAGES.index(page))
+                shutil.copytree(page.parent, folder) if "examples" in page.parts[-3:] else folder.mkdir()
+                server = Server(folder)
+                self.addCleanup(server.stop)
+                for command, output in COMMAND_AND_OUTPUT.findall("".join(blocks(page, "console"))):
+                    server.wait_for_sinks()
+                    self.assertEqual(self.shell(command.replace("localhost:7878", server.address), folder).stdout, output)
+
+    def test_scripts_print_what_the_pages_show(self):
+        pages = [page for page in PAGES if blocks(page, "sql")]
+        self.assertIn(ROOT / "docs/time.md", pages)
+        for page in pages:
+            with self.subTest(page=page):
+                run = self.weir("run", "--format", "csv", "-c", "".join(blocks(page, "sql")))
+                self.assertEqual(run.returncode, 0, run.stderr)
+                self.assertEqual(run.stdout, "".join(blocks(page, "csv")))
+
+    def test_links_lead_somewhere(self):
+        links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+        self.assertGreater(len(links), 10)
+        self.assertEqual([], [(page, link) for page, link in links if not (page.parent / link).exists()])
+
+    def test_the_demo_shows_a_closed_window_twice(self):
+        demo = self.shell(f"'{ROOT}/examples/ad_clicks/demo.sh' weir 5", self.folder)
+        self.assertEqual(demo.returncode, 0, demo.stdout)
+        day, time, ad, clicks = re.search(r'insert {"window_start": "(.*)T(.*)Z", "ad_id": (\d), "clicks": (\d+)', demo.stdout).groups()
+        self.assertRegex(demo.stdout, rf"{day} {time} │ {ad} +│ {clicks} ")
+
+
+if __name__ == "__main__":
+    unittest.main()

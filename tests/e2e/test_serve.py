@@ -1,0 +1,59 @@
+import signal
+import socket
+import unittest
+
+from harness import PATIENCE, Case, Subscriber
+
+
+class Serve(Case):
+    def connect(self, server):
+        host, port = server.address.split(":")
+        return self.enterContext(socket.create_connection((host, int(port)), timeout=PATIENCE))
+
+    def test_acknowledged_rows_survive_kills(self):
+        server = self.serve()
+        server.sql("CREATE STREAM s (v INT); CREATE MATERIALIZED VIEW total AS SELECT SUM(v) AS n FROM s;"
+                   "CREATE SINK copy FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db')")
+        for value in (1, 2, 4):
+            self.assertEqual(server.post("/v1/streams/s", f"{value}\n")["accepted"], 1)
+            server.stop(signal.SIGKILL)
+            server = self.serve()
+        self.assertEqual(Subscriber(server, "total").rows(1), [{"n": 7}])
+        server.wait_for_sinks()
+        self.assertEqual(self.sqlite("out.db", "SELECT v FROM copy ORDER BY v"), [{"v": 1}, {"v": 2}, {"v": 4}])
+
+    def test_a_body_that_is_cut_off_stores_nothing(self):
+        server = self.serve()
+        server.sql("CREATE STREAM s (v INT)")
+        peer = self.connect(server)
+        peer.sendall(b"POST /v1/streams/s HTTP/1.1\r\nHost: localhost\r\nContent-Length: 100\r\n\r\n1\n2\n")
+        peer.shutdown(socket.SHUT_WR)
+        self.assertIn(b" 400 ", peer.recv(1000))
+        self.assertEqual(server.sql("SELECT * FROM s"), [])
+
+    def test_the_head_is_answered_before_the_body_is_sent(self):
+        server = self.serve()
+        for length, status in ((10, b" 100 "), (2**28 + 1, b" 413 ")):
+            peer = self.connect(server)
+            peer.sendall(b"POST /v1/streams/s HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\n"
+                         b"Content-Length: %d\r\n\r\n" % length)
+            self.assertIn(status, peer.recv(1000))
+
+    def test_what_is_not_http_gets_an_error_and_stops_nothing(self):
+        server = self.serve()
+        peer = self.connect(server)
+        peer.sendall(b"\x16\x03\x01 hello\r\n\r\n")
+        self.assertIn(b" 400 ", peer.recv(1000))
+        self.assertEqual(server.sql("SELECT 1 AS one"), [{"one": 1}])
+
+    def test_a_folder_or_port_in_use_is_refused(self):
+        server = self.serve()
+        for flags, words in ((["--listen", "127.0.0.1:0"], "another Weir server"),
+                             (["--listen", server.address, "--data", "other"], "cannot listen")):
+            second = self.weir("serve", *flags)
+            self.assertEqual(second.returncode, 1)
+            self.assertIn(words, second.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

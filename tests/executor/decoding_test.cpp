@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "executor/dataflow/worker_pool.h"
+#include "executor/format/row_writer.h"
+#include "executor/format/text_decoder.h"
+#include "tests/support/test_engine.h"
+
+namespace weir::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Format = TextOptions::Format;
+
+/// Decodes `text` in blocks. Gives a CSV line for each good row, and `!` and its line number for each bad one.
+Lines decode(const std::string& text, Format format = Format::detect, size_t block_bytes = SIZE_MAX) {
+  const Schema fields{{"n", {TypeKind::bigint}},
+                      {"s", {TypeKind::string}},
+                      {"d", SqlType::decimal(6, 2)},
+                      {"ts", SqlType::timestamp(3)}};
+  const InputSchema schema{fields,         fields, std::vector(fields.size(), true), {}, EpochUnit::detect,
+                           max_batch_rows, true};
+  const RowWriter writer(fields, {});
+  static WorkerPool pool(3);
+  TextDecoder decoder(schema, {format}, "");
+  Lines lines;
+  std::string rest;
+  for (size_t at = 0; at < text.size(); at += std::min(block_bytes, text.size())) {
+    const std::string block = rest + text.substr(at, block_bytes) + std::string(text_padding, '"');
+    std::string_view unread(block.data(), block.size() - text_padding);
+    const DecodedRows rows = decoder.decode(unread, text.size() - at <= block_bytes, pool);
+    for (const DecodedBatch& decoded : rows.batches) {
+      for (const Row row : decoded.batch.rows()) writer.append_csv(lines.emplace_back(), decoded.batch, row);
+    }
+    for (const BadRow& bad : rows.bad) lines.push_back(fmt::format("!{}", bad.line));
+    rest = unread;
+  }
+  return lines;
+}
+
+TEST(Decoding, EveryFormOfJsonGivesTheSameRowsInBlocksOfAnySize) {
+  for (const char* text :
+       {"{\"n\":1,\"s\":\"}{\"}\n{\"n\":2}\n", "\xEF\xBB\xBF{\"n\":1,\"s\":\"}{\"}\r\n\r\n{\"N\":\"2\"}",
+        R"({"n":1,"s":"}{"}{"n":2})", R"([{"n":1,"s":"}{"}, {"n":2.0,"other":[{}]}])",
+        "{\n \"n\": 1,\n \"s\": \"}\\u007b\"\n}\n{\n \"\\u006e\": 2\n}\n"}) {
+    for (const size_t block : std::array<size_t, 4>{1, 5, 16, SIZE_MAX}) {
+      EXPECT_THAT(decode(text, Format::detect, block), ElementsAre("1,}{,,", "2,,,"))
+          << text << " in blocks of " << block;
+    }
+  }
+}
+
+TEST(Decoding, EveryFormOfCsvGivesTheSameRowsInBlocksOfAnySize) {
+  for (const char* text : {"1,\"a\n\"\"b\",,\n2,\"\",,\n", "s;N\r\n\"a\n\"\"b\";1\r\n\r\n;\r\n\"\";2",
+                           "n\tx\ts\n1\t\t\"a\n\"\"b\"\n2\t\t\"\"\n"}) {
+    for (const size_t block : std::array<size_t, 4>{1, 5, 16, SIZE_MAX}) {
+      EXPECT_THAT(decode(text, Format::detect, block), ElementsAre("1,\"a\n\"\"b\",,", "2,\"\",,"))
+          << text << " in blocks of " << block;
+    }
+  }
+}
+
+TEST(Decoding, ABrokenLineTakesNoOtherWithIt) {
+  EXPECT_THAT(
+      decode("{\"n\":1}\n{\"n\":2\n{\"n\":3}\n{\"n\":4,\"s\":\"\xff\"}\n{\"n\":5,\"x\":tru}\n{\"n\":6}\n{\"n\":"),
+      ElementsAre("1,,,", "3,,,", "6,,,", "!2", "!4", "!5", "!7"));
+}
+
+TEST(Decoding, ACutInsideAQuotedFieldIsMended) {
+  // Each field is full of lines that look like rows, and the text is long enough to be cut into many pieces.
+  std::string field;
+  for (int line = 0; line < 3000; ++line) field += "7,x,,\n";
+  std::string text = "n,s,d,ts\n";
+  Lines expected;
+  for (int row = 0; row < 100; ++row) text += expected.emplace_back(fmt::format("{},\"{}\",,", row, field)) + '\n';
+  EXPECT_TRUE(decode(text) == expected);
+}
+
+TEST(Decoding, TheFastPathAgreesWithThePlainOne) {
+  const std::string usual =
+      R"({"n":12,"x":-3.5e2,"s":"abcdefghijklmnopq","y":"skipped","d":1.25,"ts":"2025-01-01 00:00:00.123"})";
+  const Lines scraps{"\"", "\\",   "\\n",  "\\u00e9", "\\x", "é", "\xc3", "\t", "-", "0", ".",
+                     "e",  "null", "true", "{",       "}",   "[", ",",    ":",  " ", ""};
+  std::mt19937 random(1);
+  size_t accepted = 0;
+  for (int round = 0; round < 5000; ++round) {
+    std::string row = usual;
+    row.replace(1 + random() % (usual.size() - 1), random() % 4, scraps[random() % scraps.size()]);
+    // A row is matched against the layout of the one before it, so after an empty object it goes the plain way.
+    const Lines fast = decode(fmt::format("{}\n{}\n", usual, row), Format::json);
+    const Lines plain = decode(fmt::format("{{}}\n{}\n", row), Format::json);
+    ASSERT_EQ(fast.at(1), plain.at(1)) << row;
+    accepted += fast[1] != "!2" ? 1U : 0U;
+  }
+  EXPECT_GT(accepted, 500U);
+  EXPECT_LT(accepted, 4500U);
+}
+
+TEST(Decoding, LimitsAreRefusedByName) {
+  TestEngine weir;
+  weir.query("CREATE STREAM s (s STRING); CREATE STREAM lenient (s STRING) WITH ('on-error' = 'skip')");
+  const auto refusal = [](const char* words) { return testing::ThrowsMessage<UserError>(HasSubstr(words)); };
+  EXPECT_THAT([&] { weir.send("lenient", R"({"s":")" + std::string(max_row_bytes, 'x') + "\"}"); }, refusal("4 MiB"));
+  EXPECT_THAT([&] { weir.send("s", R"({"x":)" + std::string(200, '[') + std::string(200, ']') + "}"); },
+              refusal("128"));
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,113 @@
+#include <gmock/gmock.h>
+
+#include "tests/support/eventually.h"
+#include "tests/support/sqlite_file.h"
+#include "tests/support/test_engine.h"
+
+namespace weir::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class SqliteSinks : public testing::Test {
+ protected:
+  SqliteSinks() {
+    weir.query(
+        "CREATE STREAM s (k STRING, v INT); CREATE MATERIALIZED VIEW totals AS SELECT k, SUM(v) AS total FROM s GROUP "
+        "BY k HAVING SUM(v) > 0");
+  }
+
+  static std::string create_sink(const std::string& source) {
+    return "CREATE SINK t " + source + " WITH ('connector' = 'sqlite', 'path' = 'out.db')";
+  }
+
+  Lines read(const std::string& sql = "SELECT * FROM t") {
+    weir.wait_for_sinks();
+    return SqliteFile(path).query(sql);
+  }
+
+  TestEngine weir{{.is_durable = true}};
+  std::filesystem::path path = weir.folder() / "out.db";
+};
+
+TEST_F(SqliteSinks, ANullKeyIsOneRowAndDeletesDelete) {
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES (NULL, 1), ('a', 1)");
+  EXPECT_THAT(read(), ElementsAre(",1", "a,1"));
+  weir.query("INSERT INTO s VALUES (NULL, 2), ('a', -1)");
+  EXPECT_THAT(read(), ElementsAre(",3"));
+  EXPECT_THAT(read("PRAGMA journal_mode"), ElementsAre("wal"));
+}
+
+TEST_F(SqliteSinks, ValuesKeepTheirMeaning) {
+  weir.query(create_sink(
+      R"(AS SELECT '007' AS "odd""name", 1.25 AS small, 12345678901234567890.1234 AS large, CAST('NaN' AS DOUBLE) AS nan,
+      CAST('2025-01-01 00:00:00' AS TIMESTAMP(3)) AS t3, CAST('2025-01-01 00:00:00.000001' AS TIMESTAMP(6)) AS t6)"));
+  EXPECT_THAT(read(),
+              ElementsAre("007,1.25,12345678901234567890.1234,NaN,2025-01-01 00:00:00.000,2025-01-01 00:00:00.000001"));
+  EXPECT_THAT(read("SELECT typeof(small), typeof(large) FROM t"), ElementsAre("real,text"));
+}
+
+TEST_F(SqliteSinks, AReplayRepeatsNoRowOfATableWithNoKey) {
+  weir.query(create_sink("AS SELECT * FROM s") + "; INSERT INTO s VALUES ('a', 1), ('a', 1)");
+  weir.wait_for_sinks();
+  weir.restart();
+  weir.query("INSERT INTO s VALUES ('b', 2)");
+  EXPECT_THAT(read(), ElementsAre("a,1", "a,1", "b,2"));
+  EXPECT_THAT(weir.query("SELECT rows_written FROM sys.sinks"), ElementsAre("1"));
+}
+
+TEST_F(SqliteSinks, LateRowsCanBeSunk) {
+  weir.query(
+      "CREATE STREAM e (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');"
+      "CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);" +
+      create_sink("FROM LATE(v)") + "; INSERT INTO e VALUES (60), (1), (1)");
+  EXPECT_THAT(read(),
+              testing::AllOf(testing::SizeIs(2), testing::Each("1970-01-01 00:00:01.000,1970-01-01 00:01:00.000000")));
+}
+
+TEST_F(SqliteSinks, ADeletedFileIsRebuilt) {
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1)");
+  weir.wait_for_sinks();
+  for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(path.string() + suffix);
+  weir.query("INSERT INTO s VALUES ('b', 2)");
+  EXPECT_THAT(read(), ElementsAre("a,1", "b,2"));
+}
+
+TEST_F(SqliteSinks, ALockedFileIsShownAndRetried) {
+  weir.query(create_sink("FROM totals"));
+  weir.wait_for_sinks();
+  SqliteFile other(path);
+  other.query("BEGIN IMMEDIATE");
+  weir.query("INSERT INTO s VALUES ('a', 1)");
+  EXPECT_TRUE(eventually([this] {
+    return !weir.query(
+                    "SELECT 1 FROM sys.sinks WHERE status = 'retrying' AND lag_rows = 1 AND last_error LIKE '%locked%'")
+                .empty();
+  }));
+  other.query("COMMIT");
+  EXPECT_THAT(read(), ElementsAre("a,1"));
+}
+
+TEST_F(SqliteSinks, ATableGainsTheColumnsThatItLacks) {
+  SqliteFile(path).query("CREATE TABLE t (k TEXT PRIMARY KEY, note TEXT)");
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1)");
+  EXPECT_THAT(read("SELECT k, total FROM t"), ElementsAre("a,1"));
+}
+
+TEST_F(SqliteSinks, ATableWithAnotherKeyIsRefusedAndLeftAlone) {
+  SqliteFile(path).query("CREATE TABLE t (k TEXT, total INTEGER PRIMARY KEY); INSERT INTO t VALUES ('mine', 1)");
+  EXPECT_THAT(weir.error_of(create_sink("FROM totals")), HasSubstr("key"));
+  EXPECT_THAT(read(), ElementsAre("mine,1"));
+}
+
+TEST_F(SqliteSinks, ATableOfANewerFormatIsRefused) {
+  weir.query(create_sink("FROM totals"));
+  weir.wait_for_sinks();
+  weir.query("DROP SINK t");
+  SqliteFile(path).query("UPDATE _weir_sinks SET format = 99");
+  EXPECT_THAT(weir.error_of(create_sink("FROM totals")), HasSubstr("newer Weir"));
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,77 @@
+#include "parser/parser.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+namespace weir {
+namespace {
+
+using testing::HasSubstr;
+
+std::string error_in(const std::string& script) {
+  try {
+    parse_script(script);
+    return "no error";
+  } catch (UserError& error) {
+    error.locate(script);
+    return error.describe();
+  }
+}
+
+std::string repeated(const std::string& text, size_t count) {
+  std::string all;
+  while (count-- > 0) all += text;
+  return all;
+}
+
+TEST(Parser, SemicolonsInStringsAndCommentsEndNothing) {
+  const std::string script = "SELECT ';' -- ;\n, `a;b` /* ; */ FROM t;; SHOW STREAMS";
+  const std::vector<ast::Statement> statements = parse_script(script);
+  ASSERT_EQ(statements.size(), 2U);
+  EXPECT_EQ(script.substr(statements[1].span.begin), "SHOW STREAMS");
+}
+
+TEST(Parser, AnErrorPointsAtItsPlaceInCharacters) {
+  EXPECT_THAT(error_in("SELECT 1;\nSELECT 'é' + ) FROM t"),
+              HasSubstr("(line 2, column 14)\n  SELECT 'é' + ) FROM t\n               ^"));
+}
+
+TEST(Parser, AMisspeltKeywordGetsTheNearestOne) {
+  EXPECT_THAT(error_in("CRAETE STREAM s (a INT)"), HasSubstr("CREATE"));
+}
+
+TEST(Parser, NestingPastTheLimitIsRefusedInEveryForm) {
+  constexpr size_t depth = 100'000;
+  for (const std::string& script :
+       {"SELECT " + repeated("(", depth) + "1" + repeated(")", depth), "SELECT 1" + repeated("+1", depth),
+        "SELECT " + repeated("NOT ", depth) + "TRUE", "SELECT " + repeated("- ", depth) + "1",
+        repeated("SELECT * FROM (", depth), "CREATE STREAM s (a " + repeated("ROW<a ", depth)}) {
+    EXPECT_THAT(error_in(script), HasSubstr("200")) << script.substr(0, 40);
+  }
+}
+
+TEST(Parser, LongListsAreNotNesting) {
+  EXPECT_EQ(error_in("SELECT 1 IN (0" + repeated(", 1", 5000) + ")" + repeated(" OR FALSE", 5000)), "no error");
+}
+
+TEST(Parser, TextPastTheLimitIsRefused) {
+  EXPECT_THAT(error_in(std::string(max_sql_bytes + 1, ' ')), HasSubstr("4 MiB"));
+}
+
+TEST(Parser, DamagedScriptsGetErrorsWithAPlace) {
+  const std::string script =
+      "CREATE STREAM s (a ROW<b INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ('k' = 'v');"
+      "SELECT CASE WHEN a.b IN (1, 2) THEN 'x' END, COUNT(*) FILTER (WHERE TRUE) FROM TABLE(HOP(TABLE s, "
+      "DESCRIPTOR(ts), "
+      "INTERVAL '1' SECOND, INTERVAL '2' SECOND)) GROUP BY 1 EMIT CHANGES ORDER BY 2 DESC LIMIT 3";
+  std::mt19937 random(1);
+  for (int round = 0; round < 2000; ++round) {
+    std::string damaged = script;
+    damaged.replace(random() % script.size(), random() % 8, script.substr(random() % script.size(), random() % 4));
+    ASSERT_THAT(error_in(damaged), testing::AnyOf("no error", HasSubstr("(line 1, column "))) << damaged;
+  }
+}
+
+}  // namespace
+}  // namespace weir

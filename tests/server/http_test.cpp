@@ -1,0 +1,133 @@
+#include <boost/json.hpp>
+#include <gmock/gmock.h>
+
+#include "parser/parser.h"
+#include "tests/support/test_server.h"
+
+namespace weir::test {
+namespace {
+
+namespace json = boost::json;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+MATCHER_P2(IsRefusal, status, words, "") {
+  *result_listener << arg.status << ' ' << arg.body;
+  return arg.status == static_cast<unsigned>(status) &&
+         json::parse(arg.body).at("error").at("message").as_string().find(words) != json::string::npos;
+}
+
+class Http : public testing::Test {
+ protected:
+  Http() { server.query("CREATE STREAM s (k STRING, v INT); CREATE STREAM `a b` (v INT) WITH ('on-error' = 'skip')"); }
+
+  TestServer server{{.is_durable = true}};
+};
+
+TEST_F(Http, AScriptGivesOneResultAStatement) {
+  EXPECT_EQ(server.post("/v1/sql", R"(INSERT INTO s VALUES ('<"\>', 1); SELECT k, v / 0 AS q FROM s)"),
+            json::parse(R"({"results":[
+      {"columns":[],"rows":[],"notices":[]},
+      {"columns":[{"name":"k","type":"STRING"},{"name":"q","type":"INT"}],"rows":[{"k":"<\"\\>","q":null}],
+       "notices":["1 value became NULL because of division by zero"]}]})"));
+}
+
+TEST_F(Http, AnErrorHasItsCodeAndPlace) {
+  const client::Response response = server.request("POST", "/v1/sql", "SELECT 1;\nSELECT kk FROM s");
+  EXPECT_THAT(response, IsRefusal(400, "did you mean \"k\""));
+  const json::value error = json::parse(response.body).at("error");
+  EXPECT_EQ(error.at("code"), "unknown_name");
+  EXPECT_EQ(error.at("line"), 2);
+  EXPECT_EQ(error.at("column"), 8);
+}
+
+TEST_F(Http, ASettingLastsOnlyForItsRequest) {
+  const std::string select = "SELECT CAST('2025-01-01T00:00:00Z' AS TIMESTAMP)";
+  EXPECT_THAT(server.query("SET 'table.local-time-zone' = 'Asia/Tokyo'; " + select),
+              ElementsAre("2025-01-01T09:00:00.000+09:00"));
+  EXPECT_THAT(server.query(select), ElementsAre("2025-01-01T00:00:00.000Z"));
+}
+
+TEST_F(Http, ARequestWithABadRowStoresNothing) {
+  EXPECT_THAT(server.request("POST", "/v1/streams/s", "{\"v\":1}\n{\"v\":\"x\"}"),
+              IsRefusal(400, "line 2, column 6: \"x\" in the column \"v\""));
+  EXPECT_THAT(server.query("SELECT COUNT(*) FROM s"), ElementsAre("0"));
+}
+
+TEST_F(Http, SkippedRowsAreReportedAndKept) {
+  const json::value reply = server.post("/v1/streams/a%20b", "1\n\xff\n3");
+  EXPECT_EQ(reply.at("accepted"), 2);
+  EXPECT_EQ(reply.at("rejected"), 1);
+  EXPECT_EQ(reply.at("errors").at(0).at("line"), 2);
+  server.restart();
+  EXPECT_THAT(server.query("SELECT stream, line FROM sys.rejected WHERE raw <> ''"), ElementsAre("a b,2"));
+}
+
+TEST_F(Http, TheContentTypeOutranksTheFirstCharacter) {
+  EXPECT_EQ(server.request("POST", "/v1/streams/s", "[x],1", {{"Content-Type", "text/csv; charset=utf-8"}}).status,
+            200U);
+  EXPECT_EQ(
+      server.request("POST", "/v1/streams/s", R"({"k":"y"})", {{"Content-Type", "application/x-www-form-urlencoded"}})
+          .status,
+      200U);
+  EXPECT_THAT(server.query("SELECT k FROM s"), ElementsAre("[x]", "y"));
+}
+
+TEST_F(Http, WrongRequestsAreRefusedByName) {
+  EXPECT_THAT(server.request("POST", "/v1/streams/ss", "1"), IsRefusal(404, "did you mean \"s\""));
+  EXPECT_THAT(server.request("POST", "/v1/streams/s?partiton=1", "a,1"), IsRefusal(400, "did you mean \"partition\""));
+  EXPECT_THAT(server.request("POST", "/v1/streams/s?partition=%1b", "a,1"), IsRefusal(400, "printable"));
+  EXPECT_THAT(server.request("GET", "/v1/sql"), IsRefusal(405, "POST"));
+  EXPECT_THAT(server.request("GET", "/v1/ws"), IsRefusal(426, "WebSocket"));
+  EXPECT_THAT(server.request("GET", "/nothing"), IsRefusal(404, "/v1/sql"));
+  EXPECT_THAT(server.request("POST", "/v1/sql", std::string(max_sql_bytes + 1, ' ')), IsRefusal(413, "4 MiB"));
+  EXPECT_EQ(server.request("GET", "/healthz").status, 200U);
+}
+
+TEST_F(Http, OnlyLoopbackHostsAndOriginsAreServed) {
+  for (const char* host : {"localhost", "LOCALHOST:7878", "127.0.0.1:1", "[::1]:7878"}) {
+    EXPECT_EQ(server.request("GET", "/healthz", "", {{"Host", host}, {"Origin", std::string("http://") + host}}).status,
+              200U)
+        << host;
+  }
+  for (const char* host : {"site.example", "localhost.site.example", "127.0.0.1.site.example", "localhost@site.example",
+                           "site.example#localhost", "0.0.0.0"}) {
+    EXPECT_THAT(server.request("GET", "/healthz", "", {{"Host", host}}), IsRefusal(403, "Host")) << host;
+    EXPECT_THAT(server.request("POST", "/v1/sql", "DROP STREAM s", {{"Origin", std::string("https://") + host}}),
+                IsRefusal(403, "Origin"))
+        << host;
+  }
+  EXPECT_THAT(
+      server.request("GET", "/v1/ws", "", {{"Origin", "null"}, {"Upgrade", "websocket"}, {"Connection", "upgrade"}}),
+      IsRefusal(403, "Origin"));
+  EXPECT_THAT(server.query("SELECT COUNT(*) FROM s"), ElementsAre("0"));
+}
+
+TEST_F(Http, PathsStayInsideTheirFolderAndOutOfTheData) {
+  const TempFolder outside;
+  outside.write("private.csv", "1\n");
+  std::filesystem::create_directory_symlink(outside.path(), server.folder() / "link");
+  std::filesystem::create_symlink(outside / "new.db", server.folder() / "dangling.db");
+  for (const std::string& path :
+       Lines{outside / "private.csv", "link/private.csv", "li*/*.csv", "data/log/CURRENT", "-"}) {
+    const std::string script = "CREATE STREAM IF NOT EXISTS f (v INT) WITH ('connector' = 'filesystem', 'path' = '" +
+                               path + "'); SELECT * FROM f";
+    EXPECT_EQ(server.request("POST", "/v1/sql", "DROP STREAM IF EXISTS f;" + script).status, 403U) << path;
+  }
+  for (const std::string& path :
+       Lines{"../" + outside.path().filename().string() + "/new.db", "link/new.db", "dangling.db", "data/new.db"}) {
+    EXPECT_EQ(
+        server.request("POST", "/v1/sql", "CREATE SINK k FROM s WITH ('connector' = 'sqlite', 'path' = '" + path + "')")
+            .status,
+        403U)
+        << path;
+  }
+  EXPECT_FALSE(std::filesystem::exists(outside / "new.db"));
+}
+
+TEST(Listening, IsRefusedBeyondLoopback) {
+  EXPECT_THAT([] { Server("0.0.0.0:0", {}); }, testing::ThrowsMessage<UserError>(HasSubstr("loopback")));
+}
+
+}  // namespace
+}  // namespace weir::test

@@ -1,0 +1,47 @@
+CREATE STREAM clicks (ad_id BIGINT, seen TIMESTAMP(3), ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+--.
+SELECT ad_idd FROM clicks;
+--! no column "ad_idd"
+--! (line 1, column 8)
+--! ^^^^^^ did you mean "ad_id"?
+SELECT * FROM klicks;
+--! did you mean "clicks"?
+SELECT COUNNT(*) FROM clicks;
+--! did you mean "COUNT"?
+SELECT * FROM sys.stream;
+--! did you mean "sys.streams"?
+CREATE STREAM s (a INT) WITH ('on-eror' = 'skip');
+--! did you mean "on-error"?
+CREATE STREAM s (a INT) WITH ('connector' = 'filesystem', 'path' = 'missing.csv');
+--! missing.csv
+CREATE STREAM s (a INT) WITH ('dedup.key' = 'a');
+--! 'dedup.retention'
+SET 'table.local-time-zone' = 'Mars/Olympus';
+--! no time zone "Mars/Olympus"
+SELECT 1 + 'a' = TRUE;
+--! (line 1, column
+
+SELECT COUNT(*) FROM clicks GROUP BY TUMBLE(ts, INTERVAL '0' SECOND);
+--! positive
+SELECT COUNT(*) FROM clicks GROUP BY SESSION(ts, INTERVAL '-1' SECOND);
+--! positive
+SELECT COUNT(*) FROM clicks GROUP BY COUNT_WINDOW(0);
+--! positive
+SELECT COUNT(*) FROM clicks GROUP BY HOP(ts, INTERVAL '1' SECOND, INTERVAL '2' DAY);
+--! the limit of 100000 windows per row
+CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) FROM clicks GROUP BY TUMBLE(seen, INTERVAL '1' MINUTE);
+--! "seen" has no watermark
+CREATE MATERIALIZED VIEW v AS SELECT * FROM clicks ORDER BY ts;
+--! ORDER BY or LIMIT in a continuous query is not supported
+SELECT * FROM clicks a JOIN clicks b ON a.ad_id = b.ad_id;
+--! JOIN is not supported
+
+-- A sink needs the whole key of rows that can change.
+CREATE SINK k AS SELECT ad_id, COUNT(*) AS n FROM clicks GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), ad_id EMIT CHANGES
+  WITH ('connector' = 'sqlite', 'path' = 'out.db');
+--! add window_start
+CREATE SINK k AS SELECT window_start, COUNT(*) AS n FROM clicks GROUP BY SESSION(ts, INTERVAL '1' MINUTE) EMIT CHANGES
+  WITH ('connector' = 'sqlite', 'path' = 'out.db');
+--! add window_end
+SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
+--> clicks

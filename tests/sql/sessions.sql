@@ -1,0 +1,24 @@
+CREATE STREAM e (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');
+CREATE MATERIALIZED VIEW visits AS
+  SELECT k, SESSION_START(ts, INTERVAL '10' SECOND) AS since, window_end, COUNT(*) AS n FROM e
+  GROUP BY k, SESSION(ts, INTERVAL '10' SECOND) ALLOWED LATENESS INTERVAL '1' MINUTE;
+
+-- Rows exactly one gap apart share a session, so it is still open when the watermark is at its end.
+INSERT INTO e VALUES ('a', 0), ('b', 10);
+SELECT * FROM visits;
+--.
+INSERT INTO e VALUES ('a', 10), ('a', 30), ('b', 50);
+SELECT * FROM visits WHERE k = 'a';
+--> a,1970-01-01T00:00:00.000Z,1970-01-01T00:00:20.000Z,2
+--> a,1970-01-01T00:00:30.000Z,1970-01-01T00:00:40.000Z,1
+
+-- A late row joins two closed sessions.
+INSERT INTO e VALUES ('a', 20);
+SELECT * FROM visits WHERE k = 'a';
+--> a,1970-01-01T00:00:00.000Z,1970-01-01T00:00:40.000Z,4
+
+-- Once forgotten, a session takes no more rows, and nothing of it is kept.
+ADVANCE WATERMARK ON e TO TIMESTAMP '1970-01-01 01:00:00';
+INSERT INTO e VALUES ('a', 35);
+SELECT late_rows, state_bytes, next_close FROM sys.views;
+--> 1,0,

@@ -1,0 +1,27 @@
+-- The stream's zone parses, the view's cuts windows, and the reader's prints.
+SET 'table.local-time-zone' = 'Europe/Berlin';
+CREATE STREAM e (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+CREATE MATERIALIZED VIEW days AS SELECT window_start, window_end, COUNT(*) FROM e GROUP BY TUMBLE(ts, INTERVAL '1' DAY) EMIT CHANGES;
+SET 'table.local-time-zone' = 'UTC';
+INSERT INTO e VALUES ('2025-03-30 00:00:00'), ('2025-03-30 23:59:59'), ('2025-10-26T02:30:00+02:00'), ('2025-10-26T02:30:00+01:00');
+--.
+-- A day of 23 hours, and one of 25.
+SELECT * FROM days;
+--> 2025-03-29T23:00:00.000Z,2025-03-30T22:00:00.000Z,2
+--> 2025-10-25T22:00:00.000Z,2025-10-26T23:00:00.000Z,2
+
+-- Hours keep their length, so the repeated one is two windows.
+SET 'table.local-time-zone' = 'Europe/Berlin';
+SELECT window_start, window_end FROM e WHERE ts > TIMESTAMP '2025-10-01 00:00:00' GROUP BY TUMBLE(ts, INTERVAL '1' HOUR);
+--> 2025-10-26T02:00:00.000+02:00,2025-10-26T02:00:00.000+01:00
+--> 2025-10-26T02:00:00.000+01:00,2025-10-26T03:00:00.000+01:00
+SELECT window_start, window_end, COUNT(*) FROM e GROUP BY TUMBLE(ts, INTERVAL '3' MONTH);
+--> 2025-01-01T00:00:00.000+01:00,2025-04-01T00:00:00.000+02:00,2
+--> 2025-10-01T00:00:00.000+02:00,2026-01-01T00:00:00.000+01:00,2
+SELECT window_start, COUNT(*) FROM e GROUP BY TUMBLE(ts, INTERVAL '1' YEAR);
+--> 2025-01-01T00:00:00.000+01:00,4
+
+-- Hours start on the local hour where the offset is not a whole one.
+SET 'table.local-time-zone' = 'Asia/Kolkata';
+SELECT window_start FROM e GROUP BY TUMBLE(ts, INTERVAL '1' HOUR) ORDER BY 1 LIMIT 1;
+--> 2025-03-30T04:00:00.000+05:30
