@@ -51,14 +51,18 @@ struct IntervalLiteral
 struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>,
                      Make<Kind::date, Is<"DATE">, String>,
                      Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
-                     IntervalLiteral> {};
+                     IntervalLiteral, Refuse<"the type TIME", Is<"TIME">, String>,
+                     Refuse<"reading the clock, other than by a PROCTIME() column,",
+                            AnyOf<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
-                   plus<Make<Kind::when, Is<"WHEN">, Expression, Is<"THEN">, Expression>>,
+                   plus<Make<Kind::when, Is<"WHEN">, Expression, opt<Refuse<"a list after WHEN", Is<",">>>, Is<"THEN">,
+                             Expression>>,
                    opt<Make<Kind::otherwise, Is<"ELSE">, Expression>>, Is<"END">> {};
 struct CastStart : seq<AnyOf<"CAST", "TRY_CAST">, Is<"(">> {};
 struct Cast : Make<Kind::cast, Word<"CAST", "TRY_CAST">, Parens<Expression, Is<"AS">, Type>> {};
-struct Arguments
-    : sor<Make<Kind::star, Is<"*">>, NoSubquery, seq<opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Expression>>> {};
+struct Arguments : sor<Make<Kind::star, Is<"*">>, NoSubquery,
+                       seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>>>, Commas<Expression>,
+                           opt<Refuse<"FROM, TO or IN between a function's arguments", AnyOf<"FROM", "TO", "IN">>>>> {};
 struct Call
     : Make<Kind::call, Name, Parens<opt<Arguments>>,
            opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>, opt<Refuse<"OVER", Is<"OVER">>>> {};
@@ -71,9 +75,12 @@ struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
 struct Postfix : sor<Make<Kind::cast_suffix, Is<"::">, Type>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
+struct MissingInfix : sor<Refuse<"ILIKE", Negated, Is<"ILIKE">>, Refuse<"SIMILAR TO", Negated, Phrase<"SIMILAR", "TO">>,
+                          Refuse<"BETWEEN SYMMETRIC", Negated, Phrase<"BETWEEN", "SYMMETRIC">>> {};
 struct Infix
     : Make<Kind::infix,
-           sor<Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
+           sor<MissingInfix,
+               Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
                seq<Negated, Word<"LIKE", "BETWEEN">>, seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
 struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
                      star<Described<"an operator", Postfix>>> {};
@@ -95,11 +102,15 @@ struct PartitionBy
     : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
 template <Spelling Parameter>
 using Named = opt<Is<Parameter>, Is<"=>">>;
+template <Spelling... Parameters>
+using NamedInterval = opt<Is<",">, AnyOf<Parameters...>, Is<"=>">, Expression>;
 struct WindowFunction
     : Make<Kind::window_function, Name,
            Parens<Named<"DATA">, opt<Is<"TABLE">>, sor<Subquery, Table>, opt<PartitionBy>, Is<",">, Named<"TIMECOL">,
-                  Make<Kind::descriptor, Is<"DESCRIPTOR">, Parens<Reference>>,
-                  star<Is<",">, opt<Refuse<"a named interval argument", Name, Is<"=>">>>, Expression>>> {};
+                  Make<Kind::descriptor, Is<"DESCRIPTOR">, Parens<Reference>>, NamedInterval<"SLIDE", "STEP">,
+                  NamedInterval<"SIZE", "GAP">, NamedInterval<"OFFSET">,
+                  star<Is<",">, opt<Refuse<"a named argument out of the usual order", Name, Is<"=>">>>, Expression>>> {
+};
 struct Source
     : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>, Refuse<"a file name in FROM", String>,
           peg::if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>> {};
@@ -109,8 +120,9 @@ struct From : Make<Kind::from, Is<"FROM">, Source, opt<Alias>, opt<Join>> {};
 
 struct GroupBy
     : Make<Kind::group_by, Is<"GROUP">, Is<"BY">,
-           Commas<sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>, Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>,
-                      Refuse<"CUBE", Phrase<"CUBE", "(">>, Expression>>,
+           Commas<
+               sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>, Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>,
+                   Refuse<"CUBE", Phrase<"CUBE", "(">>, Refuse<"an empty grouping set", Phrase<"(", ")">>, Expression>>,
            opt<Refuse<"FILL", Is<"FILL">>>> {};
 struct Lateness : Make<Kind::lateness, Phrase<"ALLOWED", "LATENESS">, sor<Is<"UNBOUNDED">, IntervalLiteral>> {};
 struct Emit : Make<Kind::emit, Is<"EMIT">,
@@ -122,12 +134,14 @@ struct MissingClause
     : sor<Refuse<"UNION", Is<"UNION">>, Refuse<"INTERSECT", Is<"INTERSECT">>, Refuse<"EXCEPT", Is<"EXCEPT">>,
           Refuse<"the WINDOW clause", Is<"WINDOW">>, Refuse<"QUALIFY", Is<"QUALIFY">>, Refuse<"OFFSET", Is<"OFFSET">>,
           Refuse<"FETCH", Is<"FETCH">>> {};
-struct Query : Make<Kind::query, Nested<opt<Is<"WITH">, Commas<Make<Kind::named_query, Name, Is<"AS">, Subquery>>>,
-                                        Is<"SELECT">, opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>,
-                                        opt<From>, opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy>,
-                                        opt<Make<Kind::having, Is<"HAVING">, Expression>>, opt<Lateness>, opt<Emit>,
-                                        opt<Phrase<"ORDER", "BY">, Commas<OrderItem>>,
-                                        opt<Make<Kind::limit, Is<"LIMIT">, Number>>, opt<MissingClause>>> {};
+struct Query : Make<Kind::query,
+                    Nested<opt<Is<"WITH">, Commas<Make<Kind::named_query, Name, Is<"AS">, Subquery>>>, Is<"SELECT">,
+                           opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>, opt<From>,
+                           opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy>,
+                           opt<Make<Kind::having, Is<"HAVING">, Expression>>, opt<Lateness>,
+                           opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT, rather than before it,", Is<"ALLOWED">>>>,
+                           opt<Phrase<"ORDER", "BY">, Commas<OrderItem>>, opt<Make<Kind::limit, Is<"LIMIT">, Number>>,
+                           opt<MissingClause>>> {};
 
 // Statements
 
@@ -135,18 +149,19 @@ struct Option : Make<Kind::option, String, Is<"=">, String> {};
 struct Options : seq<Is<"WITH">, Parens<Commas<Option>>> {};
 struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
 struct PrimaryKey : Refuse<"PRIMARY KEY", Phrase<"PRIMARY", "KEY">> {};
+struct Comment : opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>> {};
 struct Column
     : Make<Kind::column, Name,
            sor<seq<Is<"AS">, Expression>, seq<Type, opt<sor<Make<Kind::not_null, Phrase<"NOT", "NULL">>, Is<"NULL">>>>>,
-           opt<sor<PrimaryKey, Refuse<"a METADATA column", Is<"METADATA">>>>,
-           opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>>> {};
+           opt<sor<PrimaryKey, Refuse<"a METADATA column", Is<"METADATA">>>>, Comment> {};
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
 struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, sor<PrimaryKey, Column>> {};
 struct Create : seq<Is<"CREATE">, opt<Is<"TEMPORARY">>> {};
-struct CreateStream
-    : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>, opt<Options>> {};
-struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
-                         NewName, opt<Options>, Is<"AS">, sor<Query, Subquery>> {};
+struct CreateStream : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>,
+                           Comment, opt<Options>> {};
+struct CreateView
+    : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">, NewName,
+           opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, sor<Query, Subquery>> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
                          sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, sor<Query, Subquery>>>, opt<Options>> {};
 struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Parens<Commas<Name>>>,
@@ -172,7 +187,7 @@ struct MissingStatement
           Refuse<"CREATE SAVEPOINT", Phrase<"CREATE", "SAVEPOINT">>, Refuse<"CHECKPOINT", Is<"CHECKPOINT">>,
           Refuse<"ALTER", Is<"ALTER">>, Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
           Refuse<"SUBSCRIBE in a script", Is<"SUBSCRIBE">>, Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>,
-          Refuse<"VALUES as a query", Is<"VALUES">>> {};
+          Refuse<"VALUES as a query", Is<"VALUES">>, Refuse<"a statement in parentheses", Is<"(">>> {};
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Insert, Explain, Advance,
                        ShowCreate, Show, Describe, Drop, Set> {};
 

@@ -13,6 +13,8 @@ namespace weir {
 struct Overload {
   std::vector<SqlType> parameters;
   SqlType result;
+  /// Whether the arguments are only compared, so that one too large for its parameter need not become NULL.
+  bool only_compares = false;
 };
 
 using ArgumentTypes = std::span<const SqlType>;

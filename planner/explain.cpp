@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 #include "planner/physical_plan.h"
@@ -105,8 +107,8 @@ std::vector<std::string> explain(const PhysicalPlan& plan, size_t threads) {
   Lines lines{fmt::format("Output {} key={}{}", listed(names_of(plan.output.schema)), listed(key),
                           plan.publish_every == Duration{} ? "" : " every=" + to_string(plan.publish_every))};
   std::string indent;
-  for (auto step = plan.steps.rbegin(); step != plan.steps.rend(); ++step) {
-    for (const std::string& line : std::visit(Describer{step->input_leaves, threads}, step->operation)) {
+  for (const Step& step : std::views::reverse(plan.steps)) {
+    for (const std::string& line : std::visit(Describer{step.input_leaves, threads}, step.operation)) {
       if (!line.starts_with('|')) indent += "  ";
       lines.push_back(indent + line);
     }

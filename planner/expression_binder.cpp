@@ -95,9 +95,9 @@ Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span spa
     const bool is_bound = lower_case(name.text).starts_with("window_") && !nearest_name(name.text, names);
     throw UserError(ErrorCode::unknown_name,
                     "no column " + shown(name.text) + (scope_.table.empty() ? "" : " in " + scope_.table), name.span,
-                    is_bound
-                        ? "a window in GROUP BY offers window_start, window_end and window_time to SELECT and HAVING"
-                        : suggestion(name.text, names));
+                    is_bound ? "a window in GROUP BY offers window_start, window_end and window_time to its SELECT and "
+                               "HAVING; a view has only those that it selects"
+                             : suggestion(name.text, names));
   }
   Bound bound = bind_column(*column, span);
   for (size_t i = qualified ? 2 : 1; i < path.size(); ++i) {
@@ -151,8 +151,13 @@ std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast
                     fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")), call.name.span,
                     "it takes " + signature.takes);
   }
-  for (size_t i = 0; i < arguments.size(); ++i)
-    arguments[i] = converted(std::move(arguments[i]), overload->parameters[i]);
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const SqlType& parameter = overload->parameters[i];
+    arguments[i] = converted(std::move(arguments[i]), parameter);
+    const bool may_not_fit =
+        parameter.is(TypeKind::decimal) && parameter.precision == max_decimal_precision && types[i] != parameter;
+    if (overload->only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";
+  }
   return {std::move(arguments), overload->result};
 }
 

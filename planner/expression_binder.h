@@ -32,6 +32,9 @@ class ExpressionBinder {
 
   ExpressionBinder with_hook(Hook hook) const { return {builtins_, zone_, scope_, std::move(hook)}; }
 
+  /// `shape` must outlive the result.
+  ExpressionBinder over(const Shape& shape) const { return {builtins_, zone_, {shape, scope_.table}, hook_}; }
+
   const Builtins& builtins() const { return builtins_; }
   const TimeZone& zone() const { return zone_; }
   const Scope& scope() const { return scope_; }

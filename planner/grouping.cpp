@@ -158,9 +158,11 @@ Bound Grouping::bind_aggregate(const ast::Call& call, const Signature& signature
   if (call.star ? signature.name != "COUNT" : call.arguments.empty()) {
     throw UserError(ErrorCode::invalid, fmt::format("{} takes {}", signature.name, signature.takes), call.name.span);
   }
-  auto [arguments, type] = input_.bind_arguments(call, signature);
+  const Shape rows = input_shape().unshadowed();
+  const ExpressionBinder binder = input_.over(rows);
+  auto [arguments, type] = binder.bind_arguments(call, signature);
   AggregateCall bound{signature.name, std::move(arguments), std::nullopt, call.distinct, type};
-  if (call.filter) bound.filter = input_.bind_condition(*call.filter, "FILTER");
+  if (call.filter) bound.filter = binder.bind_condition(*call.filter, "FILTER");
 
   std::vector<AggregateCall>& calls = aggregate_.calls;
   const auto index = static_cast<size_t>(std::ranges::find(calls, bound) - calls.begin());

@@ -33,9 +33,9 @@ struct ColumnPruner {
 
   void operator()(AssignWindows& assign) const {
     if (assign.window.kind == WindowKind::session) {
-      throw unsupported(
-          "SESSION with no aggregate directly over it", assign.span,
-          "GROUP BY window_start, window_end and the PARTITION BY columns, and test the bounds in HAVING");
+      throw unsupported("reading the rows or bounds of a SESSION before they are aggregated", assign.span,
+                        "GROUP BY window_start, window_end and the PARTITION BY columns in the same query, and test "
+                        "the bounds in HAVING");
     }
     pass_through();
     inputs[assign.time] = true;
@@ -57,10 +57,12 @@ struct ColumnPruner {
   }
 };
 
-LateOutput late_output(OperatorId step, const Shape& input) {
+LateOutput late_output(OperatorId step, const Aggregate& aggregate, const Shape& labelled) {
+  const Shape input = labelled.unshadowed();
   LateOutput late{step, {}, {}};
   for (size_t i = 0; i < input.schema.size(); ++i) {
-    if (input.schema[i].name == "late_watermark") continue;
+    const bool is_label = aggregate.assigned && input.traits[input.offsets[i]].role != WindowRole::none;
+    if (is_label || input.schema[i].name == "late_watermark") continue;
     late.shape.add(input.schema[i]);
     for (size_t leaf = 0; leaf < leaf_count(input.schema[i].type); ++leaf)
       late.sources.emplace_back(input.offsets[i] + leaf);
@@ -100,7 +102,7 @@ PhysicalPlan make_physical(LogicalNode root, bool keep_key, bool keep_late_rows)
     Needed inputs(input.leaves.size());
     std::visit(ColumnPruner{needed, inputs}, operation);
     if (keep_late_rows && can_drop_rows(operation, input)) {
-      plan.late = late_output(id, input);
+      plan.late = late_output(id, std::get<Aggregate>(operation), input);
       inputs.assign(inputs.size(), true);
     }
     needed = std::move(inputs);

@@ -48,15 +48,21 @@ class QueryBinder {
       const NamedQueries named{query.with[next_named], named_};
       return deeper(zone_, &named).bind(query, timing, next_named + 1);
     }
-    if (query.lateness) timing.lateness = &*query.lateness;
+    // The batch answer leaves no row out at any level.
+    const auto asks_for_batch = [&] {
+      return context_.mode != QueryMode::continuous && timing.lateness != nullptr && !timing.lateness->interval;
+    };
+    if (query.lateness && !asks_for_batch()) timing.lateness = &*query.lateness;
     if (query.emit) timing.emit = &*query.emit;
     const bool grouped = is_grouped(query, builtins());
-    const Timing lent{grouped && has_time_window(query) ? nullptr : timing.lateness, grouped ? nullptr : timing.emit};
+    const Timing lent{grouped && has_time_window(query) && !asks_for_batch() ? nullptr : timing.lateness,
+                      grouped ? nullptr : timing.emit};
 
     LogicalNode node = query.from ? bind_from(*query.from, lent) : scan(Scan::Source::one_row, "", numbered_rows({}));
     const Shape input = node.shape;
     const ExpressionBinder binder(builtins(), zone_, {input, query.from ? alias_of(*query.from) : ""});
-    if (query.where) node = filtered(std::move(node), binder.bind_condition(*query.where, "WHERE"));
+    if (query.where)
+      node = filtered(std::move(node), binder.over(input.unshadowed()).bind_condition(*query.where, "WHERE"));
 
     const SelectList list = grouped ? bind_groups(query, binder, timing, node) : bind_select_list(query, binder);
     node = project(std::move(node), list);
@@ -157,6 +163,7 @@ class QueryBinder {
     Shape shape = input.shape;
     for (const std::string_view name : {"window_start", "window_end", "window_time"}) {
       if (const auto hidden = find_field(shape.schema, name)) {
+        shape.shadowed.emplace_back(shape.schema[*hidden], shape.offsets[*hidden]);
         shape.schema.erase(shape.schema.begin() + static_cast<ptrdiff_t>(*hidden));
         shape.offsets.erase(shape.offsets.begin() + static_cast<ptrdiff_t>(*hidden));
       }

@@ -24,6 +24,16 @@ bool Shape::is_visible(size_t leaf) const {
   return false;
 }
 
+Shape Shape::unshadowed() const {
+  Shape shape = *this;
+  for (const auto& [field, offset] : shadowed) {
+    const size_t index = find_field(schema, field.name).value();
+    shape.schema[index] = field;
+    shape.offsets[index] = offset;
+  }
+  return shape;
+}
+
 std::vector<size_t> Shape::full_key() const {
   std::vector<size_t> all = key;
   if (window) all.insert(all.begin(), {window->start, window->end});

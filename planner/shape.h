@@ -34,6 +34,9 @@ struct Shape {
   Schema leaves;
   std::vector<LeafTraits> traits;
 
+  /// Columns of a window function's input that have the names of its own, each with its first leaf.
+  std::vector<std::pair<Field, size_t>> shadowed;
+
   /// Together with the bounds of `window`, these tell rows apart.
   std::vector<size_t> key;
   std::optional<RowWindow> window;
@@ -49,6 +52,9 @@ struct Shape {
 
   Expr leaf(size_t index, Span span = {}) const { return Expr::column_at(index, leaves[index].type, span); }
   bool is_visible(size_t leaf) const;
+
+  /// As `WHERE` and the arguments of aggregates see it: with the shadowed columns in place of the window's.
+  Shape unshadowed() const;
 
   /// The window's bounds, then `key`.
   std::vector<size_t> full_key() const;

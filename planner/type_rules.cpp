@@ -14,7 +14,9 @@ SqlType common_number(const SqlType& a, const SqlType& b) {
   const SqlType right = as_decimal(b);
   const int scale = std::max(left.scale, right.scale);
   const int whole = std::max(left.precision - left.scale, right.precision - right.scale);
-  return SqlType::decimal(std::min(whole + scale, max_decimal_precision), scale);
+  // As in Flink, fraction digits give way to whole ones.
+  return SqlType::decimal(std::min(whole + scale, max_decimal_precision),
+                          std::min(scale, max_decimal_precision - whole));
 }
 
 std::optional<SqlType> common_of_two(const SqlType& a, const SqlType& b) {
@@ -52,6 +54,13 @@ std::optional<SqlType> common_type(ArgumentTypes types) {
     if (!widened) return std::nullopt;
     common = *widened;
   }
+  return common;
+}
+
+std::optional<SqlType> comparison_type(ArgumentTypes types) {
+  std::optional<SqlType> common = common_type(types);
+  if (!common || !common->is(TypeKind::decimal)) return common;
+  for (const SqlType& type : types) common->scale = std::max(common->scale, type.scale);
   return common;
 }
 

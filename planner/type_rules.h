@@ -13,6 +13,9 @@ SqlType fitted_decimal(int precision, int scale);
 /// The type that all of `types` convert to without being asked. Text converts to a date or timestamp beside it.
 std::optional<SqlType> common_type(ArgumentTypes types);
 
+/// The same, but it loses no fraction digit. A value too large for it is greater than all that fit.
+std::optional<SqlType> comparison_type(ArgumentTypes types);
+
 bool can_cast(const SqlType& from, const SqlType& to);
 
 }  // namespace weir

@@ -20,7 +20,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   SocketProtocol(Engine& engine, Post post, std::function<void()> wake)
       : engine_(engine), post_(std::move(post)), wake_(std::move(wake)) {}
 
-  void receive(std::string_view message);
+  void receive(std::string_view text);
   std::optional<std::string> next_message();
 
   /// Whether so many replies wait that no more requests should be read.

@@ -140,9 +140,13 @@ class CastMaker {
           });
     }
     return with_exact_storage(from_, [&]<class In>(In) {
-      return map<Out, In>([range, from = from_.scale, to = to_.scale, cuts = to_.is_integer()](In units) {
+      return map<Out, In>([range, from = from_.scale, to = to_.scale, cuts = to_.is_integer(),
+                           clamps = call_.function == "CLAMPING CAST"](In units) -> Checked<Out> {
         if (from == to) return range.check<Out>(units);
-        return range.check<Out>(cuts ? units / power_of_ten(from) : rescale({units, from}, to));
+        const auto checked = range.check<Out>(cuts ? units / power_of_ten(from) : rescale({units, from}, to));
+        if (!clamps || checked.error == ValueError::none) return checked;
+        // One digit more than a DECIMAL has, which its storage still holds.
+        return static_cast<Out>((units < 0 ? -1 : 1) * power_of_ten(max_decimal_precision));
       });
     });
   }
@@ -161,7 +165,9 @@ std::optional<Overload> resolve(ArgumentTypes /*types*/) { return std::nullopt; 
 }  // namespace
 
 std::vector<Function> cast_functions() {
-  return {{{"CAST", "(value AS type)", resolve}, make}, {{"TRY_CAST", "(value AS type)", resolve}, make}};
+  return {{{"CAST", "(value AS type)", resolve}, make},
+          {{"TRY_CAST", "(value AS type)", resolve}, make},
+          {{"CLAMPING CAST", "(value AS type)", resolve}, make}};
 }
 
 }  // namespace weir

@@ -6,9 +6,9 @@ namespace {
 
 template <size_t Least, size_t Most>
 std::optional<Overload> resolve(ArgumentTypes types) {
-  const auto common = common_type(types);
+  const auto common = comparison_type(types);
   if (!common || types.size() < Least || types.size() > Most) return std::nullopt;
-  return uniform(types, *common, {TypeKind::boolean});
+  return Overload{std::vector(types.size(), *common), {TypeKind::boolean}, true};
 }
 
 template <class Compare>
@@ -26,14 +26,20 @@ EvaluatorPtr make_typed(const Expr& call, Arguments arguments, Body body) {
   });
 }
 
+template <class T>
+bool in_one_group(T a, T b) {
+  if constexpr (std::is_same_v<T, double>) return a == b || (std::isnan(a) && std::isnan(b));
+  return a == b;
+}
+
 EvaluatorPtr make_is_distinct(const Expr& call, Arguments arguments) {
   return make_typed(call, std::move(arguments), []<class T>(T, const Invocation& invocation) {
     const ColumnPtr a = invocation.argument(0);
     const ColumnPtr b = invocation.argument(1);
     for (const Row row : invocation.rows) {
       const bool any_null = a->is_null(row) || b->is_null(row);
-      invocation.result.set(
-          row, truth(any_null ? a->is_null(row) != b->is_null(row) : a->values<T>()[row] != b->values<T>()[row]));
+      invocation.result.set(row, truth(any_null ? a->is_null(row) != b->is_null(row)
+                                                : !in_one_group(a->values<T>()[row], b->values<T>()[row])));
     }
   });
 }

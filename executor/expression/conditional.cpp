@@ -31,7 +31,7 @@ std::optional<Overload> resolve_case(ArgumentTypes types) {
   std::vector<SqlType> tests;
   std::vector<SqlType> results;
   for (size_t i = 0; i < types.size(); ++i) (is_test(i) ? tests : results).push_back(types[i]);
-  if (!HasOperand) tests.push_back({TypeKind::boolean});
+  if (!HasOperand) tests.emplace_back(TypeKind::boolean);
   const auto test = common_type(tests);
   const auto result = common_type(results);
   if (!test || !result) return std::nullopt;

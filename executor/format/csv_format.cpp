@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <map>
+
 #include "executor/format/csv_splitter.h"
 #include "executor/format/json_row_reader.h"
 #include "executor/format/row_writer.h"
@@ -21,6 +23,8 @@ struct Dialect {
   size_t cells = 0;
   bool has_header = false;
   Progress preamble;
+  /// Whether a space follows each delimiter of the header, and so is no part of a value.
+  bool is_spaced = false;
 };
 
 class CellDecoder {
@@ -42,7 +46,8 @@ class CellDecoder {
                             counted(dialect_.cells, "column")));
     }
     for (const auto& [index, leaf, field] : dialect_.targets) {
-      const CsvSplitter::Cell& cell = cells[index];
+      CsvSplitter::Cell cell = cells[index];
+      if (dialect_.is_spaced && index > 0 && !cell.quoted && cell.text.starts_with(' ')) cell.text.remove_prefix(1);
       if (cell.is_null()) continue;
       const std::string_view text = row.value(cell);
       if (field->type.is(TypeKind::row)) {
@@ -75,6 +80,29 @@ class CellDecoder {
 
 bool has_one_value(const CsvSplitter& row) {
   return std::ranges::count_if(row.cells(), [](const CsvSplitter::Cell& cell) { return !cell.is_null(); }) <= 1;
+}
+
+/// `User ID`, `userId` and `user_id` are all `userid`.
+std::string run_together(std::string_view name) {
+  std::string letters = lower_case(name);
+  std::erase_if(letters, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return letters;
+}
+
+/// The column that each cell of a header names. An exact name outranks one that differs in how its words are joined.
+std::vector<std::optional<size_t>> columns_named(CsvSplitter& row, const Schema& fields) {
+  std::vector<std::optional<size_t>> columns;
+  columns.reserve(row.cells().size());
+  for (const CsvSplitter::Cell& cell : row.cells()) columns.push_back(find_field(fields, trimmed(row.value(cell))));
+  std::map<std::string, size_t> unnamed;
+  for (size_t field = 0; field < fields.size(); ++field) {
+    if (std::ranges::find(columns, field) == columns.end()) unnamed.emplace(run_together(fields[field].name), field);
+  }
+  for (size_t cell = 0; cell < columns.size(); ++cell) {
+    const auto field = unnamed.find(run_together(row.value(row.cells()[cell])));
+    if (!columns[cell] && field != unnamed.end() && !field->first.empty()) columns[cell] = field->second;
+  }
+  return columns;
 }
 
 /// Works out a file's delimiter and header from its first rows.
@@ -121,14 +149,19 @@ class DialectFinder {
   Candidate by_header(CsvSplitter& row, char delimiter, const Schema& fields) const {
     Candidate header{{delimiter, {}, row.cells().size(), true, row.progress()}};
     std::vector<bool> seen(fields.size());
+    const std::vector<std::optional<size_t>> columns = columns_named(row, fields);
     for (size_t cell = 0; cell < row.cells().size() && row.fault() == nullptr; ++cell) {
-      const auto field = find_field(fields, trimmed(row.value(row.cells()[cell])));
+      const std::optional<size_t> field = columns[cell];
       if (!field) continue;
       if (seen[*field]) header.repeated = fields[*field].name;
       if (!seen[*field]) header.dialect.targets.push_back({cell, leaves_[*field], &fields[*field]});
       seen[*field] = true;
     }
     while (header.dialect.cells > 0 && row.cells()[header.dialect.cells - 1].is_null()) --header.dialect.cells;
+    header.dialect.is_spaced =
+        header.dialect.cells > 1 &&
+        std::ranges::all_of(std::span(row.cells()).subspan(1, header.dialect.cells - 1),
+                            [](const CsvSplitter::Cell& cell) { return !cell.quoted && cell.text.starts_with(' '); });
     const size_t named = header.dialect.targets.size();
     // One name among other text may as well be a value, or a word of a title.
     const bool strong = 2 * named > std::min(fields.size(), header.dialect.cells) && (named > 1 || fields.size() == 1);

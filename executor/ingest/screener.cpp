@@ -84,10 +84,13 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
   if (!times.may_have_nulls() && latest_of(times) <= limit) return faults;
 
   const std::string name = shown(stream_.shape.leaves[stream_.event_time->leaf].name);
+  const Expr& source = stream_.columns[stream_.event_time->leaf].value();
+  const std::string cause =
+      source.is_column() ? " or missing" : fmt::format(", because {} has no value", to_string(source, schema_.leaves));
   for (const Row row : batch.rows()) {
     const Instant time = instant_at(times.values<int64_t>()[row]);
     if (times.is_null(row)) {
-      faults.emplace_back(row, fmt::format("the event time {} is NULL or missing", name));
+      faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
     } else if (time > limit) {
       faults.emplace_back(
           row, fmt::format("{} in the column {} is further ahead of the clock than 'watermark.max-future' allows ({})",

@@ -34,6 +34,7 @@ KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
   const Rows rows = batch.rows();
   std::vector<ColumnPtr> key_columns;
   std::vector<const Column*> key_pointers;
+  key_pointers.reserve(keys_.size());
   for (const EvaluatorPtr& key : keys_)
     key_pointers.push_back(key_columns.emplace_back(key->evaluate(batch, rows, errors)).get());
   const EncodedRows keys(key_pointers, rows, Encoding::key);

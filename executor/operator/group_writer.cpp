@@ -67,6 +67,7 @@ void GroupWriter::write_changes(std::span<const Queued> rows, std::span<const St
   std::vector<Column> columns;
   std::vector<const Column*> pointers;
   columns.reserve(aggregation_.value_storages.size());
+  pointers.reserve(aggregation_.value_storages.size());
   for (const Storage storage : aggregation_.value_storages)
     pointers.push_back(&columns.emplace_back(storage, rows.size()));
   aggregation_.accumulators.finish(groups, columns, 0, out.errors);

@@ -1,5 +1,6 @@
 #include "executor/state/hash_index.h"
 
+#include <memory>
 #include <utility>
 
 namespace weir {
@@ -14,7 +15,12 @@ void HashIndex::add(uint32_t hash, EntryId entry) {
   const size_t most_percent = compact_ ? 85 : 50;
   if (++size_ * 100 > slots_.size() * most_percent) {
     const size_t capacity = 8 + slots_.size() + (compact_ ? slots_.size() / 7 : slots_.size());
-    for (const Slot& slot : std::exchange(slots_, std::vector<Slot>(capacity))) {
+    Block other(compact_);
+    other.grow(capacity * sizeof(Slot));
+    std::swap(block_, other);
+    auto* const fresh = reinterpret_cast<Slot*>(block_.data());
+    std::uninitialized_value_construct_n(fresh, capacity);
+    for (const Slot& slot : std::exchange(slots_, {fresh, capacity})) {
       if (slot.entry != no_entry) place(slot);
     }
   }

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <span>
+
+#include "executor/state/block.h"
 
 namespace weir {
 
@@ -14,10 +16,10 @@ inline constexpr EntryId no_entry = UINT32_MAX;
 class HashIndex {
  public:
   /// A `compact` index is fuller and grows in smaller steps: less memory, longer probes.
-  explicit HashIndex(bool compact) : compact_(compact) {}
+  explicit HashIndex(bool compact) : block_(compact), compact_(compact) {}
 
   size_t size() const { return size_; }
-  size_t bytes() const { return slots_.capacity() * sizeof(Slot); }
+  size_t bytes() const { return slots_.size_bytes(); }
 
   template <class Matches>
   EntryId find(uint32_t hash, Matches matches) const {
@@ -48,7 +50,8 @@ class HashIndex {
   size_t after(size_t at) const { return at + 1 == slots_.size() ? 0 : at + 1; }
   void place(Slot slot);
 
-  std::vector<Slot> slots_;
+  Block block_;
+  std::span<Slot> slots_;
   size_t size_ = 0;
   bool compact_;
 };

@@ -19,7 +19,8 @@ StateTable::StateTable(const StateLayout& layout)
       heads_at_(blobs_at_ + layout.blobs * sizeof(Blob)),
       due_at_(heads_at_ + layout.member_sets * sizeof(EntryId)),
       stride_(rounded_up(due_at_ + (layout.timed ? sizeof(Instant) : 0))),
-      index_(layout.compact) {}
+      index_(layout.compact),
+      entries_(layout.compact) {}
 
 StateTable::~StateTable() = default;
 
@@ -32,10 +33,8 @@ EntryId StateTable::allocate_entry() {
   if (first_free_ != no_entry) return std::exchange(first_free_, load<EntryId>(at(first_free_) + header_bytes));
   if (allocated_ == capacity_) {
     const size_t wanted = size_t{capacity_} + 2 + (layout_.compact ? capacity_ / 32 : capacity_ / 2);
-    void* grown = wanted < no_entry / 2 ? std::realloc(entries_.get(), wanted * stride_) : nullptr;
-    if (grown == nullptr) throw std::bad_alloc();
-    std::ignore = entries_.release();
-    entries_.reset(static_cast<char*>(grown));
+    if (wanted >= no_entry / 2) throw std::bad_alloc();
+    entries_.grow(wanted * stride_);
     capacity_ = static_cast<EntryId>(wanted);
   }
   return allocated_++;
@@ -79,7 +78,7 @@ void StateTable::clear() {
 
 void StateTable::release_all() {
   index_ = HashIndex(layout_.compact);
-  entries_.reset();
+  entries_.release();
   allocated_ = capacity_ = 0;
   first_free_ = no_entry;
   heap_.reset();

@@ -134,7 +134,7 @@ class StateTable {
 
   static uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(hash_bytes(key)); }
 
-  char* at(EntryId entry) const { return entries_.get() + size_t{entry} * stride_; }
+  char* at(EntryId entry) const { return entries_.data() + size_t{entry} * stride_; }
   char* blob_at(EntryId entry, BlobSlot slot) const {
     return at(entry) + blobs_at_ + static_cast<size_t>(slot) * sizeof(Blob);
   }
@@ -172,8 +172,7 @@ class StateTable {
   size_t stride_;
 
   HashIndex index_;
-  /// From `realloc`, which grows a large block without copying it.
-  std::unique_ptr<char, void (*)(void*)> entries_{nullptr, std::free};
+  Block entries_;
   EntryId allocated_ = 0;
   EntryId capacity_ = 0;
   /// Erased entries are chained through their key's room.

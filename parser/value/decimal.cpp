@@ -15,7 +15,7 @@ using Wide = boost::multiprecision::int512_t;
 
 template <class Integer>
 Integer divide_half_up(const Integer& dividend, const Integer& divisor) {
-  const Integer quotient = dividend / divisor;
+  Integer quotient = dividend / divisor;
   const Integer remainder = dividend % divisor;
   const Integer rest = remainder < 0 ? Integer(-remainder) : remainder;
   const Integer whole = divisor < 0 ? Integer(-divisor) : divisor;

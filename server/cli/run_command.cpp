@@ -29,6 +29,7 @@ std::string read_script(const std::string& path) {
 
 std::vector<NamedScript> scripts_of(const RunOptions& options) {
   std::vector<NamedScript> scripts;
+  scripts.reserve(options.files.size() + 1);
   for (const std::string& path : options.files)
     scripts.push_back({options.files.size() > 1 || options.sql ? path : "", read_script(path)});
   if (options.sql) scripts.push_back({"", *options.sql});

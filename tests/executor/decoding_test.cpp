@@ -63,6 +63,11 @@ TEST(Decoding, EveryFormOfCsvGivesTheSameRowsInBlocksOfAnySize) {
   }
 }
 
+TEST(Decoding, SpacesAfterDelimitersAreDroppedOnlyWhereTheHeaderHasThem) {
+  EXPECT_THAT(decode("n, s, d\n1, a, \n2, \" b\", 3\n"), ElementsAre("1,a,,", "2, b,3.00,"));
+  EXPECT_THAT(decode("n,s\n1, a\n"), ElementsAre("1, a,,"));
+}
+
 TEST(Decoding, ABrokenLineTakesNoOtherWithIt) {
   EXPECT_THAT(
       decode("{\"n\":1}\n{\"n\":2\n{\"n\":3}\n{\"n\":4,\"s\":\"\xff\"}\n{\"n\":5,\"x\":tru}\n{\"n\":6}\n{\"n\":"),

@@ -45,3 +45,13 @@ CREATE SINK k AS SELECT window_start, COUNT(*) AS n FROM clicks GROUP BY SESSION
 --! add window_end
 SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
 --> clicks
+
+SELECT 'a' NOT ILIKE 'b';
+--! ILIKE is not supported
+SELECT FLOOR(ts TO HOUR) FROM clicks;
+--! between a function's arguments is not supported
+SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;
+--! ALLOWED LATENESS after EMIT
+CREATE STREAM computed (text STRING, ts AS CAST(text AS TIMESTAMP(3)), WATERMARK FOR ts AS ts) COMMENT 'as in Flink';
+INSERT INTO computed VALUES ('x');
+--! the event time "ts" is NULL, because CAST(text

@@ -37,3 +37,11 @@ SELECT 1 / 0, CAST('x' AS INT), TRY_CAST('x' AS INT);
 --> ,,
 --? 1 value became NULL because of division by zero
 --? 1 value became NULL because of a failed CAST
+
+-- Decimals compare exactly, also where no one type holds both.
+CREATE STREAM wide (large DECIMAL(38,0), fine DECIMAL(38,36));
+INSERT INTO wide VALUES (100000000000000000000, 1.000000000000000000000000000000000001);
+SELECT large > fine, -large < fine, large = fine, fine > 1, fine IN (1, 1000), fine BETWEEN -large AND large, COALESCE(large, fine) FROM wide;
+--> true,true,false,true,false,true,100000000000000000000
+SELECT CAST('NaN' AS DOUBLE) IS DISTINCT FROM CAST('NaN' AS DOUBLE);
+--> false

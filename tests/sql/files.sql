@@ -61,3 +61,9 @@ SELECT * FROM unclear;
 CREATE STREAM clear (ts TIMESTAMP(3)) WITH ('connector' = 'filesystem', 'path' = 'epochs.csv', 'epoch-unit' = 's');
 SELECT * FROM clear;
 --> 1970-01-01T00:01:40.000Z
+
+--< words.csv: User ID,cost-in-cents,Page Name,page_name
+--< words.csv: 1,2,near,exact
+CREATE STREAM words (user_id INT, cost_in_cents INT, page_name STRING) WITH ('connector' = 'filesystem', 'path' = 'words.csv');
+SELECT * FROM words;
+--> 1,2,exact

@@ -79,6 +79,7 @@ std::string Table::definition_of(size_t column) const {
 
 std::vector<std::string> Table::key_names() const {
   std::vector<std::string> names;
+  names.reserve(key_.size());
   for (const size_t column : key_) names.push_back(shape_.schema[column].name);
   return names;
 }

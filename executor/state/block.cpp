@@ -1,0 +1,42 @@
+#include "executor/state/block.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <new>
+
+namespace weir {
+
+bool Block::is_mapped(size_t size) const { return own_pages_ && size >= size_t{16} << 10U; }
+
+Block& Block::operator=(Block&& other) noexcept {
+  std::swap(data_, other.data_);
+  std::swap(size_, other.size_);
+  std::swap(own_pages_, other.own_pages_);
+  return *this;
+}
+
+void Block::grow(size_t size) {
+  void* grown = is_mapped(size) ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                                : std::realloc(data_, size);
+  if (grown == nullptr || grown == MAP_FAILED) throw std::bad_alloc();
+  if (is_mapped(size)) {
+    std::copy_n(data_, size_, static_cast<char*>(grown));
+    release();
+  }
+  data_ = static_cast<char*>(grown);
+  size_ = size;
+}
+
+void Block::release() {
+  if (is_mapped(size_)) {
+    munmap(data_, size_);
+  } else {
+    std::free(data_);
+  }
+  data_ = nullptr;
+  size_ = 0;
+}
+
+}  // namespace weir

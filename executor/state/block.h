@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+namespace weir {
+
+/// Bytes that can grow.
+class Block {
+ public:
+  /// With `own_pages` it takes its memory from the system. That is slower, but growing in many small steps then leaves
+  /// no holes in the heap.
+  explicit Block(bool own_pages) : own_pages_(own_pages) {}
+  Block(Block&& other) noexcept
+      : data_(std::exchange(other.data_, nullptr)),
+        size_(std::exchange(other.size_, 0)),
+        own_pages_(other.own_pages_) {}
+  Block& operator=(Block&& other) noexcept;
+  ~Block() { release(); }
+
+  char* data() const { return data_; }
+
+  /// Keeps the contents. The new bytes may hold anything.
+  void grow(size_t size);
+  void release();
+
+ private:
+  bool is_mapped(size_t size) const;
+
+  char* data_ = nullptr;
+  size_t size_ = 0;
+  bool own_pages_;
+};
+
+}  // namespace weir
