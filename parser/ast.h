@@ -215,9 +215,11 @@ struct Set {
   std::optional<Option> setting;
 };
 
+struct Checkpoint {};
+
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, Insert, Explain, AdvanceWatermark, Show, ShowCreate,
-               Describe, Drop, Set>
+               Describe, Drop, Set, Checkpoint>
       node;
   Span span;
 };

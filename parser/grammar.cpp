@@ -184,12 +184,12 @@ struct MissingStatement
     : sor<Refuse<"CREATE OR REPLACE", Phrase<"CREATE", "OR", "REPLACE">>,
           Refuse<"CREATE AGGREGATE", Phrase<"CREATE", "AGGREGATE">>,
           Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>,
-          Refuse<"CREATE SAVEPOINT", Phrase<"CREATE", "SAVEPOINT">>, Refuse<"CHECKPOINT", Is<"CHECKPOINT">>,
-          Refuse<"ALTER", Is<"ALTER">>, Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
+          Refuse<"CREATE SAVEPOINT", Phrase<"CREATE", "SAVEPOINT">>, Refuse<"ALTER", Is<"ALTER">>,
+          Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
           Refuse<"SUBSCRIBE in a script", Is<"SUBSCRIBE">>, Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>,
           Refuse<"VALUES as a query", Is<"VALUES">>, Refuse<"a statement in parentheses", Is<"(">>> {};
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Insert, Explain, Advance,
-                       ShowCreate, Show, Describe, Drop, Set> {};
+                       ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};

@@ -81,6 +81,8 @@ decltype(ast::Statement::node) build_statement(Node node) {
       return ast::Describe{build_source(node)};
     case Kind::drop:
       return ast::Drop{object_kind(node), name_in(node), node.has(Kind::condition), node.has(Kind::cascade)};
+    case Kind::checkpoint:
+      return ast::Checkpoint{};
     case Kind::set:
       return node.has(Kind::option) ? ast::Set{build_option(node.get(Kind::option))} : ast::Set{};
     default:

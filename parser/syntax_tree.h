@@ -80,6 +80,7 @@ enum class Kind : uint8_t {
   drop,
   cascade,
   set,
+  checkpoint,
 };
 
 /// Nodes lie in one array, each before its descendants.

@@ -23,7 +23,7 @@ std::string for_excerpt(std::string_view text) {
 std::string_view to_string(ErrorCode code) {
   static constexpr std::array names{"syntax_error",  "unknown_name", "already_exists", "type_mismatch", "invalid",
                                     "unsupported",   "bad_row",      "limit_exceeded", "forbidden",     "io_error",
-                                    "storage_error", "cancelled",    "internal_error"};
+                                    "storage_error", "disk_full",    "cancelled",      "internal_error"};
   return names.at(static_cast<size_t>(code));
 }
 

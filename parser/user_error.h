@@ -26,6 +26,7 @@ enum class ErrorCode : uint8_t {
   forbidden,
   io,
   storage,
+  disk_full,
   cancelled,
   internal,
 };

@@ -32,7 +32,7 @@ RequestHead head_of(const http::request<http::string_body>& request) {
           header(http::field::origin),
           request[http::field::content_type],
           request[http::field::content_encoding],
-          request.count("Idempotency-Key") > 0,
+          request["Idempotency-Key"],
           beast::websocket::is_upgrade(request)};
 }
 

@@ -14,7 +14,7 @@ struct RequestHead {
   std::optional<std::string> origin;
   std::string content_type;
   std::string content_encoding;
-  bool has_idempotency_key = false;
+  std::string idempotency_key;
   bool wants_websocket = false;
 };
 

@@ -31,9 +31,8 @@ Routed only(std::string_view method, const RequestHead& head, Route route) {
 }
 
 Route ingest_route(const RequestHead& head, const boost::urls::url_view& url) {
-  if (head.has_idempotency_key)
-    throw unsupported("the Idempotency-Key header", {}, "give the stream a 'dedup.key' to make retries safe");
   Route route{Route::Kind::ingest, max_body_bytes, {url.segments().back(), {}, text_options(head.content_type)}};
+  route.ingest.idempotency_key = head.idempotency_key;
   for (const auto& parameter : url.params()) {
     if (parameter.key != "partition") {
       throw UserError(ErrorCode::invalid, "no parameter " + shown(parameter.key), {},

@@ -20,6 +20,8 @@ unsigned status_of(ErrorCode code) {
     case ErrorCode::storage:
     case ErrorCode::internal:
       return 500;
+    case ErrorCode::disk_full:
+      return 507;
     case ErrorCode::cancelled:
       return 503;
     default:

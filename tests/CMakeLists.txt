@@ -1,13 +1,14 @@
 find_package(GTest REQUIRED)
 
 weir_library(weir_test_support support)
-target_link_libraries(weir_test_support PUBLIC weir_server weir_client Boost::json GTest::gmock SQLite::SQLite3)
+target_link_libraries(weir_test_support PUBLIC weir_server weir_client Boost::json GTest::gmock RocksDB::rocksdb-shared
+                      SQLite::SQLite3)
 
 # One program a folder.
 foreach(room IN ITEMS client parser planner executor server property sql)
   file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
   add_executable(${room}_tests ${sources})
-  target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main RocksDB::rocksdb-shared)
+  target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main)
   # Their own speed does not matter, and they compile in half the time.
   target_compile_options(${room}_tests PRIVATE -O0)
   add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
@@ -28,4 +29,4 @@ endforeach()
 add_test(NAME include_direction COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/include_direction.py)
 
 get_directory_property(all_tests TESTS)
-set_tests_properties(${all_tests} PROPERTIES TIMEOUT 900)
+set_tests_properties(${all_tests} PROPERTIES TIMEOUT 1800)

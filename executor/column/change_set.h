@@ -38,4 +38,7 @@ struct ChangeSet {
 
 using ChangeSetPtr = std::shared_ptr<const ChangeSet>;
 
+/// Gives change sets one after another, and then null. It may read the disk, and throw a UserError.
+using ChangeSource = std::function<ChangeSetPtr()>;
+
 }  // namespace weir

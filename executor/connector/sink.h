@@ -25,7 +25,7 @@ class Sink {
   virtual std::optional<SinkPosition> open() = 0;
 
   /// Applies `changes` in order and stores `position`, all or nothing. With `rebuild`, empties the table first.
-  virtual void write(std::span<const ChangeSetPtr> changes, bool rebuild, const SinkPosition& position) = 0;
+  virtual void write(const ChangeSource& changes, bool rebuild, const SinkPosition& position) = 0;
 };
 
 }  // namespace weir

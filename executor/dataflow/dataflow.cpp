@@ -1,24 +1,28 @@
 #include "executor/dataflow/dataflow.h"
 
-#include <unordered_map>
-
 namespace weir {
 namespace {
 
-using Productions = std::unordered_map<const LiveView*, LiveView::Produced>;
+using Views = std::vector<std::shared_ptr<LiveView>>;
 
-/// What a commit brings a view, if anything.
-std::optional<Epoch> input_of(const LiveView& view, const Commit& commit, const Productions& produced) {
+/// What a commit itself brings a view, if anything.
+std::optional<Epoch> input_of(const LiveView& view, const Commit& commit) {
   const auto update = std::ranges::find(commit.updates, view.input().stream, &StreamUpdate::stream);
   if (update != commit.updates.end())
     return Epoch{update->batches, Frontier::of_stream(update->watermark, commit.clock)};
-  if (const auto upstream = produced.find(view.input().view.get()); upstream != produced.end()) {
-    return view.plan().scan.source == Scan::Source::late ? upstream->second.late : upstream->second.rows;
-  }
-  if (!view.follows_clock() && view.next_tick() > commit.clock) return std::nullopt;
+  if (view.input_time().clock == commit.clock || (!view.follows_clock() && view.next_tick() > commit.clock))
+    return std::nullopt;
   Frontier time = view.input_time();
   time.clock = commit.clock;
   return Epoch{{}, time};
+}
+
+void feed(LiveView& view, Epoch input, const Views& all) {
+  view.run(std::move(input), [&](Scan::Source which, const Epoch& output) {
+    for (const auto& reader : all) {
+      if (reader->input().view.get() == &view && reader->plan().scan.source == which) feed(*reader, output, all);
+    }
+  });
 }
 
 }  // namespace
@@ -32,22 +36,20 @@ std::vector<std::shared_ptr<LiveView>> Dataflow::views() const {
 }
 
 void Dataflow::join(const std::shared_ptr<LiveView>& view, LogPosition position) {
-  view->publish(position, true);
+  view->begin(position);
+  view->publish(true);
   std::erase_if(views_, [](const auto& other) { return other.expired(); });
   views_.push_back(view);
 }
 
 void Dataflow::run(const Commit& commit) {
-  const std::vector<std::shared_ptr<LiveView>> alive = views();
-  Productions produced;
+  const Views alive = views();
+  for (const auto& view : alive) view->begin(commit.position);
   for (const auto& view : alive) {
-    if (view->failure()) continue;
-    std::optional<Epoch> input = input_of(*view, commit, produced);
-    if (!input) continue;
-    LiveView::Produced output = view->run(std::move(*input));
-    if (!view->failure()) produced.emplace(view.get(), std::move(output));
+    if (std::optional<Epoch> input = input_of(*view, commit)) feed(*view, std::move(*input), alive);
   }
-  for (const auto& view : alive) view->publish(commit.position, false);
+  for (const auto& view : alive) view->publish(false);
+  for (const auto& view : alive) view->relieve();
   spread_failures();
 }
 

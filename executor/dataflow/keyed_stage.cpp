@@ -4,28 +4,46 @@
 
 namespace weir {
 
-KeyedStage::KeyedStage(const Aggregate& aggregate, const LateOutput* late, size_t batch_rows)
-    : aggregation_(aggregate, late, batch_rows), exchange_(aggregate), shards_(exchange_.group_count()) {
+KeyedStage::KeyedStage(const Aggregate& aggregate, const LateOutput* late, size_t batch_rows, const StateHome& home)
+    : aggregation_(aggregate, late, batch_rows), exchange_(aggregate), state_(home, exchange_.group_count()) {
   const WindowKind kind = aggregate.window.kind;
   const auto make = kind == WindowKind::session ? make_session_aggregate
                     : kind == WindowKind::count ? make_count_aggregate
                                                 : make_pane_aggregate;
-  for (StateShard& shard : shards_) operators_.push_back(make(aggregation_, shard));
+  operators_.resize(state_.shard_count());
+  for (size_t group = 0; group < operators_.size(); ++group)
+    operators_[group] = make(aggregation_, state_.shard(group));
+}
+
+void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Frontier time, Output& output) {
+  for (const KeyedBatch& batch : input) {
+    if (batch.starts[group] < batch.starts[group + 1])
+      operators_[group]->push(batch, batch.starts[group], batch.starts[group + 1], output);
+  }
+  operators_[group]->advance(window_frontier(plan(), time), output);
 }
 
 std::vector<Output> KeyedStage::run(std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner) {
-  const Frontier windows = window_frontier(plan(), time);
   std::vector<Output> outputs(operators_.size());
-  runner.run(operators_.size(), [&](size_t group) {
-    Output output;
-    for (const KeyedBatch& batch : input) {
-      if (batch.starts[group] < batch.starts[group + 1])
-        operators_[group]->push(batch, batch.starts[group], batch.starts[group + 1], output);
-    }
-    operators_[group]->advance(windows, output);
-    outputs[group] = std::move(output);
-  });
+  runner.run(operators_.size(), [&](size_t group) { run_group(group, input, time, outputs[group]); });
+  state_.relieve();
   return outputs;
+}
+
+std::vector<Output> KeyedStage::run_draining(std::span<const KeyedBatch> input, Frontier time,
+                                             const std::function<void(std::vector<Batch>)>& drain) {
+  std::vector<Output> outputs(operators_.size());
+  for (size_t group = 0; group < operators_.size(); ++group) {
+    outputs[group].drain = drain;
+    run_group(group, input, time, outputs[group]);
+    state_.relieve();
+  }
+  return outputs;
+}
+
+void KeyedStage::restore(Frontier time) {
+  state_.restore();
+  for (const auto& keyed : operators_) keyed->resume(window_frontier(plan(), time));
 }
 
 Instant KeyedStage::next_due() const {
@@ -38,12 +56,6 @@ Instant KeyedStage::next_close() const {
   Instant close = end_of_time;
   for (const auto& keyed : operators_) close = std::min(close, keyed->next_close());
   return close;
-}
-
-size_t KeyedStage::state_bytes() const {
-  size_t bytes = 0;
-  for (const StateShard& shard : shards_) bytes += shard.bytes();
-  return bytes;
 }
 
 }  // namespace weir

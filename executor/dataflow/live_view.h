@@ -16,20 +16,22 @@ class LiveView {
   };
 
   /// `pool` must outlive it.
-  LiveView(std::shared_ptr<const PhysicalPlan> plan, Input input, TaskRunner& pool, size_t batch_rows);
+  LiveView(std::shared_ptr<const PhysicalPlan> plan, Input input, TaskRunner& pool, size_t batch_rows,
+           const StateHome& home);
 
-  /// What one epoch gave, for the views that read this one.
-  struct Produced {
-    Epoch rows;
-    Epoch late;
-  };
+  /// Hears the view's rows, or its late rows, for the views that read it.
+  using Listener = std::function<void(Scan::Source, const Epoch&)>;
 
-  /// Runs an epoch, without publishing. If that fails, the view stops.
-  Produced run(Epoch input);
-  void publish(LogPosition position, bool everything);
+  /// An epoch is a `begin`, any number of `run`s and a `publish`. If one of them fails, the view stops.
+  void begin(LogPosition position);
+  void run(Epoch input, const Listener& listener = {});
+  void publish(bool everything);
 
-  /// Its rows or late rows so far, as one epoch.
-  Epoch contents(Scan::Source which) const;
+  /// Keeps within the memory budget, between epochs.
+  void relieve();
+
+  /// Its rows or late rows so far, and their frontier.
+  std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which);
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
   /// Ends its readers, and frees its operators' state.
@@ -51,11 +53,17 @@ class LiveView {
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
   const PipelineCounters& counters() const { return counters_; }
-  size_t state_bytes() const { return pipeline_ ? pipeline_->state_bytes() : 0; }
-  size_t result_bytes() const { return rows_.bytes() + (late_ ? late_->bytes() : 0); }
+  size_t state_bytes() const;
+  size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
+
+  std::vector<StateSpace*> state();
+  /// What is not in `state`.
+  void save(ByteWriter& out) const;
+  void restore(ByteReader& in);
 
  private:
   Frontier late_time() const;
+  void guarded(const std::function<void()>& work);
 
   std::shared_ptr<const PhysicalPlan> plan_;
   Input input_;

@@ -31,7 +31,7 @@ std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate& aggregate
 
 }  // namespace
 
-Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows)
+Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home)
     : plan_(plan), pool_(pool), batch_rows_(batch_rows) {
   for (const Step& step : plan.steps) {
     if (stages_.empty() || stages_.back().aggregate || stages_.back().sorter) stages_.emplace_back();
@@ -45,7 +45,8 @@ Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows
                      stage.row_operators.push_back(make_assign_windows(assign, batch_rows));
                    },
                    [&](const Aggregate& aggregate) {
-                     stage.aggregate = std::make_unique<KeyedStage>(aggregate, late, batch_rows);
+                     stage.aggregate =
+                         std::make_unique<KeyedStage>(aggregate, late, batch_rows, home.below('a' + sortable(step.id)));
                    },
                    [&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, batch_rows); },
                },
@@ -67,28 +68,48 @@ void Pipeline::shape_as_scanned(Batch& batch) const {
   }
 }
 
-Epoch Pipeline::run(Epoch input) {
+void Pipeline::run(Epoch input, const Emit& emit) {
   counters_.rows_in += count_rows(input.batches);
   for (Batch& batch : input.batches) shape_as_scanned(batch);
-  for (Stage& stage : stages_) input = run_stage(stage, std::move(input));
+  run_from(0, std::move(input), emit);
+}
+
+void Pipeline::run_from(size_t stage, Epoch input, const Emit& emit) {
+  for (; stage < stages_.size(); ++stage) {
+    input =
+        run_stage(stages_[stage], std::move(input), [&](Epoch part) { run_from(stage + 1, std::move(part), emit); });
+    stages_[stage].output_time = input.time;
+  }
   for (const Batch& batch : input.batches) {
     counters_.rows_out += batch.states.empty() ? batch.rows().size()
                                                : static_cast<size_t>(std::ranges::count_if(batch.rows(), [&](Row row) {
                                                    return batch.states[row] != RowState::retracted;
                                                  }));
   }
-  return input;
+  emit(std::move(input));
+}
+
+Frontier Pipeline::restore(Frontier time, const PipelineCounters& counters) {
+  counters_ = counters;
+  for (Stage& stage : stages_) {
+    if (!stage.aggregate) continue;
+    stage.aggregate->restore(time);
+    time = stage.output_time = output_frontier(stage.aggregate->plan(), time);
+  }
+  return time;
+}
+
+bool Pipeline::closes_windows(const Stage& stage, Frontier time) {
+  return stage.aggregate && window_frontier(stage.aggregate->plan(), time).watermark >= stage.aggregate->next_due();
 }
 
 TaskRunner& Pipeline::runner_for(const Stage& stage, const Epoch& input) {
   constexpr size_t small_state_bytes = size_t{256} << 10U;
   if (count_rows(input.batches) >= small_epoch_rows) return pool_;
-  const bool closes =
-      stage.aggregate && window_frontier(stage.aggregate->plan(), input.time).watermark >= stage.aggregate->next_due();
-  return closes && stage.aggregate->state_bytes() > small_state_bytes ? pool_ : inline_;
+  return closes_windows(stage, input.time) && stage.aggregate->state().bytes() > small_state_bytes ? pool_ : inline_;
 }
 
-Epoch Pipeline::run_stage(Stage& stage, Epoch input) {
+Epoch Pipeline::run_stage(Stage& stage, Epoch input, const Emit& emit_part) {
   TaskRunner& runner = runner_for(stage, input);
   std::vector<Output> outputs(input.batches.size());
   std::vector<std::vector<KeyedBatch>> keyed(input.batches.size());
@@ -98,7 +119,7 @@ Epoch Pipeline::run_stage(Stage& stage, Epoch input) {
     for (Batch& batch : std::exchange(outputs[i].batches, {}))
       keyed[i].push_back(stage.aggregate->exchange().split(std::move(batch), outputs[i].errors));
   });
-  std::vector<Batch> batches = collect(std::move(outputs));
+  std::vector<Batch> batches = collect(std::exchange(outputs, {}));
 
   if (stage.sorter) {
     batches = stage.sorter->run(std::move(batches), input.time.ended());
@@ -110,8 +131,11 @@ Epoch Pipeline::run_stage(Stage& stage, Epoch input) {
   std::vector<KeyedBatch> exchanged;
   for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
   const Aggregate& aggregate = stage.aggregate->plan();
-  return {tidied(collect(stage.aggregate->run(exchanged, input.time, runner)), aggregate, batch_rows_),
-          output_frontier(aggregate, input.time)};
+  const auto drain = [&](std::vector<Batch> part) { emit_part({std::move(part), stage.output_time}); };
+  const bool drains = closes_windows(stage, input.time) && stage.aggregate->state().is_large();
+  outputs = drains ? stage.aggregate->run_draining(exchanged, input.time, drain)
+                   : stage.aggregate->run(exchanged, input.time, runner);
+  return {tidied(collect(std::move(outputs)), aggregate, batch_rows_), output_frontier(aggregate, input.time)};
 }
 
 std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
@@ -127,7 +151,7 @@ std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
 
 std::vector<Batch> Pipeline::take_late_rows() {
   if (!plan_.late) return {};
-  return sorted_by(std::exchange(late_, {}), plan_.late->shape.key.front(), batch_rows_);
+  return sorted_by(std::exchange(late_, {}), plan_.late->shape.key.back(), batch_rows_);
 }
 
 bool Pipeline::is_full() const {
@@ -150,10 +174,12 @@ Instant Pipeline::next_close() const {
   return end_of_time;
 }
 
-size_t Pipeline::state_bytes() const {
-  size_t bytes = 0;
-  for (const Stage& stage : stages_) bytes += stage.aggregate ? stage.aggregate->state_bytes() : 0;
-  return bytes;
+std::vector<StateSpace*> Pipeline::state() const {
+  std::vector<StateSpace*> spaces;
+  for (const Stage& stage : stages_) {
+    if (stage.aggregate) spaces.push_back(&stage.aggregate->state());
+  }
+  return spaces;
 }
 
 }  // namespace weir

@@ -23,9 +23,15 @@ struct PipelineCounters {
 class Pipeline {
  public:
   /// `plan` and `pool` must outlive it.
-  Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows);
+  Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home);
 
-  Epoch run(Epoch input);
+  using Emit = std::function<void(Epoch)>;
+
+  /// Calls `emit` with the output. An output too large for memory comes in parts, and only the last moves time on.
+  void run(Epoch input, const Emit& emit);
+
+  /// Takes up the state of a checkpoint, at which the input had come to `time`. Returns the frontier of the output.
+  Frontier restore(Frontier time, const PipelineCounters& counters);
 
   /// The late rows since the last call, in order of arrival, if the plan keeps them.
   std::vector<Batch> take_late_rows();
@@ -38,7 +44,7 @@ class Pipeline {
   /// The end of the next window to close, in the first stage that has one open.
   Instant next_close() const;
 
-  size_t state_bytes() const;
+  std::vector<StateSpace*> state() const;
   const PipelineCounters& counters() const { return counters_; }
 
  private:
@@ -47,10 +53,13 @@ class Pipeline {
     std::vector<std::unique_ptr<RowOperator>> row_operators;
     std::unique_ptr<KeyedStage> aggregate;
     std::unique_ptr<Sorter> sorter;
+    Frontier output_time;
   };
 
   void shape_as_scanned(Batch& batch) const;
-  Epoch run_stage(Stage& stage, Epoch input);
+  void run_from(size_t stage, Epoch input, const Emit& emit);
+  Epoch run_stage(Stage& stage, Epoch input, const Emit& emit_part);
+  static bool closes_windows(const Stage& stage, Frontier time);
   std::vector<Batch> collect(std::vector<Output> outputs);
   TaskRunner& runner_for(const Stage& stage, const Epoch& input);
 

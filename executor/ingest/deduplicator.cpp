@@ -17,12 +17,13 @@ DedupKeys::DedupKeys(const Batch& batch, const Deduplication& dedup) : hashes(ba
   }
 }
 
-Deduplicator::Deduplicator(const StreamDefinition& stream) : retention_(stream.dedup->retention) {
+Deduplicator::Deduplicator(const StreamDefinition& stream, const StateHome& home)
+    : retention_(stream.dedup->retention), state_(home, key_group_count) {
   std::vector<Storage> storages;
   for (const size_t leaf : stream.dedup->key) storages.push_back(stream.shape.leaves[leaf].type.storage());
   StateLayout layout{.key_bytes = usual_encoded_size(storages), .compact = true};
   expiry_ = layout.add_field<Instant>();
-  for (size_t group = 0; group < key_group_count; ++group) tables_[group] = &shards_[group].declare(layout);
+  for (size_t group = 0; group < key_group_count; ++group) tables_[group] = &state_.shard(group).declare(layout);
 }
 
 bool Deduplicator::accept(const DedupKeys& keys, Row row, Instant now, Instant since) {
@@ -44,23 +45,16 @@ void Deduplicator::sweep(Instant now) {
   const Duration step = std::max(Duration{1}, retention_ / static_cast<int64_t>(sweeps_a_retention * key_group_count));
   swept_until_ = std::max(swept_until_, now - step * static_cast<int64_t>(key_group_count));
   for (; swept_until_ <= now - step; swept_until_ += step) {
+    const size_t round = next_to_sweep_ / key_group_count;
     StateTable& table = *tables_[next_to_sweep_++ % key_group_count];
-    table.for_each([&](EntryId entry) {
-      if (table.get(entry, expiry_) <= now) table.erase(entry);
+    // Keys on disk cost little room and much time.
+    if (table.is_partial() && round % sweeps_a_retention != 0) continue;
+    table.scan([&](std::span<const EntryId> entries) {
+      for (const EntryId entry : entries) {
+        if (table.get(entry, expiry_) <= now) table.erase(entry);
+      }
     });
   }
-}
-
-size_t Deduplicator::size() const {
-  size_t total = 0;
-  for (const StateTable* table : tables_) total += table->size();
-  return total;
-}
-
-size_t Deduplicator::bytes() const {
-  size_t total = 0;
-  for (const StateShard& shard : shards_) total += shard.bytes();
-  return total;
 }
 
 }  // namespace weir

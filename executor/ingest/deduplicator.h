@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/column/row_encoding.h"
-#include "executor/state/state_shard.h"
+#include "executor/state/state_space.h"
 #include "planner/definitions.h"
 
 namespace weir {
@@ -20,7 +20,7 @@ struct DedupKeys {
 /// Remembers keys exactly, each until its own expiry. Time is the watermark, or the clock where there is none.
 class Deduplicator {
  public:
-  explicit Deduplicator(const StreamDefinition& stream);
+  Deduplicator(const StreamDefinition& stream, const StateHome& home);
 
   /// Whether the row's key is new at `now`. If so, it is remembered for the retention from `since`.
   bool accept(const DedupKeys& keys, Row row, Instant now, Instant since);
@@ -28,15 +28,14 @@ class Deduplicator {
   /// Frees expired keys, a few tables at a time. No answer depends on when it is called.
   void sweep(Instant now);
 
-  size_t size() const;
-  size_t bytes() const;
+  StateSpace& state() { return state_; }
 
  private:
   StateTable& table_of(uint64_t hash) const { return *tables_[static_cast<size_t>(key_group_of(hash))]; }
 
   Duration retention_;
   FieldSlot<Instant> expiry_;
-  std::array<StateShard, key_group_count> shards_;
+  StateSpace state_;
   std::array<StateTable*, key_group_count> tables_{};
   Instant swept_until_ = start_of_time;
   size_t next_to_sweep_ = 0;

@@ -3,11 +3,11 @@
 namespace weir {
 
 FiniteReader::FiniteReader(const StreamDefinition& stream, const FiniteSource& source, const Screener& screener,
-                           ArrivalClock& clock)
+                           ArrivalClock& clock, const StateHome& home)
     : source_(source),
       screener_(screener),
       clock_(clock),
-      gate_(stream, screener.schema().batch_rows),
+      gate_(stream, screener.schema().batch_rows, home),
       arrival_(clock.now().clock) {
   for (const std::string& name : source.partitions()) {
     gate_.watermarks().wake(name, {});

@@ -13,7 +13,7 @@ class FiniteReader {
  public:
   /// All arguments must outlive it. Throws a UserError if the input cannot be found.
   FiniteReader(const StreamDefinition& stream, const FiniteSource& source, const Screener& screener,
-               ArrivalClock& clock);
+               ArrivalClock& clock, const StateHome& home);
 
   /// The next rows, with no stream id and no position; the last has the watermark `end_of_time`.
   std::optional<StreamUpdate> read(TaskRunner& runner);

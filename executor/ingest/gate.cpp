@@ -4,8 +4,10 @@
 
 namespace weir {
 
-Gate::Gate(const StreamDefinition& stream, size_t batch_rows)
-    : stream_(stream), dedup_(stream.dedup ? std::make_unique<Deduplicator>(stream) : nullptr), rows_(batch_rows) {}
+Gate::Gate(const StreamDefinition& stream, size_t batch_rows, const StateHome& home)
+    : stream_(stream),
+      dedup_(stream.dedup ? std::make_unique<Deduplicator>(stream, home) : nullptr),
+      rows_(batch_rows) {}
 
 Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now) {
   const Admission before{rows_.size(), duplicates_};
@@ -73,12 +75,14 @@ void Gate::gain_quiet_time(Duration elapsed) {
 }
 
 bool Gate::has_update() const {
-  return rows_.size() > 0 || duplicates_ > 0 || !rejected_.empty() || watermarks_.has_changes() ||
+  return rows_.size() > 0 || duplicates_ > 0 || !rejected_.empty() || !receipts_.empty() || watermarks_.has_changes() ||
          watermarks_.stream() != reported_watermark_;
 }
 
 void Gate::sweep(Instant clock) {
-  if (dedup_) dedup_->sweep(stream_.event_time ? watermarks_.stream() : clock);
+  if (!dedup_) return;
+  dedup_->sweep(stream_.event_time ? watermarks_.stream() : clock);
+  dedup_->state().relieve();
 }
 
 StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant clock) {
@@ -90,7 +94,8 @@ StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant cl
                       reported_watermark_,
                       watermarks_.take_changes(),
                       std::exchange(duplicates_, 0),
-                      std::exchange(rejected_, {})};
+                      std::exchange(rejected_, {}),
+                      std::exchange(receipts_, {})};
   sources_.clear();
   for (size_t leaf = 0; leaf < stream_.columns.size(); ++leaf) {
     if (stream_.columns[leaf]) continue;
@@ -104,6 +109,15 @@ StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant cl
   return update;
 }
 
+void Gate::restore(const StreamStatus& status) {
+  std::vector<PartitionState> partitions;
+  partitions.reserve(status.partitions().size());
+  for (const auto& [name, partition] : status.partitions()) partitions.push_back(partition);
+  watermarks_.restore(partitions, reported_watermark_ = status.watermark());
+  next_ordinal_ = status.counts().rows;
+  if (dedup_) dedup_->state().restore();
+}
+
 void Gate::restore(const StreamUpdate& update, Instant clock) {
   for (const Batch& batch : update.batches) {
     next_ordinal_ += batch.size;
@@ -112,8 +126,7 @@ void Gate::restore(const StreamUpdate& update, Instant clock) {
     WatermarkCursor watermarks(batch);
     for (const Row row : batch.rows()) is_new(batch, keys, row, watermarks.before(row), clock);
   }
-  watermarks_.restore(update);
-  reported_watermark_ = update.watermark;
+  watermarks_.restore(update.partitions, reported_watermark_ = update.watermark);
   sweep(clock);
 }
 

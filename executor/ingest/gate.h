@@ -2,6 +2,7 @@
 
 #include "executor/ingest/admitted_rows.h"
 #include "executor/ingest/screener.h"
+#include "executor/ingest/stream_status.h"
 #include "executor/ingest/watermarks.h"
 
 namespace weir {
@@ -26,7 +27,7 @@ class Gate {
   };
 
   /// `stream` must outlive it.
-  Gate(const StreamDefinition& stream, size_t batch_rows);
+  Gate(const StreamDefinition& stream, size_t batch_rows, const StateHome& home);
 
   /// Takes one request whole. If it throws a UserError, it has taken nothing.
   Admission admit(ScreenedRows rows, const std::string& partition, Moment now);
@@ -34,6 +35,10 @@ class Gate {
   /// For merging partitions: takes rows from `begin` on for as long as `partition` is the lowest, and returns the next.
   Row admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock);
   void reject(std::vector<RejectedRow> rows);
+  void add_receipt(Receipt receipt) { receipts_.push_back(std::move(receipt)); }
+  bool has_receipt(const std::string& key) const {
+    return std::ranges::find(receipts_, key, &Receipt::key) != receipts_.end();
+  }
 
   Watermarks& watermarks() { return watermarks_; }
 
@@ -47,12 +52,15 @@ class Gate {
   /// `PROCTIME()` columns get `clock`.
   StreamUpdate take_update(StreamId stream, LogPosition position, Instant clock);
 
+  /// Takes up the state of a checkpoint.
+  void restore(const StreamStatus& status);
   /// Takes up the state that it had after it gave `update`.
   void restore(const StreamUpdate& update, Instant clock);
   /// Ends restoring. Quiet time is counted from here, so that downtime is not.
   void resume(Duration elapsed);
 
-  size_t dedup_bytes() const { return dedup_ ? dedup_->bytes() : 0; }
+  /// Null unless it deduplicates.
+  StateSpace* state() { return dedup_ ? &dedup_->state() : nullptr; }
 
  private:
   Row admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock, bool while_lowest);
@@ -71,6 +79,7 @@ class Gate {
   std::map<Partition, AdmittedRows::Source> sources_;
   uint64_t duplicates_ = 0;
   std::vector<RejectedRow> rejected_;
+  std::vector<Receipt> receipts_;
   Instant reported_watermark_ = start_of_time;
 };
 

@@ -1,15 +1,67 @@
 #include "executor/ingest/stream_status.h"
 
+#include "executor/storage/commit_codec.h"
+
 namespace weir {
 
+StreamStatus::StreamStatus(const StateHome& home) : state_(home, 1) {}
+
 void StreamStatus::add(const StreamUpdate& update, Instant clock) {
-  if (update.restarts) *this = {};
-  rows += count_rows(update.batches);
-  bytes += count_bytes(update.batches);
-  duplicates += update.duplicates;
-  watermark = update.watermark;
-  for (const PartitionState& partition : update.partitions) partitions[partition.name] = partition;
-  for (const RejectedRow& row : update.rejected) rejected.push_back({clock, row});
+  if (update.restarts) {
+    counts_ = {};
+    partitions_.clear();
+    rejected_.clear();
+  }
+  counts_.rows += count_rows(update.batches);
+  counts_.bytes += count_bytes(update.batches);
+  counts_.duplicates += update.duplicates;
+  watermark_ = update.watermark;
+  for (const PartitionState& partition : update.partitions) partitions_[partition.name] = partition;
+
+  const auto keep = [&](StateTable& table, std::string_view key, const auto& record) {
+    ByteWriter out;
+    write(out, record);
+    const EntryId entry = table.insert(key).entry;
+    table.set(entry, arrival_, clock);
+    table.set_blob(entry, record_, out.bytes());
+    return entry;
+  };
+  for (const RejectedRow& row : update.rejected) keep(rejected_, sortable(counts_.rejected++), row);
+  for (EntryId entry = receipts_.pop_due(clock); entry != no_entry; entry = receipts_.pop_due(clock))
+    receipts_.erase(entry);
+  for (const Receipt& receipt : update.receipts)
+    receipts_.schedule(keep(receipts_, receipt.key, receipt), clock + receipt_lifetime);
+  state_.relieve();
+}
+
+void StreamStatus::for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit) {
+  const EntryCursor next = rejected_.snapshot(true);
+  while (const std::optional<StoredEntry> entry = next()) {
+    ByteReader in(entry->blob(record_));
+    visit(read_rejected_row(in), entry->get(arrival_));
+  }
+}
+
+std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instant clock) {
+  const EntryId entry = receipts_.find(key);
+  if (entry == no_entry || receipts_.get(entry, arrival_) + receipt_lifetime <= clock) return std::nullopt;
+  ByteReader in(receipts_.blob(entry, record_));
+  return read_receipt(in);
+}
+
+void StreamStatus::save(ByteWriter& out) const {
+  out.fixed(counts_, watermark_);
+  out.count(partitions_.size());
+  for (const auto& [name, partition] : partitions_) write(out, partition);
+}
+
+void StreamStatus::restore(ByteReader& in) {
+  in.fixed_into(counts_, watermark_);
+  for (size_t left = in.count(); left > 0; --left) {
+    const PartitionState partition = read_partition(in);
+    partitions_[partition.name] = partition;
+  }
+  state_.restore();
 }
 
 }  // namespace weir

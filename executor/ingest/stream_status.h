@@ -2,33 +2,60 @@
 
 #include <map>
 
+#include "executor/state/state_space.h"
 #include "executor/storage/commit.h"
 
 namespace weir {
 
-/// What a stream's updates add up to.
-struct StreamStatus {
-  struct Rejection {
-    Instant received_at;
-    RejectedRow row;
+/// What a stream's updates add up to. For one thread.
+class StreamStatus {
+ public:
+  struct Counts {
+    uint64_t rows = 0;
+    uint64_t duplicates = 0;
+    uint64_t rejected = 0;
+    /// Of the rows as columns, before compression.
+    uint64_t bytes = 0;
   };
 
-  uint64_t rows = 0;
-  uint64_t duplicates = 0;
-  /// Of the rows as columns, before compression.
-  uint64_t bytes = 0;
-  Instant watermark = start_of_time;
-  std::map<std::string, PartitionState> partitions;
-  std::vector<Rejection> rejected;
+  static constexpr Duration receipt_lifetime = std::chrono::hours{24};
+
+  explicit StreamStatus(const StateHome& home);
 
   void add(const StreamUpdate& update, Instant clock);
 
-  bool has_ended() const { return watermark == end_of_time; }
+  const Counts& counts() const { return counts_; }
+  Instant watermark() const { return watermark_; }
+  bool has_ended() const { return watermark_ == end_of_time; }
 
+  const std::map<std::string, PartitionState>& partitions() const { return partitions_; }
   /// Whether the stream's watermark waits for this partition.
   bool is_held_back_by(const PartitionState& partition) const {
-    return !has_ended() && !partition.idle && partition.watermark <= watermark;
+    return !has_ended() && !partition.idle && partition.watermark <= watermark_;
   }
+
+  /// In order, each with its arrival time.
+  void for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit);
+
+  /// The receipt that was stored under `key`, unless it has run out.
+  std::optional<Receipt> find_receipt(const std::string& key, Instant clock);
+
+  StateSpace& state() { return state_; }
+  /// What is not in `state`.
+  void save(ByteWriter& out) const;
+  void restore(ByteReader& in);
+
+ private:
+  Counts counts_;
+  Instant watermark_ = start_of_time;
+  std::map<std::string, PartitionState> partitions_;
+
+  StateLayout layout_{.key_bytes = 20, .timed = true};
+  FieldSlot<Instant> arrival_ = layout_.add_field<Instant>();
+  BlobSlot record_ = layout_.add_blob();
+  StateSpace state_;
+  StateTable& rejected_ = state_.shard().declare(layout_);
+  StateTable& receipts_ = state_.shard().declare(layout_);
 };
 
 }  // namespace weir

@@ -72,9 +72,9 @@ std::vector<PartitionState> Watermarks::take_changes() {
   return changes;
 }
 
-void Watermarks::restore(const StreamUpdate& update) {
-  for (const PartitionState& state : update.partitions) set(wake(state.name, {}), state.watermark, state.idle);
-  watermark_ = update.watermark;
+void Watermarks::restore(std::span<const PartitionState> changed, Instant watermark) {
+  for (const PartitionState& state : changed) set(wake(state.name, {}), state.watermark, state.idle);
+  watermark_ = watermark;
   take_changes();
 }
 

@@ -36,7 +36,7 @@ class Watermarks {
 
   bool has_changes() const { return !changed_.empty(); }
   std::vector<PartitionState> take_changes();
-  void restore(const StreamUpdate& update);
+  void restore(std::span<const PartitionState> changed, Instant watermark);
   /// Counts every partition's quiet time from `elapsed`.
   void resume(Duration elapsed);
 

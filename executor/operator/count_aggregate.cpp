@@ -36,20 +36,22 @@ class CountAggregate final : public KeyedOperator {
   }
 
   void advance(Frontier time, Output& out) override {
-    if (time.ended()) keys_.for_each([this](EntryId key) { touched_.push_back(key); });
-    std::ranges::sort(touched_);
-    touched_.erase(std::unique(touched_.begin(), touched_.end()), touched_.end());
-    std::vector<KeyRow> unfinished;
-    for (const EntryId key : touched_) {
-      if (const int64_t count = keys_.get(key, row_count_); count % slide_ != 0) unfinished.push_back({key, count});
+    if (time.ended()) {
+      keys_.scan([&](std::span<const EntryId> keys) {
+        fire_unfinished(keys, RowState::final, out);
+        rows_.relieve();
+      });
+      keys_.clear();
+      rows_.clear();
+    } else {
+      std::ranges::sort(touched_);
+      fire_unfinished({touched_.begin(), std::unique(touched_.begin(), touched_.end())}, RowState::open, out);
     }
     touched_.clear();
-    fire(unfinished, time.ended() ? RowState::final : RowState::open, out);
     writer_.finish(out);
-    if (!time.ended()) return;
-    keys_.clear();
-    rows_.clear();
   }
+
+  void resume(Frontier /*time*/) override {}
 
   Instant next_close() const override { return end_of_time; }
   Instant next_due() const override { return end_of_time; }
@@ -65,6 +67,14 @@ class CountAggregate final : public KeyedOperator {
     key_buffer_ = keys_.key(row.key);
     append_bytes(key_buffer_, row.number);
     return key_buffer_;
+  }
+
+  void fire_unfinished(std::span<const EntryId> keys, RowState state, Output& out) {
+    std::vector<KeyRow> unfinished;
+    for (const EntryId key : keys) {
+      if (const int64_t count = keys_.get(key, row_count_); count % slide_ != 0) unfinished.push_back({key, count});
+    }
+    fire(unfinished, state, out);
   }
 
   /// Shows the windows that end with the given rows.

@@ -102,6 +102,11 @@ void GroupWriter::flush(Output& out) {
     }
   }
   queue_.clear();
+  shown_.relieve();
+  if (!out.drain) return;
+  std::vector<Batch> batches;
+  builder_.finish(batches);
+  if (!batches.empty()) out.drain(std::move(batches));
 }
 
 void GroupWriter::finish(Output& out) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "executor/column/batch.h"
 #include "executor/column/value_errors.h"
 
@@ -12,6 +14,8 @@ struct Output {
   std::vector<Batch> late;
   uint64_t late_rows = 0;
   ValueErrors errors;
+  /// If set, takes rows away in the middle of an epoch, so that they are never all held at once.
+  std::function<void(std::vector<Batch>)> drain{};
 };
 
 /// A step that looks at one batch at a time and keeps nothing, so any thread can run it on any batch.
@@ -35,6 +39,9 @@ class KeyedOperator {
 
   /// Ends an epoch: emits what changed, what the watermark closes, and what the seal makes final.
   virtual void advance(Frontier time, Output& out) = 0;
+
+  /// Its state has been replaced by what it was after an epoch that ended at `time`.
+  virtual void resume(Frontier time) = 0;
 
   /// The end of the next window to close, or `end_of_time`. It may take as long as reading all state.
   virtual Instant next_close() const = 0;

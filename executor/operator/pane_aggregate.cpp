@@ -51,6 +51,12 @@ class PaneAggregate final : public KeyedOperator {
     writer_.finish(out);
   }
 
+  void resume(Frontier time) override {
+    touched_.clear();
+    first_open_ = grid_.first_ending_after(time.watermark);
+    forget_before(grid_.first_ending_after(time.seal));
+  }
+
   Instant next_close() const override { return end_of(next_with_rows(first_open_)); }
 
   Instant next_due() const override {
@@ -147,8 +153,11 @@ class PaneAggregate final : public KeyedOperator {
     show_windows(first_kept_, first_kept, RowState::final, out);
     if (plan_.retracts) show_windows(std::max(first_open_, first_kept), first_open, RowState::closed, out);
     first_open_ = first_open;
-    if (first_kept == first_kept_) return;
+    forget_before(first_kept);
+  }
 
+  void forget_before(WindowNumber first_kept) {
+    if (first_kept == first_kept_) return;
     first_kept_ = first_kept;
     groups_.panes.erase(groups_.panes.begin(), groups_.panes.lower_bound({first_kept_, INT64_MIN}));
     recent_ = {};
@@ -163,8 +172,10 @@ class PaneAggregate final : public KeyedOperator {
       const std::vector<StateTable*> panes = panes_of(number);
       StateTable& groups = panes.size() == 1 ? *panes[0] : merge_all(panes);
       const GroupWriter::Label label = label_of(number);
-      groups.for_each([&](EntryId entry) { writer_.show(groups.key(entry), label, {&groups, entry}, state); });
-      writer_.flush(out);
+      groups.scan([&](std::span<const EntryId> entries) {
+        for (const EntryId entry : entries) writer_.show(groups.key(entry), label, {&groups, entry}, state);
+        writer_.flush(out);
+      });
       merged_.clear();
     }
   }
@@ -172,11 +183,12 @@ class PaneAggregate final : public KeyedOperator {
   StateTable& merge_all(const std::vector<StateTable*>& panes) {
     std::vector<Merge> merges;
     for (StateTable* pane : panes) {
-      merges.clear();
-      pane->for_each([&](EntryId entry) {
-        merges.push_back({{pane, entry}, {&merged_, merged_.insert(pane->key(entry)).entry}});
+      pane->scan([&](std::span<const EntryId> entries) {
+        merges.clear();
+        for (const EntryId entry : entries)
+          merges.push_back({{pane, entry}, {&merged_, merged_.insert(pane->key(entry)).entry}});
+        aggregation_.accumulators.merge(merges);
       });
-      aggregation_.accumulators.merge(merges);
     }
     return merged_;
   }
@@ -187,13 +199,13 @@ class PaneAggregate final : public KeyedOperator {
 
   /// Brings the shown rows of the touched groups up to date, in the windows from `from` on.
   void correct(WindowNumber from, Output& out) {
-    std::map<WindowNumber, std::vector<std::string_view>> stale;
+    std::map<WindowNumber, std::vector<StateRef>> stale;
     const bool one_pane_a_window = grid_.is_tumbling() || plan_.assigned;
     for (const auto& [pane, group] : touched_) {
       group.set(is_touched_, false);
       for (WindowNumber number = std::max(pane.first, from); number <= pane.last && number < first_hidden(); ++number) {
         if (!one_pane_a_window) {
-          stale[number].push_back(group.key());
+          stale[number].push_back(group);
         } else if (is_empty(group)) {
           writer_.hide(group.key(), label_of(number));
         } else {
@@ -202,8 +214,8 @@ class PaneAggregate final : public KeyedOperator {
       }
     }
     writer_.flush(out);
-    for (const auto& [number, keys] : stale) {
-      if (!grid_.repeats_previous(number)) recompute(number, keys, out);
+    for (const auto& [number, groups] : stale) {
+      if (!grid_.repeats_previous(number)) recompute(number, groups, out);
     }
     for (const auto& [pane, group] : touched_) {
       if (is_empty(group)) group.table->erase(group.entry);
@@ -211,11 +223,14 @@ class PaneAggregate final : public KeyedOperator {
     touched_.clear();
   }
 
-  void recompute(WindowNumber number, const std::vector<std::string_view>& keys, Output& out) {
+  void recompute(WindowNumber number, const std::vector<StateRef>& groups, Output& out) {
     const std::vector<StateTable*> panes = panes_of(number);
     const GroupWriter::Label label = label_of(number);
     std::vector<Merge> merges;
-    for (const std::string_view key : keys) {
+    // Finding an entry can move the others of its table, keys and all.
+    std::deque<std::string> keys;
+    for (const StateRef group : groups) {
+      const std::string_view key = keys.emplace_back(group.key());
       const auto hash = static_cast<uint32_t>(hash_bytes(key));
       const auto [target, is_new] = merged_.insert(key, hash);
       if (!is_new) continue;

@@ -31,18 +31,18 @@ class SessionAggregate final : public KeyedOperator {
 
   void advance(Frontier time, Output& out) override {
     watermark_ = time.watermark;
-    for (EntryId key = keys_.pop_due(watermark_); key != no_entry; key = keys_.pop_due(watermark_)) note_touch(key);
-    for (const EntryId key : touched_) review(key, time);
-    writer_.finish(out);
-    for (const EntryId group : forgotten_) groups_.erase(group);
-    for (const EntryId key : touched_) {
-      if (sessions_of(key).empty()) keys_.erase(key);
+    while (review_some(time, out)) {
+      keys_.relieve();
+      groups_.relieve();
     }
-    touched_.clear();
-    forgotten_.clear();
+    writer_.finish(out);
   }
 
+  void resume(Frontier time) override { watermark_ = time.watermark; }
+
   Instant next_close() const override {
+    // Reading all keys from the store would take too long, and no session closes before the first timer.
+    if (keys_.is_partial()) return keys_.next_due();
     Instant next = end_of_time;
     keys_.for_each([&](EntryId key) {
       for (const Session& session : sessions_of(key))
@@ -161,6 +161,22 @@ class SessionAggregate final : public KeyedOperator {
     joined.shown = RowState::final;
     remove_sessions(key, sessions, first + 1, last);
     return joined;
+  }
+
+  /// Reviews the keys that rows have touched and some that are due. Returns whether more may be due.
+  bool review_some(Frontier time, Output& out) {
+    size_t due = 0;
+    for (EntryId key = 0; due < StateTable::chunk_entries && (key = keys_.pop_due(time.watermark)) != no_entry; ++due)
+      note_touch(key);
+    for (const EntryId key : touched_) review(key, time);
+    writer_.flush(out);
+    for (const EntryId group : forgotten_) groups_.erase(group);
+    for (const EntryId key : touched_) {
+      if (sessions_of(key).empty()) keys_.erase(key);
+    }
+    touched_.clear();
+    forgotten_.clear();
+    return due == StateTable::chunk_entries;
   }
 
   /// Shows what has changed, closed or become final for one key, and sets its timer.

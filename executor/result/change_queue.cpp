@@ -40,8 +40,14 @@ void ChangeQueue::push(const ChangeSetPtr& changes, size_t bytes) {
   // One large change is not held against a reader that has had no time to take it.
   const bool only_the_oldest_is_large = !items_.empty() && bytes_ - items_.front().second + bytes <= most_bytes_;
   if (bytes_ == 0 || only_the_oldest_is_large) return add(changes, bytes, lock);
+  lock.unlock();
+  fall_behind();
+}
+
+void ChangeQueue::fall_behind() {
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(is_following_, false)) return;
   clear();
-  is_following_ = false;
   add(FellBehind{}, 0, lock);
 }
 

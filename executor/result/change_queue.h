@@ -11,7 +11,7 @@ namespace weir {
 struct Snapshot {
   /// Whether the reader must first drop what it has. If not, the pages hold only what it missed.
   bool replaces = true;
-  std::vector<ChangeSetPtr> pages;
+  ChangeSource pages;
   LogPosition position{};
   uint64_t sequence = 0;
 };
@@ -35,6 +35,7 @@ class ChangeQueue {
   void restart(Snapshot snapshot);
   /// A reader that has nothing waiting takes a change of any size.
   void push(const ChangeSetPtr& changes, size_t bytes);
+  void fall_behind();
   void close(const UserError& error);
 
  private:

@@ -24,20 +24,35 @@ std::string_view without_bounds(std::string_view key) {
   return key;
 }
 
+BatchBuilder change_builder(std::vector<Storage> storages, size_t batch_rows) {
+  storages.insert(storages.end(), {Storage::string, Storage::int64});
+  return {std::move(storages), batch_rows};
+}
+
+void write_change(BatchBuilder& changes, std::string_view key, std::string_view values, RowState state, ChangeOp op) {
+  const Row row = changes.add_rows(1, state);
+  const std::span<Column> columns = changes.columns();
+  decode_row(values, columns.first(columns.size() - 2), row);
+  columns[columns.size() - 2].set(row, key);
+  columns.back().set(row, static_cast<int64_t>(op));
+}
+
 }  // namespace
 
-ResultTable::ResultTable(const Shape& shape, Options options)
+ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& home)
     : options_(options),
       key_(shape.full_key()),
       leaves_(shape.leaves.size()),
       storages_(storages_of(shape.leaves)),
       has_sessions_(shape.window && shape.window->spec.kind == WindowKind::session),
+      in_arrival_order_(shape.in_arrival_order),
       layout_(keyed_layout(shape)),
       present_values_(layout_.add_blob()),
       published_values_(shape.retracts ? layout_.add_blob() : present_values_),
       marks_(layout_.add_field<Marks>()),
       history_(layout_.add_field<History>()),
-      rows_(state_.declare(layout_)) {
+      state_(home, 1),
+      rows_(state_.shard().declare(layout_)) {
   std::iota(leaves_.begin(), leaves_.end(), size_t{0});
 }
 
@@ -46,7 +61,14 @@ void ResultTable::apply(std::span<const Batch> batches) {
     const Rows rows = batch.rows();
     const EncodedRows keys(columns_at(batch, key_), rows, Encoding::key);
     const EncodedRows values(columns_at(batch, leaves_), rows, Encoding::exact);
-    for (size_t i = 0; i < rows.size(); ++i) stage(keys[i], values[i], batch.state(rows[i]));
+    std::string key;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      // The row's number comes last in its key. Spelt so that it sorts, and put first, it keeps the rows in order.
+      if (in_arrival_order_)
+        key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))
+            .append(keys[i].substr(0, keys[i].size() - 1 - sizeof(int64_t)));
+      stage(in_arrival_order_ ? key : keys[i], values[i], batch.state(rows[i]));
+    }
   }
 }
 
@@ -83,9 +105,12 @@ std::vector<EntryId> ResultTable::take_urgent() {
   return taken;
 }
 
-void ResultTable::publish(LogPosition position, Frontier time, bool everything) {
-  position_ = position;
-  watermark_ = time.watermark;
+void ResultTable::publish(Frontier time, bool everything) {
+  if (std::exchange(has_unsent_changes_, false)) {
+    for (const auto& reader : std::exchange(readers_, {})) {
+      if (const auto queue = reader.lock()) queue->fall_behind();
+    }
+  }
   if (pending_.empty()) return;
   const bool is_due = everything || time.ended() || time.clock >= held_until_;
   const std::vector<EntryId> entries = is_due ? std::exchange(pending_, {}) : take_urgent();
@@ -93,14 +118,16 @@ void ResultTable::publish(LogPosition position, Frontier time, bool everything) 
   if (is_due && options_.publish_every != Duration{}) held_until_ = time.clock + options_.publish_every;
 
   std::erase_if(readers_, [](const auto& reader) { return reader.expired(); });
-  BatchBuilder builder = change_builder(options_.batch_rows);
+  BatchBuilder builder = change_builder(storages_, options_.batch_rows);
   for (const EntryId entry : entries) publish_row(entry, readers_.empty() ? nullptr : &builder);
-  std::vector<Batch> batches;
-  builder.finish(batches);
-  if (batches.empty()) return;
+  const auto changes = std::make_shared<ChangeSet>();
+  builder.finish(changes->batches);
+  if (changes->batches.empty()) return;
 
-  const size_t bytes = count_bytes(batches);
-  const ChangeSetPtr changes = change_set(std::move(batches));
+  changes->position = position_;
+  changes->watermark = time.watermark;
+  changes->sequence = sequence_;
+  const size_t bytes = count_bytes(changes->batches);
   for (const auto& reader : readers_) {
     if (const auto queue = reader.lock()) queue->push(changes, bytes);
   }
@@ -118,64 +145,95 @@ void ResultTable::publish_row(EntryId entry, BatchBuilder* changes) {
     rows_.set(entry, history_,
               {op == ChangeOp::insert ? position_ : rows_.get(entry, history_).inserted_at, position_});
     if (op == ChangeOp::erase) last_erasure_ = position_;
-    if (changes != nullptr) write_change(*changes, entry, op);
+    if (changes != nullptr) write_change(*changes, rows_.key(entry), rows_.blob(entry, present_values_), present, op);
   }
   if (present == absent || (present == RowState::final && !options_.keeps_final_rows)) rows_.erase(entry);
 }
 
-BatchBuilder ResultTable::change_builder(size_t batch_rows) const {
-  std::vector<Storage> storages = storages_;
-  storages.insert(storages.end(), {Storage::string, Storage::int64});
-  return {std::move(storages), batch_rows};
+void ResultTable::keeping_pending(const std::function<void()>& evict) {
+  std::vector<std::string> keys;
+  keys.reserve(pending_.size());
+  for (const EntryId entry : pending_) keys.emplace_back(rows_.key(entry));
+  evict();
+  for (size_t i = 0; i < keys.size(); ++i) pending_[i] = rows_.find(keys[i]);
 }
 
-void ResultTable::write_change(BatchBuilder& changes, EntryId entry, ChangeOp op) const {
-  const Marks marks = rows_.get(entry, marks_);
-  const Row row = changes.add_rows(1, marks.published);
-  const std::span<Column> columns = changes.columns();
-  decode_row(rows_.blob(entry, marks.is_pending ? published_values_ : present_values_), columns.first(leaves_.size()),
-             row);
-  columns[leaves_.size()].set(row, rows_.key(entry));
-  columns.back().set(row, static_cast<int64_t>(op));
+void ResultTable::relieve() {
+  if (!state_.needs_relief()) return;
+  if (pending_.size() > StateTable::chunk_entries) {
+    // When rows are held back must not depend on memory, or a replay would publish them at other positions.
+    const bool holds = options_.publish_every != Duration{} && position_ != LogPosition{};
+    const uint64_t before = sequence_;
+    for (const EntryId entry : holds ? take_urgent() : std::exchange(pending_, {})) publish_row(entry, nullptr);
+    has_unsent_changes_ = has_unsent_changes_ || sequence_ != before;
+  }
+  keeping_pending([this] { state_.relieve(); });
 }
 
-ChangeSetPtr ResultTable::change_set(std::vector<Batch> batches) const {
-  auto changes = std::make_shared<ChangeSet>();
-  changes->position = position_;
-  changes->watermark = watermark_;
-  changes->sequence = sequence_;
-  changes->batches = std::move(batches);
-  return changes;
+EntryCursor ResultTable::snapshot() {
+  EntryCursor entries;
+  keeping_pending([&] { entries = rows_.snapshot(in_arrival_order_); });
+  return entries;
 }
 
-std::vector<Batch> ResultTable::rows() const {
-  BatchBuilder builder(storages_, options_.batch_rows);
-  rows_.for_each([&](EntryId entry) {
-    const RowState state = rows_.get(entry, marks_).present;
-    if (state != absent) builder.add_encoded(rows_.blob(entry, present_values_), state);
-  });
-  std::vector<Batch> batches;
-  builder.finish(batches);
-  return batches;
+ResultTable::RowSource ResultTable::rows() {
+  return [next = snapshot(), storages = storages_, batch_rows = options_.batch_rows, marks = marks_,
+          values = present_values_] {
+    BatchBuilder builder(storages, batch_rows);
+    for (size_t count = 0; count < batch_rows;) {
+      const std::optional<StoredEntry> entry = next();
+      if (!entry) break;
+      if (entry->get(marks).present == absent) continue;
+      builder.add_encoded(entry->blob(values), entry->get(marks).present);
+      ++count;
+    }
+    std::vector<Batch> batches;
+    builder.finish(batches);
+    return batches.empty() ? std::nullopt : std::optional{std::move(batches[0])};
+  };
+}
+
+ChangeSource ResultTable::pages(std::optional<LogPosition> since) {
+  return [next = snapshot(), since, storages = storages_, page_rows = std::min(snapshot_page_rows, options_.batch_rows),
+          marks_slot = marks_, history_slot = history_, present = present_values_,
+          published = published_values_]() -> ChangeSetPtr {
+    BatchBuilder builder = change_builder(storages, page_rows);
+    for (size_t count = 0; count < page_rows;) {
+      const std::optional<StoredEntry> entry = next();
+      if (!entry) break;
+      const Marks marks = entry->get(marks_slot);
+      const History history = entry->get(history_slot);
+      if (marks.published == absent || history.changed_at <= since) continue;
+      write_change(builder, entry->key(), entry->blob(marks.is_pending ? published : present), marks.published,
+                   history.inserted_at > since ? ChangeOp::insert : ChangeOp::update);
+      ++count;
+    }
+    const auto page = std::make_shared<ChangeSet>();
+    builder.finish(page->batches);
+    return page->batches.empty() ? nullptr : page;
+  };
 }
 
 void ResultTable::follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since) {
   if (closed_) return reader->close(*closed_);
-  const bool replaces = !since || *since < last_erasure_ || *since > position_;
-  BatchBuilder builder = change_builder(std::min(snapshot_page_rows, options_.batch_rows));
-  rows_.for_each([&](EntryId entry) {
-    const History history = rows_.get(entry, history_);
-    if (rows_.get(entry, marks_).published == absent || (!replaces && history.changed_at <= since)) return;
-    write_change(builder, entry, replaces || history.inserted_at > since ? ChangeOp::insert : ChangeOp::update);
-  });
-  std::vector<Batch> batches;
-  builder.finish(batches);
-
-  Snapshot snapshot{replaces, {}, position_, sequence_};
-  for (Batch& batch : batches) snapshot.pages.push_back(change_set({std::move(batch)}));
+  if (since && (*since < last_erasure_ || *since > position_)) since.reset();
   std::erase_if(readers_, [&](const auto& other) { return other.expired() || other.lock() == reader; });
   readers_.push_back(reader);
-  reader->restart(std::move(snapshot));
+  reader->restart({!since, pages(since), position_, sequence_});
+}
+
+void ResultTable::save(ByteWriter& out) const {
+  out.fixed(position_, last_erasure_, sequence_, held_until_);
+  out.count(pending_.size());
+  for (const EntryId entry : pending_) out.text(rows_.key(entry));
+}
+
+void ResultTable::restore(ByteReader& in) {
+  state_.restore();
+  in.fixed_into(position_, last_erasure_, sequence_, held_until_);
+  pending_.resize(in.count());
+  for (EntryId& entry : pending_) entry = rows_.find(in.text());
+  if (std::ranges::find(pending_, no_entry) != pending_.end()) throw DamagedRecord();
 }
 
 void ResultTable::close(const UserError& error) {

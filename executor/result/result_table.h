@@ -2,7 +2,7 @@
 
 #include "executor/column/batch_builder.h"
 #include "executor/result/change_queue.h"
-#include "executor/state/state_shard.h"
+#include "executor/state/state_space.h"
 #include "planner/shape.h"
 
 namespace weir {
@@ -19,18 +19,26 @@ class ResultTable {
     bool keeps_final_rows = true;
   };
 
-  ResultTable(const Shape& shape, Options options);
+  /// Gives batches one after another, on any one thread. It may read the disk, and throw a UserError.
+  using RowSource = std::function<std::optional<Batch>()>;
 
+  ResultTable(const Shape& shape, Options options, const StateHome& home);
+
+  /// Starts an epoch.
+  void begin(LogPosition position) { position_ = position; }
   void apply(std::span<const Batch> batches);
 
+  /// Keeps within the memory budget. If an epoch's changes are too many to hold, its readers fall behind.
+  void relieve();
+
   /// Ends an epoch. With `everything`, nothing is held back.
-  void publish(LogPosition position, Frontier time, bool everything);
+  void publish(Frontier time, bool everything);
 
   /// When held changes are due, by the recorded clock.
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
-  /// The present rows, with changes that are held back. Rows that were only ever added come in that order.
-  std::vector<Batch> rows() const;
+  /// The present rows, with changes that are held back. A stream's rows come in their order.
+  RowSource rows();
 
   /// Gives `reader` a snapshot, and then every change. A reader that has the rows as they were at `since` gets only
   /// what it missed, unless that includes an erasure.
@@ -41,7 +49,11 @@ class ResultTable {
 
   /// How many changes it has published.
   uint64_t sequence() const { return sequence_; }
-  size_t bytes() const { return state_.bytes(); }
+
+  StateSpace& state() { return state_; }
+  /// What is not in `state`.
+  void save(ByteWriter& out) const;
+  void restore(ByteReader& in);
 
  private:
   /// `retracted` stands for a row that is not there.
@@ -58,15 +70,16 @@ class ResultTable {
   void stage(std::string_view key, std::string_view values, RowState state);
   std::vector<EntryId> take_urgent();
   void publish_row(EntryId entry, BatchBuilder* changes);
-  void write_change(BatchBuilder& changes, EntryId entry, ChangeOp op) const;
-  BatchBuilder change_builder(size_t batch_rows) const;
-  ChangeSetPtr change_set(std::vector<Batch> batches) const;
+  ChangeSource pages(std::optional<LogPosition> since);
+  EntryCursor snapshot();
+  void keeping_pending(const std::function<void()>& evict);
 
   Options options_;
   std::vector<size_t> key_;
   std::vector<size_t> leaves_;
   std::vector<Storage> storages_;
   bool has_sessions_;
+  bool in_arrival_order_;
 
   StateLayout layout_;
   BlobSlot present_values_;
@@ -74,16 +87,16 @@ class ResultTable {
   BlobSlot published_values_;
   FieldSlot<Marks> marks_;
   FieldSlot<History> history_;
-  StateShard state_;
+  StateSpace state_;
   StateTable& rows_;
 
   std::vector<EntryId> pending_;
   bool may_have_urgent_ = false;
+  bool has_unsent_changes_ = false;
   Instant held_until_ = start_of_time;
 
   LogPosition position_{};
   LogPosition last_erasure_{};
-  Instant watermark_ = start_of_time;
   uint64_t sequence_ = 0;
   std::vector<std::weak_ptr<ChangeQueue>> readers_;
   std::optional<UserError> closed_;

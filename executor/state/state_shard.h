@@ -18,27 +18,31 @@ struct Pane {
 /// One table a pane, all of one layout, so that a forgotten pane is freed whole.
 struct PanedTable {
   StateLayout layout;
+  StateHome home;
   std::map<Pane, StateTable> panes{};
 
-  StateTable& open(Pane pane) { return panes.try_emplace(pane, layout).first->second; }
+  StateTable& open(Pane pane) {
+    const auto found = panes.find(pane);
+    if (found != panes.end()) return found->second;
+    return panes.try_emplace(pane, layout, home.below(sortable(pane.last) + sortable(pane.first))).first->second;
+  }
 };
 
 /// Owns all state of one owner in one key group. A table is identified by the order in which it was declared, so an
 /// entry's full address is (owner, key group, table, pane, key).
 class StateShard {
  public:
-  PanedTable& declare_paned(const StateLayout& layout) { return tables_.emplace_back(PanedTable{layout}); }
+  explicit StateShard(StateHome home) : home_(std::move(home)) {}
+
+  PanedTable& declare_paned(const StateLayout& layout) {
+    return tables_.emplace_back(PanedTable{layout, home_.below(std::string(1, static_cast<char>(tables_.size())))});
+  }
   StateTable& declare(const StateLayout& layout) { return declare_paned(layout).open({}); }
 
-  size_t bytes() const {
-    size_t total = 0;
-    for (const PanedTable& table : tables_) {
-      for (const auto& [pane, entries] : table.panes) total += entries.bytes();
-    }
-    return total;
-  }
+  std::deque<PanedTable>& tables() { return tables_; }
 
  private:
+  StateHome home_;
   std::deque<PanedTable> tables_;
 };
 

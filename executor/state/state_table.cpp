@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/state/members.h"
+#include "executor/state/table_backing.h"
 
 namespace weir {
 namespace {
@@ -11,7 +12,7 @@ constexpr size_t rounded_up(size_t size) { return (size + 7) / 8 * 8; }
 
 }  // namespace
 
-StateTable::StateTable(const StateLayout& layout)
+StateTable::StateTable(const StateLayout& layout, StateHome home)
     : layout_(layout),
       key_room_(rounded_up(header_bytes + std::max(layout.key_bytes, sizeof(char*))) - header_bytes),
       fields_at_(header_bytes + key_room_),
@@ -20,13 +21,16 @@ StateTable::StateTable(const StateLayout& layout)
       due_at_(heads_at_ + layout.member_sets * sizeof(EntryId)),
       stride_(rounded_up(due_at_ + (layout.timed ? sizeof(Instant) : 0))),
       index_(layout.compact),
-      entries_(layout.compact) {}
+      entries_(layout.compact),
+      backing_(home.store ? std::make_unique<Backing>(*this, std::move(home)) : nullptr) {}
 
-StateTable::~StateTable() = default;
+StateTable::~StateTable() {
+  if (backing_) backing_->store().recount(counted_bytes_, 0);
+}
 
 size_t StateTable::bytes() const {
   return capacity_ * stride_ + index_.bytes() + heap_bytes_ + timers_.capacity() * sizeof(Timer) +
-         (members_ ? members_->table.bytes() : 0);
+         (members_ ? members_->table.bytes() : 0) + (backing_ ? backing_->bytes() : 0);
 }
 
 EntryId StateTable::allocate_entry() {
@@ -36,6 +40,7 @@ EntryId StateTable::allocate_entry() {
     if (wanted >= no_entry / 2) throw std::bad_alloc();
     entries_.grow(wanted * stride_);
     capacity_ = static_cast<EntryId>(wanted);
+    recount();
   }
   return allocated_++;
 }
@@ -52,14 +57,17 @@ EntryId StateTable::add_entry(std::string_view key, uint32_t hash) {
   }
   std::copy(key.begin(), key.end(), room);
   index_.add(hash, entry);
-  if (tracking_) dirty_.push_back(entry);
+  if (is_tracking_) dirty_.push_back(entry);
   return entry;
 }
 
 void StateTable::erase(EntryId entry) {
   const std::string_view own = key(entry);
-  if (tracking_) erased_.push_back({std::string(own), std::nullopt, true});
-  if (size() == 1) return release_all();
+  if (--total_size_ == 0) return clear();
+  if (backing_ && has(entry, stored_flag)) {
+    backing_->note_erasure(entry);
+    recount();
+  }
   index_.remove(hash_of(own), entry);
   erase_members(entry);
   for (uint32_t slot = 0; slot < layout_.blobs; ++slot) {
@@ -72,7 +80,9 @@ void StateTable::erase(EntryId entry) {
 }
 
 void StateTable::clear() {
-  if (tracking_) for_each([this](EntryId entry) { erased_.push_back({std::string(key(entry)), std::nullopt, true}); });
+  if (backing_) backing_->forget();
+  is_partial_ = false;
+  total_size_ = 0;
   release_all();
 }
 
@@ -85,12 +95,14 @@ void StateTable::release_all() {
   heap_bytes_ = 0;
   members_.reset();
   timers_ = std::vector<Timer>();
-  dirty_.clear();
+  dirty_ = std::vector<EntryId>();
+  recount();
 }
 
 char* StateTable::allocate(size_t size) {
   if (!heap_) heap_ = std::make_unique<std::pmr::unsynchronized_pool_resource>();
   heap_bytes_ += size;
+  if (heap_bytes_ % 4096 < size) recount();
   return static_cast<char*>(heap_->allocate(size, alignof(int64_t)));
 }
 
@@ -121,37 +133,35 @@ void StateTable::set_blob(EntryId entry, BlobSlot slot, std::string_view bytes) 
 }
 
 void StateTable::schedule(EntryId entry, Instant time) {
-  if ((header(entry) & scheduled_flag) != 0 && load<Instant>(at(entry) + due_at_) <= time) return;
+  if (has(entry, scheduled_flag) && load<Instant>(at(entry) + due_at_) <= time) return;
   touch(entry);
-  store(at(entry), header(entry) | scheduled_flag);
+  raise(entry, scheduled_flag);
   store(at(entry) + due_at_, time);
   timers_.push_back({time, entry});
   std::push_heap(timers_.begin(), timers_.end());
 }
 
 EntryId StateTable::pop_due(Instant time) {
-  while (!timers_.empty() && timers_.front().due <= time) {
+  while (true) {
+    const Instant first = timers_.empty() ? end_of_time : timers_.front().due;
+    if (is_partial_ && backing_->next_stored_due() < first && backing_->next_stored_due() <= time) {
+      backing_->fetch_due();
+      continue;
+    }
+    if (timers_.empty() || first > time) return no_entry;
     std::pop_heap(timers_.begin(), timers_.end());
     const auto [due, entry] = timers_.back();
     timers_.pop_back();
-    if ((header(entry) & scheduled_flag) == 0 || load<Instant>(at(entry) + due_at_) != due) continue;
+    if (!is_due_at(entry, due)) continue;
     touch(entry);
-    store(at(entry), header(entry) & ~scheduled_flag);
+    lower(entry, scheduled_flag);
     return entry;
   }
-  return no_entry;
 }
 
-std::vector<StateTable::Change> StateTable::take_changes() {
-  if (!std::exchange(tracking_, true)) for_each([this](EntryId entry) { dirty_.push_back(entry); });
-  std::vector<Change> changes = std::exchange(erased_, {});
-  for (const EntryId entry : std::exchange(dirty_, {})) {
-    if (!is_live(entry) || (header(entry) & clean_flag) != 0) continue;
-    store(at(entry), header(entry) | clean_flag);
-    changes.push_back({std::string(key(entry)), std::nullopt, false});
-  }
-  take_member_changes(changes);
-  return changes;
+Instant StateTable::next_due() const {
+  return std::min(timers_.empty() ? end_of_time : timers_.front().due,
+                  is_partial_ ? backing_->next_stored_due() : end_of_time);
 }
 
 }  // namespace weir

@@ -8,13 +8,23 @@
 
 #include "executor/column/bytes.h"
 #include "executor/state/hash_index.h"
-#include "executor/state/state_layout.h"
-#include "parser/value/instant.h"
+#include "executor/state/state_store.h"
+#include "executor/state/stored_entry.h"
 
 namespace weir {
 
-/// The one kind of state: a flat hash table from encoded keys to entries of a fixed layout, with a time index and dirty
-/// tracking. One thread uses it at a time. Inserting moves entries, so hold an `EntryId`, not a key or a pointer.
+/// Where in the store some state belongs. With no store it is scratch space, which is neither counted nor evicted.
+struct StateHome {
+  std::shared_ptr<StateStore> store{};
+  std::string prefix{};
+
+  StateHome below(std::string_view name) const { return {store, prefix + std::string(name)}; }
+};
+
+/// The one kind of state: a flat hash table from encoded keys to entries of a fixed layout, with a time index. It knows
+/// what it has not yet written to the store, and after an eviction it reads back what it is asked for.
+///
+/// One thread uses it at a time. Finding and inserting move entries, so hold an `EntryId`, not a key or a pointer.
 class StateTable {
  public:
   struct Found {
@@ -22,31 +32,39 @@ class StateTable {
     bool inserted;
   };
 
-  /// An entry, or with `member` one value in one of its sets, that was written or erased.
-  struct Change {
-    std::string key;
-    std::optional<std::pair<MemberSet, std::string>> member;
-    bool erased = false;
-  };
+  using Visitor = std::function<void(std::span<const EntryId>)>;
 
-  explicit StateTable(const StateLayout& layout);
+  /// How many entries are handled at once where all may be too many.
+  static constexpr size_t chunk_entries = 4096;
+
+  explicit StateTable(const StateLayout& layout, StateHome home = {});
   StateTable(const StateTable&) = delete;
   StateTable& operator=(const StateTable&) = delete;
   ~StateTable();
 
+  /// These two count only what is in memory.
   size_t size() const { return index_.size(); }
   size_t bytes() const;
 
+  /// Whether some entries may be only in the store.
+  bool is_partial() const { return is_partial_; }
+  /// An estimate of the memory that those would take.
+  size_t evicted_bytes() const { return is_partial_ ? (total_size_ - size()) * stride_ * 3 / 2 : 0; }
+
   /// `hash` is the low half of `hash_bytes(key)`.
-  EntryId find(std::string_view key, uint32_t hash) const {
-    return index_.find(hash, [&](EntryId entry) { return has_key(entry, key); });
+  EntryId find(std::string_view key, uint32_t hash) {
+    const EntryId found = index_.find(hash, [&](EntryId entry) { return has_key(entry, key); });
+    return found != no_entry || !is_partial_ ? found : fetch(key, hash);
   }
-  EntryId find(std::string_view key) const { return find(key, hash_of(key)); }
+  EntryId find(std::string_view key) { return find(key, hash_of(key)); }
 
   /// Finds the entry or makes it. Either way it counts as written.
   Found insert(std::string_view key, uint32_t hash) {
     const EntryId entry = find(key, hash);
-    if (entry == no_entry) return {add_entry(key, hash), true};
+    if (entry == no_entry) {
+      ++total_size_;
+      return {add_entry(key, hash), true};
+    }
     touch(entry);
     return {entry, false};
   }
@@ -67,9 +85,16 @@ class StateTable {
   void erase(EntryId entry);
   void clear();
 
-  /// In order of insertion, if nothing was erased. `visit` may erase the entry that it is given.
-  template <class Visitor>
-  void for_each(Visitor visit) const {
+  /// All entries, a chunk at a time. `visit` may change or erase those that it is given, but must neither find nor
+  /// insert any here. No `EntryId` from before stays valid.
+  void scan(const Visitor& visit);
+
+  /// All entries as they are now; if `sorted`, by key, where keys have one size. No `EntryId` stays valid.
+  EntryCursor snapshot(bool sorted);
+
+  /// The entries in memory. `visit` may erase the one that it is given.
+  template <class EntryVisitor>
+  void for_each(EntryVisitor visit) const {
     for (EntryId entry = 0; entry < allocated_; ++entry) {
       if (is_live(entry)) visit(entry);
     }
@@ -100,17 +125,26 @@ class StateTable {
 
   /// Changes how often `value` is in the set, and returns that count. At zero the value is gone.
   int64_t add_member(EntryId entry, MemberSet set, std::string_view value, int64_t delta);
-  void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit) const;
+  void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit);
 
   /// Makes the entry due at `time`, unless it is due sooner.
   void schedule(EntryId entry, Instant time);
   /// Takes one entry that is due by `time` out of the time index.
   EntryId pop_due(Instant time);
   /// No entry is due before this.
-  Instant next_due() const { return timers_.empty() ? end_of_time : timers_.front().due; }
+  Instant next_due() const;
 
-  /// What changed since the last call, erasures first; the first call gives everything. Until then, tracking is free.
-  std::vector<Change> take_changes();
+  /// Evicts all entries if the engine is over its budget and they are many. No `EntryId` stays valid.
+  void relieve();
+
+  // For `StateSpace`.
+
+  /// Adds what has changed since it was last written. Until the first time, tracking that is free.
+  void save(StoreBatch& batch);
+  bool try_to_evict();
+  /// Takes its records in order, each without the table's prefix.
+  void restore(std::string_view name, std::string_view value);
+  void finish_restoring();
 
  private:
   struct Blob {
@@ -124,13 +158,16 @@ class StateTable {
     bool operator<(const Timer& other) const { return due > other.due; }
   };
   struct Members;
+  class Backing;
 
   // An entry starts with its key's size and these flags.
   static constexpr uint32_t header_bytes = 4;
   static constexpr uint32_t live_flag = 1U << 31U;
   static constexpr uint32_t clean_flag = 1U << 30U;
   static constexpr uint32_t scheduled_flag = 1U << 29U;
-  static constexpr uint32_t size_mask = scheduled_flag - 1;
+  static constexpr uint32_t stored_flag = 1U << 28U;
+  static constexpr uint32_t lacks_members_flag = 1U << 27U;
+  static constexpr uint32_t size_mask = lacks_members_flag - 1;
 
   static uint32_t hash_of(std::string_view key) { return static_cast<uint32_t>(hash_bytes(key)); }
 
@@ -142,7 +179,13 @@ class StateTable {
     return at(entry) + heads_at_ + static_cast<size_t>(set) * sizeof(EntryId);
   }
   uint32_t header(EntryId entry) const { return load<uint32_t>(at(entry)); }
-  bool is_live(EntryId entry) const { return (header(entry) & live_flag) != 0; }
+  bool has(EntryId entry, uint32_t flag) const { return (header(entry) & flag) != 0; }
+  void raise(EntryId entry, uint32_t flags) { store(at(entry), header(entry) | flags); }
+  void lower(EntryId entry, uint32_t flags) { store(at(entry), header(entry) & ~flags); }
+  bool is_live(EntryId entry) const { return has(entry, live_flag); }
+  bool is_due_at(EntryId entry, Instant time) const {
+    return has(entry, scheduled_flag) && load<Instant>(at(entry) + due_at_) == time;
+  }
 
   bool has_key(EntryId entry, std::string_view wanted) const {
     const std::string_view own = key(entry);
@@ -150,8 +193,8 @@ class StateTable {
   }
 
   void touch(EntryId entry) {
-    if (!tracking_ || (header(entry) & clean_flag) == 0) return;
-    store(at(entry), header(entry) & ~clean_flag);
+    if (!has(entry, clean_flag)) return;
+    lower(entry, clean_flag);
     dirty_.push_back(entry);
   }
 
@@ -160,8 +203,16 @@ class StateTable {
   char* allocate(size_t size);
   void release(char* bytes, size_t size);
   void release_all();
+
+  std::string_view member_key(EntryId entry, MemberSet set, std::string_view value);
+  Found insert_member(EntryId entry, MemberSet set, std::string_view value);
+  void link_member(EntryId member, size_t offset, EntryId to);
   void erase_members(EntryId entry);
-  void take_member_changes(std::vector<Change>& changes);
+
+  EntryId fetch(std::string_view key, uint32_t hash);
+  void mark_stored(EntryId entry);
+  void take_dirty(const std::function<void(EntryId)>& visit);
+  void recount();
 
   StateLayout layout_;
   size_t key_room_;
@@ -186,9 +237,14 @@ class StateTable {
   /// A heap, in which timers that were superseded stay until their time.
   std::vector<Timer> timers_;
 
-  bool tracking_ = false;
+  std::unique_ptr<Backing> backing_;
+  bool is_partial_ = false;
+  /// Evicted entries included.
+  size_t total_size_ = 0;
+  bool is_tracking_ = false;
   std::vector<EntryId> dirty_;
-  std::vector<Change> erased_;
+  /// What the budget has been told.
+  size_t counted_bytes_ = 0;
 };
 
 /// One entry of one table.

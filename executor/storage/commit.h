@@ -23,6 +23,25 @@ struct RejectedRow {
   bool operator==(const RejectedRow&) const = default;
 };
 
+struct IngestReply {
+  static constexpr size_t most_errors = 20;
+
+  uint64_t accepted = 0;
+  uint64_t duplicates = 0;
+  uint64_t rejected = 0;
+  /// The first of the rejected rows, without their text.
+  std::vector<RejectedRow> errors{};
+  std::vector<std::string> notices{};
+};
+
+/// What a request with an idempotency key was told, so that its repeats are told the same.
+struct Receipt {
+  std::string key;
+  /// A hash of the request.
+  uint64_t fingerprint = 0;
+  IngestReply reply{};
+};
+
 /// All that the gate decided for one stream in one commit.
 struct StreamUpdate {
   StreamId stream{};
@@ -36,6 +55,7 @@ struct StreamUpdate {
   std::vector<PartitionState> partitions;
   uint64_t duplicates = 0;
   std::vector<RejectedRow> rejected;
+  std::vector<Receipt> receipts;
 };
 
 /// A `CREATE` or `DROP`, with what it needs to mean the same again.

@@ -1,65 +1,9 @@
 #include "executor/storage/commit_codec.h"
 
-#include "executor/column/bytes.h"
-
 namespace weir {
 namespace {
 
-class Writer {
- public:
-  template <class T>
-  void fixed(T value) {
-    append_bytes(bytes_, value);
-  }
-  void count(size_t value) { fixed(static_cast<uint32_t>(value)); }
-  void flag(bool value) { fixed<uint8_t>(value ? 1 : 0); }
-  void raw(const void* data, size_t size) { bytes_.append(static_cast<const char*>(data), size); }
-
-  void text(std::string_view value) {
-    count(value.size());
-    bytes_ += value;
-  }
-
-  std::string take() { return std::move(bytes_); }
-
- private:
-  std::string bytes_;
-};
-
-class Reader {
- public:
-  explicit Reader(std::string_view bytes) : bytes_(bytes) {}
-
-  std::string_view raw(size_t size) {
-    if (size > bytes_.size()) throw DamagedRecord();
-    const std::string_view taken = bytes_.substr(0, size);
-    bytes_.remove_prefix(size);
-    return taken;
-  }
-
-  template <class T>
-  T fixed() {
-    return load<T>(raw(sizeof(T)).data());
-  }
-  bool flag() { return fixed<uint8_t>() != 0; }
-  std::string_view text() { return raw(count()); }
-
-  /// Of things that take at least a byte each.
-  size_t count() {
-    const size_t value = fixed<uint32_t>();
-    if (value > bytes_.size()) throw DamagedRecord();
-    return value;
-  }
-
-  void expect_end() const {
-    if (!bytes_.empty()) throw DamagedRecord();
-  }
-
- private:
-  std::string_view bytes_;
-};
-
-void write_column(Writer& out, const Column& column) {
+void write_column(ByteWriter& out, const Column& column) {
   out.fixed(column.storage());
   out.flag(column.may_have_nulls());
   for (Row row = 0; column.may_have_nulls() && row < column.size(); ++row) out.flag(column.is_null(row));
@@ -72,7 +16,7 @@ void write_column(Writer& out, const Column& column) {
   });
 }
 
-ColumnPtr read_column(Reader& in, size_t size) {
+ColumnPtr read_column(ByteReader& in, size_t size) {
   const auto storage = in.fixed<Storage>();
   if (storage > Storage::string) throw DamagedRecord();
   Column column(storage, size);
@@ -87,7 +31,7 @@ ColumnPtr read_column(Reader& in, size_t size) {
   return share(std::move(column));
 }
 
-void write_batch(Writer& out, const Batch& batch) {
+void write_batch(ByteWriter& out, const Batch& batch) {
   out.count(batch.size);
   out.fixed(batch.stamp.ordinal);
   out.count(batch.watermarks.size());
@@ -99,7 +43,7 @@ void write_batch(Writer& out, const Batch& batch) {
   for (const ColumnPtr& column : batch.columns) write_column(out, *column);
 }
 
-Batch read_batch(Reader& in, LogPosition position) {
+Batch read_batch(ByteReader& in, LogPosition position) {
   Batch batch{in.count()};
   if (batch.size == 0 || batch.size > max_batch_rows) throw DamagedRecord();
   batch.stamp = {position, in.fixed<uint64_t>()};
@@ -112,24 +56,65 @@ Batch read_batch(Reader& in, LogPosition position) {
 
 }  // namespace
 
+void write(ByteWriter& out, const Definition& definition) {
+  out.text(definition.sql);
+  out.text(definition.zone);
+  out.text(definition.folder);
+}
+
+Definition read_definition(ByteReader& in) { return {in.string(), in.string(), in.string()}; }
+
+void write(ByteWriter& out, const PartitionState& partition) {
+  out.text(partition.name);
+  out.fixed(partition.watermark);
+  out.flag(partition.idle);
+}
+
+PartitionState read_partition(ByteReader& in) { return {in.string(), in.fixed<Instant>(), in.flag()}; }
+
+void write(ByteWriter& out, const RejectedRow& row) {
+  out.fixed(row.line);
+  out.text(row.message);
+  out.text(row.raw);
+}
+
+RejectedRow read_rejected_row(ByteReader& in) { return {in.fixed<uint64_t>(), in.string(), in.string()}; }
+
+void write(ByteWriter& out, const Receipt& receipt) {
+  const IngestReply& reply = receipt.reply;
+  out.text(receipt.key);
+  out.fixed(receipt.fingerprint, reply.accepted, reply.duplicates, reply.rejected);
+  out.count(reply.errors.size());
+  for (const RejectedRow& row : reply.errors) write(out, row);
+  out.count(reply.notices.size());
+  for (const std::string& notice : reply.notices) out.text(notice);
+}
+
+Receipt read_receipt(ByteReader& in) {
+  Receipt receipt{in.string()};
+  IngestReply& reply = receipt.reply;
+  in.fixed_into(receipt.fingerprint, reply.accepted, reply.duplicates, reply.rejected);
+  reply.errors.resize(in.count());
+  for (RejectedRow& row : reply.errors) row = read_rejected_row(in);
+  reply.notices.resize(in.count());
+  for (std::string& notice : reply.notices) notice = in.string();
+  return receipt;
+}
+
 std::string encode_commit(const Commit& commit) {
-  Writer out;
+  ByteWriter out;
   out.fixed(commit.clock);
   out.flag(commit.definition.has_value());
-  if (commit.definition) {
-    out.text(commit.definition->sql);
-    out.text(commit.definition->zone);
-    out.text(commit.definition->folder);
-  }
+  if (commit.definition) write(out, *commit.definition);
   out.count(commit.updates.size());
   for (const StreamUpdate& update : commit.updates) out.fixed(update.stream);
   return out.take();
 }
 
 Commit decode_commit(std::string_view bytes, LogPosition position) {
-  Reader in(bytes);
+  ByteReader in(bytes);
   Commit commit{position, in.fixed<Instant>(), std::nullopt, {}};
-  if (in.flag()) commit.definition = {std::string(in.text()), std::string(in.text()), std::string(in.text())};
+  if (in.flag()) commit.definition = read_definition(in);
   commit.updates.resize(in.count());
   for (StreamUpdate& update : commit.updates) update.stream = in.fixed<StreamId>();
   in.expect_end();
@@ -137,30 +122,24 @@ Commit decode_commit(std::string_view bytes, LogPosition position) {
 }
 
 std::string encode_update(const StreamUpdate& update, Instant clock) {
-  Writer out;
+  ByteWriter out;
   out.fixed(clock);
   out.flag(update.restarts);
   out.fixed(update.watermark);
   out.fixed(update.duplicates);
   out.count(update.partitions.size());
-  for (const PartitionState& partition : update.partitions) {
-    out.text(partition.name);
-    out.fixed(partition.watermark);
-    out.flag(partition.idle);
-  }
+  for (const PartitionState& partition : update.partitions) write(out, partition);
   out.count(update.rejected.size());
-  for (const RejectedRow& row : update.rejected) {
-    out.fixed(row.line);
-    out.text(row.message);
-    out.text(row.raw);
-  }
+  for (const RejectedRow& row : update.rejected) write(out, row);
+  out.count(update.receipts.size());
+  for (const Receipt& receipt : update.receipts) write(out, receipt);
   out.count(update.batches.size());
   for (const Batch& batch : update.batches) write_batch(out, batch);
   return out.take();
 }
 
 std::pair<StreamUpdate, Instant> decode_update(std::string_view bytes, StreamId stream, LogPosition position) {
-  Reader in(bytes);
+  ByteReader in(bytes);
   const auto clock = in.fixed<Instant>();
   StreamUpdate update;
   update.stream = stream;
@@ -168,10 +147,11 @@ std::pair<StreamUpdate, Instant> decode_update(std::string_view bytes, StreamId 
   update.watermark = in.fixed<Instant>();
   update.duplicates = in.fixed<uint64_t>();
   update.partitions.resize(in.count());
-  for (PartitionState& partition : update.partitions)
-    partition = {std::string(in.text()), in.fixed<Instant>(), in.flag()};
+  for (PartitionState& partition : update.partitions) partition = read_partition(in);
   update.rejected.resize(in.count());
-  for (RejectedRow& row : update.rejected) row = {in.fixed<uint64_t>(), std::string(in.text()), std::string(in.text())};
+  for (RejectedRow& row : update.rejected) row = read_rejected_row(in);
+  update.receipts.resize(in.count());
+  for (Receipt& receipt : update.receipts) receipt = read_receipt(in);
   update.batches.resize(in.count());
   for (Batch& batch : update.batches) batch = read_batch(in, position);
   in.expect_end();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/column/byte_codec.h"
 #include "executor/storage/commit.h"
 
 /// The stored form of commits, which docs/storage.md describes. Decoding throws `DamagedRecord`.
@@ -7,7 +8,14 @@ namespace weir {
 
 inline constexpr uint32_t log_format_version = 1;
 
-struct DamagedRecord : std::exception {};
+void write(ByteWriter& out, const Definition& definition);
+void write(ByteWriter& out, const PartitionState& partition);
+void write(ByteWriter& out, const RejectedRow& row);
+void write(ByteWriter& out, const Receipt& receipt);
+Definition read_definition(ByteReader& in);
+PartitionState read_partition(ByteReader& in);
+RejectedRow read_rejected_row(ByteReader& in);
+Receipt read_receipt(ByteReader& in);
 
 /// The clock, the definition, and which streams have an update.
 std::string encode_commit(const Commit& commit);

@@ -28,8 +28,11 @@ class Log {
   /// Returns once the commit would survive a power cut. After a failure, it may or may not be there on reopening.
   virtual void append(const Commit& commit) = 0;
 
-  /// The commits that were there when it was opened, in order.
-  virtual void replay(const std::function<void(const Commit&)>& visit) const = 0;
+  /// The room that is left for it.
+  virtual uint64_t free_bytes() const = 0;
+
+  /// The commits that follow `after`, which must be there unless it is 0, in order.
+  virtual void replay(LogPosition after, const std::function<void(const Commit&)>& visit) const = 0;
 
   /// One stream's updates at the positions `first` to `last`.
   virtual void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const = 0;

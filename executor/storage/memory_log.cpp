@@ -21,7 +21,9 @@ class MemoryLog final : public Log {
       updates_.emplace(std::pair{update.stream, commit.position}, std::pair{update, commit.clock});
   }
 
-  void replay(const std::function<void(const Commit&)>& /*visit*/) const override {}
+  uint64_t free_bytes() const override { return UINT64_MAX; }
+
+  void replay(LogPosition /*after*/, const std::function<void(const Commit&)>& /*visit*/) const override {}
 
   void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const override {
     std::unique_lock lock(mutex_);

@@ -1,12 +1,10 @@
 #include <fmt/core.h>
-#include <rocksdb/db.h>
-#include <rocksdb/env.h>
 #include <rocksdb/write_batch.h>
 
-#include "executor/column/bytes.h"
 #include "executor/storage/commit_codec.h"
 #include "executor/storage/log.h"
-#include "parser/user_error.h"
+#include "executor/storage/rocksdb_folder.h"
+#include "parser/value/text.h"
 
 namespace weir {
 namespace {
@@ -16,55 +14,59 @@ namespace fs = std::filesystem;
 constexpr std::string_view version_key = "m:version";
 constexpr std::string_view history_key = "m:history";
 
-/// Big-endian, so that keys sort by number.
-template <class Id>
-std::string sortable(Id id) {
-  std::string bytes;
-  append_bytes(bytes, __builtin_bswap64(static_cast<uint64_t>(id)));
-  return bytes;
-}
-
 std::string commit_key(LogPosition position) { return 'c' + sortable(position); }
 std::string update_key(StreamId stream, LogPosition position) { return 's' + sortable(stream) + sortable(position); }
 
 LogPosition position_in(const rocksdb::Slice& key) {
   if (key.size() <= sizeof(uint64_t)) throw DamagedRecord();
-  return LogPosition{__builtin_bswap64(load<uint64_t>(key.data() + key.size() - sizeof(uint64_t)))};
+  return LogPosition{unsorted(key.data() + key.size() - sizeof(uint64_t))};
 }
 
-/// Debian's RocksDB aborts when its own LOG file meets a full disk, so it gets none.
-class SilentLogger final : public rocksdb::Logger {
+/// Keeps other processes out of a data folder.
+class FolderLock {
  public:
-  using rocksdb::Logger::Logv;
-  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+  explicit FolderLock(const RocksdbFolder& log) : env_(log.env()) {
+    log.create();
+    const rocksdb::Status status = env_.LockFile(log.path().parent_path() / "LOCK", &lock_);
+    if (status.IsIOError() && status.ToString().find("open a file") == std::string::npos &&
+        status.ToString().find("lock") != std::string::npos) {
+      throw UserError(ErrorCode::storage, fmt::format("another Weir server is using the data folder '{}'",
+                                                      log.path().parent_path().string()));
+    }
+    log.check(status);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { env_.UnlockFile(lock_).PermitUncheckedError(); }
+
+ private:
+  rocksdb::Env& env_;
+  rocksdb::FileLock* lock_ = nullptr;
 };
 
 class RocksdbLog final : public Log {
  public:
-  RocksdbLog(const fs::path& data_folder, rocksdb::Env* env) : path_(data_folder / "log") {
-    rocksdb::Options options;
-    if (env != nullptr) options.env = env;
-    options.create_if_missing = true;
-    options.info_log = std::make_shared<SilentLogger>();
-    // The default drops everything after a damaged record in silence. A torn last write was never acknowledged.
-    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-    options.compression = rocksdb::kLZ4Compression;
+  RocksdbLog(const fs::path& data_folder, rocksdb::Env* env)
+      : folder_("log", data_folder / "log", env), lock_(folder_) {
+    rocksdb::Options options = folder_.options();
     options.write_buffer_size = size_t{32} << 20U;
     // Rows are written once and read in order, so compaction should move their keys and leave them be.
     options.enable_blob_files = true;
     options.min_blob_size = 4096;
     options.blob_compression_type = rocksdb::kLZ4Compression;
-    create_folders(*options.env);
+    // This drops all that follows a bad record, which is right after a torn write and wrong after damage. The mark
+    // tells the two apart.
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+    folder_.check_current_file();
+    check_against_mark(options);
 
+    options.create_if_missing = true;
     rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, path_, &opened);
+    const rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
     db_.reset(opened);
-    if (status.IsIOError() && status.ToString().find("/LOCK") != std::string::npos &&
-        status.ToString().find("lock") != std::string::npos) {
-      throw UserError(ErrorCode::storage,
-                      fmt::format("another Weir server is using the data folder '{}'", data_folder.string()));
-    }
     check(status);
+    if (!folder_.env().FileExists(mark_path()).ok()) check(rocksdb::WriteStringToFile(&folder_.env(), "", mark_path()));
+    check(folder_.env().NewRandomRWFile(mark_path(), &mark_, {}));
     read_or_write_identity();
   }
 
@@ -79,8 +81,14 @@ class RocksdbLog final : public Log {
     write(batch);
   }
 
-  void replay(const std::function<void(const Commit&)>& visit) const override {
-    LogPosition expected{1};
+  uint64_t free_bytes() const override {
+    uint64_t bytes = 0;
+    return folder_.env().GetFreeSpace(folder_.path(), &bytes).ok() ? bytes : UINT64_MAX;
+  }
+
+  void replay(LogPosition after, const std::function<void(const Commit&)>& visit) const override {
+    if (after != LogPosition{} && !get(commit_key(after))) throw failure("it ends before the checkpoint");
+    LogPosition expected = next(after);
     scan(commit_key(expected), commit_key(LogPosition{UINT64_MAX}), [&](LogPosition position, std::string_view bytes) {
       if (position != expected) throw DamagedRecord();
       Commit commit = decode_commit(bytes, position);
@@ -103,25 +111,31 @@ class RocksdbLog final : public Log {
   }
 
  private:
-  UserError failure(const std::string& cause) const {
-    return {ErrorCode::storage, fmt::format("the log in '{}': {}", path_.string(), cause)};
+  UserError failure(const std::string& cause) const { return folder_.failure(cause); }
+  void check(const rocksdb::Status& status) const { folder_.check(status); }
+
+  /// The mark is how far the log was known to be on disk. It is not synced, so it may be behind, but is never ahead.
+  fs::path mark_path() const { return folder_.path().parent_path() / "SYNCED"; }
+
+  static std::string mark_of(uint64_t sequence) {
+    return sortable(sequence) + sortable(hash_bytes(sortable(sequence)));
   }
 
-  void check(const rocksdb::Status& status) const {
-    if (!status.ok()) throw failure(status.ToString());
-  }
-
-  /// Each new folder is synced into its parent, or a power cut could take the log with it.
-  void create_folders(rocksdb::Env& env) const {
-    fs::path folder;
-    for (const fs::path& part : fs::absolute(path_)) {
-      folder /= part;
-      if (env.FileExists(folder).ok()) continue;
-      check(env.CreateDirIfMissing(folder));
-      std::unique_ptr<rocksdb::Directory> parent;
-      check(env.NewDirectory(folder.parent_path(), &parent));
-      check(parent->Fsync());
-    }
+  /// Opening for writing would destroy what follows a damaged record, so this only reads.
+  void check_against_mark(const rocksdb::Options& options) const {
+    std::string mark;
+    rocksdb::ReadFileToString(&folder_.env(), mark_path(), &mark).PermitUncheckedError();
+    if (mark.size() < sizeof(uint64_t) || mark != mark_of(unsorted(mark.data()))) return;
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder_.path(), &opened);
+    const std::unique_ptr<rocksdb::DB> reader(opened);
+    check(status);
+    if (reader->GetLatestSequenceNumber() >= unsorted(mark.data())) return;
+    std::vector<std::string> suspects = folder_.children();
+    std::erase_if(suspects,
+                  [](const std::string& name) { return !name.ends_with(".log") && !name.starts_with("MANIFEST"); });
+    throw failure(fmt::format("writes that were acknowledged are missing, so a file is gone or damaged ({})",
+                              joined(suspects, " or ")));
   }
 
   std::optional<std::string> get(std::string_view key) const {
@@ -136,6 +150,7 @@ class RocksdbLog final : public Log {
     rocksdb::WriteOptions options;
     options.sync = true;
     check(db_->Write(options, &batch));
+    mark_->Write(0, mark_of(db_->GetLatestSequenceNumber())).PermitUncheckedError();
   }
 
   void read_or_write_identity() {
@@ -171,7 +186,9 @@ class RocksdbLog final : public Log {
     throw failure("a record is missing or damaged");
   }
 
-  fs::path path_;
+  RocksdbFolder folder_;
+  FolderLock lock_;
+  std::unique_ptr<rocksdb::RandomRWFile> mark_;
   std::unique_ptr<rocksdb::DB> db_;
   std::string history_;
 };

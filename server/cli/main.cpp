@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include "parser/value/interval_text.h"
 #include "server/cli/commands.h"
 
 namespace weir {
@@ -14,6 +15,14 @@ void add_threads_option(CLI::App& command, size_t& threads) {
   command.add_option("--threads", threads, "Threads to compute on (default: one a core)")
       ->check(CLI::Range(1, 1024).description(""))
       ->type_name("N");
+}
+
+void add_memory_option(CLI::App& command, size_t& bytes) {
+  command
+      .add_option("--memory", bytes, "State beyond this, such as 512MiB, goes to disk (default: half of the memory)")
+      ->transform(CLI::AsSizeValue(true).description(""))
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("SIZE");
 }
 
 void add_run_command(CLI::App& app, RunOptions& options) {
@@ -34,6 +43,7 @@ void add_run_command(CLI::App& app, RunOptions& options) {
       ->type_name("");
   run.add_flag("--changelog", options.changelog, "Print every change as a line of JSON, in place of the final rows");
   add_threads_option(run, options.threads);
+  add_memory_option(run, options.memory_bytes);
   run.footer("Example:\n  weir run schema.sql -c 'SELECT * FROM spend' --format csv");
   run.callback([&options] { run_command(options); });
 }
@@ -49,6 +59,16 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
       ->check(CLI::ExistingDirectory.description(""))
       ->type_name("DIR");
   add_threads_option(serve, options.threads);
+  add_memory_option(serve, options.memory_bytes);
+  const auto set_interval = [&options](const std::string& text) {
+    const std::optional<Duration> interval = parse_duration(text);
+    if (!interval) throw CLI::ValidationError("--checkpoint-interval", "it must be a duration such as 30s or 5min");
+    options.checkpoint_interval = *interval;
+  };
+  serve
+      .add_option_function<std::string>("--checkpoint-interval", set_interval,
+                                        "How often to take a checkpoint (default: 10s)")
+      ->type_name("D");
   serve.footer("Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
   serve.callback([&options] { serve_command(options); });
 }

@@ -42,7 +42,7 @@ std::vector<NamedScript> scripts_of(const RunOptions& options) {
 void run_command(const RunOptions& options) {
   const std::vector<NamedScript> scripts = scripts_of(options);
   const auto printer = std::make_shared<Printer>(options.format, options.changelog);
-  Engine engine({.threads = options.threads});
+  Engine engine({.threads = options.threads, .memory_bytes = options.memory_bytes});
   Settings settings;
   for (const NamedScript& script : scripts) {
     try {

@@ -19,7 +19,11 @@ void serve_command(const ServeOptions& options) {
   for (const std::string& folder : options.files) paths.allowed.push_back(fs::absolute(folder));
   if (paths.allowed.empty()) paths.allowed.push_back(paths.base);
 
-  Server server(options.listen, {.data_folder = data, .threads = options.threads, .paths = std::move(paths)});
+  Server server(options.listen, {.data_folder = data,
+                                 .threads = options.threads,
+                                 .memory_bytes = options.memory_bytes,
+                                 .checkpoint_interval = options.checkpoint_interval,
+                                 .paths = std::move(paths)});
   server.stop_on_signals();
   spdlog::info("the data folder is {}", printable(data.string()));
   print("listening on " + server.url() + '\n');

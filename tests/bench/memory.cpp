@@ -47,7 +47,7 @@ void measure_dedup(int64_t remembered) {
   keys_from(0);
   const double resident_before = status_bytes("RssAnon");
 
-  Deduplicator dedup(stream);
+  Deduplicator dedup(stream, {});
   size_t most_bytes = 0;
   for (int64_t first = 0; first < 2 * remembered; first += batch_rows) {
     const DedupKeys keys = keys_from(first);
@@ -57,7 +57,7 @@ void measure_dedup(int64_t remembered) {
         throw std::logic_error("deduplication is not exact");
     }
     dedup.sweep(now);
-    most_bytes = std::max(most_bytes, dedup.bytes());
+    most_bytes = std::max(most_bytes, dedup.state().bytes());
   }
   const auto count = static_cast<double>(remembered);
   fmt::print("{:>10} ids: {:.1f} bytes an id allocated at most, {:.1f} resident\n", remembered,

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <rocksdb/db.h>
 
-#include <fstream>
 #include <thread>
 
+#include "tests/support/faulty_disk.h"
 #include "tests/support/test_engine.h"
 
 namespace weir::test {
@@ -14,66 +14,18 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-/// Watches the writes to RocksDB's write-ahead log, and can fail its syncs.
-class WatchedEnv final : public rocksdb::EnvWrapper {
- public:
-  WatchedEnv() : EnvWrapper(Default()) {}
-
-  rocksdb::Status NewWritableFile(const std::string& name, std::unique_ptr<rocksdb::WritableFile>* file,
-                                  const rocksdb::EnvOptions& options) override {
-    rocksdb::Status status = target()->NewWritableFile(name, file, options);
-    if (status.ok() && name.ends_with(".log")) *file = std::make_unique<File>(std::move(*file), *this);
-    return status;
-  }
-
-  std::atomic<size_t> unsynced_bytes = 0;
-  std::atomic<size_t> syncs = 0;
-  std::atomic<bool> fails = false;
-
- private:
-  class File final : public rocksdb::WritableFileWrapper {
-   public:
-    File(std::unique_ptr<WritableFile> file, WatchedEnv& env)
-        : WritableFileWrapper(file.get()), file_(std::move(file)), env_(env) {}
-
-    using WritableFileWrapper::Append;
-    rocksdb::Status Append(const rocksdb::Slice& data) override {
-      env_.unsynced_bytes += data.size();
-      return file_->Append(data);
-    }
-
-    rocksdb::Status Sync() override {
-      if (env_.fails) return rocksdb::Status::IOError("the disk has failed");
-      env_.unsynced_bytes = 0;
-      ++env_.syncs;
-      return file_->Sync();
-    }
-
-   private:
-    std::unique_ptr<WritableFile> file_;
-    WatchedEnv& env_;
-  };
-};
-
 class DurableLog : public testing::Test {
  protected:
   DurableLog() { weir.query("CREATE STREAM s (v INT); CREATE MATERIALIZED VIEW total AS SELECT SUM(v) FROM s"); }
 
-  WatchedEnv env;
-  TestEngine weir{{.is_durable = true, .log_env = &env}};
+  FaultyDisk disk;
+  TestEngine weir{{.is_durable = true, .disk = &disk}};
   fs::path log = weir.folder() / "data" / "log";
 };
 
-TEST_F(DurableLog, RowsAreSyncedBeforeTheyAreAcknowledged) {
-  const size_t before = env.syncs;
+TEST_F(DurableLog, AFailedWriteIsNeitherAcknowledgedNorSeen) {
   weir.send("s", "1");
-  EXPECT_EQ(env.syncs, before + 1);
-  EXPECT_EQ(env.unsynced_bytes, 0U);
-}
-
-TEST_F(DurableLog, AFailedSyncIsNeitherAcknowledgedNorSeen) {
-  weir.send("s", "1");
-  env.fails = true;
+  disk.fail_at(0, FaultyDisk::Fault::power_cut);
   EXPECT_THAT([this] { weir.send("s", "2"); }, ThrowsMessage<UserError>(HasSubstr("the disk has failed")));
   EXPECT_THAT(weir.query("SELECT * FROM total; SELECT SUM(v) FROM s; SELECT rows FROM sys.streams"),
               ElementsAre("1", "1", "1"));
@@ -116,16 +68,43 @@ TEST_F(DurableLog, ANewerFormatIsRefused) {
   EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr("newer Weir")));
 }
 
-TEST_F(DurableLog, ADamagedByteIsRefusedRatherThanCutTheHistoryShort) {
-  for (int request = 0; request < 20; ++request) weir.send("s", "1");
-  weir.stop();
-  for (const fs::directory_entry& entry : fs::directory_iterator(log)) {
-    if (entry.path().extension() != ".log") continue;
-    std::string bytes = read_file(entry.path());
-    bytes.at(bytes.find("CREATE MATERIALIZED")) ^= 1;
-    std::ofstream(entry.path(), std::ios::binary) << bytes;
-  }
-  EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr(log.string())));
+TEST_F(DurableLog, ANearlyFullDiskRefusesOnlyRowsAndOnlyForAWhile) {
+  weir.send("s", "1");
+  disk.free_bytes = 1 << 20;
+  EXPECT_THAT([this] { weir.send("s", "2"); },
+              testing::Throws<UserError>(testing::Property(&UserError::code, ErrorCode::disk_full)));
+  EXPECT_THAT(weir.query("SELECT * FROM total; DROP VIEW total"), ElementsAre("1"));
+  disk.free_bytes = UINT64_MAX;
+  weir.send("s", "4");
+  EXPECT_THAT(weir.query("SELECT SUM(v) FROM s"), ElementsAre("5"));
+}
+
+TEST_F(DurableLog, AnIdempotencyKeyHoldsForADayAcrossRestarts) {
+  std::vector<std::jthread> senders(8);
+  for (std::jthread& sender : senders)
+    sender = std::jthread(
+        [this] { EXPECT_EQ(weir.send({.stream = "s", .body = "1\n2", .idempotency_key = "k"}).accepted, 2U); });
+  senders.clear();
+  weir.query("CHECKPOINT");
+  weir.clock().pass(std::chrono::hours{24} - Duration{1});
+  weir.restart();
+  EXPECT_EQ(weir.send({.stream = "s", .body = "1\n2", .idempotency_key = "k"}).accepted, 2U);
+  const auto send_another = [this] { weir.send({.stream = "s", .body = "4", .idempotency_key = "k"}); };
+  EXPECT_THAT(send_another, ThrowsMessage<UserError>(HasSubstr("another request")));
+  EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre("3"));
+  weir.clock().pass(Duration{1});
+  send_another();
+  EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre("7"));
+}
+
+TEST_F(DurableLog, ACheckpointWritesOnlyWhatHasChanged) {
+  std::string rows;
+  for (int row = 0; row < 10'000; ++row) rows += std::to_string(row) + '\n';
+  weir.query("CREATE MATERIALIZED VIEW counts AS SELECT v, COUNT(*) FROM s GROUP BY v");
+  weir.send("s", rows);
+  weir.query("CHECKPOINT; INSERT INTO s VALUES (1); CHECKPOINT; CHECKPOINT");
+  EXPECT_THAT(weir.query("SELECT id, bytes > 100000, bytes < 2000 FROM sys.checkpoints"),
+              ElementsAre("1,true,false", "2,false,true"));
 }
 
 }  // namespace

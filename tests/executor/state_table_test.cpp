@@ -5,6 +5,8 @@
 #include <map>
 #include <random>
 
+#include "executor/storage/rocksdb_store.h"
+
 namespace weir {
 namespace {
 
@@ -13,7 +15,7 @@ class StateTables : public testing::TestWithParam<bool> {
   StateLayout layout{.key_bytes = 8, .timed = true, .compact = GetParam()};
   BlobSlot blob = layout.add_blob();
   MemberSet set = layout.add_member_set();
-  StateTable table{layout};
+  StateTable table{layout, {std::make_shared<StateStore>(make_temporary_store(), 0), "t"}};
 };
 
 TEST_P(StateTables, BehaveAsAMap) {
@@ -33,9 +35,16 @@ TEST_P(StateTables, BehaveAsAMap) {
     } else {
       table.set_blob(table.insert(key).entry, blob, model[key] = std::string(random() % 50, static_cast<char>(step)));
     }
-    ASSERT_EQ(table.size(), model.size());
+    if (random() % 5000 == 0) table.relieve();
   }
-  table.for_each([this](EntryId entry) { table.erase(entry); });
+  EXPECT_TRUE(table.is_partial());
+  table.scan([&](std::span<const EntryId> entries) {
+    for (const EntryId entry : entries) {
+      EXPECT_EQ(model.erase(std::string(table.key(entry))), 1U);
+      table.erase(entry);
+    }
+  });
+  EXPECT_TRUE(model.empty());
   EXPECT_EQ(table.bytes(), 0U);
 }
 
@@ -51,24 +60,38 @@ TEST_P(StateTables, GiveDueEntriesOnceAndEarliestFirst) {
   EXPECT_EQ(table.pop_due(instant_at(40)), no_entry);
 }
 
-TEST_P(StateTables, ReportOnlyWhatChanged) {
-  const auto changes = [this] {
-    std::string text;
-    for (const auto& [key, member, erased] : table.take_changes())
-      text += (erased ? "-" : "+") + key + (member ? '.' + member->second : "");
-    return text;
+TEST_P(StateTables, GiveEvictedEntriesWhenTheyAreDue) {
+  constexpr int64_t count = 3 * StateTable::chunk_entries;
+  for (int64_t time = count - 1; time >= 0; --time) {
+    table.schedule(table.insert(std::to_string(time)).entry, instant_at(time - 100));
+    if (time % 5000 == 0) table.relieve();
+  }
+  for (int64_t time = 0; time < count; ++time) {
+    const EntryId entry = table.pop_due(instant_at(time - 100));
+    ASSERT_NE(entry, no_entry);
+    ASSERT_EQ(table.key(entry), std::to_string(time));
+    ASSERT_EQ(table.pop_due(instant_at(time - 100)), no_entry);
+    if (time % 5000 == 0) table.relieve();
+  }
+}
+
+TEST_P(StateTables, KeepMembersThroughEvictionButNotPastTheirOwner) {
+  const auto add = [this](const char* key, const char* value, int64_t delta) {
+    return table.add_member(table.insert(key).entry, set, value, delta);
   };
-  const EntryId a = table.insert("a").entry;
-  const EntryId b = table.insert("b").entry;
-  const EntryId c = table.insert("c").entry;
-  table.add_member(c, set, "old", 1);
-  EXPECT_EQ(changes(), "+a+b+c+c.old");
-  EXPECT_EQ(changes(), "");
-  table.set_blob(b, blob, "new");
-  table.erase(a);
-  table.add_member(c, set, "new", 1);
-  const std::string text = changes();
-  EXPECT_TRUE(text.starts_with("-a+b") && text.ends_with("+c.new") && text.find("old") == std::string::npos) << text;
+  add("other", "x", 1);
+  add("a", "x", 1);
+  add("a", "y", 1);
+  table.relieve();
+  EXPECT_EQ(add("a", "x", 1), 2);
+  EXPECT_EQ(add("a", "y", -1), 0);
+  std::string members;
+  table.for_each_member(table.find("a"), set, [&](std::string_view value, int64_t) { members += value; });
+  EXPECT_EQ(members, "x");
+  table.erase(table.find("a"));
+  table.insert("a");
+  table.relieve();
+  EXPECT_EQ(add("a", "x", 1), 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(CompactOrNot, StateTables, testing::Bool());

@@ -53,7 +53,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
  protected:
   static Scenario make_scenario() {
     Scenario scenario(GetParam());
-    scenario.rig.is_durable = scenario.one_in(4);
+    scenario.rig.is_durable = scenario.one_in(2);
     scenario.by_arrival_time = scenario.query.kind < Kind::count && scenario.one_in(5);
     if (scenario.by_arrival_time) scenario.query.lateness = 0;
     return scenario;
@@ -163,7 +163,8 @@ TEST_P(LiveViews, EqualTheModelInSelectSubscriberAndSqlite) {
     send_request();
     pass(250 * scenario.between(0, 6));
     if (scenario.one_in(10)) advance(scenario.latest_time() + 250 * scenario.between(-20, 4));
-    if (scenario.rig.is_durable && scenario.one_in(8)) restart();
+    if (scenario.rig.is_durable && scenario.one_in(5)) server.query("CHECKPOINT");
+    if (scenario.rig.is_durable && scenario.one_in(6)) restart();
     if (step < created_at || !scenario.one_in(4)) continue;
     ASSERT_NO_FATAL_FAILURE(compare());
   }

@@ -42,6 +42,7 @@ Scenario::Scenario(uint64_t seed) : random_(seed) {
 
   rules.delay = between(0, 8) * grain;
   if (one_in(2)) rules.dedup_retention = between(1, 40) * grain;
+  if (one_in(3)) rig.memory_bytes = one_in(2) ? 1 : 8000;
   rig.threads = static_cast<size_t>(between(1, 4));
   rig.batch_rows = std::array<size_t, 4>{1, 3, 16, max_batch_rows}.at(static_cast<size_t>(between(0, 3)));
 }

@@ -84,6 +84,9 @@ const std::map<std::string, Rig> rigs{
     {"one_row_a_batch", {.threads = 1, .batch_rows = 1}},
     {"four_threads", {.threads = 4, .batch_rows = 3}},
     {"restarting", {.batch_rows = 2, .is_durable = true}},
+    {"no_memory", {.memory_bytes = 1}},
+    {"checkpoints", {.is_durable = true}},
+    {"checkpoints_and_no_memory", {.is_durable = true, .memory_bytes = 1}},
 };
 
 class SqlScript : public testing::TestWithParam<std::tuple<std::string, std::pair<const std::string, Rig>>> {};
@@ -97,6 +100,7 @@ TEST_P(SqlScript, GivesWhatItSays) {
   for (const Block& block : script.blocks) {
     SCOPED_TRACE(name + ".sql:" + std::to_string(block.line) + '\n' + block.sql);
     check(block, weir.run(block.sql));
+    if (rig.first.starts_with("checkpoints")) weir.query("CHECKPOINT");
     if (rig.second.is_durable) weir.restart();
     weir.clock().pass(block.wait);
   }

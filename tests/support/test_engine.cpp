@@ -37,17 +37,23 @@ Lines sorted(Lines lines) {
   return lines;
 }
 
+EngineOptions Rig::options(const TempFolder& folder, std::shared_ptr<const Clock> clock) const {
+  return {.data_folder = is_durable ? std::optional{folder / "data"} : std::nullopt,
+          .threads = threads,
+          .batch_rows = batch_rows,
+          .memory_bytes = memory_bytes,
+          .checkpoint_interval = forever,
+          .checkpoints_on_closing = false,
+          .paths = {folder.path(), {folder.path()}, {folder / "data"}},
+          .clock = std::move(clock),
+          .disk = disk};
+}
+
 TestEngine::TestEngine(Rig rig) : rig_(rig) { restart(); }
 
 void TestEngine::restart() {
   stop();
-  EngineOptions options{.threads = rig_.threads,
-                        .batch_rows = rig_.batch_rows,
-                        .paths = {folder_.path()},
-                        .clock = clock_,
-                        .log_env = rig_.log_env};
-  if (rig_.is_durable) options.data_folder = folder_ / "data";
-  engine_ = std::make_unique<Engine>(std::move(options));
+  engine_ = std::make_unique<Engine>(rig_.options(folder_, clock_));
 }
 
 Answer TestEngine::run(const std::string& sql, bool changelog) {
@@ -75,9 +81,11 @@ std::string TestEngine::error_of(const std::string& sql) {
 }
 
 IngestReply TestEngine::send(const std::string& stream, std::string body, std::string partition) {
-  return wait_for<IngestReply>([&](Done<IngestReply> done) {
-    engine_->ingest({stream, std::move(body), {}, std::move(partition)}, std::move(done));
-  });
+  return send({stream, std::move(body), {}, std::move(partition)});
+}
+
+IngestReply TestEngine::send(IngestRequest request) {
+  return wait_for<IngestReply>([&](Done<IngestReply> done) { engine_->ingest(std::move(request), std::move(done)); });
 }
 
 std::shared_ptr<Subscription> TestEngine::subscribe(SubscribeRequest request) {

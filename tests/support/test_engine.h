@@ -21,7 +21,11 @@ struct Rig {
   size_t threads = 2;
   size_t batch_rows = max_batch_rows;
   bool is_durable = false;
-  rocksdb::Env* log_env = nullptr;
+  rocksdb::Env* disk = nullptr;
+  size_t memory_bytes = size_t{1} << 30U;
+
+  /// Stopping takes no checkpoint, so that a restart is like one after a crash.
+  EngineOptions options(const TempFolder& folder, std::shared_ptr<const Clock> clock) const;
 };
 
 /// An engine with a folder and a clock of its own, whose calls wait for their answers.
@@ -39,6 +43,7 @@ class TestEngine {
 
   /// Throws a UserError if the request is refused.
   IngestReply send(const std::string& stream, std::string body, std::string partition = std::string(default_partition));
+  IngestReply send(IngestRequest request);
   std::shared_ptr<Subscription> subscribe(SubscribeRequest request);
 
   /// Until every sink has caught up.

@@ -30,12 +30,7 @@ void TestServer::stop() {
 
 void TestServer::restart() {
   stop();
-  EngineOptions options{.threads = rig_.threads,
-                        .batch_rows = rig_.batch_rows,
-                        .paths = {folder_.path(), {folder_.path()}, {folder_ / "data"}},
-                        .clock = clock_};
-  if (rig_.is_durable) options.data_folder = folder_ / "data";
-  server_ = std::make_unique<Server>("127.0.0.1:0", std::move(options));
+  server_ = std::make_unique<Server>("127.0.0.1:0", rig_.options(folder_, clock_));
   connection_ = std::make_unique<client::HttpConnection>(address());
   thread_ = std::thread([this] { server_->run(); });
 }

@@ -68,7 +68,7 @@ class SqliteSink final : public Sink {
     return stored_;
   }
 
-  void write(std::span<const ChangeSetPtr> changes, bool rebuild, const SinkPosition& position) override {
+  void write(const ChangeSource& changes, bool rebuild, const SinkPosition& position) override {
     const std::lock_guard lock(file_->mutex);
     sqlite::Database& database = connect();
     sqlite::Transaction transaction(database);

@@ -189,7 +189,7 @@ void Table::run(Statement& statement, const Batch& batch, Row row) const {
   statement.step();
 }
 
-void Table::apply(Database& database, std::span<const ChangeSetPtr> changes) const {
+void Table::apply(Database& database, const ChangeSource& changes) const {
   std::vector<std::string> names;
   std::vector<std::string> parameters;
   std::vector<std::string> assignments;
@@ -208,7 +208,7 @@ void Table::apply(Database& database, std::span<const ChangeSetPtr> changes) con
                                          joined(conditions, " AND ")));
   Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", identifier(name_), joined(conditions, " AND ")));
 
-  for (const ChangeSetPtr& set : changes) {
+  while (const ChangeSetPtr set = changes()) {
     // Deletes go first: a session that starts earlier now may have its old key here.
     for (const Batch& batch : set->batches) {
       for (const Row row : batch.rows()) {

@@ -17,7 +17,7 @@ class Table {
   bool prepare(Database& database) const;
 
   void clear(Database& database) const;
-  void apply(Database& database, std::span<const ChangeSetPtr> changes) const;
+  void apply(Database& database, const ChangeSource& changes) const;
 
  private:
   std::string definition_of(size_t column) const;

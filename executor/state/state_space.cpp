@@ -1,0 +1,83 @@
+#include "executor/state/state_space.h"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+void add_tables(StateShard& shard, std::vector<StateTable*>& tables) {
+  for (PanedTable& paned : shard.tables()) {
+    for (auto& [pane, table] : paned.panes) tables.push_back(&table);
+  }
+}
+
+}  // namespace
+
+StateSpace::StateSpace(const StateHome& home, size_t shards) : home_(home) {
+  for (size_t index = 0; index < shards; ++index)
+    shards_.emplace_back(home.below(std::string(1, static_cast<char>(index))));
+}
+
+std::vector<StateTable*> StateSpace::tables() const {
+  std::vector<StateTable*> all;
+  for (StateShard& shard : shards_) add_tables(shard, all);
+  return all;
+}
+
+size_t StateSpace::resident_bytes() const {
+  size_t total = 0;
+  for (const StateTable* table : tables()) total += table->bytes();
+  return total;
+}
+
+size_t StateSpace::bytes() const {
+  size_t total = 0;
+  for (const StateTable* table : tables()) total += table->bytes() + table->evicted_bytes();
+  return total;
+}
+
+bool StateSpace::needs_relief() const {
+  // A small owner would pay for a write and free next to nothing.
+  constexpr size_t least_share = 256;
+  return home_.store && home_.store->is_over_budget() && resident_bytes() > home_.store->memory_bytes() / least_share;
+}
+
+void StateSpace::relieve() {
+  if (!needs_relief()) return;
+  std::vector<StateTable*> all = tables();
+  std::ranges::sort(all, std::greater{}, &StateTable::bytes);
+  for (StateTable* table : all) {
+    if (table->bytes() == 0 || home_.store->resident_bytes() <= home_.store->memory_bytes() / 8 * 7 ||
+        !table->try_to_evict())
+      return;
+  }
+}
+
+void StateSpace::save(std::vector<StoreBatch>& batches, TaskRunner& runner) {
+  const size_t first = batches.size();
+  batches.resize(first + shards_.size());
+  runner.run(shards_.size(), [&](size_t index) {
+    std::vector<StateTable*> own;
+    add_tables(shards_[index], own);
+    for (StateTable* table : own) table->save(batches[first + index]);
+  });
+}
+
+void StateSpace::restore() {
+  for (StateTable* table : tables()) table->clear();
+  const auto cursor = home_.store->for_reading().scan(home_.prefix, "");
+  for (size_t count = 1; cursor->next(); ++count) {
+    ByteReader key(cursor->key().substr(home_.prefix.size()));
+    const size_t shard = key.fixed<uint8_t>();
+    const size_t table = key.fixed<uint8_t>();
+    const auto number = [&key] { return static_cast<int64_t>(unsorted(key.raw(sizeof(int64_t)).data())); };
+    const Pane pane{number(), number()};
+    if (shard >= shards_.size() || table >= shards_[shard].tables().size()) throw DamagedRecord();
+    shards_[shard].tables()[table].open(pane).restore(key.rest(), cursor->value());
+    if (count % StateTable::chunk_entries == 0) relieve();
+  }
+  for (StateTable* table : tables()) table->finish_restoring();
+  relieve();
+}
+
+}  // namespace weir

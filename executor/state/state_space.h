@@ -1,0 +1,42 @@
+#pragma once
+
+#include "executor/platform/task_runner.h"
+#include "executor/state/state_shard.h"
+
+namespace weir {
+
+/// All state of one owner: an aggregate, a result, or a stream's memory of keys. Checkpoints, recovery and the memory
+/// budget deal with it whole, so no owner has code of its own for them. For one thread, while no task uses a shard.
+class StateSpace {
+ public:
+  StateSpace(const StateHome& home, size_t shards);
+
+  StateShard& shard(size_t index = 0) { return shards_[index]; }
+  size_t shard_count() const { return shards_.size(); }
+
+  /// In memory.
+  size_t resident_bytes() const;
+  /// In memory, and what the evicted entries took there.
+  size_t bytes() const;
+
+  /// Whether its rows could be too many to hold at once beside it.
+  bool is_large() const { return home_.store && bytes() > home_.store->memory_bytes() / 4; }
+
+  /// Whether `relieve` would do anything.
+  bool needs_relief() const;
+  /// If the engine is over its budget, evicts the largest tables. No `EntryId` stays valid.
+  void relieve();
+
+  /// Adds what has changed since it was last written.
+  void save(std::vector<StoreBatch>& batches, TaskRunner& runner);
+  /// Replaces the contents with what the store has.
+  void restore();
+
+ private:
+  std::vector<StateTable*> tables() const;
+
+  StateHome home_;
+  mutable std::deque<StateShard> shards_;
+};
+
+}  // namespace weir

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "executor/column/byte_codec.h"
+
+namespace weir {
+
+/// Writes to a store, to be applied in order.
+class StoreBatch {
+ public:
+  enum class Op : uint8_t { put, erase, erase_prefix };
+  using Visitor = std::function<void(Op op, std::string_view key, std::string_view value)>;
+
+  /// Stands before the keys of the writes that follow, and takes room only once.
+  void set_prefix(std::string_view prefix);
+  void add(Op op, std::string_view key, std::string_view value = {});
+
+  void for_each(const Visitor& visit) const;
+  size_t bytes() const { return writer_.bytes().size(); }
+  bool empty() const { return bytes() == 0; }
+
+ private:
+  ByteWriter writer_;
+  std::optional<std::string> new_prefix_;
+};
+
+/// Sorted keys and their values, where state is kept beyond memory. Thread-safe; failures are UserErrors with the code
+/// `storage`.
+class Store {
+ public:
+  /// Sees the store as it was when the cursor was made, and may outlive it.
+  class Cursor {
+   public:
+    virtual ~Cursor() = default;
+
+    /// Goes to the first record, or the next. Returns false after the last.
+    virtual bool next() = 0;
+    virtual std::string_view key() const = 0;
+    virtual std::string_view value() const = 0;
+  };
+
+  virtual ~Store() = default;
+
+  virtual std::optional<std::string> get(std::string_view key) = 0;
+  /// The records whose keys start with `prefix`, from `prefix + from` on.
+  virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
+
+  /// Need not survive a crash. A batch that failed can be written again.
+  virtual void write(const StoreBatch& batch) = 0;
+
+  /// Makes the present contents, whole, what the store has when it is next opened.
+  virtual void persist(uint64_t checkpoint) = 0;
+};
+
+/// The least key after all that start with `prefix`; empty if there is none.
+std::string after_prefix(std::string_view prefix);
+
+}  // namespace weir

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "executor/state/state_table.h"
+
+namespace weir {
+
+/// How one table stands to the store: what it has still to write, and what it has left there. Private to the table.
+///
+/// After the table's prefix, an entry's key is its size and its bytes, and a member's goes on with its set and value.
+/// Evicted entries that are scheduled have a timer record too, which may be out of date.
+class StateTable::Backing {
+ public:
+  Backing(StateTable& table, StateHome home)
+      : table_(table), store_(std::move(home.store)), prefix_(std::move(home.prefix)) {}
+  Backing(const Backing&) = delete;
+  Backing& operator=(const Backing&) = delete;
+  ~Backing() { forget(); }
+
+  StateStore& store() const { return *store_; }
+  size_t bytes() const { return erased_ ? erased_->bytes() : 0; }
+
+  /// Discards all that is stored.
+  void forget();
+
+  void note_erasure(EntryId entry);
+  void note_erasure(EntryId entry, MemberSet set, std::string_view value);
+
+  /// Each brings in from the store what is not in memory.
+  EntryId fetch(std::string_view key, uint32_t hash);
+  void fetch_member(EntryId entry, MemberSet set, std::string_view value);
+  void fetch_members(EntryId entry);
+  /// Some of the entries that are due first.
+  void fetch_due();
+  Instant next_stored_due() const { return next_stored_due_; }
+
+  void save(StoreBatch& batch);
+  void evict();
+  void restore(std::string_view name, std::string_view value);
+  void finish_restoring();
+
+  void scan(const Visitor& visit);
+  EntryCursor stored_entries();
+
+  /// Appends the stored form of an entry's contents.
+  static void encode(const StateTable& table, EntryId entry, ByteWriter& out);
+
+ private:
+  void remember_erased(const std::string& name);
+  bool is_erased(std::string_view name) const { return erased_ && erased_->find(name) != no_entry; }
+  EntryId add_stored(const StoredEntry& stored, uint32_t hash, bool has_all_members);
+  void add_stored_member(EntryId entry, std::string_view set_and_value, std::string_view count);
+  void save_timers(StoreBatch& batch);
+
+  StateTable& table_;
+  std::shared_ptr<StateStore> store_;
+  std::string prefix_;
+  bool has_records_ = false;
+  /// The stored entries and members that have been erased since the last write.
+  std::unique_ptr<StateTable> erased_;
+
+  Instant next_stored_due_ = end_of_time;
+  /// Timer records before this have been read.
+  std::string next_timer_;
+};
+
+}  // namespace weir

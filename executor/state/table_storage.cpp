@@ -1,0 +1,95 @@
+// The part of StateTable that has to do with the store.
+
+#include <algorithm>
+
+#include "executor/state/table_backing.h"
+#include "parser/user_error.h"
+
+namespace weir {
+
+EntryId StateTable::fetch(std::string_view key, uint32_t hash) { return backing_->fetch(key, hash); }
+
+void StateTable::recount() {
+  if (!backing_) return;
+  // The shared counter hears only of changes that matter, so threads seldom meet at it.
+  const size_t now = bytes();
+  if (std::max(now, counted_bytes_) - std::min(now, counted_bytes_) > counted_bytes_ / 16)
+    backing_->store().recount(std::exchange(counted_bytes_, now), now);
+}
+
+void StateTable::mark_stored(EntryId entry) {
+  raise(entry, clean_flag | stored_flag);
+  if (!dirty_.empty() && dirty_.back() == entry) dirty_.pop_back();
+}
+
+void StateTable::take_dirty(const std::function<void(EntryId)>& visit) {
+  const auto take = [&](EntryId entry) {
+    if (!is_live(entry) || has(entry, clean_flag)) return;
+    raise(entry, clean_flag | stored_flag);
+    visit(entry);
+  };
+  if (!std::exchange(is_tracking_, true)) return for_each(take);
+  for (const EntryId entry : std::exchange(dirty_, {})) take(entry);
+}
+
+void StateTable::save(StoreBatch& batch) {
+  backing_->save(batch);
+  recount();
+}
+
+void StateTable::restore(std::string_view name, std::string_view value) { backing_->restore(name, value); }
+
+void StateTable::finish_restoring() { backing_->finish_restoring(); }
+
+bool StateTable::try_to_evict() {
+  if (!backing_ || !backing_->store().is_writable()) return false;
+  try {
+    backing_->evict();
+    return true;
+  } catch (const UserError&) {
+    // Memory is the lesser evil. Checkpoints report that the store is failing.
+    return false;
+  }
+}
+
+void StateTable::relieve() {
+  constexpr size_t least_share = 64;
+  if (backing_ && backing_->store().is_over_budget() && bytes() > backing_->store().memory_bytes() / least_share)
+    try_to_evict();
+}
+
+void StateTable::scan(const Visitor& visit) {
+  if (is_partial_) return backing_->scan(visit);
+  std::vector<EntryId> chunk;
+  for (EntryId entry = 0; entry < allocated_; chunk.clear()) {
+    for (; entry < allocated_ && chunk.size() < chunk_entries; ++entry) {
+      if (is_live(entry)) chunk.push_back(entry);
+    }
+    visit(chunk);
+  }
+}
+
+EntryCursor StateTable::snapshot(bool sorted) {
+  if (is_partial_) return backing_->stored_entries();
+  std::vector<EntryId> entries;
+  entries.reserve(size());
+  for_each([&](EntryId entry) { entries.push_back(entry); });
+  const auto key_of = [this](EntryId entry) { return key(entry); };
+  if (sorted && !std::ranges::is_sorted(entries, {}, key_of)) std::ranges::sort(entries, {}, key_of);
+
+  const auto copy = std::make_shared<ByteWriter>();
+  ByteWriter value;
+  for (const EntryId entry : entries) {
+    value.clear();
+    Backing::encode(*this, entry, value);
+    copy->text(key(entry));
+    copy->text(value.bytes());
+  }
+  return [layout = layout_, copy, in = ByteReader(copy->bytes())]() mutable -> std::optional<StoredEntry> {
+    if (in.rest().empty()) return std::nullopt;
+    const std::string_view key = in.text();
+    return StoredEntry(layout, key, in.text());
+  };
+}
+
+}  // namespace weir

@@ -1,0 +1,78 @@
+#include "executor/storage/rocksdb_folder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Debian's RocksDB aborts when its own LOG file meets a full disk, so it gets none.
+class SilentLogger final : public rocksdb::Logger {
+ public:
+  using rocksdb::Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+}  // namespace
+
+rocksdb::Options RocksdbFolder::options() const {
+  rocksdb::Options options;
+  options.env = env_;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.compression = rocksdb::kLZ4Compression;
+  options.max_file_opening_threads = 1;
+  return options;
+}
+
+UserError RocksdbFolder::failure(const std::string& cause) const {
+  return {ErrorCode::storage, fmt::format("the {} in '{}': {}", role_, path_.string(), cause)};
+}
+
+void RocksdbFolder::check(const rocksdb::Status& status) const {
+  if (!status.ok()) throw failure(status.ToString());
+}
+
+void RocksdbFolder::check_current_file() const {
+  std::string current;
+  if (!rocksdb::ReadFileToString(env_, path_ / "CURRENT", &current).ok()) return;
+  if (std::ranges::none_of(children(), [&](const std::string& name) {
+        return name.starts_with("MANIFEST") && name + '\n' == current;
+      })) {
+    throw failure("the file CURRENT is damaged, or the manifest that it names is gone");
+  }
+}
+
+void RocksdbFolder::create() const {
+  fs::path folder;
+  for (const fs::path& part : fs::absolute(path_)) {
+    folder /= part;
+    if (env_->FileExists(folder).ok()) continue;
+    check(env_->CreateDirIfMissing(folder));
+    RocksdbFolder(role_, folder.parent_path(), env_).sync();
+  }
+}
+
+void RocksdbFolder::sync() const {
+  std::unique_ptr<rocksdb::Directory> folder;
+  check(env_->NewDirectory(path_, &folder));
+  check(folder->Fsync());
+}
+
+std::vector<std::string> RocksdbFolder::children() const {
+  std::vector<std::string> names;
+  check(env_->GetChildren(path_, &names));
+  std::ranges::sort(names);
+  return names;
+}
+
+void RocksdbFolder::remove(const std::string& child) const {
+  std::vector<std::string> names;
+  env_->GetChildren(path_ / child, &names).PermitUncheckedError();
+  for (const std::string& name : names) env_->DeleteFile(path_ / child / name).PermitUncheckedError();
+  env_->DeleteDir(path_ / child).PermitUncheckedError();
+}
+
+}  // namespace weir

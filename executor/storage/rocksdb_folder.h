@@ -1,0 +1,44 @@
+#pragma once
+
+#include <rocksdb/db.h>
+#include <rocksdb/env.h>
+
+#include <filesystem>
+
+#include "parser/user_error.h"
+
+namespace weir {
+
+/// What the log and the state store have in common: a folder, reached through an `Env`, and errors that name it.
+class RocksdbFolder {
+ public:
+  /// With no `env`, the real file system.
+  RocksdbFolder(std::string_view role, std::filesystem::path path, rocksdb::Env* env)
+      : role_(role), path_(std::move(path)), env_(env != nullptr ? env : rocksdb::Env::Default()) {}
+
+  const std::filesystem::path& path() const { return path_; }
+  rocksdb::Env& env() const { return *env_; }
+
+  rocksdb::Options options() const;
+
+  UserError failure(const std::string& cause) const;
+  void check(const rocksdb::Status& status) const;
+
+  /// RocksDB's `CURRENT` file has no checksum, so its own error would blame the manifest that the file names.
+  void check_current_file() const;
+
+  /// Each new folder is synced into its parent, or a power cut could take all that is in it.
+  void create() const;
+  void sync() const;
+  /// Sorted.
+  std::vector<std::string> children() const;
+  /// Removes a folder of files inside this one, as far as it can.
+  void remove(const std::string& child) const;
+
+ private:
+  std::string role_;
+  std::filesystem::path path_;
+  rocksdb::Env* env_;
+};
+
+}  // namespace weir

@@ -1,0 +1,231 @@
+#include "executor/storage/rocksdb_store.h"
+
+#include <fmt/core.h>
+#include <rocksdb/cache.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/utilities/checkpoint.h>
+
+#include <charconv>
+#include <mutex>
+
+#include "executor/storage/log.h"
+#include "executor/storage/rocksdb_folder.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view checkpoint_prefix = "checkpoint-";
+
+std::string checkpoint_name(uint64_t checkpoint) { return fmt::format("{}{}", checkpoint_prefix, checkpoint); }
+
+/// 0 if `name` is not that of a finished checkpoint.
+uint64_t checkpoint_named(std::string_view name) {
+  uint64_t number = 0;
+  if (name.starts_with(checkpoint_prefix)) std::from_chars(name.begin() + checkpoint_prefix.size(), name.end(), number);
+  return name == checkpoint_name(number) ? number : 0;
+}
+
+/// A database that nothing needs once it is closed. Its checkpoints are links to its files, in folders beside it.
+struct WorkingCopy {
+  WorkingCopy(RocksdbFolder parent_folder, std::string own_name)
+      : parent(std::move(parent_folder)), name(std::move(own_name)) {}
+  WorkingCopy(const WorkingCopy&) = delete;
+  WorkingCopy& operator=(const WorkingCopy&) = delete;
+
+  ~WorkingCopy() {
+    db.reset();
+    parent.remove(name);
+  }
+
+  void start_from(const std::string& checkpoint) {
+    origin = checkpoint;
+    rocksdb::Env& env = parent.env();
+    check(env.CreateDirIfMissing(parent.path() / name));
+    const RocksdbFolder folder("checkpoint", parent.path() / origin, &env);
+    folder.check_current_file();
+    for (const std::string& file : folder.children()) {
+      const fs::path from = parent.path() / origin / file;
+      const fs::path to = parent.path() / name / file;
+      // RocksDB never changes a table file, so the copy can share those.
+      if (file.ends_with(".sst") && env.LinkFile(from, to).ok()) continue;
+      std::string bytes;
+      check(rocksdb::ReadFileToString(&env, from, &bytes));
+      check(rocksdb::WriteStringToFile(&env, bytes, to));
+    }
+  }
+
+  void open() {
+    rocksdb::BlockBasedTableOptions tables;
+    tables.block_cache = rocksdb::NewLRUCache(size_t{32} << 20U);
+    tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+    // Indexes and filters grow with the state, so they are kept in parts, within the cache.
+    tables.cache_index_and_filter_blocks = true;
+    tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+    tables.partition_filters = true;
+
+    rocksdb::Options options = parent.options();
+    options.create_if_missing = origin.empty();
+    options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+    options.write_buffer_size = size_t{16} << 20U;
+    options.avoid_flush_during_shutdown = true;
+    // Each checkpoint copies the manifest.
+    options.max_manifest_file_size = size_t{256} << 10U;
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = rocksdb::DB::Open(options, parent.path() / name, &opened);
+    db.reset(opened);
+    check(status);
+  }
+
+  /// Damage is named where the user can still find it.
+  void check(const rocksdb::Status& status) const {
+    if (status.ok()) return;
+    std::string cause = status.ToString();
+    for (size_t at = 0; !origin.empty() && !status.IsIOError() && (at = cause.find(name)) != std::string::npos;)
+      cause.replace(at, name.size(), origin);
+    throw parent.failure(cause);
+  }
+
+  RocksdbFolder parent;
+  std::string name;
+  std::string origin;
+  std::unique_ptr<rocksdb::DB> db;
+};
+
+class RocksdbCursor final : public Store::Cursor {
+ public:
+  RocksdbCursor(std::shared_ptr<WorkingCopy> copy, std::string_view prefix, std::string_view from)
+      : copy_(std::move(copy)), limit_(after_prefix(prefix)), upper_bound_(limit_) {
+    rocksdb::ReadOptions options;
+    options.fill_cache = false;
+    if (!limit_.empty()) options.iterate_upper_bound = &upper_bound_;
+    at_.reset(copy_->db->NewIterator(options));
+    at_->Seek(std::string(prefix).append(from));
+  }
+
+  bool next() override {
+    if (std::exchange(has_begun_, true) && at_->Valid()) at_->Next();
+    if (!at_->Valid()) copy_->check(at_->status());
+    return at_->Valid();
+  }
+
+  std::string_view key() const override { return at_->key().ToStringView(); }
+  std::string_view value() const override { return at_->value().ToStringView(); }
+
+ private:
+  std::shared_ptr<WorkingCopy> copy_;
+  std::string limit_;
+  rocksdb::Slice upper_bound_;
+  std::unique_ptr<rocksdb::Iterator> at_;
+  bool has_begun_ = false;
+};
+
+class RocksdbStore final : public Store {
+ public:
+  explicit RocksdbStore(std::shared_ptr<WorkingCopy> copy) : copy_(std::move(copy)) {}
+
+  std::optional<std::string> get(std::string_view key) override {
+    std::string value;
+    const rocksdb::Status status = db().Get({}, key, &value);
+    if (status.IsNotFound()) return std::nullopt;
+    copy_->check(status);
+    return value;
+  }
+
+  std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
+    db();
+    return std::make_unique<RocksdbCursor>(copy_, prefix, from);
+  }
+
+  void write(const StoreBatch& batch) override {
+    constexpr size_t most_bytes = size_t{1} << 20U;
+    rocksdb::WriteBatch writes;
+    bool has_puts = false;
+    batch.for_each([&](StoreBatch::Op op, std::string_view key, std::string_view value) {
+      // Erasing by prefix looks at what is there, so that must be all.
+      if (writes.GetDataSize() > most_bytes || (op == StoreBatch::Op::erase_prefix && std::exchange(has_puts, false)))
+        commit(writes);
+      if (op == StoreBatch::Op::erase_prefix) return erase_prefix(key, writes);
+      has_puts = has_puts || op == StoreBatch::Op::put;
+      copy_->check(op == StoreBatch::Op::put ? writes.Put(key, value) : writes.Delete(key));
+    });
+    commit(writes);
+  }
+
+  void persist(uint64_t checkpoint) override {
+    const RocksdbFolder& parent = copy_->parent;
+    const std::string name = checkpoint_name(checkpoint);
+    rocksdb::Checkpoint* made = nullptr;
+    copy_->check(rocksdb::Checkpoint::Create(&db(), &made));
+    check_write(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(parent.path() / name));
+    parent.sync();
+    for (const std::string& child : parent.children()) {
+      if (child != name && child.starts_with(checkpoint_prefix)) parent.remove(child);
+    }
+  }
+
+ private:
+  rocksdb::DB& db() {
+    if (!is_open_) {
+      const std::lock_guard lock(opening_);
+      if (!copy_->db) copy_->open();
+      is_open_ = true;
+    }
+    return *copy_->db;
+  }
+
+  /// After a failure RocksDB refuses all writes until it is resumed.
+  void check_write(const rocksdb::Status& status) {
+    if (!status.ok()) db().Resume().PermitUncheckedError();
+    copy_->check(status);
+  }
+
+  void commit(rocksdb::WriteBatch& writes) {
+    rocksdb::WriteOptions options;
+    options.disableWAL = true;
+    check_write(db().Write(options, &writes));
+    writes.Clear();
+  }
+
+  /// Many range deletes slow every read, so a few keys are deleted one by one.
+  void erase_prefix(std::string_view prefix, rocksdb::WriteBatch& writes) {
+    constexpr size_t few = 256;
+    const auto cursor = scan(prefix, "");
+    for (size_t count = 0; cursor->next(); ++count) {
+      if (count == few) return copy_->check(writes.DeleteRange(prefix, after_prefix(prefix)));
+      copy_->check(writes.Delete(cursor->key()));
+    }
+  }
+
+  std::shared_ptr<WorkingCopy> copy_;
+  std::mutex opening_;
+  std::atomic<bool> is_open_ = false;
+};
+
+}  // namespace
+
+OpenedStore open_durable_store(const fs::path& data_folder, rocksdb::Env* env) {
+  const RocksdbFolder parent("state", data_folder / "state", env);
+  parent.create();
+  uint64_t latest = 0;
+  for (const std::string& child : parent.children()) {
+    latest = std::max(latest, checkpoint_named(child));
+    if (checkpoint_named(child) == 0) parent.remove(child);
+  }
+  const auto copy = std::make_shared<WorkingCopy>(parent, "working-" + new_history());
+  if (latest != 0) {
+    copy->start_from(checkpoint_name(latest));
+    copy->open();
+  }
+  return {std::make_unique<RocksdbStore>(copy), latest, parent.path() / checkpoint_name(latest)};
+}
+
+std::unique_ptr<Store> make_temporary_store() {
+  std::error_code ignored;
+  return std::make_unique<RocksdbStore>(std::make_shared<WorkingCopy>(
+      RocksdbFolder("spilled state", fs::temp_directory_path(ignored), nullptr), "weir-" + new_history()));
+}
+
+}  // namespace weir
