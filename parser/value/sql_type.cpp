@@ -34,7 +34,10 @@ Storage SqlType::storage() const {
   return is(TypeKind::decimal) && precision > max_narrow_precision ? Storage::int128 : Storage::int64;
 }
 
-bool SqlType::operator==(const SqlType& other) const = default;
+// Spelt out, because clang-tidy 16 crashes on the default one, which recurs through `Field`.
+bool SqlType::operator==(const SqlType& other) const {
+  return kind == other.kind && precision == other.precision && scale == other.scale && fields == other.fields;
+}
 
 std::string to_string(const SqlType& type) {
   static constexpr std::array names{"NULL",   "BOOLEAN",   "TINYINT",  "SMALLINT",      "INT",
