@@ -148,6 +148,7 @@ struct Watermark {
 struct Creation {
   Name name;
   bool if_not_exists = false;
+  bool or_replace = false;
   std::vector<Option> options;
 };
 
@@ -163,6 +164,13 @@ struct CreateView : Creation {
 
 struct CreateSink : Creation {
   TableSource source;
+};
+
+/// Adds columns or sets options.
+struct AlterStream {
+  Name name;
+  std::vector<ColumnDefinition> columns;
+  std::vector<Option> options;
 };
 
 struct ValuesRow {
@@ -217,9 +225,13 @@ struct Set {
 
 struct Checkpoint {};
 
+struct Savepoint {
+  Name path;
+};
+
 struct Statement {
-  std::variant<Select, CreateStream, CreateView, CreateSink, Insert, Explain, AdvanceWatermark, Show, ShowCreate,
-               Describe, Drop, Set, Checkpoint>
+  std::variant<Select, CreateStream, CreateView, CreateSink, AlterStream, Insert, Explain, AdvanceWatermark, Show,
+               ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint>
       node;
   Span span;
 };

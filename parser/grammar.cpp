@@ -156,7 +156,7 @@ struct Column
            opt<sor<PrimaryKey, Refuse<"a METADATA column", Is<"METADATA">>>>, Comment> {};
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
 struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, sor<PrimaryKey, Column>> {};
-struct Create : seq<Is<"CREATE">, opt<Is<"TEMPORARY">>> {};
+struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<Is<"TEMPORARY">>> {};
 struct CreateStream : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>,
                            Comment, opt<Options>> {};
 struct CreateView
@@ -164,6 +164,16 @@ struct CreateView
            opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, sor<Query, Subquery>> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
                          sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, sor<Query, Subquery>>>, opt<Options>> {};
+struct Alter
+    : Make<
+          Kind::alter, Is<"ALTER">,
+          opt<Refuse<"ALTER of a view or sink, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW", "SINK">>>,
+          AnyOf<"STREAM", "TABLE">, Name,
+          sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>, PrimaryKey,
+                                 Parens<Commas<Column>>, seq<Is<"COLUMN">, Column>, Column>>,
+              seq<Is<"SET">, Parens<Commas<Option>>>,
+              Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
+struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
 struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Parens<Commas<Name>>>,
                      opt<Refuse<"INSERT with a query", QueryStart>>, Is<"VALUES">,
                      Commas<Make<Kind::values_row, Parens<Commas<Expression>>>>> {};
@@ -181,15 +191,14 @@ struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition,
                    opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
 struct MissingStatement
-    : sor<Refuse<"CREATE OR REPLACE", Phrase<"CREATE", "OR", "REPLACE">>,
-          Refuse<"CREATE AGGREGATE", Phrase<"CREATE", "AGGREGATE">>,
+    : sor<Refuse<"CREATE AGGREGATE", Phrase<"CREATE", "AGGREGATE">>,
           Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>,
-          Refuse<"CREATE SAVEPOINT", Phrase<"CREATE", "SAVEPOINT">>, Refuse<"ALTER", Is<"ALTER">>,
+
           Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
           Refuse<"SUBSCRIBE in a script", Is<"SUBSCRIBE">>, Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>,
           Refuse<"VALUES as a query", Is<"VALUES">>, Refuse<"a statement in parentheses", Is<"(">>> {};
-struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Insert, Explain, Advance,
-                       ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
+struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Alter, Savepoint, Insert, Explain,
+                       Advance, ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "parser/syntax_tree.h"
 #include "parser/value/text.h"
 
@@ -18,21 +20,33 @@ ast::Option build_option(Node node) {
   return {strings[0].name(), strings[1].name()};
 }
 
+std::vector<ast::Option> build_options(Node node) {
+  std::vector<ast::Option> options;
+  for (const Node option : node.all(Kind::option)) options.push_back(build_option(option));
+  return options;
+}
+
 ast::Creation build_creation(Node node) {
-  ast::Creation creation{name_in(node), node.has(Kind::condition), {}};
-  for (const Node option : node.all(Kind::option)) creation.options.push_back(build_option(option));
-  return creation;
+  if (node.has(Kind::condition) && node.has(Kind::replace))
+    throw UserError(ErrorCode::invalid, "OR REPLACE and IF NOT EXISTS contradict each other",
+                    node.get(Kind::condition).span());
+  return {name_in(node), node.has(Kind::condition), node.has(Kind::replace), build_options(node)};
+}
+
+std::vector<ast::ColumnDefinition> build_columns(Node node) {
+  std::vector<ast::ColumnDefinition> columns;
+  for (const Node column : node.all(Kind::column)) {
+    if (const auto type = column.find(Kind::type)) {
+      columns.push_back({name_in(column), build_type(*type), column.has(Kind::not_null)});
+    } else {
+      columns.push_back({name_in(column), build_expression(column.get(Kind::expression))});
+    }
+  }
+  return columns;
 }
 
 ast::CreateStream build_create_stream(Node node) {
-  ast::CreateStream create{build_creation(node), {}, {}};
-  for (const Node column : node.all(Kind::column)) {
-    if (const auto type = column.find(Kind::type)) {
-      create.columns.push_back({name_in(column), build_type(*type), column.has(Kind::not_null)});
-    } else {
-      create.columns.push_back({name_in(column), build_expression(column.get(Kind::expression))});
-    }
-  }
+  ast::CreateStream create{build_creation(node), build_columns(node), {}};
   for (const Node watermark : node.all(Kind::watermark)) {
     const Node column = watermark.get(Kind::reference);
     if (create.watermark) throw UserError(ErrorCode::invalid, "a stream has only one WATERMARK", watermark.span());
@@ -67,6 +81,10 @@ decltype(ast::Statement::node) build_statement(Node node) {
       return ast::CreateView{build_creation(node), node.has(Kind::materialized), build_query(node.get(Kind::query))};
     case Kind::create_sink:
       return ast::CreateSink{build_creation(node), build_source(node)};
+    case Kind::alter:
+      return ast::AlterStream{name_in(node), build_columns(node), build_options(node)};
+    case Kind::savepoint:
+      return ast::Savepoint{node.get(Kind::string).name()};
     case Kind::insert:
       return build_insert(node);
     case Kind::explain:
@@ -88,6 +106,28 @@ decltype(ast::Statement::node) build_statement(Node node) {
     default:
       return ast::Select{build_query(node)};
   }
+}
+
+void append_outline(std::string& out, Node node) {
+  if (node.kind() == Kind::replace || node.kind() == Kind::condition) return;
+  out += fmt::format("({} ", static_cast<int>(node.kind()));
+  const std::vector<Node> children = node.children();
+  for (const Node child : children) append_outline(out, child);
+  if (node.kind() == Kind::string) {
+    out += node.text();
+  } else if (node.kind() == Kind::name) {
+    out += quoted_with('"', lower_case(node.name().text));
+  } else if (children.empty()) {
+    std::ranges::remove_copy_if(lower_case(node.text()), std::back_inserter(out), is_space);
+  }
+  out += ')';
+}
+
+std::string outline_of(std::string_view script) {
+  const std::vector<syntax::Entry> entries = syntax::recognize(script);
+  std::string outline;
+  append_outline(outline, Node(script, entries.data()));
+  return outline;
 }
 
 void check_text(std::string_view script) {
@@ -113,6 +153,8 @@ std::vector<ast::Statement> parse_script(std::string_view script) {
     statements.push_back({build_statement(node), node.span()});
   return statements;
 }
+
+bool say_the_same(std::string_view a, std::string_view b) { return outline_of(a) == outline_of(b); }
 
 UserError nested_too_deeply(Span span) {
   return {ErrorCode::limit, fmt::format("the SQL is nested deeper than the limit of {} levels", max_sql_nesting), span};

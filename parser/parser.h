@@ -13,6 +13,10 @@ inline constexpr size_t max_sql_nesting = 200;
 /// Parses statements separated by semicolons. Throws a UserError with a span into `script`.
 std::vector<ast::Statement> parse_script(std::string_view script);
 
+/// Whether two valid scripts differ at most in spaces, comments, letter case outside strings, `OR REPLACE` and
+/// `IF NOT EXISTS`.
+bool say_the_same(std::string_view a, std::string_view b);
+
 UserError nested_too_deeply(Span span);
 
 }  // namespace weir

@@ -64,6 +64,8 @@ enum class Kind : uint8_t {
   create_stream,
   create_view,
   create_sink,
+  alter,
+  replace,
   materialized,
   condition,
   column,
@@ -81,6 +83,7 @@ enum class Kind : uint8_t {
   cascade,
   set,
   checkpoint,
+  savepoint,
 };
 
 /// Nodes lie in one array, each before its descendants.

@@ -28,6 +28,7 @@ enum class ErrorCode : uint8_t {
   storage,
   disk_full,
   cancelled,
+  replaced,
   internal,
 };
 

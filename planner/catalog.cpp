@@ -3,11 +3,23 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
 
 #include "parser/value/text.h"
 
 namespace weir {
+
+Settings Definition::settings() const {
+  Settings settings;
+  settings.set({{std::string(Settings::zone_key), {}}, {zone, {}}});
+  return settings;
+}
+
+std::vector<Definition> CatalogEntry::statements() const {
+  std::vector<Definition> all =
+      stream() != nullptr && !reads.empty() ? reads[0]->statements() : std::vector<Definition>{};
+  all.push_back(origin);
+  return all;
+}
 
 const PhysicalPlan* CatalogEntry::plan() const {
   if (stream() != nullptr) return nullptr;
@@ -18,6 +30,16 @@ const PhysicalPlan* CatalogEntry::plan() const {
 std::string_view to_string(ast::ObjectKind kind) {
   static constexpr std::array names{"stream", "view", "sink"};
   return names.at(static_cast<size_t>(kind));
+}
+
+std::string describe(const CatalogEntry& entry) {
+  return fmt::format("the {} {}", to_string(entry.kind()), shown(entry.name));
+}
+
+bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name) {
+  return std::ranges::any_of(reads, [name](const CatalogEntryPtr& read) {
+    return same_name(read->name, name) || leads_to(read->reads, name);
+  });
 }
 
 CatalogEntryPtr Catalog::find(std::string_view name) const {
@@ -34,7 +56,7 @@ CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKin
   }
   if (entry) return entry;
   const bool system = lower_case(name.text).starts_with("sys.");
-  std::vector<std::string> names = system ? names_of(builtins_.system_tables) : std::vector<std::string>{};
+  std::vector<std::string> names = system ? names_of(builtins_->system_tables) : std::vector<std::string>{};
   for (const CatalogEntryPtr& other : entries_) {
     if (!system && (!kind || other->kind() == *kind)) names.push_back(other->name);
   }
@@ -44,14 +66,16 @@ CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKin
 }
 
 std::vector<CatalogEntryPtr> Catalog::dependents(const std::string& name) const {
-  std::set<std::string> reached{name};
   std::vector<CatalogEntryPtr> found;
-  for (const CatalogEntryPtr& entry : entries_) {
-    if (std::ranges::none_of(entry->reads, [&](const std::string& read) { return reached.contains(read); })) continue;
-    reached.insert(entry->name);
-    found.insert(found.begin(), entry);
-  }
+  std::ranges::copy_if(entries_, std::back_inserter(found), [&](const CatalogEntryPtr& entry) {
+    return entry->name != name && leads_to(entry->reads, name);
+  });
   return found;
+}
+
+void Catalog::put(CatalogEntryPtr entry) {
+  const auto old = std::ranges::find(entries_, find(entry->name));
+  (old != entries_.end() ? *old : entries_.emplace_back()) = std::move(entry);
 }
 
 }  // namespace weir

@@ -7,12 +7,22 @@
 
 namespace weir {
 
+/// A statement that defines or drops something, with what it needs to mean the same again.
+struct Definition {
+  std::string sql;
+  std::string zone;
+  /// Where its relative paths start.
+  std::string folder;
+
+  Settings settings() const;
+};
+
+/// One version of a stream, view or sink. Binding `origin` among `reads` alone gives the same entry again.
 struct CatalogEntry {
   std::string name;
-  /// The statement that made it.
-  std::string sql;
-  /// The objects that it names, which cannot be dropped from under it.
-  std::vector<std::string> reads;
+  Definition origin;
+  /// The objects that it names, as they were then. For an `ALTER`, that is the stream before it.
+  std::vector<CatalogEntryPtr> reads;
   std::variant<StreamDefinition, ViewDefinition, SinkDefinition> definition;
 
   ast::ObjectKind kind() const { return static_cast<ast::ObjectKind>(definition.index()); }
@@ -22,36 +32,49 @@ struct CatalogEntry {
 
   /// The query that runs under this name, if any.
   const PhysicalPlan* plan() const;
+  /// Its `CREATE`, then each `ALTER`.
+  std::vector<Definition> statements() const;
 };
 
-using CatalogEntryPtr = std::shared_ptr<const CatalogEntry>;
-
 std::string_view to_string(ast::ObjectKind kind);
+
+/// Such as `the view "spend"`.
+std::string describe(const CatalogEntry& entry);
+
+/// Whether `name` is among `reads`, at any remove.
+bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name);
 
 /// Streams, views and sinks, which share one set of names. Entries never change, so they can be shared across threads;
 /// the catalog itself is for one thread.
 class Catalog {
  public:
-  explicit Catalog(Builtins builtins) : builtins_(std::move(builtins)) {}
+  explicit Catalog(Builtins builtins) : builtins_(std::make_shared<const Builtins>(std::move(builtins))) {}
 
-  const Builtins& builtins() const { return builtins_; }
+  const Builtins& builtins() const { return *builtins_; }
 
-  /// In order of creation, so each comes after those that it reads.
+  /// Each comes after those that it reads.
   const std::vector<CatalogEntryPtr>& entries() const { return entries_; }
+
+  /// A catalog of these entries alone.
+  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries)}; }
 
   CatalogEntryPtr find(std::string_view name) const;
 
   /// Throws a UserError with the nearest name if there is none, or if it is of another kind.
   CatalogEntryPtr get(const ast::Name& name, std::optional<ast::ObjectKind> kind = {}) const;
 
-  /// All that read `name`, at any remove, each before those that it reads.
+  /// All that read `name`, at any remove, each after those that it reads.
   std::vector<CatalogEntryPtr> dependents(const std::string& name) const;
 
-  void add(CatalogEntryPtr entry) { entries_.push_back(std::move(entry)); }
+  /// It takes the place of any entry of its name.
+  void put(CatalogEntryPtr entry);
   void remove(const CatalogEntryPtr& entry) { std::erase(entries_, entry); }
 
  private:
-  Builtins builtins_;
+  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries)
+      : builtins_(std::move(builtins)), entries_(std::move(entries)) {}
+
+  std::shared_ptr<const Builtins> builtins_;
   std::vector<CatalogEntryPtr> entries_;
 };
 

@@ -2,32 +2,59 @@
 
 #include <fmt/core.h>
 
+#include "parser/parser.h"
 #include "parser/value/text.h"
 #include "planner/query_binder.h"
+#include "planner/view_options.h"
 
 namespace weir {
 namespace {
 
-void check_new_name(const ast::Name& name, const Catalog& catalog) {
-  if (const CatalogEntryPtr existing = catalog.find(name.text)) {
-    throw UserError(ErrorCode::already_exists,
-                    fmt::format("the {} {} already exists", to_string(existing->kind()), shown(existing->name)),
-                    name.span, "drop it first, or write IF NOT EXISTS");
-  }
-  if (name.text.empty() || printable(name.text) != name.text || lower_case(name.text).starts_with("sys.")) {
-    throw UserError(ErrorCode::invalid, "a name cannot be empty, hold control characters or start with \"sys.\"",
-                    name.span);
-  }
+ast::ObjectKind kind_of(const ast::Statement& creation) {
+  if (std::holds_alternative<ast::CreateStream>(creation.node)) return ast::ObjectKind::stream;
+  return std::holds_alternative<ast::CreateView>(creation.node) ? ast::ObjectKind::view : ast::ObjectKind::sink;
 }
 
-void bind_view(const ast::CreateView& create, const Catalog& catalog, const Settings& settings, CatalogEntry& entry) {
-  if (!create.options.empty())
-    throw unsupported("the view option " + shown(create.options[0].key.text), create.options[0].key.span);
-  PhysicalPlan plan =
-      plan_query(*create.query, catalog, settings, create.materialized ? QueryMode::continuous : QueryMode::one_off);
+void check_name(const ast::Statement& statement, const Catalog& catalog) {
+  const ast::Creation& creation = *creation_of(statement);
+  const auto& [name, span] = creation.name;
+  if (const CatalogEntryPtr existing = catalog.find(name)) {
+    const bool is_replaceable = existing->kind() == kind_of(statement) && existing->stream() == nullptr;
+    if (creation.or_replace && is_replaceable) return;
+    throw UserError(ErrorCode::already_exists, describe(*existing) + " already exists", span,
+                    is_replaceable                           ? "write OR REPLACE to change it, or IF NOT EXISTS"
+                    : existing->kind() == kind_of(statement) ? "change it with ALTER STREAM, or drop it first"
+                                                             : "drop it first, or choose another name");
+  }
+  if (name.empty() || printable(name) != name || lower_case(name).starts_with("sys."))
+    throw UserError(ErrorCode::invalid, "a name cannot be empty, hold control characters or start with \"sys.\"", span);
+}
+
+void bind_view(const ast::CreateView& create, const Catalog& catalog, CatalogEntry& entry) {
+  const Options options(create.options, create.name.span);
+  options.check_known(view_option_names());
+  for (const ast::Option& option : create.options) {
+    if (!create.materialized && !same_name(option.key.text, discard_history_option))
+      throw UserError(ErrorCode::invalid, "only a MATERIALIZED view takes " + shown(option.key.text), option.key.span);
+  }
+  PhysicalPlan plan = plan_query(*create.query, catalog, entry.origin.settings(),
+                                 create.materialized ? QueryMode::continuous : QueryMode::one_off);
+  bind_view_options(options, plan);
   entry.reads = plan.reads;
-  entry.definition =
-      ViewDefinition{create.query, settings, create.materialized ? std::optional{std::move(plan)} : std::nullopt};
+  entry.definition = ViewDefinition{create.query, create.materialized ? std::optional{std::move(plan)} : std::nullopt};
+}
+
+/// Binds `entry` again, with what it reads taken from `successors` where they have it.
+CatalogEntryPtr moved_over(const CatalogEntry& entry, const Catalog& successors, Span replacement) try {
+  std::vector<CatalogEntryPtr> reads = entry.reads;
+  for (CatalogEntryPtr& read : reads) {
+    if (CatalogEntryPtr successor = successors.find(read->name)) read = std::move(successor);
+  }
+  return bind_entry(entry.origin, successors.of(std::move(reads)));
+} catch (const UserError& error) {
+  // Its span is into another script.
+  throw UserError(error.code(), fmt::format("{} could not read the new view: {}", describe(entry), error.what()),
+                  replacement, "replace or drop that first");
 }
 
 }  // namespace
@@ -41,21 +68,44 @@ const ast::Creation* creation_of(const ast::Statement& statement) {
       statement.node);
 }
 
-CatalogEntry bind_creation(const ast::Statement& statement, std::string sql, const Catalog& catalog,
-                           const Settings& settings) {
-  const ast::Name& name = creation_of(statement)->name;
-  check_new_name(name, catalog);
-  CatalogEntry entry{name.text, std::move(sql), {}, {}};
+CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog) {
+  const auto entry = std::make_shared<CatalogEntry>();
+  entry->origin = std::move(origin);
+  if (const auto* alter = std::get_if<ast::AlterStream>(&statement.node)) {
+    const CatalogEntryPtr& before = entry->reads.emplace_back(catalog.get(alter->name, ast::ObjectKind::stream));
+    entry->name = before->name;
+    entry->origin.folder = before->origin.folder;
+    entry->definition = bind_alteration(*alter, *before->stream(), catalog);
+    return entry;
+  }
+  entry->name = creation_of(statement)->name.text;
   if (const auto* stream = std::get_if<ast::CreateStream>(&statement.node)) {
-    entry.definition = bind_stream(*stream, catalog, settings);
+    entry->definition = bind_stream(*stream, catalog, entry->origin.settings());
   } else if (const auto* view = std::get_if<ast::CreateView>(&statement.node)) {
-    bind_view(*view, catalog, settings, entry);
+    bind_view(*view, catalog, *entry);
   } else {
-    SinkDefinition sink = bind_sink(std::get<ast::CreateSink>(statement.node), catalog, settings);
-    entry.reads = sink.plan ? sink.plan->reads : std::vector{sink.feed.name};
-    entry.definition = std::move(sink);
+    SinkDefinition sink = bind_sink(std::get<ast::CreateSink>(statement.node), catalog, entry->origin.settings());
+    entry->reads = sink.plan ? sink.plan->reads : std::vector{catalog.find(sink.feed.name)};
+    entry->definition = std::move(sink);
   }
   return entry;
+}
+
+CatalogEntryPtr bind_entry(const Definition& origin, const Catalog& catalog) {
+  return bind_entry(parse_script(origin.sql).at(0), origin, catalog);
+}
+
+std::vector<CatalogEntryPtr> bind_creation(const ast::Statement& statement, Definition origin, const Catalog& catalog) {
+  check_name(statement, catalog);
+  const ast::Name& name = creation_of(statement)->name;
+  Catalog added = catalog.of({bind_entry(statement, std::move(origin), catalog)});
+  if (const CatalogEntryPtr old = catalog.find(name.text)) {
+    if (leads_to(added.entries()[0]->reads, name.text))
+      throw UserError(ErrorCode::invalid, describe(*old) + " would read itself", name.span);
+    for (const CatalogEntryPtr& dependent : catalog.dependents(old->name))
+      added.put(moved_over(*dependent, added, name.span));
+  }
+  return added.entries();
 }
 
 const ConnectorSignature& bind_connector(const Options& options, ConnectorSignature::Role role,

@@ -4,13 +4,20 @@
 
 namespace weir {
 
-/// Each checks a `CREATE` in full, and changes nothing. They throw UserErrors with spans.
+/// Each checks a statement in full, and changes nothing. They throw UserErrors with spans.
 StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings);
+StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream, const Catalog& catalog);
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings);
 
-/// The entry that a `CREATE` statement, whose text is `sql`, would add.
-CatalogEntry bind_creation(const ast::Statement& statement, std::string sql, const Catalog& catalog,
-                           const Settings& settings);
+/// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.
+CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog);
+
+/// The same for a statement that was accepted before.
+CatalogEntryPtr bind_entry(const Definition& origin, const Catalog& catalog);
+
+/// The entries that a `CREATE` adds, each after those that it reads: its own, and if it replaces a view, a new one for
+/// everything that reads that.
+std::vector<CatalogEntryPtr> bind_creation(const ast::Statement& statement, Definition origin, const Catalog& catalog);
 
 /// The common part of `statement`, if it is a `CREATE`.
 const ast::Creation* creation_of(const ast::Statement& statement);

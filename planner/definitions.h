@@ -40,15 +40,20 @@ struct StreamDefinition {
   std::optional<Duration> idle_timeout;
   std::optional<Duration> idle_advance;
   std::optional<Deduplication> dedup;
+  /// By arrival.
+  Duration retention = forever;
+  uint64_t retention_bytes = UINT64_MAX;
 
   /// Empty for a stream that is sent its rows.
   std::string connector;
   Options options;
+
+  /// With all its alterations.
+  ast::CreateStream statement;
 };
 
 struct ViewDefinition {
   ast::QueryPtr query;
-  Settings settings;
   /// Set for a materialized view.
   std::optional<PhysicalPlan> plan;
 };
@@ -65,6 +70,8 @@ struct SinkDefinition {
   Shape shape;
   /// The visible leaves that tell rows apart. None where rows are only ever added, or there is only one.
   std::vector<size_t> key;
+  /// A visible leaf that rises with `Shape::age_leaf`, if there is one.
+  std::optional<size_t> time;
 };
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "parser/value/interval_text.h"
+#include "parser/value/size_text.h"
 #include "parser/value/text.h"
 #include "parser/value/value.h"
 
@@ -67,6 +68,16 @@ std::optional<Duration> Options::duration(std::string_view key, std::optional<Du
   if (const auto parsed = parse_duration(option->value.text)) return parsed;
   throw bad_value(*option, "a duration such as '500 ms', '10 s', '5 min', '1 h' or '7 d'");
 }
+
+std::optional<uint64_t> Options::size(std::string_view key) const {
+  const ast::Option* option = find(key);
+  if (option == nullptr) return std::nullopt;
+  if (same_name(option->value.text, "off")) return UINT64_MAX;
+  if (const auto parsed = parse_size(option->value.text); parsed > 0U) return parsed;
+  throw bad_value(*option, "a size such as '500 KiB', '64 MiB' or '10 GiB'");
+}
+
+bool Options::flag(std::string_view key) const { return choice(key, std::array<std::string, 2>{"false", "true"}) == 1; }
 
 std::optional<int64_t> Options::integer(std::string_view key, int64_t least, int64_t most) const {
   const ast::Option* option = find(key);

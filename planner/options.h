@@ -26,6 +26,9 @@ class Options {
   std::optional<size_t> choice(std::string_view key, std::span<const std::string> choices) const;
   /// `'off'` gives nothing.
   std::optional<Duration> duration(std::string_view key, std::optional<Duration> fallback = {}) const;
+  /// A positive number of bytes. `'off'` gives the greatest.
+  std::optional<uint64_t> size(std::string_view key) const;
+  bool flag(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key, int64_t least, int64_t most = INT64_MAX) const;
   std::optional<double> number(std::string_view key, double least, double most) const;
 

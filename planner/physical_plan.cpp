@@ -111,6 +111,7 @@ PhysicalPlan make_physical(LogicalNode root, bool keep_key, bool keep_late_rows)
   plan.scan = std::get<Scan>(scan->operation);
   plan.scanned = std::move(needed);
   plan.scan_leaves = scan->shape.leaves;
+  plan.input_retracts = scan->shape.retracts;
   return plan;
 }
 

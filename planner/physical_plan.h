@@ -22,12 +22,28 @@ struct LateOutput {
   std::vector<std::optional<size_t>> sources;
 };
 
+/// What a continuous query starts from, and what it keeps.
+struct ViewOptions {
+  bool from_now = false;
+  /// How long rows are kept after their `Shape::age_leaf`.
+  std::optional<Duration> retention;
+  /// Whether rows are kept only as long as the stream's rows that they pass on.
+  bool trimmed_with_stream = false;
+  /// If not given, the engine's.
+  std::optional<uint64_t> state_limit;
+  bool discards_history = false;
+};
+
+struct CatalogEntry;
+using CatalogEntryPtr = std::shared_ptr<const CatalogEntry>;
+
 /// What a pipeline runs, as plain data.
 struct PhysicalPlan {
   Scan scan;
   /// Which of the scan's leaves some step reads. The others need not be decoded.
   std::vector<bool> scanned;
   Schema scan_leaves;
+  bool input_retracts = false;
   std::vector<Step> steps;
 
   /// The visible columns' leaves come first.
@@ -37,8 +53,10 @@ struct PhysicalPlan {
   /// Provisional rows of open windows are published at most this often.
   Duration publish_every{};
 
-  /// The catalog objects that the query names.
-  std::vector<std::string> reads;
+  ViewOptions options;
+
+  /// The catalog objects that the query itself names.
+  std::vector<CatalogEntryPtr> reads;
   std::vector<std::string> notices;
 };
 

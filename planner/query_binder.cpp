@@ -39,14 +39,14 @@ bool has_time_window(const ast::Query& query) {
 
 class QueryBinder {
  public:
-  QueryBinder(QueryContext& context, TimeZone zone, const NamedQueries* named, size_t depth)
-      : context_(context), zone_(std::move(zone)), named_(named), depth_(depth) {}
+  QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone, const NamedQueries* named, size_t depth)
+      : context_(context), catalog_(catalog), zone_(std::move(zone)), named_(named), depth_(depth) {}
 
   LogicalNode bind(const ast::Query& query, Timing timing, size_t next_named = 0) const {
     if (depth_ > max_sql_nesting) throw nested_too_deeply(query.span);
     if (next_named < query.with.size()) {
       const NamedQueries named{query.with[next_named], named_};
-      return deeper(zone_, &named).bind(query, timing, next_named + 1);
+      return deeper(&named).bind(query, timing, next_named + 1);
     }
     // The batch answer leaves no row out at any level.
     const auto asks_for_batch = [&] {
@@ -73,9 +73,7 @@ class QueryBinder {
  private:
   const Builtins& builtins() const { return context_.catalog.builtins(); }
 
-  QueryBinder deeper(const TimeZone& zone, const NamedQueries* named) const {
-    return {context_, zone, named, depth_ + 1};
-  }
+  QueryBinder deeper(const NamedQueries* named) const { return {context_, catalog_, zone_, named, depth_ + 1}; }
 
   static std::string alias_of(const ast::From& from) {
     const auto* table = std::get_if<ast::TableName>(&from.source);
@@ -140,7 +138,7 @@ class QueryBinder {
   LogicalNode bind_from(const ast::From& from, Timing timing) const {
     const auto* table = std::get_if<ast::TableName>(&from.source);
     LogicalNode node = table != nullptr ? bind_table(*table, timing)
-                                        : deeper(zone_, named_).bind(*std::get<ast::QueryPtr>(from.source), timing);
+                                        : deeper(named_).bind(*std::get<ast::QueryPtr>(from.source), timing);
     return from.window ? assign_windows(std::move(node), *from.window, alias_of(from)) : std::move(node);
   }
 
@@ -178,7 +176,7 @@ class QueryBinder {
   LogicalNode bind_table(const ast::TableName& table, Timing timing) const {
     for (const NamedQueries* named = named_; named != nullptr && !table.late; named = named->earlier) {
       if (same_name(named->latest.name.text, table.name.text))
-        return deeper(zone_, named->earlier).bind(*named->latest.query, timing);
+        return deeper(named->earlier).bind(*named->latest.query, timing);
     }
     if (const auto system = find_field(builtins().system_tables, table.name.text)) {
       if (context_.mode == QueryMode::continuous)
@@ -186,8 +184,8 @@ class QueryBinder {
       const Field& found = builtins().system_tables[*system];
       return scan(Scan::Source::system, found.name, numbered_rows(found.type.fields));
     }
-    const CatalogEntryPtr entry = context_.catalog.get(table.name);
-    context_.reads.push_back(entry->name);
+    const CatalogEntryPtr entry = catalog_.get(table.name);
+    if (&catalog_ == &context_.catalog) context_.reads.push_back(entry);
     const PhysicalPlan* plan = entry->plan();
     if (table.late) {
       if (plan != nullptr && plan->late) return scan(Scan::Source::late, entry->name, plan->late->shape);
@@ -197,13 +195,14 @@ class QueryBinder {
                       shown(entry->name)),
           table.name.span);
     }
-    if (const StreamDefinition* stream = entry->stream()) return scan(Scan::Source::stream, entry->name, stream->shape);
-    const ViewDefinition* view = entry->view();
-    if (view == nullptr)
+    if (const StreamDefinition* stream = entry->stream()) {
+      context_.stream = entry;
+      return scan(Scan::Source::stream, entry->name, stream->shape);
+    }
+    if (entry->view() == nullptr)
       throw UserError(ErrorCode::invalid, shown(entry->name) + " is a sink, which cannot be read", table.name.span);
-    // Rows that a view only passes on are read from their stream, so each is judged by the watermark that it met there.
-    if (plan == nullptr || (plan->output.in_arrival_order && context_.mode == QueryMode::continuous)) {
-      return expand(*view, table.name, plan == nullptr ? timing : Timing{});
+    if (plan == nullptr || (plan->output.in_arrival_order && context_.sees_through_views)) {
+      return expand(*entry, table.name, plan == nullptr ? timing : Timing{});
     }
     return scan(Scan::Source::view, entry->name, as_read(plan->output));
   }
@@ -216,9 +215,11 @@ class QueryBinder {
     return shape;
   }
 
-  LogicalNode expand(const ViewDefinition& view, const ast::Name& name, Timing timing) const {
+  /// A view sees what it reads as that was when the view was made, so it keeps its columns.
+  LogicalNode expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const {
     try {
-      return deeper(view.settings.zone, nullptr).bind(*view.query, timing);
+      return QueryBinder(context_, catalog_.of(view.reads), view.origin.settings().zone, nullptr, depth_ + 1)
+          .bind(*view.view()->query, timing);
     } catch (const UserError& error) {
       // Its span is into another script.
       if (error.code() == ErrorCode::limit) throw nested_too_deeply(name.span);
@@ -227,6 +228,7 @@ class QueryBinder {
   }
 
   QueryContext& context_;
+  const Catalog& catalog_;
   TimeZone zone_;
   const NamedQueries* named_;
   size_t depth_;
@@ -239,9 +241,16 @@ bool sorts_changes(const LogicalNode& node) {
          sorts_changes(node.inputs[0]);
 }
 
-void warn_if_dedup_is_shorter(PhysicalPlan& plan, const Catalog& catalog) {
-  if (plan.scan.source != Scan::Source::stream) return;
-  const auto& dedup = catalog.find(plan.scan.name)->stream()->dedup;
+/// Whether a window stands over a stream's rows that a materialized view has passed on. A view's rows do not carry the
+/// watermark that they met in their stream, by which each must be judged.
+bool windows_passed_rows(const LogicalNode& node, bool is_below_window = false) {
+  if (const auto* scan = std::get_if<Scan>(&node.operation))
+    return is_below_window && scan->source == Scan::Source::view && node.shape.in_arrival_order;
+  const auto* aggregate = std::get_if<Aggregate>(&node.operation);
+  return windows_passed_rows(node.inputs[0], is_below_window || (aggregate != nullptr && aggregate->time));
+}
+
+void warn_if_dedup_is_shorter(PhysicalPlan& plan, const std::optional<Deduplication>& dedup) {
   for (const Step& step : plan.steps) {
     const auto* aggregate = std::get_if<Aggregate>(&step.operation);
     if (!dedup || aggregate == nullptr || !aggregate->time) continue;
@@ -258,16 +267,24 @@ void warn_if_dedup_is_shorter(PhysicalPlan& plan, const Catalog& catalog) {
 
 PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode) {
   QueryContext context{catalog, mode};
-  LogicalNode root = QueryBinder(context, settings.zone, nullptr, 0).bind(query, {});
+  const auto bind = [&] {
+    context.reads.clear();
+    context.notices.clear();
+    return QueryBinder(context, catalog, settings.zone, nullptr, 0).bind(query, {});
+  };
+  LogicalNode root = bind();
   if (sorts_changes(root)) {
     context.mode = QueryMode::one_off;
-    root = QueryBinder(context, settings.zone, nullptr, 0).bind(query, {});
+    root = bind();
+  } else if (mode == QueryMode::continuous && windows_passed_rows(root)) {
+    context.sees_through_views = true;
+    root = bind();
   }
   PhysicalPlan plan = make_physical(std::move(root), mode != QueryMode::one_off, mode == QueryMode::continuous);
   plan.publish_every = context.publish_every;
   plan.reads = std::move(context.reads);
   plan.notices = std::move(context.notices);
-  if (mode == QueryMode::continuous) warn_if_dedup_is_shorter(plan, catalog);
+  if (mode == QueryMode::continuous && context.stream) warn_if_dedup_is_shorter(plan, context.stream->stream()->dedup);
   return plan;
 }
 

@@ -17,7 +17,11 @@ enum class QueryMode : uint8_t {
 struct QueryContext {
   const Catalog& catalog;
   QueryMode mode;
-  std::vector<std::string> reads{};
+  /// Whether a materialized view that only passes rows on is read from their stream.
+  bool sees_through_views = false;
+  std::vector<CatalogEntryPtr> reads{};
+  /// The stream that it scans, if it does.
+  CatalogEntryPtr stream{};
   std::vector<std::string> notices{};
   Duration publish_every{};
 };

@@ -34,6 +34,15 @@ Shape Shape::unshadowed() const {
   return shape;
 }
 
+std::optional<size_t> Shape::age_leaf() const {
+  if (window) return window->end;
+  for (const TimeBasis basis : {TimeBasis::event, TimeBasis::processing}) {
+    const auto found = std::ranges::find(traits, basis, &LeafTraits::basis);
+    if (found != traits.end()) return static_cast<size_t>(found - traits.begin());
+  }
+  return std::nullopt;
+}
+
 std::vector<size_t> Shape::full_key() const {
   std::vector<size_t> all = key;
   if (window) all.insert(all.begin(), {window->start, window->end});

@@ -56,6 +56,9 @@ struct Shape {
   /// As `WHERE` and the arguments of aggregates see it: with the shadowed columns in place of the window's.
   Shape unshadowed() const;
 
+  /// The time by which a row ages: its window's end, or else its own event or arrival time.
+  std::optional<size_t> age_leaf() const;
+
   /// The window's bounds, then `key`.
   std::vector<size_t> full_key() const;
 };

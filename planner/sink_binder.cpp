@@ -5,6 +5,7 @@
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
 #include "planner/query_binder.h"
+#include "planner/view_options.h"
 
 namespace weir {
 namespace {
@@ -48,6 +49,14 @@ std::vector<size_t> sink_key(const Shape& shape, const ast::Name& sink) {
                   sink.span, fmt::format("add {} to the view's SELECT", missing));
 }
 
+std::optional<size_t> visible_time(const Shape& shape) {
+  if (!shape.window) return shape.age_leaf();
+  const auto [bounds, needed] = selected_bounds(shape, shape.window->spec);
+  if (!needed.empty() || (shape.in_arrival_order && shape.traits[bounds.back()].role == WindowRole::start))
+    return std::nullopt;
+  return bounds.back();
+}
+
 }  // namespace
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
@@ -58,17 +67,21 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
       bind_connector(sink.options, ConnectorSignature::Role::sink, catalog.builtins());
   std::vector<std::string> known = connector.options;
   known.emplace_back("connector");
+  const auto result = find_result(create.source, catalog);
+  if (!result) std::ranges::copy(view_option_names(), std::back_inserter(known));
   sink.options.check_known(known);
   sink.connector = connector.name;
 
-  if (const auto result = find_result(create.source, catalog)) {
+  if (result) {
     std::tie(sink.feed, sink.shape) = *result;
   } else {
     sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous);
+    bind_view_options(sink.options, *sink.plan);
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
   }
   sink.key = sink_key(sink.shape, create.name);
+  sink.time = visible_time(sink.shape);
   return sink;
 }
 

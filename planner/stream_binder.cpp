@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "parser/value/text.h"
@@ -73,6 +74,7 @@ void bind_watermark(const ast::Watermark& watermark, const ExpressionBinder& bin
 
 std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefinition& stream) {
   if (!options.has("dedup.key") && !options.has("dedup.retention")) return std::nullopt;
+  if (options.has("dedup.retention") && !options.duration("dedup.retention")) return std::nullopt;
   Deduplication dedup;
   const Schema leaves = leaves_of(stream.shape.schema);
   for (const std::string& name : split_trimmed(options.required("dedup.key"), ',')) {
@@ -93,6 +95,8 @@ std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefi
 
 std::vector<std::string> known_options(const ConnectorSignature* connector, const Schema& input) {
   std::vector<std::string> known{"connector",
+                                 "retention",
+                                 "retention.bytes",
                                  "on-error",
                                  "epoch-unit",
                                  "dedup.key",
@@ -113,8 +117,7 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
 }
 
 void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
-  for (const std::string_view missing :
-       {"retention", "retention.bytes", "source.monitor-interval", "null-values", "timestamp-format"}) {
+  for (const std::string_view missing : {"source.monitor-interval", "null-values", "timestamp-format"}) {
     if (const ast::Option* option = options.find(missing))
       throw unsupported(fmt::format("the option '{}'", missing), option->key.span);
   }
@@ -135,6 +138,8 @@ void bind_options(const Options& options, const Builtins& builtins, StreamDefini
     if (options.has(key) && !stream.event_time) throw options.error(key, fmt::format("'{}' needs a WATERMARK", key));
   }
   stream.dedup = bind_dedup(options, stream);
+  stream.retention = options.duration("retention", std::chrono::days{7}).value_or(forever);
+  stream.retention_bytes = options.size("retention.bytes").value_or(UINT64_MAX);
   stream.options = options;
 }
 
@@ -149,7 +154,29 @@ StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& cat
   if (create.watermark)
     bind_watermark(*create.watermark, {catalog.builtins(), settings.zone, {stream.shape, stream.name}}, stream);
   bind_options({create.options, create.name.span}, catalog.builtins(), stream);
+  stream.statement = create;
   return stream;
+}
+
+StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream,
+                                 const Catalog& catalog) {
+  ast::CreateStream create = stream.statement;
+  create.columns.insert(create.columns.end(), alter.columns.begin(), alter.columns.end());
+  // All but the new parts were written in another script.
+  create.name.span = alter.name.span;
+  for (ast::Option& option : create.options) option.key.span = option.value.span = alter.name.span;
+
+  const Options changes(alter.options, alter.name.span);
+  const std::vector<std::string> alterable = known_options(nullptr, {});
+  for (const ast::Option& option : alter.options) {
+    const bool is_own = std::ranges::count(alterable, lower_case(option.key.text)) > 0;
+    if (same_name(option.key.text, "connector") || (!is_own && stream.options.has(option.key.text)))
+      throw UserError(ErrorCode::invalid, "where a stream's rows come from cannot be altered", option.key.span);
+  }
+  changes.check_known(alterable);
+  std::erase_if(create.options, [&](const ast::Option& option) { return changes.has(option.key.text); });
+  create.options.insert(create.options.end(), alter.options.begin(), alter.options.end());
+  return bind_stream(create, catalog, {stream.zone});
 }
 
 }  // namespace weir

@@ -83,6 +83,8 @@ Server::Server(const std::string& address, EngineOptions options)
 
 Server::~Server() = default;
 
+Engine& Server::engine() { return parts_->engine; }
+
 uint16_t Server::port() const { return parts_->acceptor.local_endpoint().port(); }
 
 std::string Server::url() const {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/engine/requests.h"
+#include "executor/engine/engine.h"
 
 namespace weir {
 
@@ -13,6 +13,8 @@ class Server {
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();
+
+  Engine& engine();
 
   uint16_t port() const;
   /// `http://HOST:PORT`

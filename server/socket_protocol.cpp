@@ -46,15 +46,17 @@ std::string id_of(const json::object& message) {
 }
 
 SubscribeRequest subscribe_request(const json::object& message) {
-  const std::array<std::string, 5> known{"type", "id", "view", "sql", "after"};
+  const std::array<std::string, 6> known{"type", "id", "view", "sql", "after", "from"};
   for (const auto& member : message) {
     const std::string_view name = member.key();
-    if (name == "last" || name == "from" || name == "numbers")
-      throw unsupported("the subscription option " + shown(name));
+    if (name == "last" || name == "numbers") throw unsupported("the subscription option " + shown(name));
     if (std::ranges::find(known, name) == known.end())
       throw UserError(ErrorCode::invalid, "no subscription option " + shown(name), {}, suggestion(name, known));
   }
   SubscribeRequest request{text_member(message, "view"), text_member(message, "sql"), text_member(message, "after")};
+  const std::string from = text_member(message, "from");
+  request.from_now = from == "now";
+  if (!from.empty() && !request.from_now) throw UserError(ErrorCode::invalid, R"("from" can only be "now")");
   if (request.view.empty() == request.sql.empty())
     throw UserError(ErrorCode::invalid, R"(a subscription needs either "view" or "sql")");
   return request;
@@ -115,14 +117,19 @@ void SocketProtocol::subscribe(const std::string& id, SubscribeRequest request) 
                     fmt::format("the id {} was already in use, and its subscription has ended", id));
   if (feeds_.size() == max_subscriptions)
     throw UserError(ErrorCode::limit, fmt::format("one socket can have at most {} subscriptions", max_subscriptions));
-  const uint64_t serial = feeds_[id].serial = ++last_serial_;
   request.wake = [post = post_, wake = wake_] { post(wake); };
-  engine_.subscribe(std::move(request), [post = post_, weak = weak_from_this(), id,
-                                         serial](Outcome<std::shared_ptr<Subscription>> outcome) {
-    post([weak, id, serial, outcome = std::move(outcome)] {
-      if (const auto self = weak.lock()) self->start_feed(id, serial, outcome);
-    });
-  });
+  ask_engine(feeds_.emplace(id, Feed{++last_serial_, std::move(request)}).first);
+}
+
+void SocketProtocol::ask_engine(Feeds::iterator feed) {
+  feed->second.subscription.reset();
+  engine_.subscribe(feed->second.request,
+                    [post = post_, weak = weak_from_this(), id = feed->first,
+                     serial = feed->second.serial](Outcome<std::shared_ptr<Subscription>> outcome) {
+                      post([weak, id, serial, outcome = std::move(outcome)] {
+                        if (const auto self = weak.lock()) self->start_feed(id, serial, outcome);
+                      });
+                    });
 }
 
 void SocketProtocol::start_feed(const std::string& id, uint64_t serial,
@@ -144,7 +151,11 @@ void SocketProtocol::start_feed(const std::string& id, uint64_t serial,
 
 bool SocketProtocol::is_backed_up() const { return replies_.size() >= max_subscriptions; }
 
-std::string SocketProtocol::message_for(Feeds::iterator feed, const Subscription::Event& event) {
+std::optional<std::string> SocketProtocol::message_for(Feeds::iterator feed, const Subscription::Event& event) {
+  if (const auto* error = std::get_if<UserError>(&event); error != nullptr && error->code() == ErrorCode::replaced) {
+    ask_engine(feed);
+    return std::nullopt;
+  }
   const std::string id = feed->first;
   return std::visit(Overloaded{
                         [&](Subscription::Reset) { return fmt::format(R"({{"type":"reset","id":{}}})", id); },
@@ -175,7 +186,7 @@ std::optional<std::string> SocketProtocol::next_message() {
         feed->second.subscription ? feed->second.subscription->poll() : std::nullopt;
     if (!event) continue;
     last_served_ = feed->first;
-    return message_for(feed, *event);
+    if (std::optional<std::string> message = message_for(feed, *event)) return message;
   }
   return std::nullopt;
 }

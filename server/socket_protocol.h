@@ -30,6 +30,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   struct Feed {
     /// Tells this subscription from an earlier one with the same id.
     uint64_t serial = 0;
+    SubscribeRequest request{};
     /// Null until the engine has started it.
     std::shared_ptr<Subscription> subscription{};
     std::unique_ptr<RowWriter> writer{};
@@ -38,8 +39,9 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   using Feeds = std::map<std::string, Feed>;
 
   void subscribe(const std::string& id, SubscribeRequest request);
+  void ask_engine(Feeds::iterator feed);
   void start_feed(const std::string& id, uint64_t serial, const Outcome<std::shared_ptr<Subscription>>& outcome);
-  std::string message_for(Feeds::iterator feed, const Subscription::Event& event);
+  std::optional<std::string> message_for(Feeds::iterator feed, const Subscription::Event& event);
 
   Engine& engine_;
   Post post_;

@@ -68,6 +68,12 @@ void Column::gather_from(const Column& source, Rows rows, Row first) {
   copy_rows(source, rows, *this, [first](size_t i) { return first + static_cast<Row>(i); });
 }
 
+ColumnPtr null_column(Storage storage, size_t size) {
+  Column column(storage, size);
+  std::fill_n(column.null_mask(), size, 1);
+  return share(std::move(column));
+}
+
 ColumnPtr gather(const Column& source, Rows rows) {
   Column gathered(source.storage(), rows.size());
   gathered.gather_from(source, rows, 0);

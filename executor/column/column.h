@@ -100,6 +100,7 @@ using ColumnPtr = std::shared_ptr<const Column>;
 inline ColumnPtr share(Column column) { return std::make_shared<const Column>(std::move(column)); }
 
 ColumnPtr gather(const Column& source, Rows rows);
+ColumnPtr null_column(Storage storage, size_t size);
 
 /// The order of sorts, `MIN` and `MAX`. NaN is the greatest double, and -0.0 is below 0.0, so that order never matters.
 template <class T>

@@ -8,7 +8,8 @@ using Views = std::vector<std::shared_ptr<LiveView>>;
 /// What a commit itself brings a view, if anything.
 std::optional<Epoch> input_of(const LiveView& view, const Commit& commit) {
   const auto update = std::ranges::find(commit.updates, view.input().stream, &StreamUpdate::stream);
-  if (update != commit.updates.end())
+  // A view may have read a file in place that is copied to the log later.
+  if (update != commit.updates.end() && !view.input_time().ended())
     return Epoch{update->batches, Frontier::of_stream(update->watermark, commit.clock)};
   if (view.input_time().clock == commit.clock || (!view.follows_clock() && view.next_tick() > commit.clock))
     return std::nullopt;
@@ -17,12 +18,16 @@ std::optional<Epoch> input_of(const LiveView& view, const Commit& commit) {
   return Epoch{{}, time};
 }
 
-void feed(LiveView& view, Epoch input, const Views& all) {
-  view.run(std::move(input), [&](Scan::Source which, const Epoch& output) {
+/// Passes what `view` gives to those that read it or have succeeded it.
+LiveView::Listener readers_of(const LiveView& view, const Views& all) {
+  return [&view, &all](Scan::Source which, const Epoch& output) {
     for (const auto& reader : all) {
-      if (reader->input().view.get() == &view && reader->plan().scan.source == which) feed(*reader, output, all);
+      if (reader->input().view.get() == &view && reader->plan().scan.source == which)
+        reader->run(output, readers_of(*reader, all));
+      if (reader->predecessor().get() == &view && which == Scan::Source::view)
+        reader->adopt(output, readers_of(*reader, all));
     }
-  });
+  };
 }
 
 }  // namespace
@@ -35,28 +40,44 @@ std::vector<std::shared_ptr<LiveView>> Dataflow::views() const {
   return alive;
 }
 
-void Dataflow::join(const std::shared_ptr<LiveView>& view, LogPosition position) {
+void Dataflow::join(const std::shared_ptr<LiveView>& view, LogPosition position, Instant clock) {
   view->begin(position);
-  view->publish(true);
+  end_epoch(*view, true, clock);
+  rejoin(view);
+}
+
+void Dataflow::rejoin(const std::shared_ptr<LiveView>& view) {
   std::erase_if(views_, [](const auto& other) { return other.expired(); });
   views_.push_back(view);
+}
+
+void Dataflow::end_epoch(LiveView& view, bool everything, Instant clock) {
+  const std::optional<StreamId> origin = view.origin();
+  view.end(everything, clock, origin ? trimmed_rows_(*origin) : 0);
 }
 
 void Dataflow::run(const Commit& commit) {
   const Views alive = views();
   for (const auto& view : alive) view->begin(commit.position);
   for (const auto& view : alive) {
-    if (std::optional<Epoch> input = input_of(*view, commit)) feed(*view, std::move(*input), alive);
+    if (std::optional<Epoch> input = input_of(*view, commit)) view->run(std::move(*input), readers_of(*view, alive));
   }
-  for (const auto& view : alive) view->publish(false);
-  for (const auto& view : alive) view->relieve();
+  spread_failures();
+  for (const auto& view : alive) end_epoch(*view, false, commit.clock);
   spread_failures();
 }
 
 void Dataflow::spread_failures() {
   for (const auto& view : views()) {
-    const LiveView* upstream = view->input().view.get();
-    if (upstream != nullptr && upstream->failure()) view->stop(*upstream->failure());
+    for (const std::shared_ptr<LiveView>& needed : {view->input().view, view->predecessor()}) {
+      if (needed && needed->failure()) view->stop(*needed->failure());
+    }
+  }
+}
+
+void Dataflow::cut_off_subscriptions(std::string_view name, const UserError& why) {
+  for (const auto& view : views()) {
+    if (!view->entry() && leads_to(view->plan().reads, name)) view->stop(why);
   }
 }
 

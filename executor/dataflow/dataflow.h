@@ -8,23 +8,35 @@ namespace weir {
 /// It does not own the views: one leaves when its last owner lets go. For one thread.
 class Dataflow {
  public:
-  /// `view` must have had all input before `position`.
-  void join(const std::shared_ptr<LiveView>& view, LogPosition position);
+  /// How many rows a stream has trimmed.
+  using TrimmedRows = std::function<uint64_t(StreamId)>;
+
+  explicit Dataflow(TrimmedRows trimmed_rows) : trimmed_rows_(std::move(trimmed_rows)) {}
+
+  /// `view` must have had all input before `position`, and comes after its predecessor and the view that it reads.
+  void join(const std::shared_ptr<LiveView>& view, LogPosition position, Instant clock);
+  /// The same for a view of a checkpoint.
+  void rejoin(const std::shared_ptr<LiveView>& view);
 
   void run(const Commit& commit);
+
+  /// In the order in which they joined.
+  std::vector<std::shared_ptr<LiveView>> views() const;
 
   /// Stops the views that read `stream` or `view`, at any remove.
   void cut_off(StreamId stream, const UserError& why);
   void cut_off(LiveView& view, const UserError& why);
+  /// Stops the queries of subscriptions that name this object, at any remove.
+  void cut_off_subscriptions(std::string_view name, const UserError& why);
 
   Instant next_tick() const;
   bool awaits_watermark(StreamId stream) const;
 
  private:
-  /// Each comes after the one that it reads.
-  std::vector<std::shared_ptr<LiveView>> views() const;
+  void end_epoch(LiveView& view, bool everything, Instant clock);
   void spread_failures();
 
+  TrimmedRows trimmed_rows_;
   std::vector<std::weak_ptr<LiveView>> views_;
 };
 

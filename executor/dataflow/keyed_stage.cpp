@@ -46,6 +46,10 @@ void KeyedStage::restore(Frontier time) {
   for (const auto& keyed : operators_) keyed->resume(window_frontier(plan(), time));
 }
 
+bool KeyedStage::has_session_from(Instant start) {
+  return std::ranges::any_of(operators_, [start](const auto& keyed) { return keyed->has_session_from(start); });
+}
+
 Instant KeyedStage::next_due() const {
   Instant due = end_of_time;
   for (const auto& keyed : operators_) due = std::min(due, keyed->next_due());

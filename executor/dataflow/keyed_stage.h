@@ -27,6 +27,7 @@ class KeyedStage {
   /// Until the windows' watermark reaches this, an epoch with no rows does nothing.
   Instant next_due() const;
   Instant next_close() const;
+  bool has_session_from(Instant start);
   StateSpace& state() { return state_; }
 
  private:

@@ -1,5 +1,9 @@
 #include "executor/dataflow/live_view.h"
 
+#include <fmt/core.h>
+
+#include "parser/value/size_text.h"
+
 namespace weir {
 namespace {
 
@@ -10,22 +14,35 @@ bool has_processing_time_window(const PhysicalPlan& plan) {
   });
 }
 
+std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
+  if (plan.options.trimmed_with_stream) return plan.output.key.back();
+  return plan.options.retention ? plan.output.age_leaf() : std::nullopt;
+}
+
 }  // namespace
 
-LiveView::LiveView(std::shared_ptr<const PhysicalPlan> plan, Input input, TaskRunner& pool, size_t batch_rows,
-                   const StateHome& home)
-    : plan_(std::move(plan)),
-      input_(std::move(input)),
-      follows_clock_(has_processing_time_window(*plan_) || (input_.view && input_.view->follows_clock())),
-      pipeline_(std::make_unique<Pipeline>(*plan_, pool, batch_rows, home)),
-      rows_(plan_->output, {batch_rows, plan_->publish_every}, home.below("r")),
-      late_(plan_->late
-                ? std::make_unique<ResultTable>(plan_->late->shape, ResultTable::Options{batch_rows}, home.below("l"))
-                : nullptr) {}
+LiveView::LiveView(Setup setup, TaskRunner& pool)
+    : setup_(std::move(setup)),
+      follows_clock_(has_processing_time_window(plan()) || (input().view && input().view->follows_clock())),
+      pipeline_(std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
+      rows_(plan().output, {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan())},
+            setup_.home.below("r")) {
+  if (const std::optional<LateOutput>& late = plan().late) {
+    late_ = std::make_unique<ResultTable>(
+        late->shape, ResultTable::Options{.batch_rows = setup_.batch_rows, .age_leaf = late->shape.key.back()},
+        setup_.home.below("l"));
+  }
+}
 
 /// A late row can have any time, so for those only the end of the input means anything.
 Frontier LiveView::late_time() const {
   return Frontier::of_stream(input_time_.ended() ? end_of_time : start_of_time, input_time_.clock);
+}
+
+Frontier LiveView::output_time() const {
+  Frontier time = pipeline_time_;
+  if (predecessor_) time.seal = std::min(time.seal, predecessor_->output_time().seal);
+  return time;
 }
 
 void LiveView::guarded(const std::function<void()>& work) {
@@ -42,41 +59,66 @@ void LiveView::begin(LogPosition position) {
   if (late_) late_->begin(position);
 }
 
+void LiveView::pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener) {
+  result(which).apply(epoch.batches);
+  result(which).relieve();
+  if (listener) listener(which, epoch);
+}
+
 void LiveView::run(Epoch input, const Listener& listener) {
-  const auto pass_on = [&](Scan::Source which, const Epoch& epoch) {
-    result(which).apply(epoch.batches);
-    result(which).relieve();
-    if (listener) listener(which, epoch);
-  };
   guarded([&] {
+    const bool has_rows = !input.batches.empty();
     input_time_ = input.time;
-    pipeline_->run(std::move(input), [&](const Epoch& output) {
-      output_time_ = output.time;
-      pass_on(Scan::Source::view, output);
+    pipeline_->run(std::move(input), [&](Epoch output) {
+      pipeline_time_ = output.time;
+      if (history_) history_->keep_own(output.batches);
+      pass_on(Scan::Source::view, {std::move(output.batches), output_time()}, listener);
     });
     counters_ = pipeline_->counters();
-    if (late_) pass_on(Scan::Source::late, {pipeline_->take_late_rows(), late_time()});
+    if (late_) pass_on(Scan::Source::late, {pipeline_->take_late_rows(), late_time()}, listener);
+    if (has_rows) check_state_limit();
   });
 }
 
-void LiveView::publish(bool everything) {
+void LiveView::check_state_limit() {
+  const uint64_t limit = plan().options.state_limit.value_or(setup_.state_limit);
+  if (state_bytes() + result_bytes() <= limit) return;
+  throw UserError(ErrorCode::limit,
+                  fmt::format("its state and rows have passed the 'state-limit' of {}", size_text(limit)));
+}
+
+void LiveView::end(bool everything, Instant clock, uint64_t trimmed_rows) {
   guarded([&] {
     rows_.publish(input_time_, everything);
     if (late_) late_->publish(input_time_, everything);
-  });
-}
-
-void LiveView::relieve() {
-  guarded([this] {
+    expire(clock, trimmed_rows);
+    release_predecessor_if_done();
     for (StateSpace* space : pipeline_->state()) space->relieve();
     rows_.relieve();
     if (late_) late_->relieve();
   });
 }
 
+bool LiveView::ages_by_clock() const {
+  const std::optional<size_t> leaf = plan().output.age_leaf();
+  return follows_clock_ || (leaf && plan().output.traits[*leaf].basis == TimeBasis::processing);
+}
+
+void LiveView::expire(Instant clock, uint64_t trimmed_rows) {
+  const int64_t last_trimmed = static_cast<int64_t>(trimmed_rows) - 1;
+  if (late_) late_->expire(last_trimmed, input_time_.watermark);
+  if (plan().options.trimmed_with_stream) rows_.expire(last_trimmed, input_time_.watermark);
+  const std::optional<Duration> retention = plan().options.retention;
+  if (!retention) return;
+  Instant now = ages_by_clock() ? clock : input_time_.watermark;
+  // The end of the input is later than any time, and would leave no row.
+  if (input().ends || now == end_of_time) now = std::min(now, instant_at(rows_.greatest_age()));
+  rows_.expire(micros_of(delayed(now, *retention)), input_time_.watermark);
+}
+
 std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which) {
   if (failure_) throw UserError(failure_->code(), std::string("the view has stopped: ") + failure_->what());
-  return {result(which).rows(), which == Scan::Source::late ? late_time() : output_time_};
+  return {result(which).rows(), which == Scan::Source::late ? late_time() : output_time()};
 }
 
 size_t LiveView::state_bytes() const {
@@ -96,33 +138,59 @@ std::vector<StateSpace*> LiveView::state() {
 void LiveView::save(ByteWriter& out) const {
   out.fixed(input_time_, counters_);
   out.flag(failure_.has_value());
-  if (failure_) return out.text(failure_->what());
+  if (failure_) {
+    out.flag(failure_->code() == ErrorCode::limit);
+    return out.text(failure_->what());
+  }
+  out.flag(history_.has_value());
+  if (history_) out.fixed(history_->boundary(), predecessor_needed_until_);
   rows_.save(out);
   if (late_) late_->save(out);
+  out.flag(is_retired_);
 }
 
-void LiveView::restore(ByteReader& in) {
+void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor) {
   in.fixed_into(input_time_, counters_);
-  if (in.flag()) return stop({ErrorCode::internal, in.string()});
-  output_time_ = pipeline_->restore(input_time_, counters_);
+  if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});
+  if (in.flag()) {
+    history_.emplace(plan(), in.fixed<int64_t>());
+    in.fixed_into(predecessor_needed_until_);
+  }
+  if (predecessor) set_predecessor(predecessor);
+  pipeline_time_ = pipeline_->restore(input_time_, counters_);
   rows_.restore(in);
   if (late_) late_->restore(in);
+  if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
+}
+
+void LiveView::retire(const UserError& why) {
+  is_retired_ = true;
+  rows_.close(why);
+  if (late_) late_->close(why);
 }
 
 void LiveView::stop(const UserError& why) {
   if (failure_) return;
   failure_ = why;
   pipeline_.reset();
-  rows_.close(why);
-  if (late_) late_->close(why);
+  predecessor_.reset();
+  retire(why);
+}
+
+bool LiveView::awaits_watermark() const {
+  return pipeline_ && (pipeline_->next_due(TimeBasis::event) != end_of_time ||
+                       (plan().options.retention && !ages_by_clock() && rows_.next_expiry() != INT64_MAX));
 }
 
 Instant LiveView::next_tick() const {
   if (failure_) return end_of_time;
-  if (!follows_clock_) return rows_.next_publishing();
+  Instant tick = rows_.next_publishing();
+  const std::optional<Duration> retention = plan().options.retention;
+  if (retention && ages_by_clock() && !input().ends && rows_.next_expiry() != INT64_MAX)
+    tick = std::min(tick, instant_at(rows_.next_expiry()) + *retention);
+  if (!follows_clock_) return tick;
   // Above a processing-time window, the watermark is the clock.
-  return std::min(
-      {pipeline_->next_due(TimeBasis::processing), pipeline_->next_due(TimeBasis::event), rows_.next_publishing()});
+  return std::min({pipeline_->next_due(TimeBasis::processing), pipeline_->next_due(TimeBasis::event), tick});
 }
 
 }  // namespace weir

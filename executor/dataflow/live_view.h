@@ -1,55 +1,81 @@
 #pragma once
 
+#include "executor/dataflow/history.h"
 #include "executor/dataflow/pipeline.h"
 #include "executor/result/result_table.h"
-#include "executor/storage/commit.h"
 
 namespace weir {
 
 /// A continuous query with its results. One thread builds it up alone; after `Dataflow::join`, the dataflow's uses it.
 class LiveView {
  public:
-  /// With neither, it reads constants.
+  /// With neither a stream nor a view, it reads constants.
   struct Input {
-    std::optional<StreamId> stream;
-    std::shared_ptr<LiveView> view;
+    std::optional<StreamId> stream{};
+    std::shared_ptr<LiveView> view{};
+    /// Whether it comes from a source that ends.
+    bool ends = false;
+    /// What was already missing when it began.
+    InputGap gap{};
+  };
+
+  struct Setup {
+    std::shared_ptr<const PhysicalPlan> plan;
+    /// Null for a subscription's query.
+    CatalogEntryPtr entry;
+    Input input;
+    StateHome home;
+    size_t batch_rows = max_batch_rows;
+    uint64_t state_limit = UINT64_MAX;
   };
 
   /// `pool` must outlive it.
-  LiveView(std::shared_ptr<const PhysicalPlan> plan, Input input, TaskRunner& pool, size_t batch_rows,
-           const StateHome& home);
+  LiveView(Setup setup, TaskRunner& pool);
 
   /// Hears the view's rows, or its late rows, for the views that read it.
   using Listener = std::function<void(Scan::Source, const Epoch&)>;
 
-  /// An epoch is a `begin`, any number of `run`s and a `publish`. If one of them fails, the view stops.
+  /// An epoch is a `begin`, any number of `run`s and `adopt`s, and an `end`. If one of them fails, the view stops.
   void begin(LogPosition position);
   void run(Epoch input, const Listener& listener = {});
-  void publish(bool everything);
+  /// Takes output of its predecessor.
+  void adopt(const Epoch& output, const Listener& listener = {});
+  /// Publishes, expires rows and keeps within the memory budget. With `everything`, no change is held back.
+  /// `trimmed_rows` counts those of the stream that it reads, at any remove.
+  void end(bool everything, Instant clock, uint64_t trimmed_rows);
 
-  /// Keeps within the memory budget, between epochs.
-  void relieve();
+  /// Before any input: leaves the rows that its input's gap may have counted in to the view that it replaces.
+  void make_room_for_history();
+  /// Then, once it has caught up: takes those rows from `old`, which goes on running for as long as any can change.
+  void succeed(const std::shared_ptr<LiveView>& old);
+  bool has_history() const { return history_.has_value(); }
+  const std::shared_ptr<LiveView>& predecessor() const { return predecessor_; }
 
   /// Its rows or late rows so far, and their frontier.
   std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which);
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
-  /// Ends its readers, and frees its operators' state.
+  /// Ends its readers and drops its results, but goes on computing for a successor.
+  void retire(const UserError& why);
+  /// Ends its readers, and frees all its state.
   void stop(const UserError& why);
   const std::optional<UserError>& failure() const { return failure_; }
 
-  const PhysicalPlan& plan() const { return *plan_; }
-  const Input& input() const { return input_; }
+  const PhysicalPlan& plan() const { return *setup_.plan; }
+  const CatalogEntryPtr& entry() const { return setup_.entry; }
+  const std::string& state_prefix() const { return setup_.home.prefix; }
+  const Input& input() const { return setup_.input; }
   /// The stream that it reads, at any remove.
-  std::optional<StreamId> origin() const { return input_.view ? input_.view->origin() : input_.stream; }
+  std::optional<StreamId> origin() const { return input().view ? input().view->origin() : input().stream; }
   Frontier input_time() const { return input_time_; }
+  Frontier output_time() const;
 
   /// Whether the clock closes its windows, or those of a view that it reads.
   bool follows_clock() const { return follows_clock_; }
   /// When it next needs an epoch although no input comes, by the recorded clock.
   Instant next_tick() const;
   /// Whether a rising watermark could change its rows.
-  bool awaits_watermark() const { return pipeline_ && pipeline_->next_due(TimeBasis::event) != end_of_time; }
+  bool awaits_watermark() const;
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
   const PipelineCounters& counters() const { return counters_; }
@@ -57,24 +83,37 @@ class LiveView {
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
   std::vector<StateSpace*> state();
-  /// What is not in `state`.
+  /// What is neither in `state` nor another view.
   void save(ByteWriter& out) const;
-  void restore(ByteReader& in);
+  void restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor);
 
  private:
   Frontier late_time() const;
   void guarded(const std::function<void()>& work);
+  void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
+  void check_state_limit();
+  bool ages_by_clock() const;
+  void expire(Instant clock, uint64_t trimmed_rows);
+  void set_predecessor(const std::shared_ptr<LiveView>& old);
+  void release_predecessor_if_done();
+  bool has_session_from(Instant start);
 
-  std::shared_ptr<const PhysicalPlan> plan_;
-  Input input_;
+  Setup setup_;
   bool follows_clock_;
   std::unique_ptr<Pipeline> pipeline_;
   PipelineCounters counters_;
   ResultTable rows_;
   std::unique_ptr<ResultTable> late_;
   Frontier input_time_;
-  Frontier output_time_;
+  Frontier pipeline_time_;
+  bool is_retired_ = false;
   std::optional<UserError> failure_;
+
+  std::optional<History> history_;
+  std::shared_ptr<LiveView> predecessor_;
+  Succession succession_;
+  /// The predecessor is needed at least until its seal has passed this.
+  Instant predecessor_needed_until_ = start_of_time;
 };
 
 }  // namespace weir

@@ -22,6 +22,13 @@ Output apply_all(const std::vector<std::unique_ptr<RowOperator>>& operators, Bat
   return output;
 }
 
+ColumnPtr row_numbers(const Batch& batch) {
+  Column numbers(Storage::int64, batch.size);
+  std::iota(numbers.values<int64_t>(), numbers.values<int64_t>() + batch.size,
+            static_cast<int64_t>(batch.stamp.ordinal));
+  return share(std::move(numbers));
+}
+
 /// A small output comes as a few rows from each key group. It is cheap to put those in one batch, in order of time.
 std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate& aggregate, size_t batch_rows) {
   if (batches.size() < 2 || count_rows(batches) > max_batch_rows) return batches;
@@ -54,13 +61,16 @@ Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows
   }
 }
 
-/// Rows that are numbered carry only their first number, so the column is made here, and only if it is read.
+/// Rows that are numbered carry only their first number, so the column is made here, and only if it is read. They have
+/// the columns that their stream had when they came, which may be more or fewer than the plan knows.
 void Pipeline::shape_as_scanned(Batch& batch) const {
-  if (batch.columns.size() < plan_.scanned.size() && plan_.scanned.back()) {
-    Column numbers(Storage::int64, batch.size);
-    std::iota(numbers.values<int64_t>(), numbers.values<int64_t>() + batch.size,
-              static_cast<int64_t>(batch.stamp.ordinal));
-    batch.columns.push_back(share(std::move(numbers)));
+  if (plan_.scan.source != Scan::Source::view && plan_.scan.source != Scan::Source::late) {
+    const size_t width = plan_.scanned.size() - 1;
+    for (size_t leaf = batch.columns.size(); leaf < width; ++leaf)
+      batch.columns.push_back(plan_.scanned[leaf] ? null_column(plan_.scan_leaves[leaf].type.storage(), batch.size)
+                                                  : nullptr);
+    batch.columns.resize(width);
+    if (plan_.scanned.back()) batch.columns.push_back(row_numbers(batch));
   }
   batch.columns.resize(plan_.scanned.size());
   for (size_t leaf = 0; leaf < batch.columns.size(); ++leaf) {
@@ -172,6 +182,14 @@ Instant Pipeline::next_close() const {
     if (close != end_of_time) return close;
   }
   return end_of_time;
+}
+
+std::optional<bool> Pipeline::has_session_from(Instant start) {
+  for (Stage& stage : stages_) {
+    if (stage.aggregate && stage.aggregate->plan().window.kind == WindowKind::session)
+      return stage.aggregate->has_session_from(start);
+  }
+  return std::nullopt;
 }
 
 std::vector<StateSpace*> Pipeline::state() const {

@@ -44,6 +44,9 @@ class Pipeline {
   /// The end of the next window to close, in the first stage that has one open.
   Instant next_close() const;
 
+  /// Whether a session that starts by `start` is not yet forgotten; nothing if it makes no sessions. Slow.
+  std::optional<bool> has_session_from(Instant start);
+
   std::vector<StateSpace*> state() const;
   const PipelineCounters& counters() const { return counters_; }
 

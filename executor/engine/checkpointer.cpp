@@ -3,11 +3,7 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
-#include <set>
-
-#include "executor/engine/recovery.h"
-#include "executor/storage/commit_codec.h"
-#include "parser/value/text.h"
+#include "executor/engine/registry_record.h"
 
 namespace weir {
 namespace {
@@ -16,23 +12,12 @@ namespace {
 constexpr uint32_t state_format_version = 1;
 constexpr std::string_view manifest_key = "m";
 
-void save_object(const RunningObject& object, ByteWriter& out, std::vector<StoreBatch>& batches, TaskRunner& pool) {
-  write(out, object.definition);
-  out.fixed(object.created_at);
-  out.text(object.state_prefix);
-  if (object.stream) object.stream->save(out);
-  if (object.view) object.view->save(out);
-  for (StateSpace* space : state_of(object)) space->save(batches, pool);
-}
-
-/// Returns the prefix of its state.
-std::string restore_object(Core& core, ByteReader& in) {
-  const Definition definition = read_definition(in);
-  const auto created_at = in.fixed<LogPosition>();
-  const RunningObject& object = restore_definition(core, definition, created_at, in.string());
-  if (object.stream) object.stream->restore(in);
-  if (object.view) object.view->restore(in);
-  return object.state_prefix;
+void add_manifest(StoreBatch& batch, uint64_t id, std::string_view history, std::string_view registry) {
+  ByteWriter manifest;
+  manifest.fixed(state_format_version, id);
+  manifest.text(history);
+  manifest.raw(registry.data(), registry.size());
+  batch.add(StoreBatch::Op::put, manifest_key, manifest.bytes());
 }
 
 /// Queries that were running when the checkpoint was taken may have left state in it.
@@ -48,68 +33,57 @@ void discard_all_but(const std::set<std::string>& prefixes, StateStore& state) {
 
 }  // namespace
 
-void Checkpointer::restore(uint64_t id, const std::filesystem::path& folder) try {
+void Checkpointer::persist_first(Store& store, std::string_view history, std::string_view registry) {
+  StoreBatch batch;
+  add_manifest(batch, 1, history, registry);
+  store.write(batch);
+  store.persist(1);
+}
+
+void Checkpointer::restore(const StoredCheckpoint& checkpoint) try {
   const std::string manifest = core_.state->for_reading().get(manifest_key).value_or("");
   ByteReader in(manifest);
   if (const auto version = in.fixed<uint32_t>(); version != state_format_version) {
     throw UserError(ErrorCode::storage, fmt::format("it was written by a newer Weir, in format {}; this one knows {}",
                                                     version, state_format_version));
   }
-  if (in.fixed<uint64_t>() != id) throw DamagedRecord();
+  if (in.fixed<uint64_t>() != checkpoint.id) throw DamagedRecord();
   if (in.text() != core_.log->history()) throw UserError(ErrorCode::storage, "it belongs to another log");
-  const auto position = in.fixed<LogPosition>();
-  const auto clock = in.fixed<Instant>();
-  std::set<std::string> prefixes;
-  for (size_t left = in.count(); left > 0; --left) prefixes.insert(restore_object(core_, in));
-  in.expect_end();
-  discard_all_but(prefixes, *core_.state);
-  core_.registry.resume_at(position, clock);
-  last_id_ = id;
-  covered_ = position;
+  discard_all_but(restore_registry(core_, in), *core_.state);
+  last_id_ = checkpoint.id;
+  covered_ = core_.registry.position();
 } catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage,
-                  fmt::format("the checkpoint in '{}' is not whole; its MANIFEST may be damaged", folder.string()));
+  throw UserError(ErrorCode::storage, fmt::format("the checkpoint in '{}' is not whole; its MANIFEST may be damaged",
+                                                  checkpoint.folder.string()));
 } catch (UserError& error) {
-  error.add_context(fmt::format("cannot use the checkpoint in '{}'", folder.string()));
+  error.add_context(fmt::format("cannot use the checkpoint in '{}'", checkpoint.folder.string()));
   throw;
 }
 
-std::optional<CheckpointRecord> Checkpointer::capture() {
+CheckpointRecord Checkpointer::capture() {
   const Duration start = core_.options.clock->elapsed();
-  core_.committer.flush();
-  core_.committer.check_writable();
-  const Registry& registry = core_.registry;
-  if (registry.position() == covered_) return std::nullopt;
-  for (const RunningObject& object : registry.objects()) {
-    // A restart would mend such a view, but not from a checkpoint in which it has stopped.
-    if (object.view && object.view->failure() && object.view->failure()->code() == ErrorCode::storage) {
-      throw UserError(ErrorCode::storage,
-                      fmt::format("{} has stopped: {}", shown(object.entry->name), object.view->failure()->what()));
-    }
-  }
-
-  CheckpointRecord record{++last_id_, registry.position(), {}};
-  ByteWriter manifest;
-  manifest.fixed(state_format_version, record.id);
-  manifest.text(core_.log->history());
-  manifest.fixed(registry.position(), registry.clock());
-  manifest.count(registry.objects().size());
-  std::vector<StoreBatch> batches;
-  for (const RunningObject& object : registry.objects()) save_object(object, manifest, batches, core_.pool);
-  batches.emplace_back().add(StoreBatch::Op::put, manifest_key, manifest.bytes());
-  for (const StoreBatch& batch : batches) record.bytes += batch.bytes();
-  core_.state->begin_checkpoint(std::move(batches));
+  RegistryRecord registry = record_registry(core_, false);
+  CheckpointRecord record{++last_id_, core_.registry.position(), {}};
+  add_manifest(registry.state.emplace_back(), record.id, core_.log->history(), registry.bytes);
+  for (const StoreBatch& batch : registry.state) record.bytes += batch.bytes();
+  core_.state->begin_cut(std::move(registry.state));
   record.pause = core_.options.clock->elapsed() - start;
   return record;
 }
 
-void Checkpointer::take() {
+LogNeeds Checkpointer::write(bool forced) {
   constexpr size_t remembered = 100;
-  const std::lock_guard taking(taking_);
+  const std::lock_guard cutting(cut_mutex_);
   const Duration start = core_.options.clock->elapsed();
-  std::optional<CheckpointRecord> record = core_.coordinator->call([this] { return capture(); });
-  if (!record) return;
-  core_.state->finish_checkpoint(record->id);
+  std::optional<CheckpointRecord> record;
+  LogNeeds needs = core_.coordinator->call([&] {
+    core_.committer.tick(false);
+    core_.committer.check_writable();
+    if (forced || core_.registry.position() != covered_) record = capture();
+    return core_.registry.log_needs();
+  });
+  if (!record) return needs;
+  core_.state->finish_cut([id = record->id](Store& store) { store.persist(id); });
   covered_ = record->position;
   record->finished_at = core_.clock.wall();
   record->duration = core_.options.clock->elapsed() - start;
@@ -117,6 +91,13 @@ void Checkpointer::take() {
   const std::lock_guard lock(mutex_);
   history_.push_back(*record);
   if (history_.size() > remembered) history_.pop_front();
+  return needs;
+}
+
+void Checkpointer::take() {
+  const std::lock_guard taking(taking_);
+  core_.log->trim(write(false));
+  if (core_.state->for_reading().reclaim()) write(true);
 }
 
 void Checkpointer::try_to_take() {
@@ -125,20 +106,6 @@ void Checkpointer::try_to_take() {
   } catch (const std::exception& error) {
     spdlog::warn("no checkpoint was taken: {}", error.what());
   }
-}
-
-void Checkpointer::take_if_due() {
-  const Duration now = core_.options.clock->elapsed();
-  const std::lock_guard lock(mutex_);
-  if (!last_start_) last_start_ = now;
-  if (is_under_way_ || now - *last_start_ < core_.options.checkpoint_interval) return;
-  last_start_ = now;
-  is_under_way_ = true;
-  background_.post([this] {
-    try_to_take();
-    const std::lock_guard finished(mutex_);
-    is_under_way_ = false;
-  });
 }
 
 std::vector<CheckpointRecord> Checkpointer::history() const {

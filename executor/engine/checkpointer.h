@@ -1,9 +1,9 @@
 #pragma once
 
 #include <deque>
+#include <mutex>
 
-#include "executor/column/batch.h"
-#include "executor/engine/work_queue.h"
+#include "executor/storage/log.h"
 #include "executor/storage/rocksdb_store.h"
 
 namespace weir {
@@ -27,40 +27,39 @@ class Checkpointer {
  public:
   explicit Checkpointer(Core& core) : core_(core) {}
 
-  /// For the coordinator of a new core: takes up the catalog and state of the checkpoint that its store starts from.
-  void restore(uint64_t id, const std::filesystem::path& folder);
+  /// Makes a store that holds a savepoint's state into the first checkpoint of the log named `history`.
+  static void persist_first(Store& store, std::string_view history, std::string_view registry);
 
-  /// Returns when all that was committed is in a checkpoint. Throws a UserError if that fails. Never on the
-  /// coordinator.
+  /// For the coordinator of a new core: takes up the catalog and state of the checkpoint that its store starts from.
+  void restore(const StoredCheckpoint& checkpoint);
+
+  /// Returns when all that was committed is in a checkpoint, and the room of what that makes needless has been given
+  /// back. Throws a UserError if that fails. Never on the coordinator.
   void take();
 
   /// Logs a failure. Nothing is lost by one, since the log has it all.
   void try_to_take();
 
-  /// Starts one in the background, if the interval has passed.
-  void take_if_due();
-
-  /// Waits for the one that is under way, and starts no more in the background.
-  void stop() { background_.stop(); }
+  /// Held from the beginning of a cut of the state to its end.
+  std::mutex& cut_mutex() { return cut_mutex_; }
 
   /// The latest few of this run.
   std::vector<CheckpointRecord> history() const;
 
  private:
-  /// For the coordinator. Nothing if the last checkpoint has it all.
-  std::optional<CheckpointRecord> capture();
+  /// Unless it is `forced`, it writes nothing if the last checkpoint has it all. Returns what is needed of the log.
+  LogNeeds write(bool forced);
+  /// For the coordinator.
+  CheckpointRecord capture();
 
   Core& core_;
   std::mutex taking_;
+  std::mutex cut_mutex_;
   uint64_t last_id_ = 0;
   LogPosition covered_{};
 
   mutable std::mutex mutex_;
   std::deque<CheckpointRecord> history_;
-  std::optional<Duration> last_start_;
-  bool is_under_way_ = false;
-
-  WorkQueue background_{1};
 };
 
 }  // namespace weir

@@ -2,24 +2,52 @@
 
 namespace weir {
 
-Stream::Stream(CatalogEntryPtr catalog_entry, StreamId stream_id, Source rows, size_t batch_rows, const StateHome& home)
-    : entry(std::move(catalog_entry)),
-      definition(*entry->stream()),
+Stream::Stream(StreamRulesPtr rules, StreamId stream_id, size_t batch_rows, const StateHome& home)
+    : name(rules->definition.name),
       id(stream_id),
-      source(std::move(rows)),
-      screener(definition, batch_rows),
-      gate(definition, batch_rows, home.below("d")),
-      status(home.below("s")) {}
+      state_prefix(home.prefix),
+      ends(rules->source.finite != nullptr),
+      gate(rules->definition, batch_rows, home.below("d")),
+      status(home.below("s")),
+      rules_(std::move(rules)) {}
+
+StreamRulesPtr Stream::rules() const {
+  const std::lock_guard lock(rules_mutex_);
+  return rules_;
+}
+
+void Stream::alter(StreamRulesPtr rules, Duration elapsed) {
+  gate.alter(rules->definition, elapsed);
+  const std::lock_guard lock(rules_mutex_);
+  rules_ = std::move(rules);
+}
+
+void Stream::add(const StreamUpdate& update, const Commit& commit) {
+  status.add(update, commit.clock);
+  retained.add(update, commit, definition());
+}
+
+void Stream::trim(Instant clock) {
+  if (next_trim() > clock) return;
+  retained.trim(clock, definition());
+  status.trim_rejected(retained.begin().rejected);
+}
+
+std::vector<StateSpace*> Stream::state() {
+  std::vector<StateSpace*> spaces{&status.state()};
+  if (StateSpace* keys = gate.state()) spaces.push_back(keys);
+  return spaces;
+}
 
 void Stream::save(ByteWriter& out) const {
-  out.fixed(first_position);
+  retained.save(out);
   status.save(out);
 }
 
 void Stream::restore(ByteReader& in) {
-  in.fixed_into(first_position);
+  retained.restore(in);
   status.restore(in);
-  if (!source.finite) gate.restore(status);
+  if (!ends) gate.restore(status);
 }
 
 }  // namespace weir

@@ -5,9 +5,19 @@
 namespace weir {
 
 Gate::Gate(const StreamDefinition& stream, size_t batch_rows, const StateHome& home)
-    : stream_(stream),
+    : stream_(&stream),
+      home_(home),
       dedup_(stream.dedup ? std::make_unique<Deduplicator>(stream, home) : nullptr),
       rows_(batch_rows) {}
+
+void Gate::alter(const StreamDefinition& stream, Duration elapsed) {
+  if (!stream.dedup || !stream_->dedup || stream.dedup->key != stream_->dedup->key) dedup_.reset();
+  if (stream.dedup && !dedup_) dedup_ = std::make_unique<Deduplicator>(stream, home_);
+  if (stream.dedup) dedup_->set_retention(stream.dedup->retention);
+  if (stream.idle_advance != stream_->idle_advance)
+    gains_from_ = stream.idle_advance ? elapsed + *stream.idle_advance : forever;
+  stream_ = &stream;
+}
 
 Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now) {
   const Admission before{rows_.size(), duplicates_};
@@ -15,7 +25,7 @@ Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Mom
     notice_idleness(now.elapsed);
     gain_quiet_time(now.elapsed);
     const Partition index = watermarks_.wake(partition, now.elapsed);
-    if (stream_.idle_advance) gains_from_ = now.elapsed + *stream_.idle_advance;
+    if (stream_->idle_advance) gains_from_ = now.elapsed + *stream_->idle_advance;
     for (const ScreenedBatch& batch : rows.batches) admit_rows(batch, 0, index, now.clock, false);
   }
   reject(std::move(rows.rejected));
@@ -29,8 +39,8 @@ Row Gate::admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition par
 void Gate::reject(std::vector<RejectedRow> rows) { std::ranges::move(rows, std::back_inserter(rejected_)); }
 
 bool Gate::is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant watermark, Instant clock) {
-  if (!stream_.event_time) return dedup_->accept(keys, row, clock, clock);
-  const Instant time = instant_at(batch.columns[stream_.event_time->leaf]->values<int64_t>()[row]);
+  if (!stream_->event_time) return dedup_->accept(keys, row, clock, clock);
+  const Instant time = instant_at(batch.columns[stream_->event_time->leaf]->values<int64_t>()[row]);
   return dedup_->accept(keys, row, watermark, std::max(time, watermark));
 }
 
@@ -64,7 +74,7 @@ Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, 
 }
 
 void Gate::notice_idleness(Duration elapsed) {
-  if (stream_.idle_timeout) watermarks_.idle_if_quiet_since(elapsed - *stream_.idle_timeout);
+  if (stream_->idle_timeout) watermarks_.idle_if_quiet_since(elapsed - *stream_->idle_timeout);
 }
 
 void Gate::gain_quiet_time(Duration elapsed) {
@@ -81,7 +91,7 @@ bool Gate::has_update() const {
 
 void Gate::sweep(Instant clock) {
   if (!dedup_) return;
-  dedup_->sweep(stream_.event_time ? watermarks_.stream() : clock);
+  dedup_->sweep(stream_->event_time ? watermarks_.stream() : clock);
   dedup_->state().relieve();
 }
 
@@ -97,8 +107,8 @@ StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant cl
                       std::exchange(rejected_, {}),
                       std::exchange(receipts_, {})};
   sources_.clear();
-  for (size_t leaf = 0; leaf < stream_.columns.size(); ++leaf) {
-    if (stream_.columns[leaf]) continue;
+  for (size_t leaf = 0; leaf < stream_->columns.size(); ++leaf) {
+    if (stream_->columns[leaf]) continue;
     for (Batch& batch : update.batches) {
       Column arrival(Storage::int64, batch.size);
       arrival.fill(batch.rows(), micros_of(truncated(clock, 3)));
@@ -121,8 +131,8 @@ void Gate::restore(const StreamStatus& status) {
 void Gate::restore(const StreamUpdate& update, Instant clock) {
   for (const Batch& batch : update.batches) {
     next_ordinal_ += batch.size;
-    if (!stream_.dedup) continue;
-    const DedupKeys keys(batch, *stream_.dedup);
+    if (!stream_->dedup) continue;
+    const DedupKeys keys(batch, *stream_->dedup);
     WatermarkCursor watermarks(batch);
     for (const Row row : batch.rows()) is_new(batch, keys, row, watermarks.before(row), clock);
   }
@@ -132,7 +142,7 @@ void Gate::restore(const StreamUpdate& update, Instant clock) {
 
 void Gate::resume(Duration elapsed) {
   watermarks_.resume(elapsed);
-  if (stream_.idle_advance) gains_from_ = elapsed + *stream_.idle_advance;
+  if (stream_->idle_advance) gains_from_ = elapsed + *stream_->idle_advance;
 }
 
 }  // namespace weir

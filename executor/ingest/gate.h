@@ -29,6 +29,9 @@ class Gate {
   /// `stream` must outlive it.
   Gate(const StreamDefinition& stream, size_t batch_rows, const StateHome& home);
 
+  /// Goes on under another version of its stream. No update may be waiting.
+  void alter(const StreamDefinition& stream, Duration elapsed);
+
   /// Takes one request whole. If it throws a UserError, it has taken nothing.
   Admission admit(ScreenedRows rows, const std::string& partition, Moment now);
 
@@ -67,7 +70,8 @@ class Gate {
   bool is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant watermark, Instant clock);
   void sweep(Instant clock);
 
-  const StreamDefinition& stream_;
+  const StreamDefinition* stream_;
+  StateHome home_;
   Watermarks watermarks_;
   std::unique_ptr<Deduplicator> dedup_;
   uint64_t next_ordinal_ = 0;

@@ -13,7 +13,6 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
     rejected_.clear();
   }
   counts_.rows += count_rows(update.batches);
-  counts_.bytes += count_bytes(update.batches);
   counts_.duplicates += update.duplicates;
   watermark_ = update.watermark;
   for (const PartitionState& partition : update.partitions) partitions_[partition.name] = partition;
@@ -34,6 +33,13 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
   state_.relieve();
 }
 
+void StreamStatus::trim_rejected(uint64_t count) {
+  for (; trimmed_rejected_ < count; ++trimmed_rejected_) {
+    rejected_.erase(rejected_.find(sortable(trimmed_rejected_)));
+    if (trimmed_rejected_ % StateTable::chunk_entries == 0) state_.relieve();
+  }
+}
+
 void StreamStatus::for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit) {
   const EntryCursor next = rejected_.snapshot(true);
   while (const std::optional<StoredEntry> entry = next()) {
@@ -50,13 +56,13 @@ std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instan
 }
 
 void StreamStatus::save(ByteWriter& out) const {
-  out.fixed(counts_, watermark_);
+  out.fixed(counts_, trimmed_rejected_, watermark_);
   out.count(partitions_.size());
   for (const auto& [name, partition] : partitions_) write(out, partition);
 }
 
 void StreamStatus::restore(ByteReader& in) {
-  in.fixed_into(counts_, watermark_);
+  in.fixed_into(counts_, trimmed_rejected_, watermark_);
   for (size_t left = in.count(); left > 0; --left) {
     const PartitionState partition = read_partition(in);
     partitions_[partition.name] = partition;

@@ -14,8 +14,6 @@ class StreamStatus {
     uint64_t rows = 0;
     uint64_t duplicates = 0;
     uint64_t rejected = 0;
-    /// Of the rows as columns, before compression.
-    uint64_t bytes = 0;
   };
 
   static constexpr Duration receipt_lifetime = std::chrono::hours{24};
@@ -34,6 +32,8 @@ class StreamStatus {
     return !has_ended() && !partition.idle && partition.watermark <= watermark_;
   }
 
+  /// Forgets the first `count` that there have been.
+  void trim_rejected(uint64_t count);
   /// In order, each with its arrival time.
   void for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit);
 
@@ -47,6 +47,7 @@ class StreamStatus {
 
  private:
   Counts counts_;
+  uint64_t trimmed_rejected_ = 0;
   Instant watermark_ = start_of_time;
   std::map<std::string, PartitionState> partitions_;
 

@@ -48,6 +48,9 @@ class KeyedOperator {
 
   /// Until the watermark reaches this, advancing emits nothing. Quick.
   virtual Instant next_due() const = 0;
+
+  /// Whether it has a session that starts by `start`. Between epochs; it may read all state.
+  virtual bool has_session_from(Instant /*start*/) { return false; }
 };
 
 }  // namespace weir

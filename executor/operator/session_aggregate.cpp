@@ -53,6 +53,14 @@ class SessionAggregate final : public KeyedOperator {
 
   Instant next_due() const override { return keys_.next_due(); }
 
+  bool has_session_from(Instant start) override {
+    bool found = false;
+    keys_.scan([&](std::span<const EntryId> keys) {
+      found = found || std::ranges::any_of(keys, [&](EntryId key) { return sessions_of(key)[0].start <= start; });
+    });
+    return found;
+  }
+
  private:
   /// Tells apart the sessions of one key that are alive at once, whatever happens to their bounds.
   using Serial = uint32_t;

@@ -7,6 +7,13 @@
 
 namespace weir {
 
+/// The latest of the rows that a result has let go of for their age.
+struct ExpiredRows {
+  /// Its window's end, or else its own time; and its window's start.
+  Instant time = start_of_time;
+  Instant window_start = start_of_time;
+};
+
 /// What brings a reader up to one position of a result.
 struct Snapshot {
   /// Whether the reader must first drop what it has. If not, the pages hold only what it missed.
@@ -14,6 +21,8 @@ struct Snapshot {
   ChangeSource pages;
   LogPosition position{};
   uint64_t sequence = 0;
+  /// For a sink, which keeps such rows although they are not in the pages.
+  ExpiredRows expired{};
 };
 
 /// Changes were dropped, and none will come until the reader asks the result to be followed again.

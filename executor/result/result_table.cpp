@@ -4,37 +4,23 @@
 #include <set>
 #include <utility>
 
-#include "executor/column/row_encoding.h"
+#include "executor/window/window_time.h"
 
 namespace weir {
 namespace {
 
 constexpr RowState absent = RowState::retracted;
-constexpr size_t snapshot_page_rows = 1024;
 
-StateLayout keyed_layout(const Shape& shape) {
+StateLayout keyed_layout(const Shape& shape, bool expires) {
   std::vector<Storage> storages;
   for (const size_t leaf : shape.full_key()) storages.push_back(shape.leaves[leaf].type.storage());
-  return {.key_bytes = usual_encoded_size(storages)};
+  return {.key_bytes = usual_encoded_size(storages), .timed = expires};
 }
 
 std::string_view without_bounds(std::string_view key) {
   take_value<int64_t>(key);
   take_value<int64_t>(key);
   return key;
-}
-
-BatchBuilder change_builder(std::vector<Storage> storages, size_t batch_rows) {
-  storages.insert(storages.end(), {Storage::string, Storage::int64});
-  return {std::move(storages), batch_rows};
-}
-
-void write_change(BatchBuilder& changes, std::string_view key, std::string_view values, RowState state, ChangeOp op) {
-  const Row row = changes.add_rows(1, state);
-  const std::span<Column> columns = changes.columns();
-  decode_row(values, columns.first(columns.size() - 2), row);
-  columns[columns.size() - 2].set(row, key);
-  columns.back().set(row, static_cast<int64_t>(op));
 }
 
 }  // namespace
@@ -46,17 +32,20 @@ ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& h
       storages_(storages_of(shape.leaves)),
       has_sessions_(shape.window && shape.window->spec.kind == WindowKind::session),
       in_arrival_order_(shape.in_arrival_order),
-      layout_(keyed_layout(shape)),
+      has_windows_(shape.window.has_value()),
+      layout_(keyed_layout(shape, options.age_leaf.has_value())),
       present_values_(layout_.add_blob()),
       published_values_(shape.retracts ? layout_.add_blob() : present_values_),
       marks_(layout_.add_field<Marks>()),
       history_(layout_.add_field<History>()),
       state_(home, 1),
-      rows_(state_.shard().declare(layout_)) {
+      rows_(state_.shard().declare(layout_)),
+      departed_(state_.shard()) {
   std::iota(leaves_.begin(), leaves_.end(), size_t{0});
 }
 
 void ResultTable::apply(std::span<const Batch> batches) {
+  if (closed_) return;
   for (const Batch& batch : batches) {
     const Rows rows = batch.rows();
     const EncodedRows keys(columns_at(batch, key_), rows, Encoding::key);
@@ -67,12 +56,16 @@ void ResultTable::apply(std::span<const Batch> batches) {
       if (in_arrival_order_)
         key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))
             .append(keys[i].substr(0, keys[i].size() - 1 - sizeof(int64_t)));
-      stage(in_arrival_order_ ? key : keys[i], values[i], batch.state(rows[i]));
+      const EntryId entry = stage(in_arrival_order_ ? key : keys[i], values[i], batch.state(rows[i]));
+      if (!options_.age_leaf || batch.state(rows[i]) != RowState::final) continue;
+      const int64_t age = batch.columns[*options_.age_leaf]->values<int64_t>()[rows[i]];
+      rows_.schedule(entry, instant_at(age));
+      greatest_age_ = std::max(greatest_age_, age);
     }
   }
 }
 
-void ResultTable::stage(std::string_view key, std::string_view values, RowState state) {
+EntryId ResultTable::stage(std::string_view key, std::string_view values, RowState state) {
   const auto [entry, is_new] = rows_.insert(key);
   const Marks marks = is_new ? Marks{absent, absent, false} : rows_.get(entry, marks_);
   if ((state == absent) == (marks.present == absent))
@@ -84,6 +77,7 @@ void ResultTable::stage(std::string_view key, std::string_view values, RowState 
   rows_.set_blob(entry, present_values_, values);
   rows_.set(entry, marks_, {state, marks.published, true});
   may_have_urgent_ = may_have_urgent_ || std::min(state, marks.published) < RowState::open;
+  return entry;
 }
 
 /// Takes the pending rows of closed windows, and with a session the others of its key, which it may have absorbed.
@@ -106,9 +100,10 @@ std::vector<EntryId> ResultTable::take_urgent() {
 }
 
 void ResultTable::publish(Frontier time, bool everything) {
+  while (departed_.drop_some()) keeping_pending([this] { state_.relieve(); });
   if (std::exchange(has_unsent_changes_, false)) {
-    for (const auto& reader : std::exchange(readers_, {})) {
-      if (const auto queue = reader.lock()) queue->fall_behind();
+    for (const Reader& reader : std::exchange(readers_, {})) {
+      if (const auto queue = reader.queue.lock()) queue->fall_behind();
     }
   }
   if (pending_.empty()) return;
@@ -117,23 +112,25 @@ void ResultTable::publish(Frontier time, bool everything) {
   may_have_urgent_ = false;
   if (is_due && options_.publish_every != Duration{}) held_until_ = time.clock + options_.publish_every;
 
-  std::erase_if(readers_, [](const auto& reader) { return reader.expired(); });
-  BatchBuilder builder = change_builder(storages_, options_.batch_rows);
+  std::erase_if(readers_, [](const Reader& reader) { return reader.queue.expired(); });
+  ChangeBuilder builder(storages_, options_.batch_rows);
   for (const EntryId entry : entries) publish_row(entry, readers_.empty() ? nullptr : &builder);
-  const auto changes = std::make_shared<ChangeSet>();
-  builder.finish(changes->batches);
-  if (changes->batches.empty()) return;
+  send(builder, time.watermark, true);
+}
 
+void ResultTable::send(ChangeBuilder& builder, Instant watermark, bool to_sinks) {
+  const std::shared_ptr<ChangeSet> changes = builder.finish();
+  if (!changes) return;
   changes->position = position_;
-  changes->watermark = time.watermark;
+  changes->watermark = watermark;
   changes->sequence = sequence_;
   const size_t bytes = count_bytes(changes->batches);
-  for (const auto& reader : readers_) {
-    if (const auto queue = reader.lock()) queue->push(changes, bytes);
+  for (const Reader& reader : readers_) {
+    if (const auto queue = reader.queue.lock(); queue && (to_sinks || !reader.is_sink)) queue->push(changes, bytes);
   }
 }
 
-void ResultTable::publish_row(EntryId entry, BatchBuilder* changes) {
+void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
   const auto [present, published, is_pending] = rows_.get(entry, marks_);
   rows_.set(entry, marks_, {present, present, false});
   const ChangeOp op = present == absent ? ChangeOp::erase : published == absent ? ChangeOp::insert : ChangeOp::update;
@@ -144,8 +141,11 @@ void ResultTable::publish_row(EntryId entry, BatchBuilder* changes) {
     ++sequence_;
     rows_.set(entry, history_,
               {op == ChangeOp::insert ? position_ : rows_.get(entry, history_).inserted_at, position_});
-    if (op == ChangeOp::erase) last_erasure_ = position_;
-    if (changes != nullptr) write_change(*changes, rows_.key(entry), rows_.blob(entry, present_values_), present, op);
+    if (op == ChangeOp::erase) {
+      last_erasure_ = position_;
+      departed_.add(rows_.key(entry), rows_.blob(entry, present_values_), {position_});
+    }
+    if (changes != nullptr) changes->add(rows_.key(entry), rows_.blob(entry, present_values_), present, op);
   }
   if (present == absent || (present == RowState::final && !options_.keeps_final_rows)) rows_.erase(entry);
 }
@@ -170,76 +170,71 @@ void ResultTable::relieve() {
   keeping_pending([this] { state_.relieve(); });
 }
 
-EntryCursor ResultTable::snapshot() {
-  EntryCursor entries;
-  keeping_pending([&] { entries = rows_.snapshot(in_arrival_order_); });
-  return entries;
-}
-
-ResultTable::RowSource ResultTable::rows() {
-  return [next = snapshot(), storages = storages_, batch_rows = options_.batch_rows, marks = marks_,
-          values = present_values_] {
-    BatchBuilder builder(storages, batch_rows);
-    for (size_t count = 0; count < batch_rows;) {
-      const std::optional<StoredEntry> entry = next();
-      if (!entry) break;
-      if (entry->get(marks).present == absent) continue;
-      builder.add_encoded(entry->blob(values), entry->get(marks).present);
-      ++count;
+void ResultTable::expire(int64_t until, Instant watermark) {
+  while (rows_.next_due() <= instant_at(until) && rows_.next_due() != end_of_time) {
+    ChangeBuilder builder(storages_, options_.batch_rows);
+    const bool has_subscribers = !std::ranges::all_of(readers_, &Reader::is_sink);
+    for (size_t count = 0; count < StateTable::chunk_entries; ++count) {
+      const EntryId entry = rows_.pop_due(instant_at(until));
+      if (entry == no_entry) break;
+      expire_row(entry, has_subscribers ? &builder : nullptr);
     }
-    std::vector<Batch> batches;
-    builder.finish(batches);
-    return batches.empty() ? std::nullopt : std::optional{std::move(batches[0])};
-  };
+    send(builder, watermark, false);
+    relieve();
+  }
 }
 
-ChangeSource ResultTable::pages(std::optional<LogPosition> since) {
-  return [next = snapshot(), since, storages = storages_, page_rows = std::min(snapshot_page_rows, options_.batch_rows),
-          marks_slot = marks_, history_slot = history_, present = present_values_,
-          published = published_values_]() -> ChangeSetPtr {
-    BatchBuilder builder = change_builder(storages, page_rows);
-    for (size_t count = 0; count < page_rows;) {
-      const std::optional<StoredEntry> entry = next();
-      if (!entry) break;
-      const Marks marks = entry->get(marks_slot);
-      const History history = entry->get(history_slot);
-      if (marks.published == absent || history.changed_at <= since) continue;
-      write_change(builder, entry->key(), entry->blob(marks.is_pending ? published : present), marks.published,
-                   history.inserted_at > since ? ChangeOp::insert : ChangeOp::update);
-      ++count;
-    }
-    const auto page = std::make_shared<ChangeSet>();
-    builder.finish(page->batches);
-    return page->batches.empty() ? nullptr : page;
-  };
+void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
+  const std::string_view key = rows_.key(entry);
+  const std::string_view values = rows_.blob(entry, present_values_);
+  ExpiredRows age{rows_.due(entry)};
+  if (std::string_view bounds = key; in_arrival_order_) {
+    gap_.rows = std::max(gap_.rows, unsorted(key.data()) + 1);
+  } else if (has_windows_) {
+    age.window_start = instant_at(take_value<int64_t>(bounds).value_or(0));
+  }
+  gap_.event_time = std::max(gap_.event_time, age.time - (has_windows_ ? window_time_lag : Duration{}));
+  // A subscriber can have had this position's other changes, and not these.
+  last_erasure_ = next(position_);
+  if (changes != nullptr) changes->add(key, values, absent, ChangeOp::erase);
+  departed_.add(key, values, {rows_.get(entry, history_).changed_at, age});
+  rows_.erase(entry);
 }
 
-void ResultTable::follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since) {
-  if (closed_) return reader->close(*closed_);
-  if (since && (*since < last_erasure_ || *since > position_)) since.reset();
-  std::erase_if(readers_, [&](const auto& other) { return other.expired() || other.lock() == reader; });
-  readers_.push_back(reader);
-  reader->restart({!since, pages(since), position_, sequence_});
+void ResultTable::inherit_expiry(const ResultTable& old) {
+  gap_ = old.gap_;
+  departed_.inherit(old.departed_);
+}
+
+bool ResultTable::owes_expired_rows() {
+  while (departed_.drop_some()) relieve();
+  return departed_pages(std::nullopt, false)() != nullptr;
 }
 
 void ResultTable::save(ByteWriter& out) const {
-  out.fixed(position_, last_erasure_, sequence_, held_until_);
+  out.fixed(position_, last_erasure_, sequence_, held_until_, gap_, greatest_age_);
+  departed_.save(out);
   out.count(pending_.size());
   for (const EntryId entry : pending_) out.text(rows_.key(entry));
 }
 
 void ResultTable::restore(ByteReader& in) {
   state_.restore();
-  in.fixed_into(position_, last_erasure_, sequence_, held_until_);
+  in.fixed_into(position_, last_erasure_, sequence_, held_until_, gap_, greatest_age_);
+  departed_.restore(in);
   pending_.resize(in.count());
   for (EntryId& entry : pending_) entry = rows_.find(in.text());
   if (std::ranges::find(pending_, no_entry) != pending_.end()) throw DamagedRecord();
 }
 
 void ResultTable::close(const UserError& error) {
+  if (closed_) return;
   closed_ = error;
-  for (const auto& reader : std::exchange(readers_, {})) {
-    if (const auto queue = reader.lock()) queue->close(error);
+  pending_.clear();
+  rows_.clear();
+  departed_.clear();
+  for (const Reader& reader : std::exchange(readers_, {})) {
+    if (const auto queue = reader.queue.lock()) queue->close(error);
   }
 }
 

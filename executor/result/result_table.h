@@ -1,8 +1,9 @@
 #pragma once
 
-#include "executor/column/batch_builder.h"
-#include "executor/result/change_queue.h"
+#include "executor/result/change_builder.h"
+#include "executor/result/departed_rows.h"
 #include "executor/state/state_space.h"
+#include "executor/storage/commit.h"
 #include "planner/shape.h"
 
 namespace weir {
@@ -17,6 +18,8 @@ class ResultTable {
     Duration publish_every{};
     /// If not, a row is forgotten once it has been published as final.
     bool keeps_final_rows = true;
+    /// The leaf by which rows expire, if they do: a time, or the row's number.
+    std::optional<size_t> age_leaf{};
   };
 
   /// Gives batches one after another, on any one thread. It may read the disk, and throw a UserError.
@@ -34,6 +37,19 @@ class ResultTable {
   /// Ends an epoch. With `everything`, nothing is held back.
   void publish(Frontier time, bool everything);
 
+  /// After `publish`: lets go of the final rows whose age leaf is at most `until`. Subscribers see them deleted, and
+  /// sinks keep them.
+  void expire(int64_t until, Instant watermark);
+  /// The least and the greatest age of its final rows. The greatest stays when that row expires.
+  int64_t next_expiry() const { return micros_of(rows_.next_due()); }
+  int64_t greatest_age() const { return greatest_age_; }
+  /// What has expired, as a query over the rows would miss it.
+  const InputGap& gap() const { return gap_; }
+  /// For a result that goes on from another.
+  void inherit_expiry(const ResultTable& old);
+  /// Whether some sink has still to write a row that has expired.
+  bool owes_expired_rows();
+
   /// When held changes are due, by the recorded clock.
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
@@ -44,7 +60,11 @@ class ResultTable {
   /// what it missed, unless that includes an erasure.
   void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {});
 
-  /// Ends all readers, also those that come later.
+  /// The same for a sink, which can catch up with erasures and expired rows too for as long as `keep_for` keeps them.
+  void feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> since);
+  void keep_for(const std::shared_ptr<const SinkProgress>& sink) { departed_.keep_for(sink); }
+
+  /// Drops its rows and ends all readers, also those that come later.
   void close(const UserError& error);
 
   /// How many changes it has published.
@@ -67,9 +87,18 @@ class ResultTable {
     LogPosition changed_at;
   };
 
-  void stage(std::string_view key, std::string_view values, RowState state);
+  struct Reader {
+    std::weak_ptr<ChangeQueue> queue;
+    bool is_sink = false;
+  };
+
+  EntryId stage(std::string_view key, std::string_view values, RowState state);
+  void send(ChangeBuilder& builder, Instant watermark, bool to_sinks);
+  void expire_row(EntryId entry, ChangeBuilder* changes);
+  void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
+  ChangeSource departed_pages(std::optional<LogPosition> since, bool erasures);
   std::vector<EntryId> take_urgent();
-  void publish_row(EntryId entry, BatchBuilder* changes);
+  void publish_row(EntryId entry, ChangeBuilder* changes);
   ChangeSource pages(std::optional<LogPosition> since);
   EntryCursor snapshot();
   void keeping_pending(const std::function<void()>& evict);
@@ -80,6 +109,7 @@ class ResultTable {
   std::vector<Storage> storages_;
   bool has_sessions_;
   bool in_arrival_order_;
+  bool has_windows_;
 
   StateLayout layout_;
   BlobSlot present_values_;
@@ -89,6 +119,7 @@ class ResultTable {
   FieldSlot<History> history_;
   StateSpace state_;
   StateTable& rows_;
+  DepartedRows departed_;
 
   std::vector<EntryId> pending_;
   bool may_have_urgent_ = false;
@@ -98,7 +129,9 @@ class ResultTable {
   LogPosition position_{};
   LogPosition last_erasure_{};
   uint64_t sequence_ = 0;
-  std::vector<std::weak_ptr<ChangeQueue>> readers_;
+  InputGap gap_;
+  int64_t greatest_age_ = INT64_MIN;
+  std::vector<Reader> readers_;
   std::optional<UserError> closed_;
 };
 

@@ -11,6 +11,17 @@ void add_tables(StateShard& shard, std::vector<StateTable*>& tables) {
   }
 }
 
+template <class Measure>
+size_t sum_over(std::deque<StateShard>& shards, Measure measure) {
+  size_t total = 0;
+  for (StateShard& shard : shards) {
+    for (const PanedTable& paned : shard.tables()) {
+      for (const auto& [pane, table] : paned.panes) total += measure(table);
+    }
+  }
+  return total;
+}
+
 }  // namespace
 
 StateSpace::StateSpace(const StateHome& home, size_t shards) : home_(home) {
@@ -25,15 +36,11 @@ std::vector<StateTable*> StateSpace::tables() const {
 }
 
 size_t StateSpace::resident_bytes() const {
-  size_t total = 0;
-  for (const StateTable* table : tables()) total += table->bytes();
-  return total;
+  return sum_over(shards_, [](const StateTable& table) { return table.bytes(); });
 }
 
 size_t StateSpace::bytes() const {
-  size_t total = 0;
-  for (const StateTable* table : tables()) total += table->bytes() + table->evicted_bytes();
-  return total;
+  return sum_over(shards_, [](const StateTable& table) { return table.bytes() + table.evicted_bytes(); });
 }
 
 bool StateSpace::needs_relief() const {

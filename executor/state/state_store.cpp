@@ -47,20 +47,20 @@ void StateStore::discard(std::string_view prefix) {
   discards_.add(StoreBatch::Op::erase_prefix, prefix);
 }
 
-void StateStore::begin_checkpoint(std::vector<StoreBatch> batches) {
+void StateStore::begin_cut(std::vector<StoreBatch> batches) {
   const std::lock_guard lock(mutex_);
   is_frozen_ = true;
   for (StoreBatch& batch : batches) queue(std::move(batch));
 }
 
-void StateStore::finish_checkpoint(uint64_t checkpoint) {
+void StateStore::finish_cut(const std::function<void(Store&)>& use) {
   const auto thaw = [](StateStore* self) {
     const std::lock_guard lock(self->mutex_);
     self->is_frozen_ = false;
     self->thawed_.notify_all();
   };
   const std::unique_ptr<StateStore, decltype(thaw)> at_end(this, thaw);
-  for_reading().persist(checkpoint);
+  use(for_reading());
 }
 
 }  // namespace weir

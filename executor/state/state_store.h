@@ -11,7 +11,7 @@
 namespace weir {
 
 /// What all state of one engine shares: the budget of memory, and the store that takes the rest. Tables write to it
-/// whenever they like, so it is a consistent cut only from `begin_checkpoint` to `finish_checkpoint`, and they wait
+/// whenever they like, so it is a consistent cut only from `begin_cut` to `finish_cut`, and they wait
 /// meanwhile. Thread-safe.
 class StateStore {
  public:
@@ -35,9 +35,9 @@ class StateStore {
   void discard(std::string_view prefix);
 
   /// Takes the last writes of a cut. Quick.
-  void begin_checkpoint(std::vector<StoreBatch> batches);
-  /// Makes the cut durable. Whether or not it throws, tables can write again.
-  void finish_checkpoint(uint64_t checkpoint);
+  void begin_cut(std::vector<StoreBatch> batches);
+  /// Lets `use` see the cut. Whether or not that throws, tables can then write again.
+  void finish_cut(const std::function<void(Store&)>& use);
 
  private:
   void queue(StoreBatch batch);

@@ -131,6 +131,8 @@ class StateTable {
   void schedule(EntryId entry, Instant time);
   /// Takes one entry that is due by `time` out of the time index.
   EntryId pop_due(Instant time);
+  /// When the entry was last scheduled for.
+  Instant due(EntryId entry) const { return load<Instant>(at(entry) + due_at_); }
   /// No entry is due before this.
   Instant next_due() const;
 
@@ -183,9 +185,7 @@ class StateTable {
   void raise(EntryId entry, uint32_t flags) { store(at(entry), header(entry) | flags); }
   void lower(EntryId entry, uint32_t flags) { store(at(entry), header(entry) & ~flags); }
   bool is_live(EntryId entry) const { return has(entry, live_flag); }
-  bool is_due_at(EntryId entry, Instant time) const {
-    return has(entry, scheduled_flag) && load<Instant>(at(entry) + due_at_) == time;
-  }
+  bool is_due_at(EntryId entry, Instant time) const { return has(entry, scheduled_flag) && due(entry) == time; }
 
   bool has_key(EntryId entry, std::string_view wanted) const {
     const std::string_view own = key(entry);

@@ -53,6 +53,10 @@ class Store {
 
   /// Makes the present contents, whole, what the store has when it is next opened.
   virtual void persist(uint64_t checkpoint) = 0;
+
+  /// If most of its room is taken by what was erased, gives that back and returns true. The last checkpoint still holds
+  /// that room. It can be slow.
+  virtual bool reclaim() = 0;
 };
 
 /// The least key after all that start with `prefix`; empty if there is none.

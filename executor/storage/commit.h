@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/batch.h"
+#include "planner/catalog.h"
 
 namespace weir {
 
@@ -58,14 +59,22 @@ struct StreamUpdate {
   std::vector<Receipt> receipts;
 };
 
-/// A `CREATE` or `DROP`, with what it needs to mean the same again.
-struct Definition {
-  std::string sql;
-  std::string zone;
-  /// Where its relative paths start.
-  std::string folder;
+/// How much of the start of some input is no longer there.
+struct InputGap {
+  /// Rows with lower numbers may be missing.
+  uint64_t rows = 0;
+  /// No missing row has a later time.
+  Instant event_time = start_of_time;
+  Instant arrival = start_of_time;
 
-  bool operator==(const Definition&) const = default;
+  bool is_empty() const { return *this == InputGap{}; }
+  bool operator==(const InputGap&) const = default;
+};
+
+/// Where in its stream a new view began to read. The stream may be trimmed further before the view is committed.
+struct ViewStart {
+  LogPosition position{};
+  InputGap gap;
 };
 
 /// One atomic step of the log, and one epoch. With nothing else in it, it is a tick of the clock.
@@ -75,6 +84,8 @@ struct Commit {
   Instant clock;
   std::optional<Definition> definition;
   std::vector<StreamUpdate> updates;
+  /// For each view that the definition makes, in order.
+  std::vector<ViewStart> starts{};
 };
 
 }  // namespace weir

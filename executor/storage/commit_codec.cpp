@@ -16,6 +16,16 @@ void write_column(ByteWriter& out, const Column& column) {
   });
 }
 
+uint64_t stored_bytes(const Column& column) {
+  return column.visit([&]<class T>(const T* values) {
+    uint64_t bytes = column.size() * (std::is_same_v<T, std::string_view> ? sizeof(uint32_t) : sizeof(T));
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      for (Row row = 0; row < column.size(); ++row) bytes += column.is_null(row) ? 0 : values[row].size();
+    }
+    return bytes;
+  });
+}
+
 ColumnPtr read_column(ByteReader& in, size_t size) {
   const auto storage = in.fixed<Storage>();
   if (storage > Storage::string) throw DamagedRecord();
@@ -101,11 +111,24 @@ Receipt read_receipt(ByteReader& in) {
   return receipt;
 }
 
+uint64_t stored_bytes(const StreamUpdate& update) {
+  uint64_t bytes = 0;
+  for (const RejectedRow& row : update.rejected) bytes += row.message.size() + row.raw.size();
+  for (const Batch& batch : update.batches) {
+    for (const ColumnPtr& column : batch.columns) bytes += column ? stored_bytes(*column) : 0;
+  }
+  return bytes;
+}
+
 std::string encode_commit(const Commit& commit) {
   ByteWriter out;
   out.fixed(commit.clock);
   out.flag(commit.definition.has_value());
-  if (commit.definition) write(out, *commit.definition);
+  if (commit.definition) {
+    write(out, *commit.definition);
+    out.count(commit.starts.size());
+    for (const ViewStart& start : commit.starts) out.fixed(start);
+  }
   out.count(commit.updates.size());
   for (const StreamUpdate& update : commit.updates) out.fixed(update.stream);
   return out.take();
@@ -114,7 +137,11 @@ std::string encode_commit(const Commit& commit) {
 Commit decode_commit(std::string_view bytes, LogPosition position) {
   ByteReader in(bytes);
   Commit commit{position, in.fixed<Instant>(), std::nullopt, {}};
-  if (in.flag()) commit.definition = read_definition(in);
+  if (in.flag()) {
+    commit.definition = read_definition(in);
+    commit.starts.resize(in.count());
+    for (ViewStart& start : commit.starts) in.fixed_into(start);
+  }
   commit.updates.resize(in.count());
   for (StreamUpdate& update : commit.updates) update.stream = in.fixed<StreamId>();
   in.expect_end();

@@ -22,6 +22,9 @@ std::string encode_commit(const Commit& commit);
 /// The updates have only their `stream`.
 Commit decode_commit(std::string_view bytes, LogPosition position);
 
+/// Of its values and rejected rows, before compression. It is the same for an update that was read back.
+uint64_t stored_bytes(const StreamUpdate& update);
+
 std::string encode_update(const StreamUpdate& update, Instant clock);
 std::pair<StreamUpdate, Instant> decode_update(std::string_view bytes, StreamId stream, LogPosition position);
 

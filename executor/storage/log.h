@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
 
 #include "executor/storage/commit.h"
 
@@ -10,6 +11,19 @@ class Env;
 }
 
 namespace weir {
+
+/// The part of a log that is still needed.
+struct LogNeeds {
+  /// Of a checkpoint. All that follows it is needed.
+  LogPosition position{};
+  /// Where the needed updates of each stream begin. Of the streams that are not here, none are needed.
+  std::map<StreamId, LogPosition> streams;
+
+  LogPosition first_of(StreamId stream) const {
+    const auto found = streams.find(stream);
+    return found == streams.end() ? next(position) : std::min(found->second, next(position));
+  }
+};
 
 /// Everything that the engine was told, in one order. One thread appends; any may read what has been appended.
 /// Failures are UserErrors with the code `storage`.
@@ -25,8 +39,15 @@ class Log {
 
   virtual bool is_durable() const = 0;
 
-  /// Returns once the commit would survive a power cut. After a failure, it may or may not be there on reopening.
-  virtual void append(const Commit& commit) = 0;
+  /// Returns once the commits would survive a power cut. After a failure they may or may not be there, and nothing can
+  /// be appended before `reopen`.
+  virtual void append(std::span<const Commit> commits) = 0;
+
+  /// A commit that failed can then be appended again, or another in its place. It fails while the log is being read.
+  virtual void reopen() = 0;
+
+  /// Deletes what is not needed, and gives its room back. It can be slow; any one thread may call it.
+  virtual void trim(const LogNeeds& needs) = 0;
 
   /// The room that is left for it.
   virtual uint64_t free_bytes() const = 0;

@@ -15,10 +15,23 @@ class MemoryLog final : public Log {
   const std::string& history() const override { return history_; }
   bool is_durable() const override { return false; }
 
-  void append(const Commit& commit) override {
+  void append(std::span<const Commit> commits) override {
     const std::lock_guard lock(mutex_);
-    for (const StreamUpdate& update : commit.updates)
-      updates_.emplace(std::pair{update.stream, commit.position}, std::pair{update, commit.clock});
+    for (const Commit& commit : commits) {
+      for (const StreamUpdate& update : commit.updates)
+        updates_.emplace(std::pair{update.stream, commit.position}, std::pair{update, commit.clock});
+    }
+  }
+
+  void reopen() override {}
+
+  void trim(const LogNeeds& needs) override {
+    const std::lock_guard lock(mutex_);
+    for (auto at = updates_.begin(); at != updates_.end();) {
+      const StreamId stream = at->first.first;
+      updates_.erase(at, updates_.lower_bound({stream, needs.first_of(stream)}));
+      at = updates_.upper_bound({stream, LogPosition{UINT64_MAX}});
+    }
   }
 
   uint64_t free_bytes() const override { return UINT64_MAX; }
@@ -29,7 +42,7 @@ class MemoryLog final : public Log {
     std::unique_lock lock(mutex_);
     for (auto at = updates_.lower_bound({stream, first}); at != updates_.end() && at->first <= std::pair{stream, last};
          ++at) {
-      // Entries never move or change, so only the steps between them need the lock.
+      // Entries that are needed never move or change, so only the steps between them need the lock.
       lock.unlock();
       if (!visit(at->second.first, at->first.second, at->second.second)) return;
       lock.lock();

@@ -24,6 +24,8 @@ rocksdb::Options RocksdbFolder::options() const {
   options.info_log = std::make_shared<SilentLogger>();
   options.compression = rocksdb::kLZ4Compression;
   options.max_file_opening_threads = 1;
+  // The manifest grows with every flush until it is rewritten, and each checkpoint copies it.
+  options.max_manifest_file_size = size_t{256} << 10U;
   return options;
 }
 
@@ -73,6 +75,12 @@ void RocksdbFolder::remove(const std::string& child) const {
   env_->GetChildren(path_ / child, &names).PermitUncheckedError();
   for (const std::string& name : names) env_->DeleteFile(path_ / child / name).PermitUncheckedError();
   env_->DeleteDir(path_ / child).PermitUncheckedError();
+}
+
+uint64_t integer_property(rocksdb::DB& db, const std::string& name) {
+  uint64_t value = 0;
+  db.GetIntProperty(name, &value);
+  return value;
 }
 
 }  // namespace weir

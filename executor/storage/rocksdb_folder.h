@@ -9,7 +9,8 @@
 
 namespace weir {
 
-/// What the log and the state store have in common: a folder, reached through an `Env`, and errors that name it.
+/// What the log, the state store and savepoints have in common: a folder, reached through an `Env`, and errors that
+/// name it.
 class RocksdbFolder {
  public:
   /// With no `env`, the real file system.
@@ -40,5 +41,8 @@ class RocksdbFolder {
   std::filesystem::path path_;
   rocksdb::Env* env_;
 };
+
+/// One of `rocksdb::DB::Properties`, or 0.
+uint64_t integer_property(rocksdb::DB& db, const std::string& name);
 
 }  // namespace weir

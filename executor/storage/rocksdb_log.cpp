@@ -3,8 +3,7 @@
 
 #include "executor/storage/commit_codec.h"
 #include "executor/storage/log.h"
-#include "executor/storage/rocksdb_folder.h"
-#include "parser/value/text.h"
+#include "executor/storage/log_database.h"
 
 namespace weir {
 namespace {
@@ -22,74 +21,48 @@ LogPosition position_in(const rocksdb::Slice& key) {
   return LogPosition{unsorted(key.data() + key.size() - sizeof(uint64_t))};
 }
 
-/// Keeps other processes out of a data folder.
-class FolderLock {
- public:
-  explicit FolderLock(const RocksdbFolder& log) : env_(log.env()) {
-    log.create();
-    const rocksdb::Status status = env_.LockFile(log.path().parent_path() / "LOCK", &lock_);
-    if (status.IsIOError() && status.ToString().find("open a file") == std::string::npos &&
-        status.ToString().find("lock") != std::string::npos) {
-      throw UserError(ErrorCode::storage, fmt::format("another Weir server is using the data folder '{}'",
-                                                      log.path().parent_path().string()));
-    }
-    log.check(status);
-  }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { env_.UnlockFile(lock_).PermitUncheckedError(); }
-
- private:
-  rocksdb::Env& env_;
-  rocksdb::FileLock* lock_ = nullptr;
-};
-
 class RocksdbLog final : public Log {
  public:
-  RocksdbLog(const fs::path& data_folder, rocksdb::Env* env)
-      : folder_("log", data_folder / "log", env), lock_(folder_) {
-    rocksdb::Options options = folder_.options();
-    options.write_buffer_size = size_t{32} << 20U;
-    // Rows are written once and read in order, so compaction should move their keys and leave them be.
-    options.enable_blob_files = true;
-    options.min_blob_size = 4096;
-    options.blob_compression_type = rocksdb::kLZ4Compression;
-    // This drops all that follows a bad record, which is right after a torn write and wrong after damage. The mark
-    // tells the two apart.
-    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-    folder_.check_current_file();
-    check_against_mark(options);
-
-    options.create_if_missing = true;
-    rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::Open(options, folder_.path(), &opened);
-    db_.reset(opened);
-    check(status);
-    if (!folder_.env().FileExists(mark_path()).ok()) check(rocksdb::WriteStringToFile(&folder_.env(), "", mark_path()));
-    check(folder_.env().NewRandomRWFile(mark_path(), &mark_, {}));
-    read_or_write_identity();
-  }
+  RocksdbLog(const fs::path& data_folder, rocksdb::Env* env) : database_(data_folder, env) { read_or_write_identity(); }
 
   const std::string& history() const override { return history_; }
   bool is_durable() const override { return true; }
 
-  void append(const Commit& commit) override {
+  void append(std::span<const Commit> commits) override {
     rocksdb::WriteBatch batch;
-    check(batch.Put(commit_key(commit.position), encode_commit(commit)));
-    for (const StreamUpdate& update : commit.updates)
-      check(batch.Put(update_key(update.stream, commit.position), encode_update(update, commit.clock)));
-    write(batch);
+    for (const Commit& commit : commits) {
+      check(batch.Put(commit_key(commit.position), encode_commit(commit)));
+      for (const StreamUpdate& update : commit.updates)
+        check(batch.Put(update_key(update.stream, commit.position), encode_update(update, commit.clock)));
+    }
+    database_.write(batch);
+  }
+
+  void reopen() override { database_.reopen(); }
+
+  void trim(const LogNeeds& needs) override {
+    std::vector<std::pair<std::string, std::string>> ranges = unneeded_updates(needs);
+    // Until some rows are gone, all state can still be rebuilt from the first commit.
+    if (ranges.empty()) return;
+    ranges.emplace_back(commit_key({}), commit_key(needs.position));
+    rocksdb::WriteBatch batch;
+    for (const auto& [first, limit] : ranges) check(batch.DeleteRange(first, limit));
+    database_.write(batch);
+    database_.reclaim(ranges);
   }
 
   uint64_t free_bytes() const override {
     uint64_t bytes = 0;
-    return folder_.env().GetFreeSpace(folder_.path(), &bytes).ok() ? bytes : UINT64_MAX;
+    const RocksdbFolder& folder = database_.folder();
+    return folder.env().GetFreeSpace(folder.path(), &bytes).ok() ? bytes : UINT64_MAX;
   }
 
   void replay(LogPosition after, const std::function<void(const Commit&)>& visit) const override {
     if (after != LogPosition{} && !get(commit_key(after))) throw failure("it ends before the checkpoint");
     LogPosition expected = next(after);
     scan(commit_key(expected), commit_key(LogPosition{UINT64_MAX}), [&](LogPosition position, std::string_view bytes) {
+      if (position != expected && expected == next({}))
+        throw failure("its start has been trimmed, and the checkpoint that stood for it is gone; restore a savepoint");
       if (position != expected) throw DamagedRecord();
       Commit commit = decode_commit(bytes, position);
       for (StreamUpdate& update : commit.updates) {
@@ -111,46 +84,29 @@ class RocksdbLog final : public Log {
   }
 
  private:
-  UserError failure(const std::string& cause) const { return folder_.failure(cause); }
-  void check(const rocksdb::Status& status) const { folder_.check(status); }
-
-  /// The mark is how far the log was known to be on disk. It is not synced, so it may be behind, but is never ahead.
-  fs::path mark_path() const { return folder_.path().parent_path() / "SYNCED"; }
-
-  static std::string mark_of(uint64_t sequence) {
-    return sortable(sequence) + sortable(hash_bytes(sortable(sequence)));
-  }
-
-  /// Opening for writing would destroy what follows a damaged record, so this only reads.
-  void check_against_mark(const rocksdb::Options& options) const {
-    std::string mark;
-    rocksdb::ReadFileToString(&folder_.env(), mark_path(), &mark).PermitUncheckedError();
-    if (mark.size() < sizeof(uint64_t) || mark != mark_of(unsorted(mark.data()))) return;
-    rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder_.path(), &opened);
-    const std::unique_ptr<rocksdb::DB> reader(opened);
-    check(status);
-    if (reader->GetLatestSequenceNumber() >= unsorted(mark.data())) return;
-    std::vector<std::string> suspects = folder_.children();
-    std::erase_if(suspects,
-                  [](const std::string& name) { return !name.ends_with(".log") && !name.starts_with("MANIFEST"); });
-    throw failure(fmt::format("writes that were acknowledged are missing, so a file is gone or damaged ({})",
-                              joined(suspects, " or ")));
-  }
+  UserError failure(const std::string& cause) const { return database_.folder().failure(cause); }
+  void check(const rocksdb::Status& status) const { database_.folder().check(status); }
 
   std::optional<std::string> get(std::string_view key) const {
     std::string value;
-    const rocksdb::Status status = db_->Get({}, key, &value);
+    const rocksdb::Status status = database_.get()->Get({}, key, &value);
     if (status.IsNotFound()) return std::nullopt;
     check(status);
     return value;
   }
 
-  void write(rocksdb::WriteBatch& batch) {
-    rocksdb::WriteOptions options;
-    options.sync = true;
-    check(db_->Write(options, &batch));
-    mark_->Write(0, mark_of(db_->GetLatestSequenceNumber())).PermitUncheckedError();
+  std::vector<std::pair<std::string, std::string>> unneeded_updates(const LogNeeds& needs) const {
+    std::vector<std::pair<std::string, std::string>> ranges;
+    const std::shared_ptr<rocksdb::DB> db = database_.get();
+    const std::unique_ptr<rocksdb::Iterator> at(db->NewIterator({}));
+    for (at->Seek(update_key({}, {})); at->Valid() && at->key().size() == update_key({}, {}).size();) {
+      const StreamId stream{unsorted(at->key().data() + 1)};
+      if (position_in(at->key()) < needs.first_of(stream))
+        ranges.emplace_back(update_key(stream, {}), update_key(stream, needs.first_of(stream)));
+      at->Seek(update_key(stream, LogPosition{UINT64_MAX}));
+    }
+    check(at->status());
+    return ranges;
   }
 
   void read_or_write_identity() {
@@ -162,12 +118,13 @@ class RocksdbLog final : public Log {
       history_ = get(history_key).value_or("");
       return;
     }
-    if (db_->GetLatestSequenceNumber() != 0) throw failure("it has no format version, so it is damaged or not Weir's");
+    if (database_.get()->GetLatestSequenceNumber() != 0)
+      throw failure("it has no format version, so it is damaged or not Weir's");
     history_ = new_history();
     rocksdb::WriteBatch batch;
     check(batch.Put(version_key, supported));
     check(batch.Put(history_key, history_));
-    write(batch);
+    database_.write(batch);
   }
 
   void scan(const std::string& first, const std::string& last,
@@ -177,7 +134,8 @@ class RocksdbLog final : public Log {
     rocksdb::ReadOptions options;
     options.fill_cache = false;
     options.iterate_upper_bound = &upper_bound;
-    const std::unique_ptr<rocksdb::Iterator> at(db_->NewIterator(options));
+    const std::shared_ptr<rocksdb::DB> db = database_.get();
+    const std::unique_ptr<rocksdb::Iterator> at(db->NewIterator(options));
     for (at->Seek(first); at->Valid(); at->Next()) {
       if (!visit(position_in(at->key()), at->value().ToStringView())) return;
     }
@@ -186,10 +144,7 @@ class RocksdbLog final : public Log {
     throw failure("a record is missing or damaged");
   }
 
-  RocksdbFolder folder_;
-  FolderLock lock_;
-  std::unique_ptr<rocksdb::RandomRWFile> mark_;
-  std::unique_ptr<rocksdb::DB> db_;
+  LogDatabase database_;
   std::string history_;
 };
 

@@ -5,6 +5,8 @@
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <charconv>
 #include <mutex>
@@ -18,6 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view checkpoint_prefix = "checkpoint-";
+constexpr std::string_view temporary_prefix = "weir-spill-";
 
 std::string checkpoint_name(uint64_t checkpoint) { return fmt::format("{}{}", checkpoint_prefix, checkpoint); }
 
@@ -71,8 +74,8 @@ struct WorkingCopy {
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
     options.write_buffer_size = size_t{16} << 20U;
     options.avoid_flush_during_shutdown = true;
-    // Each checkpoint copies the manifest.
-    options.max_manifest_file_size = size_t{256} << 10U;
+    // In a temporary folder, other users could read it.
+    mkdir((parent.path() / name).c_str(), S_IRWXU);
     rocksdb::DB* opened = nullptr;
     const rocksdb::Status status = rocksdb::DB::Open(options, parent.path() / name, &opened);
     db.reset(opened);
@@ -143,15 +146,18 @@ class RocksdbStore final : public Store {
     constexpr size_t most_bytes = size_t{1} << 20U;
     rocksdb::WriteBatch writes;
     bool has_puts = false;
+    uint64_t erasures = 0;
     batch.for_each([&](StoreBatch::Op op, std::string_view key, std::string_view value) {
       // Erasing by prefix looks at what is there, so that must be all.
       if (writes.GetDataSize() > most_bytes || (op == StoreBatch::Op::erase_prefix && std::exchange(has_puts, false)))
         commit(writes);
       if (op == StoreBatch::Op::erase_prefix) return erase_prefix(key, writes);
       has_puts = has_puts || op == StoreBatch::Op::put;
+      erasures += op == StoreBatch::Op::erase ? 1 : 0;
       copy_->check(op == StoreBatch::Op::put ? writes.Put(key, value) : writes.Delete(key));
     });
     commit(writes);
+    erased_keys_ += erasures;
   }
 
   void persist(uint64_t checkpoint) override {
@@ -164,6 +170,20 @@ class RocksdbStore final : public Store {
     for (const std::string& child : parent.children()) {
       if (child != name && child.starts_with(checkpoint_prefix)) parent.remove(child);
     }
+  }
+
+  bool reclaim() override {
+    constexpr uint64_t least_bytes = uint64_t{64} << 10U;
+    using Properties = rocksdb::DB::Properties;
+    const uint64_t bytes = integer_property(db(), Properties::kLiveSstFilesSize);
+    if (bytes < least_bytes ||
+        (2 * erased_bytes_ <= bytes && erased_keys_ <= integer_property(db(), Properties::kEstimateNumKeys)))
+      return false;
+    erased_bytes_ = erased_keys_ = 0;
+    rocksdb::CompactRangeOptions options;
+    options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    check_write(db().CompactRange(options, nullptr, nullptr));
+    return true;
   }
 
  private:
@@ -194,15 +214,43 @@ class RocksdbStore final : public Store {
     constexpr size_t few = 256;
     const auto cursor = scan(prefix, "");
     for (size_t count = 0; cursor->next(); ++count) {
-      if (count == few) return copy_->check(writes.DeleteRange(prefix, after_prefix(prefix)));
+      if (count == few) return erase_range(prefix, after_prefix(prefix), writes);
       copy_->check(writes.Delete(cursor->key()));
+      ++erased_keys_;
     }
+  }
+
+  void erase_range(std::string_view first, std::string_view limit, rocksdb::WriteBatch& writes) {
+    const rocksdb::Range range(first, limit);
+    uint64_t bytes = 0;
+    db().GetApproximateSizes(&range, 1, &bytes).PermitUncheckedError();
+    erased_bytes_ += bytes;
+    copy_->check(writes.DeleteRange(first, limit));
   }
 
   std::shared_ptr<WorkingCopy> copy_;
   std::mutex opening_;
   std::atomic<bool> is_open_ = false;
+  /// Since room was last reclaimed: keys erased one by one, and the bytes of ranges.
+  std::atomic<uint64_t> erased_keys_ = 0;
+  std::atomic<uint64_t> erased_bytes_ = 0;
 };
+
+/// Removes this user's temporary stores whose process was killed. One that runs holds its lock.
+void remove_abandoned(const RocksdbFolder& parent) {
+  std::error_code error;
+  for (fs::directory_iterator at(parent.path(), error); at != fs::directory_iterator(); at.increment(error)) {
+    const std::string name = at->path().filename();
+    struct stat facts {};
+    rocksdb::FileLock* lock = nullptr;
+    if (!name.starts_with(temporary_prefix) || lstat(at->path().c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode) ||
+        facts.st_uid != geteuid() || !parent.env().FileExists(at->path() / "CURRENT").ok() ||
+        !parent.env().LockFile(at->path() / "LOCK", &lock).ok())
+      continue;
+    parent.remove(name);
+    parent.env().UnlockFile(lock).PermitUncheckedError();
+  }
+}
 
 }  // namespace
 
@@ -219,13 +267,15 @@ OpenedStore open_durable_store(const fs::path& data_folder, rocksdb::Env* env) {
     copy->start_from(checkpoint_name(latest));
     copy->open();
   }
-  return {std::make_unique<RocksdbStore>(copy), latest, parent.path() / checkpoint_name(latest)};
+  return {std::make_unique<RocksdbStore>(copy), {latest, parent.path() / checkpoint_name(latest)}};
 }
 
 std::unique_ptr<Store> make_temporary_store() {
   std::error_code ignored;
-  return std::make_unique<RocksdbStore>(std::make_shared<WorkingCopy>(
-      RocksdbFolder("spilled state", fs::temp_directory_path(ignored), nullptr), "weir-" + new_history()));
+  const RocksdbFolder parent("spilled state", fs::temp_directory_path(ignored), nullptr);
+  remove_abandoned(parent);
+  return std::make_unique<RocksdbStore>(
+      std::make_shared<WorkingCopy>(parent, std::string(temporary_prefix) + new_history()));
 }
 
 }  // namespace weir

@@ -10,11 +10,15 @@ class Env;
 
 namespace weir {
 
+struct StoredCheckpoint {
+  /// 0 if there is none.
+  uint64_t id = 0;
+  std::filesystem::path folder{};
+};
+
 struct OpenedStore {
   std::unique_ptr<Store> store;
-  /// The checkpoint that it starts from, and its folder; 0 if there is none.
-  uint64_t checkpoint = 0;
-  std::filesystem::path folder{};
+  StoredCheckpoint origin{};
 };
 
 /// A working copy of a data folder's latest checkpoint. The folder's log must be open, since that holds its lock.

@@ -12,20 +12,22 @@ struct RunOptions {
   std::optional<std::string> sql;
   OutputFormat format = OutputFormat::table;
   bool changelog = false;
-  size_t threads = 0;
-  size_t memory_bytes = 0;
+  EngineOptions engine;
 };
 
 struct ServeOptions {
   std::string data = "weir-data";
   std::string listen = "127.0.0.1:7878";
-  Duration checkpoint_interval = EngineOptions().checkpoint_interval;
+  std::optional<std::string> init;
   std::vector<std::string> files;
-  size_t threads = 0;
-  size_t memory_bytes = 0;
+  /// With no data folder or paths yet.
+  EngineOptions engine;
 };
 
 // Each throws a UserError if it fails.
+
+/// `-` is standard input. It reads one byte past the limit at most, and leaves the refusal to the parser.
+std::string read_script(const std::string& path);
 
 void run_command(const RunOptions& options);
 void serve_command(const ServeOptions& options);

@@ -6,23 +6,46 @@
 #include <sys/resource.h>
 
 #include "parser/value/interval_text.h"
+#include "parser/value/size_text.h"
 #include "server/cli/commands.h"
 
 namespace weir {
 namespace {
 
-void add_threads_option(CLI::App& command, size_t& threads) {
-  command.add_option("--threads", threads, "Threads to compute on (default: one a core)")
-      ->check(CLI::Range(1, 1024).description(""))
-      ->type_name("N");
+template <class Number>
+void add_size_option(CLI::App& command, const std::string& name, Number& bytes, const std::string& description) {
+  const auto set = [name, &bytes](const std::string& text) {
+    bytes = parse_size(text).value_or(0);
+    if (bytes == 0) throw CLI::ValidationError(name, "it must be a size such as 512MiB or 4GiB");
+  };
+  command.add_option_function<std::string>(name, set, description)->type_name("SIZE");
 }
 
-void add_memory_option(CLI::App& command, size_t& bytes) {
-  command
-      .add_option("--memory", bytes, "State beyond this, such as 512MiB, goes to disk (default: half of the memory)")
-      ->transform(CLI::AsSizeValue(true).description(""))
-      ->check(CLI::PositiveNumber.description(""))
-      ->type_name("SIZE");
+CLI::Option* add_duration_option(CLI::App& command, const std::string& name, Duration& duration,
+                                 const std::string& description) {
+  const auto set = [name, &duration](const std::string& text) {
+    const std::optional<Duration> parsed = parse_duration(text);
+    if (!parsed) throw CLI::ValidationError(name, "it must be a duration such as 30s or 5min");
+    duration = *parsed;
+  };
+  return command.add_option_function<std::string>(name, set, description)->type_name("D");
+}
+
+template <class Path>
+CLI::Option* add_path_option(CLI::App& command, const std::string& name, std::optional<Path>& path,
+                             const std::string& description) {
+  return command.add_option_function<std::string>(
+      name, [&path](const std::string& text) { path = text; }, description);
+}
+
+void add_engine_options(CLI::App& command, EngineOptions& options) {
+  command.add_option("--threads", options.threads, "Threads to compute on (default: one a core)")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->type_name("N");
+  add_size_option(command, "--memory", options.memory_bytes,
+                  "State beyond this, such as 512MiB, goes to disk (default: half of the memory)");
+  add_size_option(command, "--state-limit", options.state_limit,
+                  "A view with more state and rows than this stops (default: 32GiB)");
 }
 
 void add_run_command(CLI::App& app, RunOptions& options) {
@@ -42,8 +65,7 @@ void add_run_command(CLI::App& app, RunOptions& options) {
       ->check(CLI::IsMember({"table", "csv", "json"}))
       ->type_name("");
   run.add_flag("--changelog", options.changelog, "Print every change as a line of JSON, in place of the final rows");
-  add_threads_option(run, options.threads);
-  add_memory_option(run, options.memory_bytes);
+  add_engine_options(run, options.engine);
   run.footer("Example:\n  weir run schema.sql -c 'SELECT * FROM spend' --format csv");
   run.callback([&options] { run_command(options); });
 }
@@ -58,17 +80,20 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
                   "A folder whose files SQL may name; repeatable (default: the current folder)")
       ->check(CLI::ExistingDirectory.description(""))
       ->type_name("DIR");
-  add_threads_option(serve, options.threads);
-  add_memory_option(serve, options.memory_bytes);
-  const auto set_interval = [&options](const std::string& text) {
-    const std::optional<Duration> interval = parse_duration(text);
-    if (!interval) throw CLI::ValidationError("--checkpoint-interval", "it must be a duration such as 30s or 5min");
-    options.checkpoint_interval = *interval;
-  };
-  serve
-      .add_option_function<std::string>("--checkpoint-interval", set_interval,
-                                        "How often to take a checkpoint (default: 10s)")
-      ->type_name("D");
+  add_path_option(serve, "--init", options.init,
+                  "A script to run at every start; what it has already made is left alone")
+      ->type_name("FILE.sql");
+  add_engine_options(serve, options.engine);
+  add_duration_option(serve, "--checkpoint-interval", options.engine.checkpoint_interval,
+                      "How often to take a checkpoint (default: 10s)");
+  add_path_option(serve, "--restore", options.engine.restore_from, "Fill an empty data folder from this savepoint")
+      ->type_name("SAVEPOINT");
+  CLI::Option* savepoints = add_path_option(serve, "--savepoint-to", options.engine.savepoint_folder,
+                                            "Keep the latest three savepoints in this folder")
+                                ->type_name("DIR");
+  add_duration_option(serve, "--savepoint-interval", options.engine.savepoint_interval,
+                      "How often to take one (default: 1h)")
+      ->needs(savepoints);
   serve.footer("Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
   serve.callback([&options] { serve_command(options); });
 }

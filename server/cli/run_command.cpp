@@ -13,7 +13,18 @@ struct NamedScript {
   std::string sql;
 };
 
-/// Reads one byte past the limit at most, and leaves the refusal to the parser.
+std::vector<NamedScript> scripts_of(const RunOptions& options) {
+  std::vector<NamedScript> scripts;
+  scripts.reserve(options.files.size() + 1);
+  for (const std::string& path : options.files)
+    scripts.push_back({options.files.size() > 1 || options.sql ? path : "", read_script(path)});
+  if (options.sql) scripts.push_back({"", *options.sql});
+  if (scripts.empty()) throw UserError(ErrorCode::invalid, "weir run needs a FILE.sql or -c SQL");
+  return scripts;
+}
+
+}  // namespace
+
 std::string read_script(const std::string& path) {
   const std::shared_ptr<FileSystem> files = local_file_system();
   const std::unique_ptr<InputFile> file = path == "-" ? files->standard_input() : files->open(path);
@@ -27,22 +38,10 @@ std::string read_script(const std::string& path) {
   return text;
 }
 
-std::vector<NamedScript> scripts_of(const RunOptions& options) {
-  std::vector<NamedScript> scripts;
-  scripts.reserve(options.files.size() + 1);
-  for (const std::string& path : options.files)
-    scripts.push_back({options.files.size() > 1 || options.sql ? path : "", read_script(path)});
-  if (options.sql) scripts.push_back({"", *options.sql});
-  if (scripts.empty()) throw UserError(ErrorCode::invalid, "weir run needs a FILE.sql or -c SQL");
-  return scripts;
-}
-
-}  // namespace
-
 void run_command(const RunOptions& options) {
   const std::vector<NamedScript> scripts = scripts_of(options);
   const auto printer = std::make_shared<Printer>(options.format, options.changelog);
-  Engine engine({.threads = options.threads, .memory_bytes = options.memory_bytes});
+  Engine engine(options.engine);
   Settings settings;
   for (const NamedScript& script : scripts) {
     try {

@@ -49,7 +49,7 @@ class Kills(Case):
     def test_each_acknowledged_row_counts_once(self):
         chance = random.Random(1)
         server = self.serve(*FLAGS)
-        server.sql("CREATE STREAM s (number BIGINT);"
+        server.sql("CREATE STREAM s (number BIGINT) WITH ('retention' = '1 s');"
                    "CREATE MATERIALIZED VIEW counts AS SELECT number % 3000 AS k, COUNT(*) AS n, SUM(number) AS total FROM s GROUP BY k;"
                    "CREATE SINK counts_db FROM counts WITH ('connector' = 'sqlite', 'path' = 'out.db');"
                    "CREATE SINK copy FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db')")

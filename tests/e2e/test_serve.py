@@ -1,7 +1,7 @@
 import socket
 import unittest
 
-from harness import PATIENCE, Case, Subscriber
+from harness import PATIENCE, Case, Server, Subscriber
 
 
 class Serve(Case):
@@ -15,6 +15,34 @@ class Serve(Case):
         server.stop()
         self.assertEqual([path.name for path in (self.folder / "weir-data/state").iterdir()], ["checkpoint-1"])
         self.assertEqual(Subscriber(self.serve(), "v").rows(1), [{"n": 7}])
+
+    def test_an_init_script_is_safe_to_repeat(self):
+        script = self.folder / "init.sql"
+        start = ("CREATE STREAM s (v INT); INSERT INTO s VALUES (7); ALTER STREAM s ADD w INT;"
+                 "ALTER STREAM s SET ('retention' = '1 h'); CREATE MATERIALIZED VIEW v AS SELECT SUM(v) AS n FROM s")
+        for text, n in ((start, 7), ("-- again\n" + start.lower().replace(" ", "  ").replace("1  h", "1 h"), 7),
+                        (start.replace("CREATE MAT", "CREATE OR REPLACE MAT").replace("SUM", "COUNT"), 1)):
+            script.write_text(text)
+            server = self.serve("--init", "init.sql")
+            self.assertEqual(server.sql("SELECT * FROM v"), [{"n": n}])
+            self.assertEqual(server.sql("SHOW CREATE s")[0]["sql"].count("ALTER"), 2)
+            server.stop()
+        script.write_text(start)
+        refused = self.weir("serve", "--listen", "127.0.0.1:0", "--init", "init.sql")
+        self.assertEqual((refused.returncode, refused.stdout), (1, ""))
+        self.assertRegex(refused.stderr, r"(?s)init.sql.*already exists.*OR REPLACE")
+
+    def test_a_restored_server_writes_beside_itself(self):
+        server = self.serve()
+        server.sql("CREATE STREAM s (v INT); INSERT INTO s VALUES (7);"
+                   "CREATE SINK copy FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db'); CREATE SAVEPOINT 'saved'")
+        (self.folder / "elsewhere").mkdir()
+        other = Server(self.folder / "elsewhere", "--restore", "../saved", "--threads", "3")
+        self.addCleanup(other.stop)
+        other.sql("INSERT INTO s VALUES (8)")
+        for each, path, rows in ((server, "out.db", [7]), (other, "elsewhere/out.db", [7, 8])):
+            each.wait_for_sinks()
+            self.assertEqual([row["v"] for row in self.sqlite(path, "SELECT v FROM copy")], rows)
 
     def test_a_body_that_is_cut_off_stores_nothing(self):
         server = self.serve()

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "tests/support/eventually.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/test_engine.h"
 
@@ -29,6 +30,35 @@ TEST_F(DurableLog, AFailedWriteIsNeitherAcknowledgedNorSeen) {
   EXPECT_THAT([this] { weir.send("s", "2"); }, ThrowsMessage<UserError>(HasSubstr("the disk has failed")));
   EXPECT_THAT(weir.query("SELECT * FROM total; SELECT SUM(v) FROM s; SELECT rows FROM sys.streams"),
               ElementsAre("1", "1", "1"));
+}
+
+TEST_F(DurableLog, WritingResumesUnaidedAfterAFailure) {
+  // The first operation is the write, and the second its sync.
+  for (const int64_t operation : {0, 1}) {
+    const IngestRequest request{.stream = "s", .body = "1", .idempotency_key = std::to_string(operation)};
+    for (const bool is_definition : {false, true}) {
+      disk.fail_at(operation, FaultyDisk::Fault::one_failure);
+      EXPECT_ANY_THROW(is_definition ? void(weir.query("DROP VIEW total")) : void(weir.send(request)));
+      EXPECT_TRUE(eventually([this] {
+        weir.clock().pass(std::chrono::seconds{1});
+        return !weir.run("INSERT INTO s VALUES (10)").error;
+      }));
+      weir.send(request);
+    }
+  }
+  EXPECT_THAT(weir.query("SELECT * FROM total; SELECT SUM(v) FROM s"), ElementsAre("42", "42"));
+  weir.restart();
+  EXPECT_THAT(weir.query("SELECT * FROM total; SELECT SUM(v) FROM s"), ElementsAre("42", "42"));
+}
+
+TEST_F(DurableLog, RowsSentWhileTheirStreamIsAlteredAllCount) {
+  std::jthread sender([this] {
+    for (int request = 0; request < 100; ++request) weir.send("s", R"({"v": 1})");
+  });
+  for (int column = 0; column < 10; ++column) weir.query("ALTER STREAM s ADD c" + std::to_string(column) + " STRING");
+  sender.join();
+  weir.restart();
+  EXPECT_THAT(weir.query("SELECT * FROM total; SELECT COUNT(*), COUNT(c9) FROM s"), ElementsAre("100", "100,0"));
 }
 
 TEST_F(DurableLog, RequestsSideBySideEachCountOnce) {

@@ -1,4 +1,6 @@
 #include <gmock/gmock.h>
+#include <sqlite3.h>
+#include <unistd.h>
 
 #include "tests/support/eventually.h"
 #include "tests/support/sqlite_file.h"
@@ -72,6 +74,117 @@ TEST_F(SqliteSinks, ADeletedFileIsRebuilt) {
   for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(path.string() + suffix);
   weir.query("INSERT INTO s VALUES ('b', 2)");
   EXPECT_THAT(read(), ElementsAre("a,1", "b,2"));
+}
+
+TEST_F(SqliteSinks, AFileThatIsDeletedOrSwappedWhileIdleIsRebuilt) {
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1)");
+  weir.wait_for_sinks();
+  const std::filesystem::path older = weir.folder() / "older.db";
+  SqliteFile(path).query("VACUUM INTO '" + older.string() + "'");
+  weir.query("INSERT INTO s VALUES ('a', -1), ('b', 2)");
+  const auto rebuilds_after = [this](const std::function<void()>& mishap) {
+    weir.wait_for_sinks();
+    const Lines before = weir.query("SELECT rows_written FROM sys.sinks");
+    mishap();
+    return eventually([&] { return weir.query("SELECT rows_written FROM sys.sinks") != before; }) &&
+           read() == Lines{"b,2"};
+  };
+  // Each leaves the write-ahead log of the file that was there.
+  EXPECT_TRUE(rebuilds_after([&] { std::filesystem::rename(older, path); }));
+  EXPECT_TRUE(rebuilds_after([&] { std::filesystem::remove(path); }));
+  EXPECT_TRUE(rebuilds_after([&] { SqliteFile(path).query("DROP TABLE t"); }));
+  EXPECT_THAT(read("PRAGMA integrity_check"), ElementsAre("ok"));
+}
+
+/// Makes SQLite's writes fail as on a full disk, for as long as it lives.
+class FullDisk {
+ public:
+  FullDisk() { is_full() = true; }
+  FullDisk(const FullDisk&) = delete;
+  FullDisk& operator=(const FullDisk&) = delete;
+  ~FullDisk() { is_full() = false; }
+
+  /// Before any thread uses SQLite.
+  static void prepare() {
+    sqlite3_vfs* vfs = sqlite3_vfs_find(nullptr);
+    for (const char* name : {"pwrite", "pwrite64"})
+      vfs->xSetSystemCall(vfs, name, reinterpret_cast<sqlite3_syscall_ptr>(write));
+  }
+
+ private:
+  static std::atomic<bool>& is_full() {
+    static std::atomic<bool> value = false;
+    return value;
+  }
+
+  static ssize_t write(int file, const void* bytes, size_t size, off_t offset) {
+    if (!is_full()) return pwrite(file, bytes, size, offset);
+    errno = ENOSPC;
+    return -1;
+  }
+};
+
+TEST_F(SqliteSinks, AFullDiskIsShownAndRetried) {
+  FullDisk::prepare();
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1)");
+  weir.wait_for_sinks();
+  {
+    const FullDisk full;
+    weir.query("INSERT INTO s VALUES ('a', -1), ('b', 2)");
+    EXPECT_TRUE(eventually([this] {
+      return !weir.query("SELECT 1 FROM sys.sinks WHERE status = 'retrying' AND last_error LIKE '%full%'").empty();
+    }));
+  }
+  EXPECT_THAT(read(), ElementsAre("b,2"));
+  EXPECT_THAT(weir.query("SELECT rows_written FROM sys.sinks"), ElementsAre("3"));
+}
+
+class ExpiringRows : public SqliteSinks {
+ protected:
+  ExpiringRows() {
+    weir.query(
+        "CREATE STREAM e (v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's', 'retention' = '1 "
+        "min');" +
+        create_view("SUM(v) AS total") + create_sink("FROM w") + "; INSERT INTO e VALUES (1, 1), (2, 11)");
+    weir.wait_for_sinks();
+  }
+
+  static std::string create_view(const std::string& columns) {
+    return "CREATE OR REPLACE MATERIALIZED VIEW w WITH ('retention' = '5 s') AS SELECT window_start, " + columns +
+           " FROM e GROUP BY TUMBLE(ts, INTERVAL '10' SECOND);";
+  }
+};
+
+TEST_F(ExpiringRows, WaitForASinkThatIsLockedAcrossARestart) {
+  SqliteFile other(path);
+  other.query("BEGIN IMMEDIATE");
+  EXPECT_THAT(weir.query("INSERT INTO e VALUES (4, 21), (8, 99); SELECT * FROM w; CHECKPOINT"), ElementsAre());
+  weir.restart();
+  weir.clock().pass(std::chrono::minutes{1});
+  EXPECT_THAT(weir.error_of(create_view("SUM(v) AS total")), HasSubstr("a sink has still to write"));
+  other.query("COMMIT");
+  EXPECT_THAT(read("SELECT total FROM t"), ElementsAre("1", "2", "4"));
+}
+
+TEST_F(ExpiringRows, StayInTheSinkThroughARestoreAndAReplacement) {
+  weir.query("INSERT INTO e VALUES (4, 21)");
+  weir.wait_for_sinks();
+  weir.clock().pass(std::chrono::minutes{1});
+  weir.query("CREATE SAVEPOINT 'saved'; INSERT INTO e VALUES (100, 31), (100, 41)");
+  weir.wait_for_sinks();
+  weir.restore("saved");
+  EXPECT_THAT(read("SELECT total FROM t"), ElementsAre("1", "2"));
+  weir.query(create_view("SUM(v) AS total, COUNT(*) AS n") + "INSERT INTO e VALUES (8, 31), (16, 41)");
+  EXPECT_THAT(read("SELECT total, n FROM t"), ElementsAre("1,", "2,", "4,", "8,1"));
+}
+
+TEST_F(SqliteSinks, ATableFollowsItsViewToAnotherKey) {
+  weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1), ('b', 1)");
+  weir.wait_for_sinks();
+  weir.query("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT v, COUNT(*) AS n FROM s GROUP BY v");
+  EXPECT_THAT(read(), ElementsAre("1,2"));
+  EXPECT_THAT(weir.error_of("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT COUNT(*) FROM s GROUP BY v"),
+              HasSubstr("the sink \"t\" could not read the new view"));
 }
 
 TEST_F(SqliteSinks, ALockedFileIsShownAndRetried) {

@@ -19,6 +19,7 @@ constexpr int requests = 8;
 void create_views(TestEngine& weir) {
   weir.query(
       "CREATE STREAM s (id INT, v BIGINT) WITH ('dedup.key' = 'id', 'dedup.retention' = '1 d');"
+      "CREATE STREAM trimmed (v INT) WITH ('retention.bytes' = '1'); INSERT INTO trimmed VALUES (1);"
       "CREATE MATERIALIZED VIEW parts AS SELECT id % 3 AS part, SUM(v) AS total FROM s GROUP BY 1;"
       "CREATE MATERIALIZED VIEW total AS SELECT COALESCE(SUM(total), 0) FROM parts");
 }
@@ -46,7 +47,8 @@ int work_until_failure(TestEngine& weir) {
 }
 
 Lines everything(TestEngine& weir) {
-  return weir.query("SELECT * FROM total; SELECT SUM(v) FROM s; SELECT rows, duplicates FROM sys.streams");
+  return weir.query(
+      "SELECT * FROM total; SELECT SUM(v) FROM s; SELECT rows, duplicates FROM sys.streams WHERE name = 's'");
 }
 
 const Lines complete{"255", "255", "9,7"};

@@ -64,17 +64,68 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
   int64_t view_watermark() { return scenario.by_arrival_time ? now() : stream.watermark(); }
   void pass(int64_t millis) { server.clock().pass(std::chrono::milliseconds{millis}); }
 
+  std::string create_v() const {
+    return fmt::format("CREATE OR REPLACE MATERIALIZED VIEW v {} AS {}",
+                       view_retention ? fmt::format("WITH ('retention' = '{} ms')", *view_retention) : "",
+                       scenario.select());
+  }
+
   void create_views() {
     const std::string summary =
         "COUNT(*) AS windows, SUM(n) AS events, MAX(total) AS highest, COUNT(DISTINCT n) AS sizes FROM v";
-    server.query("CREATE MATERIALIZED VIEW v AS " + scenario.select());
-    server.query("CREATE MATERIALIZED VIEW overall AS SELECT " + summary);
+    server.query(create_v());
+    if (!view_retention) server.query("CREATE MATERIALIZED VIEW overall AS SELECT " + summary);
     server.query("CREATE SINK v_db FROM v WITH ('connector' = 'sqlite', 'path' = 'out.db')");
-    client = std::make_unique<StrictClient>(server.address(), R"("view":"v")");
+    client = std::make_unique<StrictClient>(server.address(), R"("view":"v")", view_retention.has_value());
     if (!has_bounds()) return;
     server.query("CREATE MATERIALIZED VIEW coarse AS SELECT window_start, " + summary +
                  " GROUP BY TUMBLE(window_time, INTERVAL '10' SECOND) EMIT CHANGES");
     coarse_client = std::make_unique<StrictClient>(server.address(), R"("view":"coarse")");
+  }
+
+  void wait_for_sink() {
+    ASSERT_TRUE(
+        eventually([this] { return server.query("SELECT status, lag_rows FROM sys.sinks") == Lines{"running,0"}; }));
+  }
+
+  /// With the same query, so that nothing may change.
+  void replace() {
+    wait_for_sink();
+    server.query(create_v());
+    was_replaced = true;
+  }
+
+  std::vector<model::Group> unexpired(std::vector<model::Group> rows) {
+    std::erase_if(rows, [this](const model::Group& row) {
+      return view_retention && row.is_final && row.end + *view_retention <= view_watermark();
+    });
+    return rows;
+  }
+
+  Lines retained_late_rows() {
+    Lines lines;
+    for (const auto& [line, arrival] : late) {
+      if (!stream_retention || arrival + *stream_retention > now()) lines.push_back(line);
+    }
+    return sorted(std::move(lines));
+  }
+
+  void take_steps(int64_t created_at, bool replaces) {
+    SCOPED_TRACE(scenario.create_stream() + '\n' + create_v());
+    server.query(
+        scenario.create_stream(stream_retention ? fmt::format(", 'retention' = '{} ms'", *stream_retention) : ""));
+    for (int64_t step = 0; step < 20; ++step) {
+      if (step == created_at) create_views();
+      send_request();
+      pass(250 * scenario.between(0, 6));
+      if (scenario.one_in(10)) advance(scenario.latest_time() + 250 * scenario.between(-20, 4));
+      if (replaces && scenario.one_in(5)) replace();
+      if (scenario.rig.is_durable && scenario.one_in(5)) server.query("CHECKPOINT");
+      if (scenario.rig.is_durable && scenario.one_in(6)) restart();
+      if (step < created_at || !scenario.one_in(4)) continue;
+      ASSERT_NO_FATAL_FAILURE(compare());
+    }
+    compare_when_all_has_closed();
   }
 
   void send_request() {
@@ -89,7 +140,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
       ++totals[verdict];
       if (scenario.by_arrival_time) event.time = now();
       if (verdict != Verdict::accepted || view.add(event, watermark)) continue;
-      late.push_back(fmt::format("{},{},{}", text_of(event.id), iso_time(*event.time), iso_time(watermark)));
+      late.emplace_back(fmt::format("{},{},{}", text_of(event.id), iso_time(*event.time), iso_time(watermark)), now());
     }
     const auto reply =
         server.post("/v1/streams/s?partition=" + partition, scenario.one_in(2) ? as_json(events) : as_csv(events));
@@ -113,28 +164,33 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
     // Changes that EVERY holds back are due a second after the last were published, and a statement looks at the clock.
     if (scenario.is_throttled) pass(1000);
     const std::vector<model::Group> rows = view.rows(view_watermark());
-    ASSERT_EQ(server.query("SELECT * FROM v"), scenario.lines_of(rows));
-    ASSERT_EQ(client->read_until(scenario.lines_of(rows, true)), scenario.lines_of(rows, true));
-    ASSERT_TRUE(
-        eventually([this] { return server.query("SELECT status, lag_rows FROM sys.sinks") == Lines{"running,0"}; }));
+    const Lines shown = scenario.lines_of(unexpired(rows), true);
+    ASSERT_EQ(server.query("SELECT * FROM v"), scenario.lines_of(unexpired(rows)));
+    ASSERT_EQ(client->read_until(shown), shown);
+    wait_for_sink();
     EXPECT_EQ(SqliteFile(server.folder() / "out.db").query("SELECT * FROM v_db"),
               in_sqlite_spelling(scenario.lines_of(rows)));
 
-    EXPECT_EQ(server.query("SELECT * FROM overall"), Lines{summary_of(rows)});
+    if (!view_retention) {
+      EXPECT_EQ(server.query("SELECT * FROM overall"), Lines{summary_of(rows)});
+    }
     EXPECT_EQ(server.query("SELECT rows, duplicates, rejected FROM sys.streams"),
               Lines{fmt::format("{},{},{}", totals[Verdict::accepted], totals[Verdict::duplicate],
                                 totals[Verdict::rejected])});
     if (!has_bounds()) return;
     EXPECT_EQ(server.query("SELECT * FROM coarse"), rollup_of(rows));
-    if (scenario.by_arrival_time) return;
-    EXPECT_EQ(server.query("SELECT id, ts, late_watermark FROM LATE(v)"), sorted(late));
+    // A new view cannot see the sessions that trimmed rows began.
+    if (scenario.by_arrival_time || (was_replaced && scenario.query.kind == Kind::session)) return;
+    EXPECT_EQ(server.query("SELECT id, ts, late_watermark FROM LATE(v)"), retained_late_rows());
   }
 
   void compare_when_all_has_closed() {
     advance(scenario.latest_time() + 100'000);
     pass(100'000);
     ASSERT_NO_FATAL_FAILURE(compare());
-    EXPECT_EQ(server.query(scenario.select()), scenario.lines_of(view.rows(model::after_all)));
+    if (!stream_retention) {
+      EXPECT_EQ(server.query(scenario.select()), scenario.lines_of(view.rows(model::after_all)));
+    }
     if (!has_bounds() || scenario.query.lateness == model::unbounded) return;
     EXPECT_EQ(server.query("SELECT state_bytes FROM sys.views WHERE name <> 'overall'"), (Lines{"0", "0"}));
     Lines coarse = rollup_of(view.rows(model::after_all));
@@ -151,24 +207,22 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
   model::Stream stream{scenario.rules};
   model::View view{scenario.query};
   std::map<Verdict, int64_t> totals;
-  Lines late;
+  /// Each with its arrival time.
+  std::vector<std::pair<std::string, int64_t>> late;
+
+  std::optional<int64_t> stream_retention;
+  std::optional<int64_t> view_retention;
+  bool was_replaced = false;
 };
 
 TEST_P(LiveViews, EqualTheModelInSelectSubscriberAndSqlite) {
-  SCOPED_TRACE(scenario.create_stream() + '\n' + scenario.select());
-  server.query(scenario.create_stream());
-  const int64_t created_at = scenario.one_in(3) ? scenario.between(0, 8) : 0;
-  for (int64_t step = 0; step < 20; ++step) {
-    if (step == created_at) create_views();
-    send_request();
-    pass(250 * scenario.between(0, 6));
-    if (scenario.one_in(10)) advance(scenario.latest_time() + 250 * scenario.between(-20, 4));
-    if (scenario.rig.is_durable && scenario.one_in(5)) server.query("CHECKPOINT");
-    if (scenario.rig.is_durable && scenario.one_in(6)) restart();
-    if (step < created_at || !scenario.one_in(4)) continue;
-    ASSERT_NO_FATAL_FAILURE(compare());
-  }
-  compare_when_all_has_closed();
+  take_steps(scenario.one_in(3) ? scenario.between(0, 8) : 0, false);
+}
+
+TEST_P(LiveViews, KeepTheirHistoryThroughTrimmingExpiryAndReplacement) {
+  if (has_bounds()) stream_retention = 250 * scenario.between(1, 16);
+  if (has_bounds() && scenario.one_in(2)) view_retention = 250 * scenario.between(0, 40);
+  take_steps(0, true);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, LiveViews, seeds(144));

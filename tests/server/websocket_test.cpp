@@ -33,6 +33,32 @@ class WebSocket : public testing::Test {
   client::WebSocketConnection socket{server.address()};
 };
 
+TEST_F(WebSocket, AReplacedViewSendsItsColumnsAndRowsAgain) {
+  server.query("INSERT INTO s VALUES ('a', 1)");
+  subscribe("x", "v");
+  StrictClient query(server.address(), R"("sql":"SELECT * FROM v WHERE k = 'a'")");
+  server.query("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT k, 7 AS seven FROM s");
+  EXPECT_EQ(next().at("columns").at(1).at("name"), "seven");
+  EXPECT_EQ(next().at("type"), "reset");
+  EXPECT_EQ(next().at("changes").at(0).at("row"), json::parse(R"({"k":"a","seven":7})"));
+  EXPECT_EQ(query.read_until({"a,7,final"}), Lines{"a,7,final"});
+}
+
+TEST_F(WebSocket, AQueryStartsFromNowOrKeepsRowsAsLongAsWhatItReads) {
+  server.query(
+      "ALTER STREAM s SET ('retention' = '1 h'); INSERT INTO s VALUES ('old', 1);"
+      "CREATE MATERIALIZED VIEW recent WITH ('retention' = '10 s') AS SELECT * FROM s");
+  StrictClient coming(server.address(), R"("sql":"SELECT k FROM s","from":"now")");
+  StrictClient retained(server.address(), R"("sql":"SELECT k FROM s")", true);
+  StrictClient recent(server.address(), R"("sql":"SELECT * FROM recent WHERE k <> 'new'")", true);
+  EXPECT_THAT(recent.read_until({"old,1970-01-01T00:00:01.000Z,final"}), testing::SizeIs(1));
+  server.clock().pass(std::chrono::hours{1});
+  server.query("INSERT INTO s VALUES ('new', 11)");
+  EXPECT_EQ(coming.read_until({"new,final"}), Lines{"new,final"});
+  EXPECT_EQ(retained.read_until({"new,final"}), Lines{"new,final"});
+  EXPECT_EQ(recent.read_until({}), Lines{});
+}
+
 TEST_F(WebSocket, ASnapshotComesFirstAndThenChanges) {
   server.query("INSERT INTO s VALUES ('a', 1)");
   socket.send(R"({"type":"subscribe","id":"x","view":"V"})");

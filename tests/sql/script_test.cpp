@@ -85,6 +85,7 @@ const std::map<std::string, Rig> rigs{
     {"four_threads", {.threads = 4, .batch_rows = 3}},
     {"restarting", {.batch_rows = 2, .is_durable = true}},
     {"no_memory", {.memory_bytes = 1}},
+    {"savepoints", {.is_durable = true}},
     {"checkpoints", {.is_durable = true}},
     {"checkpoints_and_no_memory", {.is_durable = true, .memory_bytes = 1}},
 };
@@ -101,7 +102,13 @@ TEST_P(SqlScript, GivesWhatItSays) {
     SCOPED_TRACE(name + ".sql:" + std::to_string(block.line) + '\n' + block.sql);
     check(block, weir.run(block.sql));
     if (rig.first.starts_with("checkpoints")) weir.query("CHECKPOINT");
-    if (rig.second.is_durable) weir.restart();
+    if (rig.first == "savepoints") {
+      const std::string savepoint = "savepoint-" + std::to_string(block.line);
+      weir.query("CREATE SAVEPOINT '" + savepoint + "'");
+      weir.restore(savepoint, 1 + block.line % 4);
+    } else if (rig.second.is_durable) {
+      weir.restart();
+    }
     weir.clock().pass(block.wait);
   }
 }

@@ -10,7 +10,8 @@ namespace weir::test {
 
 namespace json = boost::json;
 
-StrictClient::StrictClient(const client::Address& address, std::string target) : target_(std::move(target)) {
+StrictClient::StrictClient(const client::Address& address, std::string target, bool rows_expire)
+    : target_(std::move(target)), rows_expire_(rows_expire) {
   reconnect(address);
 }
 
@@ -56,7 +57,7 @@ void StrictClient::take_change(const json::value& change) {
   const auto held = rows_.find(key);
   if ((op == "insert") != (held == rows_.end()))
     throw std::runtime_error("a change does not fit the table: " + json::serialize(change));
-  if (held != rows_.end() && held->second.is_final)
+  if (held != rows_.end() && held->second.is_final && !(rows_expire_ && op == "delete"))
     throw std::runtime_error("a final row changed: " + json::serialize(change));
   if (op == "delete") {
     rows_.erase(held);

@@ -8,11 +8,11 @@
 namespace weir::test {
 
 /// Keeps one subscription's table, and throws at the first message that breaks the protocol: an insert of a key that
-/// it has, an update or delete of one that it lacks, or any change to a final row.
+/// it has, an update or delete of one that it lacks, or any change to a final row other than its expiry.
 class StrictClient {
  public:
   /// `target` is `"view":"v"` or `"sql":"…"`.
-  StrictClient(const client::Address& address, std::string target);
+  StrictClient(const client::Address& address, std::string target, bool rows_expire = false);
 
   /// Subscribes again on a new socket, from the last cursor.
   void reconnect(const client::Address& address);
@@ -34,6 +34,7 @@ class StrictClient {
   void take_change(const boost::json::value& change);
 
   std::string target_;
+  bool rows_expire_;
   std::unique_ptr<client::WebSocketConnection> socket_;
   std::map<std::string, Entry> rows_;
   std::string cursor_;

@@ -51,6 +51,15 @@ EngineOptions Rig::options(const TempFolder& folder, std::shared_ptr<const Clock
 
 TestEngine::TestEngine(Rig rig) : rig_(rig) { restart(); }
 
+void TestEngine::restore(const std::string& savepoint, size_t threads) {
+  stop();
+  std::filesystem::remove_all(folder_ / "data");
+  rig_.threads = threads;
+  EngineOptions options = rig_.options(folder_, clock_);
+  options.restore_from = folder_ / savepoint;
+  engine_ = std::make_unique<Engine>(std::move(options));
+}
+
 void TestEngine::restart() {
   stop();
   engine_ = std::make_unique<Engine>(rig_.options(folder_, clock_));

@@ -51,6 +51,8 @@ class TestEngine {
 
   void stop() { engine_.reset(); }
   void restart();
+  /// Throws its data folder away, and starts from a savepoint in its folder.
+  void restore(const std::string& savepoint, size_t threads = 2);
 
   Engine& engine() { return *engine_; }
   ManualClock& clock() { return *clock_; }

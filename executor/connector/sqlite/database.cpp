@@ -2,13 +2,18 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 
 #include "parser/user_error.h"
 
 namespace weir::sqlite {
+namespace {
+
+constexpr int busy_milliseconds = 1000;
+
+}  // namespace
 
 Database::Database(std::filesystem::path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
-  constexpr int busy_milliseconds = 1000;
   sqlite3* opened = nullptr;
   const int status = sqlite3_open_v2(path_.c_str(), &opened,
                                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
@@ -16,6 +21,13 @@ Database::Database(std::filesystem::path path) : path_(std::move(path)), handle_
   check(status);
   sqlite3_busy_timeout(opened, busy_milliseconds);
   execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+}
+
+Database::~Database() {
+  // SQLite would leave this file's log behind, and apply it to the one that has taken its place.
+  if (stamp_of("").inode == file_.inode || wal_.inode == 0 || stamp_of("-wal").inode != wal_.inode) return;
+  std::error_code ignored;
+  for (const char* suffix : {"-wal", "-shm"}) std::filesystem::remove(path_.string() + suffix, ignored);
 }
 
 void Database::check(int status) const {
@@ -26,12 +38,30 @@ void Database::check(int status) const {
 
 void Database::execute(const std::string& sql) {
   check(sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+  take_stamps();
 }
 
-bool Database::has_moved() const {
-  int moved = 0;
-  sqlite3_file_control(handle_.get(), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
-  return moved != 0;
+Database::FileStamp Database::stamp_of(std::string_view suffix) const {
+  struct stat facts {};
+  if (stat(path_.string().append(suffix).c_str(), &facts) != 0) return {};
+  return {facts.st_ino, facts.st_size, facts.st_mtim.tv_sec * 1'000'000'000 + facts.st_mtim.tv_nsec};
+}
+
+void Database::take_stamps() {
+  const FileStamp now = stamp_of("");
+  if (file_.inode != 0 && now.inode != file_.inode) return;
+  file_ = now;
+  wal_ = stamp_of("-wal");
+}
+
+bool Database::is_stale() const { return stamp_of("") != file_; }
+
+void Database::settle() {
+  if (wal_.size == 0) return;
+  sqlite3_busy_timeout(handle_.get(), 0);
+  sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(handle_.get(), busy_milliseconds);
+  take_stamps();
 }
 
 int Database::changed_rows() const { return sqlite3_changes(handle_.get()); }

@@ -16,10 +16,18 @@ class Database {
   /// Creates the file if it is missing, and puts it in WAL mode.
   explicit Database(std::filesystem::path path);
 
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
   void execute(const std::string& sql);
 
-  /// Whether the file was deleted or replaced. Commits would still succeed, and go nowhere.
-  bool has_moved() const;
+  /// Whether the file was deleted, replaced or written over. Commits would still succeed, and go nowhere or do harm.
+  bool is_stale() const;
+
+  /// Moves all that is in the write-ahead log into the file, unless a reader is in the way. The file can then be copied
+  /// or swapped on its own.
+  void settle();
 
   int changed_rows() const;
 
@@ -27,9 +35,23 @@ class Database {
   friend class Statement;
   friend class Transaction;
 
+  /// All zeros for a file that is not there.
+  struct FileStamp {
+    uint64_t inode = 0;
+    int64_t size = 0;
+    int64_t changed_at = 0;
+
+    bool operator==(const FileStamp&) const = default;
+  };
+
   void check(int status) const;
+  FileStamp stamp_of(std::string_view suffix) const;
+  void take_stamps();
 
   std::filesystem::path path_;
+  /// As this connection left them.
+  FileStamp file_;
+  FileStamp wal_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <set>
-
 #include "executor/connector/connectors.h"
 #include "executor/connector/sqlite/table.h"
 #include "parser/value/text.h"
@@ -15,11 +13,16 @@ namespace fs = std::filesystem;
 constexpr int64_t format_version = 1;
 constexpr std::string_view positions_table = "_weir_sinks";
 
+struct Writer {
+  std::string sink;
+  std::string table;
+};
+
 /// The one writing connection to a file, which SQLite 3.40 needs to keep a WAL database safe.
 struct SharedFile {
   std::mutex mutex;
   std::optional<sqlite::Database> database;
-  std::set<std::string> tables;
+  std::map<const Sink*, Writer> writers;
 };
 
 using SharedFiles = std::map<fs::path, std::weak_ptr<SharedFile>>;
@@ -27,7 +30,8 @@ using SharedFiles = std::map<fs::path, std::weak_ptr<SharedFile>>;
 class SqliteSink final : public Sink {
  public:
   SqliteSink(const SinkDefinition& sink, const ConnectorContext& context)
-      : table_(sink.options.text("table-name", sink.name), sink),
+      : name_(sink.name),
+        table_(sink.options.text("table-name", sink.name), sink),
         paths_(context.paths),
         path_(sink.options.required("path")) {
     if (same_name(table_.name(), positions_table))
@@ -44,17 +48,19 @@ class SqliteSink final : public Sink {
   SqliteSink& operator=(const SqliteSink&) = delete;
 
   ~SqliteSink() override {
-    if (!owns_table_) return;
     const std::lock_guard lock(file_->mutex);
-    file_->tables.erase(lower_case(table_.name()));
+    file_->writers.erase(this);
   }
 
-  std::optional<SinkPosition> open() override {
+  std::optional<SinkPosition> open(const SinkAncestry& ancestry) override {
     const std::lock_guard lock(file_->mutex);
-    owns_table_ = owns_table_ || file_->tables.insert(lower_case(table_.name())).second;
-    if (!owns_table_)
-      throw UserError(ErrorCode::invalid,
-                      fmt::format("another sink already writes the SQLite table {}", shown(table_.name())));
+    for (const auto& [other, writer] : file_->writers) {
+      if (same_name(writer.table, table_.name()) && !same_name(writer.sink, name_)) {
+        throw UserError(ErrorCode::invalid, fmt::format("another sink, {}, already writes the SQLite table {}",
+                                                        shown(writer.sink), shown(table_.name())));
+      }
+    }
+    file_->writers[this] = {name_, table_.name()};
     sqlite::Database& database = connect();
     sqlite::Transaction transaction(database);
     database.execute(fmt::format(
@@ -63,28 +69,41 @@ class SqliteSink final : public Sink {
         positions_table));
     stored_ = read_position(database);
     // A table that is new or has new columns needs all its rows, also if the process ends before it has them.
-    if (!table_.prepare(database)) store_position(database, stored_.emplace());
+    if (!table_.prepare(database, stored_ && ancestry.includes(*stored_))) store_position(database, stored_.emplace());
     transaction.commit();
     return stored_;
   }
 
-  void write(const ChangeSource& changes, bool rebuild, const SinkPosition& position) override {
+  void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
+             const SinkPosition& position) override {
     const std::lock_guard lock(file_->mutex);
     sqlite::Database& database = connect();
     sqlite::Transaction transaction(database);
-    if (read_position(database) != stored_)
-      throw UserError(ErrorCode::io, fmt::format("the SQLite database '{}' was replaced", path_));
-    if (rebuild) table_.clear(database);
-    table_.apply(database, changes);
+    check_unchanged(database);
+    table_.apply(database, changes, rebuild ? table_.clear(database, rebuild->spares_until) : std::nullopt);
     store_position(database, position);
     transaction.commit();
     stored_ = position;
   }
 
+  void rest() override {
+    const std::lock_guard lock(file_->mutex);
+    sqlite::Database& database = connect();
+    check_unchanged(database);
+    database.settle();
+  }
+
  private:
   sqlite::Database& connect() {
     std::optional<sqlite::Database>& database = file_->database;
-    return database && !database->has_moved() ? *database : database.emplace(paths_.resolve(path_));
+    return database && !database->is_stale() ? *database : database.emplace(paths_.resolve(path_));
+  }
+
+  void check_unchanged(sqlite::Database& database) const {
+    if (!sqlite::has_table(database, positions_table) || !sqlite::has_table(database, table_.name()) ||
+        read_position(database) != stored_)
+      throw UserError(ErrorCode::io,
+                      fmt::format("the SQLite database '{}', or its table, was deleted or replaced", path_));
   }
 
   std::optional<SinkPosition> read_position(sqlite::Database& database) const {
@@ -112,11 +131,11 @@ class SqliteSink final : public Sink {
     replace.step();
   }
 
+  std::string name_;
   sqlite::Table table_;
   PathPolicy paths_;
   std::string path_;
   std::shared_ptr<SharedFile> file_;
-  bool owns_table_ = false;
   std::optional<SinkPosition> stored_;
 };
 

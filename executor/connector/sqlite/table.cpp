@@ -47,6 +47,12 @@ void bind_decimal(Statement& statement, int parameter, Decimal value) {
   statement.bind(parameter, text);
 }
 
+std::string timestamp_text(int64_t micros, const SqlType& type) {
+  std::string text;
+  append_sql_timestamp(text, LocalTime{Duration{micros}}, type.precision > 3 ? 6 : 3);
+  return text;
+}
+
 std::set<std::string> as_set(const std::vector<std::string>& names) {
   std::set<std::string> set;
   for (const std::string& name : names) set.insert(lower_case(name));
@@ -55,8 +61,15 @@ std::set<std::string> as_set(const std::vector<std::string>& names) {
 
 }  // namespace
 
+bool has_table(Database& database, std::string_view name) {
+  Statement columns(database, "SELECT 1 FROM pragma_table_info(?1)");
+  columns.bind(1, name);
+  return columns.step();
+}
+
 Table::Table(std::string name, const SinkDefinition& sink)
     : name_(std::move(name)), shape_(sink.shape), writer_(shape_.schema, {}) {
+  if (sink.time && std::ranges::count(shape_.offsets, *sink.time) > 0) time_ = sink.time;
   for (const size_t leaf : sink.key) {
     const auto column =
         static_cast<size_t>(std::ranges::upper_bound(shape_.offsets, leaf) - shape_.offsets.begin() - 1);
@@ -91,12 +104,13 @@ UserError Table::misfit(const std::string& reason) const {
           "drop it, or choose another 'table-name'"};
 }
 
-bool Table::prepare(Database& database) const {
-  Statement exists(database, "SELECT 1 FROM pragma_table_info(?1)");
-  exists.bind(1, name_);
-  bool found = false;
-  while (exists.step()) found = true;
-  if (found) return check_existing(database);
+bool Table::prepare(Database& database, bool may_be_remade) const {
+  try {
+    if (has_table(database, name_)) return check_existing(database);
+  } catch (const UserError& error) {
+    if (!may_be_remade || error.code() != ErrorCode::invalid) throw;
+    database.execute("DROP TABLE " + identifier(name_));
+  }
 
   std::vector<std::string> parts;
   for (size_t column = 0; column < shape_.schema.size(); ++column) parts.push_back(definition_of(column));
@@ -158,7 +172,18 @@ void Table::check_key(Database& database, const std::vector<std::string>& primar
   }
 }
 
-void Table::clear(Database& database) const { database.execute("DELETE FROM " + identifier(name_)); }
+std::optional<Instant> Table::clear(Database& database, std::optional<Instant> spared_until) const {
+  if (!spared_until || !time_) {
+    database.execute("DELETE FROM " + identifier(name_));
+    return std::nullopt;
+  }
+  const Field& time = shape_.leaves[*time_];
+  Statement erase(database,
+                  fmt::format("DELETE FROM {} WHERE ({} <= ?1) IS NOT 1", identifier(name_), identifier(time.name)));
+  erase.bind(1, timestamp_text(micros_of(*spared_until), time.type));
+  erase.step();
+  return Statement(database, "SELECT 1 FROM " + identifier(name_)).step() ? spared_until : std::nullopt;
+}
 
 void Table::run(Statement& statement, const Batch& batch, Row row) const {
   std::string text;
@@ -178,8 +203,7 @@ void Table::run(Statement& statement, const Batch& batch, Row row) const {
     } else if (type.is_floating() && !std::isnan(column.values<double>()[row])) {
       statement.bind(parameter, column.values<double>()[row]);
     } else if (type.is(TypeKind::timestamp)) {
-      append_sql_timestamp(text, LocalTime{Duration{column.values<int64_t>()[row]}}, type.precision > 3 ? 6 : 3);
-      statement.bind(parameter, text);
+      statement.bind(parameter, timestamp_text(column.values<int64_t>()[row], type));
     } else {
       // NaN too, which SQLite would turn into NULL.
       writer_.append_value(text, batch, row, index);
@@ -189,7 +213,7 @@ void Table::run(Statement& statement, const Batch& batch, Row row) const {
   statement.step();
 }
 
-void Table::apply(Database& database, const ChangeSource& changes) const {
+void Table::apply(Database& database, const ChangeSource& changes, std::optional<Instant> spared_until) const {
   std::vector<std::string> names;
   std::vector<std::string> parameters;
   std::vector<std::string> assignments;
@@ -218,6 +242,8 @@ void Table::apply(Database& database, const ChangeSource& changes) const {
     for (const Batch& batch : set->batches) {
       for (const Row row : batch.rows()) {
         if (ChangeSet::op(batch, row) == ChangeOp::erase) continue;
+        if (spared_until && time_ && instant_at(batch.columns[*time_]->values<int64_t>()[row]) <= *spared_until)
+          continue;
         if (shape_.retracts) run(update, batch, row);
         if (!shape_.retracts || database.changed_rows() == 0) run(insert, batch, row);
       }

@@ -6,6 +6,8 @@
 
 namespace weir::sqlite {
 
+bool has_table(Database& database, std::string_view name);
+
 /// A result as a SQLite table: its columns, its key and how values are stored.
 class Table {
  public:
@@ -14,10 +16,13 @@ class Table {
   const std::string& name() const { return name_; }
 
   /// Creates the table, or checks that it fits and adds the columns that it lacks. Returns whether it was whole.
-  bool prepare(Database& database) const;
+  /// One that does not fit is refused, unless it `may_be_remade`.
+  bool prepare(Database& database, bool may_be_remade) const;
 
-  void clear(Database& database) const;
-  void apply(Database& database, const ChangeSource& changes) const;
+  /// Deletes the rows whose time is after `spared_until`, or else all. Returns that time if any rows are left.
+  std::optional<Instant> clear(Database& database, std::optional<Instant> spared_until) const;
+  /// Leaves out the rows whose time is not after `spared_until`.
+  void apply(Database& database, const ChangeSource& changes, std::optional<Instant> spared_until) const;
 
  private:
   std::string definition_of(size_t column) const;
@@ -31,6 +36,8 @@ class Table {
   const Shape& shape_;
   /// Columns of the schema.
   std::vector<size_t> key_;
+  /// A leaf that is a column of its own.
+  std::optional<size_t> time_;
   RowWriter writer_;
 };
 

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "executor/engine/backfill.h"
+
+namespace weir {
+
+/// The objects of one `CREATE` on their way into the registry: the one that it names, and if that replaces a view, a
+/// successor for everything that reads it. Until `install` it can be given up without a trace, and the old ones serve.
+/// All but `prepare` is for the coordinator.
+class CatalogChange {
+ public:
+  /// A replay gives the `starts` that were recorded, and is refused nothing.
+  CatalogChange(Core& core, const ast::Statement& statement, const Definition& definition,
+                std::optional<std::vector<ViewStart>> starts = {});
+
+  /// The slow part, and the only one that looks outside. A replay leaves it out.
+  void prepare(const std::stop_token& cancelled);
+
+  /// No commit may come between this and `install`. Throws a UserError if a view has failed.
+  void complete();
+  std::vector<ViewStart> starts() const;
+
+  /// Returns the objects that it replaced, as `Registry::retire` does. It starts no sink.
+  std::vector<RunningObject> install(LogPosition position);
+
+  /// For any thread, once the sinks that they replace have ended.
+  void start_sinks();
+
+  std::vector<std::string> notices() const;
+
+ private:
+  struct NewObject {
+    CatalogEntryPtr entry;
+    StreamRulesPtr rules{};
+    std::unique_ptr<Sink> sink{};
+    std::unique_ptr<Backfill> backfill{};
+    /// The view whose history it keeps.
+    std::shared_ptr<LiveView> predecessor{};
+  };
+
+  std::shared_ptr<LiveView> view_named(const std::string& name) const;
+  void begin_view(size_t index);
+  std::shared_ptr<LiveView> predecessor_for(const CatalogEntry& entry, const LiveView& view) const;
+  RunningObject make_object(NewObject& object, LogPosition position);
+
+  Core& core_;
+  std::optional<std::vector<ViewStart>> recorded_starts_;
+  bool discards_history_ = false;
+  std::vector<NewObject> objects_;
+  std::vector<std::shared_ptr<SinkDriver>> sinks_;
+};
+
+}  // namespace weir

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "executor/engine/work_queue.h"
+#include "parser/value/instant.h"
+
+namespace weir {
+
+/// Work that is done now and then on a thread of its own, never twice at once.
+class PeriodicTask {
+ public:
+  /// `work` must not throw.
+  PeriodicTask(Duration interval, std::function<void()> work) : interval_(interval), work_(std::move(work)) {}
+
+  /// For one thread. The first interval counts from the first call.
+  void start_if_due(Duration elapsed) {
+    if (!last_start_) last_start_ = elapsed;
+    if (elapsed - *last_start_ < interval_ || is_under_way_.exchange(true)) return;
+    last_start_ = elapsed;
+    thread_.post([this] {
+      work_();
+      is_under_way_ = false;
+    });
+  }
+
+  /// Waits for the work that is under way, and starts no more.
+  void stop() { thread_.stop(); }
+
+ private:
+  Duration interval_;
+  std::function<void()> work_;
+  std::optional<Duration> last_start_;
+  std::atomic<bool> is_under_way_ = false;
+  WorkQueue thread_{1};
+};
+
+}  // namespace weir

@@ -1,0 +1,146 @@
+#include "executor/engine/savepoints.h"
+
+#include <fmt/core.h>
+#include <spdlog/spdlog.h>
+
+#include "executor/engine/registry_record.h"
+#include "executor/engine/stream_reading.h"
+#include "executor/storage/commit_codec.h"
+#include "executor/storage/restoring.h"
+#include "executor/storage/savepoint_files.h"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The keys of a savepoint's records, beside those of state.
+constexpr std::string_view registry_key = "m";
+constexpr char update_prefix = 's';
+
+struct Cut {
+  RegistryRecord registry;
+  std::vector<StreamCut> streams;
+  std::unique_ptr<Store::Cursor> state;
+};
+
+Cut take_cut(Core& core) {
+  const std::lock_guard cutting(core.checkpointer.cut_mutex());
+  Cut cut;
+  core.coordinator->call([&] {
+    core.committer.tick(true);
+    core.committer.check_writable();
+    for (const StreamPtr& stream : core.registry.streams()) cut.streams.push_back(cut_of(core, *stream));
+    cut.registry = record_registry(core, true);
+    core.state->begin_cut(std::move(cut.registry.state));
+  });
+  core.state->finish_cut([&cut](Store& store) { cut.state = store.scan(Core::owners_prefix, ""); });
+  return cut;
+}
+
+/// Puts a savepoint's records into a new log and store.
+class Restorer {
+ public:
+  Restorer(const fs::path& data_folder, rocksdb::Env* env)
+      : log_(open_durable_log(data_folder, env)), store_(open_durable_store(data_folder, env).store) {}
+
+  void add(std::string_view key, std::string_view value) {
+    constexpr size_t most_waiting_bytes = size_t{8} << 20U;
+    if (key == registry_key) {
+      registry_ = value;
+    } else if (key.starts_with(update_prefix)) {
+      ByteReader in(key.substr(1));
+      const auto stream = in.fixed<StreamId>();
+      const auto position = in.fixed<LogPosition>();
+      auto [update, clock] = decode_update(value, stream, position);
+      commits_.push_back({position, clock, std::nullopt, {std::move(update)}});
+    } else {
+      state_.add(StoreBatch::Op::put, key, value);
+    }
+    if ((waiting_bytes_ += key.size() + value.size()) >= most_waiting_bytes) flush();
+  }
+
+  void finish() {
+    ByteReader in(registry_);
+    const Commit last{in.fixed<LogPosition>(), in.fixed<Instant>(), std::nullopt, {}};
+    commits_.push_back(last);
+    flush();
+    Checkpointer::persist_first(*store_, log_->history(), registry_);
+  }
+
+ private:
+  void flush() {
+    log_->append(std::exchange(commits_, {}));
+    store_->write(std::exchange(state_, {}));
+    waiting_bytes_ = 0;
+  }
+
+  std::unique_ptr<Log> log_;
+  std::unique_ptr<Store> store_;
+  std::string registry_;
+  std::vector<Commit> commits_;
+  StoreBatch state_;
+  size_t waiting_bytes_ = 0;
+};
+
+}  // namespace
+
+void take_savepoint(Core& core, const fs::path& folder, const std::stop_token& cancelled) {
+  write_savepoint(folder, core.options.disk, [&](const RecordVisitor& add) {
+    const Cut cut = take_cut(core);
+    add(registry_key, cut.registry.bytes);
+    while (cut.state->next()) {
+      check_not_cancelled(core, cancelled);
+      if (cut.registry.prefixes.contains(std::string(cut.state->key().substr(0, Core::owner_prefix_bytes))))
+        add(cut.state->key(), cut.state->value());
+    }
+    for (const StreamCut& stream : cut.streams) {
+      core.log->read(stream.stream, stream.first, stream.last,
+                     [&](const StreamUpdate& update, LogPosition position, Instant clock) {
+                       check_not_cancelled(core, cancelled);
+                       ByteWriter key;
+                       key.fixed(update_prefix, stream.stream, position);
+                       add(key.bytes(), encode_update(update, clock));
+                       return true;
+                     });
+    }
+  });
+}
+
+void take_scheduled_savepoint(Core& core) try {
+  constexpr size_t kept = 3;
+  constexpr std::string_view prefix = "scheduled-";
+  const fs::path folder = core.options.savepoint_folder.value();
+  std::string time = iso_timestamp(truncated(core.clock.now().clock, 3), {});
+  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
+  take_savepoint(core, folder / std::string(prefix).append(time), {});
+
+  std::set<fs::path, std::greater<>> taken;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.size() == prefix.size() + time.size()) taken.insert(entry);
+    // One that a crash has cut short.
+    if (name.starts_with('.' + std::string(prefix))) fs::remove_all(entry);
+  }
+  for (size_t place = 0; const fs::path& old : taken) {
+    if (++place > kept) fs::remove_all(old);
+  }
+} catch (const std::exception& error) {
+  spdlog::warn("a scheduled savepoint failed: {}", error.what());
+}
+
+void prepare_data_folder(const EngineOptions& options) {
+  if (!options.data_folder) return;
+  if (!options.restore_from) return check_not_half_filled(*options.data_folder, options.disk);
+  const fs::path data = *options.data_folder;
+  const fs::path savepoint = *options.restore_from;
+  check_savepoint(savepoint, options.disk);
+  fill_data_folder(data, options.disk, [&] {
+    Restorer restorer(data, options.disk);
+    read_savepoint(savepoint, options.disk,
+                   [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
+    restorer.finish();
+  });
+}
+
+}  // namespace weir

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "executor/engine/core.h"
+
+namespace weir {
+
+/// Writes one cut of the catalog, the state and the retained rows while ingest goes on. Throws a UserError if it fails,
+/// and then leaves nothing. Never on the coordinator.
+void take_savepoint(Core& core, const std::filesystem::path& folder, const std::stop_token& cancelled);
+
+/// Takes one in `savepoint_folder`, and removes all but the latest few that it has taken there. Logs a failure.
+void take_scheduled_savepoint(Core& core);
+
+/// Before a core opens the data folder: fills it from `restore_from`, if that is given. Throws a UserError if that
+/// fails, or if an earlier restore has left it half filled.
+void prepare_data_folder(const EngineOptions& options);
+
+}  // namespace weir
