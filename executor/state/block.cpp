@@ -8,7 +8,7 @@
 
 namespace weir {
 
-bool Block::is_mapped(size_t size) const { return own_pages_ && size >= size_t{4} << 10U; }
+bool Block::is_mapped(size_t size) const { return size >= size_t{own_pages_ ? 4U : 512U} << 10U; }
 
 Block& Block::operator=(Block&& other) noexcept {
   std::swap(data_, other.data_);
@@ -18,10 +18,12 @@ Block& Block::operator=(Block&& other) noexcept {
 }
 
 void Block::grow(size_t size) {
-  void* grown = is_mapped(size) ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                : std::realloc(data_, size);
+  const bool moves_to_pages = is_mapped(size) && !is_mapped(size_);
+  void* grown = moves_to_pages    ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                : is_mapped(size) ? mremap(data_, size_, size, MREMAP_MAYMOVE)
+                                  : std::realloc(data_, size);
   if (grown == nullptr || grown == MAP_FAILED) throw std::bad_alloc();
-  if (is_mapped(size)) {
+  if (moves_to_pages) {
     std::copy_n(data_, size_, static_cast<char*>(grown));
     release();
   }

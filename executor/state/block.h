@@ -8,8 +8,8 @@ namespace weir {
 /// Bytes that can grow.
 class Block {
  public:
-  /// With `own_pages` it takes its memory from the system. That is slower, but growing in many small steps then leaves
-  /// no holes in the heap.
+  /// A large block takes its memory from the system, and with `own_pages` so does a small one. That is slower, but
+  /// growing and freeing then leave no holes in the heap.
   explicit Block(bool own_pages) : own_pages_(own_pages) {}
   Block(Block&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)),

@@ -210,8 +210,9 @@ class StateTable {
   void erase_members(EntryId entry);
 
   EntryId fetch(std::string_view key, uint32_t hash);
+  void sort_by_key(std::vector<EntryId>& entries) const;
   void mark_stored(EntryId entry);
-  void take_dirty(const std::function<void(EntryId)>& visit);
+  void take_dirty(bool sorted, const std::function<void(EntryId)>& visit);
   void recount();
 
   StateLayout layout_;

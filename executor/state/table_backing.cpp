@@ -126,7 +126,7 @@ void StateTable::Backing::encode(const StateTable& table, EntryId entry, ByteWri
   for (uint32_t slot = 0; slot < table.layout_.blobs; ++slot) out.text(table.blob(entry, BlobSlot{slot}));
 }
 
-void StateTable::Backing::save(StoreBatch& batch) {
+void StateTable::Backing::save(StoreBatch& batch, bool in_order) {
   batch.set_prefix(prefix_);
   if (const std::unique_ptr<StateTable> erased = std::move(erased_)) {
     erased->for_each([&](EntryId entry) {
@@ -138,7 +138,7 @@ void StateTable::Backing::save(StoreBatch& batch) {
   }
   ByteWriter name;
   ByteWriter value;
-  table_.take_dirty([&](EntryId entry) {
+  table_.take_dirty(in_order, [&](EntryId entry) {
     name.clear();
     value.clear();
     name.text(table_.key(entry));
@@ -148,7 +148,7 @@ void StateTable::Backing::save(StoreBatch& batch) {
   });
   if (!table_.members_) return;
   StateTable& members = table_.members_->table;
-  members.take_dirty([&](EntryId member) {
+  members.take_dirty(false, [&](EntryId member) {
     const std::string_view key = members.key(member);
     name.clear();
     value.clear();
@@ -174,7 +174,7 @@ void StateTable::Backing::save_timers(StoreBatch& batch) {
 
 void StateTable::Backing::evict() {
   StoreBatch batch;
-  save(batch);
+  save(batch, true);
   save_timers(batch);
   if (!batch.empty()) store_->write(std::move(batch));
   table_.is_partial_ = table_.is_partial_ || table_.size() > 0;

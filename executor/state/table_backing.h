@@ -33,7 +33,8 @@ class StateTable::Backing {
   void fetch_due();
   Instant next_stored_due() const { return next_stored_due_; }
 
-  void save(StoreBatch& batch);
+  /// The store takes writes `in_order` several times as fast, but a checkpoint has no time to sort them.
+  void save(StoreBatch& batch, bool in_order);
   void evict();
   void restore(std::string_view name, std::string_view value);
   void finish_restoring();

@@ -22,18 +22,25 @@ void StateTable::mark_stored(EntryId entry) {
   if (!dirty_.empty() && dirty_.back() == entry) dirty_.pop_back();
 }
 
-void StateTable::take_dirty(const std::function<void(EntryId)>& visit) {
-  const auto take = [&](EntryId entry) {
-    if (!is_live(entry) || has(entry, clean_flag)) return;
+void StateTable::sort_by_key(std::vector<EntryId>& entries) const {
+  const auto key_of = [this](EntryId entry) { return key(entry); };
+  if (!std::ranges::is_sorted(entries, {}, key_of)) std::ranges::sort(entries, {}, key_of);
+}
+
+void StateTable::take_dirty(bool sorted, const std::function<void(EntryId)>& visit) {
+  std::vector<EntryId> entries = std::exchange(dirty_, {});
+  if (!std::exchange(is_tracking_, true)) for_each([&](EntryId entry) { entries.push_back(entry); });
+  std::erase_if(entries, [this](EntryId entry) { return !is_live(entry); });
+  if (sorted) sort_by_key(entries);
+  for (const EntryId entry : entries) {
+    if (has(entry, clean_flag)) continue;
     raise(entry, clean_flag | stored_flag);
     visit(entry);
-  };
-  if (!std::exchange(is_tracking_, true)) return for_each(take);
-  for (const EntryId entry : std::exchange(dirty_, {})) take(entry);
+  }
 }
 
 void StateTable::save(StoreBatch& batch) {
-  backing_->save(batch);
+  backing_->save(batch, false);
   recount();
 }
 
@@ -74,8 +81,7 @@ EntryCursor StateTable::snapshot(bool sorted) {
   std::vector<EntryId> entries;
   entries.reserve(size());
   for_each([&](EntryId entry) { entries.push_back(entry); });
-  const auto key_of = [this](EntryId entry) { return key(entry); };
-  if (sorted && !std::ranges::is_sorted(entries, {}, key_of)) std::ranges::sort(entries, {}, key_of);
+  if (sorted) sort_by_key(entries);
 
   const auto copy = std::make_shared<ByteWriter>();
   ByteWriter value;

@@ -68,11 +68,14 @@ struct WorkingCopy {
     tables.cache_index_and_filter_blocks = true;
     tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
     tables.partition_filters = true;
+    tables.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
 
     rocksdb::Options options = parent.options();
     options.create_if_missing = origin.empty();
     options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
     options.write_buffer_size = size_t{16} << 20U;
+    options.memtable_prefix_bloom_size_ratio = 0.02;
+    options.memtable_whole_key_filtering = true;
     options.avoid_flush_during_shutdown = true;
     // In a temporary folder, other users could read it.
     mkdir((parent.path() / name).c_str(), S_IRWXU);
@@ -205,6 +208,7 @@ class RocksdbStore final : public Store {
   void commit(rocksdb::WriteBatch& writes) {
     rocksdb::WriteOptions options;
     options.disableWAL = true;
+    options.memtable_insert_hint_per_batch = true;
     check_write(db().Write(options, &writes));
     writes.Clear();
   }
