@@ -70,7 +70,7 @@ struct SinkDefinition {
   Shape shape;
   /// The visible leaves that tell rows apart. None where rows are only ever added, or there is only one.
   std::vector<size_t> key;
-  /// A visible leaf that rises with `Shape::age_leaf`, if there is one.
+  /// A visible leaf that rises as rows expire, if there is one.
   std::optional<size_t> time;
 };
 

@@ -1,5 +1,7 @@
 #include "planner/physical_plan.h"
 
+#include <algorithm>
+
 namespace weir {
 namespace {
 
@@ -67,11 +69,16 @@ LateOutput late_output(OperatorId step, const Aggregate& aggregate, const Shape&
     for (size_t leaf = 0; leaf < leaf_count(input.schema[i].type); ++leaf)
       late.sources.emplace_back(input.offsets[i] + leaf);
   }
-  late.shape.add({"late_watermark", SqlType::timestamp(6)});
+  late.watermark = late.shape.add({"late_watermark", SqlType::timestamp(6)});
   late.sources.emplace_back();
   for (const size_t leaf : input.key) {
     late.shape.key.push_back(late.shape.add_hidden(input.leaves[leaf]));
     late.sources.emplace_back(leaf);
+  }
+  late.time = static_cast<size_t>(std::ranges::find(late.sources, aggregate.time) - late.sources.begin());
+  if (late.time == late.sources.size()) {
+    late.shape.add_hidden(input.leaves[aggregate.time.value()]);
+    late.sources.push_back(aggregate.time);
   }
   late.shape.in_arrival_order = true;
   return late;

@@ -20,6 +20,9 @@ struct LateOutput {
   Shape shape;
   /// For each leaf of `shape`, the leaf of the step's input. None is `late_watermark`.
   std::vector<std::optional<size_t>> sources;
+  /// The leaves of the time that a row was judged by, and of `late_watermark`.
+  size_t time = 0;
+  size_t watermark = 0;
 };
 
 /// What a continuous query starts from, and what it keeps.

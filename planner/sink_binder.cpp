@@ -81,7 +81,8 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
     sink.shape = sink.plan->output;
   }
   sink.key = sink_key(sink.shape, create.name);
-  sink.time = visible_time(sink.shape);
+  sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
+                                                     : visible_time(sink.shape);
   return sink;
 }
 

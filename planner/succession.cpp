@@ -64,6 +64,17 @@ Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan) {
   for (size_t leaf = 0; leaf < plan.output.leaves.size(); ++leaf)
     succession.sources.push_back(source_of(leaf, old.output, plan.output));
 
+  for (size_t leaf = 0; old.late && plan.late && leaf < plan.late->shape.leaves.size(); ++leaf) {
+    const Field& field = plan.late->shape.leaves[leaf];
+    const std::optional<size_t> source = find_field(old.late->shape.leaves, field.name);
+    succession.late_sources.push_back(source && old.late->shape.leaves[*source].type == field.type ? source
+                                                                                                   : std::nullopt);
+  }
+  for (size_t column = 0; column < old.output.schema.size(); ++column) {
+    if (std::ranges::count(succession.sources, std::optional{old.output.offsets[column]}) == 0)
+      succession.dropped_columns.push_back(shown(old.output.schema[column].name));
+  }
+
   std::vector<std::optional<size_t>> key;
   key.reserve(plan.output.key.size());
   for (const size_t leaf : plan.output.key) key.push_back(succession.sources[leaf]);

@@ -8,6 +8,10 @@ namespace weir {
 struct Succession {
   /// For each leaf of the new rows, that of the old ones. None is NULL, or for a `window_time`, to be computed.
   std::vector<std::optional<size_t>> sources;
+  /// The same for late rows, if both views have them.
+  std::vector<std::optional<size_t>> late_sources;
+  /// Columns of the old view that the new one lacks.
+  std::vector<std::string> dropped_columns;
 };
 
 /// Throws a UserError, with no span, that says why the rows of `old` cannot stand among those of `plan`.

@@ -62,8 +62,8 @@ SubscribeRequest subscribe_request(const json::object& message) {
   return request;
 }
 
-std::string changes_message(const std::string& id, const Subscription::Changes& changes, const RowWriter& writer,
-                            const TimeZone& zone) {
+SocketMessage changes_message(const std::string& id, const Subscription::Changes& changes, const RowWriter& writer,
+                              const TimeZone& zone) {
   std::string out = fmt::format(R"({{"type":"changes","id":{},)", id);
   if (!changes.cursor.empty()) {
     const Instant watermark = changes.set->watermark;
@@ -73,7 +73,7 @@ std::string changes_message(const std::string& id, const Subscription::Changes& 
             ? "null"
             : json_string(iso_timestamp(std::clamp(watermark, earliest_timestamp, latest_timestamp), zone)));
   }
-  return out += changes.set->rendered([&] {
+  const std::string& shared = changes.set->rendered([&] {
     std::string list = R"("changes":[)";
     for (const Batch& batch : changes.set->batches) {
       for (const Row row : batch.rows()) {
@@ -82,8 +82,10 @@ std::string changes_message(const std::string& id, const Subscription::Changes& 
       }
     }
     close_list(list);
-    return list += '}';
+    list += '}';
+    return list;
   });
+  return {std::move(out), {changes.set, &shared}};
 }
 
 }  // namespace
@@ -151,33 +153,34 @@ void SocketProtocol::start_feed(const std::string& id, uint64_t serial,
 
 bool SocketProtocol::is_backed_up() const { return replies_.size() >= max_subscriptions; }
 
-std::optional<std::string> SocketProtocol::message_for(Feeds::iterator feed, const Subscription::Event& event) {
+std::optional<SocketMessage> SocketProtocol::message_for(Feeds::iterator feed, const Subscription::Event& event) {
   if (const auto* error = std::get_if<UserError>(&event); error != nullptr && error->code() == ErrorCode::replaced) {
     ask_engine(feed);
     return std::nullopt;
   }
   const std::string id = feed->first;
-  return std::visit(Overloaded{
-                        [&](Subscription::Reset) { return fmt::format(R"({{"type":"reset","id":{}}})", id); },
-                        [&](const Subscription::Ready& ready) {
-                          return fmt::format(R"({{"type":"ready","id":{},"cursor":"{}"}})", id, ready.cursor);
-                        },
-                        [&](const Subscription::Changes& changes) {
-                          return changes_message(id, changes, *feed->second.writer, feed->second.subscription->zone());
-                        },
-                        [&](const UserError& error) {
-                          feeds_.erase(feed);
-                          return error_message(id, error);
-                        },
-                    },
-                    event);
+  return std::visit(
+      Overloaded{
+          [&](Subscription::Reset) { return SocketMessage{fmt::format(R"({{"type":"reset","id":{}}})", id)}; },
+          [&](const Subscription::Ready& ready) {
+            return SocketMessage{fmt::format(R"({{"type":"ready","id":{},"cursor":"{}"}})", id, ready.cursor)};
+          },
+          [&](const Subscription::Changes& changes) {
+            return changes_message(id, changes, *feed->second.writer, feed->second.subscription->zone());
+          },
+          [&](const UserError& error) {
+            feeds_.erase(feed);
+            return SocketMessage{error_message(id, error)};
+          },
+      },
+      event);
 }
 
-std::optional<std::string> SocketProtocol::next_message() {
+std::optional<SocketMessage> SocketProtocol::next_message() {
   if (!replies_.empty()) {
     std::string reply = std::move(replies_.front());
     replies_.pop_front();
-    return reply;
+    return SocketMessage{std::move(reply)};
   }
   auto feed = feeds_.upper_bound(last_served_);
   for (size_t tried = 0; tried < feeds_.size(); ++tried, ++feed) {
@@ -186,7 +189,7 @@ std::optional<std::string> SocketProtocol::next_message() {
         feed->second.subscription ? feed->second.subscription->poll() : std::nullopt;
     if (!event) continue;
     last_served_ = feed->first;
-    if (std::optional<std::string> message = message_for(feed, *event)) return message;
+    if (std::optional<SocketMessage> message = message_for(feed, *event)) return message;
   }
   return std::nullopt;
 }

@@ -9,6 +9,12 @@ namespace weir {
 
 inline constexpr size_t max_message_bytes = size_t{16} << 20U;
 
+/// Text whose end, if it has one, is shared with the messages of other subscribers.
+struct SocketMessage {
+  std::string start;
+  std::shared_ptr<const std::string> end{};
+};
+
 /// The messages of one WebSocket, with no trace of the socket. It makes a message only when the last has been sent, so
 /// a slow client holds nothing but its subscriptions' bounded queues. For one thread, and never blocks.
 class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
@@ -21,7 +27,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
       : engine_(engine), post_(std::move(post)), wake_(std::move(wake)) {}
 
   void receive(std::string_view text);
-  std::optional<std::string> next_message();
+  std::optional<SocketMessage> next_message();
 
   /// Whether so many replies wait that no more requests should be read.
   bool is_backed_up() const;
@@ -41,7 +47,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   void subscribe(const std::string& id, SubscribeRequest request);
   void ask_engine(Feeds::iterator feed);
   void start_feed(const std::string& id, uint64_t serial, const Outcome<std::shared_ptr<Subscription>>& outcome);
-  std::optional<std::string> message_for(Feeds::iterator feed, const Subscription::Event& event);
+  std::optional<SocketMessage> message_for(Feeds::iterator feed, const Subscription::Event& event);
 
   Engine& engine_;
   Post post_;

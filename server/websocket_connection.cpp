@@ -55,17 +55,18 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
   }
 
   void write_next() {
-    std::optional<std::string> message = protocol_->next_message();
+    std::optional<SocketMessage> message = protocol_->next_message();
     if (!message) return;
     is_writing_ = true;
     outgoing_ = std::move(*message);
-    stream_.async_write(asio::buffer(outgoing_),
-                        [self = shared_from_this()](beast::error_code error, size_t /*bytes*/) {
-                          self->is_writing_ = false;
-                          std::string().swap(self->outgoing_);
-                          if (error) return self->close();
-                          self->pump();
-                        });
+    const std::array<asio::const_buffer, 2> parts{asio::buffer(outgoing_.start),
+                                                  outgoing_.end ? asio::buffer(*outgoing_.end) : asio::const_buffer()};
+    stream_.async_write(parts, [self = shared_from_this()](beast::error_code error, size_t /*bytes*/) {
+      self->is_writing_ = false;
+      self->outgoing_ = {};
+      if (error) return self->close();
+      self->pump();
+    });
   }
 
   void close() {
@@ -77,7 +78,7 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
   websocket::stream<asio::ip::tcp::socket, false> stream_;
   std::shared_ptr<SocketProtocol> protocol_;
   beast::flat_buffer buffer_;
-  std::string outgoing_;
+  SocketMessage outgoing_;
   bool is_reading_ = false;
   bool is_writing_ = false;
 };

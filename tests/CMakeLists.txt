@@ -1,3 +1,4 @@
+find_package(benchmark REQUIRED)
 find_package(GTest REQUIRED)
 
 weir_library(weir_test_support support)
@@ -17,6 +18,13 @@ endforeach()
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(weir_bench ${bench_sources})
 target_link_libraries(weir_bench PRIVATE weir_executor)
+
+file(GLOB load_sources CONFIGURE_DEPENDS bench/load/*.cpp)
+add_executable(weir_load ${load_sources})
+target_link_libraries(weir_load PRIVATE weir_test_support)
+
+add_executable(weir_kernels bench/kernels/kernels.cpp bench/load/clicks.cpp)
+target_link_libraries(weir_kernels PRIVATE weir_executor benchmark::benchmark_main)
 
 # Debian's Python comes first, because it is the one that has python3-websocket.
 find_program(WEIR_PYTHON python3 HINTS /usr/bin REQUIRED)

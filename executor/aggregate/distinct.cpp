@@ -8,14 +8,25 @@ class Distinct final : public Accumulator {
   Distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout)
       : inner_(std::move(inner)), storage_(storage), values_(layout.add_member_set()) {}
 
-  void add(const Column* input, std::span<const Update> updates) const override {
+  void add(const Column* input, std::span<const Update> all) const override {
+    // Rows near a pane's edge alternate between two tables, and a table takes its members faster together.
+    std::vector<Update> updates(all.begin(), all.end());
+    const auto table_of = [](const Update& update) { return update.group.table; };
+    if (!std::ranges::is_sorted(updates, {}, table_of)) std::ranges::stable_sort(updates, {}, table_of);
     const EncodedRows encoded = encode_updates(*input, updates, Encoding::key);
     std::vector<Update> firsts_and_lasts;
     firsts_and_lasts.reserve(updates.size());
-    for (size_t i = 0; i < updates.size(); ++i) {
-      const Update& update = updates[i];
-      const int64_t count = update.group.table->add_member(update.group.entry, values_, encoded[i], update.sign);
-      if (count == (update.sign > 0 ? 1 : 0)) firsts_and_lasts.push_back(update);
+    std::vector<StateTable::MemberChange> changes;
+    for (size_t first = 0; first < updates.size(); first += changes.size()) {
+      StateTable& table = *updates[first].group.table;
+      changes.clear();
+      for (size_t i = first;
+           i < std::min(updates.size(), first + StateTable::prefetched_keys) && updates[i].group.table == &table; ++i)
+        changes.push_back({updates[i].group.entry, encoded[i], updates[i].sign});
+      table.add_members(values_, changes);
+      for (size_t i = 0; i < changes.size(); ++i) {
+        if (changes[i].count == (updates[first + i].sign > 0 ? 1 : 0)) firsts_and_lasts.push_back(updates[first + i]);
+      }
     }
     inner_->add(input, firsts_and_lasts);
   }

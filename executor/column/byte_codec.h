@@ -29,6 +29,13 @@ class ByteWriter {
   void flag(bool value) { fixed<uint8_t>(value ? 1 : 0); }
   void raw(const void* data, size_t size) { bytes_.append(static_cast<const char*>(data), size); }
 
+  /// Room for the caller to fill before anything else is written.
+  char* extend(size_t size) {
+    bytes_.resize(bytes_.size() + size);
+    return bytes_.data() + bytes_.size() - size;
+  }
+  void reserve(size_t size) { bytes_.reserve(size); }
+
   void text(std::string_view value) {
     count(value.size());
     bytes_ += value;

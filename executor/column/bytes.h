@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -46,6 +47,28 @@ inline bool same_bytes(const char* a, const char* b, size_t size) {
     if (load<uint64_t>(a + i) != load<uint64_t>(b + i)) return false;
   }
   return load<uint64_t>(a + size - 8) == load<uint64_t>(b + size - 8);
+}
+
+/// The same for `memcpy`.
+inline void copy_bytes(char* to, std::string_view from) {
+  const size_t size = from.size();
+  const auto copy_both_ends = [&]<class Word>(Word) {
+    store(to, load<Word>(from.data()));
+    store(to + size - sizeof(Word), load<Word>(from.data() + size - sizeof(Word)));
+  };
+  if (size > 32) {
+    std::memcpy(to, from.data(), size);
+  } else if (size > 16) {
+    copy_both_ends(std::array<uint64_t, 2>{});
+  } else if (size >= 8) {
+    copy_both_ends(uint64_t{});
+  } else if (size >= 4) {
+    copy_both_ends(uint32_t{});
+  } else if (size >= 2) {
+    copy_both_ends(uint16_t{});
+  } else if (size == 1) {
+    *to = from[0];
+  }
 }
 
 /// State is split by key into this many groups, whatever the number of threads.

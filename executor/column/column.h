@@ -73,6 +73,9 @@ class Column {
     return value;
   }
 
+  /// The same for text that is followed by 16 readable bytes.
+  std::string_view keep_padded(std::string_view text) { return arena_.copy_padded(text); }
+
   /// Leaves the null mask as it is.
   template <class T>
   void set(Row row, T value) {

@@ -1,5 +1,6 @@
 #include "executor/column/row_encoding.h"
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -21,7 +22,7 @@ void encode(char* to, T value, [[maybe_unused]] Encoding encoding) {
     const bool is_short = value.size() < 254;
     to[0] = static_cast<char>(is_short ? value.size() + 1 : 255);
     if (!is_short) store(to + 1, static_cast<uint32_t>(value.size() + 1));
-    std::copy(value.begin(), value.end(), to + encoded_size(value) - value.size());
+    copy_bytes(to + encoded_size(value) - value.size(), value);
   } else {
     if constexpr (std::is_same_v<T, double>) {
       if (encoding == Encoding::key) value = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value + 0.0;
@@ -31,10 +32,16 @@ void encode(char* to, T value, [[maybe_unused]] Encoding encoding) {
   }
 }
 
+bool has_one_size(const Column* column) { return column->storage() != Storage::string && !column->may_have_nulls(); }
+
 }  // namespace
 
 EncodedRows::EncodedRows(std::span<const Column* const> columns, Rows rows, Encoding encoding)
     : offsets_(rows.size() + 1) {
+  if (std::ranges::all_of(columns, has_one_size)) {
+    encode_evenly(columns, rows, encoding);
+    return;
+  }
   // Each slot holds its row's size, then its start, and once the row is written its end.
   size_t* const cursors = offsets_.data() + 1;
   for (const Column* column : columns) {
@@ -57,6 +64,20 @@ EncodedRows::EncodedRows(std::span<const Column* const> columns, Rows rows, Enco
         const auto value = values[rows[i]];
         encode(bytes + std::exchange(cursors[i], cursors[i] + encoded_size(value)), value, encoding);
       }
+    });
+  }
+}
+
+void EncodedRows::encode_evenly(std::span<const Column* const> columns, Rows rows, Encoding encoding) {
+  size_t size = 0;
+  for (const Column* column : columns) size += column->visit([]<class T>(const T*) { return encoded_size(T{}); });
+  for (size_t i = 0; i < offsets_.size(); ++i) offsets_[i] = i * size;
+  bytes_.resize(rows.size() * size);
+  char* first = bytes_.data();
+  for (const Column* column : columns) {
+    first += column->visit([first, size, rows, encoding]<class T>(const T* values) {
+      for (size_t i = 0; i < rows.size(); ++i) encode(first + i * size, values[rows[i]], encoding);
+      return encoded_size(T{});
     });
   }
 }

@@ -23,6 +23,9 @@ class EncodedRows {
   size_t bytes() const { return bytes_.size(); }
 
  private:
+  /// For rows that all have one size.
+  void encode_evenly(std::span<const Column* const> columns, Rows rows, Encoding encoding);
+
   std::string bytes_;
   std::vector<size_t> offsets_;
 };

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace weir {
@@ -16,6 +18,15 @@ class StringArena {
     next_ = std::copy(text.begin(), text.end(), next_);
     room_ -= text.size();
     return kept;
+  }
+
+  /// For text that is followed by 16 readable bytes, so that a short one is copied with no loop.
+  std::string_view copy_padded(std::string_view text) {
+    constexpr size_t at_once = 16;
+    if (text.size() > at_once || room_ < at_once) return copy(text);
+    std::memcpy(next_, text.data(), at_once);
+    room_ -= text.size();
+    return {std::exchange(next_, next_ + text.size()), text.size()};
   }
 
   size_t bytes() const { return bytes_; }

@@ -31,7 +31,9 @@ struct SinkAncestry {
 /// Empties a table before it is filled again.
 struct Rebuild {
   /// Rows whose `SinkDefinition::time` is at most this have expired from the view, and stay as they are.
-  std::optional<Instant> spares_until;
+  std::optional<Instant> spares_until{};
+  /// If set, only the first so many of those at that very time have. None of the rows to come has expired.
+  std::optional<uint64_t> spared_ties{};
 };
 
 /// An outside table that follows a result. For one thread at a time. Failures are UserErrors; after one, `open` is

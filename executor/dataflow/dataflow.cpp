@@ -18,16 +18,43 @@ std::optional<Epoch> input_of(const LiveView& view, const Commit& commit) {
   return Epoch{{}, time};
 }
 
-/// Passes what `view` gives to those that read it or have succeeded it.
-LiveView::Listener readers_of(const LiveView& view, const Views& all) {
-  return [&view, &all](Scan::Source which, const Epoch& output) {
-    for (const auto& reader : all) {
-      if (reader->input().view.get() == &view && reader->plan().scan.source == which)
-        reader->run(output, readers_of(*reader, all));
-      if (reader->predecessor().get() == &view && which == Scan::Source::view)
-        reader->adopt(output, readers_of(*reader, all));
+/// For one epoch: passes what each view gives to those that read it or have succeeded it.
+class Edges {
+ public:
+  explicit Edges(const Views& views) {
+    for (const auto& view : views) {
+      if (view->input().view) readers_[view->input().view.get()].push_back(view.get());
+      if (view->predecessor()) successors_[view->predecessor().get()] = view.get();
     }
-  };
+  }
+
+  LiveView::Listener from(const LiveView& view) const {
+    return [this, &view](Scan::Source which, const Epoch& output) { pass_on(view, which, output); };
+  }
+
+ private:
+  void pass_on(const LiveView& view, Scan::Source which, const Epoch& output) const {
+    if (const auto found = readers_.find(&view); found != readers_.end()) {
+      for (LiveView* reader : found->second) {
+        if (reader->plan().scan.source == which) reader->run(output, from(*reader));
+      }
+    }
+    if (const auto found = successors_.find(&view); found != successors_.end())
+      found->second->adopt(which, output, from(*found->second));
+  }
+
+  std::map<const LiveView*, std::vector<LiveView*>> readers_;
+  std::map<const LiveView*, LiveView*> successors_;
+};
+
+void spread_failures(const Views& views) {
+  for (const auto& view : views) {
+    for (const LiveView* needed : {view->input().view.get(), view->predecessor().get()}) {
+      if (needed == nullptr || !needed->failure()) continue;
+      view->stop(*needed->failure());
+      break;
+    }
+  }
 }
 
 }  // namespace
@@ -58,21 +85,14 @@ void Dataflow::end_epoch(LiveView& view, bool everything, Instant clock) {
 
 void Dataflow::run(const Commit& commit) {
   const Views alive = views();
+  const Edges edges(alive);
   for (const auto& view : alive) view->begin(commit.position);
   for (const auto& view : alive) {
-    if (std::optional<Epoch> input = input_of(*view, commit)) view->run(std::move(*input), readers_of(*view, alive));
+    if (std::optional<Epoch> input = input_of(*view, commit)) view->run(std::move(*input), edges.from(*view));
   }
-  spread_failures();
+  spread_failures(alive);
   for (const auto& view : alive) end_epoch(*view, false, commit.clock);
-  spread_failures();
-}
-
-void Dataflow::spread_failures() {
-  for (const auto& view : views()) {
-    for (const std::shared_ptr<LiveView>& needed : {view->input().view, view->predecessor()}) {
-      if (needed && needed->failure()) view->stop(*needed->failure());
-    }
-  }
+  spread_failures(alive);
 }
 
 void Dataflow::cut_off_subscriptions(std::string_view name, const UserError& why) {
@@ -89,7 +109,7 @@ void Dataflow::cut_off(StreamId stream, const UserError& why) {
 
 void Dataflow::cut_off(LiveView& view, const UserError& why) {
   view.stop(why);
-  spread_failures();
+  spread_failures(views());
 }
 
 Instant Dataflow::next_tick() const {

@@ -34,7 +34,6 @@ class Dataflow {
 
  private:
   void end_epoch(LiveView& view, bool everything, Instant clock);
-  void spread_failures();
 
   TrimmedRows trimmed_rows_;
   std::vector<std::weak_ptr<LiveView>> views_;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "executor/window/window_grid.h"
 #include "executor/window/window_time.h"
 
 namespace weir {
@@ -25,6 +26,21 @@ ColumnPtr window_times(const Column& ends) {
   return share(std::move(times));
 }
 
+std::vector<Batch> reshaped(std::vector<Batch> batches, const Shape& from, const Shape& to,
+                            std::span<const std::optional<size_t>> sources) {
+  for (Batch& batch : batches) {
+    const std::vector<ColumnPtr> columns = std::exchange(batch.columns, {});
+    for (size_t leaf = 0; leaf < to.leaves.size(); ++leaf) {
+      const std::optional<size_t> source = sources[leaf];
+      batch.columns.push_back(source ? columns[*source]
+                              : from.window && to.traits[leaf].role == WindowRole::time
+                                  ? window_times(*columns[from.window->end])
+                                  : null_column(to.leaves[leaf].type.storage(), batch.size));
+    }
+  }
+  return batches;
+}
+
 }  // namespace
 
 int64_t History::boundary_for(const PhysicalPlan& plan, const InputGap& gap, bool follows_clock) {
@@ -33,25 +49,39 @@ int64_t History::boundary_for(const PhysicalPlan& plan, const InputGap& gap, boo
   return micros_of(is_finite(latest) ? latest + reach_of(plan) : latest);
 }
 
-void History::keep_own(std::vector<Batch>& batches) const {
-  select_rows(batches, succession_leaf(shape_), [this](int64_t value, RowState) { return value > boundary_; });
+History::History(const PhysicalPlan& plan, int64_t boundary)
+    : plan_(plan), boundary_(boundary), late_boundary_(boundary) {
+  const std::optional<RowWindow>& window = plan.output.window;
+  if (!plan.late || !window || window->spec.kind == WindowKind::session || !is_finite(instant_at(boundary))) return;
+  const WindowGrid grid(window->spec);
+  late_boundary_ = micros_of(grid.bounds(grid.slice_at(instant_at(boundary)).last + 1).start) - 1;
 }
 
-std::vector<Batch> History::adopt(std::vector<Batch> batches, const Shape& old, const Succession& succession) const {
-  select_rows(batches, succession_leaf(old), [this](int64_t value, RowState state) {
-    return value <= boundary_ && (shape_.retracts || state == RowState::final);
-  });
-  for (Batch& batch : batches) {
-    const std::vector<ColumnPtr> columns = std::exchange(batch.columns, {});
-    for (size_t leaf = 0; leaf < shape_.leaves.size(); ++leaf) {
-      const std::optional<size_t> source = succession.sources[leaf];
-      batch.columns.push_back(source ? columns[*source]
-                              : old.window && shape_.traits[leaf].role == WindowRole::time
-                                  ? window_times(*columns[old.window->end])
-                                  : null_column(shape_.leaves[leaf].type.storage(), batch.size));
-    }
+void History::keep_own(Scan::Source which, std::vector<Batch>& batches) const {
+  if (which == Scan::Source::late && plan_.late)
+    return select_rows(batches, plan_.late->time, [this](int64_t time, RowState) { return time > late_boundary_; });
+  select_rows(batches, succession_leaf(plan_.output), [this](int64_t value, RowState) { return value > boundary_; });
+}
+
+void History::check_can_show(const Batch& rows, const PhysicalPlan& old) const {
+  const auto* starts = rows.columns[succession_leaf(old.output)]->values<int64_t>();
+  const auto would_vanish = [&](Row row) { return rows.state(row) == RowState::closed && starts[row] <= boundary_; };
+  if (plan_.output.retracts || std::ranges::none_of(rows.rows(), would_vanish)) return;
+  throw UserError(ErrorCode::invalid, "late rows can still correct windows that have lost input, and the new view could not show that",
+                  {}, "give it some ALLOWED LATENESS or EMIT CHANGES, or wait until those windows are final");
+}
+
+std::vector<Batch> History::adopt(Scan::Source which, std::vector<Batch> batches, const PhysicalPlan& old,
+                                  const Succession& succession) const {
+  if (which != Scan::Source::late) {
+    select_rows(batches, succession_leaf(old.output), [this](int64_t value, RowState state) {
+      return value <= boundary_ && (plan_.output.retracts || state == RowState::final);
+    });
+    return reshaped(std::move(batches), old.output, plan_.output, succession.sources);
   }
-  return batches;
+  if (!old.late || !plan_.late) return {};
+  select_rows(batches, old.late->time, [this](int64_t time, RowState) { return time <= late_boundary_; });
+  return reshaped(std::move(batches), old.late->shape, plan_.late->shape, succession.late_sources);
 }
 
 }  // namespace weir

@@ -9,21 +9,27 @@ namespace weir {
 /// view's to give, and all later ones are the new view's own.
 class History {
  public:
-  /// `plan` must outlive it. The rows whose `succession_leaf` is at most `boundary` are the old view's.
-  History(const PhysicalPlan& plan, int64_t boundary) : shape_(plan.output), boundary_(boundary) {}
+  /// `plan` must outlive it. The rows whose `succession_leaf` is at most `boundary` are the old view's, and so is the
+  /// judging of input that can count only in those.
+  History(const PhysicalPlan& plan, int64_t boundary);
 
   static int64_t boundary_for(const PhysicalPlan& plan, const InputGap& gap, bool follows_clock);
   int64_t boundary() const { return boundary_; }
 
-  /// Takes the old view's share out of the new view's rows.
-  void keep_own(std::vector<Batch>& batches) const;
+  /// Takes the old view's share out of the new view's rows or late rows.
+  void keep_own(Scan::Source which, std::vector<Batch>& batches) const;
 
-  /// The old view's share of its rows, as rows of the new view.
-  std::vector<Batch> adopt(std::vector<Batch> batches, const Shape& old, const Succession& succession) const;
+  /// Throws a UserError if the old view shows closed rows that the new one could show only when they are final.
+  void check_can_show(const Batch& rows, const PhysicalPlan& old) const;
+
+  /// The old view's share of its rows or late rows, as those of the new view.
+  std::vector<Batch> adopt(Scan::Source which, std::vector<Batch> batches, const PhysicalPlan& old,
+                           const Succession& succession) const;
 
  private:
-  const Shape& shape_;
+  const PhysicalPlan& plan_;
   int64_t boundary_;
+  int64_t late_boundary_;
 };
 
 }  // namespace weir

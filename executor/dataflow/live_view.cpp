@@ -25,11 +25,15 @@ LiveView::LiveView(Setup setup, TaskRunner& pool)
     : setup_(std::move(setup)),
       follows_clock_(has_processing_time_window(plan()) || (input().view && input().view->follows_clock())),
       pipeline_(std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
-      rows_(plan().output, {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan())},
+      rows_(plan().output,
+            {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
+             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
             setup_.home.below("r")) {
   if (const std::optional<LateOutput>& late = plan().late) {
     late_ = std::make_unique<ResultTable>(
-        late->shape, ResultTable::Options{.batch_rows = setup_.batch_rows, .age_leaf = late->shape.key.back()},
+        late->shape,
+        ResultTable::Options{
+            .batch_rows = setup_.batch_rows, .age_leaf = late->shape.key.back(), .sink_leaf = late->watermark},
         setup_.home.below("l"));
   }
 }
@@ -71,20 +75,35 @@ void LiveView::run(Epoch input, const Listener& listener) {
     input_time_ = input.time;
     pipeline_->run(std::move(input), [&](Epoch output) {
       pipeline_time_ = output.time;
-      if (history_) history_->keep_own(output.batches);
+      if (history_) history_->keep_own(Scan::Source::view, output.batches);
       pass_on(Scan::Source::view, {std::move(output.batches), output_time()}, listener);
     });
     counters_ = pipeline_->counters();
-    if (late_) pass_on(Scan::Source::late, {pipeline_->take_late_rows(), late_time()}, listener);
+    if (late_) pass_on(Scan::Source::late, take_late_rows(), listener);
     if (has_rows) check_state_limit();
   });
+}
+
+Epoch LiveView::take_late_rows() {
+  Epoch late{pipeline_->take_late_rows(), late_time()};
+  if (!history_) return late;
+  late_rows_correction_ -= count_rows(late.batches);
+  history_->keep_own(Scan::Source::late, late.batches);
+  late_rows_correction_ += count_rows(late.batches);
+  return late;
+}
+
+PipelineCounters LiveView::counters() const {
+  PipelineCounters counters = counters_;
+  counters.late_rows += late_rows_correction_;
+  return counters;
 }
 
 void LiveView::check_state_limit() {
   const uint64_t limit = plan().options.state_limit.value_or(setup_.state_limit);
   if (state_bytes() + result_bytes() <= limit) return;
-  throw UserError(ErrorCode::limit,
-                  fmt::format("its state and rows have passed the 'state-limit' of {}", size_text(limit)));
+  throw UserError(ErrorCode::limit, fmt::format("{} has more state and rows than its 'state-limit' of {}",
+                                                entry() ? describe(*entry()) : "the query", size_text(limit)));
 }
 
 void LiveView::end(bool everything, Instant clock, uint64_t trimmed_rows) {
@@ -136,7 +155,8 @@ std::vector<StateSpace*> LiveView::state() {
 }
 
 void LiveView::save(ByteWriter& out) const {
-  out.fixed(input_time_, counters_);
+  out.fixed(input_time_, counters_, late_rows_correction_);
+  out.flag(has_history_);
   out.flag(failure_.has_value());
   if (failure_) {
     out.flag(failure_->code() == ErrorCode::limit);
@@ -150,7 +170,8 @@ void LiveView::save(ByteWriter& out) const {
 }
 
 void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor) {
-  in.fixed_into(input_time_, counters_);
+  in.fixed_into(input_time_, counters_, late_rows_correction_);
+  has_history_ = in.flag();
   if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});
   if (in.flag()) {
     history_.emplace(plan(), in.fixed<int64_t>());

@@ -39,7 +39,7 @@ class LiveView {
   void begin(LogPosition position);
   void run(Epoch input, const Listener& listener = {});
   /// Takes output of its predecessor.
-  void adopt(const Epoch& output, const Listener& listener = {});
+  void adopt(Scan::Source which, const Epoch& output, const Listener& listener = {});
   /// Publishes, expires rows and keeps within the memory budget. With `everything`, no change is held back.
   /// `trimmed_rows` counts those of the stream that it reads, at any remove.
   void end(bool everything, Instant clock, uint64_t trimmed_rows);
@@ -48,7 +48,9 @@ class LiveView {
   void make_room_for_history();
   /// Then, once it has caught up: takes those rows from `old`, which goes on running for as long as any can change.
   void succeed(const std::shared_ptr<LiveView>& old);
-  bool has_history() const { return history_.has_value(); }
+  bool has_history() const { return has_history_; }
+  bool owes_expired_rows() { return rows_.owes_expired_rows() || (late_ && late_->owes_expired_rows()); }
+  const Succession& succession() const { return succession_; }
   const std::shared_ptr<LiveView>& predecessor() const { return predecessor_; }
 
   /// Its rows or late rows so far, and their frontier.
@@ -78,7 +80,7 @@ class LiveView {
   bool awaits_watermark() const;
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
-  const PipelineCounters& counters() const { return counters_; }
+  PipelineCounters counters() const;
   size_t state_bytes() const;
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
@@ -91,6 +93,7 @@ class LiveView {
   Frontier late_time() const;
   void guarded(const std::function<void()>& work);
   void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
+  Epoch take_late_rows();
   void check_state_limit();
   bool ages_by_clock() const;
   void expire(Instant clock, uint64_t trimmed_rows);
@@ -109,10 +112,14 @@ class LiveView {
   bool is_retired_ = false;
   std::optional<UserError> failure_;
 
+  bool has_history_ = false;
+  /// Set for as long as the predecessor has a share.
   std::optional<History> history_;
   std::shared_ptr<LiveView> predecessor_;
   Succession succession_;
-  /// The predecessor is needed at least until its seal has passed this.
+  /// To add to the pipeline's count, for the late rows that the predecessor judged.
+  uint64_t late_rows_correction_ = 0;
+  /// The predecessor is needed at least until both seals have passed this.
   Instant predecessor_needed_until_ = start_of_time;
 };
 

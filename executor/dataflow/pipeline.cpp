@@ -31,7 +31,7 @@ ColumnPtr row_numbers(const Batch& batch) {
 
 /// A small output comes as a few rows from each key group. It is cheap to put those in one batch, in order of time.
 std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate& aggregate, size_t batch_rows) {
-  if (batches.size() < 2 || count_rows(batches) > max_batch_rows) return batches;
+  if (batches.size() < 2 || count_rows(batches) > small_epoch_rows) return batches;
   if (!aggregate.window.has_bounds()) return gather(batches, locate_rows(batches), batch_rows);
   return sorted_by(batches, aggregate.keys.size() + 1, batch_rows);
 }

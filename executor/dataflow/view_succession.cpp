@@ -5,6 +5,7 @@
 namespace weir {
 
 void LiveView::make_room_for_history() {
+  has_history_ = true;
   history_.emplace(plan(), History::boundary_for(plan(), input().gap, follows_clock_));
 }
 
@@ -14,25 +15,41 @@ void LiveView::set_predecessor(const std::shared_ptr<LiveView>& old) {
 }
 
 void LiveView::succeed(const std::shared_ptr<LiveView>& old) {
+  const auto take_over = [&](Scan::Source which) {
+    result(which).inherit_expiry(old->result(which));
+    uint64_t rows = 0;
+    const ResultTable::RowSource next = old->contents(which).first;
+    while (std::optional<Batch> batch = next()) {
+      rows += batch->size;
+      if (which == Scan::Source::view) history_.value().check_can_show(*batch, old->plan());
+      adopt(which, {{std::move(*batch)}, {}});
+    }
+    return rows;
+  };
   guarded([&] {
     set_predecessor(old);
-    rows_.inherit_expiry(old->rows_);
-    const ResultTable::RowSource next = old->contents(Scan::Source::view).first;
-    while (std::optional<Batch> batch = next()) adopt({{std::move(*batch)}, {}});
+    take_over(Scan::Source::view);
+    if (late_ && old->late_) {
+      const uint64_t retained = take_over(Scan::Source::late);
+      late_rows_correction_ += old->counters().late_rows - retained;
+    }
     const Instant boundary = instant_at(history_.value().boundary());
     if (const auto& window = plan().output.window;
         window && !plan().output.in_arrival_order && boundary != start_of_time) {
       predecessor_needed_until_ = boundary == end_of_time ? boundary : boundary + longest_window(window->spec);
     } else {
       predecessor_.reset();
+      history_.reset();
     }
   });
 }
 
-void LiveView::adopt(const Epoch& output, const Listener& listener) {
+void LiveView::adopt(Scan::Source which, const Epoch& output, const Listener& listener) {
   guarded([&] {
-    std::vector<Batch> rows = history_.value().adopt(output.batches, predecessor_->plan().output, succession_);
-    if (!rows.empty()) pass_on(Scan::Source::view, {std::move(rows), output_time()}, listener);
+    std::vector<Batch> rows = history_.value().adopt(which, output.batches, predecessor_->plan(), succession_);
+    const bool are_late = which == Scan::Source::late;
+    if (are_late) late_rows_correction_ += count_rows(rows);
+    if (!rows.empty()) pass_on(which, {std::move(rows), are_late ? late_time() : output_time()}, listener);
   });
 }
 
@@ -44,15 +61,17 @@ bool LiveView::has_session_from(Instant start) {
 
 void LiveView::release_predecessor_if_done() {
   if (!predecessor_ || !history_) return;
-  const Instant seal = predecessor_->output_time().seal;
+  const Instant seal = output_time().seal;
   if (seal < predecessor_needed_until_) return;
   const std::optional<RowWindow>& window = plan().output.window;
   if (seal != end_of_time && window && window->spec.kind == WindowKind::session &&
-      predecessor_->has_session_from(instant_at(history_->boundary()))) {
+      has_session_from(instant_at(history_->boundary()))) {
     predecessor_needed_until_ = seal + window->spec.size;
-  } else {
-    predecessor_.reset();
+    return;
   }
+  // Rows out of order can still stretch a later session back over the boundary. That is then this view's own.
+  predecessor_.reset();
+  history_.reset();
 }
 
 }  // namespace weir

@@ -28,7 +28,7 @@ class WorkerPool final : public TaskRunner {
  private:
   struct Job;
 
-  void work();
+  void work(size_t thread);
   void withdraw(Job& job);
 
   std::mutex mutex_;

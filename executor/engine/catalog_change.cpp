@@ -88,7 +88,7 @@ void CatalogChange::complete() {
     if (object.predecessor) view->succeed(object.predecessor);
     if (recorded_starts_) continue;
     if (view->failure()) throw UserError(*view->failure());
-    if (object.predecessor && object.predecessor->result(Scan::Source::view).owes_expired_rows()) {
+    if (object.predecessor && object.predecessor->owes_expired_rows()) {
       throw UserError(ErrorCode::invalid,
                       fmt::format("a sink has still to write rows that have expired from {}", describe(*object.entry)),
                       {}, "try again when sys.sinks shows that it has caught up");
@@ -145,9 +145,11 @@ std::vector<std::string> CatalogChange::notices() const {
       (named.rules->definition.options.has("retention") || named.rules->definition.options.has("retention.bytes")))
     all.emplace_back("input that ends is kept whole, so its retention does nothing");
   for (const NewObject& object : objects_) {
-    if (object.predecessor)
-      all.push_back(fmt::format("{} keeps its rows whose input is no longer there, with any new columns NULL",
-                                describe(*object.entry)));
+    if (!object.predecessor) continue;
+    const std::vector<std::string>& dropped = object.backfill->view()->succession().dropped_columns;
+    all.push_back(fmt::format("{} keeps its rows whose input is no longer there, with any new columns NULL{}",
+                              describe(*object.entry),
+                              dropped.empty() ? "" : "; their " + joined(dropped, ", ") + " cannot be computed again"));
   }
   return all;
 }

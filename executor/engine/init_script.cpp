@@ -13,32 +13,55 @@ bool was_made_by(const CatalogEntry& entry, const Definition& definition) {
   });
 }
 
-bool has_options(const StreamDefinition& stream, const std::vector<ast::Option>& options) {
-  return std::ranges::all_of(options, [&](const ast::Option& option) {
-    const ast::Option* present = stream.options.find(option.key.text);
-    return present != nullptr && present->value.text == option.value.text;
+}  // namespace
+
+/// Setting an option only to set it again further on could trim rows or forget keys meanwhile.
+bool InitScript::is_set(const ast::Statement& statement, const StreamDefinition& stream,
+                        const ast::Option& option) const {
+  const ast::Option* present = stream.options.find(option.key.text);
+  return (present != nullptr && present->value.text == option.value.text) ||
+         std::ranges::any_of(after(statement), [&](const ast::Statement& later) {
+           const auto* alter = std::get_if<ast::AlterStream>(&later.node);
+           return alter != nullptr && same_name(alter->name.text, stream.name) &&
+                  Options(alter->options, {}).has(option.key.text);
+         });
+}
+
+bool InitScript::is_replaced_later(const ast::Statement& statement, const std::string& name) const {
+  return std::ranges::any_of(after(statement), [&](const ast::Statement& later) {
+    const ast::Creation* creation = creation_of(later);
+    return creation != nullptr && creation->or_replace && same_name(creation->name.text, name);
   });
 }
 
-}  // namespace
-
 bool InitScript::is_done(const StatementContext& context) {
-  const auto find = [&core = context.core](const ast::Name& name) {
+  Core& core = context.core;
+  const ast::Statement& statement = context.statement;
+  const auto find = [&core](const ast::Name& name) {
     return core.coordinator->call([&] { return core.registry.catalog().find(name.text); });
   };
-  if (const auto* insert = std::get_if<ast::Insert>(&context.statement.node))
-    return find(insert->stream) && !new_streams_.contains(lower_case(insert->stream.text));
-  if (const auto* alter = std::get_if<ast::AlterStream>(&context.statement.node)) {
-    const CatalogEntryPtr entry = find(alter->name);
-    if (!entry || entry->stream() == nullptr) return false;
-    return alter->columns.empty() ? has_options(*entry->stream(), alter->options)
-                                  : was_made_by(*entry, context.definition());
+  const auto old_stream = [&](const ast::Name& name) {
+    const CatalogEntryPtr entry = find(name);
+    return entry && entry->stream() != nullptr && !new_streams_.contains(lower_case(name.text)) ? entry : nullptr;
+  };
+  if (const auto* insert = std::get_if<ast::Insert>(&statement.node)) {
+    if (!old_stream(insert->stream)) return false;
+    if (core.coordinator->call([&] { return core.registry.stream(insert->stream)->status.counts().rows == 0; }))
+      context.reply(
+          std::array{shown(insert->stream.text) + " has no rows, but is not new, so an INSERT into it is left out"});
+    return true;
   }
-  const ast::Creation* creation = creation_of(context.statement);
+  if (const auto* alter = std::get_if<ast::AlterStream>(&statement.node)) {
+    const CatalogEntryPtr entry = old_stream(alter->name);
+    if (!entry || !alter->columns.empty()) return entry && was_made_by(*entry, context.definition());
+    return std::ranges::all_of(alter->options,
+                               [&](const ast::Option& option) { return is_set(statement, *entry->stream(), option); });
+  }
+  const ast::Creation* creation = creation_of(statement);
   if (creation == nullptr) return false;
   const CatalogEntryPtr entry = find(creation->name);
   if (!entry) new_streams_.insert(lower_case(creation->name.text));
-  return entry && was_made_by(*entry, context.definition());
+  return entry && (was_made_by(*entry, context.definition()) || is_replaced_later(statement, entry->name));
 }
 
 }  // namespace weir

@@ -14,9 +14,12 @@ class PeriodicTask {
   /// `work` must not throw.
   PeriodicTask(Duration interval, std::function<void()> work) : interval_(interval), work_(std::move(work)) {}
 
+  /// Before the first `start_if_due`: this much of the first interval has already passed.
+  void set_head_start(Duration passed) { head_start_ = passed; }
+
   /// For one thread. The first interval counts from the first call.
   void start_if_due(Duration elapsed) {
-    if (!last_start_) last_start_ = elapsed;
+    if (!last_start_) last_start_ = elapsed - head_start_;
     if (elapsed - *last_start_ < interval_ || is_under_way_.exchange(true)) return;
     last_start_ = elapsed;
     thread_.post([this] {
@@ -31,6 +34,7 @@ class PeriodicTask {
  private:
   Duration interval_;
   std::function<void()> work_;
+  Duration head_start_{};
   std::optional<Duration> last_start_;
   std::atomic<bool> is_under_way_ = false;
   WorkQueue thread_{1};

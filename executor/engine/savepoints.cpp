@@ -18,6 +18,21 @@ namespace fs = std::filesystem;
 constexpr std::string_view registry_key = "m";
 constexpr char update_prefix = 's';
 
+constexpr std::string_view scheduled_prefix = "scheduled-";
+
+/// The latest first.
+using ScheduledSavepoints = std::map<Instant, fs::path, std::greater<>>;
+
+ScheduledSavepoints scheduled_in(const fs::path& folder) {
+  ScheduledSavepoints found;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with(scheduled_prefix)) continue;
+    if (const auto time = parse_timestamp(name.substr(scheduled_prefix.size()), {})) found.emplace(*time, entry);
+  }
+  return found;
+}
+
 struct Cut {
   RegistryRecord registry;
   std::vector<StreamCut> streams;
@@ -107,22 +122,29 @@ void take_savepoint(Core& core, const fs::path& folder, const std::stop_token& c
   });
 }
 
+Duration prepare_savepoint_folder(const Core& core) try {
+  const fs::path folder = core.options.savepoint_folder.value();
+  PathPolicy{fs::current_path(), {"/"}, core.options.paths.forbidden}.resolve(folder);
+  fs::create_directories(folder);
+  const Duration interval = core.options.savepoint_interval;
+  const ScheduledSavepoints taken = scheduled_in(folder);
+  return taken.empty() ? interval : std::clamp(core.clock.wall() - taken.begin()->first, Duration{}, interval);
+} catch (const fs::filesystem_error& error) {
+  throw UserError(ErrorCode::io,
+                  fmt::format("cannot keep savepoints in '{}': {}", error.path1().string(), error.code().message()));
+}
+
 void take_scheduled_savepoint(Core& core) try {
   constexpr size_t kept = 3;
-  constexpr std::string_view prefix = "scheduled-";
   const fs::path folder = core.options.savepoint_folder.value();
+  // One that a crash has cut short.
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.path().filename().string().starts_with('.' + std::string(scheduled_prefix))) fs::remove_all(entry);
+  }
   std::string time = iso_timestamp(truncated(core.clock.now().clock, 3), {});
   std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  take_savepoint(core, folder / std::string(prefix).append(time), {});
-
-  std::set<fs::path, std::greater<>> taken;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(prefix) && name.size() == prefix.size() + time.size()) taken.insert(entry);
-    // One that a crash has cut short.
-    if (name.starts_with('.' + std::string(prefix))) fs::remove_all(entry);
-  }
-  for (size_t place = 0; const fs::path& old : taken) {
+  take_savepoint(core, folder / std::string(scheduled_prefix).append(time), {});
+  for (size_t place = 0; const auto& [taken_at, old] : scheduled_in(folder)) {
     if (++place > kept) fs::remove_all(old);
   }
 } catch (const std::exception& error) {

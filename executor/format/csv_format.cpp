@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "executor/format/csv_layout.h"
 #include "executor/format/csv_splitter.h"
 #include "executor/format/json_row_reader.h"
 #include "executor/format/row_writer.h"
@@ -227,11 +228,32 @@ class CsvFormat final : public Format {
     const bool is_utf8 = is_valid_utf8(piece);
     CsvSplitter row(piece, last, dialect_.delimiter);
     CellDecoder decoder(dialect_, rows);
-    while (!rows.is_stopped() && row.next()) decoder.decode(row, is_utf8);
+    const std::optional<CsvLayout> layout = is_utf8 ? layout_for(rows) : std::nullopt;
+    while (!rows.is_stopped()) {
+      if (const char* line_end = layout ? layout->match(row.rest(), piece.end()) : nullptr) {
+        rows.accept(row.skip_row(line_end));
+        continue;
+      }
+      rows.restart_row();
+      if (!row.next()) break;
+      decoder.decode(row, is_utf8);
+    }
     return row.progress();
   }
 
  private:
+  std::optional<CsvLayout> layout_for(RowBuilder& rows) const {
+    // These could be taken for part of a number or a timestamp.
+    if (dialect_.is_spaced || std::string_view("0123456789.-:TZ").find(dialect_.delimiter) != std::string_view::npos)
+      return std::nullopt;
+    std::vector<size_t> leaves(dialect_.cells, CsvLayout::skipped);
+    for (const auto& [cell, leaf, field] : dialect_.targets) {
+      if (field->type.is(TypeKind::row)) return std::nullopt;
+      leaves[cell] = leaf;
+    }
+    return CsvLayout(std::move(leaves), dialect_.delimiter, rows);
+  }
+
   const InputSchema& schema_;
   std::string delimiters_;
   Dialect dialect_;

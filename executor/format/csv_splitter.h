@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "executor/format/format.h"
@@ -25,6 +26,14 @@ class CsvSplitter {
 
   /// Moves to the next whole row that is not blank or only delimiters. False if there is none.
   bool next();
+
+  /// Passes over a row of one line that was read otherwise, and returns its origin.
+  RowOrigin skip_row(const char* line_end) {
+    const char* const first = std::exchange(at_, line_end + (*line_end == '\r' ? 2 : 1));
+    return {++lines_, {first, line_end}};
+  }
+  /// Where the next row starts.
+  const char* rest() const { return at_; }
 
   const std::vector<Cell>& cells() const { return cells_; }
   RowOrigin origin() const { return origin_; }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "executor/column/ranges.h"
+#include "executor/format/quick_fields.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -90,12 +91,26 @@ bool parse_string(Leaf& leaf, Row row, Text text) { return put(leaf, row, leaf.c
 
 }  // namespace
 
+bool learn_day(Leaf& leaf, const char* at) {
+  const bool has_form = at[4] == '-' && at[7] == '-' && (at[10] == ' ' || at[10] == 'T');
+  const std::optional<int64_t> days = has_form ? parse_date({at, 10}) : std::nullopt;
+  if (!days) return false;
+  leaf.day_text = {load<uint64_t>(at), load<uint64_t>(at + 3)};
+  leaf.day = *days * micros_per_day;
+  return true;
+}
+
 void choose_parser(Leaf& leaf) {
   const SqlType& type = *leaf.type;
+  leaf.kind = Leaf::Kind::other;
   if (type.is(TypeKind::string)) {
+    leaf.kind = Leaf::Kind::string;
     leaf.parse = parse_string;
   } else if (type.is(TypeKind::timestamp)) {
+    leaf.kind = Leaf::Kind::timestamp;
     leaf.parse = parse_instant;
+    leaf.fraction_digits = static_cast<unsigned>(std::min(type.precision, 6));
+    learn_day(leaf, "1970-01-01 ");
   } else if (type.is(TypeKind::date)) {
     leaf.parse = parse_trimmed<int64_t, read_date>;
   } else if (type.is(TypeKind::boolean)) {
@@ -105,7 +120,9 @@ void choose_parser(Leaf& leaf) {
   } else if (type.storage() == Storage::int128) {
     leaf.parse = parse_trimmed<Int128, read_exact<Int128>>;
   } else {
+    leaf.kind = Leaf::Kind::number;
     leaf.parse = parse_narrow;
+    leaf.fraction_digits = static_cast<unsigned>(type.scale);
     leaf.most = type.is_integer() ? integer_max(type.kind) : static_cast<int64_t>(power_of_ten(type.precision) - 1);
   }
 }

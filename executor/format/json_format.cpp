@@ -35,7 +35,7 @@ class ObjectDecoder {
   /// The end of the object at `at`, if it has a known layout; the caller then accepts or restarts the row.
   const char* match(const char* at) {
     for (size_t i = 0; i < layouts_.size(); ++i) {
-      if (const char* end = layouts_[i].match(at, piece_.end(), rows_)) {
+      if (const char* end = layouts_[i].match(at, piece_.end())) {
         if (i > 0) std::swap(layouts_[i], layouts_[i - 1]);
         misses_ = 0;
         return end;

@@ -1,41 +1,23 @@
 #include "executor/format/json_layout.h"
 
-#include "executor/column/bytes.h"
+#include "executor/format/quick_fields.h"
 #include "parser/value/text.h"
 
 namespace weir {
 namespace {
 
-constexpr uint64_t each_byte(uint8_t byte) { return 0x0101010101010101ULL * byte; }
-
-/// The high bit of the first byte that is below `limit` is set; those of later bytes mean nothing.
-constexpr uint64_t bytes_below(uint64_t word, uint8_t limit) {
-  return (word - each_byte(limit)) & ~word & each_byte(0x80);
-}
+using Kind = RowBuilder::Leaf::Kind;
 
 /// The closing quote of a string that has no escape and no control character, or null.
 inline const char* find_closing_quote(const char* at, const char* end) {
-  for (; at < end; at += 8) {
-    const auto word = load<uint64_t>(at);
-    const uint64_t found =
-        bytes_below(word ^ each_byte('"'), 1) | bytes_below(word ^ each_byte('\\'), 1) | bytes_below(word, 0x20);
-    if (found == 0) continue;
-    at += std::countr_zero(found) / 8;
-    return at < end && *at == '"' ? at : nullptr;
-  }
-  return nullptr;
+  at = find_stop(at, end, '"', '\\');
+  return at < end && *at == '"' ? at : nullptr;
 }
 
-/// The end of one or more digits, or null. Eight at a time, since numbers vary in length and a loop would mispredict.
+/// The end of one or more digits, or null.
 inline const char* scan_digits(const char* at, const char* end) {
   const char* const first = at;
-  for (; at < end; at += 8) {
-    const uint64_t word = load<uint64_t>(at) ^ each_byte('0');
-    const uint64_t others = (((word & each_byte(0x7F)) + each_byte(0x80 - 10)) | word) & each_byte(0x80);
-    if (others == 0) continue;
-    at += std::countr_zero(others) / 8;
-    break;
-  }
+  for (unsigned count = 8; count == 8 && at < end; at += count) count = count_digits(at);
   at = std::min(at, end);
   return at > first ? at : nullptr;
 }
@@ -72,28 +54,63 @@ inline const char* JsonLayout::Literal::match(const char* at, const char* end) c
   return text_.size() <= sizeof words_ || same_bytes(at, text_.data(), text_.size()) ? at + text_.size() : nullptr;
 }
 
-JsonLayout::JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present)
-    : closing_({scalars.empty() ? row.begin() : scalars.back().token.end(), row.end()}), present_(std::move(present)) {
+JsonLayout::JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present,
+                       RowBuilder& rows)
+    : rows_(&rows),
+      closing_({scalars.empty() ? row.begin() : scalars.back().token.end(), row.end()}),
+      present_(std::move(present)) {
   const char* from = row.begin();
   for (const Scalar& scalar : scalars) {
-    steps_.push_back({Literal({from, scalar.token.begin()}), scalar.leaf});
+    RowBuilder::Leaf* leaf = scalar.leaf < only_null ? &rows.leaf(scalar.leaf) : nullptr;
+    const Kind kind = leaf != nullptr ? leaf->kind : scalar.leaf == skipped ? Kind::skipped : Kind::other;
+    const bool quoted = scalar.token.starts_with('"');
+    const Guess guess = kind == Kind::skipped               ? (quoted ? Guess::skipped_string : Guess::skipped_integer)
+                        : kind == Kind::number && !quoted   ? Guess::number
+                        : kind == Kind::timestamp && quoted ? Guess::timestamp
+                        : kind == Kind::string              ? Guess::string
+                                                            : Guess::none;
+    steps_.push_back({Literal({from, scalar.token.begin()}), guess, leaf, scalar.leaf});
     from = scalar.token.end();
   }
 }
 
-[[gnu::flatten]] const char* JsonLayout::match(const char* at, const char* end, RowBuilder& rows) const {
+inline const char* JsonLayout::Step::take_as_guessed(const char* at, const char* end, Row row) const {
+  // What could go on a number is a digit, `.`, `e` or `E`.
+  const auto if_number_ends = [](const char* last) {
+    return last != nullptr && (*last == ',' || *last == '}' || is_space(*last)) ? last : nullptr;
+  };
+  if (guess == Guess::number) return if_number_ends(take_number(*target, row, at));
+  if (guess == Guess::skipped_integer) {
+    const unsigned digits = count_digits(at);
+    return digits == 0 || (*at == '0' && digits > 1) ? nullptr : if_number_ends(at + digits);
+  }
+  if (guess == Guess::none || *at++ != '"') return nullptr;
+  const char* const last = guess == Guess::timestamp ? take_timestamp(*target, row, at) : find_stop(at, end, '"', '\\');
+  if (last == nullptr || last >= end || *last != '"') return nullptr;
+  if (guess == Guess::string) put_string(*target, row, {at, last});
+  return last + 1;
+}
+
+[[gnu::noinline]] const char* JsonLayout::Step::take(const char* at, const char* end, RowBuilder& rows) const {
+  const bool quoted = *at == '"';
+  const char* const first = at + (quoted ? 1 : 0);
+  const char* const last = quoted ? find_closing_quote(first, end) : scan_bare_value(first, end);
+  if (last == nullptr) return nullptr;
+  const bool is_wanted = leaf != skipped && (quoted || *first != 'n');
+  if (is_wanted && (leaf == only_null || !rows.set(leaf, {first, last}))) return nullptr;
+  return last + (quoted ? 1 : 0);
+}
+
+[[gnu::flatten]] const char* JsonLayout::match(const char* at, const char* end) const {
+  const Row row = rows_->row();
   for (const Step& step : steps_) {
     at = step.before.match(at, end);
     if (at == nullptr || at == end) return nullptr;
-    const bool quoted = *at == '"';
-    const char* const first = at + (quoted ? 1 : 0);
-    const char* const last = quoted ? find_closing_quote(first, end) : scan_bare_value(first, end);
-    if (last == nullptr) return nullptr;
-    at = last + (quoted ? 1 : 0);
-    if (step.leaf == skipped || (!quoted && *first == 'n')) continue;
-    if (step.leaf == only_null || !rows.set(step.leaf, {first, last})) return nullptr;
+    const char* const next = step.take_as_guessed(at, end, row);
+    at = next != nullptr && next <= end ? next : step.take(at, end, *rows_);
+    if (at == nullptr) return nullptr;
   }
-  for (const size_t leaf : present_) rows.set_present(leaf);
+  for (const size_t leaf : present_) rows_->set_present(leaf);
   return closing_.match(at, end);
 }
 

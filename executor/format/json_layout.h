@@ -21,12 +21,12 @@ class JsonLayout {
     size_t leaf = skipped;
   };
 
-  /// `present` are the leaves of the `ROW`s that the row has.
-  JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present);
+  /// `present` are the leaves of the `ROW`s that the row has. It decodes into `rows`, which must outlive it.
+  JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present, RowBuilder& rows);
 
   /// Decodes the object at `at` into the current row and returns its end. On null, the row must be restarted.
   /// The text must be valid UTF-8, and padded.
-  const char* match(const char* at, const char* end, RowBuilder& rows) const;
+  const char* match(const char* at, const char* end) const;
 
  private:
   class Literal {
@@ -42,11 +42,21 @@ class JsonLayout {
     std::string text_;
   };
 
+  /// What a value is likely to be, from its column and the first row.
+  enum class Guess : uint8_t { none, skipped_string, skipped_integer, number, timestamp, string };
+
   struct Step {
+    /// Each returns the end of the value at `at`, or null. The second takes any that a layout can.
+    const char* take_as_guessed(const char* at, const char* end, Row row) const;
+    const char* take(const char* at, const char* end, RowBuilder& rows) const;
+
     Literal before;
+    Guess guess;
+    RowBuilder::Leaf* target;
     size_t leaf;
   };
 
+  RowBuilder* rows_;
   std::vector<Step> steps_;
   Literal closing_;
   std::vector<size_t> present_;

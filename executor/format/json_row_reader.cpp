@@ -72,7 +72,7 @@ class JsonRowReader::Walker {
   }
 
   std::optional<JsonLayout> layout() const {
-    return has_layout_ ? std::optional<JsonLayout>(std::in_place, object_, scalars_, present_) : std::nullopt;
+    return has_layout_ ? std::optional<JsonLayout>(std::in_place, object_, scalars_, present_, rows_) : std::nullopt;
   }
 
  private:

@@ -35,7 +35,7 @@ void RowBuilder::make_room(size_t capacity) {
     std::fill(leaf.nulls + capacity_, leaf.nulls + capacity, 1);
     with_storage(leaf.column.storage(), [&]<class T>(T) { leaf.values = leaf.column.values<T>(); });
   }
-  origins_.reserve(capacity);
+  origins_.resize(capacity);
   capacity_ = capacity;
 }
 
@@ -45,15 +45,11 @@ std::string RowBuilder::explain(size_t leaf, std::string_view text) const {
                      explain_bad_field(text, field.type, schema_.epoch_unit));
 }
 
-void RowBuilder::accept(RowOrigin origin) {
-  if (origin.text.size() > max_row_bytes) return reject(origin, "");
-  origins_.push_back(origin);
-  ++accepted_;
-  if (++row_ < capacity_) return;
+void RowBuilder::make_room_after(RowOrigin last) {
   if (row_ == schema_.batch_rows) seal();
   size_t more = accepted_;
   if (!text_.empty()) {
-    const auto done = static_cast<size_t>(origin.text.end() - text_.begin());
+    const auto done = static_cast<size_t>(last.text.end() - text_.begin());
     more = (text_.size() - done) * accepted_ / done * 9 / 8;
   }
   make_room(capacity_ + std::max({more, first_capacity, capacity_ / 4}));
@@ -91,6 +87,7 @@ void RowBuilder::seal() {
     leaf.column.drop_mask_if_unused();
     column = share(std::move(leaf.column));
   }
+  origins_.resize(row_);
   rows_.batches.push_back({std::move(batch), std::exchange(origins_, {})});
   row_ = 0;
   capacity_ = 0;

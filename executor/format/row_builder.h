@@ -25,7 +25,12 @@ class RowBuilder {
   std::string explain(size_t leaf, std::string_view text) const;
 
   /// Each ends the current row.
-  void accept(RowOrigin origin);
+  [[gnu::always_inline]] void accept(RowOrigin origin) {
+    if (origin.text.size() > max_row_bytes) return reject(origin, "");
+    origins_[row_] = origin;
+    ++accepted_;
+    if (++row_ == capacity_) make_room_after(origin);
+  }
   void reject(RowOrigin origin, std::string message, const char* place = nullptr);
 
   /// Forgets what was set in the current row.
@@ -38,6 +43,10 @@ class RowBuilder {
 
   /// One column in the making.
   struct Leaf {
+    /// Which of quick_fields.h can read it.
+    enum class Kind : uint8_t { skipped, number, timestamp, string, other };
+
+    Kind kind = Kind::skipped;
     bool (*parse)(Leaf& leaf, Row row, std::string_view text) = nullptr;
     void* values = nullptr;
     uint8_t* nulls = nullptr;
@@ -45,11 +54,20 @@ class RowBuilder {
     const InputSchema* schema = nullptr;
     /// The greatest value of an integer or narrow decimal.
     int64_t most = 0;
+    /// A decimal's scale, or a timestamp's precision.
+    unsigned fraction_digits = 0;
+    /// The last date that was read: its bytes 0 to 7 and 3 to 10, and its midnight by the local clock.
+    std::array<uint64_t, 2> day_text{};
+    int64_t day = 0;
     Column column{Storage::int64, 0};
   };
 
+  Leaf& leaf(size_t index) { return leaves_[index]; }
+  Row row() const { return row_; }
+
  private:
   void make_room(size_t capacity);
+  void make_room_after(RowOrigin last);
   void seal();
 
   const InputSchema& schema_;

@@ -26,8 +26,7 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
     return entry;
   };
   for (const RejectedRow& row : update.rejected) keep(rejected_, sortable(counts_.rejected++), row);
-  for (EntryId entry = receipts_.pop_due(clock); entry != no_entry; entry = receipts_.pop_due(clock))
-    receipts_.erase(entry);
+  while (receipts_.next_due() <= clock) receipts_.erase(receipts_.take_due(clock));
   for (const Receipt& receipt : update.receipts)
     receipts_.schedule(keep(receipts_, receipt.key, receipt), clock + receipt_lifetime);
   state_.relieve();

@@ -29,7 +29,7 @@ void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
   batch.selection = std::move(timed);
 }
 
-KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
+[[gnu::flatten]] KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
   drop_timeless_rows(batch, errors);
   const Rows rows = batch.rows();
   std::vector<ColumnPtr> key_columns;
@@ -66,7 +66,7 @@ KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
     const Row place = next_row[group]++;
     const auto size = static_cast<uint32_t>(keys[i].size());
     const uint32_t offset = std::exchange(next_byte[group], next_byte[group] + size);
-    std::memcpy(result.keys.data() + offset, keys[i].data(), size);
+    copy_bytes(result.keys.data() + offset, keys[i]);
     result.rows[place] = {instant_at(times != nullptr ? times[rows[i]] : 0),
                           judges_rows_ ? watermarks.before(rows[i]) : start_of_time,
                           static_cast<uint32_t>(hashes[i]),

@@ -1,4 +1,5 @@
 #include "executor/operator/group_writer.h"
+#include "executor/operator/sliding_merge.h"
 
 namespace weir {
 namespace {
@@ -14,6 +15,7 @@ class PaneAggregate final : public KeyedOperator {
         layout_(aggregation.group_layout()),
         row_count_(plan_.input_retracts ? layout_.add_field<int64_t>() : FieldSlot<int64_t>{}),
         is_touched_(plan_.retracts || plan_.input_retracts ? layout_.add_field<bool>() : FieldSlot<bool>{}),
+        state_(state),
         groups_(state.declare_paned(layout_)),
         writer_(aggregation, state),
         merged_(layout_) {
@@ -24,23 +26,12 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
-    constexpr Row lookahead = 8;
-    for (Row i = begin; i < end; ++i) {
-      const KeyedRow& row = input.rows[i];
-      if (row.watermark >= next_forgetting_) {
+    for (Row i = begin; i < end;) {
+      if (const Instant watermark = input.rows[i].watermark; watermark >= next_forgetting_) {
         apply_updates(input);
-        move_to(row.watermark, delayed(row.watermark, plan_.lateness), out);
+        move_to(watermark, delayed(watermark, plan_.lateness), out);
       }
-      const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
-      if (place.table == nullptr) {
-        if (place.is_late) late_.push_back(i);
-        continue;
-      }
-      if (i + 2 * lookahead < end) place.table->prefetch_index(input.rows[i + 2 * lookahead].hash);
-      const StateRef group{place.table, place.table->insert(input.key(row), row.hash).entry};
-      updates_.push_back({group, i, input.sign(row)});
-      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
-      note_touch({place.slice.last, place.slice.first}, group);
+      i = add_some(input, i, std::min<Row>(end, i + StateTable::prefetched_keys));
     }
     apply_updates(input);
     aggregation_.report_late(input, late_, out);
@@ -77,6 +68,8 @@ class PaneAggregate final : public KeyedOperator {
     StateRef group;
   };
 
+  using Panes = std::vector<std::pair<Pane, StateTable*>>;
+
   static constexpr WindowNumber no_window = INT64_MAX;
 
   bool has_one_row() const { return plan_.window.kind == WindowKind::global && plan_.keys.empty(); }
@@ -86,9 +79,10 @@ class PaneAggregate final : public KeyedOperator {
     return plan_.window.has_bounds() ? GroupWriter::label_of(grid_.bounds(number)) : GroupWriter::Label{};
   }
 
-  Place open(const Slice& slice) {
+  [[gnu::noinline]] Place open(const Slice& slice) {
     if (slice.first > slice.last) return {slice};
     if (slice.last < first_kept_) return {slice, nullptr, true};
+    has_spoilt_sliding_ = has_spoilt_sliding_ || slice.first < first_kept_;
     return {slice, &groups_.open({slice.last, slice.first})};
   }
 
@@ -111,6 +105,41 @@ class PaneAggregate final : public KeyedOperator {
     recent_[0] = open({number, number});
     recent_[0].is_late = recent_[0].is_late && number == grid_.slice_at(row.time).last;
     return recent_[0];
+  }
+
+  /// Adds rows up to `end`, or to the first that forgets a window, and returns the next.
+  [[gnu::flatten]] Row add_some(const KeyedBatch& input, Row begin, Row end) {
+    struct Placed {
+      Row index;
+      Pane pane;
+      StateTable* table;
+    };
+    std::array<Placed, StateTable::prefetched_keys> room;
+    size_t count = 0;
+    Row next = begin;
+    do {
+      const KeyedRow& row = input.rows[next];
+      const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
+      if (place.table != nullptr) {
+        place.table->prefetch_index(row.hash);
+        room[count++] = {next, {place.slice.last, place.slice.first}, place.table};
+      } else if (place.is_late) {
+        late_.push_back(next);
+      }
+    } while (++next < end && input.rows[next].watermark < next_forgetting_);
+
+    const std::span<const Placed> placed(room.data(), count);
+    if (count > 0 && placed[0].table->is_worth_prefetching()) {
+      for (const Placed& each : placed) each.table->prefetch_entry(input.rows[each.index].hash);
+    }
+    for (const auto& [index, pane, table] : placed) {
+      const KeyedRow& row = input.rows[index];
+      const StateRef group{table, table->insert(input.key(row), row.hash).entry};
+      updates_.push_back({group, index, input.sign(row)});
+      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
+      note_touch(pane, group);
+    }
+    return next;
   }
 
   /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
@@ -136,13 +165,13 @@ class PaneAggregate final : public KeyedOperator {
     return pane == groups_.panes.end() ? no_window : std::max(from, pane->first.first);
   }
 
-  std::vector<StateTable*> panes_of(WindowNumber number) {
-    std::vector<StateTable*> tables;
+  Panes panes_of(WindowNumber number) {
+    Panes panes;
     for (auto pane = groups_.panes.lower_bound({number, INT64_MIN});
          pane != groups_.panes.end() && pane->first.first <= number; ++pane) {
-      tables.push_back(&pane->second);
+      panes.emplace_back(pane->first, &pane->second);
     }
-    return tables;
+    return panes;
   }
 
   void move_to(Instant watermark, Instant seal, Output& out) {
@@ -161,6 +190,7 @@ class PaneAggregate final : public KeyedOperator {
     first_kept_ = first_kept;
     groups_.panes.erase(groups_.panes.begin(), groups_.panes.lower_bound({first_kept_, INT64_MIN}));
     recent_ = {};
+    if (groups_.panes.empty()) sliding_.reset();
     const Instant end = end_of(first_kept_);
     next_forgetting_ = end == end_of_time ? end : end + plan_.lateness;
   }
@@ -169,9 +199,16 @@ class PaneAggregate final : public KeyedOperator {
     if (from >= until) return;
     for (WindowNumber number = next_with_rows(from); number < until; number = next_with_rows(number + 1)) {
       if (grid_.repeats_previous(number)) continue;
-      const std::vector<StateTable*> panes = panes_of(number);
-      StateTable& groups = panes.size() == 1 ? *panes[0] : merge_all(panes);
+      const Panes panes = panes_of(number);
       const GroupWriter::Label label = label_of(number);
+      if (state == RowState::final && slides(panes)) {
+        sliding_->merge(panes, [&](auto rows) {
+          for (const auto& [key, total] : rows) writer_.show(key, label, total, state);
+          writer_.flush(out);
+        });
+        continue;
+      }
+      StateTable& groups = panes.size() == 1 ? *panes[0].second : merge_all(panes);
       groups.scan([&](std::span<const EntryId> entries) {
         for (const EntryId entry : entries) writer_.show(groups.key(entry), label, {&groups, entry}, state);
         writer_.flush(out);
@@ -180,9 +217,23 @@ class PaneAggregate final : public KeyedOperator {
     }
   }
 
-  StateTable& merge_all(const std::vector<StateTable*>& panes) {
+  /// Whether to merge the next window from the one before. While rows keep coming for old panes, that would only add
+  /// work, and distinct values would be held once for each pane.
+  bool slides(const Panes& panes) {
+    constexpr size_t least_panes = 4;
+    if (std::exchange(has_spoilt_sliding_, false) || panes.size() < least_panes || plan_.input_retracts ||
+        layout_.member_sets > 0 || !state_.has_room_to_spare()) {
+      sliding_.reset();
+    } else if (!sliding_) {
+      sliding_ = std::make_unique<SlidingMerge>(aggregation_.accumulators, layout_);
+    }
+    return sliding_ != nullptr;
+  }
+
+  StateTable& merge_all(const Panes& panes) {
     std::vector<Merge> merges;
-    for (StateTable* pane : panes) {
+    for (const auto& numbered : panes) {
+      StateTable* const pane = numbered.second;
       pane->scan([&](std::span<const EntryId> entries) {
         merges.clear();
         for (const EntryId entry : entries)
@@ -224,7 +275,7 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   void recompute(WindowNumber number, const std::vector<StateRef>& groups, Output& out) {
-    const std::vector<StateTable*> panes = panes_of(number);
+    const Panes panes = panes_of(number);
     const GroupWriter::Label label = label_of(number);
     std::vector<Merge> merges;
     // Finding an entry can move the others of its table, keys and all.
@@ -235,7 +286,7 @@ class PaneAggregate final : public KeyedOperator {
       const auto [target, is_new] = merged_.insert(key, hash);
       if (!is_new) continue;
       const size_t before = merges.size();
-      for (StateTable* pane : panes) {
+      for (const auto& [numbers, pane] : panes) {
         const StateRef part{pane, pane->find(key, hash)};
         if (part.entry != no_entry && !is_empty(part)) merges.push_back({part, {&merged_, target}});
       }
@@ -256,6 +307,7 @@ class PaneAggregate final : public KeyedOperator {
   StateLayout layout_;
   FieldSlot<int64_t> row_count_;
   FieldSlot<bool> is_touched_;
+  const StateShard& state_;
   PanedTable& groups_;
   GroupWriter writer_;
 
@@ -263,6 +315,11 @@ class PaneAggregate final : public KeyedOperator {
   WindowNumber first_kept_ = INT64_MIN;
   /// The watermark that forgets `first_kept_`. At first, any real one will do.
   Instant next_forgetting_ = plan_.lateness == forever ? end_of_time : start_of_time + Duration{1};
+
+  /// Null unless the last final window was merged by it.
+  std::unique_ptr<SlidingMerge> sliding_;
+  /// Whether a row has come since then for a pane that was in it.
+  bool has_spoilt_sliding_ = false;
 
   // Scratch space, empty between epochs.
   StateTable merged_;

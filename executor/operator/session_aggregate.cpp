@@ -4,26 +4,26 @@
 namespace weir {
 namespace {
 
-/// Session windows. Each key has a sorted list of intervals and one timer; each session has an entry for its
-/// aggregates. A row is judged by its own watermark, so it cannot matter when the timers run.
+/// Session windows. Each key has a sorted list of intervals and one timer. The aggregates of its first session lie in
+/// its own entry, and each later one has an entry for them. A row is judged by its own watermark, so it cannot matter
+/// when the timers run.
 class SessionAggregate final : public KeyedOperator {
  public:
   SessionAggregate(const Aggregation& aggregation, StateShard& state)
       : aggregation_(aggregation),
         plan_(aggregation.plan),
-        key_layout_{.key_bytes = usual_encoded_size(aggregation.key_storages), .timed = true},
+        key_layout_(key_layout(aggregation)),
         intervals_(key_layout_.add_blob()),
         key_state_(key_layout_.add_field<KeyState>()),
         keys_(state.declare(key_layout_)),
         groups_(state.declare(aggregation.group_layout(sizeof(Serial)))),
         writer_(aggregation, state) {}
 
-  void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
-    constexpr Row lookahead = 6;
-    for (Row i = begin; i < end; ++i) {
-      if (i + 2 * lookahead < end) keys_.prefetch_index(input.rows[i + 2 * lookahead].hash);
-      if (i + lookahead < end) keys_.prefetch_entry(input.rows[i + lookahead].hash);
-      add_row(input, i);
+  [[gnu::flatten]] void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
+    for (Row first = begin; first < end; first += StateTable::prefetched_keys) {
+      const Row last = std::min<Row>(end, first + StateTable::prefetched_keys);
+      if (keys_.is_worth_prefetching()) prefetch(std::span(input.rows).subspan(first, last - first));
+      for (Row i = first; i < last; ++i) add_row(input, i);
     }
     apply_updates(input);
     aggregation_.report_late(input, late_, out);
@@ -83,6 +83,32 @@ class SessionAggregate final : public KeyedOperator {
     bool touched;
   };
 
+  static StateLayout key_layout(const Aggregation& aggregation) {
+    StateLayout layout = aggregation.group_layout();
+    layout.timed = true;
+    layout.last_blob_room = sizeof(Session);
+    return layout;
+  }
+
+  void prefetch(std::span<const KeyedRow> rows) const {
+    std::array<EntryId, StateTable::prefetched_keys> keys{};
+    for (const KeyedRow& row : rows) keys_.prefetch_index(row.hash);
+    for (size_t i = 0; i < rows.size(); ++i) keys_.prefetch(keys[i] = keys_.guess(rows[i].hash));
+    prefetch_groups(std::span(keys).first(rows.size()));
+  }
+
+  void prefetch_groups(std::span<const EntryId> keys) const {
+    for (const EntryId key : keys) {
+      if (key == no_entry) continue;
+      const std::span<const Session> sessions = sessions_of(key);
+      if (sessions.size() == 1) {
+        groups_.prefetch(sessions[0].group);
+      } else {
+        prefetch_memory(sessions.data());
+      }
+    }
+  }
+
   std::span<const Session> sessions_of(EntryId key) const {
     const std::string_view bytes = keys_.blob(key, intervals_);
     return {reinterpret_cast<const Session*>(bytes.data()), bytes.size() / sizeof(Session)};
@@ -99,13 +125,15 @@ class SessionAggregate final : public KeyedOperator {
   }
 
   std::string_view group_key(std::string_view key, Serial serial) {
-    key_buffer_.resize(key.size() + sizeof serial);
-    store(std::ranges::copy(key, key_buffer_.data()).out, serial);
-    return key_buffer_;
+    if (key_buffer_.size() < key.size() + sizeof serial) key_buffer_.resize(key.size() + sizeof serial);
+    copy_bytes(key_buffer_.data(), key);
+    store(key_buffer_.data() + key.size(), serial);
+    return {key_buffer_.data(), key.size() + sizeof serial};
   }
 
-  StateRef group_of(std::string_view key, Session& session) {
-    const std::string_view wanted = group_key(key, session.serial);
+  StateRef group_of(EntryId key, Session& session) {
+    if (session.serial == 0) return {&keys_, key};
+    const std::string_view wanted = group_key(keys_.key(key), session.serial);
     if (!groups_.holds(session.group, wanted)) session.group = groups_.insert(wanted).entry;
     return {&groups_, session.group};
   }
@@ -134,7 +162,7 @@ class SessionAggregate final : public KeyedOperator {
     }
     Session& session = first == last ? open_session(key, first, row.time) : join_sessions(input, row, key, first, last);
     session.changed = true;
-    updates_.push_back({group_of(input.key(row), session), index});
+    updates_.push_back({group_of(key, session), index});
     if (plan_.retracts) note_touch(key);
   }
 
@@ -142,7 +170,8 @@ class SessionAggregate final : public KeyedOperator {
     KeyState state = keys_.get(key, key_state_);
     const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size() + 1);
     std::shift_right(sessions.subspan(place).begin(), sessions.end(), 1);
-    sessions[place] = {time, time + plan_.window.size, state.next_serial++, no_entry, RowState::final, false, false};
+    sessions[place] = {time, time + plan_.window.size, state.next_serial, no_entry, RowState::final, false, false};
+    state.next_serial = state.next_serial % UINT32_MAX + 1;
     keys_.set(key, key_state_, state);
     // Growing a session leaves the timer early, and `review` sets it again.
     keys_.schedule(key, passing(sessions[place].end, plan_.retracts ? Duration{} : plan_.lateness));
@@ -160,31 +189,31 @@ class SessionAggregate final : public KeyedOperator {
       joined.replaces_closed = joined.replaces_closed || part.replaces_closed || part.end < row.watermark;
       if (&part == &joined) continue;
       apply_updates(input);
-      const Merge merge{group_of(input.key(row), part), group_of(input.key(row), joined)};
+      const Merge merge{group_of(key, part), group_of(key, joined)};
       aggregation_.accumulators.merge({&merge, 1});
-      groups_.erase(part.group);
+      if (part.serial != 0) groups_.erase(part.group);
     }
     joined.start = bounds.start;
     joined.end = bounds.end;
     joined.shown = RowState::final;
+    if (last == first + 1) return joined;
     remove_sessions(key, sessions, first + 1, last);
-    return joined;
+    return edit_sessions(key, sessions_of(key).size())[first];
   }
 
   /// Reviews the keys that rows have touched and some that are due. Returns whether more may be due.
-  bool review_some(Frontier time, Output& out) {
-    size_t due = 0;
-    for (EntryId key = 0; due < StateTable::chunk_entries && (key = keys_.pop_due(time.watermark)) != no_entry; ++due)
-      note_touch(key);
+  [[gnu::flatten]] bool review_some(Frontier time, Output& out) {
+    const std::vector<EntryId> due = keys_.take_due(time.watermark);
+    prefetch_groups(due);
+    for (const EntryId key : due) note_touch(key);
     for (const EntryId key : touched_) review(key, time);
     writer_.flush(out);
-    for (const EntryId group : forgotten_) groups_.erase(group);
-    for (const EntryId key : touched_) {
-      if (sessions_of(key).empty()) keys_.erase(key);
-    }
+    groups_.erase(forgotten_);
+    std::erase_if(touched_, [this](EntryId key) { return !sessions_of(key).empty(); });
+    keys_.erase(touched_);
     touched_.clear();
     forgotten_.clear();
-    return due == StateTable::chunk_entries;
+    return !due.empty();
   }
 
   /// Shows what has changed, closed or become final for one key, and sets its timer.
@@ -200,13 +229,13 @@ class SessionAggregate final : public KeyedOperator {
       const bool visible =
           plan_.retracts && (state == RowState::closed || plan_.emit == EmitMode::changes || session.replaces_closed);
       if (state == RowState::final || (visible && (session.changed || session.shown != state))) {
-        writer_.show(keys_.key(key), GroupWriter::label_of({session.start, session.end}),
-                     group_of(keys_.key(key), session), state);
+        writer_.show(keys_.key(key), GroupWriter::label_of({session.start, session.end}), group_of(key, session),
+                     state);
         session.shown = state;
         session.changed = false;
       }
       if (state == RowState::final) {
-        forgotten_.push_back(session.group);
+        if (session.serial != 0) forgotten_.push_back(session.group);
         ++forgotten;
         continue;
       }

@@ -13,6 +13,7 @@ class ChangeBuilder {
       : builder_(with_key_and_op(std::move(storages)), batch_rows) {}
 
   size_t size() const { return size_; }
+  size_t bytes() const { return bytes_; }
 
   void add(std::string_view key, std::string_view values, RowState state, ChangeOp op) {
     const Row row = builder_.add_rows(1, state);
@@ -21,11 +22,13 @@ class ChangeBuilder {
     columns[columns.size() - 2].set(row, key);
     columns.back().set(row, static_cast<int64_t>(op));
     ++size_;
+    bytes_ += key.size() + values.size();
   }
 
   /// Null if it has no change.
   std::shared_ptr<ChangeSet> finish() {
     if (size_ == 0) return nullptr;
+    size_ = bytes_ = 0;
     auto changes = std::make_shared<ChangeSet>();
     builder_.finish(changes->batches);
     return changes;
@@ -39,6 +42,7 @@ class ChangeBuilder {
 
   BatchBuilder builder_;
   size_t size_ = 0;
+  size_t bytes_ = 0;
 };
 
 }  // namespace weir

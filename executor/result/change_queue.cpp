@@ -14,6 +14,11 @@ std::optional<ChangeQueue::Item> ChangeQueue::take() {
   return std::move(item);
 }
 
+bool ChangeQueue::is_following() {
+  const std::lock_guard lock(mutex_);
+  return is_following_;
+}
+
 void ChangeQueue::add(Item item, size_t bytes, std::unique_lock<std::mutex>& lock) {
   items_.emplace_back(std::move(item), bytes);
   bytes_ += bytes;

@@ -9,9 +9,17 @@ namespace weir {
 
 /// The latest of the rows that a result has let go of for their age.
 struct ExpiredRows {
-  /// Its window's end, or else its own time; and its window's start.
+  /// Of its age leaf, and of its sink leaf.
   Instant time = start_of_time;
-  Instant window_start = start_of_time;
+  Instant sink_time = start_of_time;
+  /// How many rows had that `sink_time`.
+  uint64_t ties = 1;
+
+  void add(const ExpiredRows& row) {
+    time = std::max(time, row.time);
+    ties = row.sink_time > sink_time ? 1 : ties + (row.sink_time == sink_time ? 1 : 0);
+    sink_time = std::max(sink_time, row.sink_time);
+  }
 };
 
 /// What brings a reader up to one position of a result.
@@ -39,6 +47,9 @@ class ChangeQueue {
   ChangeQueue(size_t most_bytes, std::function<void()> wake) : most_bytes_(most_bytes), wake_(std::move(wake)) {}
 
   std::optional<Item> take();
+
+  /// Whether it has neither fallen behind nor been closed since its last snapshot.
+  bool is_following();
 
   /// Drops what is waiting.
   void restart(Snapshot snapshot);

@@ -22,11 +22,11 @@ LogPosition DepartedRows::slowest_sink() const {
 
 void DepartedRows::note_dropped(const Departure& departure) {
   complete_from_ = std::max(complete_from_, departure.changed_at);
-  if (departure.age.time > dropped_.time) dropped_ = departure.age;
+  if (!departure.is_erasure()) dropped_.add(departure.age);
 }
 
 void DepartedRows::add(std::string_view key, std::string_view values, const Departure& departure) {
-  if (departure.age.time > expired_.time) expired_ = departure.age;
+  if (!departure.is_erasure()) expired_.add(departure.age);
   if (departure.changed_at <= slowest_sink()) return note_dropped(departure);
   const EntryId entry = rows_.insert(key).entry;
   rows_.set_blob(entry, values_, values);
@@ -37,9 +37,8 @@ void DepartedRows::add(std::string_view key, std::string_view values, const Depa
 bool DepartedRows::drop_some() {
   if (rows_.next_due() == end_of_time) return false;
   const LogPosition slowest = slowest_sink();
-  for (size_t count = 0; count < StateTable::chunk_entries; ++count) {
-    const EntryId entry = rows_.pop_due(as_time(slowest));
-    if (entry == no_entry) return false;
+  const std::vector<EntryId> entries = rows_.take_due(as_time(slowest));
+  for (const EntryId entry : entries) {
     // The key may have come back and left again since it was scheduled.
     const Departure departure = rows_.get(entry, departure_);
     if (departure.changed_at > slowest) {
@@ -49,7 +48,7 @@ bool DepartedRows::drop_some() {
       rows_.erase(entry);
     }
   }
-  return true;
+  return !entries.empty();
 }
 
 DepartedRows::Cursor DepartedRows::snapshot() {

@@ -8,12 +8,16 @@ namespace {
 constexpr RowState absent = RowState::retracted;
 constexpr size_t snapshot_page_rows = 1024;
 
+bool is_full(const ChangeBuilder& page) {
+  return page.size() >= snapshot_page_rows || page.bytes() >= size_t{256} << 10U;
+}
+
 /// `add_next` adds at most one change, and returns false at the end.
 template <class AddNext>
 ChangeSource paged(const std::vector<Storage>& storages, size_t batch_rows, AddNext add_next) {
-  return [storages, page_rows = std::min(snapshot_page_rows, batch_rows), add_next]() -> ChangeSetPtr {
-    ChangeBuilder page(storages, page_rows);
-    while (page.size() < page_rows && add_next(page)) {
+  return [storages, batch_rows, add_next]() -> ChangeSetPtr {
+    ChangeBuilder page(storages, batch_rows);
+    while (!is_full(page) && add_next(page)) {
     }
     return page.finish();
   };
@@ -88,7 +92,49 @@ void ResultTable::add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_
 
 void ResultTable::follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since) {
   if (since && (*since < last_erasure_ || *since > position_)) since.reset();
-  add_reader(reader, false, {!since, pages(since), position_, sequence_});
+  if (rows_.is_partial() || rows_.size() <= snapshot_page_rows)
+    return add_reader(reader, false, {!since, pages(since), position_, sequence_});
+  const auto walk = std::make_shared<Walk>(Walk{position_, since, reader, {storages_, options_.batch_rows}});
+  walks_.push_back(walk);
+  add_reader(reader, false, {!since, [this, walk] { return next_page(*walk); }, position_, sequence_});
+}
+
+void ResultTable::add_if_in_snapshot(EntryId entry, const Walk& walk, ChangeBuilder& page) const {
+  const Marks marks = rows_.get(entry, marks_);
+  const History history = rows_.get(entry, history_);
+  if (marks.published == absent || history.changed_at <= walk.since || history.changed_at > walk.position) return;
+  page.add(rows_.key(entry), rows_.blob(entry, marks.is_pending ? published_values_ : present_values_), marks.published,
+           history.inserted_at > walk.since ? ChangeOp::insert : ChangeOp::update);
+}
+
+void ResultTable::set_aside_for_walks(EntryId entry) {
+  constexpr size_t most_bytes = size_t{2} << 20U;
+  std::erase_if(walks_, [&](const std::weak_ptr<Walk>& weak) {
+    const std::shared_ptr<Walk> walk = weak.lock();
+    if (!walk || walk->next == no_entry) return true;
+    if (entry >= walk->next) add_if_in_snapshot(entry, *walk, walk->set_aside);
+    if (!rows_.is_partial() && walk->set_aside.bytes() <= most_bytes) return false;
+    give_up(*walk);
+    return true;
+  });
+}
+
+void ResultTable::give_up(Walk& walk) {
+  walk.next = no_entry;
+  walk.set_aside.finish();
+  if (const auto reader = walk.reader.lock()) reader->fall_behind();
+}
+
+ChangeSetPtr ResultTable::next_page(Walk& walk) {
+  // An eviction has changed the ids.
+  if (walk.next != no_entry && rows_.is_partial()) give_up(walk);
+  ChangeBuilder page(storages_, options_.batch_rows);
+  for (; walk.next < rows_.id_limit() && !is_full(page); ++walk.next) {
+    if (rows_.is_live(walk.next)) add_if_in_snapshot(walk.next, walk, page);
+  }
+  if (page.size() > 0) return page.finish();
+  walk.next = no_entry;
+  return walk.set_aside.finish();
 }
 
 void ResultTable::feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> since) {

@@ -23,6 +23,12 @@ std::string_view without_bounds(std::string_view key) {
   return key;
 }
 
+/// The time that follows values of these types.
+Instant time_in(std::string_view values, std::span<const Storage> before) {
+  for (const Storage storage : before) with_storage(storage, [&]<class T>(T) { take_value<T>(values); });
+  return instant_at(take_value<int64_t>(values).value_or(0));
+}
+
 }  // namespace
 
 ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& home)
@@ -132,11 +138,12 @@ void ResultTable::send(ChangeBuilder& builder, Instant watermark, bool to_sinks)
 
 void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
   const auto [present, published, is_pending] = rows_.get(entry, marks_);
-  rows_.set(entry, marks_, {present, present, false});
   const ChangeOp op = present == absent ? ChangeOp::erase : published == absent ? ChangeOp::insert : ChangeOp::update;
   const bool is_same = op == ChangeOp::update ? present != RowState::final && rows_.blob(entry, present_values_) ==
                                                                                   rows_.blob(entry, published_values_)
                                               : present == published;
+  if (!is_same && !walks_.empty()) set_aside_for_walks(entry);
+  rows_.set(entry, marks_, {present, present, false});
   if (!is_same) {
     ++sequence_;
     rows_.set(entry, history_,
@@ -174,25 +181,20 @@ void ResultTable::expire(int64_t until, Instant watermark) {
   while (rows_.next_due() <= instant_at(until) && rows_.next_due() != end_of_time) {
     ChangeBuilder builder(storages_, options_.batch_rows);
     const bool has_subscribers = !std::ranges::all_of(readers_, &Reader::is_sink);
-    for (size_t count = 0; count < StateTable::chunk_entries; ++count) {
-      const EntryId entry = rows_.pop_due(instant_at(until));
-      if (entry == no_entry) break;
+    for (const EntryId entry : rows_.take_due(instant_at(until)))
       expire_row(entry, has_subscribers ? &builder : nullptr);
-    }
     send(builder, watermark, false);
     relieve();
   }
 }
 
 void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
+  set_aside_for_walks(entry);
   const std::string_view key = rows_.key(entry);
   const std::string_view values = rows_.blob(entry, present_values_);
   ExpiredRows age{rows_.due(entry)};
-  if (std::string_view bounds = key; in_arrival_order_) {
-    gap_.rows = std::max(gap_.rows, unsorted(key.data()) + 1);
-  } else if (has_windows_) {
-    age.window_start = instant_at(take_value<int64_t>(bounds).value_or(0));
-  }
+  if (options_.sink_leaf) age.sink_time = time_in(values, std::span(storages_).first(*options_.sink_leaf));
+  if (in_arrival_order_) gap_.rows = std::max(gap_.rows, unsorted(key.data()) + 1);
   gap_.event_time = std::max(gap_.event_time, age.time - (has_windows_ ? window_time_lag : Duration{}));
   // A subscriber can have had this position's other changes, and not these.
   last_erasure_ = next(position_);

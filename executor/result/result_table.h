@@ -20,6 +20,8 @@ class ResultTable {
     bool keeps_final_rows = true;
     /// The leaf by which rows expire, if they do: a time, or the row's number.
     std::optional<size_t> age_leaf{};
+    /// Another time, by which a sink that lacks the age leaf tells the expired rows.
+    std::optional<size_t> sink_leaf{};
   };
 
   /// Gives batches one after another, on any one thread. It may read the disk, and throw a UserError.
@@ -57,7 +59,9 @@ class ResultTable {
   RowSource rows();
 
   /// Gives `reader` a snapshot, and then every change. A reader that has the rows as they were at `since` gets only
-  /// what it missed, unless that includes an erasure.
+  /// what it missed, unless that includes an erasure. The snapshot's pages are made as they are asked for, which must
+  /// be on this table's thread and between epochs. If too many of the rows to come change meanwhile, the reader falls
+  /// behind.
   void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {});
 
   /// The same for a sink, which can catch up with erasures and expired rows too for as long as `keep_for` keeps them.
@@ -92,6 +96,20 @@ class ResultTable {
     bool is_sink = false;
   };
 
+  /// A snapshot that is read from the rows as they lie, in order of their ids.
+  struct Walk {
+    LogPosition position;
+    std::optional<LogPosition> since;
+    std::weak_ptr<ChangeQueue> reader;
+    /// Rows still to come that have changed since `position`, as they were.
+    ChangeBuilder set_aside;
+    EntryId next = 0;
+  };
+
+  ChangeSetPtr next_page(Walk& walk);
+  static void give_up(Walk& walk);
+  void add_if_in_snapshot(EntryId entry, const Walk& walk, ChangeBuilder& page) const;
+  void set_aside_for_walks(EntryId entry);
   EntryId stage(std::string_view key, std::string_view values, RowState state);
   void send(ChangeBuilder& builder, Instant watermark, bool to_sinks);
   void expire_row(EntryId entry, ChangeBuilder* changes);
@@ -132,6 +150,7 @@ class ResultTable {
   InputGap gap_;
   int64_t greatest_age_ = INT64_MIN;
   std::vector<Reader> readers_;
+  std::vector<std::weak_ptr<Walk>> walks_;
   std::optional<UserError> closed_;
 };
 

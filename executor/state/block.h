@@ -5,6 +5,13 @@
 
 namespace weir {
 
+/// Starts loading memory that will soon be needed.
+inline void prefetch_memory(const void* address) {
+  __builtin_prefetch(address);
+  // GCC drops calls to a function that does nothing but prefetch.
+  asm volatile("");
+}
+
 /// Bytes that can grow.
 class Block {
  public:

@@ -35,7 +35,7 @@ class HashIndex {
     return find(hash, [](EntryId) { return true; });
   }
 
-  void prefetch(uint32_t hash) const { __builtin_prefetch(slots_.data() + home(hash)); }
+  void prefetch(uint32_t hash) const { prefetch_memory(slots_.data() + home(hash)); }
 
   void add(uint32_t hash, EntryId entry);
   void remove(uint32_t hash, EntryId entry);

@@ -8,17 +8,18 @@ namespace weir {
 
 // A set's head is stored plus one, so that the zero of a new entry reads as `no_entry`.
 
-std::string_view StateTable::member_key(EntryId entry, MemberSet set, std::string_view value) {
+StateTable::Members& StateTable::members() {
   if (!members_) {
     members_ = std::make_unique<Members>();
     members_->table.is_tracking_ = is_tracking_;
   }
-  std::string& key = members_->key;
-  key.resize(Members::prefix_bytes + value.size());
-  store(key.data(), entry);
-  store(key.data() + sizeof entry, static_cast<uint16_t>(set));
-  std::ranges::copy(value, key.data() + Members::prefix_bytes);
-  return key;
+  return *members_;
+}
+
+std::string_view StateTable::member_key(EntryId entry, MemberSet set, std::string_view value) {
+  std::string& buffer = members().key;
+  buffer.resize(Members::prefix_bytes + value.size());
+  return Members::write_key(buffer.data(), entry, set, value);
 }
 
 /// Links are not state, so they are written without marking a neighbour dirty.
@@ -26,9 +27,8 @@ void StateTable::link_member(EntryId member, size_t offset, EntryId to) {
   if (member != no_entry) store(members_->table.at(member) + members_->table.fields_at_ + offset, to);
 }
 
-StateTable::Found StateTable::insert_member(EntryId entry, MemberSet set, std::string_view value) {
-  const std::string_view key = member_key(entry, set, value);
-  const Found found = members_->table.insert(key);
+StateTable::Found StateTable::insert_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash) {
+  const Found found = members_->table.insert(key, hash);
   if (!found.inserted) return found;
   const EntryId next = load<EntryId>(head_at(entry, set)) - 1;
   members_->table.set(found.entry, Members::node, {0, no_entry, next});
@@ -39,11 +39,37 @@ StateTable::Found StateTable::insert_member(EntryId entry, MemberSet set, std::s
 }
 
 int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view value, int64_t delta) {
-  if (has(entry, lacks_members_flag)) {
-    const std::string_view key = member_key(entry, set, value);
-    if (members_->table.find(key) == no_entry) backing_->fetch_member(entry, set, value);
-  }
-  const EntryId member = insert_member(entry, set, value).entry;
+  MemberChange change{entry, value, delta};
+  add_members(set, {&change, 1});
+  return change.count;
+}
+
+[[gnu::flatten]] void StateTable::add_members(MemberSet set, std::span<MemberChange> changes) {
+  std::string& buffer = members().keys;
+  size_t bytes = 0;
+  for (const MemberChange& change : changes) bytes += Members::prefix_bytes + change.value.size();
+  if (buffer.size() < bytes) buffer.resize(bytes);
+  const auto for_each_key = [&](auto visit) {
+    for (size_t i = 0, at = 0; i < changes.size(); at += Members::prefix_bytes + changes[i++].value.size())
+      visit(i, std::span(buffer).subspan(at, Members::prefix_bytes + changes[i].value.size()));
+  };
+  // A key that was only just written would be slow to read, so each pass ends before the next.
+  std::array<uint32_t, prefetched_keys> hashes;
+  for_each_key(
+      [&](size_t i, std::span<char> key) { Members::write_key(key.data(), changes[i].entry, set, changes[i].value); });
+  for_each_key([&](size_t i, std::span<char> key) {
+    members_->table.prefetch_index(hashes.at(i) = hash_of({key.data(), key.size()}));
+  });
+  for_each_key([&](size_t i, std::span<char> key) {
+    changes[i].count = add_member(changes[i].entry, set, {key.data(), key.size()}, hashes[i], changes[i].count);
+  });
+}
+
+int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash, int64_t delta) {
+  const std::string_view value = key.substr(Members::prefix_bytes);
+  if (has(entry, lacks_members_flag) && members_->table.find(key, hash) == no_entry)
+    backing_->fetch_member(entry, set, value);
+  const EntryId member = insert_member(entry, set, key, hash).entry;
   StateTable& table = members_->table;
   Members::Node node = table.get(member, Members::node);
   node.count += delta;

@@ -16,8 +16,17 @@ struct StateTable::Members {
   static constexpr size_t prefix_bytes = sizeof(EntryId) + sizeof(uint16_t);
   static constexpr FieldSlot<Node> node{};
 
+  static std::string_view write_key(char* to, EntryId entry, MemberSet set, std::string_view value) {
+    store(to, entry);
+    store(to + sizeof entry, static_cast<uint16_t>(set));
+    copy_bytes(to + prefix_bytes, value);
+    return {to, prefix_bytes + value.size()};
+  }
+
   StateTable table{{.key_bytes = 20, .field_bytes = sizeof(Node)}};
+  /// Room for the key of a member that is fetched, and for those that are being added.
   std::string key;
+  std::string keys;
 };
 
 }  // namespace weir

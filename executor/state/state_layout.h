@@ -26,6 +26,8 @@ struct StateLayout {
   uint32_t field_bytes = 0;
   uint32_t blobs = 0;
   uint32_t member_sets = 0;
+  /// The last blob lies in the entry itself while it is no longer than this, a multiple of 8.
+  uint32_t last_blob_room = 0;
 
   /// A plain value of fixed size.
   template <class T>

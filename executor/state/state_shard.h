@@ -39,6 +39,11 @@ class StateShard {
   }
   StateTable& declare(const StateLayout& layout) { return declare_paned(layout).open({}); }
 
+  /// Whether scratch space as large as all state would still fit in the memory budget.
+  bool has_room_to_spare() const {
+    return !home_.store || 2 * home_.store->resident_bytes() < home_.store->memory_bytes();
+  }
+
   std::deque<PanedTable>& tables() { return tables_; }
 
  private:

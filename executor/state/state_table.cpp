@@ -16,8 +16,9 @@ StateTable::StateTable(const StateLayout& layout, StateHome home)
     : layout_(layout),
       key_room_(rounded_up(header_bytes + std::max(layout.key_bytes, sizeof(char*))) - header_bytes),
       fields_at_(header_bytes + key_room_),
-      blobs_at_(fields_at_ + layout.field_bytes),
-      heads_at_(blobs_at_ + layout.blobs * sizeof(Blob)),
+      blobs_at_(layout.last_blob_room == 0 ? fields_at_ + layout.field_bytes
+                                           : rounded_up(fields_at_ + layout.field_bytes)),
+      heads_at_(blobs_at_ + layout.blobs * sizeof(Blob) + layout.last_blob_room),
       due_at_(heads_at_ + layout.member_sets * sizeof(EntryId)),
       stride_(rounded_up(due_at_ + (layout.timed ? sizeof(Instant) : 0))),
       index_(layout.compact),
@@ -29,12 +30,18 @@ StateTable::~StateTable() {
 }
 
 size_t StateTable::bytes() const {
-  return capacity_ * stride_ + index_.bytes() + heap_bytes_ + timers_.capacity() * sizeof(Timer) +
+  return capacity_ * stride_ + index_.bytes() + heap_bytes_ + timers_.bytes() +
          (members_ ? members_->table.bytes() : 0) + (backing_ ? backing_->bytes() : 0);
 }
 
+EntryId StateTable::take_free_entry() {
+  const EntryId entry = std::exchange(first_free_, load<EntryId>(at(first_free_) + header_bytes));
+  prefetch(first_free_);
+  return entry;
+}
+
 EntryId StateTable::allocate_entry() {
-  if (first_free_ != no_entry) return std::exchange(first_free_, load<EntryId>(at(first_free_) + header_bytes));
+  if (first_free_ != no_entry) return take_free_entry();
   if (allocated_ == capacity_) {
     const size_t wanted = size_t{capacity_} + 2 + (layout_.compact ? capacity_ / 32 : capacity_ / 2);
     if (wanted >= no_entry / 2) throw std::bad_alloc();
@@ -55,20 +62,37 @@ EntryId StateTable::add_entry(std::string_view key, uint32_t hash) {
     char* outside = allocate(key.size());
     store(std::exchange(room, outside), outside);
   }
-  std::copy(key.begin(), key.end(), room);
+  copy_bytes(room, key);
   index_.add(hash, entry);
   if (is_tracking_) dirty_.push_back(entry);
   return entry;
 }
 
-void StateTable::erase(EntryId entry) {
+EntryId StateTable::append() {
+  const EntryId entry = allocate_entry();
+  std::memset(at(entry), 0, stride_);
+  return entry;
+}
+
+void StateTable::erase(EntryId entry) { erase(entry, hash_of(key(entry))); }
+
+void StateTable::erase(std::span<const EntryId> entries) {
+  std::array<uint32_t, prefetched_keys> hashes{};
+  for (size_t first = 0; first < entries.size(); first += hashes.size()) {
+    const size_t count = std::min(hashes.size(), entries.size() - first);
+    for (size_t i = 0; i < count; ++i) prefetch_index(hashes[i] = hash_of(key(entries[first + i])));
+    for (size_t i = 0; i < count; ++i) erase(entries[first + i], hashes[i]);
+  }
+}
+
+void StateTable::erase(EntryId entry, uint32_t hash) {
   const std::string_view own = key(entry);
   if (--total_size_ == 0) return clear();
   if (backing_ && has(entry, stored_flag)) {
     backing_->note_erasure(entry);
     recount();
   }
-  index_.remove(hash_of(own), entry);
+  index_.remove(hash, entry);
   erase_members(entry);
   for (uint32_t slot = 0; slot < layout_.blobs; ++slot) {
     const auto held = load<Blob>(blob_at(entry, BlobSlot{slot}));
@@ -94,7 +118,7 @@ void StateTable::release_all() {
   heap_.reset();
   heap_bytes_ = 0;
   members_.reset();
-  timers_ = std::vector<Timer>();
+  timers_ = {};
   dirty_ = std::vector<EntryId>();
   recount();
 }
@@ -116,16 +140,18 @@ std::span<char> StateTable::resize_blob(EntryId entry, BlobSlot slot, size_t siz
   if (size > size_mask) throw std::length_error("a value is too long");
   touch(entry);
   auto held = load<Blob>(blob_at(entry, slot));
-  if (size > held.capacity) {
-    const size_t capacity = rounded_up(std::max<size_t>(size, held.capacity + held.capacity / 2));
-    char* larger = allocate(capacity);
-    std::copy_n(held.data, held.size, larger);
+  char* const room = blob_at(entry, slot) + sizeof(Blob);
+  const bool fits = static_cast<uint32_t>(slot) + 1 == layout_.blobs && size <= layout_.last_blob_room;
+  if (fits ? held.data != nullptr : size > held.capacity) {
+    const size_t capacity = fits ? 0 : rounded_up(std::max<size_t>(size, held.capacity + held.capacity / 2));
+    char* const moved = fits ? nullptr : allocate(capacity);
+    std::copy_n(held.data != nullptr ? held.data : room, std::min<size_t>(held.size, size), fits ? room : moved);
     release(held.data, held.capacity);
-    held = {larger, 0, static_cast<uint32_t>(capacity)};
+    held = {moved, 0, static_cast<uint32_t>(capacity)};
   }
   held.size = static_cast<uint32_t>(size);
   store(blob_at(entry, slot), held);
-  return {held.data, size};
+  return {held.data != nullptr ? held.data : room, size};
 }
 
 void StateTable::set_blob(EntryId entry, BlobSlot slot, std::string_view bytes) {
@@ -137,31 +163,33 @@ void StateTable::schedule(EntryId entry, Instant time) {
   touch(entry);
   raise(entry, scheduled_flag);
   store(at(entry) + due_at_, time);
-  timers_.push_back({time, entry});
-  std::push_heap(timers_.begin(), timers_.end());
+  timers_.push({time, entry});
 }
 
-EntryId StateTable::pop_due(Instant time) {
-  while (true) {
-    const Instant first = timers_.empty() ? end_of_time : timers_.front().due;
-    if (is_partial_ && backing_->next_stored_due() < first && backing_->next_stored_due() <= time) {
+std::vector<EntryId> StateTable::take_due(Instant time) {
+  constexpr size_t most_entries = 1024;
+  std::vector<EntryId> entries;
+  while (entries.empty()) {
+    if (is_partial_ && backing_->next_stored_due() < timers_.first_due() && backing_->next_stored_due() <= time) {
       backing_->fetch_due();
       continue;
     }
-    if (timers_.empty() || first > time) return no_entry;
-    std::pop_heap(timers_.begin(), timers_.end());
-    const auto [due, entry] = timers_.back();
-    timers_.pop_back();
-    if (!is_due_at(entry, due)) continue;
-    touch(entry);
-    lower(entry, scheduled_flag);
-    return entry;
+    const std::vector<TimerQueue::Timer> timers = timers_.take(time, most_entries);
+    if (timers.empty()) break;
+    entries.reserve(timers.size());
+    for (const TimerQueue::Timer& timer : timers) prefetch(timer.entry);
+    for (const auto& [due, entry] : timers) {
+      if (!is_due_at(entry, due)) continue;
+      touch(entry);
+      lower(entry, scheduled_flag);
+      entries.push_back(entry);
+    }
   }
+  return entries;
 }
 
 Instant StateTable::next_due() const {
-  return std::min(timers_.empty() ? end_of_time : timers_.front().due,
-                  is_partial_ ? backing_->next_stored_due() : end_of_time);
+  return std::min(timers_.first_due(), is_partial_ ? backing_->next_stored_due() : end_of_time);
 }
 
 }  // namespace weir

@@ -10,6 +10,7 @@
 #include "executor/state/hash_index.h"
 #include "executor/state/state_store.h"
 #include "executor/state/stored_entry.h"
+#include "executor/state/timer_queue.h"
 
 namespace weir {
 
@@ -45,6 +46,8 @@ class StateTable {
   /// These two count only what is in memory.
   size_t size() const { return index_.size(); }
   size_t bytes() const;
+  /// Every `EntryId` is less than this.
+  EntryId id_limit() const { return allocated_; }
 
   /// Whether some entries may be only in the store.
   bool is_partial() const { return is_partial_; }
@@ -75,14 +78,29 @@ class StateTable {
     return entry < allocated_ && is_live(entry) && has_key(entry, key);
   }
 
-  /// Lookups in large tables go faster if these are called some rows ahead, the first well before the second.
+  /// A lookup in a large table waits for memory twice. Calling each of these in turn for this many keys, and then
+  /// looking them up, makes the waits overlap.
+  static constexpr size_t prefetched_keys = 64;
+  bool is_worth_prefetching() const { return size() > prefetched_keys; }
   void prefetch_index(uint32_t hash) const { index_.prefetch(hash); }
-  void prefetch_entry(uint32_t hash) const {
-    if (const EntryId entry = index_.guess(hash); entry != no_entry) __builtin_prefetch(at(entry));
+  void prefetch_entry(uint32_t hash) const { prefetch(index_.guess(hash)); }
+  /// `entry` may be any number.
+  void prefetch(EntryId entry) const {
+    if (entry >= allocated_) return;
+    prefetch_memory(at(entry));
+    if (stride_ > 64) prefetch_memory(at(entry) + 64);
+    prefetch_memory(at(entry) + stride_ - 1);
   }
+  /// The entry that probably has the key with this hash, if it is in memory.
+  EntryId guess(uint32_t hash) const { return index_.guess(hash); }
+
+  /// For scratch space: an entry with no key, which cannot be found, and goes only with `clear`.
+  EntryId append();
 
   /// With its blobs and members. A table that becomes empty gives its memory back.
   void erase(EntryId entry);
+  /// Faster than one by one.
+  void erase(std::span<const EntryId> entries);
   void clear();
 
   /// All entries, a chunk at a time. `visit` may change or erase those that it is given, but must neither find nor
@@ -99,6 +117,8 @@ class StateTable {
       if (is_live(entry)) visit(entry);
     }
   }
+
+  bool is_live(EntryId entry) const { return has(entry, live_flag); }
 
   std::string_view key(EntryId entry) const {
     const size_t size = header(entry) & size_mask;
@@ -117,7 +137,7 @@ class StateTable {
 
   std::string_view blob(EntryId entry, BlobSlot slot) const {
     const auto found = load<Blob>(blob_at(entry, slot));
-    return {found.data, found.size};
+    return {found.data != nullptr ? found.data : blob_at(entry, slot) + sizeof(Blob), found.size};
   }
   void set_blob(EntryId entry, BlobSlot slot, std::string_view bytes);
   /// Keeps the contents that fit. The bytes are aligned for any 8-byte type.
@@ -125,12 +145,20 @@ class StateTable {
 
   /// Changes how often `value` is in the set, and returns that count. At zero the value is gone.
   int64_t add_member(EntryId entry, MemberSet set, std::string_view value, int64_t delta);
+  struct MemberChange {
+    EntryId entry;
+    std::string_view value;
+    /// The delta, and afterwards the count.
+    int64_t count;
+  };
+  /// Faster than one by one. It takes at most `prefetched_keys`, whose values must not lie in this table.
+  void add_members(MemberSet set, std::span<MemberChange> changes);
   void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit);
 
   /// Makes the entry due at `time`, unless it is due sooner.
   void schedule(EntryId entry, Instant time);
-  /// Takes one entry that is due by `time` out of the time index.
-  EntryId pop_due(Instant time);
+  /// Takes a chunk of the entries that are due by `time` out of the time index. It is empty only if there are none.
+  std::vector<EntryId> take_due(Instant time);
   /// When the entry was last scheduled for.
   Instant due(EntryId entry) const { return load<Instant>(at(entry) + due_at_); }
   /// No entry is due before this.
@@ -149,15 +177,11 @@ class StateTable {
   void finish_restoring();
 
  private:
+  /// With no `data`, its bytes follow it.
   struct Blob {
     char* data;
     uint32_t size;
     uint32_t capacity;
-  };
-  struct Timer {
-    Instant due;
-    EntryId entry;
-    bool operator<(const Timer& other) const { return due > other.due; }
   };
   struct Members;
   class Backing;
@@ -184,7 +208,6 @@ class StateTable {
   bool has(EntryId entry, uint32_t flag) const { return (header(entry) & flag) != 0; }
   void raise(EntryId entry, uint32_t flags) { store(at(entry), header(entry) | flags); }
   void lower(EntryId entry, uint32_t flags) { store(at(entry), header(entry) & ~flags); }
-  bool is_live(EntryId entry) const { return has(entry, live_flag); }
   bool is_due_at(EntryId entry, Instant time) const { return has(entry, scheduled_flag) && due(entry) == time; }
 
   bool has_key(EntryId entry, std::string_view wanted) const {
@@ -199,13 +222,17 @@ class StateTable {
   }
 
   EntryId add_entry(std::string_view key, uint32_t hash);
+  void erase(EntryId entry, uint32_t hash);
+  EntryId take_free_entry();
   EntryId allocate_entry();
   char* allocate(size_t size);
   void release(char* bytes, size_t size);
   void release_all();
 
   std::string_view member_key(EntryId entry, MemberSet set, std::string_view value);
-  Found insert_member(EntryId entry, MemberSet set, std::string_view value);
+  Members& members();
+  Found insert_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash);
+  int64_t add_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash, int64_t delta);
   void link_member(EntryId member, size_t offset, EntryId to);
   void erase_members(EntryId entry);
 
@@ -235,8 +262,8 @@ class StateTable {
   size_t heap_bytes_ = 0;
 
   std::unique_ptr<Members> members_;
-  /// A heap, in which timers that were superseded stay until their time.
-  std::vector<Timer> timers_;
+  /// Timers that were superseded stay until their time.
+  TimerQueue timers_;
 
   std::unique_ptr<Backing> backing_;
   bool is_partial_ = false;

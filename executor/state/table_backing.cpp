@@ -69,7 +69,8 @@ void StateTable::Backing::add_stored_member(EntryId entry, std::string_view set_
   ByteReader in(set_and_value);
   const MemberSet set{in.fixed<uint16_t>()};
   if (static_cast<uint32_t>(set) >= table_.layout_.member_sets) throw DamagedRecord();
-  const auto [member, is_new] = table_.insert_member(entry, set, in.rest());
+  const std::string_view key = table_.member_key(entry, set, in.rest());
+  const auto [member, is_new] = table_.insert_member(entry, set, key, hash_of(key));
   if (!is_new) return;
   StateTable& members = table_.members_->table;
   Members::Node node = members.get(member, Members::node);
@@ -161,11 +162,11 @@ void StateTable::Backing::save(StoreBatch& batch, bool in_order) {
 
 void StateTable::Backing::save_timers(StoreBatch& batch) {
   Instant first = end_of_time;
-  for (const auto& [due, entry] : table_.timers_) {
-    if (!table_.is_due_at(entry, due)) continue;
-    batch.add(Op::put, timer_name(due).append(table_.key(entry)));
-    first = std::min({first, due, end_of_time - Duration{1}});
-  }
+  table_.timers_.for_each([&](const TimerQueue::Timer& timer) {
+    if (!table_.is_due_at(timer.entry, timer.due)) return;
+    batch.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)));
+    first = std::min({first, timer.due, end_of_time - Duration{1}});
+  });
   if (first == end_of_time) return;
   const std::string first_name = timer_name(first).substr(timers.size());
   next_timer_ = next_stored_due_ == end_of_time ? first_name : std::min(next_timer_, first_name);

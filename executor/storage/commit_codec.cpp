@@ -1,45 +1,9 @@
 #include "executor/storage/commit_codec.h"
 
+#include "executor/storage/column_codec.h"
+
 namespace weir {
 namespace {
-
-void write_column(ByteWriter& out, const Column& column) {
-  out.fixed(column.storage());
-  out.flag(column.may_have_nulls());
-  for (Row row = 0; column.may_have_nulls() && row < column.size(); ++row) out.flag(column.is_null(row));
-  column.visit([&]<class T>(const T* values) {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-      for (Row row = 0; row < column.size(); ++row) out.text(column.is_null(row) ? "" : values[row]);
-    } else {
-      out.raw(values, column.size() * sizeof(T));
-    }
-  });
-}
-
-uint64_t stored_bytes(const Column& column) {
-  return column.visit([&]<class T>(const T* values) {
-    uint64_t bytes = column.size() * (std::is_same_v<T, std::string_view> ? sizeof(uint32_t) : sizeof(T));
-    if constexpr (std::is_same_v<T, std::string_view>) {
-      for (Row row = 0; row < column.size(); ++row) bytes += column.is_null(row) ? 0 : values[row].size();
-    }
-    return bytes;
-  });
-}
-
-ColumnPtr read_column(ByteReader& in, size_t size) {
-  const auto storage = in.fixed<Storage>();
-  if (storage > Storage::string) throw DamagedRecord();
-  Column column(storage, size);
-  if (in.flag()) std::memcpy(column.null_mask(), in.raw(size).data(), size);
-  with_storage(storage, [&]<class T>(T) {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-      for (Row row = 0; row < size; ++row) column.set(row, in.text());
-    } else {
-      std::memcpy(column.values<T>(), in.raw(size * sizeof(T)).data(), size * sizeof(T));
-    }
-  });
-  return share(std::move(column));
-}
 
 void write_batch(ByteWriter& out, const Batch& batch) {
   out.count(batch.size);
@@ -115,7 +79,7 @@ uint64_t stored_bytes(const StreamUpdate& update) {
   uint64_t bytes = 0;
   for (const RejectedRow& row : update.rejected) bytes += row.message.size() + row.raw.size();
   for (const Batch& batch : update.batches) {
-    for (const ColumnPtr& column : batch.columns) bytes += column ? stored_bytes(*column) : 0;
+    for (const ColumnPtr& column : batch.columns) bytes += column ? value_bytes(*column) : 0;
   }
   return bytes;
 }
@@ -150,6 +114,7 @@ Commit decode_commit(std::string_view bytes, LogPosition position) {
 
 std::string encode_update(const StreamUpdate& update, Instant clock) {
   ByteWriter out;
+  out.reserve(count_bytes(update.batches) / 2);
   out.fixed(clock);
   out.flag(update.restarts);
   out.fixed(update.watermark);

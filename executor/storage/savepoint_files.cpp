@@ -118,7 +118,8 @@ void check_savepoint(const fs::path& folder, rocksdb::Env* env) {
   const RocksdbFolder files("savepoint", folder, env);
   if (!files.env().FileExists(folder / manifest_name).ok()) {
     throw UserError(ErrorCode::io,
-                    fmt::format("'{}' is not a savepoint: it has no file {}", folder.string(), manifest_name));
+                    fmt::format("'{}' is not a savepoint: it has no file {}", folder.string(), manifest_name), {},
+                    "if it holds savepoints, name one of them");
   }
   std::string manifest;
   files.check(rocksdb::ReadFileToString(&files.env(), folder / manifest_name, &manifest));

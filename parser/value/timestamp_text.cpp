@@ -88,26 +88,38 @@ std::optional<Instant> if_in_range(Instant instant) {
   return is_timestamp(instant) ? std::optional{instant} : std::nullopt;
 }
 
-void append_padded(std::string& out, int64_t value, int width) {
-  std::array<char, 8> digits{};
-  for (int i = width; i-- > 0; value /= 10) digits[static_cast<size_t>(i)] = static_cast<char>('0' + value % 10);
-  out.append(digits.data(), static_cast<size_t>(width));
+/// Writes the last `width` digits of `value`, and returns their end.
+char* write_padded(char* to, uint32_t value, int width) {
+  for (int i = width; i-- > 0; value /= 10) to[i] = static_cast<char>('0' + value % 10);
+  return to + width;
 }
 
-void append_local(std::string& out, LocalTime time, char separator, int digits) {
+void append_padded(std::string& out, int64_t value, int width) {
+  std::array<char, 8> digits{};
+  out.append(digits.data(), write_padded(digits.data(), static_cast<uint32_t>(value), width));
+}
+
+char* write_date(char* to, int64_t days) {
+  const year_month_day date{sys_days{std::chrono::days{days}}};
+  const int y = static_cast<int>(date.year());
+  if (y < 0 || y > 9999) *to++ = y < 0 ? '-' : '+';
+  if (std::abs(y) > 9999) to = write_padded(to, static_cast<uint32_t>(std::abs(y)) / 10'000, 1);
+  *(to = write_padded(to, static_cast<uint32_t>(std::abs(y)), 4)) = '-';
+  *(to = write_padded(to + 1, static_cast<unsigned>(date.month()), 2)) = '-';
+  return write_padded(to + 1, static_cast<unsigned>(date.day()), 2);
+}
+
+[[gnu::flatten]] void append_local(std::string& out, LocalTime time, char separator, int digits) {
   const auto midnight = floor<days>(time);
-  const hh_mm_ss clock{time - midnight};
-  append_date(out, midnight.time_since_epoch().count());
-  out += separator;
-  append_padded(out, clock.hours().count(), 2);
-  out += ':';
-  append_padded(out, clock.minutes().count(), 2);
-  out += ':';
-  append_padded(out, clock.seconds().count(), 2);
-  if (digits == 0) return;
-  out += '.';
-  append_padded(out, clock.subseconds().count(), 6);
-  out.resize(out.size() - static_cast<size_t>(6 - digits));
+  const auto second = static_cast<uint32_t>((time - midnight) / seconds{1});
+  std::array<char, 32> text{};
+  char* to = write_date(text.data(), midnight.time_since_epoch().count());
+  *to = separator;
+  *(to = write_padded(to + 1, second / 3600, 2)) = ':';
+  *(to = write_padded(to + 1, second / 60 % 60, 2)) = ':';
+  *(to = write_padded(to + 1, second % 60, 2)) = '.';
+  write_padded(to + 1, static_cast<uint32_t>(((time - midnight) % seconds{1}).count()), 6);
+  out.append(text.data(), static_cast<size_t>(to - text.data()) + static_cast<size_t>(digits == 0 ? 0 : 1 + digits));
 }
 
 }  // namespace
@@ -210,14 +222,8 @@ std::string iso_timestamp(Instant instant, const TimeZone& zone) {
 void append_sql_timestamp(std::string& out, LocalTime time, int digits) { append_local(out, time, ' ', digits); }
 
 void append_date(std::string& out, int64_t days) {
-  const year_month_day date{sys_days{std::chrono::days{days}}};
-  const int y = static_cast<int>(date.year());
-  if (y < 0 || y > 9999) out += y < 0 ? '-' : '+';
-  append_padded(out, std::abs(y), std::abs(y) > 9999 ? 5 : 4);
-  out += '-';
-  append_padded(out, static_cast<unsigned>(date.month()), 2);
-  out += '-';
-  append_padded(out, static_cast<unsigned>(date.day()), 2);
+  std::array<char, 16> text{};
+  out.append(text.data(), write_date(text.data(), days));
 }
 
 }  // namespace weir

@@ -19,13 +19,14 @@ class Serve(Case):
     def test_an_init_script_is_safe_to_repeat(self):
         script = self.folder / "init.sql"
         start = ("CREATE STREAM s (v INT); INSERT INTO s VALUES (7); ALTER STREAM s ADD w INT;"
-                 "ALTER STREAM s SET ('retention' = '1 h'); CREATE MATERIALIZED VIEW v AS SELECT SUM(v) AS n FROM s")
-        for text, n in ((start, 7), ("-- again\n" + start.lower().replace(" ", "  ").replace("1  h", "1 h"), 7),
+                 "ALTER STREAM s SET ('retention' = '2 h'); ALTER STREAM s SET ('retention' = '1 h');"
+                 "CREATE VIEW one AS SELECT 0; CREATE OR REPLACE VIEW one AS SELECT 1; CREATE MATERIALIZED VIEW v AS SELECT SUM(v) AS n FROM s")
+        for text, n in ((start, 7), ("-- again\n" + start.lower().replace(" ", "  ").replace("  h", " h"), 7),
                         (start.replace("CREATE MAT", "CREATE OR REPLACE MAT").replace("SUM", "COUNT"), 1)):
             script.write_text(text)
             server = self.serve("--init", "init.sql")
             self.assertEqual(server.sql("SELECT * FROM v"), [{"n": n}])
-            self.assertEqual(server.sql("SHOW CREATE s")[0]["sql"].count("ALTER"), 2)
+            self.assertEqual(server.sql("SHOW CREATE s")[0]["sql"].count("ALTER"), 3)
             server.stop()
         script.write_text(start)
         refused = self.weir("serve", "--listen", "127.0.0.1:0", "--init", "init.sql")

@@ -144,6 +144,10 @@ TEST_F(Clocks, EveryHoldsBackOpenRowsButNotClosedOnes) {
       "CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) EMIT CHANGES "
       "EVERY INTERVAL '5' SECOND");
   const auto subscription = weir.subscribe({.view = "v"});
+  ASSERT_TRUE(eventually([&] {
+    const auto event = subscription->poll();
+    return event && std::holds_alternative<Subscription::Ready>(*event);
+  }));
   const auto published_counts = [&] {
     weir.query("SELECT 1");
     std::vector<int64_t> counts;

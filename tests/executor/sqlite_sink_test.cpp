@@ -178,6 +178,18 @@ TEST_F(ExpiringRows, StayInTheSinkThroughARestoreAndAReplacement) {
   EXPECT_THAT(read("SELECT total, n FROM t"), ElementsAre("1,", "2,", "4,", "8,1"));
 }
 
+TEST_F(ExpiringRows, LateOnesStayInTheirSinkThroughAReplacementAndARestore) {
+  weir.query(
+      "CREATE SINK late FROM LATE(w) WITH ('connector' = 'sqlite', 'path' = 'out.db'); INSERT INTO e VALUES (10, 1)");
+  weir.clock().pass(std::chrono::minutes{1});
+  weir.query("INSERT INTO e VALUES (20, 1)");
+  weir.wait_for_sinks();
+  weir.query(create_view("SUM(v) AS total, COUNT(*) AS n") + "CREATE SAVEPOINT 'saved'; INSERT INTO e VALUES (30, 1)");
+  EXPECT_THAT(read("SELECT v FROM late"), ElementsAre("10", "20", "30"));
+  weir.restore("saved");
+  EXPECT_THAT(read("SELECT v FROM late"), ElementsAre("10", "20"));
+}
+
 TEST_F(SqliteSinks, ATableFollowsItsViewToAnotherKey) {
   weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1), ('b', 1)");
   weir.wait_for_sinks();

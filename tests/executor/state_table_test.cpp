@@ -54,23 +54,22 @@ TEST_P(StateTables, GiveDueEntriesOnceAndEarliestFirst) {
   table.schedule(a, instant_at(30));
   table.schedule(b, instant_at(20));
   table.schedule(a, instant_at(10));
-  EXPECT_EQ(table.pop_due(instant_at(9)), no_entry);
-  EXPECT_EQ(table.pop_due(instant_at(40)), a);
-  EXPECT_EQ(table.pop_due(instant_at(40)), b);
-  EXPECT_EQ(table.pop_due(instant_at(40)), no_entry);
+  EXPECT_TRUE(table.take_due(instant_at(9)).empty());
+  EXPECT_EQ(table.take_due(instant_at(40)), (std::vector{a, b}));
+  EXPECT_TRUE(table.take_due(instant_at(40)).empty());
 }
 
 TEST_P(StateTables, GiveEvictedEntriesWhenTheyAreDue) {
   constexpr int64_t count = 3 * StateTable::chunk_entries;
   for (int64_t time = count - 1; time >= 0; --time) {
-    table.schedule(table.insert(std::to_string(time)).entry, instant_at(time - 100));
+    table.schedule(table.insert(std::to_string(time)).entry, instant_at(time * 1000 - 100));
     if (time % 5000 == 0) table.relieve();
   }
   for (int64_t time = 0; time < count; ++time) {
-    const EntryId entry = table.pop_due(instant_at(time - 100));
-    ASSERT_NE(entry, no_entry);
-    ASSERT_EQ(table.key(entry), std::to_string(time));
-    ASSERT_EQ(table.pop_due(instant_at(time - 100)), no_entry);
+    const std::vector<EntryId> due = table.take_due(instant_at(time * 1000 - 100));
+    ASSERT_EQ(due.size(), 1U);
+    ASSERT_EQ(table.key(due[0]), std::to_string(time));
+    ASSERT_TRUE(table.take_due(instant_at(time * 1000 - 100)).empty());
     if (time % 5000 == 0) table.relieve();
   }
 }

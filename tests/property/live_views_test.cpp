@@ -92,7 +92,6 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
   void replace() {
     wait_for_sink();
     server.query(create_v());
-    was_replaced = true;
   }
 
   std::vector<model::Group> unexpired(std::vector<model::Group> rows) {
@@ -179,8 +178,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
                                 totals[Verdict::rejected])});
     if (!has_bounds()) return;
     EXPECT_EQ(server.query("SELECT * FROM coarse"), rollup_of(rows));
-    // A new view cannot see the sessions that trimmed rows began.
-    if (scenario.by_arrival_time || (was_replaced && scenario.query.kind == Kind::session)) return;
+    if (scenario.by_arrival_time) return;
     EXPECT_EQ(server.query("SELECT id, ts, late_watermark FROM LATE(v)"), retained_late_rows());
   }
 
@@ -212,7 +210,6 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
 
   std::optional<int64_t> stream_retention;
   std::optional<int64_t> view_retention;
-  bool was_replaced = false;
 };
 
 TEST_P(LiveViews, EqualTheModelInSelectSubscriberAndSqlite) {

@@ -67,3 +67,35 @@ CREATE OR REPLACE MATERIALIZED VIEW w AS SELECT SUM(v) AS n FROM source;
 SELECT * FROM total;
 --> 28
 --? early windows may be partial
+
+-- Windows that keep their rows keep their lateness, and each late row is reported once.
+CREATE STREAM e (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's', 'retention.bytes' = '24');
+CREATE MATERIALIZED VIEW raised AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);
+CREATE MATERIALIZED VIEW lowered AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' HOUR;
+INSERT INTO e VALUES (1, 1, 70); INSERT INTO e VALUES (1, 2, 10); INSERT INTO e VALUES (1, 4, 130);
+CREATE OR REPLACE MATERIALIZED VIEW raised AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' HOUR;
+CREATE OR REPLACE MATERIALIZED VIEW lowered AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);
+--? "raised" keeps
+--! could not show that
+CREATE OR REPLACE MATERIALIZED VIEW lowered AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' SECOND;
+--? "lowered" keeps
+INSERT INTO e VALUES (1, 100, 119);
+SELECT t FROM raised; SELECT v FROM LATE(raised); SELECT late_rows FROM sys.views WHERE name = 'raised';
+--> 1
+--> 100
+--> 2
+SELECT t FROM lowered; SELECT v FROM LATE(lowered); SELECT late_rows FROM sys.views WHERE name = 'lowered';
+--> 2
+--> 101
+--> 0
+
+-- A session can stretch back into the time of the old ones.
+CREATE MATERIALIZED VIEW visits AS SELECT k, SUM(v) AS t FROM e WHERE ts > '1970-01-01 00:03:00' GROUP BY SESSION(ts, INTERVAL '10' SECOND), k;
+INSERT INTO e VALUES (1, 1, 200); INSERT INTO e VALUES (1, 2, 201);
+CREATE OR REPLACE MATERIALIZED VIEW visits AS SELECT k, SUM(v) AS total FROM e GROUP BY SESSION(ts, INTERVAL '10' SECOND), k;
+--? may be partial
+--? their "t" cannot be computed again
+INSERT INTO e VALUES (2, 4, 215); INSERT INTO e VALUES (2, 4, 224); INSERT INTO e VALUES (2, 8, 208); INSERT INTO e VALUES (3, 1, 1000);
+SELECT * FROM visits;
+--> 1,
+--> 2,16

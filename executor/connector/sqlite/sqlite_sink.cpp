@@ -80,7 +80,7 @@ class SqliteSink final : public Sink {
     sqlite::Database& database = connect();
     sqlite::Transaction transaction(database);
     check_unchanged(database);
-    table_.apply(database, changes, rebuild ? table_.clear(database, rebuild->spares_until) : std::nullopt);
+    table_.apply(database, changes, rebuild ? table_.clear(database, *rebuild) : std::nullopt);
     store_position(database, position);
     transaction.commit();
     stored_ = position;

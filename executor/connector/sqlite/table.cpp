@@ -172,17 +172,23 @@ void Table::check_key(Database& database, const std::vector<std::string>& primar
   }
 }
 
-std::optional<Instant> Table::clear(Database& database, std::optional<Instant> spared_until) const {
+std::optional<Instant> Table::clear(Database& database, const Rebuild& rebuild) const {
+  const auto [spared_until, ties] = rebuild;
   if (!spared_until || !time_) {
     database.execute("DELETE FROM " + identifier(name_));
     return std::nullopt;
   }
   const Field& time = shape_.leaves[*time_];
-  Statement erase(database,
-                  fmt::format("DELETE FROM {} WHERE ({} <= ?1) IS NOT 1", identifier(name_), identifier(time.name)));
+  const std::string table = identifier(name_);
+  const std::string column = identifier(time.name);
+  const std::string later_ties =
+      ties ? fmt::format(" OR rowid IN (SELECT rowid FROM {} WHERE {} = ?1 ORDER BY rowid LIMIT -1 OFFSET {})", table,
+                         column, *ties)
+           : "";
+  Statement erase(database, fmt::format("DELETE FROM {} WHERE ({} <= ?1) IS NOT 1{}", table, column, later_ties));
   erase.bind(1, timestamp_text(micros_of(*spared_until), time.type));
   erase.step();
-  return Statement(database, "SELECT 1 FROM " + identifier(name_)).step() ? spared_until : std::nullopt;
+  return !ties && Statement(database, "SELECT 1 FROM " + table).step() ? spared_until : std::nullopt;
 }
 
 void Table::run(Statement& statement, const Batch& batch, Row row) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/connector/sink.h"
 #include "executor/connector/sqlite/database.h"
 #include "executor/format/row_writer.h"
 #include "planner/definitions.h"
@@ -19,8 +20,8 @@ class Table {
   /// One that does not fit is refused, unless it `may_be_remade`.
   bool prepare(Database& database, bool may_be_remade) const;
 
-  /// Deletes the rows whose time is after `spared_until`, or else all. Returns that time if any rows are left.
-  std::optional<Instant> clear(Database& database, std::optional<Instant> spared_until) const;
+  /// Deletes the rows that are not spared. Returns the time until which rows are not to be written again, if any.
+  std::optional<Instant> clear(Database& database, const Rebuild& rebuild) const;
   /// Leaves out the rows whose time is not after `spared_until`.
   void apply(Database& database, const ChangeSource& changes, std::optional<Instant> spared_until) const;
 

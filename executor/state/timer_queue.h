@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "executor/state/hash_index.h"
+#include "parser/value/instant.h"
+
+namespace weir {
+
+/// Entries by the time at which they are due. One large heap would miss the cache at every level, so timers wait
+/// unsorted in buckets of a quarter of a second, and only a bucket that is taken in part becomes a heap.
+class TimerQueue {
+ public:
+  struct Timer {
+    Instant due;
+    EntryId entry;
+
+    bool operator>(const Timer& other) const { return due > other.due; }
+  };
+
+  Instant first_due() const { return buckets_.empty() ? end_of_time : buckets_.begin()->second.first_due; }
+  size_t bytes() const { return size_ * sizeof(Timer) * 3 / 2 + buckets_.size() * 2 * sizeof(Bucket); }
+
+  void push(Timer timer);
+  /// Some of those that are due by `time`, in no order; none only if there are none.
+  std::vector<Timer> take(Instant time, size_t most);
+
+  template <class Visitor>
+  void for_each(Visitor visit) const {
+    for (const auto& [number, bucket] : buckets_) {
+      for (const Timer& timer : bucket.timers) visit(timer);
+    }
+  }
+
+ private:
+  struct Bucket {
+    std::vector<Timer> timers;
+    Instant first_due = end_of_time;
+    bool is_heap = false;
+  };
+  struct Shortcut {
+    int64_t number = 0;
+    Bucket* bucket = nullptr;
+  };
+
+  Bucket& bucket_for(int64_t number);
+  Shortcut& shortcut_to(int64_t number) { return shortcuts_[static_cast<size_t>(number) % shortcuts_.size()]; }
+
+  std::map<int64_t, Bucket> buckets_;
+  /// To the buckets that were last used, since searching the map would mispredict.
+  std::vector<Shortcut> shortcuts_;
+  size_t size_ = 0;
+};
+
+}  // namespace weir
