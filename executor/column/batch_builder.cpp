@@ -10,7 +10,7 @@ Row BatchBuilder::add_rows(size_t count, RowState state) {
     for (const Storage storage : storages_) columns_.emplace_back(storage, 0);
   }
   const auto first = static_cast<Row>(states_.size());
-  states_.insert(states_.end(), count, state);
+  for (size_t i = 0; i < count; ++i) states_.push_back(state);
   if (states_.size() > capacity_) {
     capacity_ = std::max(states_.size(), std::min(2 * capacity_, batch_rows_));
     for (Column& column : columns_) column.resize(capacity_);

@@ -53,8 +53,7 @@ void Checkpointer::restore(const StoredCheckpoint& checkpoint) try {
   last_id_ = checkpoint.id;
   covered_ = core_.registry.position();
 } catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage, fmt::format("the checkpoint in '{}' is not whole; its MANIFEST may be damaged",
-                                                  checkpoint.folder.string()));
+  throw UserError(ErrorCode::storage, fmt::format("the checkpoint in '{}' is damaged", checkpoint.folder.string()));
 } catch (UserError& error) {
   error.add_context(fmt::format("cannot use the checkpoint in '{}'", checkpoint.folder.string()));
   throw;

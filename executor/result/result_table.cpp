@@ -14,7 +14,10 @@ constexpr RowState absent = RowState::retracted;
 StateLayout keyed_layout(const Shape& shape, bool expires) {
   std::vector<Storage> storages;
   for (const size_t leaf : shape.full_key()) storages.push_back(shape.leaves[leaf].type.storage());
-  return {.key_bytes = usual_encoded_size(storages), .timed = expires};
+  const size_t row_bytes = (usual_encoded_size(storages_of(shape.leaves)) + 7) / 8 * 8;
+  return {.key_bytes = usual_encoded_size(storages),
+          .timed = expires,
+          .last_blob_room = static_cast<uint32_t>(row_bytes <= 128 ? row_bytes : 0)};
 }
 
 std::string_view without_bounds(std::string_view key) {
@@ -40,8 +43,8 @@ ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& h
       in_arrival_order_(shape.in_arrival_order),
       has_windows_(shape.window.has_value()),
       layout_(keyed_layout(shape, options.age_leaf.has_value())),
-      present_values_(layout_.add_blob()),
-      published_values_(shape.retracts ? layout_.add_blob() : present_values_),
+      published_values_(layout_.add_blob()),
+      present_values_(shape.retracts ? layout_.add_blob() : published_values_),
       marks_(layout_.add_field<Marks>()),
       history_(layout_.add_field<History>()),
       state_(home, 1),
@@ -58,6 +61,9 @@ void ResultTable::apply(std::span<const Batch> batches) {
     const EncodedRows values(columns_at(batch, leaves_), rows, Encoding::exact);
     std::string key;
     for (size_t i = 0; i < rows.size(); ++i) {
+      constexpr size_t lookahead = 16;
+      if (!in_arrival_order_ && i + lookahead < rows.size())
+        rows_.prefetch_index(static_cast<uint32_t>(hash_bytes(keys[i + lookahead])));
       // The row's number comes last in its key. Spelt so that it sorts, and put first, it keeps the rows in order.
       if (in_arrival_order_)
         key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))
@@ -78,7 +84,8 @@ EntryId ResultTable::stage(std::string_view key, std::string_view values, RowSta
     throw std::logic_error("a result got a row that it has, or lost one that it lacks");
   if (!marks.is_pending) {
     pending_.push_back(entry);
-    if (!is_new) rows_.set_blob(entry, published_values_, rows_.blob(entry, present_values_));
+    if (!is_new && published_values_ != present_values_)
+      rows_.set_blob(entry, published_values_, rows_.blob(entry, present_values_));
   }
   rows_.set_blob(entry, present_values_, values);
   rows_.set(entry, marks_, {state, marks.published, true});

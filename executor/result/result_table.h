@@ -130,9 +130,9 @@ class ResultTable {
   bool has_windows_;
 
   StateLayout layout_;
-  BlobSlot present_values_;
   /// Meaningful only while a row that was published has a change pending.
   BlobSlot published_values_;
+  BlobSlot present_values_;
   FieldSlot<Marks> marks_;
   FieldSlot<History> history_;
   StateSpace state_;

@@ -35,7 +35,10 @@ LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env*
 
 rocksdb::Options LogDatabase::options() const {
   rocksdb::Options options = folder_.options();
-  options.write_buffer_size = size_t{32} << 20U;
+  // Writing a larger one out, and deleting its write-ahead log, would hold up commits for longer.
+  options.write_buffer_size = size_t{8} << 20U;
+  options.max_write_buffer_number = 4;
+  options.max_manifest_file_size = size_t{32} << 20U;
   // Rows are written once and read in order, so compaction should move their keys and leave them be.
   options.enable_blob_files = true;
   options.min_blob_size = 4096;

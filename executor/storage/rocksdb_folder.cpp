@@ -24,8 +24,11 @@ rocksdb::Options RocksdbFolder::options() const {
   options.info_log = std::make_shared<SilentLogger>();
   options.compression = rocksdb::kLZ4Compression;
   options.max_file_opening_threads = 1;
-  // The manifest grows with every flush until it is rewritten, and each checkpoint copies it.
-  options.max_manifest_file_size = size_t{256} << 10U;
+  // Syncing a large file at once would hold up the log's syncs behind it.
+  options.bytes_per_sync = size_t{256} << 10U;
+  options.strict_bytes_per_sync = true;
+  options.allow_fallocate = false;
+  options.max_open_files = 1000;
   return options;
 }
 

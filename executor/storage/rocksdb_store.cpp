@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <mutex>
 
@@ -31,6 +32,27 @@ uint64_t checkpoint_named(std::string_view name) {
   return name == checkpoint_name(number) ? number : 0;
 }
 
+/// RocksDB takes a damaged end of its manifest for a torn write, and opens what it had before. So a checkpoint has this
+/// file, with the manifest's hash.
+constexpr std::string_view seal_name = "SEAL";
+
+std::string manifest_in(const RocksdbFolder& checkpoint) {
+  const std::vector<std::string> names = checkpoint.children();
+  const auto found = std::ranges::find_if(names, [](const std::string& name) { return name.starts_with("MANIFEST"); });
+  if (found == names.end()) throw checkpoint.failure("its MANIFEST is gone");
+  return *found;
+}
+
+std::string contents_of(const RocksdbFolder& folder, std::string_view name) {
+  std::string bytes;
+  folder.check(rocksdb::ReadFileToString(&folder.env(), folder.path() / name, &bytes));
+  return bytes;
+}
+
+std::string seal_for(const RocksdbFolder& checkpoint) {
+  return sortable(hash_bytes(contents_of(checkpoint, manifest_in(checkpoint))));
+}
+
 /// A database that nothing needs once it is closed. Its checkpoints are links to its files, in folders beside it.
 struct WorkingCopy {
   WorkingCopy(RocksdbFolder parent_folder, std::string own_name)
@@ -49,14 +71,14 @@ struct WorkingCopy {
     check(env.CreateDirIfMissing(parent.path() / name));
     const RocksdbFolder folder("checkpoint", parent.path() / origin, &env);
     folder.check_current_file();
+    if (contents_of(folder, seal_name) != seal_for(folder))
+      throw folder.failure(fmt::format("the file {} or {} is damaged", manifest_in(folder), seal_name));
     for (const std::string& file : folder.children()) {
       const fs::path from = parent.path() / origin / file;
       const fs::path to = parent.path() / name / file;
       // RocksDB never changes a table file, so the copy can share those.
       if (file.ends_with(".sst") && env.LinkFile(from, to).ok()) continue;
-      std::string bytes;
-      check(rocksdb::ReadFileToString(&env, from, &bytes));
-      check(rocksdb::WriteStringToFile(&env, bytes, to));
+      check(rocksdb::WriteStringToFile(&env, contents_of(folder, file), to));
     }
   }
 
@@ -77,6 +99,8 @@ struct WorkingCopy {
     options.memtable_prefix_bloom_size_ratio = 0.02;
     options.memtable_whole_key_filtering = true;
     options.avoid_flush_during_shutdown = true;
+    // Each checkpoint copies the manifest.
+    options.max_manifest_file_size = size_t{256} << 10U;
     // In a temporary folder, other users could read it.
     mkdir((parent.path() / name).c_str(), S_IRWXU);
     rocksdb::DB* opened = nullptr;
@@ -168,7 +192,11 @@ class RocksdbStore final : public Store {
     const std::string name = checkpoint_name(checkpoint);
     rocksdb::Checkpoint* made = nullptr;
     copy_->check(rocksdb::Checkpoint::Create(&db(), &made));
-    check_write(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(parent.path() / name));
+    const RocksdbFolder unsealed("checkpoint", parent.path() / (name + ".new"), &parent.env());
+    check_write(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(unsealed.path()));
+    unsealed.check(rocksdb::WriteStringToFile(&parent.env(), seal_for(unsealed), unsealed.path() / seal_name, true));
+    unsealed.sync();
+    unsealed.check(parent.env().RenameFile(unsealed.path(), parent.path() / name));
     parent.sync();
     for (const std::string& child : parent.children()) {
       if (child != name && child.starts_with(checkpoint_prefix)) parent.remove(child);

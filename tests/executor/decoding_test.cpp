@@ -4,6 +4,7 @@
 #include <random>
 
 #include "executor/dataflow/worker_pool.h"
+#include "executor/format/byte_scan.h"
 #include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
 #include "tests/support/test_engine.h"
@@ -102,6 +103,57 @@ TEST(Decoding, TheFastPathAgreesWithThePlainOne) {
   }
   EXPECT_GT(accepted, 500U);
   EXPECT_LT(accepted, 4500U);
+}
+
+/// A usual value with a few slips, or one of any length.
+std::string random_value(std::mt19937& random, const std::string& usual) {
+  constexpr std::string_view letters = "0011223599-.:TZe +\",\r";
+  std::string value = usual;
+  if (random() % 4 == 0) {
+    value.resize(random() % 21);
+    for (char& digit : value) digit = static_cast<char>('0' + random() % 10);
+  }
+  for (auto slips = random() % 4 / 2 + random() % 8 / 7; slips > 0; --slips)
+    value.replace(random() % (value.size() + 1), random() % 2, random() % 3, letters[random() % letters.size()]);
+  return value;
+}
+
+TEST(Decoding, QuickFieldsAgreeWithThePlainParsers) {
+  std::mt19937 random(2);
+  size_t accepted = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::array<std::string, 4> values{"-12345678", "text", "1234.5",
+                                      round % 4 < 2 ? "2024-02-29 23:59:59.99" : "2025-01-01T00:00:00Z"};
+    std::string& changed = values.at(random() % values.size());
+    changed = random_value(random, changed);
+    const auto& [n, s, d, ts] = values;
+    const bool is_json = round % 2 == 0;
+    const std::string text =
+        is_json ? fmt::format(
+                      R"({{"n":1,"s":"","d":1,"ts":"2024-02-29 00:00:00"}}{}{{"n":{},"s":"{}","d":{},"ts":"{}"}}{})",
+                      '\n', n, s, d, ts, '\n')
+                : fmt::format("n,s,d,ts\n1,,1,2024-02-29 00:00:00\n{},{},{},{}\n", n, s, d, ts);
+    // Text that is not all UTF-8 goes the plain way.
+    const Lines quick = decode(text + "!\n");
+    ASSERT_EQ(quick, decode(text + "\xff\n")) << text;
+    accepted += quick.at(1).starts_with('!') ? 0U : 1U;
+  }
+  EXPECT_GT(accepted, 5000U);
+  EXPECT_LT(accepted, 18'000U);
+}
+
+TEST(Decoding, EachWayOfFindingAStopAgreesWithALoop) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 5000; ++round) {
+    std::string text(40 + text_padding, 'x');
+    for (char& byte : text) byte = random() % 6 == 0 ? static_cast<char>(random()) : byte;
+    const char* const first = text.data();
+    const char* const end = first + random() % 40;
+    const char* const stop =
+        std::find_if(first, end, [](char c) { return c == '"' || c == ',' || static_cast<uint8_t>(c) < 0x20; });
+    ASSERT_EQ(std::min(find_stop(first, end, '"', ','), end), stop);
+    ASSERT_EQ(std::min(find_stop_by_words(first, end, '"', ','), end), stop);
+  }
 }
 
 TEST(Decoding, LimitsAreRefusedByName) {

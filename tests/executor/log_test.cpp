@@ -61,6 +61,25 @@ TEST_F(DurableLog, RowsSentWhileTheirStreamIsAlteredAllCount) {
   EXPECT_THAT(weir.query("SELECT * FROM total; SELECT COUNT(*), COUNT(c9) FROM s"), ElementsAre("100", "100,0"));
 }
 
+TEST_F(DurableLog, LargeRequestsThatOverlapAreSeenAtOnceAndCountOnce) {
+  std::string rows;
+  for (int row = 0; row < 3000; ++row) rows += "1\n";
+  std::vector<std::jthread> senders(4);
+  for (std::jthread& sender : senders) {
+    sender = std::jthread([&] {
+      for (int request = 0; request < 30; ++request)
+        EXPECT_EQ(weir.send({.stream = "s", .body = rows, .idempotency_key = std::to_string(request)}).accepted, 3000U);
+    });
+  }
+  for (int request = 1; request <= 30; ++request) {
+    weir.send("s", rows + "1000000\n");
+    EXPECT_EQ(std::stoi(weir.query("SELECT * FROM total").at(0)) / 1'000'000, request);
+  }
+  senders.clear();
+  weir.restart();
+  EXPECT_THAT(weir.query("SELECT * FROM total; SELECT SUM(v) FROM s"), ElementsAre("30180000", "30180000"));
+}
+
 TEST_F(DurableLog, RequestsSideBySideEachCountOnce) {
   std::vector<std::jthread> senders(8);
   for (std::jthread& sender : senders) {

@@ -43,22 +43,36 @@ void send_all(const Target& weir, const std::vector<std::string>& bodies, double
   }
 }
 
-/// Sends single rows to the stream of clicks, each when the last has reached a subscriber, until `is_done`.
+/// Sends a row to the stream of clicks every 2 ms until `is_done`. Each is timed from when it was due, so that a stall
+/// counts for every row that it holds up.
 Latencies probe(const Target& weir, const std::function<bool(size_t)>& is_done) {
-  Socket sender(weir.port());
   Socket subscriber(weir.port());
   subscriber.subscribe(R"("view":"probes")");
   subscriber.read_until_ready();
+  std::future<size_t> sending = std::async(std::launch::async, [&] {
+    std::deque<Socket> sockets;
+    while (sockets.size() < 64) sockets.emplace_back(weir.port());
+    size_t sent = 0;
+    for (uint64_t due = micros_now(); !is_done(sent); due += 2000) {
+      std::this_thread::sleep_until(Clock::time_point{std::chrono::microseconds{due}});
+      Socket& socket = sockets[sent % sockets.size()];
+      if (sent++ >= sockets.size()) socket.read_reply();
+      socket.post("/v1/streams/clicks", fmt::format(R"({{"ad_id":-1,"user_id":{},"ts":"2026-01-01 00:00:00"}})", due));
+    }
+    for (size_t i = 0; i < std::min(sent, sockets.size()); ++i) sockets[i].read_reply();
+    return sent;
+  });
   Latencies latencies;
-  while (!is_done(latencies.size())) {
-    const size_t before = latencies.size();
-    sender.post("/v1/streams/clicks",
-                fmt::format(R"({{"ad_id":-1,"user_id":{},"ts":"2026-01-01 00:00:00"}})", micros_now()));
-    while (latencies.size() == before)
-      subscriber.read_messages(
-          [&](std::string_view message) { latencies.add_since(number_after(R"("sent":)", message)); });
-    sender.read_reply();
-    std::this_thread::sleep_for(2ms);
+  const SocketSet one;
+  one.add(subscriber);
+  for (size_t sent = SIZE_MAX; latencies.size() < sent;) {
+    one.for_each_readable([&](Socket& socket) {
+      socket.read_messages([&](std::string_view message) {
+        for (size_t end = 0; (end = message.find("}}", end + 1)) != std::string_view::npos;)
+          latencies.add_since(number_after(R"("sent":)", message.substr(0, end)));
+      });
+    });
+    if (sending.valid() && sending.wait_for(0s) == std::future_status::ready) sent = sending.get();
   }
   return latencies;
 }
@@ -66,7 +80,9 @@ Latencies probe(const Target& weir, const std::function<bool(size_t)>& is_done) 
 void measure_latency(const std::string& program, const std::vector<std::string>& bodies, double rate) {
   const Target weir(program, "1s");
   create_reference_views(weir);
-  weir.sql("CREATE MATERIALIZED VIEW probes AS SELECT MAX(user_id) AS sent FROM clicks WHERE ad_id = -1 EMIT CHANGES");
+  weir.sql(
+      "CREATE MATERIALIZED VIEW probes AS SELECT COUNT(*), user_id AS sent FROM clicks WHERE ad_id = -1 GROUP BY "
+      "user_id EMIT CHANGES");
   Latencies bare = weir.time_bare_syncs();
   Latencies idle = probe(weir, [](size_t count) { return count == 2000; });
   fmt::print("row to change, idle: p50 {:.2f} ms, p99 {:.2f} ms; a bare sync: p50 {:.2f} ms, p99 {:.2f} ms\n",

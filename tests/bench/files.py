@@ -1,0 +1,109 @@
+"""Times queries over files of generated ad clicks, beside DuckDB and Flink where ../shared/peers has them.
+
+Usage: files.py BUILD_FOLDER peers|csv|ingest|threads|rows|hop
+"""
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+PEERS = Path(__file__).resolve().parents[3] / "shared/peers"
+BUILD = Path(sys.argv[1]).resolve()
+EVENTS = 10_000_000
+COLUMNS = {"click_id": "VARCHAR", "ad_id": "BIGINT", "campaign_id": "BIGINT", "user_id": "BIGINT",
+           "country": "VARCHAR", "device": "VARCHAR", "cost": "DECIMAL(10,4)", "ts": "TIMESTAMP(3)"}
+TUMBLE = "SELECT window_start, ad_id, campaign_id, COUNT(*), SUM(cost) FROM clicks GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), ad_id, campaign_id"
+Command = Sequence[str | Path]
+
+
+def generate(folder: Path, form: str, events: int = EVENTS, hot_percent: int = 0) -> Path:
+    path = folder / f"{events}-{hot_percent}.{form}"
+    with path.open("w") as out:
+        subprocess.run([BUILD / "tests/weir_load", form, str(events), str(hot_percent)], stdout=out, check=True)
+    os.sync()
+    return path
+
+
+def weir(path: Path, query: str = TUMBLE, *flags: str) -> Command:
+    columns = ", ".join(f"{name} {kind}" for name, kind in COLUMNS.items())
+    return [BUILD / "weir", "run", "--format", "csv", *flags, "-c",
+            f"CREATE STREAM clicks ({columns}, WATERMARK FOR ts AS ts - INTERVAL '3' SECOND) "
+            f"WITH ('connector' = 'filesystem', 'path' = '{path}'); {query}"]
+
+
+def duckdb(path: Path) -> Command:
+    source = f"read_csv('{path}', header=true" if path.suffix == ".csv" else f"read_json('{path}', format='newline_delimited'"
+    return [PEERS / "duckdb", "-c", "COPY (SELECT make_timestamp_ms(epoch_ms(ts) // 60000 * 60000), ad_id, campaign_id, count(*), sum(cost) "
+            f"FROM {source}, columns={COLUMNS}) GROUP BY ALL) TO '/dev/stdout' (FORMAT csv)"]
+
+
+def run(command: Command) -> tuple[float, int]:
+    """The seconds that it took, and its peak resident MiB."""
+    started = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        sys.exit(f"{command[0]} failed")
+    return time.perf_counter() - started, usage.ru_maxrss // 1024
+
+
+def in_turns(*commands: Command) -> list[tuple[float, int]]:
+    """Medians of five. The commands take turns, so that all meet the same noise."""
+    rounds = [[run(command) for command in commands] for _ in range(5)]
+    return [(statistics.median(seconds for seconds, _ in runs), statistics.median(peak for _, peak in runs)) for runs in zip(*rounds)]
+
+
+def has_peers() -> bool:
+    if not PEERS.exists():
+        print(f"skipped the peers: {PEERS} is not there")
+    return PEERS.exists()
+
+
+def measure_peers(_folder: Path) -> None:
+    if has_peers():
+        subprocess.run([PEERS / "compare.py", "--weir", BUILD / "weir"], check=True)
+
+
+def measure_csv(folder: Path) -> None:
+    path = generate(folder, "csv")
+    ours, *theirs = in_turns(weir(path), *[duckdb(path)] * has_peers())
+    print(f"CSV: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
+
+
+def measure_ingest(folder: Path) -> None:
+    *lines, rate = subprocess.run([BUILD / "tests/weir_load", "ingest", BUILD / "weir"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    print(*lines, sep="\n")
+    if has_peers():
+        theirs = EVENTS / in_turns(duckdb(generate(folder, "json")))[0][0]
+        print(f"DuckDB's tumble reads {theirs:.0f} events a second, so ingest is {float(rate.split()[1]) / theirs:.2f}x that")
+
+
+def measure_threads(folder: Path) -> None:
+    for hot_percent in (0, 90):
+        path = generate(folder, "json", hot_percent=hot_percent)
+        (one, _), (two, _) = in_turns(weir(path, TUMBLE, "--threads", "1"), weir(path, TUMBLE, "--threads", "2"))
+        print(f"{hot_percent}% of rows on one key: {one:.2f} s on 1 thread, {two:.2f} s on 2: {one / two:.2f}x")
+        path.unlink()
+
+
+def measure_rows(folder: Path) -> None:
+    few, many = in_turns(weir(generate(folder, "json", EVENTS // 2)), weir(generate(folder, "json", 5 * EVENTS)))
+    print(f"5 million rows: {few[0]:.2f} s, {few[1]} MiB; 50 million: {many[0]:.2f} s, {many[1]} MiB: {many[0] / few[0]:.1f}x the time")
+
+
+def measure_hop(folder: Path) -> None:
+    path = generate(folder, "json")
+    # The outer query reads every row, and writes one.
+    short, long = in_turns(*(weir(path, "SELECT SUM(n), SUM(total) FROM (SELECT COUNT(*) AS n, SUM(cost) AS total FROM clicks "
+                                        f"GROUP BY HOP(ts, INTERVAL '10' SECOND, INTERVAL '{size}' SECOND), ad_id)") for size in (60, 600)))
+    print(f"HOP every 10 s: {short[0]:.2f} s for 1 minute, {long[0]:.2f} s for 10: {long[0] / short[0]:.2f}x the time")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        {"peers": measure_peers, "csv": measure_csv, "ingest": measure_ingest, "threads": measure_threads,
+         "rows": measure_rows, "hop": measure_hop}[sys.argv[2]](Path(scratch))
