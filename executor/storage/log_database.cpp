@@ -58,6 +58,7 @@ void LogDatabase::open(bool for_writing) {
   rocksdb::DB* opened = nullptr;
   const rocksdb::Status status = for_writing ? rocksdb::DB::Open(settings, folder_.path(), &opened)
                                              : rocksdb::DB::OpenForReadOnly(settings, folder_.path(), &opened);
+  if (!status.ok() && !status.IsIOError()) folder_.check_table_files();
   folder_.check(status);
   db_.reset(opened);
 }

@@ -1,6 +1,7 @@
 #include "executor/storage/rocksdb_folder.h"
 
 #include <fmt/core.h>
+#include <rocksdb/convenience.h>
 
 #include <algorithm>
 
@@ -47,6 +48,13 @@ void RocksdbFolder::check_current_file() const {
         return name.starts_with("MANIFEST") && name + '\n' == current;
       })) {
     throw failure("the file CURRENT is damaged, or the manifest that it names is gone");
+  }
+}
+
+void RocksdbFolder::check_table_files() const {
+  for (const std::string& name : children()) {
+    if (name.ends_with(".sst") && !rocksdb::VerifySstFileChecksum(options(), {}, path_ / name).ok())
+      throw failure(fmt::format("the file {} is damaged", name));
   }
 }
 

@@ -28,6 +28,9 @@ class RocksdbFolder {
   /// RocksDB's `CURRENT` file has no checksum, so its own error would blame the manifest that the file names.
   void check_current_file() const;
 
+  /// After RocksDB has refused to open it. For some damage to a table file, its own error blames the manifest.
+  void check_table_files() const;
+
   /// Each new folder is synced into its parent, or a power cut could take all that is in it.
   void create() const;
   void sync() const;

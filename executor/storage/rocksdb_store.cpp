@@ -106,6 +106,8 @@ struct WorkingCopy {
     rocksdb::DB* opened = nullptr;
     const rocksdb::Status status = rocksdb::DB::Open(options, parent.path() / name, &opened);
     db.reset(opened);
+    if (!status.ok() && !status.IsIOError() && !origin.empty())
+      RocksdbFolder("checkpoint", parent.path() / origin, &parent.env()).check_table_files();
     check(status);
   }
 
