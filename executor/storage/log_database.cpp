@@ -8,7 +8,21 @@
 namespace weir {
 namespace {
 
-std::string mark_of(uint64_t sequence) { return sortable(sequence) + sortable(hash_bytes(sortable(sequence))); }
+/// How far a database has come. Neither number ever falls.
+struct Mark {
+  uint64_t sequence = 0;
+  /// The write-ahead logs before this one are in table files.
+  uint64_t first_log = 0;
+
+  static Mark of(rocksdb::DB& db) {
+    return {db.GetLatestSequenceNumber(), integer_property(db, rocksdb::DB::Properties::kMinLogNumberToKeep)};
+  }
+
+  std::string bytes() const {
+    const std::string numbers = sortable(sequence) + sortable(first_log);
+    return numbers + sortable(hash_bytes(numbers));
+  }
+};
 
 }  // namespace
 
@@ -65,11 +79,13 @@ void LogDatabase::open(bool for_writing) {
 
 /// Opening for writing would destroy what follows a damaged record, so this only reads.
 void LogDatabase::check_against_mark() {
-  std::string mark;
-  rocksdb::ReadFileToString(&folder_.env(), mark_path_, &mark).PermitUncheckedError();
-  if (mark.size() < sizeof(uint64_t) || mark != mark_of(unsorted(mark.data()))) return;
+  std::string bytes;
+  rocksdb::ReadFileToString(&folder_.env(), mark_path_, &bytes).PermitUncheckedError();
+  if (bytes.size() < sizeof(Mark)) return;
+  const Mark mark{unsorted(bytes.data()), unsorted(bytes.data() + sizeof(uint64_t))};
+  if (bytes != mark.bytes()) return;
   open(false);
-  if (db_->GetLatestSequenceNumber() >= unsorted(mark.data())) return;
+  if (const Mark found = Mark::of(*db_); found.sequence >= mark.sequence && found.first_log >= mark.first_log) return;
   std::vector<std::string> suspects = folder_.children();
   std::erase_if(suspects,
                 [](const std::string& name) { return !name.ends_with(".log") && !name.starts_with("MANIFEST"); });
@@ -89,7 +105,7 @@ void LogDatabase::write(rocksdb::WriteBatch& batch) {
   const std::shared_ptr<rocksdb::DB> db = get();
   folder_.check(db->Write(options, &batch));
   const std::lock_guard lock(mutex_);
-  mark_->Write(0, mark_of(db->GetLatestSequenceNumber())).PermitUncheckedError();
+  mark_->Write(0, Mark::of(*db).bytes()).PermitUncheckedError();
 }
 
 void LogDatabase::reopen() {

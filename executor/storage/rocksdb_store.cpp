@@ -90,7 +90,6 @@ struct WorkingCopy {
     tables.cache_index_and_filter_blocks = true;
     tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
     tables.partition_filters = true;
-    tables.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
 
     rocksdb::Options options = parent.options();
     options.create_if_missing = origin.empty();

@@ -3,6 +3,7 @@
 
 #include <thread>
 
+#include "parser/value/text.h"
 #include "tests/support/eventually.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/test_engine.h"
@@ -107,6 +108,19 @@ TEST_F(DurableLog, AViewKeepsTheRowsOfAFileThatIsGone) {
 TEST_F(DurableLog, ASecondEngineOnTheFolderIsRefused) {
   EXPECT_THAT([this] { Engine({.data_folder = log.parent_path()}); },
               ThrowsMessage<UserError>(HasSubstr("another Weir server")));
+}
+
+TEST_F(DurableLog, ALostEndOfItsManifestIsRefused) {
+  weir.query("INSERT INTO s VALUES (1); CREATE STREAM gone (v INT); INSERT INTO gone VALUES (1); DROP STREAM gone");
+  weir.restart();
+  weir.query("INSERT INTO s VALUES (2)");
+  const fs::path manifest = log / trimmed(read_file(log / "CURRENT"));
+  const uintmax_t size = fs::file_size(manifest);
+  // Trimming moves the second row to a table file, which only the end of the manifest names.
+  weir.query("CHECKPOINT; INSERT INTO s VALUES (4)");
+  weir.stop();
+  fs::resize_file(manifest, size);
+  EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr(manifest.filename())));
 }
 
 TEST_F(DurableLog, ANewerFormatIsRefused) {
