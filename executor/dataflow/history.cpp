@@ -67,8 +67,9 @@ void History::check_can_show(const Batch& rows, const PhysicalPlan& old) const {
   const auto* starts = rows.columns[succession_leaf(old.output)]->values<int64_t>();
   const auto would_vanish = [&](Row row) { return rows.state(row) == RowState::closed && starts[row] <= boundary_; };
   if (plan_.output.retracts || std::ranges::none_of(rows.rows(), would_vanish)) return;
-  throw UserError(ErrorCode::invalid, "late rows can still correct windows that have lost input, and the new view could not show that",
-                  {}, "give it some ALLOWED LATENESS or EMIT CHANGES, or wait until those windows are final");
+  throw UserError(ErrorCode::invalid,
+                  "late rows can still correct windows that have lost input, and the new view could not show that", {},
+                  "give it some ALLOWED LATENESS or EMIT CHANGES, or wait until those windows are final");
 }
 
 std::vector<Batch> History::adopt(Scan::Source which, std::vector<Batch> batches, const PhysicalPlan& old,

@@ -72,7 +72,8 @@ class Restorer {
     } else {
       state_.add(StoreBatch::Op::put, key, value);
     }
-    if ((waiting_bytes_ += key.size() + value.size()) >= most_waiting_bytes) flush();
+    waiting_bytes_ += key.size() + value.size();
+    if (waiting_bytes_ >= most_waiting_bytes) flush();
   }
 
   void finish() {

@@ -17,15 +17,15 @@ void SlidingMerge::make_older(Panes panes) {
   totals_.clear();
   first_newer_.reset();
   std::vector<Merge> merges;
-  for (auto pane = panes.rbegin(); pane != panes.rend(); ++pane) {
-    StateTable& table = *pane->second;
+  for (; !panes.empty(); panes = panes.first(panes.size() - 1)) {
+    StateTable& table = *panes.back().second;
     table.scan([&](std::span<const EntryId> entries) {
       merges.clear();
       for (const EntryId entry : entries) {
         const EntryId key = keys_.insert(table.key(entry)).entry;
         const EntryId later = keys_.get(key, stacks_).older;
         const StateRef total{&totals_, totals_.append()};
-        total.set(link_, {pane->first.last, later});
+        total.set(link_, {panes.back().first.last, later});
         keys_.set(key, stacks_, {total.entry + 1, false});
         merges.push_back({{&table, entry}, total});
         if (later != 0) merges.push_back({{&totals_, later - 1}, total});

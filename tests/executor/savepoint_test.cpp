@@ -93,9 +93,9 @@ TEST_F(Savepoints, ARestoreThatIsCutShortIsNeverTakenForData) {
   std::mt19937 random(1);
   disk.reboot(random);
   EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr("cut short")));
-  Engine{{.data_folder = weir.folder() / "data",
-          .restore_from = weir.folder() / "saved",
-          .clock = std::make_shared<ManualClock>()}};
+  EXPECT_NO_THROW(Engine({.data_folder = weir.folder() / "data",
+                          .restore_from = weir.folder() / "saved",
+                          .clock = std::make_shared<ManualClock>()}));
   weir.restart();
   EXPECT_THAT(sums(), ElementsAre("3", "3"));
 }
