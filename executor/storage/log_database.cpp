@@ -39,7 +39,7 @@ LogDatabase::FolderLock::FolderLock(const RocksdbFolder& log) : env_(log.env()) 
 
 LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env* env)
     : folder_("log", data_folder / "log", env), lock_(folder_), mark_path_(data_folder / "SYNCED") {
-  folder_.check_current_file();
+  folder_.check_before_opening();
   check_against_mark();
   open(true);
   if (!folder_.env().FileExists(mark_path_).ok())

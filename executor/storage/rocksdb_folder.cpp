@@ -4,6 +4,7 @@
 #include <rocksdb/convenience.h>
 
 #include <algorithm>
+#include <fstream>
 
 namespace weir {
 namespace {
@@ -16,6 +17,28 @@ class SilentLogger final : public rocksdb::Logger {
   using rocksdb::Logger::Logv;
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
+
+bool has_table_footer(const fs::path& table) {
+  constexpr std::string_view magic = "\xF7\xCF\xF4\x85\xB7\x41\xE2\x88";
+  std::string last(magic.size(), '\0');
+  std::ifstream(table, std::ios::binary).seekg(-std::ssize(magic), std::ios::end).read(last.data(), std::ssize(last));
+  return last == magic;
+}
+
+/// RocksDB parses a table file's properties before it checks them, and Debian's build aborts if their last bit, which
+/// is never set, says that they have a hash index. They lie just before the block that the footer names first.
+bool has_fatal_properties(const fs::path& table) {
+  constexpr std::streamoff footer_bytes = 53;
+  constexpr std::streamoff block_trailer_bytes = 5;
+  std::ifstream file(table, std::ios::binary);
+  file.seekg(1 - footer_bytes, std::ios::end);
+  std::streamoff offset = 0;
+  for (int shift = 0, byte = 0x80; byte >= 0x80 && shift < 56; shift += 7) {
+    byte = file.get();
+    offset += std::streamoff{byte & 0x7F} << shift;
+  }
+  return file.seekg(offset - block_trailer_bytes - 1).get() >= 0x80;
+}
 
 }  // namespace
 
@@ -41,13 +64,18 @@ void RocksdbFolder::check(const rocksdb::Status& status) const {
   if (!status.ok()) throw failure(status.ToString());
 }
 
-void RocksdbFolder::check_current_file() const {
+void RocksdbFolder::check_before_opening() const {
   std::string current;
   if (!rocksdb::ReadFileToString(env_, path_ / "CURRENT", &current).ok()) return;
   if (std::ranges::none_of(children(), [&](const std::string& name) {
         return name.starts_with("MANIFEST") && name + '\n' == current;
       })) {
     throw failure("the file CURRENT is damaged, or the manifest that it names is gone");
+  }
+  for (const std::string& name : children()) {
+    // One that a crash has cut short has no footer, and RocksDB will not open it.
+    if (name.ends_with(".sst") && has_table_footer(path_ / name) && has_fatal_properties(path_ / name))
+      throw failure(fmt::format("the file {} is damaged", name));
   }
 }
 

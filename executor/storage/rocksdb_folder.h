@@ -25,8 +25,8 @@ class RocksdbFolder {
   UserError failure(const std::string& cause) const;
   void check(const rocksdb::Status& status) const;
 
-  /// RocksDB's `CURRENT` file has no checksum, so its own error would blame the manifest that the file names.
-  void check_current_file() const;
+  /// Refuses damage that RocksDB would abort at, or would blame on another file, as with its `CURRENT`.
+  void check_before_opening() const;
 
   /// After RocksDB has refused to open it. For some damage to a table file, its own error blames the manifest.
   void check_table_files() const;

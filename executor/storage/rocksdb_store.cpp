@@ -70,7 +70,7 @@ struct WorkingCopy {
     rocksdb::Env& env = parent.env();
     check(env.CreateDirIfMissing(parent.path() / name));
     const RocksdbFolder folder("checkpoint", parent.path() / origin, &env);
-    folder.check_current_file();
+    folder.check_before_opening();
     if (contents_of(folder, seal_name) != seal_for(folder))
       throw folder.failure(fmt::format("the file {} or {} is damaged", manifest_in(folder), seal_name));
     for (const std::string& file : folder.children()) {

@@ -123,6 +123,21 @@ TEST_F(DurableLog, ALostEndOfItsManifestIsRefused) {
   EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr(manifest.filename())));
 }
 
+TEST_F(DurableLog, TheHighBitsAtTheEndOfATableFileAreRefusedByName) {
+  weir.query("INSERT INTO s VALUES (1)");
+  weir.restart();
+  weir.stop();
+  const auto files = std::vector<fs::path>(fs::directory_iterator(log), fs::directory_iterator());
+  const fs::path table = *std::ranges::find(files, fs::path(".sst"), &fs::path::extension);
+  const std::string whole = read_file(table);
+  for (size_t place = whole.size() - 130; place < whole.size() - 53; ++place) {
+    std::string damaged = whole;
+    damaged[place] = static_cast<char>(damaged[place] ^ 0x80);
+    weir.folder().write(table, damaged);
+    EXPECT_THAT([this] { weir.restart(); }, ThrowsMessage<UserError>(HasSubstr(table.filename())));
+  }
+}
+
 TEST_F(DurableLog, ANewerFormatIsRefused) {
   weir.stop();
   rocksdb::DB* opened = nullptr;
