@@ -12,23 +12,17 @@ namespace {
 using Leaf = RowBuilder::Leaf;
 using Text = std::string_view;
 
-template <class T>
-bool put(Leaf& leaf, Row row, T value) {
-  static_cast<T*>(leaf.values)[row] = value;
-  leaf.nulls[row] = 0;
-  return true;
-}
-
-/// The general path: spaces round a value do not count, and no value at all is NULL.
+/// Spaces round a value do not count, and no value at all is NULL.
 template <class T, std::optional<T> (*Read)(const Leaf&, Text)>
-[[gnu::noinline]] bool parse_trimmed(Leaf& leaf, Row row, Text text) {
+bool parse_trimmed(Leaf& leaf, Row row, Text text) {
   text = trimmed(text);
   if (text.empty()) {
     leaf.nulls[row] = 1;
     return true;
   }
   const std::optional<T> value = Read(leaf, text);
-  return value && put(leaf, row, *value);
+  if (value) leaf.put(row, *value);
+  return value.has_value();
 }
 
 template <class T>
@@ -59,35 +53,10 @@ std::optional<int64_t> read_timestamp(const Leaf& leaf, Text text) {
   return instant ? std::optional{micros_of(truncated(*instant, leaf.type->precision))} : std::nullopt;
 }
 
-/// Plain digits with no more of a fraction than the scale, and too few to overflow.
-bool parse_narrow(Leaf& leaf, Row row, Text text) {
-  const char* at = text.data();
-  const char* const end = at + text.size();
-  const bool negative = at != end && *at == '-';
-  at += negative ? 1 : 0;
-  const char* const first = at;
-  uint64_t units = 0;
-  for (; at != end && is_digit(*at); ++at) units = units * 10 + static_cast<uint64_t>(*at - '0');
-  const ptrdiff_t whole = at - first;
-  ptrdiff_t missing = leaf.type->scale;
-  if (at != end && *at == '.') {
-    for (++at; at != end && is_digit(*at); ++at, --missing) units = units * 10 + static_cast<uint64_t>(*at - '0');
-  }
-  if (at == end && whole > 0 && missing >= 0 && whole + leaf.type->scale <= max_narrow_precision) {
-    const auto value = static_cast<int64_t>(units) * static_cast<int64_t>(power_of_ten(static_cast<int>(missing)));
-    if (value <= leaf.most) return put(leaf, row, negative ? -value : value);
-  }
-  return parse_trimmed<int64_t, read_exact<int64_t>>(leaf, row, text);
+bool parse_string(Leaf& leaf, Row row, Text text) {
+  leaf.put(row, leaf.column.keep(text));
+  return true;
 }
-
-bool parse_instant(Leaf& leaf, Row row, Text text) {
-  if (const auto instant = parse_common_timestamp(text, leaf.schema->zone)) {
-    return put(leaf, row, micros_of(truncated(*instant, leaf.type->precision)));
-  }
-  return parse_trimmed<int64_t, read_timestamp>(leaf, row, text);
-}
-
-bool parse_string(Leaf& leaf, Row row, Text text) { return put(leaf, row, leaf.column.keep(text)); }
 
 }  // namespace
 
@@ -108,7 +77,7 @@ void choose_parser(Leaf& leaf) {
     leaf.parse = parse_string;
   } else if (type.is(TypeKind::timestamp)) {
     leaf.kind = Leaf::Kind::timestamp;
-    leaf.parse = parse_instant;
+    leaf.parse = parse_trimmed<int64_t, read_timestamp>;
     leaf.fraction_digits = static_cast<unsigned>(std::min(type.precision, 6));
     learn_day(leaf, "1970-01-01 ");
   } else if (type.is(TypeKind::date)) {
@@ -121,7 +90,7 @@ void choose_parser(Leaf& leaf) {
     leaf.parse = parse_trimmed<Int128, read_exact<Int128>>;
   } else {
     leaf.kind = Leaf::Kind::number;
-    leaf.parse = parse_narrow;
+    leaf.parse = parse_trimmed<int64_t, read_exact<int64_t>>;
     leaf.fraction_digits = static_cast<unsigned>(type.scale);
     leaf.most = type.is_integer() ? integer_max(type.kind) : static_cast<int64_t>(power_of_ten(type.precision) - 1);
   }

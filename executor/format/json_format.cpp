@@ -35,7 +35,7 @@ class ObjectDecoder {
   /// The end of the object at `at`, if it has a known layout; the caller then accepts or restarts the row.
   const char* match(const char* at) {
     for (size_t i = 0; i < layouts_.size(); ++i) {
-      if (const char* end = layouts_[i].match(at, piece_.end())) {
+      if (const char* end = at; layouts_[i].match({&end, 1}, piece_.end()) == 1) {
         if (i > 0) std::swap(layouts_[i], layouts_[i - 1]);
         misses_ = 0;
         return end;
@@ -43,6 +43,32 @@ class ObjectDecoder {
       rows_.restart_row();
     }
     return nullptr;
+  }
+
+  /// Accepts the lines at `at` that have the likeliest layout, moves past them and counts them in `line`. It tries more
+  /// at once the longer that has gone well.
+  void accept_like_lines(const char*& at, size_t& line) {
+    if (layouts_.empty() || ++run_ < least_run) return;
+    std::array<const char*, most_lines + 1> starts{at};
+    std::array<const char*, most_lines> cursors;
+    for (size_t count = 0, accepted = 0; accepted == count; at = starts[0] = starts[accepted]) {
+      const size_t wanted = std::min({run_, most_lines, rows_.room()});
+      for (count = 0; count < wanted; ++count) {
+        const size_t size = std::string_view(starts[count], piece_.end()).find('\n');
+        if (size > max_row_bytes) break;
+        cursors[count] = starts[count];
+        starts[count + 1] = starts[count] + size + 1;
+      }
+      if (count == 0) return;
+      const size_t matched = layouts_[0].match({cursors.data(), count}, piece_.end());
+      for (accepted = 0; accepted < matched; ++accepted) {
+        const char* const end = cursors[accepted];
+        if (end + (*end == '\r' ? 2 : 1) != starts[accepted + 1]) break;
+        rows_.accept({++line, {starts[accepted], end}});
+      }
+      run_ = accepted < count ? 0 : run_ + count;
+      if (accepted < count) rows_.restart_row(count - accepted - 1);
+    }
   }
 
   void read(RowOrigin origin) {
@@ -62,6 +88,8 @@ class ObjectDecoder {
  private:
   static constexpr size_t most_layouts = 6;
   static constexpr size_t patience = 32;
+  static constexpr size_t least_run = 8;
+  static constexpr size_t most_lines = 64;
 
   std::string_view piece_;
   RowBuilder& rows_;
@@ -69,6 +97,8 @@ class ObjectDecoder {
   std::optional<JsonRowReader> reader_;
   std::vector<JsonLayout> layouts_;
   size_t misses_ = 0;
+  /// Lines since `accept_like_lines` last met one that it could not take.
+  size_t run_ = 0;
 };
 
 Progress decode_lines(std::string_view piece, bool last, RowBuilder& rows) {
@@ -82,6 +112,7 @@ Progress decode_lines(std::string_view piece, bool last, RowBuilder& rows) {
       if (line_end == piece.end() || *line_end == '\n') {
         rows.accept({line, {at, end}});
         at = line_end + 1;
+        if (at < piece.end()) decoder.accept_like_lines(at, line);
         continue;
       }
       rows.restart_row();

@@ -74,44 +74,65 @@ JsonLayout::JsonLayout(std::string_view row, std::span<const Scalar> scalars, st
   }
 }
 
-inline const char* JsonLayout::Step::take_as_guessed(const char* at, const char* end, Row row) const {
+template <JsonLayout::Guess Likely>
+const char* JsonLayout::Step::take_as_guessed(const char* at, const char* end, Row row) const {
   // What could go on a number is a digit, `.`, `e` or `E`.
   const auto if_number_ends = [](const char* last) {
     return last != nullptr && (*last == ',' || *last == '}' || is_space(*last)) ? last : nullptr;
   };
-  if (guess == Guess::number) return if_number_ends(take_number(*target, row, at));
-  if (guess == Guess::skipped_integer) {
+  if (Likely == Guess::number) return if_number_ends(take_number(*target, row, at));
+  if (Likely == Guess::skipped_integer) {
     const unsigned digits = count_digits(at);
     return digits == 0 || (*at == '0' && digits > 1) ? nullptr : if_number_ends(at + digits);
   }
-  if (guess == Guess::none || *at++ != '"') return nullptr;
-  const char* const last = guess == Guess::timestamp ? take_timestamp(*target, row, at) : find_stop(at, end, '"', '\\');
+  if (Likely == Guess::none || *at++ != '"') return nullptr;
+  const char* const last =
+      Likely == Guess::timestamp ? take_timestamp(*target, row, at) : find_stop(at, end, '"', '\\');
   if (last == nullptr || last >= end || *last != '"') return nullptr;
-  if (guess == Guess::string) put_string(*target, row, {at, last});
+  if (Likely == Guess::string) put_string(*target, row, {at, last});
   return last + 1;
 }
 
-[[gnu::noinline]] const char* JsonLayout::Step::take(const char* at, const char* end, RowBuilder& rows) const {
+[[gnu::noinline]] const char* JsonLayout::Step::take(const char* at, const char* end, Row row) const {
   const bool quoted = *at == '"';
   const char* const first = at + (quoted ? 1 : 0);
   const char* const last = quoted ? find_closing_quote(first, end) : scan_bare_value(first, end);
   if (last == nullptr) return nullptr;
   const bool is_wanted = leaf != skipped && (quoted || *first != 'n');
-  if (is_wanted && (leaf == only_null || !rows.set(leaf, {first, last}))) return nullptr;
+  if (is_wanted && (leaf == only_null || !target->set(row, {first, last}))) return nullptr;
   return last + (quoted ? 1 : 0);
 }
 
-[[gnu::flatten]] const char* JsonLayout::match(const char* at, const char* end) const {
-  const Row row = rows_->row();
-  for (const Step& step : steps_) {
-    at = step.before.match(at, end);
-    if (at == nullptr || at == end) return nullptr;
-    const char* const next = step.take_as_guessed(at, end, row);
-    at = next != nullptr && next <= end ? next : step.take(at, end, *rows_);
-    if (at == nullptr) return nullptr;
+template <JsonLayout::Guess Likely>
+[[gnu::flatten]] size_t JsonLayout::Step::take_all(std::span<const char*> cursors, const char* end, Row first) const {
+  for (Row i = 0; i < cursors.size(); ++i) {
+    const char* const at = before.match(cursors[i], end);
+    if (at == nullptr || at == end) return i;
+    const char* next = take_as_guessed<Likely>(at, end, first + i);
+    if (next == nullptr || next > end) [[unlikely]] {
+      next = take(at, end, first + i);
+      if (next == nullptr) return i;
+    }
+    cursors[i] = next;
   }
-  for (const size_t leaf : present_) rows_->set_present(leaf);
-  return closing_.match(at, end);
+  return cursors.size();
+}
+
+size_t JsonLayout::match(std::span<const char*> cursors, const char* end) const {
+  static constexpr std::array takers{
+      &Step::take_all<Guess::none>,   &Step::take_all<Guess::skipped_string>, &Step::take_all<Guess::skipped_integer>,
+      &Step::take_all<Guess::number>, &Step::take_all<Guess::timestamp>,      &Step::take_all<Guess::string>};
+  const Row first = rows_->row();
+  for (const Step& step : steps_) {
+    cursors = cursors.first((step.*takers[static_cast<size_t>(step.guess)])(cursors, end, first));
+    if (cursors.empty()) break;
+  }
+  for (Row i = 0; i < cursors.size(); ++i) {
+    cursors[i] = closing_.match(cursors[i], end);
+    if (cursors[i] == nullptr) return i;
+    for (const size_t leaf : present_) rows_->leaf(leaf).set_present(first + i);
+  }
+  return cursors.size();
 }
 
 }  // namespace weir

@@ -24,9 +24,11 @@ class JsonLayout {
   /// `present` are the leaves of the `ROW`s that the row has. It decodes into `rows`, which must outlive it.
   JsonLayout(std::string_view row, std::span<const Scalar> scalars, std::vector<size_t> present, RowBuilder& rows);
 
-  /// Decodes the object at `at` into the current row and returns its end. On null, the row must be restarted.
-  /// The text must be valid UTF-8, and padded.
-  const char* match(const char* at, const char* end) const;
+  /// Decodes the objects at `cursors` into the rows from the current one on, which must have room. Returns how many of
+  /// the first match, and moves their cursors to their ends. The other rows must be restarted. It goes a value at a
+  /// time through all objects, since within one, each value must wait for the end of the last. The text must be valid
+  /// UTF-8, and padded.
+  size_t match(std::span<const char*> cursors, const char* end) const;
 
  private:
   class Literal {
@@ -46,9 +48,13 @@ class JsonLayout {
   enum class Guess : uint8_t { none, skipped_string, skipped_integer, number, timestamp, string };
 
   struct Step {
+    /// As `match`, for this value and the text before it.
+    template <Guess Likely>
+    size_t take_all(std::span<const char*> cursors, const char* end, Row first) const;
     /// Each returns the end of the value at `at`, or null. The second takes any that a layout can.
+    template <Guess Likely>
     const char* take_as_guessed(const char* at, const char* end, Row row) const;
-    const char* take(const char* at, const char* end, RowBuilder& rows) const;
+    const char* take(const char* at, const char* end, Row row) const;
 
     Literal before;
     Guess guess;

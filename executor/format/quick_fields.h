@@ -15,12 +15,6 @@ inline constexpr auto small_powers_of_ten = [] {
   return powers;
 }();
 
-inline const char* put_quickly(RowBuilder::Leaf& leaf, Row row, int64_t value, const char* end) {
-  static_cast<int64_t*>(leaf.values)[row] = value;
-  leaf.nulls[row] = 0;
-  return end;
-}
-
 /// Up to 16 digits with no leading zero, and up to 8 of a fraction that the scale holds.
 inline const char* take_number(RowBuilder::Leaf& leaf, Row row, const char* at) {
   const bool negative = *at == '-';
@@ -45,7 +39,9 @@ inline const char* take_number(RowBuilder::Leaf& leaf, Row row, const char* at) 
     }
   }
   const auto value = static_cast<int64_t>(units);
-  return value <= leaf.most ? put_quickly(leaf, row, negative ? -value : value, at) : nullptr;
+  if (value > leaf.most) return nullptr;
+  leaf.put(row, negative ? -value : value);
+  return at;
 }
 
 /// Remembers the `YYYY-MM-DD` and the space or `T` at `at`. Returns false if they are not there.
@@ -72,15 +68,16 @@ inline const char* take_timestamp(RowBuilder::Leaf& leaf, Row row, const char* a
     at += count;
   }
   const int64_t local = leaf.day + static_cast<int64_t>(micros);
-  if (*at == 'Z') return put_quickly(leaf, row, local, at + 1);
-  const Instant instant = leaf.schema->zone.to_instant(LocalTime{Duration{local}});
-  return is_timestamp(instant) ? put_quickly(leaf, row, micros_of(instant), at) : nullptr;
+  const bool is_utc = *at == 'Z';
+  const Instant instant = is_utc ? instant_at(local) : leaf.schema->zone.to_instant(LocalTime{Duration{local}});
+  if (!is_timestamp(instant)) return nullptr;
+  leaf.put(row, micros_of(instant));
+  return at + (is_utc ? 1 : 0);
 }
 
 /// For a field whose end is known.
 inline void put_string(RowBuilder::Leaf& leaf, Row row, std::string_view text) {
-  static_cast<std::string_view*>(leaf.values)[row] = leaf.column.keep_padded(text);
-  leaf.nulls[row] = 0;
+  leaf.put(row, leaf.column.keep_padded(text));
 }
 
 }  // namespace weir

@@ -72,9 +72,9 @@ void RowBuilder::reject(RowOrigin origin, std::string message, const char* place
     bad.column = 1 + count_code_points(recent.substr(line_end + 1));
 }
 
-void RowBuilder::restart_row() {
+void RowBuilder::restart_row(size_t more) {
   for (const Leaf& leaf : leaves_) {
-    if (leaf.parse != nullptr) leaf.nulls[row_] = 1;
+    if (leaf.parse != nullptr) std::fill_n(leaf.nulls + row_, more + 1, 1);
   }
 }
 

@@ -13,13 +13,8 @@ class RowBuilder {
   const InputSchema& schema() const { return schema_; }
 
   /// Returns false if `text` is no value of the leaf's type.
-  bool set(size_t leaf, std::string_view text) {
-    Leaf& target = leaves_[leaf];
-    return target.parse == nullptr || target.parse(target, row_, text);
-  }
-
-  /// Marks a `ROW` as not NULL.
-  void set_present(size_t leaf) { set(leaf, "1"); }
+  bool set(size_t leaf, std::string_view text) { return leaves_[leaf].set(row_, text); }
+  void set_present(size_t leaf) { leaves_[leaf].set_present(row_); }
 
   /// Why `set` failed.
   std::string explain(size_t leaf, std::string_view text) const;
@@ -33,8 +28,8 @@ class RowBuilder {
   }
   void reject(RowOrigin origin, std::string message, const char* place = nullptr);
 
-  /// Forgets what was set in the current row.
-  void restart_row();
+  /// Forgets what was set in the current row, and in so many after it.
+  void restart_row(size_t more = 0);
 
   /// Whether further rows are of any use.
   bool is_stopped() const { return !schema_.skip_bad_rows && !rows_.bad.empty(); }
@@ -45,6 +40,15 @@ class RowBuilder {
   struct Leaf {
     /// Which of quick_fields.h can read it.
     enum class Kind : uint8_t { skipped, number, timestamp, string, other };
+
+    bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
+    /// Marks a `ROW` as not NULL.
+    void set_present(Row row) { set(row, "1"); }
+    template <class T>
+    void put(Row row, T value) {
+      static_cast<T*>(values)[row] = value;
+      nulls[row] = 0;
+    }
 
     Kind kind = Kind::skipped;
     bool (*parse)(Leaf& leaf, Row row, std::string_view text) = nullptr;
@@ -64,6 +68,8 @@ class RowBuilder {
 
   Leaf& leaf(size_t index) { return leaves_[index]; }
   Row row() const { return row_; }
+  /// How many rows can be set before the first of them is accepted.
+  size_t room() const { return capacity_ - row_; }
 
  private:
   void make_room(size_t capacity);

@@ -39,9 +39,7 @@ class Gate {
   Row admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock);
   void reject(std::vector<RejectedRow> rows);
   void add_receipt(Receipt receipt) { receipts_.push_back(std::move(receipt)); }
-  bool has_receipt(const std::string& key) const {
-    return std::ranges::find(receipts_, key, &Receipt::key) != receipts_.end();
-  }
+  const std::vector<Receipt>& receipts() const { return receipts_; }
 
   Watermarks& watermarks() { return watermarks_; }
 

@@ -124,27 +124,6 @@ char* write_date(char* to, int64_t days) {
 
 }  // namespace
 
-std::optional<Instant> parse_common_timestamp(std::string_view text, const TimeZone& zone) {
-  if (text.size() < 19) return std::nullopt;
-  const char* p = text.data();
-  if (p[4] != '-' || p[7] != '-' || (p[10] != ' ' && p[10] != 'T') || p[13] != ':' || p[16] != ':') return std::nullopt;
-  const auto date = make_date(digits_at<4>(p), digits_at<2>(p + 5), digits_at<2>(p + 8));
-  const int h = digits_at<2>(p + 11);
-  const int m = digits_at<2>(p + 14);
-  const int s = digits_at<2>(p + 17);
-  if (!date || (h | m | s) < 0 || h > 23 || m > 59 || s > 59) return std::nullopt;
-  LocalTime time = *date + seconds{h * 3600 + m * 60 + s};
-  text.remove_prefix(19);
-  if (text.starts_with('.')) {
-    text.remove_prefix(1);
-    const auto fraction = take_fraction(text);
-    if (!fraction) return std::nullopt;
-    time += *fraction;
-  }
-  if (text.empty()) return if_in_range(zone.to_instant(time));
-  return text == "Z" ? std::optional{Instant{time.time_since_epoch()}} : std::nullopt;
-}
-
 std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone) {
   const auto date = take_date(text);
   if (!date) return std::nullopt;

@@ -12,9 +12,6 @@ namespace weir {
 /// Text with no offset is read in `zone`.
 std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone);
 
-/// Reads only `YYYY-MM-DD?HH:MM:SS[.fraction][Z]`, and gives what `parse_timestamp` gives, sooner.
-std::optional<Instant> parse_common_timestamp(std::string_view text, const TimeZone& zone);
-
 /// Reads `+05`, `+0530` or `-05:30`.
 std::optional<Duration> parse_utc_offset(std::string_view text);
 

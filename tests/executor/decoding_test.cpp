@@ -142,6 +142,28 @@ TEST(Decoding, QuickFieldsAgreeWithThePlainParsers) {
   EXPECT_LT(accepted, 18'000U);
 }
 
+TEST(Decoding, LinesTakenTogetherAgreeWithThoseTakenAlone) {
+  std::mt19937 random(4);
+  const Lines odd_lines{"",
+                        "{}",
+                        R"({"n":1,"s":"a","d":2} x)",
+                        R"({"n":1,"s":"a","d":null})",
+                        R"({"n":1,"s":"a)",
+                        R"({"n":null,"s":"\n","d":2})",
+                        R"({"n":1,"s":"a","d":2,"ts":"2025-01-01"})"};
+  for (size_t round = 1; round < 200; ++round) {
+    std::string text;
+    for (int line = 0; line < 300; ++line) {
+      const std::string d = random() % round == 0 ? random_value(random, "1.5") : "2.25";
+      text += line > 0 && random() % round == 0
+                  ? odd_lines[random() % odd_lines.size()]
+                  : fmt::format(R"({{"n":{},"s":"{}","d":{}}})", random() % 999, line, line > 0 ? d : "0");
+      text += round % 2 == 0 ? "\n" : "\r\n";
+    }
+    ASSERT_EQ(decode(text + "!\n"), decode(text + "\xff\n")) << text;
+  }
+}
+
 TEST(Decoding, EachWayOfFindingAStopAgreesWithALoop) {
   std::mt19937 random(3);
   for (int round = 0; round < 5000; ++round) {

@@ -48,20 +48,18 @@ TEST(Timestamp, ManySpellingsMeanOneInstant) {
   }
 }
 
-TEST(Timestamp, ImpossibleDatesAreRefusedOnBothPaths) {
+TEST(Timestamp, ImpossibleDatesAreRefused) {
   for (const char* text :
        {"2025-02-29 00:00:00", "2025-13-01 00:00:00", "2025-01-00 00:00:00", "2025-01-01 25:00:00",
         "2025-01-01 00:60:00", "2025-01-01 00:00:00x", "2025-01-01 00:00:0:", "1900-02-29 00:00:00"}) {
     EXPECT_EQ(parse_timestamp(text, {}), std::nullopt) << text;
-    EXPECT_EQ(parse_common_timestamp(text, {}), std::nullopt) << text;
   }
 }
 
-TEST(Timestamp, WhatIsPrintedReadsBackOnBothPaths) {
+TEST(Timestamp, WhatIsPrintedReadsBack) {
   for (Instant time = earliest_timestamp; time < latest_timestamp; time += 9001h + 1234567us) {
     const std::string text = iso_timestamp(time);
     ASSERT_EQ(parse_timestamp(text, {}), time) << text;
-    ASSERT_EQ(parse_common_timestamp(text, {}), time) << text;
   }
 }
 
