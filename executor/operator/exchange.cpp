@@ -61,12 +61,18 @@ void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
   std::vector<Row> order(rows.size());
   const int64_t* times = time_ ? batch.columns[*time_]->values<int64_t>() : nullptr;
   WatermarkCursor watermarks(batch);
+  std::array<size_t, key_group_count> last_index{};
+  last_index.fill(SIZE_MAX);
   for (size_t i = 0; i < rows.size(); ++i) {
     const size_t group = group_of(hashes[i]);
     const Row place = next_row[group]++;
     const auto size = static_cast<uint32_t>(keys[i].size());
-    const uint32_t offset = std::exchange(next_byte[group], next_byte[group] + size);
-    copy_bytes(result.keys.data() + offset, keys[i]);
+    const size_t last = std::exchange(last_index[group], i);
+    const bool repeats = last < i && hashes[last] == hashes[i] && keys[last].size() == size &&
+                         same_bytes(keys[last].data(), keys[i].data(), size);
+    const uint32_t offset =
+        repeats ? result.rows[place - 1].key_offset : std::exchange(next_byte[group], next_byte[group] + size);
+    if (!repeats) copy_bytes(result.keys.data() + offset, keys[i]);
     result.rows[place] = {instant_at(times != nullptr ? times[rows[i]] : 0),
                           judges_rows_ ? watermarks.before(rows[i]) : start_of_time,
                           static_cast<uint32_t>(hashes[i]),

@@ -11,6 +11,7 @@ struct KeyedRow {
   /// The watermark that stood before the row.
   Instant watermark;
   uint32_t hash = 0;
+  /// The same as that of the row before, if its key is.
   uint32_t key_offset = 0;
   uint32_t key_size = 0;
   /// In `KeyedBatch::source`.

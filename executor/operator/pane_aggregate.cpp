@@ -107,10 +107,17 @@ class PaneAggregate final : public KeyedOperator {
     return recent_[0];
   }
 
+  /// Whether `later` is simply added to the same group as `row`, which is in `slice`.
+  bool joins(const KeyedRow& row, const Slice& slice, const KeyedRow& later) const {
+    return later.key_offset == row.key_offset && !plan_.input_retracts && slice.contains(later.time) &&
+           later.watermark < next_forgetting_;
+  }
+
   /// Adds rows up to `end`, or to the first that forgets a window, and returns the next.
   [[gnu::flatten]] Row add_some(const KeyedBatch& input, Row begin, Row end) {
     struct Placed {
-      Row index;
+      Row first;
+      Row last;
       Pane pane;
       StateTable* table;
     };
@@ -122,7 +129,10 @@ class PaneAggregate final : public KeyedOperator {
       const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
       if (place.table != nullptr) {
         place.table->prefetch_index(row.hash);
-        room[count++] = {next, {place.slice.last, place.slice.first}, place.table};
+        const Row first = next;
+        // One task has all rows of a hot key, so those that follow each other share a lookup.
+        while (next + 1 < end && joins(row, place.slice, input.rows[next + 1])) ++next;
+        room[count++] = {first, next, {place.slice.last, place.slice.first}, place.table};
       } else if (place.is_late) {
         late_.push_back(next);
       }
@@ -130,13 +140,14 @@ class PaneAggregate final : public KeyedOperator {
 
     const std::span<const Placed> placed(room.data(), count);
     if (count > 0 && placed[0].table->is_worth_prefetching()) {
-      for (const Placed& each : placed) each.table->prefetch_entry(input.rows[each.index].hash);
+      for (const Placed& each : placed) each.table->prefetch_entry(input.rows[each.first].hash);
     }
-    for (const auto& [index, pane, table] : placed) {
-      const KeyedRow& row = input.rows[index];
+    for (const auto& [first, last, pane, table] : placed) {
+      const KeyedRow& row = input.rows[first];
       const StateRef group{table, table->insert(input.key(row), row.hash).entry};
-      updates_.push_back({group, index, input.sign(row)});
-      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
+      const int32_t sign = input.sign(row);
+      for (Row index = first; index <= last; ++index) updates_.push_back({group, index, sign});
+      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + sign);
       note_touch(pane, group);
     }
     return next;

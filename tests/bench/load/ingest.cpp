@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <deque>
 #include <future>
@@ -14,6 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint64_t request_rows = 10'000;
+constexpr size_t most_under_way = 8;
 
 void create_reference_views(const Target& weir) {
   weir.sql(
@@ -31,8 +33,7 @@ std::vector<std::string> requests_of(uint64_t events) {
 }
 
 /// In order, with a few requests under way, and no faster than `rate` rows a second.
-void send_all(const Target& weir, const std::vector<std::string>& bodies, double rate = 1e12) {
-  constexpr size_t under_way = 4;
+void send_all(const Target& weir, const std::vector<std::string>& bodies, size_t under_way, double rate = 1e12) {
   std::deque<Socket> sockets;
   while (sockets.size() < under_way) sockets.emplace_back(weir.port());
   const auto start = Clock::now();
@@ -78,6 +79,8 @@ Latencies probe(const Target& weir, const std::function<bool(size_t)>& is_done) 
 }
 
 void measure_latency(const std::string& program, const std::vector<std::string>& bodies, double rate) {
+  // The disk would still be busy freeing the last server's files.
+  sync();
   const Target weir(program, "1s");
   create_reference_views(weir);
   weir.sql(
@@ -87,7 +90,7 @@ void measure_latency(const std::string& program, const std::vector<std::string>&
   Latencies idle = probe(weir, [](size_t count) { return count == 2000; });
   fmt::print("row to change, idle: p50 {:.2f} ms, p99 {:.2f} ms; a bare sync: p50 {:.2f} ms, p99 {:.2f} ms\n",
              idle.percentile(50), idle.percentile(99), bare.percentile(50), bare.percentile(99));
-  std::future<void> load = std::async(std::launch::async, [&] { send_all(weir, bodies, rate); });
+  std::future<void> load = std::async(std::launch::async, [&] { send_all(weir, bodies, most_under_way, rate); });
   Latencies busy = probe(weir, [&](size_t) { return load.wait_for(0s) == std::future_status::ready; });
   load.get();
   fmt::print("row to change, at {:.0f} events a second with a checkpoint a second: p50 {:.1f} ms, p99 {:.1f} ms\n",
@@ -100,11 +103,11 @@ void measure_ingest(const std::string& program) {
   constexpr uint64_t events = 10'000'000;
   const std::vector<std::string> bodies = requests_of(events);
   double rate = 0;
-  {
+  for (const size_t under_way : {size_t{1}, size_t{4}, most_under_way}) {
     const Target weir(program);
     create_reference_views(weir);
     const auto start = Clock::now();
-    send_all(weir, bodies);
+    send_all(weir, bodies, under_way);
     weir.sql("ADVANCE WATERMARK ON clicks TO TIMESTAMP '2026-01-02 00:00:00'");
     while (weir.count("SELECT lag_rows AS n FROM sys.sinks") > 0) std::this_thread::sleep_for(5ms);
     rate = events / seconds_since(start);
@@ -112,8 +115,8 @@ void measure_ingest(const std::string& program) {
     if (test::SqliteFile(weir.folder() / "ads.db").query("SELECT SUM(n), COUNT(*) FROM spend_db").at(0) !=
         fmt::format("{},{}", events, writes))
       throw std::runtime_error("SQLite does not have each click once, or a row was written twice");
-    fmt::print("durable ingest: {:.0f} events a second, {} row writes, {:.1f} s of CPU\n", rate, writes,
-               weir.cpu_seconds());
+    fmt::print("durable ingest, {} at a time: {:.0f} events a second, {} row writes, {:.1f} s of CPU\n", under_way,
+               rate, writes, weir.cpu_seconds());
   }
   measure_latency(program, bodies, rate / 2);
   fmt::print("rate {:.0f}\n", rate);
@@ -160,7 +163,7 @@ void measure_many_views(const std::string& program) {
                       "GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE)",
                       view));
     }
-    send_all(weir, bodies);
+    send_all(weir, bodies, most_under_way);
     if (weir.count("SELECT MIN(rows_in) AS n FROM sys.views") != events)
       throw std::runtime_error("a view has missed rows");
     fmt::print("{} filtered views on one stream: {:.0f} ns of CPU an event\n", views,
