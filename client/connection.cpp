@@ -20,96 +20,144 @@ void check(beast::error_code error) {
   if (error) throw std::system_error(error);
 }
 
+using Clock = std::chrono::steady_clock;
+using Result = std::optional<beast::error_code>;
+
+/// Runs one connection's operations on the caller's thread.
+class Waiter {
+ public:
+  explicit Waiter(CancelCheck is_cancelled) : is_cancelled_(std::move(is_cancelled)) {}
+
+  asio::io_context& context() { return context_; }
+
+  /// The handler of every operation.
+  struct Into {
+    Result* result;
+
+    template <class... Rest>
+    void operator()(beast::error_code error, const Rest&... /*rest*/) const {
+      *result = error;
+    }
+  };
+
+  /// Returns whether there is a result by the deadline.
+  bool wait_until(const Result& result, Clock::time_point deadline) {
+    context_.restart();
+    do {
+      if (is_cancelled_ && is_cancelled_())
+        throw std::system_error(std::make_error_code(std::errc::operation_canceled));
+      context_.run_one_until(std::min(deadline, Clock::now() + std::chrono::milliseconds{50}));
+    } while (!result && Clock::now() < deadline);
+    if (!result) context_.poll();
+    return result.has_value();
+  }
+
+  /// Calls `start` with a handler, and waits for that.
+  template <class Start>
+  beast::error_code run(Start start, Clock::time_point deadline = Clock::time_point::max()) {
+    result_.reset();
+    start(Into{&result_});
+    wait_until(result_, deadline);
+    return result_.value_or(asio::error::timed_out);
+  }
+
+ private:
+  asio::io_context context_{1};
+  CancelCheck is_cancelled_;
+  Result result_;
+};
+
+Clock::time_point greeting_deadline() { return Clock::now() + std::chrono::seconds{10}; }
+
 /// Returns the value for `Host`.
-std::string connect(Tcp::socket& socket, const Address& address) {
+std::string connect(Tcp::socket& socket, const Address& address, Waiter& waiter) {
   const std::string port = std::to_string(address.port);
   beast::error_code error;
   const auto endpoints = Tcp::resolver(socket.get_executor()).resolve(address.host, port, error);
   check(error);
-  asio::connect(socket, endpoints, error);
-  check(error);
-  socket.set_option(Tcp::no_delay(true));
+  check(waiter.run([&](Waiter::Into done) { asio::async_connect(socket, endpoints, done); }, greeting_deadline()));
+  socket.set_option(Tcp::no_delay(true), error);
+  socket.set_option(Tcp::socket::keep_alive(true), error);
   return (address.host.find(':') == std::string::npos ? address.host : '[' + address.host + ']') + ':' + port;
 }
 
 }  // namespace
 
 struct HttpConnection::Socket {
-  asio::io_context context;
-  Tcp::socket stream{context};
+  explicit Socket(CancelCheck is_cancelled) : waiter(std::move(is_cancelled)) {}
+
+  Waiter waiter;
+  Tcp::socket stream{waiter.context()};
   beast::flat_buffer buffer;
   std::string host;
+  // These outlive a call that is cancelled, as its operation does.
+  http::request<http::string_body> request;
+  std::unique_ptr<http::response_parser<http::string_body>> parser;
 };
 
-HttpConnection::HttpConnection(const Address& address) : socket_(std::make_unique<Socket>()) {
-  socket_->host = connect(socket_->stream, address);
+HttpConnection::HttpConnection(const Address& address, CancelCheck is_cancelled)
+    : socket_(std::make_unique<Socket>(std::move(is_cancelled))) {
+  socket_->host = connect(socket_->stream, address, socket_->waiter);
+  socket_->buffer.reserve(size_t{64} << 10U);
 }
 
 HttpConnection::~HttpConnection() = default;
 
 Response HttpConnection::request(const std::string& method, const std::string& target, std::string body,
-                                 const Headers& headers) {
-  http::request<http::string_body> message(http::string_to_verb(method), target, 11, std::move(body));
-  message.set(http::field::host, socket_->host);
-  for (const auto& [name, value] : headers) message.set(name, value);
-  message.prepare_payload();
-  beast::error_code error;
-  http::write(socket_->stream, message, error);
-  check(error);
+                                 const Headers& headers, const std::function<void(std::string_view)>& take_body) {
+  Socket& socket = *socket_;
+  socket.request = {http::string_to_verb(method), target, 11, std::move(body)};
+  socket.request.set(http::field::host, socket.host);
+  for (const auto& [name, value] : headers) socket.request.set(name, value);
+  socket.request.prepare_payload();
+  check(socket.waiter.run([&](Waiter::Into done) { http::async_write(socket.stream, socket.request, done); }));
 
-  http::response_parser<http::string_body> parser;
+  auto& parser = *(socket.parser = std::make_unique<http::response_parser<http::string_body>>());
   parser.body_limit(UINT64_MAX);
-  http::read(socket_->stream, socket_->buffer, parser, error);
-  check(error);
+  parser.skip(method == "HEAD");
+  while (!parser.is_done()) {
+    check(socket.waiter.run(
+        [&](Waiter::Into done) { http::async_read_some(socket.stream, socket.buffer, parser, done); }));
+    if (!take_body || parser.get().result() != http::status::ok) continue;
+    take_body(parser.get().body());
+    parser.get().body().clear();
+  }
   Response response{parser.get().result_int(), {}, std::move(parser.get().body())};
   for (const auto& field : parser.get()) response.headers.emplace(field.name_string(), field.value());
   return response;
 }
 
 struct WebSocketConnection::Socket {
-  asio::io_context context;
-  beast::flat_buffer buffer;
-  beast::websocket::stream<Tcp::socket, false> stream{context};
-  bool is_reading = false;
-  std::optional<beast::error_code> read_result;
+  explicit Socket(CancelCheck is_cancelled) : waiter(std::move(is_cancelled)) {}
 
-  /// Runs handlers until `is_done`, or else the deadline.
-  template <class Condition>
-  void run_until(Condition is_done, std::chrono::steady_clock::time_point deadline) {
-    context.restart();
-    context.poll();
-    while (!is_done() && context.run_one_until(deadline) > 0) {
-    }
-  }
+  Waiter waiter;
+  beast::flat_buffer buffer;
+  beast::websocket::stream<Tcp::socket, false> stream{waiter.context()};
+  bool is_reading = false;
+  Result read_result;
 };
 
-WebSocketConnection::WebSocketConnection(const Address& address) : socket_(std::make_unique<Socket>()) {
-  const std::string host = connect(socket_->stream.next_layer(), address);
+WebSocketConnection::WebSocketConnection(const Address& address, CancelCheck is_cancelled)
+    : socket_(std::make_unique<Socket>(std::move(is_cancelled))) {
+  const std::string host = connect(socket_->stream.next_layer(), address, socket_->waiter);
   socket_->stream.read_message_max(0);
-  beast::error_code error;
-  socket_->stream.handshake(host, "/v1/ws", error);
-  check(error);
+  check(socket_->waiter.run([&](Waiter::Into done) { socket_->stream.async_handshake(host, "/v1/ws", done); },
+                            greeting_deadline()));
 }
 
 WebSocketConnection::~WebSocketConnection() = default;
 
 void WebSocketConnection::send(const std::string& message) {
-  std::optional<beast::error_code> result;
-  socket_->stream.async_write(asio::buffer(message), [&result](beast::error_code error, size_t) { result = error; });
-  socket_->run_until([&result] { return result.has_value(); }, std::chrono::steady_clock::time_point::max());
-  check(result.value_or(asio::error::operation_aborted));
+  check(socket_->waiter.run([&](Waiter::Into done) { socket_->stream.async_write(asio::buffer(message), done); }));
 }
 
 std::optional<std::string> WebSocketConnection::receive(std::chrono::milliseconds timeout) {
   Socket& socket = *socket_;
-  if (!std::exchange(socket.is_reading, true)) {
-    socket.stream.async_read(socket.buffer, [&socket](beast::error_code error, size_t) { socket.read_result = error; });
-  }
-  socket.run_until([&socket] { return socket.read_result.has_value(); }, std::chrono::steady_clock::now() + timeout);
-  const std::optional<beast::error_code> result = std::exchange(socket.read_result, std::nullopt);
-  if (!result) return std::nullopt;
+  if (!std::exchange(socket.is_reading, true))
+    socket.stream.async_read(socket.buffer, Waiter::Into{&socket.read_result});
+  if (!socket.read_result && !socket.waiter.wait_until(socket.read_result, Clock::now() + timeout)) return std::nullopt;
   socket.is_reading = false;
-  check(*result);
+  check(std::exchange(socket.read_result, std::nullopt).value());
   std::string message = beast::buffers_to_string(socket.buffer.data());
   socket.buffer.clear();
   return message;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,9 @@ struct Address {
   uint16_t port = 7878;
 };
 
+/// Asked many times a second while a call waits. If it returns true, the call throws `operation_canceled`.
+using CancelCheck = std::function<bool()>;
+
 using Headers = std::map<std::string, std::string>;
 
 struct Response {
@@ -25,13 +29,14 @@ struct Response {
 /// One HTTP connection, kept open between requests. Calls block, and throw `std::system_error` if the network fails.
 class HttpConnection {
  public:
-  explicit HttpConnection(const Address& address);
+  explicit HttpConnection(const Address& address, CancelCheck is_cancelled = {});
   HttpConnection(const HttpConnection&) = delete;
   HttpConnection& operator=(const HttpConnection&) = delete;
   ~HttpConnection();
 
+  /// If there is a `take_body`, it gets the body of a successful reply as that comes.
   Response request(const std::string& method, const std::string& target, std::string body = {},
-                   const Headers& headers = {});
+                   const Headers& headers = {}, const std::function<void(std::string_view)>& take_body = {});
 
  private:
   struct Socket;
@@ -42,7 +47,7 @@ class HttpConnection {
 /// A WebSocket to `/v1/ws`, for text messages. Calls block, and throw `std::system_error` if the network fails.
 class WebSocketConnection {
  public:
-  explicit WebSocketConnection(const Address& address);
+  explicit WebSocketConnection(const Address& address, CancelCheck is_cancelled = {});
   WebSocketConnection(const WebSocketConnection&) = delete;
   WebSocketConnection& operator=(const WebSocketConnection&) = delete;
   ~WebSocketConnection();

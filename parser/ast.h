@@ -190,6 +190,11 @@ struct Select {
 
 struct Explain {
   TableSource source;
+  bool analyzes = false;
+};
+
+struct Subscribe {
+  TableSource source;
 };
 
 struct AdvanceWatermark {
@@ -231,7 +236,7 @@ struct Savepoint {
 
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, AlterStream, Insert, Explain, AdvanceWatermark, Show,
-               ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint>
+               ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
       node;
   Span span;
 };

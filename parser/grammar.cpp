@@ -179,8 +179,10 @@ struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Parens<Co
                      Commas<Make<Kind::values_row, Parens<Commas<Expression>>>>> {};
 struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
-struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Refuse<"EXPLAIN ANALYZE", Is<"ANALYZE">>>,
-                      opt<Phrase<"PLAN", "FOR">>, Subject> {};
+struct Explain
+    : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>, Subject> {
+};
+struct Subscribe : Make<Kind::subscribe, Is<"SUBSCRIBE">, sor<seq<Is<"TO">, Subject>, Subject>> {};
 struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
 struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
 struct Show : Make<Kind::show, Is<"SHOW">,
@@ -195,10 +197,11 @@ struct MissingStatement
           Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>,
 
           Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
-          Refuse<"SUBSCRIBE in a script", Is<"SUBSCRIBE">>, Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>,
-          Refuse<"VALUES as a query", Is<"VALUES">>, Refuse<"a statement in parentheses", Is<"(">>> {};
-struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Alter, Savepoint, Insert, Explain,
-                       Advance, ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
+          Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>, Refuse<"VALUES as a query", Is<"VALUES">>,
+          Refuse<"a statement in parentheses", Is<"(">>> {};
+struct Statement
+    : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Alter, Savepoint, Insert, Explain, Subscribe,
+          Advance, ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};

@@ -88,7 +88,9 @@ decltype(ast::Statement::node) build_statement(Node node) {
     case Kind::insert:
       return build_insert(node);
     case Kind::explain:
-      return ast::Explain{build_source(node)};
+      return ast::Explain{build_source(node), node.has(Kind::analyze)};
+    case Kind::subscribe:
+      return ast::Subscribe{build_source(node)};
     case Kind::advance:
       return ast::AdvanceWatermark{name_in(node), build_expression(node.get(Kind::expression))};
     case Kind::show:

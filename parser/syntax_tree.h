@@ -75,6 +75,8 @@ enum class Kind : uint8_t {
   insert,
   values_row,
   explain,
+  analyze,
+  subscribe,
   advance,
   show,
   show_create,

@@ -1,15 +1,17 @@
+#include "planner/explain.h"
+
 #include <fmt/core.h>
 
 #include <ranges>
 
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
-#include "planner/physical_plan.h"
 
 namespace weir {
 namespace {
 
 using Lines = std::vector<std::string>;
+using Operators = std::vector<OperatorText>;
 
 std::string listed(const Lines& items) { return '[' + joined(items, ", ") + ']'; }
 
@@ -40,52 +42,52 @@ struct Describer {
                                                                   : "freed by the watermark");
   }
 
-  Lines operator()(const Scan& /*scan*/) const { return {}; }
+  Operators operator()(const Scan& /*scan*/) const { return {}; }
 
-  Lines operator()(const Filter& filter) const { return {"Filter " + to_string(filter.condition, leaves)}; }
+  Operators operator()(const Filter& filter) const {
+    return {{"Filter", to_string(filter.condition, leaves), threads}};
+  }
 
-  Lines operator()(const Project& project) const {
+  Operators operator()(const Project& project) const {
     Lines columns;
     for (const auto& column : project.columns) {
       if (column) columns.push_back(to_string(*column, leaves));
     }
-    return {"Project " + listed(columns)};
+    return {{"Project", listed(columns), threads}};
   }
 
-  Lines operator()(const AssignWindows& assign) const {
-    return {fmt::format("AssignWindows {} on {}", to_string(assign.window), leaves[assign.time].name)};
+  Operators operator()(const AssignWindows& assign) const {
+    return {{"AssignWindows", fmt::format("{} on {}", to_string(assign.window), leaves[assign.time].name), threads}};
   }
 
-  Lines operator()(const Aggregate& aggregate) const {
+  Operators operator()(const Aggregate& aggregate) const {
     static constexpr std::array emits{"ON WINDOW CLOSE", "FINAL", "CHANGES"};
     const WindowKind kind = aggregate.window.kind;
     Lines calls;
     for (const AggregateCall& call : aggregate.calls) calls.push_back(text(call));
-    Lines lines{
-        fmt::format("{}Aggregate {}",
-                    kind == WindowKind::session ? "Session"
-                    : kind == WindowKind::count ? "Count"
-                                                : "Pane",
-                    listed(calls)),
-        "| window: " + to_string(aggregate.window) + (aggregate.time ? " on " + leaves[*aggregate.time].name : "")};
+    Lines notes{"window: " + to_string(aggregate.window) +
+                (aggregate.time ? " on " + leaves[*aggregate.time].name : "")};
     if (aggregate.lateness != Duration{}) {
-      lines.push_back("| allowed lateness: " +
+      notes.push_back("allowed lateness: " +
                       (aggregate.lateness == forever ? "unbounded" : to_string(aggregate.lateness)));
     }
-    lines.push_back(fmt::format("| emit: {}; input: {}; output: {}", emits.at(static_cast<size_t>(aggregate.emit)),
+    notes.push_back(fmt::format("emit: {}; input: {}; output: {}", emits.at(static_cast<size_t>(aggregate.emit)),
                                 aggregate.input_retracts ? "retracts" : "append-only",
                                 aggregate.retracts ? "retracts" : "append-only"));
-    lines.push_back("| state: " + state_of(aggregate));
-    lines.push_back(fmt::format("Exchange keys={} parallelism={}", listed(texts(aggregate.keys)),
-                                aggregate.keys.empty() ? 1 : threads));
-    return lines;
+    notes.push_back("state: " + state_of(aggregate));
+    const size_t parallelism = aggregate.keys.empty() ? 1 : threads;
+    return {{"Exchange", fmt::format("keys={} parallelism={}", listed(texts(aggregate.keys)), parallelism), threads},
+            {kind == WindowKind::session ? "SessionAggregate"
+             : kind == WindowKind::count ? "CountAggregate"
+                                         : "PaneAggregate",
+             listed(calls), parallelism, notes}};
   }
 
-  Lines operator()(const Sort& sort) const {
+  Operators operator()(const Sort& sort) const {
     Lines keys;
     for (const SortKey& key : sort.keys) keys.push_back(leaves[key.leaf].name + (key.descending ? " DESC" : ""));
-    const std::string limit = sort.limit ? fmt::format(" limit={}", *sort.limit) : "";
-    return {(keys.empty() ? "Limit" : "Sort " + listed(keys)) + limit + " parallelism=1"};
+    const std::string limit = sort.limit ? fmt::format("limit={} ", *sort.limit) : "";
+    return {{keys.empty() ? "Limit" : "Sort", (keys.empty() ? "" : listed(keys) + ' ') + limit + "parallelism=1"}};
   }
 };
 
@@ -95,25 +97,32 @@ std::string describe_scan(const PhysicalPlan& plan, size_t threads) {
   for (size_t i = 0; i < plan.scanned.size(); ++i) {
     if (plan.scanned[i]) columns.push_back(plan.scan_leaves[i].name);
   }
-  return fmt::format("Scan {}{} columns={} parallelism={}", sources.at(static_cast<size_t>(plan.scan.source)),
+  return fmt::format("{}{} columns={} parallelism={}", sources.at(static_cast<size_t>(plan.scan.source)),
                      plan.scan.name, listed(columns), threads);
 }
 
 }  // namespace
 
-std::vector<std::string> explain(const PhysicalPlan& plan, size_t threads) {
+std::vector<OperatorText> describe_operators(const PhysicalPlan& plan, size_t threads) {
+  Operators operators{{"Scan", describe_scan(plan, threads), threads}};
+  for (const Step& step : plan.steps)
+    std::ranges::move(std::visit(Describer{step.input_leaves, threads}, step.operation), std::back_inserter(operators));
   Lines key;
   for (const size_t leaf : plan.output.full_key()) key.push_back(plan.output.leaves[leaf].name);
-  Lines lines{fmt::format("Output {} key={}{}", listed(names_of(plan.output.schema)), listed(key),
-                          plan.publish_every == Duration{} ? "" : " every=" + to_string(plan.publish_every))};
+  operators.push_back(
+      {"Output", fmt::format("{} key={}{}", listed(names_of(plan.output.schema)), listed(key),
+                             plan.publish_every == Duration{} ? "" : " every=" + to_string(plan.publish_every))});
+  return operators;
+}
+
+std::vector<std::string> explain(std::span<const OperatorText> operators) {
+  Lines lines;
   std::string indent;
-  for (const Step& step : std::views::reverse(plan.steps)) {
-    for (const std::string& line : std::visit(Describer{step.input_leaves, threads}, step.operation)) {
-      if (!line.starts_with('|')) indent += "  ";
-      lines.push_back(indent + line);
-    }
+  for (const OperatorText& each : std::views::reverse(operators)) {
+    lines.push_back(fmt::format("{}{} {}", indent, each.name, each.detail));
+    for (const std::string& note : each.notes) lines.push_back(fmt::format("{}| {}", indent, note));
+    indent += "  ";
   }
-  lines.push_back(indent + "  " + describe_scan(plan, threads));
   return lines;
 }
 

@@ -66,7 +66,4 @@ struct PhysicalPlan {
 /// Orders the operators, gives them ids and drops the columns that nothing reads.
 PhysicalPlan make_physical(LogicalNode root, bool keep_key, bool keep_late_rows);
 
-/// One line an operator, from the output down to the scan.
-std::vector<std::string> explain(const PhysicalPlan& plan, size_t threads);
-
 }  // namespace weir

@@ -8,8 +8,12 @@ namespace weir {
 /// What `SET` changes. It lasts for a script, and is stored with what is created under it.
 struct Settings {
   static constexpr std::string_view zone_key = "table.local-time-zone";
+  static constexpr std::string_view counting_key = "sys.count-files";
+  static std::vector<std::string> keys() { return {std::string(zone_key), std::string(counting_key)}; }
 
   TimeZone zone;
+  /// Whether `sys.*` first reads the input that ends and that no statement has read. Nothing stored depends on it.
+  bool counts_files = true;
 
   /// Throws a UserError for an unknown key or a bad value.
   void set(const ast::Option& setting);

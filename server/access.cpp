@@ -32,13 +32,15 @@ bool is_loopback(std::string_view host) {
   return same_name(host, "localhost");
 }
 
+bool is_allowed_origin(const std::string& origin) { return is_loopback_origin(origin); }
+
 void check_access(const RequestHead& head) {
   if (!head.host || !is_loopback_origin("http://" + *head.host)) {
     throw UserError(ErrorCode::forbidden,
                     fmt::format("the Host {} is not a loopback address; use localhost or 127.0.0.1",
                                 shown(head.host.value_or(""))));
   }
-  if (head.origin && !is_loopback_origin(*head.origin)) {
+  if (head.origin && !is_allowed_origin(*head.origin)) {
     throw UserError(ErrorCode::forbidden, fmt::format("the Origin {} is not a loopback address", shown(*head.origin)));
   }
 }

@@ -4,14 +4,15 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/message.hpp>
 
-#include "executor/engine/engine.h"
+#include "server/services.h"
 
 namespace weir {
 
 // Each takes over a socket, and returns at once. All sockets belong to the one thread that runs their context.
 
-void serve_http(boost::asio::ip::tcp::socket socket, Engine& engine);
+void serve_http(boost::asio::ip::tcp::socket socket, const Services& services);
 void serve_websocket(boost::asio::ip::tcp::socket socket,
-                     const boost::beast::http::request<boost::beast::http::empty_body>& upgrade, Engine& engine);
+                     const boost::beast::http::request<boost::beast::http::empty_body>& upgrade,
+                     const Services& services);
 
 }  // namespace weir

@@ -1,10 +1,14 @@
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
 #include <spdlog/spdlog.h>
 
+#include <condition_variable>
+
 #include "parser/value/text.h"
+#include "server/access.h"
 #include "server/connections.h"
 #include "server/routes.h"
 #include "server/wire.h"
@@ -37,11 +41,25 @@ RequestHead head_of(const http::request<http::string_body>& request) {
 }
 
 /// Reads requests and writes their replies, one at a time.
-class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
+class HttpConnection final : public Responder, public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(asio::ip::tcp::socket socket, Engine& engine) : stream_(std::move(socket)), engine_(engine) {}
+  HttpConnection(asio::ip::tcp::socket socket, const Services& services)
+      : stream_(std::move(socket)), services_(services), member_(services.traffic.http_connections.join()) {}
+
+  void reply(HttpReply reply) override {
+    on_own_thread([this, reply = std::move(reply)]() mutable { send(std::move(reply)); });
+  }
+
+  void send_part(std::string part) override { queue_part(std::move(part), Ending::more); }
+  void end_parts(std::string last, bool is_whole) override {
+    queue_part(std::move(last), is_whole ? Ending::whole : Ending::broken);
+  }
+  std::stop_token abandoned() const override { return abandoned_.get_token(); }
 
   void read_head() {
+    route_ = {};
+    origin_.reset();
+    began_.reset();
     parser_ = std::make_unique<Parser>();
     parser_->body_limit(UINT64_MAX);
     parser_->header_limit(uint32_t{64} << 10U);
@@ -49,7 +67,9 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
  private:
+  using Serializer = http::response_serializer<http::buffer_body>;
   using Parser = http::request_parser<http::string_body>;
+  enum class Ending : uint8_t { more, whole, broken };
   using Step = void (HttpConnection::*)(beast::error_code);
   /// One type for every step, so that Beast's operations are compiled once.
   struct Then {
@@ -60,6 +80,11 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   };
 
   Then then(Step step) { return {shared_from_this(), step}; }
+
+  template <class Task>
+  void on_own_thread(Task task) {
+    asio::post(stream_.get_executor(), [self = shared_from_this(), task = std::move(task)]() mutable { task(); });
+  }
 
   beast::tcp_stream& patient_stream() {
     stream_.expires_after(patience);
@@ -77,19 +102,23 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
 
   void on_head(beast::error_code error) {
     if (error) return on_read_error(error);
-    std::variant<Route, HttpReply> routed = route_request(head_of(parser_->get()));
+    began_ = std::chrono::steady_clock::now();
+    const RequestHead head = head_of(parser_->get());
+    origin_ = head.origin;
+    std::variant<Route, HttpReply> routed = route_request(head, services_);
     if (auto* refusal = std::get_if<HttpReply>(&routed)) return send(std::move(*refusal));
     route_ = std::get<Route>(std::move(routed));
-    if (route_.kind == Route::Kind::websocket) {
+    if (!route_.serve) {
       return serve_websocket(stream_.release_socket(),
-                             http::request<http::empty_body>(std::move(parser_->get().base())), engine_);
+                             http::request<http::empty_body>(std::move(parser_->get().base())), services_);
     }
     if (parser_->content_length().value_or(0) > route_.body_limit) return send(body_too_large(route_));
     parser_->body_limit(route_.body_limit);
     if (parser_->is_done() || !beast::iequals(parser_->get()[http::field::expect], "100-continue"))
       return read_body({});
     response_ = {http::status::continue_, 11};
-    write(&HttpConnection::read_body);
+    serializer_ = std::make_unique<Serializer>(response_);
+    write({}, false, &HttpConnection::read_body);
   }
 
   void read_body(beast::error_code error) {
@@ -101,45 +130,97 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
       parser_->get().body().reserve(parser_->content_length().value_or(0) + text_padding);
       return http::async_read_some(patient_stream(), buffer_, *parser_, then(&HttpConnection::read_body));
     }
-    serve_request(engine_, std::move(route_), std::move(parser_->get().body()),
-                  [self = shared_from_this()](HttpReply reply) mutable {
-                    const auto executor = self->stream_.get_executor();
-                    asio::post(executor, [self = std::move(self), reply = std::move(reply)]() mutable {
-                      self->send(std::move(reply));
-                    });
-                  });
+    is_serving_ = true;
+    route_.serve(std::move(parser_->get().body()), shared_from_this());
+    if (route_.name == "sql") watch_for_leaving();
+  }
+
+  /// Reading would take the next request's bytes, so this peeks now and then.
+  void watch_for_leaving() {
+    watch_.expires_after(std::chrono::milliseconds{200});
+    watch_.async_wait([weak = weak_from_this()](beast::error_code error) {
+      const auto self = weak.lock();
+      if (error || !self || !self->is_serving_) return;
+      char byte = 0;
+      const ssize_t count = recv(self->stream_.socket().native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT);
+      if (count > 0 || (count < 0 && errno == EAGAIN)) return self->watch_for_leaving();
+      self->abandoned_.request_stop();
+    });
+  }
+
+  void begin_response(const HttpReply& reply) {
+    const bool has_head = parser_->is_header_done();
+    response_ = {static_cast<http::status>(reply.status), has_head ? parser_->get().version() : 11};
+    response_.set(http::field::content_type, reply.content_type);
+    response_.set("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : reply.headers) response_.set(name, value);
+    if (origin_ && is_allowed_origin(*origin_)) {
+      response_.set(http::field::access_control_allow_origin, *origin_);
+      response_.set(http::field::vary, "Origin");
+    }
+    response_.keep_alive(parser_->is_done() && parser_->keep_alive());
+    serializer_ = std::make_unique<Serializer>(response_);
+    if (began_) services_.traffic.add_request(route_.name, reply.status, std::chrono::steady_clock::now() - *began_);
   }
 
   void send(HttpReply reply) {
     if (reply.status == 500) spdlog::error("{}", reply.body);
-    response_ = {static_cast<http::status>(reply.status), 11, std::move(reply.body += '\n')};
-    response_.set(http::field::content_type, "application/json");
-    response_.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : reply.headers) response_.set(name, value);
-    response_.version(parser_->is_header_done() ? parser_->get().version() : 11);
-    response_.keep_alive(parser_->is_done() && parser_->keep_alive());
-    response_.prepare_payload();
-    if (parser_->is_header_done() && parser_->get().method() == http::verb::head) response_.body().clear();
-    write(&HttpConnection::on_sent);
+    if (reply.content_type == HttpReply{}.content_type) reply.body += '\n';
+    is_serving_ = false;
+    begin_response(reply);
+    response_.content_length(reply.body.size());
+    if (parser_->is_header_done() && parser_->get().method() == http::verb::head) reply.body.clear();
+    write(std::move(reply.body), false, &HttpConnection::on_sent);
   }
 
-  void write(Step next) {
-    serializer_ = std::make_unique<http::response_serializer<http::string_body>>(response_);
+  /// For the script's thread.
+  void queue_part(std::string part, Ending ending) {
+    std::unique_lock lock(mutex_);
+    if (!part_sent_.wait(lock, abandoned(), [this] { return !is_sending_part_; })) return;
+    is_sending_part_ = ending != Ending::whole;
+    on_own_thread([this, part = std::move(part), ending]() mutable { write_part(std::move(part), ending); });
+  }
+
+  void write_part(std::string part, Ending ending) {
+    if (!serializer_ || serializer_->is_done()) {
+      begin_response({});
+      // HTTP/1.0 has no chunks, so the end of the connection is that of the body.
+      response_.version() == 11 ? response_.chunked(true) : response_.keep_alive(false);
+    }
+    is_serving_ = ending == Ending::more;
+    write(std::move(part), ending != Ending::whole,
+          ending == Ending::more    ? &HttpConnection::on_part_sent
+          : ending == Ending::whole ? &HttpConnection::on_sent
+                                    : &HttpConnection::hang_up);
+  }
+
+  void on_part_sent(beast::error_code /*error*/) {
+    const std::lock_guard lock(mutex_);
+    is_sending_part_ = false;
+    part_sent_.notify_one();
+  }
+
+  void write(std::string body, bool has_more, Step next) {
+    body_ = std::move(body);
+    response_.body() = {body_.empty() ? nullptr : body_.data(), body_.size(), has_more};
     after_write_ = next;
     write_more({});
   }
 
   void write_more(beast::error_code error) {
-    if (error) return;
-    if (!serializer_->is_done())
-      return http::async_write_some(patient_stream(), *serializer_, then(&HttpConnection::write_more));
-    (this->*after_write_)({});
+    if (error == http::error::need_buffer || (!error && serializer_->is_done())) {
+      body_ = std::string();
+      (this->*after_write_)({});
+    } else if (error) {
+      abandoned_.request_stop();
+    } else {
+      http::async_write_some(patient_stream(), *serializer_, then(&HttpConnection::write_more));
+    }
   }
 
-  void on_sent(beast::error_code /*error*/) {
-    const bool keeps_alive = response_.keep_alive();
-    response_ = {};
-    if (keeps_alive) return read_head();
+  void on_sent(beast::error_code /*error*/) { response_.keep_alive() ? read_head() : hang_up({}); }
+
+  void hang_up(beast::error_code /*error*/) {
     beast::error_code ignored;
     stream_.socket().shutdown(asio::ip::tcp::socket::shutdown_send, ignored);
     stream_.expires_after(std::chrono::seconds{10});
@@ -153,19 +234,32 @@ class HttpConnection : public std::enable_shared_from_this<HttpConnection> {
   }
 
   beast::tcp_stream stream_;
-  Engine& engine_;
+  const Services& services_;
+  Census::Member member_;
   beast::flat_buffer buffer_;
   std::unique_ptr<Parser> parser_;
   Route route_;
-  http::response<http::string_body> response_;
-  std::unique_ptr<http::response_serializer<http::string_body>> serializer_;
+  std::optional<std::string> origin_;
+  std::optional<std::chrono::steady_clock::time_point> began_;
+  http::response<http::buffer_body> response_;
+  std::string body_;
+  std::unique_ptr<Serializer> serializer_;
   Step after_write_ = nullptr;
+
+  /// Whether the route has still to end its reply.
+  bool is_serving_ = false;
+  asio::steady_timer watch_{stream_.get_executor()};
+  std::stop_source abandoned_;
+  std::stop_callback<std::function<void()>> on_stopping_{services_.stopping, [this] { abandoned_.request_stop(); }};
+  std::mutex mutex_;
+  std::condition_variable_any part_sent_;
+  bool is_sending_part_ = false;
 };
 
 }  // namespace
 
-void serve_http(asio::ip::tcp::socket socket, Engine& engine) {
-  std::make_shared<HttpConnection>(std::move(socket), engine)->read_head();
+void serve_http(asio::ip::tcp::socket socket, const Services& services) {
+  std::make_shared<HttpConnection>(std::move(socket), services)->read_head();
 }
 
 }  // namespace weir

@@ -18,11 +18,11 @@ struct RequestHead {
   bool wants_websocket = false;
 };
 
-/// Its body is JSON.
 struct HttpReply {
   unsigned status = 200;
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers{};
+  std::string_view content_type = "application/json";
 };
 
 }  // namespace weir

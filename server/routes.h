@@ -1,7 +1,9 @@
 #pragma once
 
-#include "executor/engine/engine.h"
-#include "server/http_message.h"
+#include <variant>
+
+#include "server/responder.h"
+#include "server/services.h"
 
 namespace weir {
 
@@ -9,20 +11,16 @@ inline constexpr size_t max_body_bytes = size_t{256} << 20U;
 
 /// A request that has been accepted as far as its head goes.
 struct Route {
-  enum class Kind : uint8_t { health, sql, ingest, websocket };
-
-  Kind kind = Kind::health;
+  /// For metrics.
+  std::string_view name = "other";
+  /// Takes the body, on the sockets' thread, and never blocks. Null for a WebSocket.
+  std::function<void(std::string, const std::shared_ptr<Responder>&)> serve{};
   size_t body_limit = 0;
-  /// With no body yet.
-  IngestRequest ingest{};
 };
 
 /// Decides before the body is read, so that a refusal costs nothing.
-std::variant<Route, HttpReply> route_request(const RequestHead& head);
+std::variant<Route, HttpReply> route_request(const RequestHead& head, const Services& services);
 
 HttpReply body_too_large(const Route& route);
-
-/// Never blocks. `reply` is called once, on any thread.
-void serve_request(Engine& engine, Route route, std::string body, std::function<void(HttpReply)> reply);
 
 }  // namespace weir

@@ -50,7 +50,12 @@ Tcp::acceptor listen_on(asio::io_context& context, const std::string& address) {
 /// The engine goes first, because its threads post to the context until they end.
 struct Server::Parts {
   Parts(const std::string& address, EngineOptions options)
-      : acceptor(listen_on(context, address)), engine(std::move(options)) {}
+      : acceptor(listen_on(context, address)),
+        engine(std::move(options)),
+        services{engine, traffic, stopping.get_token()} {}
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+  ~Parts() { stopping.request_stop(); }
 
   void accept() {
     acceptor.async_accept([this](boost::system::error_code error, Tcp::socket socket) {
@@ -58,7 +63,7 @@ struct Server::Parts {
       socket.set_option(Tcp::no_delay(true), error);
       socket.set_option(Tcp::socket::keep_alive(true), error);
       accept();
-      serve_http(std::move(socket), engine);
+      serve_http(std::move(socket), services);
     });
   }
 
@@ -69,11 +74,14 @@ struct Server::Parts {
     pause.async_wait([this](boost::system::error_code) { accept(); });
   }
 
+  Traffic traffic;
+  std::stop_source stopping;
   asio::io_context context{1};
   Tcp::acceptor acceptor;
   asio::steady_timer pause{context};
   asio::signal_set signals{context};
   Engine engine;
+  const Services services;
 };
 
 Server::Server(const std::string& address, EngineOptions options)

@@ -2,8 +2,9 @@
 
 #include <map>
 
-#include "executor/engine/engine.h"
 #include "executor/format/row_writer.h"
+#include "server/client_message.h"
+#include "server/services.h"
 
 namespace weir {
 
@@ -23,20 +24,21 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   using Post = std::function<void(std::function<void()>)>;
 
   /// `wake` is called, on the protocol's thread, when `next_message` may have something again.
-  SocketProtocol(Engine& engine, Post post, std::function<void()> wake)
-      : engine_(engine), post_(std::move(post)), wake_(std::move(wake)) {}
+  SocketProtocol(const Services& services, Post post, std::function<void()> wake)
+      : services_(services), post_(std::move(post)), wake_(std::move(wake)) {}
 
   void receive(std::string_view text);
   std::optional<SocketMessage> next_message();
 
-  /// Whether so many replies wait that no more requests should be read.
+  /// Whether so many replies or rows wait that no more requests should be read.
   bool is_backed_up() const;
 
  private:
   struct Feed {
     /// Tells this subscription from an earlier one with the same id.
     uint64_t serial = 0;
-    SubscribeRequest request{};
+    ClientMessage::Subscribe asked{};
+    Census::Member member{};
     /// Null until the engine has started it.
     std::shared_ptr<Subscription> subscription{};
     std::unique_ptr<RowWriter> writer{};
@@ -44,12 +46,17 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   /// By id, spelt as JSON.
   using Feeds = std::map<std::string, Feed>;
 
-  void subscribe(const std::string& id, SubscribeRequest request);
+  /// A callback for any thread, which runs `task` on the protocol's unless that has gone.
+  template <class Task>
+  auto on_own_thread(Task task);
+  void fail(const std::string& id, const UserError& error);
+  void ingest_next();
+  void subscribe(const std::string& id, ClientMessage::Subscribe asked);
   void ask_engine(Feeds::iterator feed);
   void start_feed(const std::string& id, uint64_t serial, const Outcome<std::shared_ptr<Subscription>>& outcome);
   std::optional<SocketMessage> message_for(Feeds::iterator feed, const Subscription::Event& event);
 
-  Engine& engine_;
+  const Services& services_;
   Post post_;
   std::function<void()> wake_;
 
@@ -58,6 +65,10 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   /// Feeds take turns, starting after this one.
   std::string last_served_;
   std::deque<std::string> replies_;
+  /// With their ids, not yet given to the engine.
+  std::deque<std::pair<std::string, IngestRequest>> ingests_;
+  bool is_queueing_ = false;
+  size_t unacknowledged_bytes_ = 0;
 };
 
 }  // namespace weir

@@ -1,4 +1,5 @@
 #include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/websocket.hpp>
 
@@ -13,14 +14,15 @@ namespace beast = boost::beast;
 namespace http = beast::http;
 namespace websocket = beast::websocket;
 
-/// Moves text between a socket and its protocol. It lives while a read or a write is under way.
+/// Moves text between a socket and its protocol. It lives until a read, a write or a ping fails.
 class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnection> {
  public:
-  explicit WebSocketConnection(asio::ip::tcp::socket socket) : stream_(std::move(socket)) {}
+  WebSocketConnection(asio::ip::tcp::socket socket, const Services& services)
+      : stream_(std::move(socket)), services_(services), member_(services.traffic.websockets.join()) {}
 
-  void start(const http::request<http::empty_body>& upgrade, Engine& engine) {
+  void start(const http::request<http::empty_body>& upgrade) {
     protocol_ = std::make_shared<SocketProtocol>(
-        engine,
+        services_,
         [executor = stream_.get_executor()](std::function<void()> task) { asio::post(executor, std::move(task)); },
         [weak = weak_from_this()] {
           if (const auto self = weak.lock()) self->pump();
@@ -31,7 +33,9 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
     stream_.read_message_max(max_message_bytes);
     stream_.auto_fragment(false);
     stream_.async_accept(upgrade, [self = shared_from_this()](beast::error_code error) {
-      if (!error) self->pump();
+      if (error) return;
+      self->ping_later();
+      self->pump();
     });
   }
 
@@ -40,6 +44,17 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
     if (!protocol_) return;
     if (!is_writing_) write_next();
     if (!is_reading_ && !protocol_->is_backed_up()) read_next();
+  }
+
+  /// Proxies drop a socket that is silent for long. A ping waits behind a write that is stalled, and no other is sent
+  /// meanwhile.
+  void ping_later() {
+    ping_timer_.expires_after(std::chrono::seconds{20});
+    ping_timer_.async_wait([self = shared_from_this()](beast::error_code cancelled) {
+      if (cancelled || !self->protocol_) return;
+      self->stream_.async_ping(
+          {}, [self](beast::error_code error) { error || !self->protocol_ ? self->close() : self->ping_later(); });
+    });
   }
 
   void read_next() {
@@ -71,11 +86,15 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
 
   void close() {
     protocol_.reset();
+    ping_timer_.cancel();
     beast::error_code ignored;
     stream_.next_layer().close(ignored);
   }
 
   websocket::stream<asio::ip::tcp::socket, false> stream_;
+  const Services& services_;
+  Census::Member member_;
+  asio::steady_timer ping_timer_{stream_.get_executor()};
   std::shared_ptr<SocketProtocol> protocol_;
   beast::flat_buffer buffer_;
   SocketMessage outgoing_;
@@ -85,8 +104,9 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
 
 }  // namespace
 
-void serve_websocket(asio::ip::tcp::socket socket, const http::request<http::empty_body>& upgrade, Engine& engine) {
-  std::make_shared<WebSocketConnection>(std::move(socket))->start(upgrade, engine);
+void serve_websocket(asio::ip::tcp::socket socket, const http::request<http::empty_body>& upgrade,
+                     const Services& services) {
+  std::make_shared<WebSocketConnection>(std::move(socket), services)->start(upgrade);
 }
 
 }  // namespace weir

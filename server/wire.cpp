@@ -36,6 +36,10 @@ std::string error_json(const UserError& error) {
                      json_string(error.describe()), place_json(error.line()), place_json(error.column()));
 }
 
+std::string error_message(const std::string& id, const UserError& error) {
+  return fmt::format(R"({{"type":"error","id":{},"error":{}}})", id, error_json(error));
+}
+
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status) {
   return {status.value_or(status_of(error.code())), fmt::format(R"({{"error":{}}})", error_json(error))};
 }
@@ -53,14 +57,22 @@ std::string json_strings(std::span<const std::string> texts) {
   return out;
 }
 
-std::string ingest_reply_json(const IngestReply& reply) {
-  std::string errors = "[";
-  for (const RejectedRow& row : reply.errors)
-    errors += fmt::format(R"({{"line":{},"message":{}}},)", row.line, json_string(row.message));
-  close_list(errors);
-  return fmt::format(R"({{"accepted":{},"duplicates":{},"rejected":{},"errors":{}{}}})", reply.accepted,
-                     reply.duplicates, reply.rejected, errors,
-                     reply.notices.empty() ? "" : R"(,"notices":)" + json_strings(reply.notices));
+std::string receipt_members(const IngestReply& reply, bool omits_empty_errors) {
+  std::string out =
+      fmt::format(R"("accepted":{},"duplicates":{},"rejected":{})", reply.accepted, reply.duplicates, reply.rejected);
+  if (!reply.errors.empty() || !omits_empty_errors) {
+    out += R"(,"errors":[)";
+    for (const RejectedRow& row : reply.errors)
+      out += fmt::format(R"({{"line":{},"message":{}}},)", row.line, json_string(row.message));
+    close_list(out);
+  }
+  return reply.notices.empty() ? out : out + R"(,"notices":)" + json_strings(reply.notices);
+}
+
+bool asks_for_quotes(std::string_view text) {
+  if (text == "string") return true;
+  if (text.empty() || text == "number") return false;
+  throw UserError(ErrorCode::invalid, R"("numbers" can only be "string" or "number")");
 }
 
 void close_list(std::string& out) {

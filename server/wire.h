@@ -8,13 +8,20 @@ namespace weir {
 /// `{"code":…,"message":…,"line":…,"column":…}`
 std::string error_json(const UserError& error);
 
+/// `id` is JSON.
+std::string error_message(const std::string& id, const UserError& error);
+
 /// With the status that fits the error's code, unless one is given.
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status = {});
 
 std::string json_string(std::string_view text);
 std::string json_strings(std::span<const std::string> texts);
 
-std::string ingest_reply_json(const IngestReply& reply);
+/// `"accepted":…` and the rest, with no braces round them.
+std::string receipt_members(const IngestReply& reply, bool omits_empty_errors = false);
+
+/// Reads the value of `numbers`. Throws a UserError if it is wrong.
+bool asks_for_quotes(std::string_view text);
 
 /// Ends a list whose items each end in a comma.
 void close_list(std::string& out);

@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 find_package(GTest REQUIRED)
 
 weir_library(weir_test_support support)
-target_link_libraries(weir_test_support PUBLIC weir_server weir_client Boost::json GTest::gmock RocksDB::rocksdb-shared
+target_link_libraries(weir_test_support PUBLIC weir_server weir_terminal Boost::json GTest::gmock RocksDB::rocksdb-shared
                       SQLite::SQLite3)
 
 # One program a folder.
@@ -26,14 +26,28 @@ target_link_libraries(weir_load PRIVATE weir_test_support)
 add_executable(weir_kernels bench/kernels/kernels.cpp bench/load/clicks.cpp)
 target_link_libraries(weir_kernels PRIVATE weir_executor benchmark::benchmark_main)
 
+set(environment WEIR=$<TARGET_FILE:weir> WEIR_SANITIZE=${WEIR_SANITIZE})
+
 # Debian's Python comes first, because it is the one that has python3-websocket.
 find_program(WEIR_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS e2e/test_*.py)
 foreach(script IN LISTS end_to_end_tests)
   cmake_path(GET script STEM name)
   add_test(NAME e2e_${name} COMMAND ${WEIR_PYTHON} -B ${script})
-  set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT WEIR=$<TARGET_FILE:weir> SKIP_RETURN_CODE 77)
+  set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
+file(GLOB javascript_tests CONFIGURE_DEPENDS js/*.test.mjs)
+foreach(script IN LISTS javascript_tests)
+  cmake_path(GET script STEM name)
+  add_test(NAME js_${name} COMMAND node ${script})
+  set_tests_properties(js_${name} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+
+# The example is built by a test against the installed client. Here it is only compiled, for the linter.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/client ${CMAKE_CURRENT_BINARY_DIR}/weir SYMBOLIC)
+add_library(cpp_client_example OBJECT ${PROJECT_SOURCE_DIR}/examples/cpp_client/tally.cpp)
+target_include_directories(cpp_client_example PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
 add_test(NAME include_direction COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/include_direction.py)
 
 get_directory_property(all_tests TESTS)

@@ -29,6 +29,7 @@ LiveView::LiveView(Setup setup, TaskRunner& pool)
             {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
              plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
             setup_.home.below("r")) {
+  if (entry()) pipeline_->keep_timeline();
   if (const std::optional<LateOutput>& late = plan().late) {
     late_ = std::make_unique<ResultTable>(
         late->shape,
@@ -99,6 +100,18 @@ PipelineCounters LiveView::counters() const {
   return counters;
 }
 
+std::vector<OperatorWork> LiveView::work() {
+  if (!pipeline_) return {};
+  std::vector<OperatorWork> all = pipeline_->work();
+  all.back().state_bytes = result_bytes();
+  return all;
+}
+
+void LiveView::announce_watermark() {
+  rows_.announce_watermark();
+  if (late_) late_->announce_watermark();
+}
+
 void LiveView::check_state_limit() {
   const uint64_t limit = plan().options.state_limit.value_or(setup_.state_limit);
   if (state_bytes() + result_bytes() <= limit) return;
@@ -125,14 +138,14 @@ bool LiveView::ages_by_clock() const {
 
 void LiveView::expire(Instant clock, uint64_t trimmed_rows) {
   const int64_t last_trimmed = static_cast<int64_t>(trimmed_rows) - 1;
-  if (late_) late_->expire(last_trimmed, input_time_.watermark);
-  if (plan().options.trimmed_with_stream) rows_.expire(last_trimmed, input_time_.watermark);
+  if (late_) late_->expire(last_trimmed);
+  if (plan().options.trimmed_with_stream) rows_.expire(last_trimmed);
   const std::optional<Duration> retention = plan().options.retention;
   if (!retention) return;
   Instant now = ages_by_clock() ? clock : input_time_.watermark;
   // The end of the input is later than any time, and would leave no row.
   if (input().ends || now == end_of_time) now = std::min(now, instant_at(rows_.greatest_age()));
-  rows_.expire(micros_of(delayed(now, *retention)), input_time_.watermark);
+  rows_.expire(micros_of(delayed(now, *retention)));
 }
 
 std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which) {
@@ -179,8 +192,8 @@ void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predeces
   }
   if (predecessor) set_predecessor(predecessor);
   pipeline_time_ = pipeline_->restore(input_time_, counters_);
-  rows_.restore(in);
-  if (late_) late_->restore(in);
+  rows_.restore(in, input_time_.watermark);
+  if (late_) late_->restore(in, input_time_.watermark);
   if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
 }
 

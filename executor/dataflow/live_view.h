@@ -57,6 +57,10 @@ class LiveView {
   std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which);
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
+  /// Whether the watermark has moved since its subscribers last heard of it; and telling them.
+  bool owes_watermark() const { return rows_.owes_watermark() || (late_ && late_->owes_watermark()); }
+  void announce_watermark();
+
   /// Ends its readers and drops its results, but goes on computing for a successor.
   void retire(const UserError& why);
   /// Ends its readers, and frees all its state.
@@ -74,6 +78,8 @@ class LiveView {
 
   /// Whether the clock closes its windows, or those of a view that it reads.
   bool follows_clock() const { return follows_clock_; }
+  /// Whether the clock, not the watermark, tells how old its rows are.
+  bool ages_by_clock() const;
   /// When it next needs an epoch although no input comes, by the recorded clock.
   Instant next_tick() const;
   /// Whether a rising watermark could change its rows.
@@ -81,6 +87,10 @@ class LiveView {
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
   PipelineCounters counters() const;
+  /// Null once it has stopped.
+  const Pipeline* pipeline() const { return pipeline_.get(); }
+  /// In the order of `describe_operators`; nothing once it has stopped.
+  std::vector<OperatorWork> work();
   size_t state_bytes() const;
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
@@ -95,7 +105,6 @@ class LiveView {
   void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
   Epoch take_late_rows();
   void check_state_limit();
-  bool ages_by_clock() const;
   void expire(Instant clock, uint64_t trimmed_rows);
   void set_predecessor(const std::shared_ptr<LiveView>& old);
   void release_predecessor_if_done();

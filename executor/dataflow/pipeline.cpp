@@ -13,11 +13,14 @@ namespace {
 /// Fewer rows than this cost less to handle than to share out.
 constexpr size_t small_epoch_rows = 2048;
 
-Output apply_all(const std::vector<std::unique_ptr<RowOperator>>& operators, Batch input) {
+Output apply_all(const std::vector<std::unique_ptr<RowOperator>>& operators, std::span<Meter> meters, Batch input) {
   Output output;
   output.batches.push_back(std::move(input));
-  for (const auto& step : operators) {
-    for (Batch& batch : std::exchange(output.batches, {})) step->apply(std::move(batch), output);
+  for (size_t i = 0; i < operators.size() && !output.batches.empty(); ++i) {
+    meters[i].time([&] {
+      for (Batch& batch : std::exchange(output.batches, {})) operators[i]->apply(std::move(batch), output);
+    });
+    meters[i].count(count_rows(output.batches));
   }
   return output;
 }
@@ -58,7 +61,13 @@ Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows
                    [&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, batch_rows); },
                },
                step.operation);
+    if (stage.aggregate && stage.aggregate->plan().window.has_bounds()) {
+      windowing_ = stage.aggregate.get();
+      windowing_late_ = late;
+    }
   }
+  for (Stage& stage : stages_)
+    stage.meters = std::vector<Meter>(stage.row_operators.size() + (stage.aggregate ? 2 : stage.sorter ? 1 : 0));
 }
 
 /// Rows that are numbered carry only their first number, so the column is made here, and only if it is read. They have
@@ -79,7 +88,9 @@ void Pipeline::shape_as_scanned(Batch& batch) const {
 }
 
 void Pipeline::run(Epoch input, const Emit& emit) {
-  counters_.rows_in += count_rows(input.batches);
+  const size_t rows = count_rows(input.batches);
+  counters_.rows_in += rows;
+  scan_.count(rows);
   for (Batch& batch : input.batches) shape_as_scanned(batch);
   run_from(0, std::move(input), emit);
 }
@@ -124,15 +135,19 @@ Epoch Pipeline::run_stage(Stage& stage, Epoch input, const Emit& emit_part) {
   std::vector<Output> outputs(input.batches.size());
   std::vector<std::vector<KeyedBatch>> keyed(input.batches.size());
   runner.run(outputs.size(), [&](size_t i) {
-    outputs[i] = apply_all(stage.row_operators, std::move(input.batches[i]));
+    outputs[i] = apply_all(stage.row_operators, stage.meters, std::move(input.batches[i]));
     if (!stage.aggregate) return;
+    Meter& exchange = stage.meters[stage.row_operators.size()];
+    exchange.count(count_rows(outputs[i].batches));
     for (Batch& batch : std::exchange(outputs[i].batches, {}))
-      keyed[i].push_back(stage.aggregate->exchange().split(std::move(batch), outputs[i].errors));
+      exchange.time(
+          [&] { keyed[i].push_back(stage.aggregate->exchange().split(std::move(batch), outputs[i].errors)); });
   });
   std::vector<Batch> batches = collect(std::exchange(outputs, {}));
 
   if (stage.sorter) {
-    batches = stage.sorter->run(std::move(batches), input.time.ended());
+    stage.meters.back().time([&] { batches = stage.sorter->run(std::move(batches), input.time.ended()); });
+    stage.meters.back().count(count_rows(batches));
     return {std::move(batches),
             stage.sorter->is_full() ? Frontier::of_stream(end_of_time, input.time.clock) : input.time};
   }
@@ -140,12 +155,42 @@ Epoch Pipeline::run_stage(Stage& stage, Epoch input, const Emit& emit_part) {
 
   std::vector<KeyedBatch> exchanged;
   for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
-  const Aggregate& aggregate = stage.aggregate->plan();
-  const auto drain = [&](std::vector<Batch> part) { emit_part({std::move(part), stage.output_time}); };
-  const bool drains = closes_windows(stage, input.time) && stage.aggregate->state().is_large();
-  outputs = drains ? stage.aggregate->run_draining(exchanged, input.time, drain)
-                   : stage.aggregate->run(exchanged, input.time, runner);
-  return {tidied(collect(std::move(outputs)), aggregate, batch_rows_), output_frontier(aggregate, input.time)};
+  return run_aggregate(stage, exchanged, input.time, runner, emit_part);
+}
+
+Epoch Pipeline::run_aggregate(Stage& stage, std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner,
+                              const Emit& emit_part) {
+  KeyedStage& aggregate = *stage.aggregate;
+  Meter& meter = stage.meters.back();
+  std::vector<Output> outputs;
+  if (closes_windows(stage, time) && aggregate.state().is_large()) {
+    const auto drain = [&](std::vector<Batch> part) {
+      meter.count(count_rows(part));
+      emit_part({std::move(part), stage.output_time});
+    };
+    meter.time([&] { outputs = aggregate.run_draining(input, time, drain); });
+  } else {
+    MeteredRunner metered(runner, meter);
+    outputs = aggregate.run(input, time, metered);
+  }
+  std::vector<Batch> batches = collect(std::move(outputs));
+  meter.count(count_rows(batches));
+  if (timeline_ && &aggregate == windowing_) timeline_->add(input, late_, time.clock);
+  return {tidied(std::move(batches), aggregate.plan(), batch_rows_), output_frontier(aggregate.plan(), time)};
+}
+
+std::vector<OperatorWork> Pipeline::work() const {
+  std::vector<OperatorWork> all{scan_.work()};
+  for (const Stage& stage : stages_) {
+    for (const Meter& meter : stage.meters) all.push_back(meter.work());
+    if (stage.aggregate) all.back().state_bytes = stage.aggregate->state().bytes();
+  }
+  all.push_back({all.back().rows_out});
+  return all;
+}
+
+void Pipeline::keep_timeline() {
+  if (windowing_ != nullptr) timeline_ = std::make_unique<Timeline>(windowing_->plan().window, windowing_late_);
 }
 
 std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {

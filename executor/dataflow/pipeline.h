@@ -1,6 +1,8 @@
 #pragma once
 
 #include "executor/dataflow/keyed_stage.h"
+#include "executor/dataflow/meter.h"
+#include "executor/dataflow/timeline.h"
 #include "executor/operator/sorter.h"
 
 namespace weir {
@@ -49,6 +51,14 @@ class Pipeline {
 
   std::vector<StateSpace*> state() const;
   const PipelineCounters& counters() const { return counters_; }
+  /// In the order of `describe_operators`. The scan and the output are not its own work, and have no time.
+  std::vector<OperatorWork> work() const;
+
+  /// The last step whose windows have bounds, or null.
+  const Aggregate* windowing_step() const { return windowing_ != nullptr ? &windowing_->plan() : nullptr; }
+  /// Starts to sample that step's input, if there is one.
+  void keep_timeline();
+  const Timeline* timeline() const { return timeline_.get(); }
 
  private:
   /// Steps that need no state, then at most one that does.
@@ -57,11 +67,15 @@ class Pipeline {
     std::unique_ptr<KeyedStage> aggregate;
     std::unique_ptr<Sorter> sorter;
     Frontier output_time;
+    /// One for each of those, and one for the aggregate's exchange.
+    std::vector<Meter> meters;
   };
 
   void shape_as_scanned(Batch& batch) const;
   void run_from(size_t stage, Epoch input, const Emit& emit);
   Epoch run_stage(Stage& stage, Epoch input, const Emit& emit_part);
+  Epoch run_aggregate(Stage& stage, std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner,
+                      const Emit& emit_part);
   static bool closes_windows(const Stage& stage, Frontier time);
   std::vector<Batch> collect(std::vector<Output> outputs);
   TaskRunner& runner_for(const Stage& stage, const Epoch& input);
@@ -73,6 +87,11 @@ class Pipeline {
   std::vector<Stage> stages_;
   std::vector<Batch> late_;
   PipelineCounters counters_;
+  Meter scan_;
+  const KeyedStage* windowing_ = nullptr;
+  /// Null unless that step judges rows late.
+  const LateOutput* windowing_late_ = nullptr;
+  std::unique_ptr<Timeline> timeline_;
 };
 
 }  // namespace weir

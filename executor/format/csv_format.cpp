@@ -214,6 +214,7 @@ class CsvFormat final : public Format {
     auto dialect = DialectFinder(schema_, text, last).find(delimiters_, schema_.fields);
     if (!dialect) return std::nullopt;
     dialect_ = std::move(*dialect);
+    header_ = text.substr(0, dialect_.preamble.bytes);
     std::erase_if(dialect_.targets, [this](const Dialect::Target& target) {
       return !target.field->type.is(TypeKind::row) && !schema_.wanted[target.leaf];
     });
@@ -241,6 +242,14 @@ class CsvFormat final : public Format {
     return row.progress();
   }
 
+  /// Rows with no header get one, so that none of them is taken for it.
+  Standalone standing_alone(std::string_view rows) const override {
+    if (dialect_.has_header) return {header_ + std::string(rows), dialect_.preamble.lines};
+    std::string header;
+    for (const Field& field : schema_.fields) header += quoted_with('"', field.name) + dialect_.delimiter;
+    return {header + '\n' + std::string(rows), 1};
+  }
+
  private:
   std::optional<CsvLayout> layout_for(RowBuilder& rows) const {
     // These could be taken for part of a number or a timestamp.
@@ -257,6 +266,8 @@ class CsvFormat final : public Format {
   const InputSchema& schema_;
   std::string delimiters_;
   Dialect dialect_;
+  /// With any title above it.
+  std::string header_;
 };
 
 }  // namespace

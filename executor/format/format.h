@@ -32,6 +32,14 @@ class Format {
 
   /// Decodes the whole rows of a piece, counting lines from 1. Threads call it at once.
   virtual Progress decode(std::string_view piece, bool last, RowBuilder& rows) const = 0;
+
+  struct Standalone {
+    std::string text;
+    /// Before the first of the rows.
+    size_t added_lines = 0;
+  };
+  /// An input of its own with these whole rows, which keep their lines.
+  virtual Standalone standing_alone(std::string_view rows) const = 0;
 };
 
 std::unique_ptr<Format> make_json_format();

@@ -190,6 +190,18 @@ class JsonFormat final : public Format {
     return one_a_line_ ? decode_lines(piece, last, rows) : decode_objects(piece, rows);
   }
 
+  Standalone standing_alone(std::string_view rows) const override {
+    if (one_a_line_) return {std::string(rows)};
+    std::string array = "[";
+    for (size_t done = 0, at = 0; (at = rows.find('{', done)) != npos;) {
+      if (done > 0) array += ',';
+      array.append(count_lines(rows.substr(done, at - done)), '\n');
+      done = object_end(rows, at);
+      array.append(rows.substr(at, done - at));
+    }
+    return {array + ']'};
+  }
+
  private:
   enum class Place : uint8_t { outside, array_start, after_object, after_comma };
 

@@ -49,7 +49,8 @@ std::string columns_json(const Schema& schema) {
   return out += ']';
 }
 
-RowWriter::RowWriter(const Schema& schema, TimeZone zone) : members_(members_of(schema, 0)), zone_(std::move(zone)) {}
+RowWriter::RowWriter(const Schema& schema, TimeZone zone, JsonStyle style)
+    : members_(members_of(schema, 0)), zone_(std::move(zone)), style_(style) {}
 
 std::vector<RowWriter::Member> RowWriter::members_of(const Schema& schema, size_t first_leaf) {
   std::vector<Member> members;
@@ -76,6 +77,7 @@ void RowWriter::append_object(std::string& out, const std::vector<Member>& membe
       append_json_string(out, column.values<std::string_view>()[row]);
     } else {
       const bool quoted = type.is_temporal() || type.is_interval() ||
+                          (style_.quotes_numbers && (type.is(TypeKind::bigint) || type.is(TypeKind::decimal))) ||
                           (type.is_floating() && !std::isfinite(column.values<double>()[row]));
       if (quoted) out += '"';
       column.visit([&](const auto* values) { append_text(out, values[row], type, zone_); });
@@ -128,6 +130,8 @@ void RowWriter::append_change(std::string& out, const Batch& batch, Row row) con
   out += openings.at(static_cast<size_t>(op));
   for (const char byte : ChangeSet::key(batch, row)) append_hex(out, byte);
   out += '"';
+  if (style_.marks_corrections && op == ChangeOp::update && batch.state(row) == RowState::closed)
+    out += R"(,"correction":true)";
   if (op != ChangeOp::erase)
     append_json(out += batch.state(row) == RowState::final ? R"(,"final":true,"row":)" : R"(,"final":false,"row":)",
                 batch, row);

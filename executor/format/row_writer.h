@@ -13,7 +13,9 @@ std::string columns_json(const Schema& schema);
 /// Spells rows as text. The batches' first leaves must be those of the schema. Threads can share it.
 class RowWriter {
  public:
-  RowWriter(const Schema& schema, TimeZone zone);
+  RowWriter(const Schema& schema, TimeZone zone, JsonStyle style = {});
+
+  JsonStyle style() const { return style_; }
 
   /// One object, with no line end.
   void append_json(std::string& out, const Batch& batch, Row row) const;
@@ -48,6 +50,7 @@ class RowWriter {
 
   std::vector<Member> members_;
   TimeZone zone_;
+  JsonStyle style_;
 };
 
 }  // namespace weir

@@ -52,7 +52,8 @@ bool TextDecoder::begin(std::string_view& text, bool last) {
   const auto preamble = format->begin(text, last);
   if (!preamble) return false;
   text.remove_prefix(preamble->bytes);
-  lines_ = preamble->lines;
+  lines_ += preamble->lines;
+  options_.format = is_json ? TextOptions::Format::json : TextOptions::Format::csv;
   format_ = std::move(format);
   return true;
 }
@@ -90,16 +91,34 @@ DecodedRows TextDecoder::decode_pieces(std::string_view& text, bool last, TaskRu
   return all;
 }
 
-DecodedRows TextDecoder::decode(std::string_view& text, bool last, TaskRunner& runner) {
+template <class Work>
+auto TextDecoder::locating_faults(const std::string_view& text, Work work) {
   try {
-    DecodedRows rows = format_ || begin(text, last) ? decode_pieces(text, last, runner) : DecodedRows{};
-    // Twice the limit, so that a row that is merely near it is judged once it is whole.
-    if (text.size() > 2 * max_row_bytes && !last)
-      throw bad_row_error({.line = lines_ + 1, .message = {}, .raw = {}, .over_limit = true}, source_);
-    return rows;
+    return work();
   } catch (const BrokenText& broken) {
     throw bad_row_error({lines_ + 1 + count_lines(text.substr(0, broken.offset)), 0, broken.message, {}}, source_);
   }
+}
+
+DecodedRows TextDecoder::decode(std::string_view& text, bool last, TaskRunner& runner) {
+  DecodedRows rows = locating_faults(
+      text, [&] { return format_ || begin(text, last) ? decode_pieces(text, last, runner) : DecodedRows{}; });
+  // Twice the limit, so that a row that is merely near it is judged once it is whole.
+  if (text.size() > 2 * max_row_bytes && !last)
+    throw bad_row_error({.line = lines_ + 1, .message = {}, .raw = {}, .over_limit = true}, source_);
+  return rows;
+}
+
+TextDecoder::Part TextDecoder::take_part(std::string_view& text, bool last, TaskRunner& runner) {
+  if (!format_) locating_faults(text, [&] { return begin(text, last); });
+  const std::string_view all = text;
+  TextOptions options = options_;
+  options.first_line = lines_ + 1;
+  const DecodedRows rows = decode(text, last, runner);
+  if (rows.batches.empty() && rows.bad.empty()) return {};
+  const Format::Standalone alone = format_->standing_alone(all.substr(0, all.size() - text.size()));
+  options.first_line -= alone.added_lines;
+  return {alone.text, options};
 }
 
 }  // namespace weir

@@ -31,6 +31,7 @@ struct Snapshot {
   uint64_t sequence = 0;
   /// For a sink, which keeps such rows although they are not in the pages.
   ExpiredRows expired{};
+  Instant watermark = start_of_time;
 };
 
 /// Changes were dropped, and none will come until the reader asks the result to be followed again.

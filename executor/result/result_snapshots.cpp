@@ -35,26 +35,10 @@ ChangeSource in_turn(std::vector<ChangeSource> sources) {
 }  // namespace
 
 EntryCursor ResultTable::snapshot() {
+  if (!rows_.is_partial()) return rows_.snapshot(in_arrival_order_);
   EntryCursor entries;
   keeping_pending([&] { entries = rows_.snapshot(in_arrival_order_); });
   return entries;
-}
-
-ResultTable::RowSource ResultTable::rows() {
-  return [next = snapshot(), storages = storages_, batch_rows = options_.batch_rows, marks = marks_,
-          values = present_values_] {
-    BatchBuilder builder(storages, batch_rows);
-    for (size_t count = 0; count < batch_rows;) {
-      const std::optional<StoredEntry> entry = next();
-      if (!entry) break;
-      if (entry->get(marks).present == absent) continue;
-      builder.add_encoded(entry->blob(values), entry->get(marks).present);
-      ++count;
-    }
-    std::vector<Batch> batches;
-    builder.finish(batches);
-    return batches.empty() ? std::nullopt : std::optional{std::move(batches[0])};
-  };
 }
 
 ChangeSource ResultTable::pages(std::optional<LogPosition> since) {
@@ -87,6 +71,7 @@ void ResultTable::add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_
   if (closed_) return queue->close(*closed_);
   std::erase_if(readers_, [&](const Reader& other) { return other.queue.expired() || other.queue.lock() == queue; });
   readers_.push_back({queue, is_sink});
+  snapshot.watermark = watermark_;
   queue->restart(std::move(snapshot));
 }
 

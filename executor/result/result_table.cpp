@@ -82,6 +82,7 @@ EntryId ResultTable::stage(std::string_view key, std::string_view values, RowSta
   const Marks marks = is_new ? Marks{absent, absent, false} : rows_.get(entry, marks_);
   if ((state == absent) == (marks.present == absent))
     throw std::logic_error("a result got a row that it has, or lost one that it lacks");
+  if (!is_new && !readings_.empty()) save_for_readings(entry);
   if (!marks.is_pending) {
     pending_.push_back(entry);
     if (!is_new && published_values_ != present_values_)
@@ -113,7 +114,11 @@ std::vector<EntryId> ResultTable::take_urgent() {
 }
 
 void ResultTable::publish(Frontier time, bool everything) {
-  while (departed_.drop_some()) keeping_pending([this] { state_.relieve(); });
+  watermark_ = time.watermark;
+  if (readers_.empty()) announced_ = watermark_;
+  while (departed_.drop_some()) {
+    if (state_.needs_relief()) keeping_pending([this] { state_.relieve(); });
+  }
   if (std::exchange(has_unsent_changes_, false)) {
     for (const Reader& reader : std::exchange(readers_, {})) {
       if (const auto queue = reader.queue.lock()) queue->fall_behind();
@@ -128,16 +133,19 @@ void ResultTable::publish(Frontier time, bool everything) {
   std::erase_if(readers_, [](const Reader& reader) { return reader.queue.expired(); });
   ChangeBuilder builder(storages_, options_.batch_rows);
   for (const EntryId entry : entries) publish_row(entry, readers_.empty() ? nullptr : &builder);
-  send(builder, time.watermark, true);
+  send(builder.finish(), true);
 }
 
-void ResultTable::send(ChangeBuilder& builder, Instant watermark, bool to_sinks) {
-  const std::shared_ptr<ChangeSet> changes = builder.finish();
+void ResultTable::announce_watermark() {
+  if (owes_watermark()) send(std::make_shared<ChangeSet>(), false);
+}
+
+void ResultTable::send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks) {
   if (!changes) return;
   changes->position = position_;
-  changes->watermark = watermark;
+  changes->watermark = announced_ = watermark_;
   changes->sequence = sequence_;
-  const size_t bytes = count_bytes(changes->batches);
+  const size_t bytes = sizeof(ChangeSet) + count_bytes(changes->batches);
   for (const Reader& reader : readers_) {
     if (const auto queue = reader.queue.lock(); queue && (to_sinks || !reader.is_sink)) queue->push(changes, bytes);
   }
@@ -168,6 +176,7 @@ void ResultTable::keeping_pending(const std::function<void()>& evict) {
   std::vector<std::string> keys;
   keys.reserve(pending_.size());
   for (const EntryId entry : pending_) keys.emplace_back(rows_.key(entry));
+  save_for_readings();
   evict();
   for (size_t i = 0; i < keys.size(); ++i) pending_[i] = rows_.find(keys[i]);
 }
@@ -184,19 +193,20 @@ void ResultTable::relieve() {
   keeping_pending([this] { state_.relieve(); });
 }
 
-void ResultTable::expire(int64_t until, Instant watermark) {
+void ResultTable::expire(int64_t until) {
   while (rows_.next_due() <= instant_at(until) && rows_.next_due() != end_of_time) {
     ChangeBuilder builder(storages_, options_.batch_rows);
     const bool has_subscribers = !std::ranges::all_of(readers_, &Reader::is_sink);
     for (const EntryId entry : rows_.take_due(instant_at(until)))
       expire_row(entry, has_subscribers ? &builder : nullptr);
-    send(builder, watermark, false);
+    send(builder.finish(), false);
     relieve();
   }
 }
 
 void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
   set_aside_for_walks(entry);
+  save_for_readings(entry);
   const std::string_view key = rows_.key(entry);
   const std::string_view values = rows_.blob(entry, present_values_);
   ExpiredRows age{rows_.due(entry)};
@@ -227,7 +237,8 @@ void ResultTable::save(ByteWriter& out) const {
   for (const EntryId entry : pending_) out.text(rows_.key(entry));
 }
 
-void ResultTable::restore(ByteReader& in) {
+void ResultTable::restore(ByteReader& in, Instant watermark) {
+  watermark_ = announced_ = watermark;
   state_.restore();
   in.fixed_into(position_, last_erasure_, sequence_, held_until_, gap_, greatest_age_);
   departed_.restore(in);
@@ -239,6 +250,7 @@ void ResultTable::restore(ByteReader& in) {
 void ResultTable::close(const UserError& error) {
   if (closed_) return;
   closed_ = error;
+  save_for_readings();
   pending_.clear();
   rows_.clear();
   departed_.clear();

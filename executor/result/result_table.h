@@ -24,7 +24,7 @@ class ResultTable {
     std::optional<size_t> sink_leaf{};
   };
 
-  /// Gives batches one after another, on any one thread. It may read the disk, and throw a UserError.
+  /// Gives batches one after another. It may read the disk, and throw a UserError.
   using RowSource = std::function<std::optional<Batch>()>;
 
   ResultTable(const Shape& shape, Options options, const StateHome& home);
@@ -41,7 +41,7 @@ class ResultTable {
 
   /// After `publish`: lets go of the final rows whose age leaf is at most `until`. Subscribers see them deleted, and
   /// sinks keep them.
-  void expire(int64_t until, Instant watermark);
+  void expire(int64_t until);
   /// The least and the greatest age of its final rows. The greatest stays when that row expires.
   int64_t next_expiry() const { return micros_of(rows_.next_due()); }
   int64_t greatest_age() const { return greatest_age_; }
@@ -55,7 +55,12 @@ class ResultTable {
   /// When held changes are due, by the recorded clock.
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
-  /// The present rows, with changes that are held back. A stream's rows come in their order.
+  bool owes_watermark() const { return announced_ != watermark_; }
+  /// Gives its subscribers a change set with no changes, if it owes them the watermark.
+  void announce_watermark();
+
+  /// The present rows, with changes that are held back. A stream's rows come in their order. They are no copy, so they
+  /// must be asked for on this table's thread and between epochs, and outlast the table only if it was closed.
   RowSource rows();
 
   /// Gives `reader` a snapshot, and then every change. A reader that has the rows as they were at `since` gets only
@@ -77,7 +82,7 @@ class ResultTable {
   StateSpace& state() { return state_; }
   /// What is not in `state`.
   void save(ByteWriter& out) const;
-  void restore(ByteReader& in);
+  void restore(ByteReader& in, Instant watermark);
 
  private:
   /// `retracted` stands for a row that is not there.
@@ -106,12 +111,16 @@ class ResultTable {
     EntryId next = 0;
   };
 
+  class Reading;
+
   ChangeSetPtr next_page(Walk& walk);
   static void give_up(Walk& walk);
   void add_if_in_snapshot(EntryId entry, const Walk& walk, ChangeBuilder& page) const;
   void set_aside_for_walks(EntryId entry);
   EntryId stage(std::string_view key, std::string_view values, RowState state);
-  void send(ChangeBuilder& builder, Instant watermark, bool to_sinks);
+  void send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks);
+  /// Of one row that is about to change, or else of all.
+  void save_for_readings(EntryId entry = no_entry);
   void expire_row(EntryId entry, ChangeBuilder* changes);
   void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
   ChangeSource departed_pages(std::optional<LogPosition> since, bool erasures);
@@ -147,10 +156,13 @@ class ResultTable {
   LogPosition position_{};
   LogPosition last_erasure_{};
   uint64_t sequence_ = 0;
+  Instant watermark_ = start_of_time;
+  Instant announced_ = start_of_time;
   InputGap gap_;
   int64_t greatest_age_ = INT64_MIN;
   std::vector<Reader> readers_;
   std::vector<std::weak_ptr<Walk>> walks_;
+  std::vector<std::weak_ptr<Reading>> readings_;
   std::optional<UserError> closed_;
 };
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "client/subscription.h"
+#include "parser/parser.h"
 #include "server/cli/printer.h"
 
 namespace weir {
@@ -24,12 +26,42 @@ struct ServeOptions {
   EngineOptions engine;
 };
 
-// Each throws a UserError if it fails.
+struct ShellOptions {
+  client::Options server;
+  std::optional<std::string> sql;
+  std::string format = "table";
+};
+
+struct SendOptions {
+  client::Options server;
+  std::string stream;
+  std::vector<std::string> files;
+  std::string partition;
+  Duration patience = std::chrono::minutes{1};
+};
+
+struct WatchOptions {
+  client::Options server;
+  std::string view_or_sql;
+  client::Target target;
+  bool prints_changes = false;
+};
+
+inline constexpr const char* version_text = "weir " WEIR_VERSION;
+
+// Each throws a UserError or a client::Error if it fails.
 
 /// `-` is standard input. It reads one byte past the limit at most, and leaves the refusal to the parser.
-std::string read_script(const std::string& path);
+std::string read_script(const std::string& path, size_t limit = max_sql_bytes);
 
 void run_command(const RunOptions& options);
 void serve_command(const ServeOptions& options);
+void demo_command(const std::string& listen);
+void shell_command(const ShellOptions& options);
+void send_command(const SendOptions& options);
+void watch_command(const WatchOptions& options);
+
+/// Runs `init` and serves until a signal comes. `greet` gets the URL once the server is ready.
+void serve(const ServeOptions& options, const std::string& init, const std::function<void(const std::string&)>& greet);
 
 }  // namespace weir

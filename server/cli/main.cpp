@@ -5,6 +5,8 @@
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 
+#include <csignal>
+
 #include "parser/value/interval_text.h"
 #include "parser/value/size_text.h"
 #include "server/cli/commands.h"
@@ -31,11 +33,11 @@ CLI::Option* add_duration_option(CLI::App& command, const std::string& name, Dur
   return command.add_option_function<std::string>(name, set, description)->type_name("D");
 }
 
-template <class Path>
-CLI::Option* add_path_option(CLI::App& command, const std::string& name, std::optional<Path>& path,
+template <class Text>
+CLI::Option* add_text_option(CLI::App& command, const std::string& name, std::optional<Text>& value,
                              const std::string& description) {
   return command.add_option_function<std::string>(
-      name, [&path](const std::string& text) { path = text; }, description);
+      name, [&value](const std::string& text) { value = text; }, description);
 }
 
 void add_engine_options(CLI::App& command, EngineOptions& options) {
@@ -48,12 +50,15 @@ void add_engine_options(CLI::App& command, EngineOptions& options) {
                   "A view with more state and rows than this stops (default: 32GiB)");
 }
 
+void add_listen_option(CLI::App& command, std::string& listen) {
+  command.add_option("--listen", listen, "A loopback address; port 0 picks a free one (default: 127.0.0.1:7878)")
+      ->type_name("HOST:PORT");
+}
+
 void add_run_command(CLI::App& app, RunOptions& options) {
   CLI::App& run = *app.add_subcommand("run", "Run SQL scripts in this process, with no server and no data folder");
   run.add_option("files", options.files, "Scripts to run in order; - is standard input")->type_name("FILE.sql");
-  run.add_option_function<std::string>(
-         "-c,--command", [&options](const std::string& sql) { options.sql = sql; }, "SQL to run, after any files")
-      ->type_name("SQL");
+  add_text_option(run, "-c,--command", options.sql, "SQL to run, after any files")->type_name("SQL");
   run.add_option_function<std::string>(
          "--format",
          [&options](const std::string& name) {
@@ -73,22 +78,21 @@ void add_run_command(CLI::App& app, RunOptions& options) {
 void add_serve_command(CLI::App& app, ServeOptions& options) {
   CLI::App& serve = *app.add_subcommand("serve", "Start a server for HTTP and WebSocket clients");
   serve.add_option("--data", options.data, "The data folder (default: ./weir-data)")->type_name("DIR");
-  serve.add_option("--listen", options.listen, "A loopback address; port 0 picks a free one (default: 127.0.0.1:7878)")
-      ->type_name("HOST:PORT");
+  add_listen_option(serve, options.listen);
   serve
       .add_option("--files", options.files,
                   "A folder whose files SQL may name; repeatable (default: the current folder)")
       ->check(CLI::ExistingDirectory.description(""))
       ->type_name("DIR");
-  add_path_option(serve, "--init", options.init,
+  add_text_option(serve, "--init", options.init,
                   "A script to run at every start; what it has already made is left alone")
       ->type_name("FILE.sql");
   add_engine_options(serve, options.engine);
   add_duration_option(serve, "--checkpoint-interval", options.engine.checkpoint_interval,
                       "How often to take a checkpoint (default: 10s)");
-  add_path_option(serve, "--restore", options.engine.restore_from, "Fill an empty data folder from this savepoint")
+  add_text_option(serve, "--restore", options.engine.restore_from, "Fill an empty data folder from this savepoint")
       ->type_name("SAVEPOINT");
-  CLI::Option* savepoints = add_path_option(serve, "--savepoint-to", options.engine.savepoint_folder,
+  CLI::Option* savepoints = add_text_option(serve, "--savepoint-to", options.engine.savepoint_folder,
                                             "Keep the latest three savepoints in this folder")
                                 ->type_name("DIR");
   add_duration_option(serve, "--savepoint-interval", options.engine.savepoint_interval,
@@ -98,7 +102,66 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
   serve.callback([&options] { serve_command(options); });
 }
 
+void add_demo_command(CLI::App& app, std::string& listen) {
+  CLI::App& demo = *app.add_subcommand("demo", "Start a server with generated ad clicks and a live dashboard");
+  add_listen_option(demo, listen);
+  demo.footer("Example:\n  weir demo --listen 127.0.0.1:8080");
+  demo.callback([&listen] { demo_command(listen); });
+}
+
+CLI::App& add_client_command(CLI::App& app, const std::string& name, const std::string& description,
+                             client::Options& server) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.add_option("--url", server.url, "The server (default: http://127.0.0.1:7878)")
+      ->envname("WEIR_URL")
+      ->type_name("URL");
+  // A flag would show it to every user of the machine.
+  if (const char* token = std::getenv("WEIR_TOKEN")) server.token = token;
+  return command;
+}
+
+void add_shell_command(CLI::App& app, ShellOptions& options) {
+  CLI::App& shell =
+      add_client_command(app, "shell", "Type SQL to a server, or run it from -c or standard input", options.server);
+  add_text_option(shell, "-c,--command", options.sql, "SQL to run, in place of reading it")->type_name("SQL");
+  shell.add_option("--format", options.format, "How to print rows (default: table)")
+      ->check(CLI::IsMember({"table", "record", "csv", "json"}))
+      ->type_name("");
+  shell.footer("Example:\n  weir shell -c 'SELECT * FROM sys.views' --format record");
+  shell.callback([&options] { shell_command(options); });
+}
+
+void add_send_command(CLI::App& app, SendOptions& options) {
+  CLI::App& send = add_client_command(app, "send", "Send JSON or CSV of any size to a server's stream", options.server);
+  send.add_option("stream", options.stream, "Its name")->required()->type_name("STREAM");
+  send.add_option("files", options.files, "Files or folders to send in order; - or none is standard input")
+      ->type_name("FILE");
+  send.add_option("--partition", options.partition, "The partition whose watermark the rows move")->type_name("NAME");
+  add_duration_option(send, "--retry-for", options.patience,
+                      "How long to try a batch again while the server is away (default: 1min)");
+  send.footer("Example:\n  tail -F clicks.jsonl | weir send clicks");
+  send.callback([&options] { send_command(options); });
+}
+
+void add_watch_command(CLI::App& app, WatchOptions& options) {
+  CLI::App& watch = add_client_command(
+      app, "watch", "Follow a view or a query: as a live table, or into a pipe as JSON Lines", options.server);
+  watch.add_option("target", options.view_or_sql, "A view, a stream, LATE(view) or a SELECT")
+      ->required()
+      ->type_name("VIEW-or-SQL");
+  watch
+      .add_option("--last", options.target.last,
+                  "Keep only windows that end within this long of the watermark, such as 1h")
+      ->type_name("D");
+  watch.add_flag("--from-now", options.target.from_now, "Skip the rows that a stream already has");
+  watch.add_flag("--changelog", options.prints_changes, "Print every change as a line of JSON, also on a terminal");
+  watch.footer("Example:\n  weir watch spend --last 10min | jq .row");
+  watch.callback([&options] { watch_command(options); });
+}
+
 void prepare_process() {
+  // A reader that leaves is met as an error of `write`, so that sinks are finished and a server goes on.
+  std::signal(SIGPIPE, SIG_IGN);
   // Every file of a stream is open at once, and so is every subscriber's socket.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
@@ -114,14 +177,22 @@ void prepare_process() {
 void run_program(int argc, char** argv) {
   RunOptions run;
   ServeOptions serve;
+  ShellOptions shell;
+  SendOptions send;
+  WatchOptions watch;
   CLI::App app("Weir: streaming SQL in one binary", "weir");
-  app.set_version_flag("--version", "weir " WEIR_VERSION);
+  app.set_version_flag("--version", version_text);
   app.require_subcommand(0, 1);
   add_run_command(app, run);
   add_serve_command(app, serve);
+  add_shell_command(app, shell);
+  add_send_command(app, send);
+  add_watch_command(app, watch);
+  add_demo_command(app, serve.listen);
+  app.footer("Example:\n  weir demo\n\nweir COMMAND --help tells more.");
   try {
     app.parse(argc, argv);
-    if (app.get_subcommands().empty()) print(app.help());
+    if (app.get_subcommands().empty()) client::print(app.help());
   } catch (const CLI::Success& answered) {
     app.exit(answered);
   } catch (const CLI::ParseError& error) {
@@ -137,8 +208,12 @@ int main(int argc, char** argv) {
     weir::prepare_process();
     weir::run_program(argc, argv);
     return 0;
+  } catch (const weir::client::OutputClosed&) {
+    return 0;
+  } catch (const weir::client::Error& error) {
+    weir::client::print_error(error.what());
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "error: %s\n", weir::UserError::from(error).describe().c_str());
-    return 1;
+    weir::client::print_error(weir::UserError::from(error).describe());
   }
+  return 1;
 }

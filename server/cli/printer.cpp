@@ -1,21 +1,19 @@
 #include "server/cli/printer.h"
 
-#include <fmt/core.h>
-
 #include <cstdio>
 #include <system_error>
 #include <utility>
 
-#include "parser/value/text.h"
-
 namespace weir {
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
-  throw UserError(ErrorCode::io, "cannot write the output: " + std::generic_category().message(errno));
+void Printer::print(std::string_view text) try {
+  const std::unique_lock hidden =
+      client::Screen::of(stdout).is_terminal() ? progress_.hide() : std::unique_lock<std::mutex>();
+  client::print(text);
+} catch (const std::exception& error) {
+  output_failure_ = std::current_exception();
+  throw UserError(ErrorCode::io, error.what());
 }
-
-void print_notice(const std::string& text) { fmt::print(stderr, "notice: {}\n", text); }
 
 void Printer::begin(const ResultHeader& header) {
   header_ = header;
@@ -24,8 +22,8 @@ void Printer::begin(const ResultHeader& header) {
   if (format_ == OutputFormat::csv) print(writer_->csv_header() + '\n');
   if (format_ != OutputFormat::table) return;
   std::vector<client::Table::Heading> headings;
-  for (const Field& column : header.columns) headings.push_back({printable(column.name), column.type.is_numeric()});
-  table_ = std::make_unique<client::Table>(std::move(headings));
+  for (const Field& column : header.columns) headings.push_back({column.name, column.type.is_numeric()});
+  table_ = std::make_unique<client::Table>(std::move(headings), client::Screen::of(stdout));
   if (std::exchange(has_printed_table_, true)) print("\n");
 }
 
@@ -42,9 +40,9 @@ void Printer::print_lines(std::span<const Batch> batches, RowWriter::Append appe
 void Printer::add_to_table(const Batch& batch) {
   constexpr size_t rows_to_measure = 10'000;
   for (const Row row : batch.rows()) {
-    std::vector<std::string> cells(header_.columns.size());
+    std::vector<client::Table::Cell> cells(header_.columns.size());
     for (size_t column = 0; column < cells.size(); ++column) {
-      cells[column] = writer_->append_value(cells[column], batch, row, column) ? printable(cells[column]) : "NULL";
+      if (std::string text; writer_->append_value(text, batch, row, column)) cells[column] = std::move(text);
     }
     table_->add_row(std::move(cells));
   }
@@ -62,8 +60,12 @@ void Printer::changes(const ChangeSet& changes, TaskRunner& pool) {
 }
 
 void Printer::end() {
-  if (table_) print(std::exchange(table_, nullptr)->finish());
-  for (const std::string& text : std::exchange(notices_, {})) print_notice(text);
+  progress_.reset();
+  if (table_) print(table_->finish());
+  if (table_ && table_->has_cut())
+    notices_.emplace_back("the table is cut to fit the window; --format csv or json prints all of it");
+  table_.reset();
+  for (const std::string& text : std::exchange(notices_, {})) client::print_notice(text);
 }
 
 }  // namespace weir

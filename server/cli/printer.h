@@ -1,6 +1,7 @@
 #pragma once
 
-#include "client/table.h"
+#include "client/terminal/progress_bar.h"
+#include "client/terminal/table.h"
 #include "executor/engine/requests.h"
 #include "executor/format/row_writer.h"
 
@@ -12,7 +13,8 @@ enum class OutputFormat : uint8_t { table, csv, json };
 class Printer final : public ResultReceiver {
  public:
   /// With `changelog`, every result is JSON Lines.
-  Printer(OutputFormat format, bool changelog) : format_(changelog ? OutputFormat::json : format) {}
+  Printer(OutputFormat format, bool changelog, client::ProgressBar& progress)
+      : format_(changelog ? OutputFormat::json : format), progress_(progress) {}
 
   void begin(const ResultHeader& header) override;
   void rows(std::span<const Batch> batches, TaskRunner& pool) override;
@@ -20,20 +22,22 @@ class Printer final : public ResultReceiver {
   void notice(const std::string& text) override { notices_.push_back(text); }
   void end() override;
 
+  /// What `client::print` threw, if that is what has ended the script.
+  const std::exception_ptr& output_failure() const { return output_failure_; }
+
  private:
+  void print(std::string_view text);
   void print_lines(std::span<const Batch> batches, RowWriter::Append append, TaskRunner& pool);
   void add_to_table(const Batch& batch);
 
   OutputFormat format_;
+  client::ProgressBar& progress_;
   ResultHeader header_;
   std::unique_ptr<RowWriter> writer_;
   std::unique_ptr<client::Table> table_;
   bool has_printed_table_ = false;
+  std::exception_ptr output_failure_;
   std::vector<std::string> notices_;
 };
-
-/// Throws a UserError if standard output cannot take it.
-void print(std::string_view text);
-void print_notice(const std::string& text);
 
 }  // namespace weir

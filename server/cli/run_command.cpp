@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
 #include "executor/engine/engine.h"
-#include "parser/parser.h"
 #include "server/cli/commands.h"
+#include "server/cli/watched_files.h"
 
 namespace weir {
 namespace {
@@ -25,12 +25,12 @@ std::vector<NamedScript> scripts_of(const RunOptions& options) {
 
 }  // namespace
 
-std::string read_script(const std::string& path) {
+std::string read_script(const std::string& path, size_t limit) {
   const std::shared_ptr<FileSystem> files = local_file_system();
   const std::unique_ptr<InputFile> file = path == "-" ? files->standard_input() : files->open(path);
   std::string text;
   std::vector<char> block(size_t{64} << 10U);
-  while (text.size() <= max_sql_bytes) {
+  while (text.size() <= limit) {
     const size_t count = file->read(text.size(), block);
     if (count == 0) break;
     text.append(block.data(), count);
@@ -40,8 +40,11 @@ std::string read_script(const std::string& path) {
 
 void run_command(const RunOptions& options) {
   const std::vector<NamedScript> scripts = scripts_of(options);
-  const auto printer = std::make_shared<Printer>(options.format, options.changelog);
-  Engine engine(options.engine);
+  client::ProgressBar progress;
+  const auto printer = std::make_shared<Printer>(options.format, options.changelog, progress);
+  EngineOptions engine_options = options.engine;
+  engine_options.files = watched_files(progress);
+  Engine engine(std::move(engine_options));
   Settings settings;
   for (const NamedScript& script : scripts) {
     try {
@@ -49,11 +52,15 @@ void run_command(const RunOptions& options) {
         engine.execute({script.sql, settings, options.changelog, &script == &scripts.back()}, printer, std::move(done));
       });
     } catch (UserError& error) {
+      if (printer->output_failure()) break;
       if (!script.name.empty()) error.add_context(fmt::format("in '{}'", script.name));
       throw;
     }
   }
-  for (const std::string& notice : engine.finish()) print_notice(notice);
+  progress.reset();
+  const std::vector<std::string> notices = engine.finish();
+  if (printer->output_failure()) std::rethrow_exception(printer->output_failure());
+  std::ranges::for_each(notices, client::print_notice);
 }
 
 }  // namespace weir

@@ -4,8 +4,10 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import websocket
 
@@ -15,9 +17,16 @@ PATIENCE = 60
 os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
+def wait_until(is_met):
+    deadline = time.monotonic() + PATIENCE
+    while not is_met():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
 class Server:
-    def __init__(self, folder, *flags):
-        self.process = subprocess.Popen([WEIR, "serve", "--listen", "127.0.0.1:0", *flags], cwd=folder,
+    def __init__(self, folder, *flags, address="127.0.0.1:0", command="serve"):
+        self.process = subprocess.Popen([WEIR, command, "--listen", address, *flags], cwd=folder,
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         line = self.process.stdout.readline()
         if not line.startswith("listening on http://"):
@@ -39,6 +48,12 @@ class Server:
         reply = self.post("/v1/sql", script)
         assert "results" in reply, reply
         return reply["results"][-1]["rows"]
+
+    def metrics(self):
+        return subprocess.run(["curl", "-sSf", self.address + "/metrics"], capture_output=True, text=True, check=True, timeout=PATIENCE).stdout
+
+    def metric(self, name):
+        return float(dict(line.rsplit(" ", 1) for line in self.metrics().splitlines())[name])
 
     def wait_for_sinks(self):
         for _ in range(100 * PATIENCE):
@@ -77,8 +92,9 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def serve(self, *flags):
-        server = Server(self.folder, *flags)
+    def serve(self, *flags, **options):
+        server = Server(self.folder, *flags, **options)
+        self.enterContext(mock.patch.dict(os.environ, WEIR_URL=server.address))
         self.addCleanup(server.stop)
         return server
 

@@ -1,7 +1,8 @@
 """Runs the examples of every page.
 
 In a `console` block, each command after `$ ` must print what stands below it. A page's `sql` blocks are one script,
-and its `csv` blocks are what that prints.
+and its `csv` blocks are what that prints. A `websocket` block is a conversation after those commands, in which … is any
+string.
 """
 import os
 import re
@@ -9,6 +10,8 @@ import shutil
 import subprocess
 import unittest
 from pathlib import Path
+
+import websocket
 
 from harness import PATIENCE, ROOT, WEIR, Case, Server
 
@@ -22,9 +25,9 @@ def blocks(page, language):
 
 
 class Docs(Case):
-    def shell(self, command, folder):
+    def shell(self, command, folder, **variables):
         path = f"{Path(WEIR).parent}:{os.environ['PATH']}"
-        return subprocess.run(["bash", "-c", command], cwd=folder, env={**os.environ, "PATH": path}, text=True,
+        return subprocess.run(["bash", "-c", command], cwd=folder, env={**os.environ, "PATH": path, **variables}, text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=PATIENCE)
 
     def test_commands_print_what_the_pages_show(self):
@@ -38,7 +41,18 @@ class Docs(Case):
                 self.addCleanup(server.stop)
                 for command, output in COMMAND_AND_OUTPUT.findall("".join(blocks(page, "console"))):
                     server.wait_for_sinks()
-                    self.assertEqual(self.shell(command.replace("localhost:7878", server.address), folder).stdout, output)
+                    self.assertEqual(self.shell(command.replace("localhost:7878", server.address), folder, WEIR_URL=server.address).stdout, output)
+                for conversation in blocks(page, "websocket"):
+                    self.converse(server, conversation)
+
+    def converse(self, server, conversation):
+        socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)
+        self.addCleanup(socket.close)
+        for line in conversation.splitlines():
+            if line.startswith("→"):
+                socket.send(line[2:])
+            else:
+                self.assertRegex(socket.recv(), "^" + re.escape(line[2:]).replace("…", ".*") + "$")
 
     def test_scripts_print_what_the_pages_show(self):
         pages = [page for page in PAGES if blocks(page, "sql")]

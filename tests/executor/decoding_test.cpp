@@ -178,6 +178,45 @@ TEST(Decoding, EachWayOfFindingAStopAgreesWithALoop) {
   }
 }
 
+TEST(Decoding, PartsOfAnInputGiveItsRowsAndLines) {
+  const Schema fields{{"n", {TypeKind::bigint}}, {"s", {TypeKind::string}}};
+  const InputSchema schema{
+      .fields = fields, .leaves = fields, .wanted = {true, true}, .zone = {}, .skip_bad_rows = true};
+  InlineRunner runner;
+  const auto add_rows = [&](const std::string& text, TextOptions options, Lines& lines) {
+    const std::string padded = text + std::string(text_padding, ' ');
+    std::string_view view(padded.data(), text.size());
+    const DecodedRows rows = TextDecoder(schema, options, "").decode(view, true, runner);
+    for (const BadRow& bad : rows.bad) lines.push_back(fmt::format("{} is bad", bad.line));
+    for (const DecodedBatch& decoded : rows.batches) {
+      for (const Row row : decoded.batch.rows())
+        RowWriter(fields, {})
+            .append_csv(lines.emplace_back(fmt::format("{}: ", decoded.lines_before + decoded.origins[row].line)),
+                        decoded.batch, row);
+    }
+  };
+  for (const std::string text :
+       {"\xEF\xBB\xBFReport\n\ns;n\r\n\"a\nb\";1\r\nx;y\r\n\r\nc;3", "1|a,b\n2|n\nx|y\n3|\"s\"\n",
+        "{\"n\":1}\n\n{\"n\":2\n{\"n\":3}", "\n[{\"n\":1},\n\n {\"n\":\"x\",\n\"s\":\"}\"} ,{\"n\":3}\n]\n[{}]"}) {
+    Lines whole;
+    add_rows(text, {}, whole);
+    ASSERT_GE(whole.size(), 3U);
+    for (size_t block = 1; block < text.size(); ++block) {
+      TextDecoder decoder(schema, {}, "");
+      const std::string padded = text + std::string(text_padding, ' ');
+      Lines parts;
+      for (size_t done = 0, end = 0; end < text.size();) {
+        end = std::min(text.size(), end + block);
+        std::string_view view(&padded[done], end - done);
+        const TextDecoder::Part part = decoder.take_part(view, end == text.size(), runner);
+        add_rows(part.text, part.options, parts);
+        done = end - view.size();
+      }
+      ASSERT_EQ(sorted(parts), sorted(whole)) << text << " in blocks of " << block;
+    }
+  }
+}
+
 TEST(Decoding, LimitsAreRefusedByName) {
   TestEngine weir;
   weir.query("CREATE STREAM s (s STRING); CREATE STREAM lenient (s STRING) WITH ('on-error' = 'skip')");

@@ -48,6 +48,54 @@ TEST_F(Http, ASettingLastsOnlyForItsRequest) {
   EXPECT_THAT(server.query(select), ElementsAre("2025-01-01T00:00:00.000Z"));
 }
 
+TEST_F(Http, ALongReplyComesInPartsAndALateErrorBreaksItOff) {
+  const std::string select = "SELECT * FROM g;";
+  server.query("CREATE STREAM g (v STRING) WITH ('connector' = 'datagen', 'number-of-rows' = '40000')");
+  client::HttpConnection connection(server.address());
+  for (int round = 0; round < 2; ++round) {
+    const client::Response whole = connection.request("POST", "/v1/sql", select + "SELECT 1");
+    EXPECT_EQ(whole.headers.at("Transfer-Encoding"), "chunked");
+    EXPECT_EQ(json::parse(whole.body).at("results").at(0).at("rows").as_array().size(), 40'000U);
+  }
+  std::string broken;
+  EXPECT_THROW(connection.request("POST", "/v1/sql", select + "SELECT nothing", {},
+                                  [&](std::string_view part) { broken += part; }),
+               std::system_error);
+  EXPECT_EQ(json::parse(broken).at("error").at("code"), "unknown_name");
+}
+
+TEST_F(Http, ParametersSetTheZoneAndTheNumbers) {
+  EXPECT_EQ(server
+                .post("/v1/sql?numbers=string&table.local-time-zone=Asia%2FTokyo",
+                      "SELECT TIMESTAMP '2025-01-01 00:00:00' AS t, 9007199254740993 AS n")
+                .at("results")
+                .at(0)
+                .at("rows")
+                .at(0),
+            json::parse(R"({"t":"2025-01-01T00:00:00.000+09:00","n":"9007199254740993"})"));
+  EXPECT_THAT(server.request("POST", "/v1/sql?number=string", "SELECT 1"), IsRefusal(400, "did you mean \"numbers\""));
+  EXPECT_THAT(server.request("POST", "/v1/streams/s?first-line=100", "a,1\nb,x"), IsRefusal(400, "line 101"));
+}
+
+TEST_F(Http, PagesOfOtherLocalOriginsMayReadReplies) {
+  const client::Headers local{{"Origin", "http://localhost:5173"}};
+  EXPECT_EQ(server.request("POST", "/v1/sql", "SELECT 1", local).headers.at("Access-Control-Allow-Origin"),
+            "http://localhost:5173");
+  EXPECT_THAT(server.request("OPTIONS", "/v1/streams/s", "", local).headers.at("Access-Control-Allow-Headers"),
+              HasSubstr("Idempotency-Key"));
+  EXPECT_FALSE(server.request("OPTIONS", "/v1/sql", "", {{"Origin", "https://site.example"}})
+                   .headers.contains("Access-Control-Allow-Origin"));
+}
+
+TEST_F(Http, TheConsoleIsServedUnderAStrictPolicy) {
+  const client::Response page = server.request("GET", "/");
+  EXPECT_THAT(page.body, HasSubstr("<title>Weir</title>"));
+  EXPECT_THAT(page.headers.at("Content-Security-Policy"),
+              testing::AllOf(HasSubstr("default-src 'none'"), testing::Not(HasSubstr("unsafe"))));
+  EXPECT_EQ(server.request("HEAD", "/").headers.at("Content-Length"), std::to_string(page.body.size()));
+  EXPECT_THAT(server.request("GET", "/web/../web/main.js"), IsRefusal(404, "no path"));
+}
+
 TEST_F(Http, ARequestWithABadRowStoresNothing) {
   EXPECT_THAT(server.request("POST", "/v1/streams/s", "{\"v\":1}\n{\"v\":\"x\"}"),
               IsRefusal(400, "line 2, column 6: \"x\" in the column \"v\""));

@@ -21,7 +21,11 @@ class WebSocket : public testing::Test {
         "CHANGES");
   }
 
-  json::value next() { return json::parse(socket.receive(patience).value()); }
+  /// Those that tell only of the watermark can come at any time, and are skipped.
+  json::value next() {
+    const json::value message = json::parse(socket.receive(patience).value());
+    return message.at("type") == "changes" && message.at("changes").as_array().empty() ? next() : message;
+  }
 
   void subscribe(const std::string& id, const std::string& view) {
     socket.send(fmt::format(R"({{"type":"subscribe","id":"{}","view":"{}"}})", id, view));
@@ -79,15 +83,118 @@ TEST_F(WebSocket, ASnapshotComesFirstAndThenChanges) {
             json::parse(R"([{"op":"update","key":)" + key + R"(,"final":true,"row":{"k":"a","n":1}}])"));
 }
 
+TEST_F(WebSocket, AWatermarkThatMovesAloneIsToldSeldom) {
+  subscribe("x", "v");
+  const auto advance = [&](int second) {
+    server.query(fmt::format("ADVANCE WATERMARK ON s TO TIMESTAMP '1970-01-01 00:00:{}'", second));
+  };
+  advance(10);
+  const json::value first = json::parse(socket.receive(patience).value());
+  EXPECT_EQ(first.at("watermark"), "1970-01-01T00:00:10.000Z");
+  EXPECT_EQ(first.at("changes"), json::array());
+  EXPECT_TRUE(first.at("cursor").is_string());
+  for (int second = 11; second <= 30; ++second) advance(second);
+  server.clock().pass(std::chrono::seconds{1});
+  EXPECT_EQ(json::parse(socket.receive(patience).value()).at("watermark"), "1970-01-01T00:00:30.000Z");
+}
+
+TEST_F(WebSocket, EachClientGetsTheStyleThatItAskedFor) {
+  server.query(
+      "CREATE MATERIALIZED VIEW w AS SELECT COUNT(*) AS n, SUM(0.50) AS d, MAX(CAST(1 AS INT)) AS i FROM s "
+      "GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' HOUR; INSERT INTO s VALUES ('a', 1), "
+      "('a', 61)");
+  subscribe("plain", "w");
+  socket.send(R"({"type":"subscribe","id":"styled","sql":"SUBSCRIBE w","numbers":"string","corrections":"marked"})");
+  while (next().at("type") != "ready") {
+  }
+  server.query("INSERT INTO s VALUES ('late', 2)");
+  std::map<std::string, json::object> changes;
+  while (changes.size() < 2) {
+    const json::value message = next();
+    (changes[message.at("id").as_string().c_str()] = message.at("changes").at(0).as_object()).erase("key");
+  }
+  EXPECT_EQ(changes["plain"], json::parse(R"({"op":"update","final":false,"row":{"n":2,"d":1.0,"i":1}})"));
+  EXPECT_EQ(changes["styled"],
+            json::parse(R"({"op":"update","correction":true,"final":false,"row":{"n":"2","d":"1.00","i":1}})"));
+}
+
+TEST_F(WebSocket, LastKeepsWindowsThatEndWithinItsSpan) {
+  server.query("INSERT INTO s VALUES ('a', 1), ('b', 61), ('c', 179)");
+  StrictClient view(server.address(), R"("view":"v","last":"1 min")", true);
+  StrictClient rows(server.address(), R"("sql":"SELECT k, ts FROM s","last":"2 min")", true);
+  EXPECT_EQ(view.read_until({"b,1,final", "c,1,provisional"}), (Lines{"b,1,final", "c,1,provisional"}));
+  server.query("INSERT INTO s VALUES ('d', 180)");
+  EXPECT_EQ(view.read_until({"b,1,final", "c,1,final", "d,1,provisional"}).size(), 3U);
+  server.query("ADVANCE WATERMARK ON s TO TIMESTAMP '1970-01-01 00:04:59.001'");
+  EXPECT_EQ(view.read_until({"d,1,final"}), Lines{"d,1,final"});
+  EXPECT_EQ(rows.read_until({"d,1970-01-01T00:03:00.000Z,final"}), Lines{"d,1970-01-01T00:03:00.000Z,final"});
+}
+
+TEST_F(WebSocket, LastFollowsTheClockWhereTheWindowsDo) {
+  server.query(
+      "CREATE STREAM p (v INT, pt AS PROCTIME()); INSERT INTO p VALUES (1);"
+      "CREATE MATERIALIZED VIEW w AS SELECT SUM(v) FROM p GROUP BY TUMBLE(pt, INTERVAL '1' SECOND)");
+  StrictClient client(server.address(), R"("view":"w","last":"1 min")", true);
+  server.clock().pass(std::chrono::seconds{2});
+  EXPECT_EQ(client.read_until({"1,final"}), Lines{"1,final"});
+  server.clock().pass(std::chrono::minutes{2});
+  EXPECT_EQ(client.read_until({}), Lines{});
+}
+
+TEST_F(WebSocket, RowsAreIngestedInOrderWithAllTheirDigits) {
+  server.query("CREATE STREAM t (n INT, d DECIMAL(38,10), rows STRING)");
+  Lines expected;
+  for (int n = 0; n < 40; ++n) {
+    // Large ones are decoded on other threads.
+    socket.send(fmt::format(
+        R"({{"rows":[{{"n":{0},"d":12345678901234567890.0123456789,"rows":"]{1}"}}] ,"type":"ingest","id":{0},"stream":"t"}})",
+        n, std::string(n % 3 == 0 ? 300'000 : 0, 'x')));
+    expected.push_back(std::to_string(n));
+  }
+  for (int n = 0; n < 40; ++n)
+    ASSERT_EQ(next(),
+              json::parse(fmt::format(R"({{"type":"ack","id":{},"accepted":1,"duplicates":0,"rejected":0}})", n)));
+  const json::value reply = server.post("/v1/sql?numbers=string", "SELECT n, d FROM t");
+  Lines stored;
+  for (const json::value& row : reply.at("results").at(0).at("rows").as_array()) {
+    stored.push_back(json::serialize(row.at("n")));
+    EXPECT_EQ(row.at("d"), "12345678901234567890.0123456789");
+  }
+  EXPECT_EQ(stored, expected);
+}
+
+TEST_F(WebSocket, AnIngestIsStoredOnceUnderItsKey) {
+  const auto send = [&](const std::string& rows) {
+    socket.send(R"({"type":"ingest","id":"b","stream":"s","idempotency_key":"k1","rows":)" + rows + "}");
+    return json::serialize(next());
+  };
+  EXPECT_THAT(send(R"([{"k":"a","ts":"soon"}])"), HasSubstr("bad_row"));
+  EXPECT_THAT(send(R"([{"k":"a","ts":1}])"), HasSubstr(R"("accepted":1)"));
+  EXPECT_THAT(send(R"([{"k":"a","ts":1}])"), HasSubstr(R"("accepted":1)"));
+  EXPECT_THAT(send(R"([{"k":"b","ts":1}])"), HasSubstr("another request"));
+  EXPECT_EQ(server.query("SELECT k FROM s"), Lines{"a"});
+}
+
+TEST_F(WebSocket, APingIsAnswered) {
+  socket.send(R"({"type":"ping"})");
+  EXPECT_EQ(next(), json::parse(R"({"type":"pong"})"));
+}
+
 TEST_F(WebSocket, AnErrorEndsOnlyItsOwnSubscription) {
   subscribe("kept", "v");
   subscribe("given up", "v");
   socket.send(R"({"type":"unsubscribe","id":"given up"})");
-  for (const auto& [message, words] :
-       std::map<std::string, std::string>{{"{", "not JSON"},
-                                          {R"({"type":"subscibe","id":1})", "subscribe"},
-                                          {R"({"type":"subscribe","id":"b","view":"vv"})", "did you mean"},
-                                          {R"({"type":"subscribe","id":"b","sql":"DROP VIEW v"})", "one SELECT"}}) {
+  for (const auto& [message, words] : std::map<std::string, std::string>{
+           {"{", "not JSON"},
+           {R"({"type":"subscribe","id":"b","view":"v","last":"soon"})", "duration"},
+           {R"({"type":"subscribe","id":"b","sql":"SELECT k FROM s","last":"1 h"})", "have a time"},
+           {R"({"type":"subscribe","id":"b","view":"v","numbers":"text"})", "can only be"},
+           {R"({"type":"ingest","id":"b","stream":"s","rows":{}})", "array"},
+           {R"({"type":"ingest","id":"b","stream":"s","rows":[{)", "not JSON"},
+           {R"({"type":"ingest","id":"b","stream":"ss","rows":[]})", "did you mean"},
+           {R"({"type":"subscibe","id":1})", "subscribe"},
+           {R"({"type":"subscribe","id":"b","view":"vv"})", "did you mean"},
+           {R"({"type":"subscribe","id":"b","sql":"DROP VIEW v"})", "one SELECT"}}) {
     socket.send(message);
     EXPECT_THAT(json::serialize(next().at("error")), HasSubstr(words));
   }

@@ -1,20 +1,12 @@
-#include "executor/engine/system_tables.h"
+// How streams, views, sinks and checkpoints are doing.
 
+#include "executor/engine/sys/system_table.h"
 #include "parser/value/text.h"
 
-namespace weir {
+namespace weir::sys {
 namespace {
 
-using Table = std::vector<std::vector<Value>>;
-
-Value count(uint64_t value) { return static_cast<int64_t>(value); }
-Value flag(bool value) { return int64_t{value ? 1 : 0}; }
 Value text_of(const std::optional<UserError>& error) { return error ? Value{std::string(error->what())} : Value{}; }
-
-/// NULL before the first row, and the last moment of the year 9999 once the input has ended.
-Value watermark(Instant time) {
-  return time == start_of_time ? Value{} : micros_of(std::clamp(time, earliest_timestamp, latest_timestamp));
-}
 
 Table streams(const Core& core) {
   Table rows;
@@ -109,100 +101,41 @@ Table checkpoints(const Core& core) {
   return rows;
 }
 
-struct SystemTable {
-  std::string name;
-  Table (*rows)(const Core&);
-  bool describes_streams;
-  Schema columns;
-};
-
-const std::vector<SystemTable>& system_tables() {
-  static const std::vector<SystemTable> tables = []() -> std::vector<SystemTable> {
-    const SqlType text{TypeKind::string};
-    const SqlType number{TypeKind::bigint};
-    const SqlType boolean{TypeKind::boolean};
-    const SqlType time = SqlType::timestamp(6);
-    return {
-        {"sys.streams",
-         streams,
-         true,
-         {{"name", text},
-          {"rows", number},
-          {"duplicates", number},
-          {"rejected", number},
-          {"watermark", time},
-          {"bytes", number},
-          {"dedup_bytes", number},
-          {"last_error", text},
-          {"trimmed_rows", number}}},
-        {"sys.partitions",
-         partitions,
-         true,
-         {{"stream", text}, {"partition", text}, {"watermark", time}, {"idle", boolean}, {"holding_back", boolean}}},
-        {"sys.rejected",
-         rejected,
-         true,
-         {{"stream", text},
-          {"received_at", SqlType::timestamp(3)},
-          {"line", number},
-          {"message", text},
-          {"raw", text}}},
-        {"sys.views",
-         views,
-         false,
-         {{"name", text},
-          {"status", text},
-          {"rows_in", number},
-          {"rows_out", number},
-          {"late_rows", number},
-          {"value_errors", number},
-          {"watermark", time},
-          {"next_close", time},
-          {"state_bytes", number},
-          {"lag_rows", number},
-          {"result_bytes", number},
-          {"stream", text},
-          {"held_back_by", text},
-          {"last_error", text}}},
-        {"sys.checkpoints",
-         checkpoints,
-         false,
-         {{"id", number},
-          {"finished_at", SqlType::timestamp(3)},
-          {"duration_ms", number},
-          {"bytes", number},
-          {"pause_ms", number}}},
-        {"sys.sinks",
-         sinks,
-         false,
-         {{"name", text},
-          {"status", text},
-          {"rows_written", number},
-          {"lag_rows", number},
-          {"last_error", text},
-          {"late_rows", number}}},
-    };
-  }();
-  return tables;
-}
-
-const SystemTable& table_named(std::string_view name) {
-  return *std::ranges::find(system_tables(), name, &SystemTable::name);
-}
-
 }  // namespace
 
-Schema system_table_schemas() {
-  Schema schemas;
-  for (const SystemTable& table : system_tables()) schemas.push_back({table.name, SqlType::row(table.columns)});
-  return schemas;
+std::vector<SystemTable> status_tables() {
+  return {
+      {"sys.streams",
+       streams,
+       {text_column("name"), count_column("rows"), count_column("duplicates"), count_column("rejected"),
+        time_column("watermark"), count_column("bytes"), count_column("dedup_bytes"), text_column("last_error"),
+        count_column("trimmed_rows")},
+       true},
+      {"sys.partitions",
+       partitions,
+       {text_column("stream"), text_column("partition"), time_column("watermark"), flag_column("idle"),
+        flag_column("holding_back")},
+       true},
+      {"sys.rejected",
+       rejected,
+       {text_column("stream"), time_column("received_at", 3), count_column("line"), text_column("message"),
+        text_column("raw")},
+       true},
+      {"sys.views",
+       views,
+       {text_column("name"), text_column("status"), count_column("rows_in"), count_column("rows_out"),
+        count_column("late_rows"), count_column("value_errors"), time_column("watermark"), time_column("next_close"),
+        count_column("state_bytes"), count_column("lag_rows"), count_column("result_bytes"), text_column("stream"),
+        text_column("held_back_by"), text_column("last_error")}},
+      {"sys.checkpoints",
+       checkpoints,
+       {count_column("id"), time_column("finished_at", 3), count_column("duration_ms"), count_column("bytes"),
+        count_column("pause_ms")}},
+      {"sys.sinks",
+       sinks,
+       {text_column("name"), text_column("status"), count_column("rows_written"), count_column("lag_rows"),
+        text_column("last_error"), count_column("late_rows")}},
+  };
 }
 
-bool describes_streams(std::string_view table) { return table_named(table).describes_streams; }
-
-std::vector<Batch> system_table_rows(std::string_view table, const Core& core) {
-  const SystemTable& found = table_named(table);
-  return batches_of(found.columns, found.rows(core));
-}
-
-}  // namespace weir
+}  // namespace weir::sys

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <string_view>
+
+namespace weir::client {
+
+enum class Style : uint8_t { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
+
+/// What an output is shown on, as it is now.
+struct Screen {
+  /// A file or a pipe has no size and no colour. Nor has a terminal any colour under `NO_COLOR`.
+  static Screen of(std::FILE* output);
+
+  bool is_terminal() const { return columns > 0; }
+  std::string styled(Style style, std::string_view text) const;
+
+  size_t columns = 0;
+  size_t rows = 0;
+  bool has_colour = false;
+};
+
+/// How many cells of a terminal the text takes, whatever the user's locale.
+size_t display_width(std::string_view text);
+/// Cut short with `…` if it is wider.
+std::string fitted(std::string_view text, size_t width);
+/// With escapes in place of control characters, so that it cannot command a terminal.
+std::string harmless(std::string_view text, bool keeps_line_ends = false);
+/// `1,234,567`
+std::string with_commas(uint64_t number);
+
+/// What `print` throws when the reader of the output has left, as `head` does. It is no failure.
+struct OutputClosed : std::exception {};
+
+/// To standard output. Throws an `Error` if that cannot take it.
+void print(std::string_view text);
+/// These two go to standard error.
+void print_notice(std::string_view text);
+void print_error(std::string_view text);
+
+}  // namespace weir::client

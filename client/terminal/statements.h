@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weir::client {
+
+/// A script cut at the semicolons that are outside quotes and comments.
+struct Statements {
+  struct Statement {
+    /// With line ends and spaces in place of what stood before it, so that an error has its place in the script.
+    std::string sql;
+    /// In capitals.
+    std::string first_word;
+  };
+
+  explicit Statements(std::string_view script);
+
+  std::vector<Statement> all;
+  /// Whether it ends in no quote, comment or statement.
+  bool is_whole = true;
+  /// The sign that opened the quote or comment that it ends in, or 0.
+  char open_sign = 0;
+};
+
+bool is_word_character(char c);
+std::string upper_case(std::string_view text);
+
+}  // namespace weir::client

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "client/client.h"
+
+namespace weir::client {
+
+/// The words that SQL for one server can be completed with.
+class Vocabulary {
+ public:
+  Vocabulary() = default;
+  explicit Vocabulary(Client& client);
+
+  /// For the `word` that ends `sql`. A keyword follows its letter case, and a name is quoted if it must be.
+  std::vector<std::string> complete(std::string_view sql, std::string_view word) const;
+
+ private:
+  std::vector<std::string> keywords_;
+  /// The columns of each stream, view, sink and system table.
+  std::map<std::string, std::vector<std::string>> objects_;
+};
+
+}  // namespace weir::client

@@ -1,0 +1,120 @@
+#include "client/terminal/watch.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "client/terminal/live_table.h"
+
+namespace weir::client {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Keys that are pressed meanwhile would move the cursor away from the table.
+class NoEcho {
+ public:
+  NoEcho() : is_terminal_(tcgetpgrp(STDIN_FILENO) == getpgrp() && tcgetattr(STDIN_FILENO, &before_) == 0) {
+    termios quiet = before_;
+    quiet.c_lflag &= ~static_cast<tcflag_t>(ECHO);
+    if (is_terminal_) tcsetattr(STDIN_FILENO, TCSANOW, &quiet);
+  }
+  NoEcho(const NoEcho&) = delete;
+  NoEcho& operator=(const NoEcho&) = delete;
+  ~NoEcho() {
+    if (is_terminal_) tcsetattr(STDIN_FILENO, TCSANOW, &before_);
+  }
+
+ private:
+  termios before_{};
+  bool is_terminal_;
+};
+
+void redraw(std::string& shown, std::string frame) {
+  if (frame == shown) return;
+  const auto lines = std::ranges::count(shown, '\n');
+  std::string text = lines > 0 ? fmt::format("\r\x1b[{}A", lines) : "";
+  for (const char c : frame) text += c == '\n' ? "\x1b[K\n" : std::string(1, c);
+  print(text + "\x1b[J");
+  shown = std::move(frame);
+}
+
+void show_table(Subscription& subscription) {
+  const NoEcho quiet;
+  LiveTable table;
+  std::string shown;
+  while (true) {
+    for (const auto next_frame = Clock::now() + 100ms; Clock::now() < next_frame;) {
+      std::optional<Event> event =
+          subscription.next(std::chrono::ceil<std::chrono::milliseconds>(next_frame - Clock::now()));
+      if (!event) break;
+      if (event->kind == Event::Kind::subscribed && shown.empty()) std::ranges::for_each(event->notices, print_notice);
+      table.apply(std::move(*event), subscription.columns());
+    }
+    if (!subscription.columns().empty()) redraw(shown, table.frame(Screen::of(stdout), subscription.watermark()));
+  }
+}
+
+/// Makes one unbroken series of changes out of a subscription's: after a `reset`, only what differs is told.
+class Changelog {
+ public:
+  std::string lines_for(Event event) {
+    std::string lines;
+    if (event.kind == Event::Kind::reset) unconfirmed_.merge(told_);
+    for (Json& change : event.changes) {
+      if (is_news(change)) lines += change.dump() + '\n';
+    }
+    if (event.kind != Event::Kind::ready) return lines;
+    for (const auto& [key, hash] : std::exchange(unconfirmed_, {}))
+      lines += fmt::format(R"({{"op":"delete","key":{}}})", Json::string(key).dump()) + '\n';
+    return lines;
+  }
+
+ private:
+  bool is_news(Json& change) {
+    const std::string key = change["key"].text;
+    if (change["op"].text == "delete") return told_.erase(key) > 0;
+    const size_t hash = std::hash<std::string>{}(change["final"].text + change["row"].dump());
+    told_.insert(unconfirmed_.extract(key));
+    const auto [told, is_new] = told_.try_emplace(key, hash);
+    std::ranges::find(change.items, "op", &Json::name)->text = is_new ? "insert" : "update";
+    return std::exchange(told->second, hash) != hash || is_new;
+  }
+
+  /// A hash of each row, by key; and of those from before a reset that have not come again yet.
+  std::unordered_map<std::string, size_t> told_;
+  std::unordered_map<std::string, size_t> unconfirmed_;
+};
+
+bool has_reader_left() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return poll(&output, 1, 0) > 0;
+}
+
+void show_changes(Subscription& subscription) {
+  Changelog changelog;
+  while (!has_reader_left()) {
+    std::optional<Event> event = subscription.next(200ms);
+    if (!event) continue;
+    for (const std::string& notice : event->notices)
+      print_notice(event->kind == Event::Kind::disconnected ? notice + "; trying again" : notice);
+    print(changelog.lines_for(std::move(*event)));
+  }
+  throw OutputClosed();
+}
+
+}  // namespace
+
+void watch(const Options& options, const Target& target, bool prints_changes) try {
+  Subscription subscription(options, target);
+  prints_changes || !Screen::of(stdout).is_terminal() ? show_changes(subscription) : show_table(subscription);
+} catch (const Error& error) {
+  if (error.code != "cancelled") throw;
+}
+
+}  // namespace weir::client

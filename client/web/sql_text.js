@@ -1,0 +1,48 @@
+// What the console must know of SQL without asking the server: where statements end, and how to quote.
+
+/** @typedef {{start: number, end: number, word: string}} Statement */
+
+/**
+ * Cuts at the semicolons outside quotes and comments. `word` is each one's first, in capitals.
+ * @param {string} script
+ */
+export function statementsOf(script) {
+  /** @type {Statement[]} */
+  const statements = [];
+  /** @type {Statement | null} */
+  let open = null;
+  for (const { 0: token, index } of script.matchAll(/--[^\n]*|\/\*[^]*?\*\/|'[^']*'|"[^"]*"|`[^`]*`|\w+|\S/g)) {
+    if (token === ";") open = null;
+    else if (token.startsWith("--") || token.startsWith("/*")) continue;
+    else if (open) open.end = index + token.length;
+    else statements.push((open = { start: index, end: index + token.length, word: token.toUpperCase() }));
+  }
+  return statements;
+}
+
+/** @param {Statement} statement */
+export const isQuery = ({ word }) => ["SELECT", "WITH", "SUBSCRIBE"].includes(word);
+
+/**
+ * Whether running it can change nothing, so that a link may do so unasked.
+ * @param {string} script
+ */
+export const onlyReads = (script) =>
+  statementsOf(script).every((each) => isQuery(each) || ["SET", "SHOW", "DESCRIBE", "EXPLAIN"].includes(each.word));
+
+/**
+ * With spaces in place of these statements, so that errors in the others keep their places.
+ * @param {string} script
+ * @param {Statement[]} statements
+ */
+export function without(script, statements) {
+  return statements.reduceRight(
+    (text, { start, end }) => text.slice(0, start) + text.slice(start, end).replace(/[^\n]/gu, " ") + text.slice(end),
+    script,
+  );
+}
+
+/** @param {string} text */
+export const literal = (text) => `'${text.replaceAll("'", "''")}'`;
+/** @param {string} name */
+export const quoted = (name) => `\`${name.replaceAll("`", "``")}\``;

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "executor/engine/core.h"
+
+namespace weir::sys {
+
+using Table = std::vector<std::vector<Value>>;
+
+struct SystemTable {
+  std::string name;
+  Table (*rows)(const Core&);
+  Schema columns;
+  /// Whether it counts streams' rows, so that files must have been read.
+  bool describes_streams = false;
+};
+
+/// One a file. To add tables, add a file and a line to the list in system_tables.cpp.
+std::vector<SystemTable> catalog_tables();
+std::vector<SystemTable> dataflow_tables();
+std::vector<SystemTable> status_tables();
+
+inline Field text_column(std::string name) { return {std::move(name), {TypeKind::string}}; }
+inline Field count_column(std::string name) { return {std::move(name), {TypeKind::bigint}}; }
+inline Field flag_column(std::string name) { return {std::move(name), {TypeKind::boolean}}; }
+inline Field time_column(std::string name, int precision = 6) {
+  return {std::move(name), SqlType::timestamp(precision)};
+}
+
+inline Value count(uint64_t value) { return static_cast<int64_t>(value); }
+inline Value flag(bool value) { return int64_t{value ? 1 : 0}; }
+
+/// NULL before the first row, and the last moment of the year 9999 once the input has ended.
+inline Value watermark(Instant time) {
+  return time == start_of_time ? Value{} : micros_of(std::clamp(time, earliest_timestamp, latest_timestamp));
+}
+
+}  // namespace weir::sys

@@ -1,0 +1,37 @@
+#include "executor/engine/sys/system_tables.h"
+
+#include "executor/engine/sys/system_table.h"
+
+namespace weir {
+namespace {
+
+const std::vector<sys::SystemTable>& system_tables() {
+  static const std::vector<sys::SystemTable> tables = [] {
+    std::vector<sys::SystemTable> all;
+    for (const auto& family : {sys::status_tables, sys::catalog_tables, sys::dataflow_tables})
+      std::ranges::move(family(), std::back_inserter(all));
+    return all;
+  }();
+  return tables;
+}
+
+const sys::SystemTable& table_named(std::string_view name) {
+  return *std::ranges::find(system_tables(), name, &sys::SystemTable::name);
+}
+
+}  // namespace
+
+Schema system_table_schemas() {
+  Schema schemas;
+  for (const sys::SystemTable& table : system_tables()) schemas.push_back({table.name, SqlType::row(table.columns)});
+  return schemas;
+}
+
+bool describes_streams(std::string_view table) { return table_named(table).describes_streams; }
+
+std::vector<Batch> system_table_rows(std::string_view table, const Core& core) {
+  const sys::SystemTable& found = table_named(table);
+  return batches_of(found.columns, found.rows(core));
+}
+
+}  // namespace weir

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weir {
+
+/// For completing and colouring SQL. The grammar has a few more, which are rare or refused.
+std::vector<std::string> usual_keywords();
+std::vector<std::string> usual_type_names();
+
+}  // namespace weir

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "client/terminal/progress_bar.h"
+#include "executor/platform/file_system.h"
+
+namespace weir {
+
+/// The local files, with all reading of them shown on `progress`, which must outlive them.
+std::shared_ptr<FileSystem> watched_files(client::ProgressBar& progress);
+
+}  // namespace weir

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <variant>
+
+#include "executor/engine/outcome.h"
+#include "executor/engine/requests.h"
+
+namespace weir {
+
+/// What a WebSocket's client has said.
+struct ClientMessage {
+  struct Auth {};
+  struct Ping {};
+  struct Subscribe {
+    SubscribeRequest request;
+    JsonStyle style{};
+  };
+  struct Unsubscribe {};
+
+  /// As JSON; `null` if there is none.
+  std::string id = "null";
+  /// A UserError says what is wrong with the message.
+  std::variant<Auth, Ping, Subscribe, Unsubscribe, IngestRequest, UserError> body{};
+};
+
+ClientMessage read_client_message(std::string_view text);
+
+}  // namespace weir

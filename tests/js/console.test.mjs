@@ -1,0 +1,175 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { once } from "node:events";
+import { after, test } from "node:test";
+
+import { launch, open, plotted } from "./browser.mjs";
+import { ROOT, eventually, serve } from "./harness.mjs";
+
+const browser = await launch();
+after(() => browser.close());
+
+const QUERY = "SELECT window_start, shop, SUM(amount) AS total FROM sales GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), shop ALLOWED LATENESS INTERVAL '30' SECOND EMIT CHANGES";
+
+async function setUp(t, address, options) {
+  const server = await serve(t);
+  await server.sql(`CREATE STREAM sales (shop STRING, amount INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's', 'on-error' = 'skip');
+    CREATE MATERIALIZED VIEW takings AS ${QUERY}; CREATE SINK books FROM takings WITH ('connector' = 'sqlite', 'path' = 'a.db');
+    INSERT INTO sales VALUES ('north', 1, 1), ('north', 2, 11)`);
+  const sell = (rows) => server.sql(`INSERT INTO sales VALUES ${rows}`);
+  return { server, sell, page: await open(t, browser, `${server.url}/${address}`, options) };
+}
+
+async function write(page, sql) {
+  await page.getByRole("button", { name: "Tumbling windows" }).waitFor();
+  await page.locator(".CodeMirror").click();
+  await page.keyboard.press("Control+A");
+  await page.keyboard.insertText(sql);
+}
+
+const plots = (page, series) => eventually(async () => assert.deepEqual(await plotted(page), series));
+const queryLink = (sql) => `#/query?${new URLSearchParams({ sql })}`;
+
+test("a query is drawn live, shows a correction, and survives a restart", async (t) => {
+  const { server, sell, page } = await setUp(t, "#/query");
+  await write(page, QUERY);
+  await page.keyboard.press("Control+Enter");
+  await plots(page, { north: [1, 2] });
+  await sell("('north', 5, 12), ('south', 3, 13)");
+  await plots(page, { north: [1, 7], south: [3] });
+  assert.equal(await page.locator("tr.corrected").count(), 0);
+
+  const flash = page.waitForFunction(() => document.querySelector("tr.corrected")?.textContent).then((text) => text.jsonValue());
+  await sell("('north', 10, 2)");
+  assert.equal(await flash, "1970-01-01T00:00:00.000Znorth11");
+
+  // The browser itself logs each attempt to connect that fails.
+  page.tolerates = /net::ERR_|WebSocket connection to .* failed/;
+  await server.stop("SIGKILL");
+  await page.getByText("The connection to the server is lost").waitFor();
+  await server.start();
+  await sell("('south', 4, 41)");
+  await plots(page, { north: [11, 7], south: [3, 4] });
+  await page.getByText("The connection to the server is lost").waitFor({ state: "hidden" });
+  assert.deepEqual(await page.locator("tbody tr").evaluateAll((rows) => rows.map((row) => row.matches(".provisional"))), [true, true, true, false]);
+  await page.finish();
+});
+
+test("the editor highlights, completes, underlines errors and keeps a history", async (t) => {
+  const { page } = await setUp(t, "#/query");
+  await write(page, "SELECT '😀', amont FROM ");
+  await page.keyboard.type("sal");
+  await page.getByRole("option", { name: "sales" }).waitFor();
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Control+Enter");
+  await page.getByRole("alert").getByText('did you mean "amount"').waitFor();
+  assert.deepEqual(await page.locator(".sql-error").allTextContents(), ["amont"]);
+  assert.deepEqual(await page.locator(".cm-keyword").allTextContents(), ["SELECT", "FROM"]);
+
+  await write(page, "SELECT amount FROM sales ORDER BY 1 DESC");
+  await page.getByRole("button", { name: "Run live" }).click();
+  await page.getByText("Run once, since it cannot be live").waitFor();
+  assert.deepEqual(await page.locator("td").allTextContents(), ["2", "1"]);
+  await page.reload();
+  await page.getByText("History").click();
+  await page.getByRole("button", { name: "SELECT '😀', amont FROM sales" }).click();
+  await page.locator(".sql-error").waitFor();
+  await page.finish();
+});
+
+test("a link reopens the query and its chart, but runs nothing that writes", async (t) => {
+  const { server, page } = await setUp(t, queryLink("SELECT * FROM takings"));
+  await page.getByLabel("Draw").selectOption("bar");
+  await page.getByLabel("Across").selectOption("shop");
+  const again = await open(t, browser, page.url());
+  await plots(again, { total: [3] });
+  assert.equal(await again.getByLabel("Draw").inputValue(), "bar");
+  await again.goto(`${server.url}/${queryLink("SELECT 1 -- '\n; DROP SINK books")}`);
+  await again.getByText("it has not been run").waitFor();
+  assert.equal((await server.sql("SHOW SINKS")).length, 1);
+  await Promise.all([page.finish(), again.finish()]);
+});
+
+test("values stay text on the page and in a download", async (t) => {
+  const markup = "<img src=x onerror=alert(1)>";
+  const { server, sell, page } = await setUp(t, queryLink(`SELECT shop AS \`${markup}\`, amount FROM sales WHERE amount < 0`));
+  await sell(`('${markup}', -1, 20), ('=1+1', -2, 20), ('a "b", c', -3, 20)`);
+  await server.sql(`CREATE VIEW \`${markup}\` AS SELECT 1`);
+  await page.getByRole("cell", { name: markup }).waitFor();
+  await page.getByRole("link", { name: markup }).waitFor();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download CSV" }).click()]);
+  assert.equal(readFileSync(await download.path(), "utf8"), `\uFEFF${markup},amount\r\n${markup},-1\r\n'=1+1,-2\r\n"a ""b"", c",-3\r\n`);
+  assert.equal(await page.locator("img").count(), 1);
+  await page.finish();
+});
+
+test("a view's page tells why a row was late and a window is open, and how rows flow", async (t) => {
+  const { sell, page } = await setUp(t, "#/");
+  await sell("('north', 1, 52), ('north', 1, 45), ('tardy', 1, 3), ('north', 'many', 53)");
+  await page.getByRole("link", { name: "Timeline" }).click();
+  await page.getByText("Its window ended at 00:00:10, and took corrections until 00:00:40, but when the row arrived the watermark was already at 00:00:52.000").waitFor();
+  await page.getByText("has gone 8 s further").waitFor();
+  assert.deepEqual(await Promise.all([".on-time", ".correcting", ".late"].map((kind) => page.locator(`.event${kind}`).count())), [3, 1, 1]);
+  await page.getByRole("link", { name: "See the late rows" }).click();
+  await page.getByRole("cell", { name: "tardy" }).waitFor();
+  await page.getByRole("link", { name: "Dataflow" }).click();
+  await page.getByText("rows/s · 5 in all").first().waitFor();
+  assert.match((await page.locator(".node strong").allTextContents()).join(), /^sales,Scan,.*Exchange,PaneAggregate,.*Output,books$/);
+  await page.getByRole("link", { name: "Health", exact: true }).click();
+  await page.getByRole("region", { name: "rejected" }).getByText("is not a valid INT").waitFor();
+  await page.getByRole("region", { name: "Sinks" }).getByText("running").waitFor();
+  await page.finish();
+});
+
+test("it fits a narrow screen, works by keyboard, and has a dark look", async (t) => {
+  const { server, page } = await setUp(t, "#/", { viewport: { width: 360, height: 700 } });
+  for (const [address, landmark] of [["#/", "canvas"], [queryLink(QUERY), "td"], ["#/health", "td"], ["#/object?name=takings&tab=timeline", ".event"], ["#/object?name=takings&tab=dataflow", ".node"]]) {
+    await page.goto(`${server.url}/${address}`);
+    await page.locator(landmark).first().waitFor();
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, address);
+  }
+  const tabTo = (name) => eventually(async () => {
+    await page.keyboard.press("Tab");
+    assert.equal(await page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent), name);
+  });
+  const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  const light = await background();
+  for (const name of ["Switch between light and dark", "Catalog", "sales", "Query it"]) {
+    await tabTo(name);
+    await page.keyboard.press("Enter");
+  }
+  await tabTo("Download CSV");
+  await page.reload();
+  assert.notEqual(await background(), light);
+  await page.finish();
+});
+
+test("on an empty server, the example makes a stream and draws it", async (t) => {
+  const page = await open(t, browser, (await serve(t)).url);
+  await page.getByRole("link", { name: "Start from an example" }).click();
+  await page.getByText("made-up readings").waitFor();
+  await page.getByRole("button", { name: "Run live" }).click();
+  await eventually(async () => assert.deepEqual(Object.keys(await plotted(page)), ["1", "2", "3"]));
+  await page.finish();
+});
+
+test("the demo's dashboard and the example page draw its clicks", async (t) => {
+  const { url } = await serve(t, "demo");
+  const page = await open(t, browser, url);
+  const campaigns = (shown) => eventually(async () => assert.deepEqual(Object.keys(await plotted(shown)).sort(), ["bikes", "books", "coffee", "tents"]));
+  await campaigns(page);
+  assert.equal(await page.locator("canvas").count(), 4);
+  await page.finish();
+
+  const files = createServer((request, reply) => {
+    const name = request.url === "/chart.js" ? "chart.js" : "index.html";
+    reply.setHeader("Content-Type", name === "chart.js" ? "text/javascript" : "text/html");
+    reply.end(readFileSync(`${ROOT}/examples/dashboard/${name}`, "utf8").replaceAll("http://127.0.0.1:7878", url));
+  }).listen(0, "127.0.0.1");
+  t.after(() => files.close());
+  await once(files, "listening");
+  const example = await open(t, browser, `http://127.0.0.1:${files.address().port}/`);
+  await campaigns(example);
+  await example.finish();
+});

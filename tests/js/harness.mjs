@@ -1,0 +1,52 @@
+// Runs the real program, named by $WEIR, and finds the tools that ./run has installed.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const tool = createRequire(join(ROOT, ".tools/package.json"));
+export const PATIENCE = 60_000;
+
+export async function serve(test, command = "serve") {
+  const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
+  let child;
+  const server = {
+    url: "http://127.0.0.1:0",
+    async start() {
+      const flags = ["--listen", server.url.slice("http://".length)];
+      child = spawn(process.env.WEIR ?? join(ROOT, "build/weir"), [command, ...flags], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+      server.url = (await once(createInterface(child.stdout), "line"))[0].replace("listening on ", "");
+    },
+    async stop(signal = "SIGTERM") {
+      if (child.kill(signal)) await once(child, "exit");
+    },
+    async sql(body) {
+      const reply = await (await fetch(`${server.url}/v1/sql`, { method: "POST", body })).json();
+      if (reply.error) throw new Error(reply.error.message);
+      return reply.results.at(-1).rows;
+    },
+  };
+  await server.start();
+  test.after(async () => {
+    await server.stop();
+    rmSync(folder, { recursive: true });
+  });
+  return server;
+}
+
+/** Runs `check` until it no longer throws. */
+export async function eventually(check) {
+  for (const deadline = Date.now() + PATIENCE; ; await sleep(25)) {
+    try {
+      return await check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
