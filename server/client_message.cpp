@@ -52,8 +52,8 @@ void check_members(const json::object& message, std::string_view what, const std
 
 ClientMessage::Subscribe read_subscribe(const json::object& message) {
   std::vector<std::string> known{"view", "sql", "after", "last", "from", "numbers", "corrections"};
-std::ranges::move(Settings::keys(), std::back_inserter(known));
-check_members(message, "subscription", known);
+  std::ranges::move(Settings::keys(), std::back_inserter(known));
+  check_members(message, "subscription", known);
   SubscribeRequest request{text_member(message, "view"), text_member(message, "sql"), text_member(message, "after")};
   if (request.view.empty() == request.sql.empty())
     throw UserError(ErrorCode::invalid, R"(a subscription needs either "view" or "sql")");
@@ -66,8 +66,9 @@ check_members(message, "subscription", known);
       throw UserError(ErrorCode::invalid, R"("last" must be a duration such as "1 h", not )" + shown(last));
   }
   for (const std::string& key : Settings::keys()) {
-if (const std::string value = text_member(message, key); !value.empty()) request.settings.set({{key, {}}, {value, {}}});
-}
+    if (const std::string value = text_member(message, key); !value.empty())
+      request.settings.set({{key, {}}, {value, {}}});
+  }
   const std::string corrections = text_member(message, "corrections");
   if (!corrections.empty() && corrections != "marked")
     throw UserError(ErrorCode::invalid, R"("corrections" can only be "marked")");

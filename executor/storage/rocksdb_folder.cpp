@@ -67,12 +67,12 @@ void RocksdbFolder::check(const rocksdb::Status& status) const {
 void RocksdbFolder::check_before_opening() const {
   std::string current;
   if (!rocksdb::ReadFileToString(env_, path_ / "CURRENT", &current).ok()) return;
-  if (std::ranges::none_of(children(), [&](const std::string& name) {
-        return name.starts_with("MANIFEST") && name + '\n' == current;
-      })) {
+  const std::vector<std::string> names = children();
+  if (std::ranges::none_of(
+          names, [&](const std::string& name) { return name.starts_with("MANIFEST") && name + '\n' == current; })) {
     throw failure("the file CURRENT is damaged, or the manifest that it names is gone");
   }
-  for (const std::string& name : children()) {
+  for (const std::string& name : names) {
     // One that a crash has cut short has no footer, and RocksDB will not open it.
     if (name.ends_with(".sst") && has_table_footer(path_ / name) && has_fatal_properties(path_ / name))
       throw failure(fmt::format("the file {} is damaged", name));

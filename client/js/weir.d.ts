@@ -1,0 +1,148 @@
+export class WeirError extends Error {
+    /** @param {{code: string, message: string, line?: number | null, column?: number | null}} error */
+    constructor({ code, message, line, column }: {
+        code: string;
+        message: string;
+        line?: number | null;
+        column?: number | null;
+    });
+    /** The server's, or `"unreachable"`. */
+    code: string;
+    line: number | null;
+    column: number | null;
+}
+/** The rows of one subscription, as the server has them. */
+export class LiveTable {
+    /** @param {() => void} close */
+    constructor(close: () => void);
+    /** @type {Column[]} */
+    columns: Column[];
+    /** @type {Map<string, Entry>} By an opaque key. */
+    entries: Map<string, Entry>;
+    /** @type {"connecting" | "live" | "reconnecting" | "failed" | "closed"} Unless it is live, the rows may be old. */
+    status: "connecting" | "live" | "reconnecting" | "failed" | "closed";
+    /** @type {string | null} */
+    watermark: string | null;
+    /** @type {string[]} */
+    notices: string[];
+    /** @type {WeirError | null} */
+    error: WeirError | null;
+    /** Ends the subscription. */
+    close: () => void;
+    /** In no order. */
+    get rows(): Row[];
+    /** @param {...string} columns */
+    sortedBy(...columns: string[]): Row[];
+}
+export class Weir {
+    /**
+     * @param {string | URL} [url] By default the server that this module came from, or else the usual local one.
+     * @param {Options} [options]
+     */
+    constructor(url?: string | URL, options?: Options);
+    /**
+     * Runs a script, and gives one result a statement. Aborting it cancels the query on the server too.
+     * @param {string} sql
+     * @param {{signal?: AbortSignal}} [options]
+     * @returns {Promise<Result[]>}
+     */
+    query(sql: string, { signal }?: {
+        signal?: AbortSignal;
+    }): Promise<Result[]>;
+    /**
+     * Stores all of the rows or none. While the server is away it tries again, which cannot store them twice.
+     * @param {string} stream
+     * @param {Row[] | string} rows Objects, or the text of JSON or CSV.
+     * @param {{partition?: string, idempotencyKey?: string, retryForMs?: number, signal?: AbortSignal}} [options]
+     * @returns {Promise<Receipt>}
+     */
+    send(stream: string, rows: Row[] | string, { partition, idempotencyKey, retryForMs, signal }?: {
+        partition?: string;
+        idempotencyKey?: string;
+        retryForMs?: number;
+        signal?: AbortSignal;
+    }): Promise<Receipt>;
+    /**
+     * Keeps a table equal to a view or a query, through lost connections and restarts of the server.
+     * @param {string | Target} target A string is the name of a view.
+     * @param {Listener} [listener] Called when the table's rows, watermark or status have changed.
+     * @returns {LiveTable}
+     */
+    subscribe(target: string | Target, listener?: Listener): LiveTable;
+    /** Ends every subscription. */
+    close(): void;
+    #private;
+}
+export type Row = Record<string, any>;
+export type Column = {
+    name: string;
+    type: string;
+};
+export type Result = {
+    columns: Column[];
+    rows: Row[];
+    notices: string[];
+};
+export type Entry = {
+    row: Row;
+    final: boolean;
+};
+export type Change = {
+    op: "insert" | "update" | "delete";
+    key: string;
+    row?: Row;
+    final?: boolean;
+    correction?: boolean;
+};
+export type Listener = (table: LiveTable, changes: Change[]) => void;
+export type Receipt = {
+    accepted: number;
+    duplicates: number;
+    rejected: number;
+    errors: {
+        line: number;
+        message: string;
+    }[];
+    notices?: string[] | undefined;
+};
+export type Target = {
+    /**
+     * A view, a stream or `LATE(view)`.
+     */
+    view?: string | undefined;
+    /**
+     * A `SELECT`, in place of a view.
+     */
+    sql?: string | undefined;
+    /**
+     * Such as `"1 h"`: only windows that end within that long of the watermark.
+     */
+    last?: string | undefined;
+    /**
+     * Skips the rows that a stream already has.
+     */
+    from?: "now" | undefined;
+    /**
+     * With more, the table fails, and does not fill the memory.
+     */
+    maxRows?: number | undefined;
+};
+export type Options = {
+    token?: string | undefined;
+    /**
+     * Gives `BIGINT` and `DECIMAL` values as strings, so that none is rounded.
+     */
+    numbers?: "string" | undefined;
+    /**
+     * For Node before 22, which has none of its own.
+     */
+    WebSocket?: {
+        new (url: string | URL, protocols?: string | string[]): WebSocket;
+        prototype: WebSocket;
+        readonly CONNECTING: 0;
+        readonly OPEN: 1;
+        readonly CLOSING: 2;
+        readonly CLOSED: 3;
+    } | undefined;
+    fetch?: typeof fetch | undefined;
+};
