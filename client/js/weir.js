@@ -291,8 +291,13 @@ export class Weir {
    * @param {string | URL} [url] By default the server that this module came from, or else the usual local one.
    * @param {Options} [options]
    */
-  constructor(url = import.meta.url.startsWith("http") ? new URL("..", import.meta.url) : "http://127.0.0.1:7878", options = {}) {
-    this.#url = String(url).replace(/^(?!\w+:\/\/)/, "http://").replace(/\/$/, "");
+  constructor(
+    url = import.meta.url.startsWith("http") ? new URL("..", import.meta.url) : "http://127.0.0.1:7878",
+    options = {},
+  ) {
+    this.#url = String(url)
+      .replace(/^(?!\w+:\/\/)/, "http://")
+      .replace(/\/$/, "");
     this.#options = options;
     this.#channel = new Channel(`${this.#url.replace(/^http/, "ws")}/v1/ws`, options);
   }
@@ -316,14 +321,16 @@ export class Weir {
    */
   async send(stream, rows, { partition, idempotencyKey, retryForMs = 60_000, signal } = {}) {
     const path = `/v1/streams/${encodeURIComponent(stream)}${partition ? `?partition=${encodeURIComponent(partition)}` : ""}`;
-    const body = typeof rows === "string" ? rows : JSON.stringify(rows, (_, value) => (hasNoJson(value) ? String(value) : value));
+    const body =
+      typeof rows === "string" ? rows : JSON.stringify(rows, (_, value) => (hasNoJson(value) ? String(value) : value));
     const key = idempotencyKey ?? [Date.now(), Math.random(), Math.random()].join("-");
     const deadline = Date.now() + retryForMs;
     for (let failures = 0; ; ++failures) {
       try {
         return await this.#post(path, body, { "Idempotency-Key": key }, signal);
       } catch (error) {
-        const mayPass = error instanceof WeirError && /^(unreachable|cancelled|disk_full|storage_error)$/.test(error.code);
+        const mayPass =
+          error instanceof WeirError && /^(unreachable|cancelled|disk_full|storage_error)$/.test(error.code);
         if (!mayPass || Date.now() >= deadline) throw error;
         await new Promise((resolve) => setTimeout(resolve, pauseAfter(failures)));
       }
@@ -353,13 +360,20 @@ export class Weir {
    */
   async #post(path, body, headers, signal) {
     const { token, fetch = globalThis.fetch } = this.#options;
-    const request = { method: "POST", body, signal, headers: new Headers(token ? { ...headers, Authorization: `Bearer ${token}` } : headers) };
+    const request = {
+      method: "POST",
+      body,
+      signal,
+      headers: new Headers(token ? { ...headers, Authorization: `Bearer ${token}` } : headers),
+    };
     let reply;
     try {
       reply = await (await fetch(this.#url + path, request)).json();
     } catch (error) {
       if (signal?.aborted) throw signal.reason;
-      throw error instanceof WeirError ? error : new WeirError({ code: "unreachable", message: `no whole reply came from ${this.#url}` });
+      throw error instanceof WeirError
+        ? error
+        : new WeirError({ code: "unreachable", message: `no whole reply came from ${this.#url}` });
     }
     if (reply.error) throw new WeirError(reply.error);
     return reply;

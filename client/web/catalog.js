@@ -56,7 +56,9 @@ class Catalog extends EventTarget {
   async refresh() {
     try {
       if (this.words.length === 0) this.words = (await inspect("SELECT * FROM sys.words"))[0].rows;
-      this.#take((await inspect(TABLES.map((table) => `SELECT * FROM sys.${table};`).join(""))).map((result) => result.rows));
+      this.#take(
+        (await inspect(TABLES.map((table) => `SELECT * FROM sys.${table};`).join(""))).map((result) => result.rows),
+      );
       this.isLoaded = this.isReachable = true;
     } catch {
       this.isReachable = false;
@@ -74,7 +76,16 @@ class Catalog extends EventTarget {
     this.objects = objects.map(({ name, kind, reads, connector }) => {
       const status = statuses.get(name) ?? {};
       const rate = this.#rates.of(name, status.rows ?? status.rows_in ?? status.rows_written ?? 0);
-      return { name, kind, reads, connector, status, rate, columns: this.columns.get(name) ?? [], window: windows.find((row) => row.view === name) };
+      return {
+        name,
+        kind,
+        reads,
+        connector,
+        status,
+        rate,
+        columns: this.columns.get(name) ?? [],
+        window: windows.find((row) => row.view === name),
+      };
     });
   }
 }
@@ -82,4 +93,5 @@ class Catalog extends EventTarget {
 export const catalog = new Catalog();
 
 /** @param {CatalogObject} object */
-export const isTroubled = ({ kind, status }) => (kind === "stream" ? Boolean(status.last_error) : ["failed", "retrying", "stopped"].includes(status.status));
+export const isTroubled = ({ kind, status }) =>
+  kind === "stream" ? Boolean(status.last_error) : ["failed", "retrying", "stopped"].includes(status.status);

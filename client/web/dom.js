@@ -21,7 +21,8 @@ export function fill(element, ...children) {
 function dressed(element, attributes) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
-    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, value === true ? "" : String(value));
+    else if (value !== false && value !== null && value !== undefined)
+      element.setAttribute(name, value === true ? "" : String(value));
   }
   return element;
 }
@@ -61,8 +62,11 @@ export function setText(element, text) {
  * @param {(value: string) => void} onChange
  */
 export function picker(label, options, value, onChange) {
-  const select = h("select", { name: label, change: () => onChange(select.value) },
-    options.map(([each, text]) => h("option", { value: each, selected: each === value }, text)));
+  const select = h(
+    "select",
+    { name: label, change: () => onChange(select.value) },
+    options.map(([each, text]) => h("option", { value: each, selected: each === value }, text)),
+  );
   return h("label", { class: "picker" }, h("span", {}, label), select);
 }
 
@@ -77,12 +81,16 @@ export function throttled(draw, signal) {
   return () => {
     if (isDue) return;
     isDue = true;
-    setTimeout(() => requestAnimationFrame(() => {
-      isDue = false;
-      if (signal.aborted) return;
-      const start = performance.now();
-      draw();
-      notBefore = performance.now() + Math.max(200, 8 * (performance.now() - start));
-    }), notBefore - performance.now());
+    setTimeout(
+      () =>
+        requestAnimationFrame(() => {
+          isDue = false;
+          if (signal.aborted) return;
+          const start = performance.now();
+          draw();
+          notBefore = performance.now() + Math.max(200, 8 * (performance.now() - start));
+        }),
+      notBefore - performance.now(),
+    );
   };
 }

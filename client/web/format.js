@@ -9,7 +9,8 @@ export const isNumeric = (type) => /INT$|^DECIMAL|^FLOAT|^DOUBLE/.test(type);
 export const isTemporal = (type) => /^TIMESTAMP|^DATE/.test(type);
 
 /** @param {unknown} value */
-export const textOf = (value) => (value === null ? "NULL" : typeof value === "object" ? JSON.stringify(value) : String(value));
+export const textOf = (value) =>
+  value === null ? "NULL" : typeof value === "object" ? JSON.stringify(value) : String(value);
 /** @param {unknown} number */
 export const count = (number) => exact.format(Number(number));
 /** @param {unknown} number */
@@ -30,7 +31,12 @@ export function bytes(size) {
 /** @param {number} ms */
 export function duration(ms) {
   /** @type {[number, string][]} */
-  const units = [[86_400_000, "d"], [3_600_000, "h"], [60_000, "min"], [1000, "s"]];
+  const units = [
+    [86_400_000, "d"],
+    [3_600_000, "h"],
+    [60_000, "min"],
+    [1000, "s"],
+  ];
   const [size, unit] = units.find(([each]) => Math.abs(ms) >= each) ?? [1, "ms"];
   return `${Number((ms / size).toFixed(1))} ${unit}`;
 }
@@ -61,9 +67,12 @@ export function watermarkText(watermark) {
  * @param {number} most
  */
 export function timeTicks(from, to, most) {
-  const seconds = [0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200];
+  const seconds = [
+    0.001, 0.01, 0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 43_200,
+  ];
   const least = (to - from) / Math.max(1, most);
-  const step = seconds.map((each) => each * 1000).find((each) => each >= least) ?? Math.ceil(least / 86_400_000) * 86_400_000;
+  const step =
+    seconds.map((each) => each * 1000).find((each) => each >= least) ?? Math.ceil(least / 86_400_000) * 86_400_000;
   const ticks = [];
   for (let time = Math.ceil(from / step) * step; time <= to; time += step) ticks.push(time);
   return { step, ticks };

@@ -5,7 +5,9 @@
  * @param {Record<string, string | undefined>} [parameters]
  */
 export function link(page, parameters = {}) {
-  const query = String(new URLSearchParams(Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, value]] : []))));
+  const query = String(
+    new URLSearchParams(Object.entries(parameters).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+  );
   return `#/${page}${query && `?${query}`}`;
 }
 

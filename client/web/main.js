@@ -13,7 +13,11 @@ import { showCatalog } from "./widgets/catalog_list.js";
 /** @typedef {(root: HTMLElement, parameters: Record<string, string>, signal: AbortSignal) => void} Page */
 
 /** @type {Map<string, [string, Page]>} */
-const PAGES = new Map([["query", ["Query", queryPage]], ["health", ["Health", healthPage]], ["object", ["", objectPage]]]);
+const PAGES = new Map([
+  ["query", ["Query", queryPage]],
+  ["health", ["Health", healthPage]],
+  ["object", ["", objectPage]],
+]);
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -32,7 +36,8 @@ function openPage() {
   leaving.abort();
   leaving = new AbortController();
   document.title = `${title || parameters.name} · Weir`;
-  for (const link of document.querySelectorAll(".top nav a")) link.ariaCurrent = link.textContent === title ? "page" : null;
+  for (const link of document.querySelectorAll(".top nav a"))
+    link.ariaCurrent = link.textContent === title ? "page" : null;
   openMenu(false);
   const hadFocus = byId("page").contains(document.activeElement);
   show(fill(byId("page")), parameters, leaving.signal);
@@ -49,7 +54,9 @@ function useScheme(scheme) {
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 systemIsDark.addEventListener("change", () => useScheme(""));
 useScheme(recall("scheme", ""));
-byId("theme").addEventListener("click", () => useScheme(document.documentElement.style.colorScheme ? "" : systemIsDark.matches ? "light" : "dark"));
+byId("theme").addEventListener("click", () =>
+  useScheme(document.documentElement.style.colorScheme ? "" : systemIsDark.matches ? "light" : "dark"),
+);
 byId("menu").addEventListener("click", () => openMenu(!byId("catalog").classList.contains("open")));
 byId("skip").addEventListener("click", () => byId("page").focus());
 catalog.addEventListener("change", () => (byId("lost").hidden = catalog.isReachable));

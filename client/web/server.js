@@ -9,14 +9,17 @@ async function boundedFetch(url, options) {
   const { body } = await fetch(url, options);
   const parts = [];
   let size = 0;
-  for (const reader = /** @type {ReadableStream} */ (body).getReader(); ; ) {
+  for (const reader = /** @type {ReadableStream} */ (body).getReader(); ;) {
     const { done, value } = await reader.read();
     if (done) return new Response(new Blob(parts));
     parts.push(value);
     size += value.length;
     if (size <= MOST_REPLY_BYTES) continue;
     await reader.cancel();
-    throw new WeirError({ code: "limit_exceeded", message: "the result is too large for a browser; add a LIMIT, or use weir shell" });
+    throw new WeirError({
+      code: "limit_exceeded",
+      message: "the result is too large for a browser; add a LIMIT, or use weir shell",
+    });
   }
 }
 
@@ -47,10 +50,14 @@ export const inspect = async (sql) => (await weir.query(`SET 'sys.count-files' =
  * @param {AbortSignal} signal
  */
 export function poll(sql, show, signal, pauseMs = 1000) {
-  repeat(async () => {
-    const results = await inspect(sql);
-    if (!signal.aborted) show(results);
-  }, pauseMs, signal);
+  repeat(
+    async () => {
+      const results = await inspect(sql);
+      if (!signal.aborted) show(results);
+    },
+    pauseMs,
+    signal,
+  );
 }
 
 /** Turns counters that are read now and then into rates. */

@@ -6,17 +6,36 @@ import { arrange, planFor } from "../../client/web/widgets/chart_plan.js";
 /** `heading` is such as "k STRING, n BIGINT". */
 function drawn(heading, ...lines) {
   const columns = heading.split(", ").map((column) => ({ name: column.split(" ")[0], type: column.split(" ")[1] }));
-  const entries = new Map(lines.map((values, key) => [String(key), { final: true, row: Object.fromEntries(columns.map(({ name }, index) => [name, values[index]])) }]));
+  const entries = new Map(
+    lines.map((values, key) => [
+      String(key),
+      { final: true, row: Object.fromEntries(columns.map(({ name }, index) => [name, values[index]])) },
+    ]),
+  );
   const plan = planFor({ columns, entries }, {});
   const { series, categories, widestGap } = arrange({ columns, entries }, plan);
-  return { ...plan, categories, widestGap, series: Object.fromEntries(series.map(({ name, points }) => [name, points.map(({ y }) => y)])) };
+  return {
+    ...plan,
+    categories,
+    widestGap,
+    series: Object.fromEntries(series.map(({ name, points }) => [name, points.map(({ y }) => y)])),
+  };
 }
 
 const at = (minute) => new Date(minute * 60_000).toISOString();
 
 test("a number that tells rows apart is a key, and each combination of keys a series", () => {
-  const chart = drawn("window_start TIMESTAMP, region STRING, status INT, ms DOUBLE", [at(0), "eu", 200, 10], [at(0), "eu", 500, 30], [at(1), "eu", 200, 5], [at(9), "eu", 200, 6]);
-  assert.deepEqual([chart.kind, chart.series, chart.widestGap], ["line", { "eu · 200": [10, 5, 6], "eu · 500": [30] }, 90_000]);
+  const chart = drawn(
+    "window_start TIMESTAMP, region STRING, status INT, ms DOUBLE",
+    [at(0), "eu", 200, 10],
+    [at(0), "eu", 500, 30],
+    [at(1), "eu", 200, 5],
+    [at(9), "eu", 200, 6],
+  );
+  assert.deepEqual(
+    [chart.kind, chart.series, chart.widestGap],
+    ["line", { "eu · 200": [10, 5, 6], "eu · 500": [30] }, 90_000],
+  );
 });
 
 test("keys are bars, and NULL is not its spelling", () => {
@@ -26,5 +45,8 @@ test("keys are bars, and NULL is not its spelling", () => {
 
 test("one row is numbers, and sessions are points", () => {
   assert.equal(drawn("n BIGINT, latest TIMESTAMP", ["1", at(0)]).kind, "number");
-  assert.equal(drawn("window_start TIMESTAMP, window_end TIMESTAMP, n BIGINT", [at(0), at(1), "1"], [at(5), at(7), "2"]).kind, "points");
+  assert.equal(
+    drawn("window_start TIMESTAMP, window_end TIMESTAMP, n BIGINT", [at(0), at(1), "1"], [at(5), at(7), "2"]).kind,
+    "points",
+  );
 });

@@ -10,27 +10,42 @@ async function setUp(t, options) {
   const server = await serve(t);
   const weir = new Weir(server.url, { WebSocket: globalThis.WebSocket ?? tool("ws"), ...options });
   t.after(() => weir.close());
-  await weir.query("CREATE STREAM s (k STRING, v BIGINT); CREATE MATERIALIZED VIEW v AS SELECT k, SUM(v) AS total FROM s GROUP BY k");
+  await weir.query(
+    "CREATE STREAM s (k STRING, v BIGINT); CREATE MATERIALIZED VIEW v AS SELECT k, SUM(v) AS total FROM s GROUP BY k",
+  );
   return { server, weir };
 }
 
-const shows = (table, rows) => eventually(() => assert.deepEqual([table.status, table.sortedBy("total", "k").map(Object.values)], ["live", rows]));
+const shows = (table, rows) =>
+  eventually(() => assert.deepEqual([table.status, table.sortedBy("total", "k").map(Object.values)], ["live", rows]));
 
 test("tables follow a view and a query through a crash, and never show a part of a snapshot", async (t) => {
   const { server, weir } = await setUp(t);
-  await weir.send("s", [{ k: "a", v: 1 }, { k: "b", v: 2 }]);
+  await weir.send("s", [
+    { k: "a", v: 1 },
+    { k: "b", v: 2 },
+  ]);
   const sizes = new Set();
   const view = weir.subscribe("v");
   const query = weir.subscribe({ sql: "SELECT * FROM v WHERE total < 5" }, (table) => sizes.add(table.rows.length));
-  await shows(query, [["a", 1], ["b", 2]]);
-  await shows(view, [["a", 1], ["b", 2]]);
+  await shows(query, [
+    ["a", 1],
+    ["b", 2],
+  ]);
+  await shows(view, [
+    ["a", 1],
+    ["b", 2],
+  ]);
   const untouched = view.sortedBy("k")[0];
   await server.stop("SIGKILL");
   await eventually(() => assert.equal(view.status, "reconnecting"));
   const sending = weir.send("s", "b,8");
   await server.start();
   assert.equal((await sending).accepted, 1);
-  await shows(view, [["a", 1], ["b", 10]]);
+  await shows(view, [
+    ["a", 1],
+    ["b", 10],
+  ]);
   await shows(query, [["a", 1]]);
   assert.equal(view.sortedBy("k")[0], untouched, "the cursor spared it a snapshot");
   assert.deepEqual([...sizes].sort(), [1, 2]);
@@ -44,9 +59,15 @@ test("a send whose reply is lost is stored once", async (t) => {
     return reply;
   };
   const { weir } = await setUp(t, { fetch: lossy, numbers: "string" });
-  await weir.send("s", [{ k: "a", v: 2n ** 53n + 1n }, { k: "b", v: 95 }]);
+  await weir.send("s", [
+    { k: "a", v: 2n ** 53n + 1n },
+    { k: "b", v: 95 },
+  ]);
   assert.equal(losses, -1);
-  await shows(weir.subscribe("v"), [["b", "95"], ["a", "9007199254740993"]]);
+  await shows(weir.subscribe("v"), [
+    ["b", "95"],
+    ["a", "9007199254740993"],
+  ]);
   await weir.query("CREATE STREAM d (v DOUBLE)");
   await weir.send("d", [{ v: NaN }, { v: -Infinity }]);
   assert.deepEqual((await weir.query("SELECT * FROM d"))[0].rows, [{ v: "NaN" }, { v: "-Infinity" }]);
@@ -58,8 +79,13 @@ test("errors have their codes, and end only their own table", async (t) => {
   await assert.rejects(weir.send("s", [{ v: "many" }]), { code: "bad_row" });
   const [wrong, small, kept] = [weir.subscribe("vv"), weir.subscribe({ view: "v", maxRows: 1 }), weir.subscribe("v")];
   await weir.send("s", "a,1\nb,2");
-  await shows(kept, [["a", 1], ["b", 2]]);
-  await eventually(() => assert.deepEqual([wrong.status, wrong.error.code, small.error.code], ["failed", "unknown_name", "limit_exceeded"]));
+  await shows(kept, [
+    ["a", 1],
+    ["b", 2],
+  ]);
+  await eventually(() =>
+    assert.deepEqual([wrong.status, wrong.error.code, small.error.code], ["failed", "unknown_name", "limit_exceeded"]),
+  );
 });
 
 test("a replaced view brings its new columns", async (t) => {
@@ -77,6 +103,18 @@ test("the manual's example prints what the page shows", async (t) => {
   const [, code, output] = /```js\n(.*?)```\n```text\n(.*?)```/s.exec(page);
   const script = `globalThis.WebSocket ??= (await import(${JSON.stringify(tool.resolve("ws"))})).default;\n${code}`;
   // In its own folder, the package can be imported by its name.
-  const options = { cwd: `${ROOT}/client/js`, encoding: "utf8", env: { ...process.env, FORCE_COLOR: "0" }, timeout: PATIENCE };
-  assert.equal(execFileSync(process.execPath, ["--input-type=module", "-e", script.replace("http://127.0.0.1:7878", (await serve(t)).url)], options), output);
+  const options = {
+    cwd: `${ROOT}/client/js`,
+    encoding: "utf8",
+    env: { ...process.env, FORCE_COLOR: "0" },
+    timeout: PATIENCE,
+  };
+  assert.equal(
+    execFileSync(
+      process.execPath,
+      ["--input-type=module", "-e", script.replace("http://127.0.0.1:7878", (await serve(t)).url)],
+      options,
+    ),
+    output,
+  );
 });

@@ -10,7 +10,8 @@ import { ROOT, eventually, serve } from "./harness.mjs";
 const browser = await launch();
 after(() => browser.close());
 
-const QUERY = "SELECT window_start, shop, SUM(amount) AS total FROM sales GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), shop ALLOWED LATENESS INTERVAL '30' SECOND EMIT CHANGES";
+const QUERY =
+  "SELECT window_start, shop, SUM(amount) AS total FROM sales GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), shop ALLOWED LATENESS INTERVAL '30' SECOND EMIT CHANGES";
 
 async function setUp(t, address, options) {
   const server = await serve(t);
@@ -40,7 +41,9 @@ test("a query is drawn live, shows a correction, and survives a restart", async 
   await plots(page, { north: [1, 7], south: [3] });
   assert.equal(await page.locator("tr.corrected").count(), 0);
 
-  const flash = page.waitForFunction(() => document.querySelector("tr.corrected")?.textContent).then((text) => text.jsonValue());
+  const flash = page
+    .waitForFunction(() => document.querySelector("tr.corrected")?.textContent)
+    .then((text) => text.jsonValue());
   await sell("('north', 10, 2)");
   assert.equal(await flash, "1970-01-01T00:00:00.000Znorth11");
 
@@ -52,7 +55,10 @@ test("a query is drawn live, shows a correction, and survives a restart", async 
   await sell("('south', 4, 41)");
   await plots(page, { north: [11, 7], south: [3, 4] });
   await page.getByText("The connection to the server is lost").waitFor({ state: "hidden" });
-  assert.deepEqual(await page.locator("tbody tr").evaluateAll((rows) => rows.map((row) => row.matches(".provisional"))), [true, true, true, false]);
+  assert.deepEqual(
+    await page.locator("tbody tr").evaluateAll((rows) => rows.map((row) => row.matches(".provisional"))),
+    [true, true, true, false],
+  );
   await page.finish();
 });
 
@@ -93,13 +99,22 @@ test("a link reopens the query and its chart, but runs nothing that writes", asy
 
 test("values stay text on the page and in a download", async (t) => {
   const markup = "<img src=x onerror=alert(1)>";
-  const { server, sell, page } = await setUp(t, queryLink(`SELECT shop AS \`${markup}\`, amount FROM sales WHERE amount < 0`));
+  const { server, sell, page } = await setUp(
+    t,
+    queryLink(`SELECT shop AS \`${markup}\`, amount FROM sales WHERE amount < 0`),
+  );
   await sell(`('${markup}', -1, 20), ('=1+1', -2, 20), ('a "b", c', -3, 20)`);
   await server.sql(`CREATE VIEW \`${markup}\` AS SELECT 1`);
   await page.getByRole("cell", { name: markup }).waitFor();
   await page.getByRole("link", { name: markup }).waitFor();
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download CSV" }).click()]);
-  assert.equal(readFileSync(await download.path(), "utf8"), `\uFEFF${markup},amount\r\n${markup},-1\r\n'=1+1,-2\r\n"a ""b"", c",-3\r\n`);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Download CSV" }).click(),
+  ]);
+  assert.equal(
+    readFileSync(await download.path(), "utf8"),
+    `\uFEFF${markup},amount\r\n${markup},-1\r\n'=1+1,-2\r\n"a ""b"", c",-3\r\n`,
+  );
   assert.equal(await page.locator("img").count(), 1);
   await page.finish();
 });
@@ -108,14 +123,24 @@ test("a view's page tells why a row was late and a window is open, and how rows 
   const { sell, page } = await setUp(t, "#/");
   await sell("('north', 1, 52), ('north', 1, 45), ('tardy', 1, 3), ('north', 'many', 53)");
   await page.getByRole("link", { name: "Timeline" }).click();
-  await page.getByText("Its window ended at 00:00:10, and took corrections until 00:00:40, but when the row arrived the watermark was already at 00:00:52.000").waitFor();
+  await page
+    .getByText(
+      "Its window ended at 00:00:10, and took corrections until 00:00:40, but when the row arrived the watermark was already at 00:00:52.000",
+    )
+    .waitFor();
   await page.getByText("has gone 8 s further").waitFor();
-  assert.deepEqual(await Promise.all([".on-time", ".correcting", ".late"].map((kind) => page.locator(`.event${kind}`).count())), [3, 1, 1]);
+  assert.deepEqual(
+    await Promise.all([".on-time", ".correcting", ".late"].map((kind) => page.locator(`.event${kind}`).count())),
+    [3, 1, 1],
+  );
   await page.getByRole("link", { name: "See the late rows" }).click();
   await page.getByRole("cell", { name: "tardy" }).waitFor();
   await page.getByRole("link", { name: "Dataflow" }).click();
   await page.getByText("rows/s · 5 in all").first().waitFor();
-  assert.match((await page.locator(".node strong").allTextContents()).join(), /^sales,Scan,.*Exchange,PaneAggregate,.*Output,books$/);
+  assert.match(
+    (await page.locator(".node strong").allTextContents()).join(),
+    /^sales,Scan,.*Exchange,PaneAggregate,.*Output,books$/,
+  );
   await page.getByRole("link", { name: "Health", exact: true }).click();
   await page.getByRole("region", { name: "rejected" }).getByText("is not a valid INT").waitFor();
   await page.getByRole("region", { name: "Sinks" }).getByText("running").waitFor();
@@ -124,15 +149,25 @@ test("a view's page tells why a row was late and a window is open, and how rows 
 
 test("it fits a narrow screen, works by keyboard, and has a dark look", async (t) => {
   const { server, page } = await setUp(t, "#/", { viewport: { width: 360, height: 700 } });
-  for (const [address, landmark] of [["#/", "canvas"], [queryLink(QUERY), "td"], ["#/health", "td"], ["#/object?name=takings&tab=timeline", ".event"], ["#/object?name=takings&tab=dataflow", ".node"]]) {
+  for (const [address, landmark] of [
+    ["#/", "canvas"],
+    [queryLink(QUERY), "td"],
+    ["#/health", "td"],
+    ["#/object?name=takings&tab=timeline", ".event"],
+    ["#/object?name=takings&tab=dataflow", ".node"],
+  ]) {
     await page.goto(`${server.url}/${address}`);
     await page.locator(landmark).first().waitFor();
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, address);
   }
-  const tabTo = (name) => eventually(async () => {
-    await page.keyboard.press("Tab");
-    assert.equal(await page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent), name);
-  });
+  const tabTo = (name) =>
+    eventually(async () => {
+      await page.keyboard.press("Tab");
+      assert.equal(
+        await page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.textContent),
+        name,
+      );
+    });
   const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
   const light = await background();
   for (const name of ["Switch between light and dark", "Catalog", "sales", "Query it"]) {
@@ -157,7 +192,10 @@ test("on an empty server, the example makes a stream and draws it", async (t) =>
 test("the demo's dashboard and the example page draw its clicks", async (t) => {
   const { url } = await serve(t, "demo");
   const page = await open(t, browser, url);
-  const campaigns = (shown) => eventually(async () => assert.deepEqual(Object.keys(await plotted(shown)).sort(), ["bikes", "books", "coffee", "tents"]));
+  const campaigns = (shown) =>
+    eventually(async () =>
+      assert.deepEqual(Object.keys(await plotted(shown)).sort(), ["bikes", "books", "coffee", "tents"]),
+    );
   await campaigns(page);
   assert.equal(await page.locator("canvas").count(), 4);
   await page.finish();

@@ -20,7 +20,10 @@ export async function serve(test, command = "serve") {
     url: "http://127.0.0.1:0",
     async start() {
       const flags = ["--listen", server.url.slice("http://".length)];
-      child = spawn(process.env.WEIR ?? join(ROOT, "build/weir"), [command, ...flags], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+      child = spawn(process.env.WEIR ?? join(ROOT, "build/weir"), [command, ...flags], {
+        cwd: folder,
+        stdio: ["ignore", "pipe", "ignore"],
+      });
       server.url = (await once(createInterface(child.stdout), "line"))[0].replace("listening on ", "");
     },
     async stop(signal = "SIGTERM") {

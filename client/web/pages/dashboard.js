@@ -17,50 +17,88 @@ const MOST_CHARTS = 12;
  */
 function card(view, signal) {
   const chart = new ResultChart(signal);
-  const fail = (/** @type {Error} */ error) => chart.element.replaceWith(h("p", { class: "empty" }, `No chart: ${error.message}.`));
+  const fail = (/** @type {Error} */ error) =>
+    chart.element.replaceWith(h("p", { class: "empty" }, `No chart: ${error.message}.`));
   followRecent(view, (rows) => chart.show(rows, planFor(rows, {})), fail, signal);
-  return h("section", { class: "card" },
-    h("header", {}, h("h2", {}, h("a", { href: objectLink(view.name) }, view.name)), h("span", { class: "tag" }, view.window?.definition ?? "no time window"),
-      view.window && h("a", { class: "aside", href: objectLink(view.name, "timeline") }, "Timeline")),
-    chart.element);
+  return h(
+    "section",
+    { class: "card" },
+    h(
+      "header",
+      {},
+      h("h2", {}, h("a", { href: objectLink(view.name) }, view.name)),
+      h("span", { class: "tag" }, view.window?.definition ?? "no time window"),
+      view.window && h("a", { class: "aside", href: objectLink(view.name, "timeline") }, "Timeline"),
+    ),
+    chart.element,
+  );
 }
 
 function welcome() {
-  return h("section", { class: "card welcome" },
+  return h(
+    "section",
+    { class: "card welcome" },
     h("h2", {}, "No materialized views yet"),
     h("p", {}, "A materialized view is a query that keeps running. Each one gets a live chart here."),
-    h("a", { class: "button primary", href: link("query") }, "Start from an example"));
+    h("a", { class: "button primary", href: link("query") }, "Start from an example"),
+  );
 }
 
 /**
  * @param {string} kind
  * @param {(object: import("../catalog.js").CatalogObject) => unknown} measure
  */
-const total = (kind, measure) => catalog.objects.filter((object) => object.kind === kind).reduce((sum, object) => sum + Number(measure(object)), 0);
+const total = (kind, measure) =>
+  catalog.objects.filter((object) => object.kind === kind).reduce((sum, object) => sum + Number(measure(object)), 0);
 
 /** @type {import("../main.js").Page} */
 export function dashboardPage(root, _, signal) {
   const stats = new Stats();
   const charts = h("div", { class: "grid" });
-  root.append(h("div", { class: "heading" }, h("h1", {}, "Dashboard"), h("a", { class: "button primary", href: link("query") }, "Write a query")), stats.element, charts);
+  root.append(
+    h(
+      "div",
+      { class: "heading" },
+      h("h1", {}, "Dashboard"),
+      h("a", { class: "button primary", href: link("query") }, "Write a query"),
+    ),
+    stats.element,
+    charts,
+  );
   let outline = "";
   let drawing = new AbortController();
   signal.addEventListener("abort", () => drawing.abort());
   catalog.watch(() => {
-    const [rejected, troubled] = [total("stream", ({ status }) => status.rejected), catalog.objects.filter(isTroubled).length];
+    const [rejected, troubled] = [
+      total("stream", ({ status }) => status.rejected),
+      catalog.objects.filter(isTroubled).length,
+    ];
     stats.show([
       { label: "Rows a second", value: roughly(total("stream", ({ rate }) => rate)) },
       { label: "Rows so far", value: count(total("stream", ({ status }) => status.rows)) },
-      { label: "Late rows", value: count(total("materialized view", ({ status }) => status.late_rows)), href: link("health") },
+      {
+        label: "Late rows",
+        value: count(total("materialized view", ({ status }) => status.late_rows)),
+        href: link("health"),
+      },
       { label: "Rejected rows", value: count(rejected), href: link("health"), tone: rejected > 0 && "warn" },
-      { label: "Health", value: troubled > 0 ? `${troubled} failing` : "All well", href: link("health"), tone: troubled > 0 && "bad" },
+      {
+        label: "Health",
+        value: troubled > 0 ? `${troubled} failing` : "All well",
+        href: link("health"),
+        tone: troubled > 0 && "bad",
+      },
     ]);
     if (outline === catalog.outline) return;
     outline = catalog.outline;
     drawing.abort();
     drawing = new AbortController();
     const views = catalog.objects.filter(({ kind }) => kind === "materialized view");
-    fill(charts, views.slice(0, MOST_CHARTS).map((view) => card(view, drawing.signal)), views.length === 0 && welcome(),
-      views.length > MOST_CHARTS && h("p", { class: "faint" }, `The catalog has ${views.length - MOST_CHARTS} more.`));
+    fill(
+      charts,
+      views.slice(0, MOST_CHARTS).map((view) => card(view, drawing.signal)),
+      views.length === 0 && welcome(),
+      views.length > MOST_CHARTS && h("p", { class: "faint" }, `The catalog has ${views.length - MOST_CHARTS} more.`),
+    );
   }, signal);
 }

@@ -24,18 +24,32 @@ SELECT * FROM power`;
 /** @returns {{title: string, sql: string}[]} */
 export function examples() {
   const first = { title: "Make a stream and a view", sql: FIRST_STREAM };
-  const stream = catalog.objects.find(({ kind, columns, status }) => kind === "stream" && status.watermark !== null && columns.some(({ type }) => isTemporal(type)));
+  const stream = catalog.objects.find(
+    ({ kind, columns, status }) =>
+      kind === "stream" && status.watermark !== null && columns.some(({ type }) => isTemporal(type)),
+  );
   if (!stream) return [first];
-  const column = (/** @type {(column: {name: string, type: string}) => boolean} */ fits) => stream.columns.filter(fits).map(({ name }) => asSql(name))[0];
+  const column = (/** @type {(column: {name: string, type: string}) => boolean} */ fits) =>
+    stream.columns.filter(fits).map(({ name }) => asSql(name))[0];
   const time = column(({ type }) => isTemporal(type));
-  const key = column(({ name, type }) => type === "STRING" && !name.endsWith("id")) ?? column(({ type }) => !isTemporal(type));
+  const key =
+    column(({ name, type }) => type === "STRING" && !name.endsWith("id")) ?? column(({ type }) => !isTemporal(type));
   const amount = column(({ name, type }) => isNumeric(type) && !name.endsWith("id"));
   const [from, keys] = [`FROM ${asSql(stream.name)}`, key ? `, ${key}` : ""];
   const measure = amount ? `SUM(${amount}) AS total` : "COUNT(*) AS n";
   return [
-    { title: "Tumbling windows", sql: `SELECT window_start${keys}, COUNT(*) AS n\n${from}\nGROUP BY TUMBLE(${time}, INTERVAL '5' SECOND)${keys}\nALLOWED LATENESS INTERVAL '10' SECOND\nEMIT CHANGES` },
-    { title: "Sliding windows", sql: `SELECT window_end, ${measure}\n${from}\nGROUP BY HOP(${time}, INTERVAL '1' SECOND, INTERVAL '10' SECOND)` },
-    { title: "Running totals", sql: `SELECT ${key ? `${key}, ` : ""}${measure}\n${from}${key ? `\nGROUP BY ${key}` : ""}` },
+    {
+      title: "Tumbling windows",
+      sql: `SELECT window_start${keys}, COUNT(*) AS n\n${from}\nGROUP BY TUMBLE(${time}, INTERVAL '5' SECOND)${keys}\nALLOWED LATENESS INTERVAL '10' SECOND\nEMIT CHANGES`,
+    },
+    {
+      title: "Sliding windows",
+      sql: `SELECT window_end, ${measure}\n${from}\nGROUP BY HOP(${time}, INTERVAL '1' SECOND, INTERVAL '10' SECOND)`,
+    },
+    {
+      title: "Running totals",
+      sql: `SELECT ${key ? `${key}, ` : ""}${measure}\n${from}${key ? `\nGROUP BY ${key}` : ""}`,
+    },
     first,
   ];
 }

@@ -7,7 +7,14 @@ import { literal } from "../sql_text.js";
 import { DataTable, settled } from "../widgets/data_table.js";
 
 /** The columns that lead to the page of the row's object, and to which part of it. */
-const TAB_OF_COLUMN = new Map([["view", "rows"], ["stream", "rows"], ["sink", "sql"], ["late_rows", "late"], ["rejected", "rejected"], ["next_close", "timeline"]]);
+const TAB_OF_COLUMN = new Map([
+  ["view", "rows"],
+  ["stream", "rows"],
+  ["sink", "sql"],
+  ["late_rows", "late"],
+  ["rejected", "rejected"],
+  ["next_close", "timeline"],
+]);
 
 /**
  * @param {string} title
@@ -18,7 +25,10 @@ const TAB_OF_COLUMN = new Map([["view", "rows"], ["stream", "rows"], ["sink", "s
 export function polledTable(title, sql, empty, signal) {
   const table = new DataTable(title, {
     empty,
-    linkOf: (row, column) => (TAB_OF_COLUMN.has(column) && row[column] !== null ? objectLink(row.view ?? row.stream ?? row.sink, TAB_OF_COLUMN.get(column)) : undefined),
+    linkOf: (row, column) =>
+      TAB_OF_COLUMN.has(column) && row[column] !== null
+        ? objectLink(row.view ?? row.stream ?? row.sink, TAB_OF_COLUMN.get(column))
+        : undefined,
   });
   poll(sql, ([result]) => table.show(settled(result)), signal, 2000);
   return h("section", { class: "card" }, h("header", {}, h("h2", {}, title)), table.element);
@@ -30,15 +40,47 @@ export function polledTable(title, sql, empty, signal) {
  */
 export function rejectedRows(signal, stream) {
   const where = stream === undefined ? "" : `WHERE stream = ${literal(stream)}`;
-  return polledTable("The latest rejected rows", `SELECT * FROM sys.rejected ${where} ORDER BY received_at DESC, line LIMIT 100`, "No row has been rejected.", signal);
+  return polledTable(
+    "The latest rejected rows",
+    `SELECT * FROM sys.rejected ${where} ORDER BY received_at DESC, line LIMIT 100`,
+    "No row has been rejected.",
+    signal,
+  );
 }
 
 /** @type {import("../main.js").Page} */
 export function healthPage(root, _, signal) {
-  root.append(h("div", { class: "heading" }, h("h1", {}, "Health"), h("a", { class: "button", href: "metrics" }, "Prometheus metrics")),
-    polledTable("Views", "SELECT name AS view, status, rows_in, late_rows, value_errors, next_close, last_error FROM sys.views", "There are no materialized views.", signal),
-    polledTable("Streams", "SELECT name AS stream, rows, duplicates, rejected, watermark, last_error FROM sys.streams", "There are no streams.", signal),
-    polledTable("Sinks", "SELECT name AS sink, status, rows_written, lag_rows, last_error FROM sys.sinks", "There are no sinks.", signal),
+  root.append(
+    h(
+      "div",
+      { class: "heading" },
+      h("h1", {}, "Health"),
+      h("a", { class: "button", href: "metrics" }, "Prometheus metrics"),
+    ),
+    polledTable(
+      "Views",
+      "SELECT name AS view, status, rows_in, late_rows, value_errors, next_close, last_error FROM sys.views",
+      "There are no materialized views.",
+      signal,
+    ),
+    polledTable(
+      "Streams",
+      "SELECT name AS stream, rows, duplicates, rejected, watermark, last_error FROM sys.streams",
+      "There are no streams.",
+      signal,
+    ),
+    polledTable(
+      "Sinks",
+      "SELECT name AS sink, status, rows_written, lag_rows, last_error FROM sys.sinks",
+      "There are no sinks.",
+      signal,
+    ),
     rejectedRows(signal),
-    polledTable("The latest checkpoints", "SELECT * FROM sys.checkpoints ORDER BY id DESC LIMIT 5", "None has been taken since the server started.", signal));
+    polledTable(
+      "The latest checkpoints",
+      "SELECT * FROM sys.checkpoints ORDER BY id DESC LIMIT 5",
+      "None has been taken since the server started.",
+      signal,
+    ),
+  );
 }

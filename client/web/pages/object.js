@@ -26,10 +26,15 @@ import { polledTable, rejectedRows } from "./health.js";
 function liveRows(name, subscribe, signal, options) {
   const panel = new ResultPanel(name, signal, options);
   const element = h("div", { class: "stack" }, panel.element);
-  subscribe((rows, table) => panel.showLive(rows, table), (error) => {
-    panel.stop();
-    element.prepend(h("p", { class: "notice", role: "alert" }, error.message.split(/ \(line \d+, column \d+\)\n/)[0]));
-  });
+  subscribe(
+    (rows, table) => panel.showLive(rows, table),
+    (error) => {
+      panel.stop();
+      element.prepend(
+        h("p", { class: "notice", role: "alert" }, error.message.split(/ \(line \d+, column \d+\)\n/)[0]),
+      );
+    },
+  );
   return element;
 }
 
@@ -42,25 +47,50 @@ function recentRows(object, signal) {
 /** @type {Tab} */
 function lateRows({ name }, signal) {
   const target = { sql: `SUBSCRIBE LATE(${quoted(name)})` };
-  return liveRows(`late rows of ${name}`, (show, fail) => follow(target, show, fail, signal), signal, { empty: "No row has come too late.", usualView: "table" });
+  return liveRows(`late rows of ${name}`, (show, fail) => follow(target, show, fail, signal), signal, {
+    empty: "No row has come too late.",
+    usualView: "table",
+  });
 }
 
 /** @type {Tab} */
 function definition({ name }, signal) {
   const box = h("section", { class: "card editor" });
-  weir.query(`SHOW CREATE ${quoted(name)}`).then(([{ rows }]) => signal.aborted || showSql(box, rows[0].sql, signal), (error) => setText(box, error.message));
+  weir.query(`SHOW CREATE ${quoted(name)}`).then(
+    ([{ rows }]) => signal.aborted || showSql(box, rows[0].sql, signal),
+    (error) => setText(box, error.message),
+  );
   return box;
 }
 
 /** @type {Tab} */
 const partitions = ({ name }, signal) =>
-  polledTable("Partitions", `SELECT \`partition\`, watermark, idle, holding_back FROM sys.partitions WHERE stream = ${literal(name)}`, "No row has arrived yet.", signal);
+  polledTable(
+    "Partitions",
+    `SELECT \`partition\`, watermark, idle, holding_back FROM sys.partitions WHERE stream = ${literal(name)}`,
+    "No row has arrived yet.",
+    signal,
+  );
 
 /** @type {Record<CatalogObject["kind"], [id: string, title: string, Tab][]>} */
 const TABS = {
-  stream: [["rows", "Recent rows", recentRows], ["rejected", "Rejected rows", ({ name }, signal) => rejectedRows(signal, name)], ["partitions", "Partitions", partitions], ["sql", "Definition", definition]],
-  "materialized view": [["rows", "Recent rows", recentRows], ["timeline", "Timeline", timeline], ["dataflow", "Dataflow", dataflowGraph], ["late", "Late rows", lateRows], ["sql", "Definition", definition]],
-  view: [["sql", "Definition", definition], ["rows", "Recent rows", recentRows]],
+  stream: [
+    ["rows", "Recent rows", recentRows],
+    ["rejected", "Rejected rows", ({ name }, signal) => rejectedRows(signal, name)],
+    ["partitions", "Partitions", partitions],
+    ["sql", "Definition", definition],
+  ],
+  "materialized view": [
+    ["rows", "Recent rows", recentRows],
+    ["timeline", "Timeline", timeline],
+    ["dataflow", "Dataflow", dataflowGraph],
+    ["late", "Late rows", lateRows],
+    ["sql", "Definition", definition],
+  ],
+  view: [
+    ["sql", "Definition", definition],
+    ["rows", "Recent rows", recentRows],
+  ],
   sink: [["sql", "Definition", definition]],
 };
 
@@ -74,15 +104,36 @@ function statsOf(object) {
   const watermark = { label: "Watermark (UTC)", value: watermarkText(status.watermark ?? null) };
   if (kind === "stream") {
     const rejected = { label: "Rejected", value: count(status.rejected), href: objectLink(name, "rejected") };
-    return [flow, { label: "Rows", value: count(status.rows) }, watermark, { label: "Duplicates", value: count(status.duplicates) }, rejected, { label: "Retained", value: bytes(status.bytes) }];
+    return [
+      flow,
+      { label: "Rows", value: count(status.rows) },
+      watermark,
+      { label: "Duplicates", value: count(status.duplicates) },
+      rejected,
+      { label: "Retained", value: bytes(status.bytes) },
+    ];
   }
   if (kind === "sink") {
-    return [{ label: "Status", value: status.status, tone: isTroubled(object) && "bad" }, flow, { label: "Rows written", value: count(status.rows_written) }, { label: "Waiting", value: count(status.lag_rows) }];
+    return [
+      { label: "Status", value: status.status, tone: isTroubled(object) && "bad" },
+      flow,
+      { label: "Rows written", value: count(status.rows_written) },
+      { label: "Waiting", value: count(status.lag_rows) },
+    ];
   }
   if (kind === "view") return [];
-  const next = { label: "Next window closes at", value: status.next_close ? watermarkText(status.next_close) : "none open" };
+  const next = {
+    label: "Next window closes at",
+    value: status.next_close ? watermarkText(status.next_close) : "none open",
+  };
   const late = { label: "Late rows", value: count(status.late_rows), href: objectLink(name, "late") };
-  return [flow, watermark, next, late, { label: "State and rows", value: bytes(Number(status.state_bytes) + Number(status.result_bytes)) }];
+  return [
+    flow,
+    watermark,
+    next,
+    late,
+    { label: "State and rows", value: bytes(Number(status.state_bytes) + Number(status.result_bytes)) },
+  ];
 }
 
 /**
@@ -96,13 +147,27 @@ function show(root, object, wanted, signal) {
   const tabs = TABS[kind];
   const [chosen, , content] = tabs.find(([id]) => id === wanted) ?? tabs[0];
   const [stats, problem] = [new Stats(), h("pre", { class: "error", role: "alert" })];
-  fill(root,
-    h("div", { class: "heading" }, h("h1", {}, name), h("span", { class: "tag" }, connector ? `${connector} ${kind}` : kind), window && h("span", { class: "tag" }, window.definition),
+  fill(
+    root,
+    h(
+      "div",
+      { class: "heading" },
+      h("h1", {}, name),
+      h("span", { class: "tag" }, connector ? `${connector} ${kind}` : kind),
+      window && h("span", { class: "tag" }, window.definition),
       reads && h("span", { class: "faint" }, "from ", h("a", { href: objectLink(reads) }, reads)),
-      kind !== "sink" && h("a", { class: "button", href: link("query", { sql: `SELECT * FROM ${asSql(name)}` }) }, "Query it")),
-    problem, stats.element,
-    h("nav", { class: "tabs", "aria-label": `Parts of ${name}` }, tabs.map(([id, title]) => h("a", { href: objectLink(name, id), "aria-current": id === chosen && "page" }, title))),
-    content(object, signal));
+      kind !== "sink" &&
+        h("a", { class: "button", href: link("query", { sql: `SELECT * FROM ${asSql(name)}` }) }, "Query it"),
+    ),
+    problem,
+    stats.element,
+    h(
+      "nav",
+      { class: "tabs", "aria-label": `Parts of ${name}` },
+      tabs.map(([id, title]) => h("a", { href: objectLink(name, id), "aria-current": id === chosen && "page" }, title)),
+    ),
+    content(object, signal),
+  );
   catalog.watch(() => {
     const now = catalog.named(name) ?? object;
     stats.show(statsOf(now));

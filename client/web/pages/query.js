@@ -15,7 +15,13 @@ import { ResultPanel } from "../widgets/result_panel.js";
 import { examples } from "./examples.js";
 
 /** @type {[string, string][]} */
-const SPANS = [["", "all rows"], ["1 min", "last minute"], ["10 min", "last 10 minutes"], ["1 h", "last hour"], ["1 d", "last day"]];
+const SPANS = [
+  ["", "all rows"],
+  ["1 min", "last minute"],
+  ["10 min", "last 10 minutes"],
+  ["1 h", "last hour"],
+  ["1 d", "last day"],
+];
 const MOST_REMEMBERED = 50;
 
 /** One run of a script, which shows itself in `output` until `signal` ends it. */
@@ -48,22 +54,30 @@ class Run {
     const query = statements.at(-1);
     if (!query || !isQuery(query) || (once && query.word !== "SUBSCRIBE")) return this.#finishWith(this.sql);
     if (statements.length > 1 && !(await this.#execute(without(this.sql, [query])))) return this.stopping.abort();
-    const sql = without(this.sql, statements.filter((each) => each !== query && each.word !== "SET"));
+    const sql = without(
+      this.sql,
+      statements.filter((each) => each !== query && each.word !== "SET"),
+    );
     const empty = "No rows yet. A window shows when the watermark closes it, or at once with EMIT CHANGES.";
     const panel = new ResultPanel("result", this.page.signal, { empty });
     this.waiting.before(panel.element);
     this.stopping.signal.addEventListener("abort", () => panel.stop());
-    follow({ sql, last }, (rows, table) => {
-      this.waiting.remove();
-      panel.showLive(rows, table);
-    }, (error, hasBegun) => {
-      if (!hasBegun && error.code === "unsupported" && query.word !== "SUBSCRIBE") {
-        this.#finishWith(sql, [`Run once, since it cannot be live: ${error.message.split(/ \(line|\n/)[0]}.`]);
-      } else {
-        this.#showError(error, error.code === "limit_exceeded" ? "; keep fewer rows, or narrow the query" : "");
-        this.stopping.abort();
-      }
-    }, this.stopping.signal);
+    follow(
+      { sql, last },
+      (rows, table) => {
+        this.waiting.remove();
+        panel.showLive(rows, table);
+      },
+      (error, hasBegun) => {
+        if (!hasBegun && error.code === "unsupported" && query.word !== "SUBSCRIBE") {
+          this.#finishWith(sql, [`Run once, since it cannot be live: ${error.message.split(/ \(line|\n/)[0]}.`]);
+        } else {
+          this.#showError(error, error.code === "limit_exceeded" ? "; keep fewer rows, or narrow the query" : "");
+          this.stopping.abort();
+        }
+      },
+      this.stopping.signal,
+    );
   }
 
   /**
@@ -86,12 +100,18 @@ class Run {
       const results = await weir.query(sql, { signal: this.stopping.signal });
       const time = duration(Math.round(performance.now() - start));
       const plain = results.filter(({ columns }) => columns.length === 0);
-      if (plain.length > 0) this.waiting.before(h("p", { class: "done", role: "status" }, `${counted(plain.length, "statement")} done in ${time}.`));
+      if (plain.length > 0)
+        this.waiting.before(
+          h("p", { class: "done", role: "status" }, `${counted(plain.length, "statement")} done in ${time}.`),
+        );
       this.waiting.before(...plain.flatMap(({ notices }) => notices.map((text) => h("p", { class: "notice" }, text))));
       for (const result of results.filter(({ columns }) => columns.length > 0)) {
         const panel = new ResultPanel("result", this.page.signal);
         this.waiting.before(panel.element);
-        panel.show(settled(result), `${counted(result.rows.length, "row")} in ${time}`, [...remarks, ...result.notices]);
+        panel.show(settled(result), `${counted(result.rows.length, "row")} in ${time}`, [
+          ...remarks,
+          ...result.notices,
+        ]);
       }
       return true;
     } catch (error) {
@@ -112,7 +132,12 @@ class Run {
 
 /** @type {import("../main.js").Page} */
 export function queryPage(root, parameters, signal) {
-  const [output, box, starters, past] = [h("div", { class: "stack" }), h("div", { class: "editor" }), h("div", { class: "starters" }), h("ol")];
+  const [output, box, starters, past] = [
+    h("div", { class: "stack" }),
+    h("div", { class: "editor" }),
+    h("div", { class: "starters" }),
+    h("ol"),
+  ];
   const stop = h("button", { disabled: true, click: () => run?.stopping.abort() }, "Stop");
   const history = h("details", { class: "history" }, h("summary", {}, "History"), past);
   /** @type {Run | undefined} */
@@ -146,24 +171,45 @@ export function queryPage(root, parameters, signal) {
   history.addEventListener("toggle", () => {
     /** @type {string[]} */
     const scripts = recall("history", []);
-    fill(past, scripts.map((sql) => h("li", {}, h("button", { click: () => load(sql) }, sql.replace(/\s+/g, " ").slice(0, 300)))), scripts.length === 0 && h("li", { class: "empty" }, "Nothing has been run yet."));
+    fill(
+      past,
+      scripts.map((sql) =>
+        h("li", {}, h("button", { click: () => load(sql) }, sql.replace(/\s+/g, " ").slice(0, 300))),
+      ),
+      scripts.length === 0 && h("li", { class: "empty" }, "Nothing has been run yet."),
+    );
   });
   history.addEventListener("keydown", (event) => event.key === "Escape" && (history.open = false));
   const keep = picker("Keep", SPANS, parameters.last ?? "", (last) => {
     amend({ last });
     if (run && !run.stopping.signal.aborted && onlyReads(editor.sql)) start(false);
   });
-  root.append(h("div", { class: "heading" }, h("h1", {}, "Query"), starters),
-    h("section", { class: "card open" }, box,
-      h("footer", {}, h("button", { class: "primary", click: () => start(false) }, "Run live", h("kbd", {}, "Ctrl ↵")), h("button", { click: () => start(true) }, "Run once"), stop, keep, history)),
-    output);
+  root.append(
+    h("div", { class: "heading" }, h("h1", {}, "Query"), starters),
+    h(
+      "section",
+      { class: "card open" },
+      box,
+      h(
+        "footer",
+        {},
+        h("button", { class: "primary", click: () => start(false) }, "Run live", h("kbd", {}, "Ctrl ↵")),
+        h("button", { click: () => start(true) }, "Run once"),
+        stop,
+        keep,
+        history,
+      ),
+    ),
+    output,
+  );
 
   const editor = new Editor(box, () => start(false), signal);
   editor.sql = parameters.sql ?? recall("draft", "");
   editor.onChange(() => remember("draft", editor.sql));
   editor.focus();
   if (parameters.sql && onlyReads(parameters.sql)) start(Boolean(parameters.once));
-  else if (parameters.sql) output.append(h("p", { class: "notice" }, "This link's script would change something, so it has not been run."));
+  else if (parameters.sql)
+    output.append(h("p", { class: "notice" }, "This link's script would change something, so it has not been run."));
 
   let offered = "";
   catalog.watch(() => {
@@ -171,6 +217,10 @@ export function queryPage(root, parameters, signal) {
     if (offered === JSON.stringify(all)) return;
     if (offered === "" && editor.sql === "") editor.sql = all[0].sql;
     offered = JSON.stringify(all);
-    fill(starters, h("span", { class: "faint" }, "Try:"), all.map(({ title, sql }) => h("button", { class: "chip", click: () => load(sql) }, title)));
+    fill(
+      starters,
+      h("span", { class: "faint" }, "Try:"),
+      all.map(({ title, sql }) => h("button", { class: "chip", click: () => load(sql) }, title)),
+    );
   }, signal);
 }

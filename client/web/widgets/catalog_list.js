@@ -6,7 +6,11 @@ import { objectLink, present } from "../links.js";
 
 /** @param {import("../catalog.js").CatalogObject} object */
 function item({ name, columns }) {
-  const list = h("dl", { hidden: true }, columns.flatMap((column) => [h("dt", {}, column.name), h("dd", { title: column.type }, column.type)]));
+  const list = h(
+    "dl",
+    { hidden: true },
+    columns.flatMap((column) => [h("dt", {}, column.name), h("dd", { title: column.type }, column.type)]),
+  );
   const toggle = h("button", { class: "twisty", "aria-expanded": "false", "aria-label": `Columns of ${name}` });
   toggle.addEventListener("click", () => {
     list.hidden = !list.hidden;
@@ -21,10 +25,18 @@ export function showCatalog(root) {
   const update = () => {
     if (outline !== catalog.outline) {
       outline = catalog.outline;
-      fill(root, ["Stream", "View", "Sink"].map((title) => {
-        const objects = catalog.objects.filter(({ kind }) => kind.endsWith(title.toLowerCase()));
-        return h("section", {}, h("h2", {}, `${title}s`), objects.length > 0 ? h("ul", {}, objects.map(item)) : h("p", { class: "faint" }, "None yet"));
-      }));
+      fill(
+        root,
+        ["Stream", "View", "Sink"].map((title) => {
+          const objects = catalog.objects.filter(({ kind }) => kind.endsWith(title.toLowerCase()));
+          return h(
+            "section",
+            {},
+            h("h2", {}, `${title}s`),
+            objects.length > 0 ? h("ul", {}, objects.map(item)) : h("p", { class: "faint" }, "None yet"),
+          );
+        }),
+      );
     }
     const { page, parameters } = present();
     for (const link of root.querySelectorAll("a")) {

@@ -21,8 +21,13 @@ function field(value, isNumber = false) {
  * @param {import("../../js/weir.js").Row[]} rows
  */
 export function downloadCsv(name, columns, rows) {
-  const lines = [columns.map((column) => field(column.name)), ...rows.map((row) => columns.map((column) => field(row[column.name], isNumeric(column.type))))];
-  const href = URL.createObjectURL(new Blob(["\uFEFF", ...lines.map((line) => `${line.join(",")}\r\n`)], { type: "text/csv" }));
+  const lines = [
+    columns.map((column) => field(column.name)),
+    ...rows.map((row) => columns.map((column) => field(row[column.name], isNumeric(column.type)))),
+  ];
+  const href = URL.createObjectURL(
+    new Blob(["\uFEFF", ...lines.map((line) => `${line.join(",")}\r\n`)], { type: "text/csv" }),
+  );
   h("a", { href, download: `${name}.csv` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -22,7 +22,10 @@ const LONGEST_CELL = 2000;
  * @param {{columns: Column[], rows: Row[]}} result
  * @returns {Rows}
  */
-export const settled = ({ columns, rows }) => ({ columns, entries: new Map(rows.map((row, index) => [String(index), { row, final: true }])) });
+export const settled = ({ columns, rows }) => ({
+  columns,
+  entries: new Map(rows.map((row, index) => [String(index), { row, final: true }])),
+});
 
 /**
  * @param {Column} column
@@ -31,7 +34,11 @@ export const settled = ({ columns, rows }) => ({ columns, entries: new Map(rows.
  */
 function comparing({ name, type }, direction) {
   const key = isNumeric(type) ? Number : textOf;
-  return ({ [name]: a }, { [name]: b }) => direction * (a === null || b === null ? Number(b === null) - Number(a === null) : Number(key(a) > key(b)) - Number(key(a) < key(b)));
+  return ({ [name]: a }, { [name]: b }) =>
+    direction *
+    (a === null || b === null
+      ? Number(b === null) - Number(a === null)
+      : Number(key(a) > key(b)) - Number(key(a) < key(b)));
 }
 
 export class DataTable {
@@ -55,8 +62,13 @@ export class DataTable {
   constructor(label, { empty = "No rows.", linkOf = () => undefined } = {}) {
     this.#empty = h("p", { class: "empty" }, empty);
     this.#linkOf = linkOf;
-    this.element = h("div", { class: "table", role: "region", tabindex: 0, "aria-label": label },
-      h("table", {}, h("thead", {}, this.#head), this.#body), this.#empty, this.#more);
+    this.element = h(
+      "div",
+      { class: "table", role: "region", tabindex: 0, "aria-label": label },
+      h("table", {}, h("thead", {}, this.#head), this.#body),
+      this.#empty,
+      this.#more,
+    );
     this.#more.hidden = this.#empty.hidden = true;
   }
 
@@ -66,7 +78,9 @@ export class DataTable {
     this.#rows = rows;
     const entries = this.inOrder().slice(0, this.#limit);
     const before = this.#shown;
-    this.#shown = new Map(entries.map(([key, entry]) => [key, this.#draw(before.get(key) ?? h("tr"), entry, rows.corrected?.has(key))]));
+    this.#shown = new Map(
+      entries.map(([key, entry]) => [key, this.#draw(before.get(key) ?? h("tr"), entry, rows.corrected?.has(key))]),
+    );
     before.forEach((line, key) => this.#shown.has(key) || line.remove());
     let next = this.#body.firstChild;
     for (const line of this.#shown.values()) {
@@ -100,17 +114,24 @@ export class DataTable {
     this.#sort = null;
     this.#shown.clear();
     fill(this.#body);
-    fill(this.#head, columns.map((column) => {
-      const sort = () => {
-        const direction = cell.ariaSort === "ascending" ? -1 : 1;
-        for (const each of this.#head.children) each.ariaSort = null;
-        cell.ariaSort = direction > 0 ? "ascending" : "descending";
-        this.#sort = { column, direction };
-        this.show(this.#rows);
-      };
-      const cell = h("th", { scope: "col", class: isNumeric(column.type) && "number" }, h("button", { title: column.type, click: sort }, column.name));
-      return cell;
-    }));
+    fill(
+      this.#head,
+      columns.map((column) => {
+        const sort = () => {
+          const direction = cell.ariaSort === "ascending" ? -1 : 1;
+          for (const each of this.#head.children) each.ariaSort = null;
+          cell.ariaSort = direction > 0 ? "ascending" : "descending";
+          this.#sort = { column, direction };
+          this.show(this.#rows);
+        };
+        const cell = h(
+          "th",
+          { scope: "col", class: isNumeric(column.type) && "number" },
+          h("button", { title: column.type, click: sort }, column.name),
+        );
+        return cell;
+      }),
+    );
   }
 
   /**
@@ -127,7 +148,8 @@ export class DataTable {
       const text = whole.length > LONGEST_CELL ? `${whole.slice(0, LONGEST_CELL)}…` : whole;
       const href = this.#linkOf(row, name);
       cell.className = `${isNumeric(type) ? "number" : text.length > 40 ? "long" : ""} ${row[name] === null ? "faint" : ""}`;
-      if (cell.textContent !== text || (cell.querySelector("a")?.hash ?? "") !== (href ?? "")) fill(cell, href ? h("a", { href }, text) : text);
+      if (cell.textContent !== text || (cell.querySelector("a")?.hash ?? "") !== (href ?? ""))
+        fill(cell, href ? h("a", { href }, text) : text);
     });
     return line;
   }

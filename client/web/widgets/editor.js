@@ -8,8 +8,17 @@ import { quoted } from "../sql_text.js";
 const wordsOf = (kind) => catalog.words.filter((row) => row.kind === kind).map((row) => String(row.word));
 
 function mode() {
-  const set = (/** @type {string} */ kind) => Object.fromEntries(wordsOf(kind).map((word) => [word.toLowerCase(), true]));
-  return { name: "sql", keywords: set("keyword"), builtin: set("function"), atoms: set("type"), dateSQL: {}, support: {}, backslashStringEscapes: false };
+  const set = (/** @type {string} */ kind) =>
+    Object.fromEntries(wordsOf(kind).map((word) => [word.toLowerCase(), true]));
+  return {
+    name: "sql",
+    keywords: set("keyword"),
+    builtin: set("function"),
+    atoms: set("type"),
+    dateSQL: {},
+    support: {},
+    backslashStringEscapes: false,
+  };
 }
 
 /** @param {string} name */
@@ -25,14 +34,23 @@ export function asSql(name) {
  */
 function candidates(script, before) {
   const named = new Set(script.toLowerCase().match(/[\p{L}\p{N}_.]+/gu));
-  const tables = [...catalog.columns.keys()].map((name) => ({ text: asSql(name), name, kind: catalog.named(name)?.kind ?? "system table" }));
+  const tables = [...catalog.columns.keys()].map((name) => ({
+    text: asSql(name),
+    name,
+    kind: catalog.named(name)?.kind ?? "system table",
+  }));
   if (/\b(from|into|describe|table|late\()\s*$/i.test(before)) return tables;
   const used = [...catalog.columns].filter(([table]) => named.has(table.toLowerCase()));
-  const columns = (used.length > 0 ? used.flatMap(([, each]) => each) : catalog.objects.flatMap((object) => object.columns))
-    .concat(["window_start", "window_end"].map((name) => ({ name, type: "TIMESTAMP(3)" })));
+  const columns = (
+    used.length > 0 ? used.flatMap(([, each]) => each) : catalog.objects.flatMap((object) => object.columns)
+  ).concat(["window_start", "window_end"].map((name) => ({ name, type: "TIMESTAMP(3)" })));
   return [
     ...columns.map(({ name, type }) => ({ text: asSql(name), name, kind: type })),
-    ...catalog.words.map(({ word, kind }) => ({ text: kind === "function" ? `${word}(` : String(word), name: String(word), kind: String(kind) })),
+    ...catalog.words.map(({ word, kind }) => ({
+      text: kind === "function" ? `${word}(` : String(word),
+      name: String(word),
+      kind: String(kind),
+    })),
     ...tables,
   ];
 }
@@ -42,12 +60,15 @@ function hint(editor) {
   const to = editor.getCursor();
   const word = /[\p{L}\p{N}_.]*$/u.exec(editor.getLine(to.line).slice(0, to.ch))?.[0] ?? "";
   const from = { line: to.line, ch: to.ch - word.length };
-  const fitting = candidates(editor.getValue(), editor.getRange({ line: 0, ch: 0 }, from))
-    .filter(({ name }) => name.toLowerCase().startsWith(word.toLowerCase()));
-  const list = [...new Map(fitting.map((each) => [each.text, each])).values()].slice(0, 50).map(({ text, name, kind }) => ({
-    text,
-    render: (/** @type {HTMLElement} */ item) => item.append(h("span", {}, name), h("small", {}, kind)),
-  }));
+  const fitting = candidates(editor.getValue(), editor.getRange({ line: 0, ch: 0 }, from)).filter(({ name }) =>
+    name.toLowerCase().startsWith(word.toLowerCase()),
+  );
+  const list = [...new Map(fitting.map((each) => [each.text, each])).values()]
+    .slice(0, 50)
+    .map(({ text, name, kind }) => ({
+      text,
+      render: (/** @type {HTMLElement} */ item) => item.append(h("span", {}, name), h("small", {}, kind)),
+    }));
   // Once a word is whole, Enter should make a new line.
   return { list: fitting.some(({ name }) => name.toLowerCase() === word.toLowerCase()) ? [] : list, from, to };
 }
@@ -73,7 +94,11 @@ function create(parent, options, signal) {
  * @param {AbortSignal} signal
  */
 export function showSql(parent, sql, signal) {
-  create(parent, { value: sql, readOnly: true, screenReaderLabel: "Definition", extraKeys: { Tab: false, "Shift-Tab": false } }, signal);
+  create(
+    parent,
+    { value: sql, readOnly: true, screenReaderLabel: "Definition", extraKeys: { Tab: false, "Shift-Tab": false } },
+    signal,
+  );
 }
 
 export class Editor {
@@ -88,20 +113,26 @@ export class Editor {
    */
   constructor(parent, run, signal) {
     const complete = () => editor.showHint({ hint, completeSingle: false });
-    const editor = create(parent, {
-      lineNumbers: true,
-      matchBrackets: true,
-      placeholder: "SELECT … FROM … GROUP BY TUMBLE(ts, INTERVAL '10' SECOND) EMIT CHANGES",
-      screenReaderLabel: "SQL",
-      smartIndent: false,
-      // Tab moves on, so that the keyboard is never trapped.
-      extraKeys: { "Ctrl-Enter": run, "Cmd-Enter": run, "Ctrl-Space": complete, Tab: false, "Shift-Tab": false },
-    }, signal);
+    const editor = create(
+      parent,
+      {
+        lineNumbers: true,
+        matchBrackets: true,
+        placeholder: "SELECT … FROM … GROUP BY TUMBLE(ts, INTERVAL '10' SECOND) EMIT CHANGES",
+        screenReaderLabel: "SQL",
+        smartIndent: false,
+        // Tab moves on, so that the keyboard is never trapped.
+        extraKeys: { "Ctrl-Enter": run, "Cmd-Enter": run, "Ctrl-Space": complete, Tab: false, "Shift-Tab": false },
+      },
+      signal,
+    );
     editor.on("change", () => this.clearError());
     editor.on("inputRead", (_, { origin, text }) => {
       const isCode = !/string|comment|number/.test(editor.getTokenTypeAt(editor.getCursor()) ?? "");
       // What follows AS is a new name.
-      const hasWord = /(?<![\p{L}\p{N}_.]|\bas\s+)[\p{L}_][\p{L}\p{N}_.]+$/iu.test(editor.getRange({ line: editor.getCursor().line, ch: 0 }, editor.getCursor()));
+      const hasWord = /(?<![\p{L}\p{N}_.]|\bas\s+)[\p{L}_][\p{L}\p{N}_.]+$/iu.test(
+        editor.getRange({ line: editor.getCursor().line, ch: 0 }, editor.getCursor()),
+      );
       if (origin === "+input" && text.length === 1 && isCode && hasWord && !editor.state.completionActive) complete();
     });
     signal.addEventListener("abort", () => editor.closeHint());
@@ -140,7 +171,10 @@ export class Editor {
     const characters = [...(this.#editor.getLine(line - 1) ?? "")];
     const first = Math.max(0, Math.min(column - 1, characters.length - 1));
     const place = (/** @type {number} */ count) => ({ line: line - 1, ch: characters.slice(0, count).join("").length });
-    this.#error = this.#editor.markText(place(first), place(first + carets.length), { className: "sql-error", title: message.split("\n")[0] });
+    this.#error = this.#editor.markText(place(first), place(first + carets.length), {
+      className: "sql-error",
+      title: message.split("\n")[0],
+    });
     this.#editor.scrollIntoView(place(first));
   }
 }

@@ -40,8 +40,13 @@ export function follow(target, show, fail, signal) {
 export function followRecent({ name: view, window }, show, fail, signal) {
   const step = Number(window?.step_ms);
   const last = !window ? "1 min" : step > 0 ? `${step * (window.is_session ? 15 : 36)} ms` : undefined;
-  follow({ view, last }, show, (error, hasBegun) => {
-    if (error.code === "invalid" && !hasBegun) follow({ view }, show, fail, signal);
-    else fail(error, hasBegun);
-  }, signal);
+  follow(
+    { view, last },
+    show,
+    (error, hasBegun) => {
+      if (error.code === "invalid" && !hasBegun) follow({ view }, show, fail, signal);
+      else fail(error, hasBegun);
+    },
+    signal,
+  );
 }

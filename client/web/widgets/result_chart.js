@@ -18,7 +18,13 @@ function coloursAt(element) {
     probe.style.color = `var(--${name})`;
     return getComputedStyle(probe).color;
   };
-  const colours = { text: colour("faint"), grid: colour("line"), surface: colour("surface"), flash: colour("flash"), series: Array.from({ length: MOST_SERIES }, (_, index) => colour(`series-${index}`)) };
+  const colours = {
+    text: colour("faint"),
+    grid: colour("line"),
+    surface: colour("surface"),
+    flash: colour("flash"),
+    series: Array.from({ length: MOST_SERIES }, (_, index) => colour(`series-${index}`)),
+  };
   probe.remove();
   return colours;
 }
@@ -31,11 +37,18 @@ function coloursAt(element) {
  * @param {number} widestGap
  */
 function looks(points, kind, colour, { surface, flash }, widestGap) {
-  const isJoined = (/** @type {number} */ index) => [index - 1, index + 1].some((other) => Math.abs(points[other]?.x - points[index].x) <= widestGap);
+  const isJoined = (/** @type {number} */ index) =>
+    [index - 1, index + 1].some((other) => Math.abs(points[other]?.x - points[index].x) <= widestGap);
   const pale = colour.replace(")", ", 0.45)");
   const edges = points.map((point) => (point.corrected ? flash : colour));
   if (kind === "bar") {
-    return { backgroundColor: points.map((point) => (point.final ? colour : pale)), borderColor: edges, borderWidth: points.map((point) => (point.corrected ? 3 : 1)), borderRadius: 3, maxBarThickness: 64 };
+    return {
+      backgroundColor: points.map((point) => (point.final ? colour : pale)),
+      borderColor: edges,
+      borderWidth: points.map((point) => (point.corrected ? 3 : 1)),
+      borderRadius: 3,
+      maxBarThickness: 64,
+    };
   }
   return {
     showLine: kind === "line",
@@ -43,10 +56,14 @@ function looks(points, kind, colour, { surface, flash }, widestGap) {
     backgroundColor: colour,
     borderWidth: 2,
     segment: {
-      borderDash: (/** @type {{p1DataIndex: number}} */ { p1DataIndex: index }) => (points[index]?.final ? undefined : [4, 4]),
-      borderColor: (/** @type {{p1DataIndex: number}} */ { p1DataIndex: index }) => (points[index]?.x - points[index - 1]?.x > widestGap ? "transparent" : colour),
+      borderDash: (/** @type {{p1DataIndex: number}} */ { p1DataIndex: index }) =>
+        points[index]?.final ? undefined : [4, 4],
+      borderColor: (/** @type {{p1DataIndex: number}} */ { p1DataIndex: index }) =>
+        points[index]?.x - points[index - 1]?.x > widestGap ? "transparent" : colour,
     },
-    pointRadius: points.map((point, index) => (point.corrected ? 7 : !point.final ? 3.5 : kind === "line" && points.length > 20 && isJoined(index) ? 0 : 2.5)),
+    pointRadius: points.map((point, index) =>
+      point.corrected ? 7 : !point.final ? 3.5 : kind === "line" && points.length > 20 && isJoined(index) ? 0 : 2.5,
+    ),
     pointBackgroundColor: points.map((point) => (!point.final ? surface : kind === "points" ? pale : colour)),
     pointBorderColor: edges,
     pointBorderWidth: points.map((point) => (point.corrected ? 3 : point.final ? 0 : 1.5)),
@@ -66,11 +83,20 @@ function optionsFor({ series, categories, isTime, offsetMs }, { kind, x, y, by }
   let step = 1000;
   const title = (/** @type {string} */ text) => ({ display: true, text, color: colours.text });
   const grid = { color: colours.grid, drawBorder: false };
-  const scale = { type: categories ? "category" : "linear", bounds: "data", stacked: kind === "bar", grid: { ...grid, display: false }, ticks: { color: colours.text, maxRotation: categories ? 45 : 0 }, title: title(x === NONE ? "" : x) };
+  const scale = {
+    type: categories ? "category" : "linear",
+    bounds: "data",
+    stacked: kind === "bar",
+    grid: { ...grid, display: false },
+    ticks: { color: colours.text, maxRotation: categories ? 45 : 0 },
+    title: title(x === NONE ? "" : x),
+  };
   if (isTime) {
     Object.assign(scale.ticks, { callback: (/** @type {number} */ time) => clock(time + offsetMs, step) });
     Object.assign(scale, {
-      beforeDataLimits: (/** @type {any} */ axis) => (axis.options.grace = new Set(series.flatMap(({ points }) => points.map((point) => point.x))).size === 1 ? 1000 : 0),
+      beforeDataLimits: (/** @type {any} */ axis) =>
+        (axis.options.grace =
+          new Set(series.flatMap(({ points }) => points.map((point) => point.x))).size === 1 ? 1000 : 0),
       afterBuildTicks: (/** @type {any} */ axis) => {
         const found = timeTicks(axis.min + offsetMs, axis.max + offsetMs, width / 100);
         step = found.step;
@@ -78,13 +104,24 @@ function optionsFor({ series, categories, isTime, offsetMs }, { kind, x, y, by }
       },
     });
   }
-  const heading = (/** @type {{raw: any, label: string}[]} */ [item]) => (isTime ? new Date(item.raw.x + offsetMs).toISOString().slice(0, -1).replace("T", " ") : item.label);
-  const remark = (/** @type {{raw: any, dataset: any}} */ { raw, dataset }) => `${dataset.label}: ${count(raw.y)}${raw.final ? "" : " (provisional)"}`;
+  const heading = (/** @type {{raw: any, label: string}[]} */ [item]) =>
+    isTime ? new Date(item.raw.x + offsetMs).toISOString().slice(0, -1).replace("T", " ") : item.label;
+  const remark = (/** @type {{raw: any, dataset: any}} */ { raw, dataset }) =>
+    `${dataset.label}: ${count(raw.y)}${raw.final ? "" : " (provisional)"}`;
   return {
     animation: false,
     maintainAspectRatio: false,
     interaction: { mode: "nearest", axis: kind === "points" ? "xy" : "x", intersect: false },
-    scales: { x: scale, y: { beginAtZero: true, stacked: kind === "bar", grid, ticks: { color: colours.text, maxTicksLimit: 6, callback: roughly }, title: title(y === NONE ? "rows" : y) } },
+    scales: {
+      x: scale,
+      y: {
+        beginAtZero: true,
+        stacked: kind === "bar",
+        grid,
+        ticks: { color: colours.text, maxTicksLimit: 6, callback: roughly },
+        title: title(y === NONE ? "rows" : y),
+      },
+    },
     plugins: {
       legend: { display: by !== NONE, align: "end", labels: { color: colours.text, boxWidth: 10, boxHeight: 10 } },
       tooltip: { callbacks: { title: heading, label: remark } },
@@ -121,8 +158,13 @@ export class ResultChart {
   /** @param {import("./data_table.js").Rows} rows */
   #showNumbers({ columns, entries }) {
     const last = [...entries.values()].at(-1);
-    fill(this.#numbers, last && columns.filter(({ type }) => isNumeric(type)).map(({ name }) =>
-      h("div", {}, h("strong", {}, textOf(last.row[name])), h("span", {}, name))));
+    fill(
+      this.#numbers,
+      last &&
+        columns
+          .filter(({ type }) => isNumeric(type))
+          .map(({ name }) => h("div", {}, h("strong", {}, textOf(last.row[name])), h("span", {}, name))),
+    );
     return entries.size > 1 ? `The last of ${count(entries.size)} rows.` : "";
   }
 
@@ -137,17 +179,29 @@ export class ResultChart {
     if (this.#chart?.config.type !== type) {
       this.#chart?.destroy();
       Chart.defaults.font.family = getComputedStyle(this.element).fontFamily;
-      this.#chart = new Chart(this.#canvas, { type, data: { datasets: [] }, options: { animation: false, maintainAspectRatio: false } });
+      this.#chart = new Chart(this.#canvas, {
+        type,
+        data: { datasets: [] },
+        options: { animation: false, maintainAspectRatio: false },
+      });
     }
-    for (const name of this.#colourOf.keys()) if (!series.some((each) => each.name === name)) this.#colourOf.delete(name);
-    const earlier = new Map(this.#chart.data.datasets.map((/** @type {{label: string}} */ dataset) => [dataset.label, dataset]));
+    for (const name of this.#colourOf.keys())
+      if (!series.some((each) => each.name === name)) this.#colourOf.delete(name);
+    const earlier = new Map(
+      this.#chart.data.datasets.map((/** @type {{label: string}} */ dataset) => [dataset.label, dataset]),
+    );
     this.#chart.data.labels = categories ?? [];
     this.#chart.data.datasets = series.map(({ name, points }) => {
-      const index = this.#colourOf.get(name) ?? colours.series.findIndex((_, each) => ![...this.#colourOf.values()].includes(each));
+      const index =
+        this.#colourOf.get(name) ?? colours.series.findIndex((_, each) => ![...this.#colourOf.values()].includes(each));
       this.#colourOf.set(name, index);
       const data = points.map((point) => ({ ...point, x: categories?.[point.x] ?? point.x }));
       // The same object stays hidden if the user has struck it from the legend.
-      return Object.assign(earlier.get(name) ?? {}, { label: name, data }, looks(points, plan.kind, colours.series[index], colours, arranged.widestGap));
+      return Object.assign(
+        earlier.get(name) ?? {},
+        { label: name, data },
+        looks(points, plan.kind, colours.series[index], colours, arranged.widestGap),
+      );
     });
     this.#chart.options = optionsFor(arranged, plan, colours, this.element.clientWidth);
     this.#chart.update();

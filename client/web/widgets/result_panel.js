@@ -16,8 +16,15 @@ export class ResultPanel {
   #status = h("span", { class: "status" });
   #controls = h("div", { class: "controls" });
   #notices = h("div");
-  #key = h("p", { class: "key" }, h("span", { class: "provisional" }, "Provisional: can still change"), h("span", { class: "corrected" }, "Corrected by a late row"));
-  #views = ["Chart", "Table", "Both"].map((name) => h("button", { click: () => this.#choose({ show: name.toLowerCase() }) }, name));
+  #key = h(
+    "p",
+    { class: "key" },
+    h("span", { class: "provisional" }, "Provisional: can still change"),
+    h("span", { class: "corrected" }, "Corrected by a late row"),
+  );
+  #views = ["Chart", "Table", "Both"].map((name) =>
+    h("button", { click: () => this.#choose({ show: name.toLowerCase() }) }, name),
+  );
   /** @type {Rows | null} */
   #rows = null;
   #controlsFor = "";
@@ -32,15 +39,41 @@ export class ResultPanel {
     this.#table = new DataTable(`Rows of ${name}`, { empty });
     this.#chart = new ResultChart(signal);
     this.#usualView = usualView;
-    const download = () => this.#rows && downloadCsv(name, this.#rows.columns, this.#table.inOrder(this.#rows).map(([, entry]) => entry.row));
+    const download = () =>
+      this.#rows &&
+      downloadCsv(
+        name,
+        this.#rows.columns,
+        this.#table.inOrder(this.#rows).map(([, entry]) => entry.row),
+      );
     const copy = h("button", { hidden: !navigator.clipboard }, "Copy link");
     copy.addEventListener("click", async () => {
-      setText(copy, await navigator.clipboard.writeText(location.href).then(() => "Copied", () => "Copy the address bar"));
+      setText(
+        copy,
+        await navigator.clipboard.writeText(location.href).then(
+          () => "Copied",
+          () => "Copy the address bar",
+        ),
+      );
       setTimeout(() => setText(copy, "Copy link"), 2000);
     });
-    this.element = h("section", { class: "card result", hidden: true },
-      h("header", {}, h("div", { class: "segments", role: "group", "aria-label": "Show as" }, this.#views), this.#status, copy, h("button", { click: download }, "Download CSV")),
-      this.#notices, this.#controls, this.#chart.element, this.#table.element, this.#key);
+    this.element = h(
+      "section",
+      { class: "card result", hidden: true },
+      h(
+        "header",
+        {},
+        h("div", { class: "segments", role: "group", "aria-label": "Show as" }, this.#views),
+        this.#status,
+        copy,
+        h("button", { click: download }, "Download CSV"),
+      ),
+      this.#notices,
+      this.#controls,
+      this.#chart.element,
+      this.#table.element,
+      this.#key,
+    );
     addEventListener("weir-theme", () => this.#draw(), { signal });
   }
 
@@ -50,7 +83,11 @@ export class ResultPanel {
    */
   showLive(rows, table) {
     const watermark = table.watermark ? ` · watermark ${watermarkText(table.watermark)}` : "";
-    this.show(rows, `${table.status === "live" ? "Live" : "Reconnecting"} · ${counted(rows.entries.size, "row")}${watermark}`, table.notices);
+    this.show(
+      rows,
+      `${table.status === "live" ? "Live" : "Reconnecting"} · ${counted(rows.entries.size, "row")}${watermark}`,
+      table.notices,
+    );
     this.#status.dataset.state = table.status;
   }
 
@@ -64,7 +101,11 @@ export class ResultPanel {
     this.element.hidden = false;
     this.#key.hidden = !rows.isLive;
     setText(this.#status, status);
-    if (this.#notices.textContent !== notices.join("")) fill(this.#notices, notices.map((text) => h("p", { class: "notice" }, text)));
+    if (this.#notices.textContent !== notices.join(""))
+      fill(
+        this.#notices,
+        notices.map((text) => h("p", { class: "notice" }, text)),
+      );
     this.#draw();
   }
 
@@ -84,7 +125,10 @@ export class ResultPanel {
     if (!rows) return;
     const { parameters } = present();
     const plan = planFor(rows, parameters);
-    const view = parameters.show ?? this.#usualView ?? (plan.y !== NONE && (rows.isLive || plan.kind === "line") ? "both" : "table");
+    const view =
+      parameters.show ??
+      this.#usualView ??
+      (plan.y !== NONE && (rows.isLive || plan.kind === "line") ? "both" : "table");
     for (const button of this.#views) button.ariaPressed = String(button.textContent?.toLowerCase() === view);
     this.#table.element.hidden = view === "chart";
     this.#chart.element.hidden = this.#controls.hidden = view === "table";
@@ -100,12 +144,32 @@ export class ResultPanel {
    */
   #showControls(columns, plan) {
     /** @type {(some: typeof columns, none: string) => [string, string][]} */
-    const names = (some, none) => [...some.map(({ name }) => /** @type {[string, string]} */ ([name, name])), [NONE, none]];
+    const names = (some, none) => [
+      ...some.map(({ name }) => /** @type {[string, string]} */ ([name, name])),
+      [NONE, none],
+    ];
     /** @type {["kind" | "x" | "y" | "by", string, [string, string][]][]} */
-    const pickers = [["kind", "Draw", KINDS], ["x", "Across", names(columns, "nothing")], ["y", "Up", names(columns.filter(({ type }) => isNumeric(type)), "number of rows")], ["by", "Series", [...names(columns, "one"), [ALL_KEYS, "all keys"]]]];
+    const pickers = [
+      ["kind", "Draw", KINDS],
+      ["x", "Across", names(columns, "nothing")],
+      [
+        "y",
+        "Up",
+        names(
+          columns.filter(({ type }) => isNumeric(type)),
+          "number of rows",
+        ),
+      ],
+      ["by", "Series", [...names(columns, "one"), [ALL_KEYS, "all keys"]]],
+    ];
     if (this.#controlsFor !== JSON.stringify(columns)) {
       this.#controlsFor = JSON.stringify(columns);
-      fill(this.#controls, pickers.map(([key, label, options]) => picker(label, options, plan[key], (value) => this.#choose({ [key]: value }))));
+      fill(
+        this.#controls,
+        pickers.map(([key, label, options]) =>
+          picker(label, options, plan[key], (value) => this.#choose({ [key]: value })),
+        ),
+      );
     }
     this.#controls.querySelectorAll("select").forEach((select, index) => {
       if (select.value !== plan[pickers[index][0]]) select.value = plan[pickers[index][0]];

@@ -10,7 +10,9 @@ export class Stats {
   /** @param {Stat[]} stats The same ones each time. */
   show(stats) {
     stats.forEach(({ label, value, href, tone }, index) => {
-      const box = this.element.children[index] ?? this.element.appendChild(h(href ? "a" : "div", { href }, h("span", {}, label), h("strong")));
+      const box =
+        this.element.children[index] ??
+        this.element.appendChild(h(href ? "a" : "div", { href }, h("span", {}, label), h("strong")));
       box.className = `stat ${tone || ""}`;
       setText(box.children[1], value);
     });

@@ -18,7 +18,13 @@ import { timelinePlot } from "./timeline_plot.js";
  * @returns {Sample}
  */
 function sampleOf(row, window) {
-  const [arrival, time, watermark, start, end] = [row.arrived_at, row.event_time, row.watermark, row.window_start, row.window_end].map(Date.parse);
+  const [arrival, time, watermark, start, end] = [
+    row.arrived_at,
+    row.event_time,
+    row.watermark,
+    row.window_start,
+    row.window_end,
+  ].map(Date.parse);
   // An old row may have joined a session that was still open.
   const corrects = watermark >= end && !window.is_session;
   return { arrival, time, watermark, start, end, verdict: row.late ? "late" : corrects ? "correcting" : "on-time" };
@@ -30,15 +36,25 @@ function sampleOf(row, window) {
  * @param {Sample | undefined} latest
  */
 function whyOpen({ watermark, next_close: next, held_back_by: partitions, stream }, window, latest) {
-  if (window.follows_clock) return "These windows follow the server's clock, so each closes as its end comes, and no row is late.";
+  if (window.follows_clock)
+    return "These windows follow the server's clock, so each closes as its end comes, and no row is late.";
   if (watermark === null) return "There is no watermark until the first row arrives, so no window can close yet.";
   if (watermark.startsWith("9999")) return "The input has ended, which closed every window.";
   if (next === null) return `The watermark is at ${watermarkText(watermark)}, and no window is open.`;
   const gap = duration(Math.max(0, Date.parse(next) - Date.parse(watermark)));
   const text = `The next window ends at ${watermarkText(next)}. It closes when the watermark, now at ${watermarkText(watermark)}, has gone ${gap} further.`;
-  const waits = partitions && !["default", "datagen"].includes(partitions) ? ` The watermark waits for the slowest partition: ${partitions}.` : "";
+  const waits =
+    partitions && !["default", "datagen"].includes(partitions)
+      ? ` The watermark waits for the slowest partition: ${partitions}.`
+      : "";
   const quiet = latest ? Date.now() - latest.arrival : 0;
-  return text + waits + (quiet < 5000 ? "" : ` No row has come for ${duration(Math.round(quiet / 1000) * 1000)}, and only a later row moves it. Without one, use ADVANCE WATERMARK ON ${stream}, or the stream's 'watermark.idle-advance' option.`);
+  return (
+    text +
+    waits +
+    (quiet < 5000
+      ? ""
+      : ` No row has come for ${duration(Math.round(quiet / 1000) * 1000)}, and only a later row moves it. Without one, use ADVANCE WATERMARK ON ${stream}, or the stream's 'watermark.idle-advance' option.`)
+  );
 }
 
 /**
@@ -55,25 +71,60 @@ function whyLate({ time, end, watermark }, { lateness, hasSessions }) {
  * @param {AbortSignal} signal
  */
 export function timeline({ name, window }, signal) {
-  if (!window) return h("section", { class: "card" }, h("p", { class: "empty" }, "This view has no time windows, so it waits for no watermark and no row is late."));
+  if (!window)
+    return h(
+      "section",
+      { class: "card" },
+      h("p", { class: "empty" }, "This view has no time windows, so it waits for no watermark and no row is late."),
+    );
   const lateness = Number(window.allowed_lateness_ms ?? Infinity);
   const [open, late, plot] = [h("p"), h("span"), h("div", { class: "plot" })];
   const lateLine = h("p", { hidden: true }, late, " ", h("a", { href: objectLink(name, "late") }, "See the late rows"));
   const where = (/** @type {string} */ column) => `WHERE ${column} = ${literal(name)}`;
-  poll(`SELECT * FROM sys.timeline ${where("view")} ORDER BY arrived_at, watermark; SELECT * FROM sys.views ${where("name")}`, ([events, views]) => {
-    const status = views.rows[0] ?? catalog.named(name)?.status;
-    const samples = events.rows.map((row) => sampleOf(row, window));
-    const mark = status?.watermark ?? null;
-    const watermark = window.follows_clock ? Date.now() : mark === null ? NaN : mark.startsWith("9999") ? Infinity : Date.parse(mark);
-    const picture = { samples, watermark, lateness, step: Number(window.step_ms), hasSessions: window.is_session };
-    const lastLate = samples.findLast(({ verdict }) => verdict === "late");
-    setText(open, whyOpen({ next_close: null, ...status, watermark: mark }, window, samples.at(-1)));
-    setText(late, lastLate ? whyLate(lastLate, picture) : "");
-    lateLine.hidden = !lastLate;
-    fill(plot, samples.length > 0 ? timelinePlot(picture, Math.max(300, plot.clientWidth)) : h("p", { class: "empty" }, "No row has reached this view's own windows since the server started."));
-  }, signal, 400);
-  const key = [["on-time", "On time"], lateness > 0 && !window.is_session && ["correcting", "Corrected a closed window"], ["late", "Late: left out"]].flatMap((item) => (item ? [h("span", { class: item[0] }, item[1])] : []));
-  return h("section", { class: "card" }, plot,
-    h("p", { class: "key" }, key, window.is_session ? "Each row keeps its key's session open for the length of its tail. " : "", "Of a fast stream, ten rows a second are shown, and ten late ones."),
-    h("div", { class: "story" }, open, lateLine));
+  poll(
+    `SELECT * FROM sys.timeline ${where("view")} ORDER BY arrived_at, watermark; SELECT * FROM sys.views ${where("name")}`,
+    ([events, views]) => {
+      const status = views.rows[0] ?? catalog.named(name)?.status;
+      const samples = events.rows.map((row) => sampleOf(row, window));
+      const mark = status?.watermark ?? null;
+      const watermark = window.follows_clock
+        ? Date.now()
+        : mark === null
+          ? NaN
+          : mark.startsWith("9999")
+            ? Infinity
+            : Date.parse(mark);
+      const picture = { samples, watermark, lateness, step: Number(window.step_ms), hasSessions: window.is_session };
+      const lastLate = samples.findLast(({ verdict }) => verdict === "late");
+      setText(open, whyOpen({ next_close: null, ...status, watermark: mark }, window, samples.at(-1)));
+      setText(late, lastLate ? whyLate(lastLate, picture) : "");
+      lateLine.hidden = !lastLate;
+      fill(
+        plot,
+        samples.length > 0
+          ? timelinePlot(picture, Math.max(300, plot.clientWidth))
+          : h("p", { class: "empty" }, "No row has reached this view's own windows since the server started."),
+      );
+    },
+    signal,
+    400,
+  );
+  const key = [
+    ["on-time", "On time"],
+    lateness > 0 && !window.is_session && ["correcting", "Corrected a closed window"],
+    ["late", "Late: left out"],
+  ].flatMap((item) => (item ? [h("span", { class: item[0] }, item[1])] : []));
+  return h(
+    "section",
+    { class: "card" },
+    plot,
+    h(
+      "p",
+      { class: "key" },
+      key,
+      window.is_session ? "Each row keeps its key's session open for the length of its tail. " : "",
+      "Of a fast stream, ten rows a second are shown, and ten late ones.",
+    ),
+    h("div", { class: "story" }, open, lateLine),
+  );
 }
