@@ -9,7 +9,7 @@
 
 namespace weir::client {
 
-void LiveTable::apply(Event event, const std::vector<Column>& columns) {
+void LiveTable::apply(const Event& event, const std::vector<Column>& columns) {
   if (event.kind == Event::Kind::reset || columns != columns_) {
     columns_ = columns;
     rows_.clear();

@@ -12,7 +12,7 @@ namespace weir::client {
 /// ones that fit. It forgets the first of very many, which no screen would show.
 class LiveTable {
  public:
-  void apply(Event event, const std::vector<Column>& columns);
+  void apply(const Event& event, const std::vector<Column>& columns);
 
   /// Lines that fit `screen`, with a status below.
   std::string frame(const Screen& screen, const std::string& watermark) const;

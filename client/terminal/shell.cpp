@@ -193,7 +193,8 @@ void Shell::converse(const std::string& greeting) {
     const bool may_be_command = typed.empty() || (sign == 0 && text.starts_with('\\'));
     const bool has_command =
         may_be_command && !command_in(text.substr(text.rfind('\n') + 1)).empty() && Statements(text).open_sign == 0;
-    if (!has_command && !Statements(typed += input.text).is_whole) continue;
+    if (!has_command) typed += input.text;
+    if (!has_command && !Statements(typed).is_whole) continue;
     const std::string entry(has_command ? text : trimmed(std::exchange(typed, {})));
     if (!entry.empty()) editor.remember(entry);
     vocabulary_.reset();

@@ -48,15 +48,23 @@ void show_table(Subscription& subscription) {
   const NoEcho quiet;
   LiveTable table;
   std::string shown;
+  Screen screen = Screen::of(stdout);
   while (true) {
     for (const auto next_frame = Clock::now() + 100ms; Clock::now() < next_frame;) {
       std::optional<Event> event =
           subscription.next(std::chrono::ceil<std::chrono::milliseconds>(next_frame - Clock::now()));
       if (!event) break;
       if (event->kind == Event::Kind::subscribed && shown.empty()) std::ranges::for_each(event->notices, print_notice);
-      table.apply(std::move(*event), subscription.columns());
+      table.apply(*event, subscription.columns());
     }
-    if (!subscription.columns().empty()) redraw(shown, table.frame(Screen::of(stdout), subscription.watermark()));
+    // A terminal that is resized wraps its lines anew, so there is no telling where the table begins.
+    const Screen before = std::exchange(screen, Screen::of(stdout));
+    if (before.columns != screen.columns || before.rows != screen.rows) {
+      print("\x1b[H\x1b[2J");
+      shown.clear();
+    }
+    if (screen.is_terminal() && !subscription.columns().empty())
+      redraw(shown, table.frame(screen, subscription.watermark()));
   }
 }
 

@@ -55,9 +55,9 @@ TEST_F(ClientLibrary, ALiveTableShowsTheLastRowsThatFit) {
   client::Subscription subscription(options, {.sql = "SELECT SUM(d) AS total, k FROM `a/b` GROUP BY k"});
   client::LiveTable table;
   for (bool is_ready = false; !is_ready;) {
-    client::Event event = subscription.next(patience).value();
+    const client::Event event = subscription.next(patience).value();
     is_ready = event.kind == client::Event::Kind::ready;
-    table.apply(std::move(event), subscription.columns());
+    table.apply(event, subscription.columns());
   }
   EXPECT_EQ(table.frame({80, 6, false}, ""),
             "   total | k\n"

@@ -63,9 +63,9 @@ class Server:
 
 
 class Subscriber:
-    def __init__(self, server, view):
+    def __init__(self, server, view, **options):
         self.socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)
-        self.socket.send(json.dumps({"type": "subscribe", "id": "a", "view": view}))
+        self.socket.send(json.dumps({"type": "subscribe", "id": "a", "view": view, **options}))
         self.table = {}
         while self.read()["type"] != "ready":
             pass

@@ -6,7 +6,7 @@ import unittest
 
 import websocket
 
-from harness import PATIENCE, ROOT, Case, wait_until
+from harness import PATIENCE, ROOT, Case, Subscriber, wait_until
 
 PROMTOOL = ROOT / ".tools/bin/promtool"
 
@@ -49,6 +49,14 @@ class Wire(Case):
         reply = reader.getresponse()
         server.stop()
         self.assertRaises((http.client.IncompleteRead, ConnectionError), reply.read)
+
+    def test_following_the_end_of_a_long_stream_holds_only_that(self):
+        server = self.serve("--state-limit", "32MiB")
+        server.sql("CREATE STREAM s (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's')")
+        for first in range(0, 600_000, 50_000):
+            server.post("/v1/streams/s", "\n".join(map(str, range(first, first + 50_000))))
+        self.assertEqual(len(Subscriber(server, "s", last="9 s").rows(10)), 10)
+        self.assertRaisesRegex(AssertionError, "state-limit", Subscriber, server, "s")
 
     def test_a_silent_websocket_is_pinged(self):
         socket = websocket.create_connection(f"ws://{self.serve().address}/v1/ws", timeout=PATIENCE)
