@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "executor/engine/work_queue.h"
+#include "executor/platform/thread_priority.h"
 #include "parser/value/instant.h"
 
 namespace weir {
@@ -23,6 +24,7 @@ class PeriodicTask {
     if (elapsed - *last_start_ < interval_ || is_under_way_.exchange(true)) return;
     last_start_ = elapsed;
     thread_.post([this] {
+      lower_thread_priority();
       work_();
       is_under_way_ = false;
     });

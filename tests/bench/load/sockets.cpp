@@ -78,6 +78,7 @@ void Socket::subscribe(std::string_view target) {
 
 void Socket::read_messages(const std::function<void(std::string_view)>& visit) {
   read_some();
+  constexpr char ping_frame = '\x89';
   std::string_view rest = received_;
   while (rest.size() >= 2) {
     size_t size = static_cast<uint8_t>(rest[1]);
@@ -87,7 +88,7 @@ void Socket::read_messages(const std::function<void(std::string_view)>& visit) {
     if (rest.size() < head + size) break;
     const std::string_view message = rest.substr(head, size);
     if (message.starts_with(R"({"type":"error")")) throw std::runtime_error(std::string(message));
-    visit(message);
+    if (rest[0] != ping_frame) visit(message);
     rest.remove_prefix(head + size);
   }
   received_.erase(0, received_.size() - rest.size());

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+namespace weir {
+
+/// For good: the calling thread gives way to those that requests wait for, but is not starved by them.
+inline void lower_thread_priority() {
+  constexpr int steps = 10;
+  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()),
+              getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + steps);
+}
+
+}  // namespace weir
