@@ -117,10 +117,10 @@ LineEditor::LineEditor(std::filesystem::path history_file, Completer complete) {
   el_set(editor, EL_SIGNAL, 1);
   el_set(editor, EL_PROMPT, State::give_prompt);
   el_set(editor, EL_HIST, history, state_->entries.get());
-  el_set(editor, EL_ADDFN, "weir-complete", "Complete a keyword or a name", State::on_tab);
-  el_set(editor, EL_ADDFN, "weir-paste", "Take pasted text", State::on_paste);
-  el_set(editor, EL_ADDFN, "weir-interrupt", "Drop the statement", State::on_interrupt);
-  el_set(editor, EL_ADDFN, "weir-suspend", "Stop the job", State::on_suspend);
+  el_wset(editor, EL_ADDFN, L"weir-complete", L"Complete a keyword or a name", State::on_tab);
+  el_wset(editor, EL_ADDFN, L"weir-paste", L"Take pasted text", State::on_paste);
+  el_wset(editor, EL_ADDFN, L"weir-interrupt", L"Drop the statement", State::on_interrupt);
+  el_wset(editor, EL_ADDFN, L"weir-suspend", L"Stop the job", State::on_suspend);
   // As a key, Ctrl-C keeps its place among the others, which a signal would not.
   el_set(editor, EL_SETTY, "-d", "-isig", nullptr);
   for (const auto& [key, action] : {std::pair{"^I", "weir-complete"},

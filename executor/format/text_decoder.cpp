@@ -49,7 +49,9 @@ bool TextDecoder::begin(std::string_view& text, bool last) {
   const bool is_json = options_.format == TextOptions::Format::detect ? content[0] == '{' || content[0] == '['
                                                                       : options_.format == TextOptions::Format::json;
   std::unique_ptr<Format> format = is_json ? make_json_format() : make_csv_format(schema_, options_.delimiter);
-  const auto preamble = format->begin(text, last);
+  // The first line of a later part may be a broken one, which must not decide how the others are read.
+  const bool goes_on_by_lines = is_json && options_.first_line > 1 && content[0] != '[';
+  const auto preamble = format->begin(goes_on_by_lines ? "{}\n" : text, last);
   if (!preamble) return false;
   text.remove_prefix(preamble->bytes);
   lines_ += preamble->lines;

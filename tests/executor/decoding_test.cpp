@@ -197,7 +197,7 @@ TEST(Decoding, PartsOfAnInputGiveItsRowsAndLines) {
   };
   for (const std::string text :
        {"\xEF\xBB\xBFReport\n\ns;n\r\n\"a\nb\";1\r\nx;y\r\n\r\nc;3", "1|a,b\n2|n\nx|y\n3|\"s\"\n",
-        "{\"n\":1}\n\n{\"n\":2\n{\"n\":3}", "\n[{\"n\":1},\n\n {\"n\":\"x\",\n\"s\":\"}\"} ,{\"n\":3}\n]\n[{}]"}) {
+        "{\"n\":1}\n\n{\"n\":\n{\"n\":3}", "\n[{\"n\":1},\n\n {\"n\":\"x\",\n\"s\":\"}\"} ,{\"n\":3}\n]\n[{}]"}) {
     Lines whole;
     add_rows(text, {}, whole);
     ASSERT_GE(whole.size(), 3U);
