@@ -20,10 +20,6 @@ std::string random_key() {
   return key;
 }
 
-bool may_pass(const Error& error) {
-  return error.code == "unreachable" || error.code == "disk_full" || error.code == "storage_error";
-}
-
 class Collector final : public ResultHandler {
  public:
   void begin(std::vector<Column> columns) override { results.push_back({std::move(columns)}); }
@@ -109,7 +105,7 @@ Json Client::retrying(const SendOptions& how, const std::function<Json()>& attem
       // The server may only have closed it for being idle.
       if (reuses_connection && error.code == "unreachable") continue;
       const auto next_attempt = std::chrono::steady_clock::now() + pause_after(failures);
-      if (!may_pass(error) || next_attempt > deadline) throw;
+      if (!error.may_pass() || next_attempt > deadline) throw;
       if (how.on_retry) how.on_retry(error);
       sleep_until(next_attempt, options_);
     }

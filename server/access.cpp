@@ -8,9 +8,7 @@
 #include "parser/value/text.h"
 
 namespace weir {
-namespace {
 
-/// Whether `url` is a scheme, a loopback host, perhaps a port, and nothing else.
 bool is_loopback_origin(const std::string& url) {
   const auto parsed = boost::urls::parse_uri(url);
   if (!parsed || parsed->has_userinfo() || !parsed->encoded_path().empty() || parsed->has_query() ||
@@ -21,8 +19,6 @@ bool is_loopback_origin(const std::string& url) {
   return is_web && is_loopback(std::string(parsed->encoded_host_address()));
 }
 
-}  // namespace
-
 bool is_loopback(std::string_view host) {
   const std::string text(host);
   in_addr v4{};
@@ -32,15 +28,13 @@ bool is_loopback(std::string_view host) {
   return same_name(host, "localhost");
 }
 
-bool is_allowed_origin(const std::string& origin) { return is_loopback_origin(origin); }
-
 void check_access(const RequestHead& head) {
   if (!head.host || !is_loopback_origin("http://" + *head.host)) {
     throw UserError(ErrorCode::forbidden,
                     fmt::format("the Host {} is not a loopback address; use localhost or 127.0.0.1",
                                 shown(head.host.value_or(""))));
   }
-  if (head.origin && !is_allowed_origin(*head.origin)) {
+  if (head.origin && !is_loopback_origin(*head.origin)) {
     throw UserError(ErrorCode::forbidden, fmt::format("the Origin {} is not a loopback address", shown(*head.origin)));
   }
 }

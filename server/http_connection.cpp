@@ -154,7 +154,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     response_.set(http::field::content_type, reply.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : reply.headers) response_.set(name, value);
-    if (origin_ && is_allowed_origin(*origin_)) {
+    if (origin_ && is_loopback_origin(*origin_)) {
       response_.set(http::field::access_control_allow_origin, *origin_);
       response_.set(http::field::vary, "Origin");
     }

@@ -22,7 +22,7 @@ std::string common_start(const std::vector<std::string>& words) {
   for (const std::string& word : words) {
     while (!upper_case(word).starts_with(upper_case(common))) common.pop_back();
   }
-  while (!common.empty() && (static_cast<unsigned char>(words[0][common.size()]) & 0xC0U) == 0x80U) common.pop_back();
+  while (!common.empty() && !starts_character(words[0][common.size()])) common.pop_back();
   return common;
 }
 
@@ -66,8 +66,7 @@ struct LineEditor::State {
       std::fputs(('\n' + in_columns(choices)).c_str(), stdout);
       return CC_REDISPLAY;
     }
-    el_deletestr(editor, static_cast<int>(std::ranges::count_if(
-                             word, [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; })));
+    el_deletestr(editor, static_cast<int>(std::ranges::count_if(word, starts_character)));
     el_insertstr(editor, (choices.size() == 1 && !common.ends_with('(') ? common + ' ' : common).c_str());
     return CC_REFRESH;
   }

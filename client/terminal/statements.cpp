@@ -56,7 +56,7 @@ Statements::Statements(std::string_view script) {
     if (is_inside) all.back().sql += token;
     for (const char c : token) {
       lines += c == '\n' ? 1 : 0;
-      columns = c == '\n' ? 0 : columns + ((static_cast<unsigned char>(c) & 0xC0U) == 0x80U ? 0 : 1);
+      columns = c == '\n' ? 0 : columns + (starts_character(c) ? 1 : 0);
     }
     at += token.size();
   }

@@ -24,6 +24,7 @@ struct Statements {
 };
 
 bool is_word_character(char c);
+constexpr bool starts_character(char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; }
 std::string upper_case(std::string_view text);
 
 }  // namespace weir::client

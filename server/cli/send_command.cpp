@@ -48,8 +48,7 @@ class Sender {
       try {
         send_input(*(path == "-" ? files->standard_input() : files->open(path)));
       } catch (const client::Error& error) {
-        throw stopped(name, error.what(),
-                      error.code == "unreachable" || error.code == "storage_error" || error.code == "disk_full");
+        throw stopped(name, error.what(), error.may_pass());
       } catch (const UserError& error) {
         throw stopped(name, error.describe(), false);
       }
