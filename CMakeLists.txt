@@ -3,6 +3,7 @@ project(Weir VERSION 0.1.0 DESCRIPTION "A streaming SQL server in one binary" LA
 
 option(WEIR_TESTS "Build the tests and benchmarks" ON)
 option(WEIR_WERROR "Treat warnings as errors" OFF)
+option(WEIR_FUZZ "Build tests/weir_fuzz, which needs Clang" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -37,6 +38,9 @@ if(WEIR_SANITIZE)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${WEIR_SANITIZE})
 endif()
+if(WEIR_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -Wno-sign-conversion)
+endif()
 
 find_package(absl REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)
@@ -50,6 +54,8 @@ find_package(simdjson REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 
 # A static library of the sources directly in the given folders.

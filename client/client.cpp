@@ -84,8 +84,10 @@ void Client::query(const std::string& sql, ResultHandler& handler) {
 Receipt Client::send(const std::string& stream, const std::string& rows, const SendOptions& how) {
   Headers headers{{"Idempotency-Key", how.idempotency_key.empty() ? random_key() : how.idempotency_key}};
   if (!how.content_type.empty()) headers["Content-Type"] = how.content_type;
-  const std::string target = "/v1/streams/" + encoded(stream) + "?first-line=" + std::to_string(how.first_line) +
-                             (how.partition.empty() ? "" : "&partition=" + encoded(how.partition));
+  const std::string target =
+      "/v1/streams/" + encoded(stream) + "?first-line=" + std::to_string(how.first_line) +
+      (how.partition.empty() ? "" : "&partition=" + encoded(how.partition)) +
+      (how.decimal_separator.empty() ? "" : "&csv.decimal-separator=" + encoded(how.decimal_separator));
   const Json reply = retrying(how, [&] { return request("POST", target, rows, headers); });
   return {count_in(reply["accepted"]), count_in(reply["duplicates"]), count_in(reply["rejected"]),
           texts_in(reply["notices"])};
@@ -93,6 +95,13 @@ Receipt Client::send(const std::string& stream, const std::string& rows, const S
 
 std::vector<Column> Client::input_columns(const std::string& stream, const SendOptions& how) {
   return columns_in(retrying(how, [&] { return request("GET", "/v1/streams/" + encoded(stream), "", {}); })["columns"]);
+}
+
+std::map<std::string, std::string> Client::input_options(const std::string& stream, const SendOptions& how) {
+  const Json reply = retrying(how, [&] { return request("GET", "/v1/streams/" + encoded(stream), "", {}); });
+  std::map<std::string, std::string> options;
+  for (const Json& option : reply["options"].items) options[option.name] = option.text;
+  return options;
 }
 
 Json Client::retrying(const SendOptions& how, const std::function<Json()>& attempt) {

@@ -71,6 +71,8 @@ struct SendOptions {
   /// How long to try again while the server is unreachable, stopping or out of disk.
   std::chrono::milliseconds patience = std::chrono::minutes{1};
   std::function<void(const Error&)> on_retry{};
+  /// `.` or `,`, for CSV whose own numbers may not show it.
+  std::string decimal_separator{};
 };
 
 struct Receipt {
@@ -102,6 +104,8 @@ class Client {
   Receipt send(const std::string& stream, const std::string& rows, const SendOptions& how = {});
   /// Those that the stream's rows are sent with.
   std::vector<Column> input_columns(const std::string& stream, const SendOptions& how = {});
+  /// The stream's options for reading them, such as `format`.
+  std::map<std::string, std::string> input_options(const std::string& stream, const SendOptions& how = {});
 
  private:
   using Headers = std::map<std::string, std::string>;

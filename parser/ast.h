@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -61,9 +62,22 @@ using QueryPtr = std::shared_ptr<const Query>;
 struct TableName {
   Name name;
   bool late = false;
+  /// Whether `/*+ OPTIONS(…) */` follows it.
+  bool has_hint = false;
 };
 
-using TableSource = std::variant<TableName, QueryPtr>;
+struct Option {
+  Name key;
+  Name value;
+};
+
+/// `'events.csv'`, with the options of its hint.
+struct FileName {
+  Name path;
+  std::vector<Option> options;
+};
+
+using TableSource = std::variant<TableName, FileName, QueryPtr>;
 
 /// `TUMBLE(TABLE s, DESCRIPTOR(ts), …)` and its kin.
 struct WindowFunction {
@@ -125,11 +139,6 @@ struct Query {
   std::vector<OrderItem> order_by;
   std::optional<Expr> limit;
   Span span;
-};
-
-struct Option {
-  Name key;
-  Name value;
 };
 
 struct ColumnDefinition {
@@ -234,11 +243,19 @@ struct Savepoint {
   Name path;
 };
 
+/// What must be found out about files before a statement can be bound.
+struct FileUse {
+  std::vector<FileName> files;
+  /// Every name in the statement, in lower case, if it reads no column but by name.
+  std::optional<std::set<std::string>> names;
+};
+
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, AlterStream, Insert, Explain, AdvanceWatermark, Show,
                ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
       node;
   Span span;
+  FileUse file_use{};
 };
 
 }  // namespace weir::ast

@@ -10,16 +10,10 @@ using ast::Expr;
 
 enum Precedence : uint8_t { lowest, disjunction, conjunction, negation, test, comparison, sum, product, sign, suffix };
 
-Expr with_height(Expr expr, size_t below) {
-  expr.height = std::max(expr.height, below + 1);
-  if (expr.height > max_sql_nesting) throw nested_too_deeply(expr.span);
-  return expr;
-}
-
 Expr make_call(ast::Call call, Span span) {
   size_t below = call.filter ? call.filter->height : 0;
   for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
-  return with_height({std::move(call), span}, below);
+  return {std::move(call), span, below + 1};
 }
 
 template <class... Exprs>
@@ -32,7 +26,7 @@ Expr make_operator(std::string name, Span name_span, Span span, Exprs... operand
 Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
   const size_t below = operand.height;
   auto shared = std::make_shared<const Expr>(std::move(operand));
-  return with_height({ast::Cast{shared, build_type(parent.get(Kind::type)), is_try}, span}, below);
+  return {ast::Cast{shared, build_type(parent.get(Kind::type)), is_try}, span, below + 1};
 }
 
 Expr negate_if_asked(Node op, Expr expr) {
@@ -114,19 +108,24 @@ Precedence precedence_of(Node op) {
 /// Applies precedence to a flat list of operands and operators.
 class Climber {
  public:
-  explicit Climber(Node expression) : parts_(expression.children()) {}
+  explicit Climber(Node expression) : parts_(expression.children()), limit_(expression.most_nesting()) {}
 
   /// Takes an operand and all following operators that bind tighter than `floor`.
   Expr climb(Precedence floor) {
-    if (++depth_ > max_sql_nesting) throw nested_too_deeply(parts_[next_].span());
-    Expr left = take_operand();
+    if (++depth_ > limit_) throw nested_too_deeply(parts_[next_].span(), limit_);
+    Expr left = checked(take_operand());
     while (next_ < parts_.size() && precedence_of(parts_[next_]) > floor)
-      left = apply(parts_[next_++], std::move(left));
+      left = checked(apply(parts_[next_++], std::move(left)));
     --depth_;
     return left;
   }
 
  private:
+  Expr checked(Expr expr) const {
+    if (expr.height > limit_) throw nested_too_deeply(expr.span, limit_);
+    return expr;
+  }
+
   bool take_word(std::string_view word) {
     const bool found = next_ < parts_.size() && parts_[next_].words() == word;
     if (found) ++next_;
@@ -179,6 +178,7 @@ class Climber {
   }
 
   std::vector<Node> parts_;
+  size_t limit_;
   size_t next_ = 0;
   size_t depth_ = 0;
 };

@@ -47,14 +47,28 @@ ast::Emit build_emit(Node node) {
 
 }  // namespace
 
+ast::Option build_option(Node node) {
+  const std::vector<Node> strings = node.children();
+  return {strings[0].name(), strings[1].name()};
+}
+
+std::vector<ast::Option> build_options(Node parent) {
+  std::vector<ast::Option> options;
+  for (const Node option : parent.all(Kind::option)) options.push_back(build_option(option));
+  return options;
+}
+
+ast::FileName build_file(Node node) { return {node.get(Kind::string).name(), build_options(node)}; }
+
 ast::TableSource build_source(Node parent) {
+  if (const auto file = parent.find(Kind::file)) return build_file(*file);
   if (const auto query = parent.find(Kind::query)) return build_query(*query);
   if (const auto late = parent.find(Kind::late)) return ast::TableName{late->get(Kind::name).name(), true};
   const Node table = parent.get(Kind::table);
   const std::vector<Node> parts = table.children();
   std::string name = parts[0].name().text;
   if (parts.size() > 1) name += '.' + parts[1].name().text;
-  return ast::TableName{{name, table.span()}};
+  return ast::TableName{{name, table.span()}, false, hint_after(table.script(), table.span().end).has_value()};
 }
 
 ast::QueryPtr build_query(Node node) {

@@ -96,7 +96,9 @@ struct Star : Make<Kind::star, Is<"*">> {};
 struct Item : Described<"an expression",
                         Make<Kind::item, sor<Star, seq<Reference, Is<".">, Star>, seq<Expression, opt<Alias>>>>> {};
 
-struct Table : sor<Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
+struct Option : Make<Kind::option, String, Is<"=">, String> {};
+struct File : Make<Kind::file, String, Hint<Phrase<"/*+", "OPTIONS">, Parens<Commas<Option>>, Is<"*/">>> {};
+struct Table : sor<File, Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
 struct Subquery : Parens<sor<Refuse<"VALUES in a query", Is<"VALUES">>, Query>> {};
 struct PartitionBy
     : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
@@ -112,7 +114,7 @@ struct WindowFunction
                   star<Is<",">, opt<Refuse<"a named argument out of the usual order", Name, Is<"=>">>>, Expression>>> {
 };
 struct Source
-    : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>, Refuse<"a file name in FROM", String>,
+    : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>,
           peg::if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>> {};
 struct Join : sor<Refuse<"JOIN", AnyOf<"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", ",">>,
                   Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>> {};
@@ -145,7 +147,6 @@ struct Query : Make<Kind::query,
 
 // Statements
 
-struct Option : Make<Kind::option, String, Is<"=">, String> {};
 struct Options : seq<Is<"WITH">, Parens<Commas<Option>>> {};
 struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
 struct PrimaryKey : Refuse<"PRIMARY KEY", Phrase<"PRIMARY", "KEY">> {};
@@ -187,8 +188,7 @@ struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name,
 struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
 struct Show : Make<Kind::show, Is<"SHOW">,
                    sor<Word<"STREAMS", "TABLES", "SINKS">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {};
-struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, sor<Refuse<"DESCRIBE of a file", String>, Subject>> {
-};
+struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
 struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>, Name,
                    opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
@@ -208,11 +208,11 @@ struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Stat
 
 }  // namespace
 
-std::vector<Entry> recognize(std::string_view script) {
+Tree recognize(std::string_view script, size_t most_nesting) {
   Input input(script.data(), script.size(), "");
-  Recognition state{script};
+  Recognition state{{script, most_nesting}};
   if (!run_rules<Script>(input, state)) throw state.expectations.error(script);
-  return std::move(state.entries);
+  return std::move(static_cast<Tree&>(state));
 }
 
 }  // namespace weir::syntax

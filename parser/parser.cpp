@@ -15,17 +15,6 @@ using syntax::Node;
 
 ast::Name name_in(Node node) { return node.get(Kind::name).name(); }
 
-ast::Option build_option(Node node) {
-  const std::vector<Node> strings = node.children();
-  return {strings[0].name(), strings[1].name()};
-}
-
-std::vector<ast::Option> build_options(Node node) {
-  std::vector<ast::Option> options;
-  for (const Node option : node.all(Kind::option)) options.push_back(build_option(option));
-  return options;
-}
-
 ast::Creation build_creation(Node node) {
   if (node.has(Kind::condition) && node.has(Kind::replace))
     throw UserError(ErrorCode::invalid, "OR REPLACE and IF NOT EXISTS contradict each other",
@@ -110,6 +99,16 @@ decltype(ast::Statement::node) build_statement(Node node) {
   }
 }
 
+ast::FileUse file_use_of(Node statement) {
+  ast::FileUse use;
+  for (const Node file : statement.descendants(Kind::file)) use.files.push_back(build_file(file));
+  const std::vector<Node> items = use.files.empty() ? std::vector<Node>{} : statement.descendants(Kind::item);
+  if (items.empty() || std::ranges::any_of(items, [](Node item) { return item.has(Kind::star); })) return use;
+  use.names.emplace();
+  for (const Node name : statement.descendants(Kind::name)) use.names->insert(lower_case(name.name().text));
+  return use;
+}
+
 void append_outline(std::string& out, Node node) {
   if (node.kind() == Kind::replace || node.kind() == Kind::condition) return;
   out += fmt::format("({} ", static_cast<int>(node.kind()));
@@ -126,16 +125,15 @@ void append_outline(std::string& out, Node node) {
 }
 
 std::string outline_of(std::string_view script) {
-  const std::vector<syntax::Entry> entries = syntax::recognize(script);
+  const syntax::Tree tree = syntax::recognize(script);
   std::string outline;
-  append_outline(outline, Node(script, entries.data()));
+  append_outline(outline, Node(tree));
   return outline;
 }
 
-void check_text(std::string_view script) {
-  if (script.size() > max_sql_bytes) {
-    throw UserError(ErrorCode::limit, fmt::format("the SQL text is over the limit of {} MiB", max_sql_bytes >> 20U));
-  }
+void check_text(std::string_view script, const Limits& limits) {
+  if (script.size() > limits.sql_bytes)
+    throw UserError(ErrorCode::limit, over_limit("the SQL text", limits.sql_bytes, "--max-sql-size"));
   for (size_t offset = 0; offset < script.size();) {
     const size_t size = utf8_sequence_size(script.substr(offset));
     if (size == 0 || script[offset] == '\0') {
@@ -147,19 +145,20 @@ void check_text(std::string_view script) {
 
 }  // namespace
 
-std::vector<ast::Statement> parse_script(std::string_view script) {
-  check_text(script);
-  const std::vector<syntax::Entry> entries = syntax::recognize(script);
+std::vector<ast::Statement> parse_script(std::string_view script, const Limits& limits) {
+  check_text(script, limits);
+  const syntax::Tree tree = syntax::recognize(script, limits.sql_nesting);
   std::vector<ast::Statement> statements;
-  for (const Node node : Node(script, entries.data()).children())
-    statements.push_back({build_statement(node), node.span()});
+  for (const Node node : Node(tree).children())
+    statements.push_back({build_statement(node), node.span(), file_use_of(node)});
   return statements;
 }
 
 bool say_the_same(std::string_view a, std::string_view b) { return outline_of(a) == outline_of(b); }
 
-UserError nested_too_deeply(Span span) {
-  return {ErrorCode::limit, fmt::format("the SQL is nested deeper than the limit of {} levels", max_sql_nesting), span};
+UserError nested_too_deeply(Span span, size_t limit) {
+  return {ErrorCode::limit,
+          fmt::format("the SQL is nested deeper than the limit of {} levels (--max-sql-nesting)", limit), span};
 }
 
 }  // namespace weir

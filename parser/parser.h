@@ -4,19 +4,20 @@
 #include <vector>
 
 #include "parser/ast.h"
+#include "parser/limits.h"
 
 namespace weir {
 
-inline constexpr size_t max_sql_bytes = size_t{4} << 20U;
-inline constexpr size_t max_sql_nesting = 200;
-
 /// Parses statements separated by semicolons. Throws a UserError with a span into `script`.
-std::vector<ast::Statement> parse_script(std::string_view script);
+std::vector<ast::Statement> parse_script(std::string_view script, const Limits& limits = Limits::widest());
 
 /// Whether two valid scripts differ at most in spaces, comments, letter case outside strings, `OR REPLACE` and
 /// `IF NOT EXISTS`.
 bool say_the_same(std::string_view a, std::string_view b);
 
-UserError nested_too_deeply(Span span);
+/// A valid script with `***` in place of each option's value that is a secret, and of each password in a URL.
+std::string without_secrets(std::string_view script);
+
+UserError nested_too_deeply(Span span, size_t limit);
 
 }  // namespace weir

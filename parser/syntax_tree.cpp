@@ -4,9 +4,15 @@
 
 namespace weir::syntax {
 
+std::optional<size_t> hint_after(std::string_view script, size_t offset) {
+  const std::string_view rest = trimmed(script.substr(offset));
+  if (!rest.starts_with("/*+") || !same_name(trimmed(rest.substr(3)).substr(0, 7), "OPTIONS")) return std::nullopt;
+  return static_cast<size_t>(rest.data() - script.data());
+}
+
 std::vector<Node> Node::children() const {
   std::vector<Node> found;
-  for (size_t i = 1; i <= entry_->descendants; i += 1 + entry_[i].descendants) found.emplace_back(script_, entry_ + i);
+  for (size_t i = 1; i <= entry_->descendants; i += 1 + entry_[i].descendants) found.emplace_back(*tree_, entry_ + i);
   return found;
 }
 
@@ -16,9 +22,17 @@ std::vector<Node> Node::all(Kind kind) const {
   return found;
 }
 
+std::vector<Node> Node::descendants(Kind kind) const {
+  std::vector<Node> found;
+  for (size_t i = 1; i <= entry_->descendants; ++i) {
+    if (entry_[i].kind == kind) found.emplace_back(*tree_, entry_ + i);
+  }
+  return found;
+}
+
 std::optional<Node> Node::find(Kind kind) const {
   for (size_t i = 1; i <= entry_->descendants; i += 1 + entry_[i].descendants) {
-    if (entry_[i].kind == kind) return Node(script_, entry_ + i);
+    if (entry_[i].kind == kind) return Node(*tree_, entry_ + i);
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "parser/ast.h"
+#include "parser/limits.h"
 
 /// What the grammar recognised, before precedence is applied. Private to the parser.
 namespace weir::syntax {
@@ -47,6 +48,7 @@ enum class Kind : uint8_t {
   alias,
   from,
   table,
+  file,
   late,
   window_function,
   partition_by,
@@ -95,20 +97,36 @@ struct Entry {
   size_t descendants = 0;
 };
 
+struct Tree {
+  std::string_view script;
+  size_t most_nesting = 0;
+  std::vector<Entry> entries{};
+};
+
 /// Runs the grammar. Throws a UserError that says what was expected at the furthest point reached.
-std::vector<Entry> recognize(std::string_view script);
+Tree recognize(std::string_view script, size_t most_nesting = Limits::most_nesting);
+
+/// Where a `/*+ OPTIONS` starts, if only spaces stand between `offset` and it.
+std::optional<size_t> hint_after(std::string_view script, size_t offset);
 
 /// A view of one entry.
 class Node {
  public:
-  Node(std::string_view script, const Entry* entry) : script_(script), entry_(entry) {}
+  /// The root.
+  explicit Node(const Tree& tree) : Node(tree, tree.entries.data()) {}
+  Node(const Tree& tree, const Entry* entry) : tree_(&tree), entry_(entry) {}
+
+  std::string_view script() const { return tree_->script; }
+  size_t most_nesting() const { return tree_->most_nesting; }
 
   Kind kind() const { return entry_->kind; }
   Span span() const { return entry_->span; }
-  std::string_view text() const { return script_.substr(span().begin, span().end - span().begin); }
+  std::string_view text() const { return script().substr(span().begin, span().end - span().begin); }
 
   std::vector<Node> children() const;
   std::vector<Node> all(Kind kind) const;
+  /// At any depth.
+  std::vector<Node> descendants(Kind kind) const;
   std::optional<Node> find(Kind kind) const;
   bool has(Kind kind) const { return find(kind).has_value(); }
   /// A child that the grammar guarantees.
@@ -120,7 +138,7 @@ class Node {
   std::string words() const;
 
  private:
-  std::string_view script_;
+  const Tree* tree_;
   const Entry* entry_;
 };
 
@@ -129,5 +147,8 @@ std::vector<ast::Expr> build_expressions(Node parent);
 SqlType build_type(Node node);
 ast::QueryPtr build_query(Node node);
 ast::TableSource build_source(Node parent);
+ast::FileName build_file(Node node);
+ast::Option build_option(Node node);
+std::vector<ast::Option> build_options(Node parent);
 
 }  // namespace weir::syntax

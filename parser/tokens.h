@@ -15,9 +15,7 @@ namespace weir::syntax {
 
 namespace peg = tao::pegtl;
 
-struct Recognition {
-  std::string_view script;
-  std::vector<Entry> entries{};
+struct Recognition : Tree {
   Expectations expectations{};
   size_t token_end = 0;
   size_t depth = 0;
@@ -151,10 +149,23 @@ template <class... Rules>
 struct Nested : Custom<Nested<Rules...>> {
   static bool run(Input& in, Recognition& state) {
     const size_t offset = offset_of(in, state);
-    if (state.depth++ > max_sql_nesting) throw nested_too_deeply({offset, offset + 1});
+    if (state.depth++ > state.most_nesting) throw nested_too_deeply({offset, offset + 1}, state.most_nesting);
     const bool matched = run_rules<Rules...>(in, state);
     --state.depth;
     return matched;
+  }
+};
+
+/// A hint is a comment, which the last token has taken as space. If there is one, `Rules` must match it.
+template <class... Rules>
+struct Hint : Custom<Hint<Rules...>> {
+  static bool run(Input& in, Recognition& state) {
+    const std::optional<size_t> start = hint_after(state.script, state.token_end);
+    if (!start) return true;
+    in.iterator() = state.script.data() + *start;
+    state.expectations = {};
+    if (!run_rules<Rules...>(in, state)) throw state.expectations.error(state.script);
+    return true;
   }
 };
 

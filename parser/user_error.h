@@ -14,6 +14,7 @@ struct Span {
   size_t end = 0;
 };
 
+/// Checkpoints store these numbers.
 enum class ErrorCode : uint8_t {
   syntax,
   unknown_name,
@@ -30,6 +31,9 @@ enum class ErrorCode : uint8_t {
   cancelled,
   replaced,
   internal,
+  unauthorized,
+  busy,
+  timeout,
 };
 
 /// The code as the wire spells it.

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "parser/value/sql_type.h"
+#include "planner/expr.h"
 
 namespace weir {
 
@@ -27,6 +27,8 @@ struct Signature {
   std::string takes;
   /// Nothing if it does not take such arguments.
   std::optional<Overload> (*resolve)(ArgumentTypes arguments) = nullptr;
+  /// Throws a UserError for a constant argument that can never work.
+  void (*check)(const Expr& call) = nullptr;
 };
 
 struct ConnectorSignature {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "parser/limits.h"
 #include "planner/builtins.h"
 #include "planner/definitions.h"
 
@@ -56,7 +57,11 @@ class Catalog {
   const std::vector<CatalogEntryPtr>& entries() const { return entries_; }
 
   /// A catalog of these entries alone.
-  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries)}; }
+  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries), limits_}; }
+
+  /// Those that a query is bound under. Unless it is given others, they refuse nothing that was once accepted.
+  const Limits& limits() const { return limits_; }
+  Catalog under(const Limits& limits) const { return {builtins_, entries_, limits}; }
 
   CatalogEntryPtr find(std::string_view name) const;
 
@@ -71,11 +76,12 @@ class Catalog {
   void remove(const CatalogEntryPtr& entry) { std::erase(entries_, entry); }
 
  private:
-  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries)
-      : builtins_(std::move(builtins)), entries_(std::move(entries)) {}
+  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries, const Limits& limits)
+      : builtins_(std::move(builtins)), entries_(std::move(entries)), limits_(limits) {}
 
   std::shared_ptr<const Builtins> builtins_;
   std::vector<CatalogEntryPtr> entries_;
+  Limits limits_ = Limits::widest();
 };
 
 }  // namespace weir

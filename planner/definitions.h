@@ -1,9 +1,9 @@
 #pragma once
 
-#include "parser/value/timestamp_text.h"
 #include "planner/options.h"
 #include "planner/physical_plan.h"
 #include "planner/settings.h"
+#include "planner/text_rules.h"
 
 namespace weir {
 
@@ -34,12 +34,15 @@ struct StreamDefinition {
 
   /// Reads text that has no offset.
   TimeZone zone;
-  EpochUnit epoch_unit = EpochUnit::detect;
+  TextRules text;
   bool skip_bad_rows = false;
   std::optional<Duration> max_future;
   std::optional<Duration> idle_timeout;
   std::optional<Duration> idle_advance;
   std::optional<Deduplication> dedup;
+  /// Set for a source that goes on: how often it looks for more.
+  std::optional<Duration> poll_interval;
+
   /// By arrival.
   Duration retention = forever;
   uint64_t retention_bytes = UINT64_MAX;

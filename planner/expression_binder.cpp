@@ -130,7 +130,9 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
   }
   if (is_row) return bind_row(call);
   auto [arguments, type] = bind_arguments(call, *signature);
-  return Bound::scalar(Expr::call(signature->name, std::move(arguments), std::move(type), zone_));
+  Expr bound = Expr::call(signature->name, std::move(arguments), std::move(type), zone_);
+  if (signature->check != nullptr) signature->check(bound);
+  return Bound::scalar(std::move(bound));
 }
 
 std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast::Call& call,

@@ -247,6 +247,7 @@ void Grouping::check_time(const Shape& input, QueryContext& context) const {
 
 LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& context) {
   if (labelled_ && fuse_window_function(input)) aggregate_.assigned.reset();
+  check_windows_per_row(aggregate_.window, context.catalog.limits().windows_per_row, window_span_);
   aggregate_.input_retracts = input.shape.retracts;
   decide_emission(aggregate_, timing, context);
   check_time(input.shape, context);

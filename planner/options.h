@@ -17,6 +17,7 @@ class Options {
   /// Refuses a key that is not in `known`.
   void check_known(std::span<const std::string> known) const;
 
+  const std::vector<ast::Option>& all() const { return options_; }
   const ast::Option* find(std::string_view key) const;
   bool has(std::string_view key) const { return find(key) != nullptr; }
 

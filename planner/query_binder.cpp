@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "parser/parser.h"
+#include "parser/value/overloaded.h"
 #include "parser/value/text.h"
 #include "planner/emission.h"
+#include "planner/file_streams.h"
 #include "planner/grouping.h"
 #include "planner/literals.h"
 #include "planner/select_list.h"
@@ -43,7 +45,7 @@ class QueryBinder {
       : context_(context), catalog_(catalog), zone_(std::move(zone)), named_(named), depth_(depth) {}
 
   LogicalNode bind(const ast::Query& query, Timing timing, size_t next_named = 0) const {
-    if (depth_ > max_sql_nesting) throw nested_too_deeply(query.span);
+    if (depth_ > limits().sql_nesting) throw nested_too_deeply(query.span, limits().sql_nesting);
     if (next_named < query.with.size()) {
       const NamedQueries named{query.with[next_named], named_};
       return deeper(&named).bind(query, timing, next_named + 1);
@@ -71,13 +73,16 @@ class QueryBinder {
   }
 
  private:
+  const Limits& limits() const { return context_.catalog.limits(); }
   const Builtins& builtins() const { return context_.catalog.builtins(); }
 
   QueryBinder deeper(const NamedQueries* named) const { return {context_, catalog_, zone_, named, depth_ + 1}; }
 
   static std::string alias_of(const ast::From& from) {
+    if (from.alias) return from.alias->text;
+    if (const auto* file = std::get_if<ast::FileName>(&from.source)) return quoted_with('\'', file->path.text);
     const auto* table = std::get_if<ast::TableName>(&from.source);
-    return from.alias ? from.alias->text : table != nullptr ? table->name.text : "";
+    return table != nullptr ? table->name.text : "";
   }
 
   SelectList bind_groups(const ast::Query& query, const ExpressionBinder& input, Timing timing,
@@ -136,9 +141,11 @@ class QueryBinder {
   }
 
   LogicalNode bind_from(const ast::From& from, Timing timing) const {
-    const auto* table = std::get_if<ast::TableName>(&from.source);
-    LogicalNode node = table != nullptr ? bind_table(*table, timing)
-                                        : deeper(named_).bind(*std::get<ast::QueryPtr>(from.source), timing);
+    LogicalNode node =
+        std::visit(Overloaded{[&](const ast::TableName& table) { return bind_table(table, timing); },
+                              [&](const ast::FileName& file) { return scan_stream(noted(stream_for(file, catalog_))); },
+                              [&](const ast::QueryPtr& query) { return deeper(named_).bind(*query, timing); }},
+                   from.source);
     return from.window ? assign_windows(std::move(node), *from.window, alias_of(from)) : std::move(node);
   }
 
@@ -154,6 +161,7 @@ class QueryBinder {
                          bind_window_time(function.time, binder),
                          {},
                          function.name.span};
+    check_windows_per_row(assign.window, limits().windows_per_row, function.name.span);
     for (const ast::Expr& key : function.partition_by) {
       if (kind != WindowKind::session) throw UserError(ErrorCode::invalid, "only SESSION takes PARTITION BY", key.span);
       assign.partition_by.push_back(binder.bind_scalar(key));
@@ -173,7 +181,20 @@ class QueryBinder {
     return stacked(std::move(input), std::move(assign), std::move(shape));
   }
 
+  CatalogEntryPtr noted(CatalogEntryPtr entry) const {
+    if (&catalog_ == &context_.catalog) context_.reads.push_back(entry);
+    return entry;
+  }
+
+  LogicalNode scan_stream(const CatalogEntryPtr& entry) const {
+    context_.stream = entry;
+    return scan(Scan::Source::stream, entry->name, entry->stream()->shape);
+  }
+
   LogicalNode bind_table(const ast::TableName& table, Timing timing) const {
+    if (table.has_hint)
+      context_.notices.push_back(
+          fmt::format("the hint after {} does nothing; OPTIONS are for a file name in FROM", shown(table.name.text)));
     for (const NamedQueries* named = named_; named != nullptr && !table.late; named = named->earlier) {
       if (same_name(named->latest.name.text, table.name.text))
         return deeper(named->earlier).bind(*named->latest.query, timing);
@@ -184,8 +205,7 @@ class QueryBinder {
       const Field& found = builtins().system_tables[*system];
       return scan(Scan::Source::system, found.name, numbered_rows(found.type.fields));
     }
-    const CatalogEntryPtr entry = catalog_.get(table.name);
-    if (&catalog_ == &context_.catalog) context_.reads.push_back(entry);
+    const CatalogEntryPtr entry = noted(catalog_.get(table.name));
     const PhysicalPlan* plan = entry->plan();
     if (table.late) {
       if (plan != nullptr && plan->late) return scan(Scan::Source::late, entry->name, plan->late->shape);
@@ -195,10 +215,7 @@ class QueryBinder {
                       shown(entry->name)),
           table.name.span);
     }
-    if (const StreamDefinition* stream = entry->stream()) {
-      context_.stream = entry;
-      return scan(Scan::Source::stream, entry->name, stream->shape);
-    }
+    if (entry->stream() != nullptr) return scan_stream(entry);
     if (entry->view() == nullptr)
       throw UserError(ErrorCode::invalid, shown(entry->name) + " is a sink, which cannot be read", table.name.span);
     if (plan == nullptr || (plan->output.in_arrival_order && context_.sees_through_views)) {
@@ -222,7 +239,7 @@ class QueryBinder {
           .bind(*view.view()->query, timing);
     } catch (const UserError& error) {
       // Its span is into another script.
-      if (error.code() == ErrorCode::limit) throw nested_too_deeply(name.span);
+      if (error.code() == ErrorCode::limit) throw UserError(error.code(), error.what(), name.span);
       throw UserError(error.code(), fmt::format("in the view {}: {}", shown(name.text), error.what()), name.span);
     }
   }
@@ -291,7 +308,8 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
 ast::QueryPtr as_query(const ast::TableSource& source) {
   if (const auto* query = std::get_if<ast::QueryPtr>(&source)) return *query;
   auto query = std::make_shared<ast::Query>();
-  query->span = std::get<ast::TableName>(source).name.span;
+  const auto* file = std::get_if<ast::FileName>(&source);
+  query->span = file != nullptr ? file->path.span : std::get<ast::TableName>(source).name.span;
   query->items.push_back({std::nullopt, std::nullopt, true, query->span});
   query->from = ast::From{source, std::nullopt, std::nullopt};
   return query;

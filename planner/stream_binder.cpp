@@ -98,12 +98,12 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
                                  "retention",
                                  "retention.bytes",
                                  "on-error",
-                                 "epoch-unit",
                                  "dedup.key",
                                  "dedup.retention",
                                  "watermark.max-future",
                                  "watermark.idle-advance",
                                  "scan.watermark.idle-timeout"};
+  std::ranges::move(text_option_names(), std::back_inserter(known));
   if (connector == nullptr) return known;
   for (const std::string& option : connector->options) {
     const size_t hole = option.find('#');
@@ -116,21 +116,32 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
   return known;
 }
 
-void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
-  for (const std::string_view missing : {"source.monitor-interval", "null-values", "timestamp-format"}) {
-    if (const ast::Option* option = options.find(missing))
-      throw unsupported(fmt::format("the option '{}'", missing), option->key.span);
+void bind_reading(const Options& options, StreamDefinition& stream) {
+  stream.text = bind_text_rules(options);
+  if (stream.text.format == TextFormat::raw &&
+      (stream.input.size() > 1 || !stream.input[0].type.is(TypeKind::string))) {
+    throw options.error("format", "the format 'raw' needs one STRING column for the line",
+                        "compute the others from it, as in: status AS REGEXP_EXTRACT(line, '…', 1)");
   }
+  stream.poll_interval = options.duration("source.monitor-interval");
+  if (stream.poll_interval == Duration{})
+    throw options.error("source.monitor-interval", "'source.monitor-interval' must be positive");
+  const std::optional<size_t> on_error = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"});
+  if (stream.poll_interval && on_error == 0)
+    throw options.error("on-error", "followed files always skip bad rows, since there is no request to refuse");
+  stream.skip_bad_rows = on_error == 1 || stream.poll_interval;
+}
+
+void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
   const ConnectorSignature* connector =
       options.has("connector") ? &bind_connector(options, ConnectorSignature::Role::source, builtins) : nullptr;
   options.check_known(known_options(connector, stream.input));
   if (connector != nullptr) stream.connector = connector->name;
-  stream.skip_bad_rows = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"}) == 1;
-  if (const auto unit = options.choice("epoch-unit", std::array<std::string, 4>{"s", "ms", "us", "ns"})) {
-    stream.epoch_unit = static_cast<EpochUnit>(*unit + 1);
-  }
+  bind_reading(options, stream);
   stream.max_future = options.duration("watermark.max-future", std::chrono::hours{1});
-  stream.idle_timeout = options.duration("scan.watermark.idle-timeout");
+  stream.idle_timeout = options.duration(
+      "scan.watermark.idle-timeout",
+      stream.poll_interval && stream.event_time ? std::optional<Duration>{std::chrono::minutes{1}} : std::nullopt);
   // As in Flink, a timeout of zero is off.
   if (stream.idle_timeout == Duration{}) stream.idle_timeout.reset();
   stream.idle_advance = options.duration("watermark.idle-advance");

@@ -55,15 +55,6 @@ int64_t positive_rows(const ast::Expr& expr, std::string_view what) {
   return *rows;
 }
 
-void check_windows_per_row(int64_t size, int64_t slide, Span span) {
-  const int64_t windows = (size - 1) / slide + 1;
-  if (windows <= max_windows_per_row) return;
-  throw UserError(
-      ErrorCode::limit,
-      fmt::format("a row would be in {} windows, over the limit of {} windows per row", windows, max_windows_per_row),
-      span, "use a longer slide");
-}
-
 void bind_tumble_size(WindowSpec& spec, const ast::Expr& size) {
   const Interval interval = interval_argument(size, "a window's size");
   if (interval.in_months && interval.count > 0) {
@@ -80,7 +71,6 @@ void bind_slide_and_size(WindowSpec& spec, std::span<const ast::Expr> sizes) {
   if (cumulative && spec.size % spec.slide != Duration{}) {
     throw UserError(ErrorCode::invalid, "a cumulative window's size must be a multiple of its step", sizes[1].span);
   }
-  check_windows_per_row(spec.size.count(), spec.slide.count(), sizes[0].span);
 }
 
 }  // namespace
@@ -121,7 +111,6 @@ WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const a
   if (kind == WindowKind::count) {
     spec.size_rows = positive_rows(sizes.front(), "a count window's size");
     spec.slide_rows = positive_rows(sizes.back(), "a count window's slide");
-    check_windows_per_row(spec.size_rows, spec.slide_rows, sizes.back().span);
     return spec;
   }
   if (kind == WindowKind::session) {
@@ -138,11 +127,26 @@ WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const a
   return spec;
 }
 
+void check_windows_per_row(const WindowSpec& spec, size_t most, Span span) {
+  const bool counts = spec.kind == WindowKind::count;
+  const int64_t slide = counts ? spec.slide_rows : spec.slide.count();
+  const int64_t windows = slide == 0 ? 1 : ((counts ? spec.size_rows : spec.size.count()) - 1) / slide + 1;
+  if (static_cast<size_t>(windows) <= most) return;
+  throw UserError(
+      ErrorCode::limit,
+      fmt::format("a row would be in {} windows, over the limit of {} windows per row (--max-windows-per-row)", windows,
+                  most),
+      span, "use a longer slide");
+}
+
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder) {
   const Expr bound = binder.bind_scalar(time);
   if (!bound.type.is(TypeKind::timestamp)) {
     throw UserError(ErrorCode::type_mismatch, "a window needs a TIMESTAMP column, not " + to_string(bound.type),
-                    time.span);
+                    time.span,
+                    bound.type.is_numeric()
+                        ? "name TO_TIMESTAMP_LTZ(milliseconds, 3) in a subquery, or declare the column TIMESTAMP"
+                        : "");
   }
   if (!bound.is_column()) {
     throw UserError(ErrorCode::invalid, "a window needs a column, not an expression", time.span,

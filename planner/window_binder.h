@@ -6,8 +6,6 @@
 
 namespace weir {
 
-inline constexpr int64_t max_windows_per_row = 100'000;
-
 /// The kind that `TUMBLE`, `HOP`, `CUMULATE`, `SESSION` or `COUNT_WINDOW` stands for.
 std::optional<WindowKind> window_kind_named(std::string_view name);
 
@@ -21,5 +19,8 @@ WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const a
 
 /// The leaf of a window's time column.
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder);
+
+/// Throws a UserError at `span` if a row would be in more than `most` windows.
+void check_windows_per_row(const WindowSpec& spec, size_t most, Span span);
 
 }  // namespace weir

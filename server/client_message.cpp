@@ -77,10 +77,11 @@ ClientMessage::Subscribe read_subscribe(const json::object& message) {
 
 IngestRequest read_ingest(const json::object& message, std::string rows) {
   check_members(message, "ingest", {"stream", "rows", "partition", "idempotency_key"});
-  IngestRequest request{text_member(message, "stream"), std::move(rows), {TextOptions::Format::json}};
+  IngestRequest request{text_member(message, "stream"), std::move(rows), {TextFormat::json}};
   if (request.stream.empty() || request.body.empty())
     throw UserError(ErrorCode::invalid, R"(an ingest message needs a "stream", and an array of "rows")");
   if (message.contains("partition")) request.partition = text_member(message, "partition");
+  request.encoding = "utf-8";
   request.idempotency_key = text_member(message, "idempotency_key");
   return request;
 }
@@ -106,6 +107,7 @@ void read_into(ClientMessage& read, std::string text) {
     throw UserError(ErrorCode::invalid, "no message type " + shown(type), {}, suggestion(type, types));
   if (read.id == "null" && type != "auth" && type != "ping")
     throw UserError(ErrorCode::invalid, "the message needs an \"id\"");
+  if (type == "auth") read.body = ClientMessage::Auth{text_member(message, "token")};
   if (type == "ping") read.body = ClientMessage::Ping{};
   if (type == "subscribe") read.body = read_subscribe(message);
   if (type == "unsubscribe") read.body = ClientMessage::Unsubscribe{};

@@ -9,7 +9,9 @@ namespace weir {
 
 /// What a WebSocket's client has said.
 struct ClientMessage {
-  struct Auth {};
+  struct Auth {
+    std::string token;
+  };
   struct Ping {};
   struct Subscribe {
     SubscribeRequest request;

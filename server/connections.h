@@ -12,7 +12,7 @@ namespace weir {
 
 void serve_http(boost::asio::ip::tcp::socket socket, const Services& services);
 void serve_websocket(boost::asio::ip::tcp::socket socket,
-                     const boost::beast::http::request<boost::beast::http::empty_body>& upgrade,
+                     const boost::beast::http::request<boost::beast::http::empty_body>& upgrade, Role role,
                      const Services& services);
 
 }  // namespace weir

@@ -7,8 +7,8 @@
 
 #include <condition_variable>
 
+#include "parser/value/interval_text.h"
 #include "parser/value/text.h"
-#include "server/access.h"
 #include "server/connections.h"
 #include "server/routes.h"
 #include "server/wire.h"
@@ -20,8 +20,10 @@ namespace asio = boost::asio;
 namespace beast = boost::beast;
 namespace http = beast::http;
 
-/// For a peer that neither sends nor reads.
-constexpr auto patience = std::chrono::seconds{75};
+/// A body may take the timeout, and a second more for each so many bytes that have come.
+constexpr size_t least_bytes_a_second = size_t{16} << 10U;
+/// Past the cap, this many more connections are told why they are refused.
+constexpr size_t most_refusals = 64;
 
 RequestHead head_of(const http::request<http::string_body>& request) {
   // A repeated header is read as a list, which no check of a single value accepts.
@@ -37,6 +39,7 @@ RequestHead head_of(const http::request<http::string_body>& request) {
           request[http::field::content_type],
           request[http::field::content_encoding],
           request["Idempotency-Key"],
+          header(http::field::authorization).value_or(""),
           beast::websocket::is_upgrade(request)};
 }
 
@@ -58,12 +61,18 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
   void read_head() {
     route_ = {};
+    is_too_slow_ = false;
     origin_.reset();
     began_.reset();
     parser_ = std::make_unique<Parser>();
     parser_->body_limit(UINT64_MAX);
     parser_->header_limit(uint32_t{64} << 10U);
     http::async_read_header(patient_stream(), buffer_, *parser_, then(&HttpConnection::on_head));
+  }
+
+  void refuse(const UserError& why) {
+    parser_ = std::make_unique<Parser>();
+    send(error_reply(why));
   }
 
  private:
@@ -87,7 +96,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   }
 
   beast::tcp_stream& patient_stream() {
-    stream_.expires_after(patience);
+    stream_.expires_after(services_.options.timeout);
     return stream_;
   }
 
@@ -110,9 +119,10 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     route_ = std::get<Route>(std::move(routed));
     if (!route_.serve) {
       return serve_websocket(stream_.release_socket(),
-                             http::request<http::empty_body>(std::move(parser_->get().base())), services_);
+                             http::request<http::empty_body>(std::move(parser_->get().base())), route_.role, services_);
     }
     if (parser_->content_length().value_or(0) > route_.body_limit) return send(body_too_large(route_));
+    if (!share_.could_be(parser_->content_length().value_or(0))) return send_busy();
     parser_->body_limit(route_.body_limit);
     if (parser_->is_done() || !beast::iequals(parser_->get()[http::field::expect], "100-continue"))
       return read_body({});
@@ -123,16 +133,43 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
   void read_body(beast::error_code error) {
     constexpr size_t read_bytes = size_t{64} << 10U;
+    watch_.expires_at(std::chrono::steady_clock::time_point::max());
+    if (is_too_slow_ && !parser_->is_done()) return send_too_slow();
     if (error) return on_read_error(error);
+    if (!share_.resize(parser_->get().body().size())) return send_busy();
     if (!parser_->is_done()) {
+      limit_wait_for_body();
       // Beast reads 512 bytes at a time into a buffer with no room. The decoder's padding is best reserved now, too.
       buffer_.reserve(std::min<size_t>(parser_->content_length().value_or(read_bytes), read_bytes));
       parser_->get().body().reserve(parser_->content_length().value_or(0) + text_padding);
-      return http::async_read_some(patient_stream(), buffer_, *parser_, then(&HttpConnection::read_body));
+      stream_.expires_never();
+      return http::async_read_some(stream_, buffer_, *parser_, then(&HttpConnection::read_body));
     }
     is_serving_ = true;
     route_.serve(std::move(parser_->get().body()), shared_from_this());
     if (route_.name == "sql") watch_for_leaving();
+  }
+
+  /// The stream's own timeout would close the socket, and leave no way to say why.
+  void limit_wait_for_body() {
+    const auto earned = std::chrono::seconds{parser_->get().body().size() / least_bytes_a_second};
+    watch_.expires_at(std::min(std::chrono::steady_clock::now(), *began_ + earned) + services_.options.timeout);
+    watch_.async_wait([self = shared_from_this()](beast::error_code error) {
+      if (error || self->watch_.expiry() > std::chrono::steady_clock::now()) return;
+      self->is_too_slow_ = true;
+      self->stream_.cancel();
+    });
+  }
+
+  void send_too_slow() {
+    send(error_reply(
+        {ErrorCode::timeout, fmt::format("the request body came too slowly, or paused for over {} (--timeout)",
+                                         to_string(services_.options.timeout))}));
+  }
+
+  void send_busy() {
+    const size_t bytes = parser_->content_length().value_or(parser_->get().body().size());
+    send(error_reply(too_much_in_flight(bytes, services_.options.bytes_in_flight)));
   }
 
   /// Reading would take the next request's bytes, so this peeks now and then.
@@ -149,12 +186,14 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   }
 
   void begin_response(const HttpReply& reply) {
+    std::string().swap(parser_->get().body());
+    share_.resize(0);
     const bool has_head = parser_->is_header_done();
     response_ = {static_cast<http::status>(reply.status), has_head ? parser_->get().version() : 11};
     response_.set(http::field::content_type, reply.content_type);
     response_.set("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : reply.headers) response_.set(name, value);
-    if (origin_ && is_loopback_origin(*origin_)) {
+    if (origin_ && services_.access.trusts(*origin_)) {
       response_.set(http::field::access_control_allow_origin, *origin_);
       response_.set(http::field::vary, "Origin");
     }
@@ -223,7 +262,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   void hang_up(beast::error_code /*error*/) {
     beast::error_code ignored;
     stream_.socket().shutdown(asio::ip::tcp::socket::shutdown_send, ignored);
-    stream_.expires_after(std::chrono::seconds{10});
+    stream_.expires_after(std::min<Duration>(services_.options.timeout, std::chrono::seconds{10}));
     drain({});
   }
 
@@ -236,6 +275,8 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   beast::tcp_stream stream_;
   const Services& services_;
   Census::Member member_;
+  Allowance::Share share_{services_.in_flight};
+  bool is_too_slow_ = false;
   beast::flat_buffer buffer_;
   std::unique_ptr<Parser> parser_;
   Route route_;
@@ -259,7 +300,13 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 }  // namespace
 
 void serve_http(asio::ip::tcp::socket socket, const Services& services) {
-  std::make_shared<HttpConnection>(std::move(socket), services)->read_head();
+  const size_t open = services.traffic.http_connections.count() + services.traffic.websockets.count();
+  const size_t most = services.options.connections;
+  if (open >= most + most_refusals) return;
+  const auto connection = std::make_shared<HttpConnection>(std::move(socket), services);
+  if (open < most) return connection->read_head();
+  connection->refuse({ErrorCode::busy, fmt::format("the server is at its limit of {} (--max-connections)",
+                                                   counted(most, "connection"))});
 }
 
 }  // namespace weir

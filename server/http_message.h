@@ -15,6 +15,7 @@ struct RequestHead {
   std::string content_type;
   std::string content_encoding;
   std::string idempotency_key;
+  std::string authorization;
   bool wants_websocket = false;
 };
 

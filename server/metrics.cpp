@@ -159,11 +159,13 @@ void serve_metrics(const Services& services, const std::shared_ptr<Responder>& r
   }
   const auto text =
       std::make_shared<MetricsText>(process_metrics(services.traffic) + request_metrics(services.traffic));
-  services.engine.execute({std::move(sql)}, text, [text, responder](const Outcome<Settings>& outcome) {
-    const auto* error = std::get_if<UserError>(&outcome);
-    responder->reply(error != nullptr ? error_reply(*error)
-                                      : HttpReply{200, text->take(), {}, "text/plain; version=0.0.4; charset=utf-8"});
-  });
+  services.engine.execute(
+      {.sql = std::move(sql), .is_own = true}, text, [text, responder](const Outcome<Settings>& outcome) {
+        const auto* error = std::get_if<UserError>(&outcome);
+        responder->reply(error != nullptr
+                             ? error_reply(*error)
+                             : HttpReply{200, text->take(), {}, "text/plain; version=0.0.4; charset=utf-8"});
+      });
 }
 
 }  // namespace weir

@@ -18,7 +18,7 @@ namespace {
 namespace asio = boost::asio;
 using Tcp = asio::ip::tcp;
 
-Tcp::endpoint endpoint_of(std::string_view address) {
+Tcp::endpoint endpoint_of(asio::io_context& context, std::string_view address, const Access& access) {
   const size_t colon = address.rfind(':');
   const std::string_view digits = address.substr(colon + 1);
   uint16_t port = 0;
@@ -29,17 +29,18 @@ Tcp::endpoint endpoint_of(std::string_view address) {
   }
   std::string_view host = address.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  if (!is_loopback(host)) {
-    throw UserError(
-        ErrorCode::forbidden,
-        fmt::format("the server has no authentication, so it listens only on loopback, not on {}", shown(host)));
+  if (!is_loopback(host) && !access.has_tokens()) {
+    throw UserError(ErrorCode::forbidden,
+                    fmt::format("with no WEIR_TOKEN the server listens only on loopback, not on {}", shown(host)));
   }
-  return {same_name(host, "localhost") ? asio::ip::address_v4::loopback() : asio::ip::make_address(host), port};
+  if (host.empty()) return {Tcp::v4(), port};
+  if (same_name(host, "localhost")) return {asio::ip::address_v4::loopback(), port};
+  return Tcp::resolver(context).resolve(host, digits).begin()->endpoint();
 }
 
-Tcp::acceptor listen_on(asio::io_context& context, const std::string& address) {
+Tcp::acceptor listen_on(asio::io_context& context, const std::string& address, const Access& access) {
   try {
-    return {context, endpoint_of(address)};
+    return {context, endpoint_of(context, address, access)};
   } catch (const boost::system::system_error& error) {
     throw UserError(ErrorCode::io, fmt::format("cannot listen on {}: {}", address, error.code().message()));
   }
@@ -49,10 +50,11 @@ Tcp::acceptor listen_on(asio::io_context& context, const std::string& address) {
 
 /// The engine goes first, because its threads post to the context until they end.
 struct Server::Parts {
-  Parts(const std::string& address, EngineOptions options)
-      : acceptor(listen_on(context, address)),
-        engine(std::move(options)),
-        services{engine, traffic, stopping.get_token()} {}
+  Parts(const std::string& address, EngineOptions engine_options, ServerOptions server_options)
+      : options(std::move(server_options)),
+        acceptor(listen_on(context, address, access)),
+        engine(std::move(engine_options)),
+        services{engine, options, access, in_flight, traffic, stopping.get_token()} {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() { stopping.request_stop(); }
@@ -74,6 +76,9 @@ struct Server::Parts {
     pause.async_wait([this](boost::system::error_code) { accept(); });
   }
 
+  const ServerOptions options;
+  const Access access{options.tokens, options.origins};
+  Allowance in_flight{options.bytes_in_flight};
   Traffic traffic;
   std::stop_source stopping;
   asio::io_context context{1};
@@ -84,8 +89,8 @@ struct Server::Parts {
   const Services services;
 };
 
-Server::Server(const std::string& address, EngineOptions options)
-    : parts_(std::make_unique<Parts>(address, std::move(options))) {
+Server::Server(const std::string& address, EngineOptions options, ServerOptions server_options)
+    : parts_(std::make_unique<Parts>(address, std::move(options), std::move(server_options))) {
   parts_->accept();
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
 #include "executor/engine/engine.h"
+#include "server/server_options.h"
 
 namespace weir {
 
-/// An engine behind HTTP and WebSocket, on loopback.
+/// An engine behind HTTP and WebSocket.
 class Server {
  public:
   /// Takes the address, `HOST:PORT`, and then opens the engine. Port 0 picks a free one. Throws a UserError if it
   /// cannot.
-  Server(const std::string& address, EngineOptions options);
+  Server(const std::string& address, EngineOptions options, ServerOptions server_options = {});
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
   ~Server();

@@ -3,6 +3,8 @@
 #include <stop_token>
 
 #include "executor/engine/engine.h"
+#include "server/allowance.h"
+#include "server/server_options.h"
 #include "server/traffic.h"
 
 namespace weir {
@@ -10,6 +12,9 @@ namespace weir {
 /// What every connection of a server works with.
 struct Services {
   Engine& engine;
+  const ServerOptions& options;
+  const Access& access;
+  Allowance& in_flight;
   Traffic& traffic;
   /// Asked for when sockets will be served no more.
   std::stop_token stopping;

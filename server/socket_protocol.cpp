@@ -41,17 +41,41 @@ SocketMessage changes_message(const std::string& id, const Subscription::Changes
 
 void SocketProtocol::receive(std::string_view text) {
   ClientMessage message = read_client_message(text);
+  const std::string id = message.id;
+  try {
+    if (const auto* auth = std::get_if<ClientMessage::Auth>(&message.body))
+      role_ = services_.access.role_of(auth->token);
+    if (!is_known())
+      throw UserError(ErrorCode::unauthorized, "the token is missing or wrong", {},
+                      R"(send {"type":"auth","token":"…"} first)");
+    take(std::move(message));
+  } catch (const UserError& error) {
+    if (!is_known()) feeds_.clear();
+    fail(id, error);
+    has_refused_ = !is_known();
+  }
+}
+
+void SocketProtocol::refuse(const UserError& why) {
+  feeds_.clear();
+  fail("null", why);
+  has_refused_ = true;
+}
+
+void SocketProtocol::take(ClientMessage message) {
   const std::string& id = message.id;
   std::visit(
       Overloaded{
-          // With no tokens to check, any is as good as none.
-          [](ClientMessage::Auth) {},
+          [](const ClientMessage::Auth&) {},
           [&](ClientMessage::Ping) {
             replies_.push_back(id == "null" ? R"({"type":"pong"})" : fmt::format(R"({{"type":"pong","id":{}}})", id));
           },
           [&](ClientMessage::Subscribe& asked) { subscribe(id, std::move(asked)); },
           [&](ClientMessage::Unsubscribe) { feeds_.erase(id); },
           [&](IngestRequest& request) {
+            require(role_, Role::sender);
+            if (!share_.could_be(unacknowledged_bytes_ + request.body.size()))
+              throw too_much_in_flight(request.body.size(), services_.options.bytes_in_flight);
             ingests_.emplace_back(id, std::move(request));
             ingest_next();
           },
@@ -84,7 +108,7 @@ void SocketProtocol::ingest_next() {
   auto [id, request] = std::move(ingests_.front());
   ingests_.pop_front();
   const size_t bytes = request.body.size() + most_unacknowledged_bytes / max_subscriptions;
-  unacknowledged_bytes_ += bytes;
+  share_.resize(unacknowledged_bytes_ += bytes);
   is_queueing_ = true;
   request.on_queued = on_own_thread([this] {
     is_queueing_ = false;
@@ -92,7 +116,7 @@ void SocketProtocol::ingest_next() {
   });
   services_.engine.ingest(
       std::move(request), on_own_thread([this, id = id, bytes](const Outcome<IngestReply>& outcome) {
-        unacknowledged_bytes_ -= bytes;
+        share_.resize(unacknowledged_bytes_ -= bytes);
         if (const auto* error = std::get_if<UserError>(&outcome)) return fail(id, *error);
         replies_.push_back(
             fmt::format(R"({{"type":"ack","id":{},{}}})", id, receipt_members(std::get<IngestReply>(outcome), true)));
@@ -100,6 +124,8 @@ void SocketProtocol::ingest_next() {
 }
 
 void SocketProtocol::subscribe(const std::string& id, ClientMessage::Subscribe asked) {
+  require(role_, Role::reader);
+  asked.request.is_read_only = role_ != Role::owner;
   if (feeds_.contains(id))
     return fail(id, {ErrorCode::already_exists,
                      fmt::format("the id {} was already in use, and its subscription has ended", id)});

@@ -8,8 +8,6 @@
 
 namespace weir {
 
-inline constexpr size_t max_message_bytes = size_t{16} << 20U;
-
 /// Text whose end, if it has one, is shared with the messages of other subscribers.
 struct SocketMessage {
   std::string start;
@@ -24,11 +22,16 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   using Post = std::function<void(std::function<void()>)>;
 
   /// `wake` is called, on the protocol's thread, when `next_message` may have something again.
-  SocketProtocol(const Services& services, Post post, std::function<void()> wake)
-      : services_(services), post_(std::move(post)), wake_(std::move(wake)) {}
+  SocketProtocol(const Services& services, Role role, Post post, std::function<void()> wake)
+      : services_(services), role_(role), post_(std::move(post)), wake_(std::move(wake)) {}
 
   void receive(std::string_view text);
   std::optional<SocketMessage> next_message();
+
+  bool is_known() const { return role_ != Role::none; }
+  /// Ends every subscription. The next message says why, and then the socket must be closed.
+  void refuse(const UserError& why);
+  bool has_refused() const { return has_refused_; }
 
   /// Whether so many replies or rows wait that no more requests should be read.
   bool is_backed_up() const;
@@ -50,6 +53,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   template <class Task>
   auto on_own_thread(Task task);
   void fail(const std::string& id, const UserError& error);
+  void take(ClientMessage message);
   void ingest_next();
   void subscribe(const std::string& id, ClientMessage::Subscribe asked);
   void ask_engine(Feeds::iterator feed);
@@ -57,6 +61,8 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   std::optional<SocketMessage> message_for(Feeds::iterator feed, const Subscription::Event& event);
 
   const Services& services_;
+  Role role_;
+  bool has_refused_ = false;
   Post post_;
   std::function<void()> wake_;
 
@@ -69,6 +75,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   std::deque<std::pair<std::string, IngestRequest>> ingests_;
   bool is_queueing_ = false;
   size_t unacknowledged_bytes_ = 0;
+  Allowance::Share share_{services_.in_flight};
 };
 
 }  // namespace weir

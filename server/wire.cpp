@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "executor/format/row_writer.h"
+#include "parser/value/text.h"
 
 namespace weir {
 namespace {
@@ -11,6 +12,10 @@ std::string place_json(size_t number) { return number == 0 ? "null" : std::to_st
 
 unsigned status_of(ErrorCode code) {
   switch (code) {
+    case ErrorCode::unauthorized:
+      return 401;
+    case ErrorCode::timeout:
+      return 408;
     case ErrorCode::forbidden:
       return 403;
     case ErrorCode::already_exists:
@@ -22,6 +27,7 @@ unsigned status_of(ErrorCode code) {
       return 500;
     case ErrorCode::disk_full:
       return 507;
+    case ErrorCode::busy:
     case ErrorCode::cancelled:
       return 503;
     default:
@@ -41,7 +47,27 @@ std::string error_message(const std::string& id, const UserError& error) {
 }
 
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status) {
-  return {status.value_or(status_of(error.code())), fmt::format(R"({{"error":{}}})", error_json(error))};
+  HttpReply reply{status.value_or(status_of(error.code())), fmt::format(R"({{"error":{}}})", error_json(error))};
+  if (error.code() == ErrorCode::unauthorized) reply.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (error.code() == ErrorCode::busy) reply.headers.emplace_back("Retry-After", "1");
+  return reply;
+}
+
+UserError too_much_in_flight(size_t bytes, size_t limit) {
+  if (bytes > limit) return {ErrorCode::limit, over_limit("the request", limit, "--max-in-flight")};
+  return {ErrorCode::busy,
+          over_limit("the size of all requests under way", limit, "--max-in-flight"),
+          {},
+          "try again shortly"};
+}
+
+std::string input_json(const InferredInput& input) {
+  std::vector<std::string> options;
+  options.reserve(input.options.size());
+  for (const auto& [key, value] : input.options) options.push_back(json_string(key) + ':' + json_string(value));
+  return fmt::format(R"({{"columns":{}{}{}}})", columns_json(input.columns),
+                     options.empty() ? "" : R"(,"options":{)" + joined(options, ",") + '}',
+                     input.notices.empty() ? "" : R"(,"notices":)" + json_strings(input.notices));
 }
 
 std::string json_string(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/engine/requests.h"
+#include "planner/file_streams.h"
 #include "server/http_message.h"
 
 namespace weir {
@@ -13,6 +14,12 @@ std::string error_message(const std::string& id, const UserError& error);
 
 /// With the status that fits the error's code, unless one is given.
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status = {});
+
+/// For a request of `bytes`. Unless that alone is over the limit, it may be tried again.
+UserError too_much_in_flight(size_t bytes, size_t limit);
+
+/// `{"columns":…}`, with `options` and `notices` if there are any.
+std::string input_json(const InferredInput& input);
 
 std::string json_string(std::string_view text);
 std::string json_strings(std::span<const std::string> texts);

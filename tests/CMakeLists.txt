@@ -3,10 +3,10 @@ find_package(GTest REQUIRED)
 
 weir_library(weir_test_support support)
 target_link_libraries(weir_test_support PUBLIC weir_server weir_terminal Boost::json GTest::gmock RocksDB::rocksdb-shared
-                      SQLite::SQLite3)
+                      SQLite::SQLite3 ZLIB::ZLIB)
 
 # One program a folder.
-foreach(room IN ITEMS client parser planner executor server property sql)
+foreach(room IN ITEMS client parser planner executor server property sql fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
   add_executable(${room}_tests ${sources})
   target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main)
@@ -14,6 +14,17 @@ foreach(room IN ITEMS client parser planner executor server property sql)
   target_compile_options(${room}_tests PRIVATE -O0)
   add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
 endforeach()
+
+# The fuzzer has the same targets. Without WEIR_FUZZ its entry is only compiled, for the linter.
+target_compile_definitions(fuzz_tests PRIVATE WEIR_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+add_library(fuzz_entry OBJECT fuzz/libfuzzer/entry.cpp)
+target_include_directories(fuzz_entry PRIVATE ${PROJECT_SOURCE_DIR})
+if(WEIR_FUZZ)
+  file(GLOB targets CONFIGURE_DEPENDS fuzz/*_target.cpp fuzz/*_targets.cpp)
+  add_executable(weir_fuzz ${targets})
+  target_compile_definitions(weir_fuzz PRIVATE WEIR_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(weir_fuzz PRIVATE fuzz_entry weir_test_support -fsanitize=fuzzer)
+endif()
 
 file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(weir_bench ${bench_sources})

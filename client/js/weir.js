@@ -246,7 +246,8 @@ class Channel {
       const message = JSON.parse(event.data);
       this.#failures = 0;
       this.#expectMessage();
-      this.#feeds.get(message.id)?.take(message);
+      const isRefused = message.error?.code === "unauthorized";
+      for (const feed of isRefused ? [...this.#feeds.values()] : [this.#feeds.get(message.id)]) feed?.take(message);
     };
     socket.onerror = socket.onclose = () => this.#reconnect();
     this.#expectMessage();
@@ -315,14 +316,16 @@ export class Weir {
   /**
    * Stores all of the rows or none. While the server is away it tries again, which cannot store them twice.
    * @param {string} stream
-   * @param {Row[] | string} rows Objects, or the text of JSON or CSV.
+   * @param {Row[] | string | Blob} rows Objects, or JSON or CSV as text or as a file.
    * @param {{partition?: string, idempotencyKey?: string, retryForMs?: number, signal?: AbortSignal}} [options]
    * @returns {Promise<Receipt>}
    */
   async send(stream, rows, { partition, idempotencyKey, retryForMs = 60_000, signal } = {}) {
     const path = `/v1/streams/${encodeURIComponent(stream)}${partition ? `?partition=${encodeURIComponent(partition)}` : ""}`;
     const body =
-      typeof rows === "string" ? rows : JSON.stringify(rows, (_, value) => (hasNoJson(value) ? String(value) : value));
+      typeof rows === "string" || rows instanceof Blob
+        ? rows
+        : JSON.stringify(rows, (_, value) => (hasNoJson(value) ? String(value) : value));
     const key = idempotencyKey ?? [Date.now(), Math.random(), Math.random()].join("-");
     const deadline = Date.now() + retryForMs;
     for (let failures = 0; ; ++failures) {
@@ -330,11 +333,21 @@ export class Weir {
         return await this.#post(path, body, { "Idempotency-Key": key }, signal);
       } catch (error) {
         const mayPass =
-          error instanceof WeirError && /^(unreachable|cancelled|disk_full|storage_error)$/.test(error.code);
+          error instanceof WeirError && /^(unreachable|busy|cancelled|disk_full|storage_error)$/.test(error.code);
         if (!mayPass || Date.now() >= deadline) throw error;
         await new Promise((resolve) => setTimeout(resolve, pauseAfter(failures)));
       }
     }
+  }
+
+  /**
+   * Finds the columns of some JSON or CSV, and the options that a stream needs to read it.
+   * @param {string | Blob} text
+   * @param {{options?: Record<string, string>, signal?: AbortSignal}} [how] `options` are those that are known already.
+   * @returns {Promise<{columns: Column[], options?: Record<string, string>, notices?: string[]}>}
+   */
+  describe(text, { options = {}, signal } = {}) {
+    return this.#post(`/v1/describe?${new URLSearchParams(options)}`, text, {}, signal);
   }
 
   /**
@@ -354,7 +367,7 @@ export class Weir {
 
   /**
    * @param {string} path
-   * @param {string} body
+   * @param {string | Blob} body
    * @param {Record<string, string>} headers
    * @param {AbortSignal} [signal]
    */

@@ -12,21 +12,6 @@ bool is_numeric(const std::string& type) {
   return type.ends_with("INT") || type.starts_with("DECIMAL") || type == "FLOAT" || type == "DOUBLE";
 }
 
-/// NULL is an empty field, and the empty string is `""`.
-std::string csv_line(const std::vector<Table::Cell>& cells) {
-  std::string line;
-  for (const Table::Cell& cell : cells) {
-    if (&cell != cells.data()) line += ',';
-    if (!cell) continue;
-    const bool is_quoted =
-        cell->find_first_not_of(" \t") == std::string::npos || cell->find_first_of(",\"\r\n") != std::string::npos;
-    line += is_quoted ? "\"" : "";
-    for (const char c : *cell) line.append(c == '"' ? 2 : 1, c);
-    line += is_quoted ? "\"" : "";
-  }
-  return line + '\n';
-}
-
 }  // namespace
 
 std::vector<Table::Heading> headings_of(const std::vector<Column>& columns) {
@@ -48,10 +33,10 @@ void ResultPrinter::begin(std::vector<Column> columns) {
   table_.reset();
   if (columns_.empty()) return;
   if (layout_ == Layout::table) table_.emplace(headings_of(columns_), screen_);
-  if (layout_ != Layout::csv) return;
-  std::vector<Table::Cell> names(columns_.size());
-  std::ranges::transform(columns_, names.begin(), &Column::name);
-  unprinted_ += csv_line(names);
+  if (layout_ != Layout::csv && layout_ != Layout::excel) return;
+  unprinted_ +=
+      sheet_.emplace(headings_of(columns_), layout_ == Layout::csv ? Sheet::Use::exact : Sheet::Use::spreadsheet)
+          .header(true);
 }
 
 void ResultPrinter::add_record(const Json& row) {
@@ -77,7 +62,7 @@ void ResultPrinter::row(Json row) {
   } else if (layout_ == Layout::record) {
     add_record(row);
   } else {
-    unprinted_ += layout_ == Layout::csv ? csv_line(cells_of(row)) : row.dump() + '\n';
+    unprinted_ += sheet_ ? sheet_->line(cells_of(row)) : row.dump() + '\n';
   }
   if (unprinted_.size() >= size_t{64} << 10U) print(std::exchange(unprinted_, {}));
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "client/client.h"
-#include "client/terminal/table.h"
+#include "client/terminal/sheet.h"
 
 namespace weir::client {
 
 /// `record` has a line for each column.
-enum class Layout : uint8_t { table, record, csv, json };
+enum class Layout : uint8_t { table, record, csv, json, excel };
 
 std::vector<Table::Heading> headings_of(const std::vector<Column>& columns);
 std::vector<Table::Cell> cells_of(const Json& row);
@@ -34,6 +34,7 @@ class ResultPrinter final : public ResultHandler {
   Screen screen_ = Screen::of(stdout);
   std::vector<Column> columns_;
   std::optional<Table> table_;
+  std::optional<Sheet> sheet_;
   uint64_t rows_ = 0;
   std::string unprinted_;
 };

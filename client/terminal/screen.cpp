@@ -72,7 +72,12 @@ std::string harmless(std::string_view text, bool keeps_line_ends) {
   for (size_t i = 0; i < text.size(); ++i) {
     const bool is_c1 = text[i] == '\xC2' && i + 1 < text.size() && static_cast<unsigned char>(text[i + 1]) < 0xA0;
     const auto byte = static_cast<unsigned char>(text[is_c1 ? ++i : i]);
-    if ((!is_c1 && byte >= 0x20 && byte != 0x7F) || (keeps_line_ends && byte == '\n')) {
+    const std::string_view three = text.substr(i, 3);
+    // These turn round the text that follows them, and so the rest of a table's line.
+    if (three.size() == 3 && ((three > "\u2029" && three < "\u202F") || (three > "\u2065" && three < "\u206A"))) {
+      shown += fmt::format("\\u{:04x}", 0x2000 | (three[1] & 0x3F) << 6 | (three[2] & 0x3F));
+      i += 2;
+    } else if ((!is_c1 && byte >= 0x20 && byte != 0x7F) || (keeps_line_ends && byte == '\n')) {
       shown += text[i];
     } else {
       shown += byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : byte == '\t' ? "\\t" : fmt::format("\\x{:02x}", byte);

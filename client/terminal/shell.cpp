@@ -30,7 +30,7 @@ constexpr std::string_view help =
 
   \d [NAME]     list streams, views and sinks, or the columns of one
   \x            show each row as a record, or as a table again
-  \format F     table, record, csv or json
+  \format F     table, record, csv, json or excel
   \rows N       show at most this many rows of a table, or "all"
   \timing       turn the time of each statement off or on
   \i FILE       run a script
@@ -69,9 +69,9 @@ std::string read_file(const std::string& path) {
 }  // namespace
 
 Layout layout_named(std::string_view name) {
-  constexpr std::array<std::string_view, 4> names{"table", "record", "csv", "json"};
+  constexpr std::array<std::string_view, 5> names{"table", "record", "csv", "json", "excel"};
   const auto* const found = std::ranges::find(names, name);
-  if (found == names.end()) throw Error("invalid", "the format must be table, record, csv or json");
+  if (found == names.end()) throw Error("invalid", "the format must be table, record, csv, json or excel");
   return static_cast<Layout>(found - names.begin());
 }
 

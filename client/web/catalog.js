@@ -1,5 +1,6 @@
 // What the server has, and how it is doing, kept current for all pages.
 
+import { WeirError } from "../js/weir.js";
 import { Rates, inspect, repeat } from "./server.js";
 
 /** @typedef {import("../js/weir.js").Row} Row */
@@ -27,6 +28,8 @@ class Catalog extends EventTarget {
   words = [];
   isLoaded = false;
   isReachable = true;
+  /** @type {WeirError | null} Set once the server has asked for another token. */
+  refusal = null;
   #rates = new Rates();
 
   start() {
@@ -54,14 +57,16 @@ class Catalog extends EventTarget {
   }
 
   async refresh() {
+    if (this.refusal) return;
     try {
       if (this.words.length === 0) this.words = (await inspect("SELECT * FROM sys.words"))[0].rows;
       this.#take(
         (await inspect(TABLES.map((table) => `SELECT * FROM sys.${table};`).join(""))).map((result) => result.rows),
       );
       this.isLoaded = this.isReachable = true;
-    } catch {
-      this.isReachable = false;
+    } catch (error) {
+      if (error instanceof WeirError && ["unauthorized", "forbidden"].includes(error.code)) this.refusal = error;
+      else this.isReachable = false;
     }
     this.dispatchEvent(new Event("change"));
   }

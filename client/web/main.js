@@ -5,9 +5,11 @@ import { fill } from "./dom.js";
 import { present } from "./links.js";
 import { dashboardPage } from "./pages/dashboard.js";
 import { healthPage } from "./pages/health.js";
+import { loadPage, takeDroppedFiles } from "./pages/load.js";
 import { objectPage } from "./pages/object.js";
 import { queryPage } from "./pages/query.js";
 import { recall, remember } from "./stored.js";
+import { askForToken, storedToken, useToken } from "./token.js";
 import { showCatalog } from "./widgets/catalog_list.js";
 
 /** @typedef {(root: HTMLElement, parameters: Record<string, string>, signal: AbortSignal) => void} Page */
@@ -15,6 +17,7 @@ import { showCatalog } from "./widgets/catalog_list.js";
 /** @type {Map<string, [string, Page]>} */
 const PAGES = new Map([
   ["query", ["Query", queryPage]],
+  ["load", ["Load", loadPage]],
   ["health", ["Health", healthPage]],
   ["object", ["", objectPage]],
 ]);
@@ -59,7 +62,13 @@ byId("theme").addEventListener("click", () =>
 );
 byId("menu").addEventListener("click", () => openMenu(!byId("catalog").classList.contains("open")));
 byId("skip").addEventListener("click", () => byId("page").focus());
-catalog.addEventListener("change", () => (byId("lost").hidden = catalog.isReachable));
+byId("sign-out").hidden = !storedToken();
+byId("sign-out").addEventListener("click", () => useToken(""));
+catalog.addEventListener("change", () => {
+  byId("lost").hidden = catalog.isReachable;
+  if (catalog.refusal) askForToken(catalog.refusal);
+});
+takeDroppedFiles(openPage);
 addEventListener("hashchange", () => {
   openPage();
   scrollTo(0, 0);

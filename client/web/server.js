@@ -1,6 +1,7 @@
 // The connection to the server, and ways to keep asking it.
 
 import { Weir, WeirError } from "../js/weir.js";
+import { storedToken } from "./token.js";
 
 const MOST_REPLY_BYTES = 64 * 2 ** 20;
 
@@ -23,7 +24,7 @@ async function boundedFetch(url, options) {
   }
 }
 
-export const weir = new Weir(undefined, { numbers: "string", fetch: boundedFetch });
+export const weir = new Weir(undefined, { token: storedToken(), numbers: "string", fetch: boundedFetch });
 
 /**
  * Does `work` now and after each pause, while the page can be seen. A failure is shown by the banner, if it lasts.

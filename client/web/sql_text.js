@@ -42,6 +42,18 @@ export function without(script, statements) {
   );
 }
 
+/**
+ * The name of the first stream that it creates.
+ * @param {string} script
+ */
+export function createdStream(script) {
+  const creation = /^CREATE\s+(?:STREAM|TABLE)\s+(?:IF\s+NOT\s+EXISTS\s+)?(?:([`"])((?:(?!\1)[^]|\1\1)+)\1|([^\s(]+))/i;
+  const found = statementsOf(script)
+    .map(({ start }) => creation.exec(script.slice(start)))
+    .find(Boolean);
+  return found?.[3] ?? found?.[2].replaceAll(found[1].repeat(2), found[1]);
+}
+
 /** @param {string} text */
 export const literal = (text) => `'${text.replaceAll("'", "''")}'`;
 /** @param {string} name */

@@ -25,6 +25,11 @@ Source Connectors::make_source(const StreamDefinition& stream, const PathPolicy&
   return connector_named(stream.connector).make_source(stream, {files_, paths, now, shared_[stream.connector]});
 }
 
+Probe Connectors::make_probe(const Options& options, const PathPolicy& paths, Instant now) {
+  const std::string& name = options.required("connector");
+  return connector_named(name).make_probe(options, {files_, paths, now, shared_[name]});
+}
+
 std::unique_ptr<Sink> Connectors::make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now) {
   return connector_named(sink.connector).make_sink(sink, {files_, paths, now, shared_[sink.connector]});
 }

@@ -5,7 +5,7 @@
 
 #include "executor/connector/sink.h"
 #include "executor/connector/source.h"
-#include "executor/platform/file_system.h"
+#include "executor/format/inference.h"
 #include "planner/builtins.h"
 #include "planner/definitions.h"
 
@@ -19,11 +19,15 @@ struct ConnectorContext {
   std::any& shared;
 };
 
+/// Finds the columns of a source that has none declared. Any thread may call it.
+using Probe = std::function<InferredInput(const InferenceRequest&, TaskRunner&)>;
+
 /// An outside system. Making a source or sink checks its options and touches nothing outside.
 struct Connector {
   ConnectorSignature signature;
   Source (*make_source)(const StreamDefinition& stream, const ConnectorContext& context) = nullptr;
   std::unique_ptr<Sink> (*make_sink)(const SinkDefinition& sink, const ConnectorContext& context) = nullptr;
+  Probe (*make_probe)(const Options& options, const ConnectorContext& context) = nullptr;
 };
 
 /// One a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
@@ -40,6 +44,7 @@ class Connectors {
 
   Source make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now);
   std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now);
+  Probe make_probe(const Options& options, const PathPolicy& paths, Instant now);
 
  private:
   std::shared_ptr<FileSystem> files_;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "executor/format/decoded_rows.h"
 #include "executor/platform/task_runner.h"
 
@@ -30,7 +32,7 @@ class FiniteSource {
   virtual bool is_repeatable() const = 0;
 };
 
-/// Input that goes on. For one thread.
+/// Input that is made up as time passes. For one thread.
 class LiveSource {
  public:
   virtual ~LiveSource() = default;
@@ -39,10 +41,60 @@ class LiveSource {
   virtual DecodedRows poll(const InputSchema& schema, uint64_t offset, Instant now) = 0;
 };
 
-/// One of the two is set.
+/// How far a followed source has been read, in words of its own. They are stored with the rows.
+using SourceOffsets = std::map<std::string, std::string>;
+
+/// What a followed source has to say beside some rows.
+struct SourceProgress {
+  /// Those that have changed. An empty value erases.
+  SourceOffsets offsets{};
+  /// If given, the partitions that have rows waiting. They hold the watermark back, and do not go idle.
+  std::optional<std::vector<std::string>> backlog{};
+  /// Whether the rows' partition is still among them.
+  bool has_more = false;
+  /// Partitions that are no longer there.
+  std::vector<std::string> gone{};
+};
+
+struct FollowedRows {
+  std::string partition{};
+  /// For errors.
+  std::string place{};
+  DecodedRows rows{};
+  SourceProgress progress{};
+};
+
+/// Reads a followed source in rounds. For one thread, which it may block. Each step must be stored before the next is
+/// asked for; if that fails, the reader is of no more use.
+class FollowingReader {
+ public:
+  virtual ~FollowingReader() = default;
+
+  /// Nothing once it has what was there when the round began; the next call begins another. The rows' origins are valid
+  /// until then.
+  virtual std::optional<FollowedRows> read(TaskRunner& runner) = 0;
+
+  /// Why part of the source could not be read in the last round.
+  virtual std::optional<std::string> trouble() const = 0;
+};
+
+/// Input that goes on, outside Weir. Threads can share it.
+class FollowedSource {
+ public:
+  virtual ~FollowedSource() = default;
+
+  /// Throws a UserError if it may not be read.
+  virtual void check() const = 0;
+
+  /// `schema` must outlive the reader.
+  virtual std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets) const = 0;
+};
+
+/// At most one is set.
 struct Source {
   std::shared_ptr<const FiniteSource> finite;
-  std::shared_ptr<LiveSource> live;
+  std::shared_ptr<LiveSource> live{};
+  std::shared_ptr<const FollowedSource> followed{};
 };
 
 }  // namespace weir

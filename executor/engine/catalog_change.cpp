@@ -18,7 +18,9 @@ bool reads_view(const PhysicalPlan& plan) {
 CatalogChange::CatalogChange(Core& core, const ast::Statement& statement, const Definition& definition,
                              std::optional<std::vector<ViewStart>> starts)
     : core_(core), recorded_starts_(std::move(starts)) {
-  for (const CatalogEntryPtr& entry : bind_creation(statement, definition, core.registry.catalog()))
+  for (const CatalogEntryPtr& entry :
+       bind_creation(statement, definition,
+                     core.registry.catalog().under(recorded_starts_ ? Limits::widest() : core.options.limits)))
     objects_.push_back({entry});
   discards_history_ = Options(creation_of(statement)->options, {}).flag(discard_history_option);
   for (size_t index = 0; index < objects_.size(); ++index) {
@@ -73,6 +75,7 @@ std::shared_ptr<LiveView> CatalogChange::predecessor_for(const CatalogEntry& ent
 void CatalogChange::prepare(const std::stop_token& cancelled) {
   for (const NewObject& object : objects_) {
     if (object.rules && object.rules->source.finite) object.rules->source.finite->partitions();
+    if (object.rules && object.rules->source.followed) object.rules->source.followed->check();
     if (object.backfill) object.backfill->catch_up(cancelled);
   }
   // The table of a sink that is only moved over is still the old one's.

@@ -9,7 +9,7 @@ namespace weir {
 namespace {
 
 /// Of the manifest and of every layout of state, which docs/storage.md describes.
-constexpr uint32_t state_format_version = 1;
+constexpr uint32_t state_format_version = 2;
 constexpr std::string_view manifest_key = "m";
 
 void add_manifest(StoreBatch& batch, uint64_t id, std::string_view history, std::string_view registry) {
@@ -43,7 +43,7 @@ void Checkpointer::persist_first(Store& store, std::string_view history, std::st
 void Checkpointer::restore(const StoredCheckpoint& checkpoint) try {
   const std::string manifest = core_.state->for_reading().get(manifest_key).value_or("");
   ByteReader in(manifest);
-  if (const auto version = in.fixed<uint32_t>(); version != state_format_version) {
+  if (const auto version = in.fixed<uint32_t>(); version > state_format_version) {
     throw UserError(ErrorCode::storage, fmt::format("it was written by a newer Weir, in format {}; this one knows {}",
                                                     version, state_format_version));
   }

@@ -152,7 +152,7 @@ void take_scheduled_savepoint(Core& core) try {
   spdlog::warn("a scheduled savepoint failed: {}", error.what());
 }
 
-void prepare_data_folder(const EngineOptions& options) {
+void prepare_data_folder(const EngineOptions& options) try {
   if (!options.data_folder) return;
   if (!options.restore_from) return check_not_half_filled(*options.data_folder, options.disk);
   const fs::path data = *options.data_folder;
@@ -164,6 +164,9 @@ void prepare_data_folder(const EngineOptions& options) {
                    [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
     restorer.finish();
   });
+} catch (const DamagedRecord&) {
+  throw UserError(ErrorCode::storage,
+                  fmt::format("the savepoint in '{}' has a damaged record", options.restore_from->string()));
 }
 
 }  // namespace weir

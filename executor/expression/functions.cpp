@@ -7,7 +7,7 @@ const std::vector<Function>& all_functions() {
   static const std::vector<Function> functions = [] {
     std::vector<Function> all;
     for (const auto& family : {arithmetic_functions, cast_functions, comparison_functions, conditional_functions,
-                               logic_functions, string_functions}) {
+                               logic_functions, regexp_functions, string_functions, time_functions}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

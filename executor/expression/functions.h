@@ -19,7 +19,9 @@ std::vector<Function> cast_functions();
 std::vector<Function> comparison_functions();
 std::vector<Function> conditional_functions();
 std::vector<Function> logic_functions();
+std::vector<Function> regexp_functions();
 std::vector<Function> string_functions();
+std::vector<Function> time_functions();
 
 std::vector<Signature> function_signatures();
 

@@ -1,11 +1,13 @@
 #include "executor/format/csv_splitter.h"
 
+#include <functional>
+
 #include "parser/value/text.h"
 
 namespace weir {
 
-CsvSplitter::CsvSplitter(std::string_view text, bool last, char delimiter)
-    : text_(text), last_(last), delimiter_(delimiter), at_(text.begin()) {}
+CsvSplitter::CsvSplitter(std::string_view text, bool last, char delimiter, size_t most_row_bytes)
+    : text_(text), last_(last), delimiter_(delimiter), most_row_bytes_(most_row_bytes), at_(text.begin()) {}
 
 bool CsvSplitter::next() {
   const auto is_blank = [](const Cell& cell) { return !cell.quoted && trimmed(cell.text).empty(); };
@@ -13,6 +15,11 @@ bool CsvSplitter::next() {
     if (fault_ != nullptr || !std::ranges::all_of(cells_, is_blank)) return true;
   }
   return false;
+}
+
+size_t CsvSplitter::width() const {
+  return static_cast<size_t>(cells_.rend() -
+                             std::find_if_not(cells_.rbegin(), cells_.rend(), std::mem_fn(&Cell::is_null)));
 }
 
 /// Returns the end of the row's first line.
@@ -30,8 +37,8 @@ const char* CsvSplitter::split_quoted(const char* at) {
   for (;; at += 2, has_quotes = true) {
     for (; at != end && *at != '"'; ++at) lines_inside_ += *at == '\n' ? 1 : 0;
     if (at == end)
-      return last_ || static_cast<size_t>(at - first) > max_row_bytes ? give_up_row("a quote is never closed")
-                                                                      : nullptr;
+      return last_ || static_cast<size_t>(at - first) > most_row_bytes_ ? give_up_row("a quote is never closed")
+                                                                        : nullptr;
     if (at + 1 == end || at[1] != '"') break;
   }
   cells_.push_back({{first, at}, true, has_quotes});

@@ -21,8 +21,8 @@ class CsvSplitter {
     bool is_null() const { return text.empty() && !quoted; }
   };
 
-  /// `last` says that no text follows.
-  CsvSplitter(std::string_view text, bool last, char delimiter);
+  /// `last` says that no text follows. A quote that is open for `most_row_bytes` is taken to be a stray one.
+  CsvSplitter(std::string_view text, bool last, char delimiter, size_t most_row_bytes);
 
   /// Moves to the next whole row that is not blank or only delimiters. False if there is none.
   bool next();
@@ -36,6 +36,8 @@ class CsvSplitter {
   const char* rest() const { return at_; }
 
   const std::vector<Cell>& cells() const { return cells_; }
+  /// How many cells there are up to the last that has a value.
+  size_t width() const;
   RowOrigin origin() const { return origin_; }
   /// What is wrong with the row's quotes, or null. Such a row ends with its first line.
   const char* fault() const { return fault_; }
@@ -54,6 +56,7 @@ class CsvSplitter {
   std::string_view text_;
   bool last_;
   char delimiter_;
+  size_t most_row_bytes_;
   const char* at_;
   size_t lines_ = 0;
 

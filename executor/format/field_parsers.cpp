@@ -40,17 +40,79 @@ std::optional<double> read_floating(const Leaf& leaf, Text text) {
   return fitted.error == ValueError::none ? std::optional{fitted.value} : std::nullopt;
 }
 
+std::optional<std::string> plain_number(const Leaf& leaf, Text text) {
+  const NumberReadings readings(text);
+  // Where no fraction can stand, a comma can only part thousands.
+  if (leaf.mark == DecimalMark::unknown && leaf.type->is_integer() && readings.is_ambiguous())
+    return readings.with_point;
+  return readings.under(leaf.mark);
+}
+
+/// Also with a decimal comma, or with separators between its thousands.
+template <class T, std::optional<T> (*Read)(const Leaf&, Text)>
+std::optional<T> read_number(const Leaf& leaf, Text text) {
+  if (leaf.mark <= DecimalMark::point || text.find('.') == Text::npos) {
+    if (const std::optional<T> value = Read(leaf, text)) return value;
+  }
+  const std::optional<std::string> plain = plain_number(leaf, text);
+  return plain ? Read(leaf, *plain) : std::nullopt;
+}
+
 std::optional<int64_t> read_boolean(const Leaf& /*leaf*/, Text text) {
   const auto value = parse_boolean(text);
   return value ? std::optional<int64_t>{*value ? 1 : 0} : std::nullopt;
 }
 
-std::optional<int64_t> read_date(const Leaf& /*leaf*/, Text text) { return parse_date(text); }
+std::optional<int64_t> read_date(const Leaf& leaf, Text text) {
+  std::optional<WrittenTime> written = read_time(text, leaf.schema->rules);
+  if (!written && text.size() == 8) written = read_written_time(std::string(text) + "T00");
+  return written ? written->date() : std::nullopt;
+}
 
 std::optional<int64_t> read_timestamp(const Leaf& leaf, Text text) {
-  auto instant = parse_timestamp(text, leaf.schema->zone);
-  if (!instant) instant = parse_epoch(text, leaf.schema->epoch_unit);
+  const std::optional<WrittenTime> written = read_time(text, leaf.schema->rules);
+  const auto instant = written ? written->instant(leaf.schema->zone) : parse_epoch(text, leaf.schema->rules.epoch_unit);
   return instant ? std::optional{micros_of(truncated(*instant, leaf.type->precision))} : std::nullopt;
+}
+
+bool parse_unless_null(Leaf& leaf, Row row, Text text) {
+  if (std::ranges::count(leaf.schema->rules.null_values, trimmed(text)) == 0) return leaf.parse_value(leaf, row, text);
+  leaf.nulls[row] = 1;
+  return true;
+}
+
+bool survey_cell(Leaf& leaf, Row /*row*/, Text text) {
+  leaf.survey->add(text, Survey::Spelling::cell);
+  return true;
+}
+
+std::string explain_bad_time(Text text, const Leaf& leaf) {
+  const TextRules& rules = leaf.schema->rules;
+  const bool is_date = leaf.type->is(TypeKind::date);
+  if (read_time(text, rules))
+    return is_date ? "has a time of day, which DATE cannot hold" : "is out of range for " + to_string(*leaf.type);
+  if (rules.time_pattern)
+    return fmt::format("does not fit the 'timestamp-format' {}", shown(rules.time_pattern->text()));
+  if (read_written_time(text, DayOrder::day_first)) return std::string(unclear_date_advice);
+  if (is_date || parse_decimal(text, max_decimal_precision, 0).status == ParsedDecimal::Status::invalid) {
+    return fmt::format("is not a valid {}; for an unusual spelling, set 'timestamp-format'",
+                       is_date ? "date, such as 2026-01-31" : "timestamp, such as 2026-01-31T23:59:59.999Z");
+  }
+  if (rules.epoch_unit != EpochUnit::detect) return "is out of range for " + to_string(*leaf.type);
+  return "is not an epoch time between 1990 and 2100 in any unit; set 'epoch-unit' to 's', 'ms', 'us' or 'ns'";
+}
+
+std::string explain_bad_number(Text text, const Leaf& leaf) {
+  const std::string type = to_string(*leaf.type);
+  const std::optional<std::string> plain = plain_number(leaf, text);
+  if (!plain) {
+    const NumberReadings readings(text);
+    return readings.with_point || readings.with_comma ? std::string(unclear_number_advice) : "is not a valid " + type;
+  }
+  if (leaf.type->is_integer() &&
+      parse_decimal(*plain, max_decimal_precision, 0).status == ParsedDecimal::Status::rounded)
+    return fmt::format("has a fraction, which {} cannot hold", type);
+  return "is out of range for " + type;
 }
 
 bool parse_string(Leaf& leaf, Row row, Text text) {
@@ -72,11 +134,13 @@ bool learn_day(Leaf& leaf, const char* at) {
 void choose_parser(Leaf& leaf) {
   const SqlType& type = *leaf.type;
   leaf.kind = Leaf::Kind::other;
-  if (type.is(TypeKind::string)) {
+  if (leaf.survey != nullptr) {
+    leaf.parse = survey_cell;
+  } else if (type.is(TypeKind::string)) {
     leaf.kind = Leaf::Kind::string;
     leaf.parse = parse_string;
   } else if (type.is(TypeKind::timestamp)) {
-    leaf.kind = Leaf::Kind::timestamp;
+    if (!leaf.schema->rules.time_pattern) leaf.kind = Leaf::Kind::timestamp;
     leaf.parse = parse_trimmed<int64_t, read_timestamp>;
     leaf.fraction_digits = static_cast<unsigned>(std::min(type.precision, 6));
     learn_day(leaf, "1970-01-01 ");
@@ -85,31 +149,37 @@ void choose_parser(Leaf& leaf) {
   } else if (type.is(TypeKind::boolean)) {
     leaf.parse = parse_trimmed<int64_t, read_boolean>;
   } else if (type.is_floating()) {
-    leaf.parse = parse_trimmed<double, read_floating>;
+    leaf.parse = parse_trimmed<double, read_number<double, read_floating>>;
   } else if (type.storage() == Storage::int128) {
-    leaf.parse = parse_trimmed<Int128, read_exact<Int128>>;
+    leaf.parse = parse_trimmed<Int128, read_number<Int128, read_exact<Int128>>>;
   } else {
     leaf.kind = Leaf::Kind::number;
-    leaf.parse = parse_trimmed<int64_t, read_exact<int64_t>>;
+    leaf.parse = parse_trimmed<int64_t, read_number<int64_t, read_exact<int64_t>>>;
     leaf.fraction_digits = static_cast<unsigned>(type.scale);
     leaf.most = type.is_integer() ? integer_max(type.kind) : static_cast<int64_t>(power_of_ten(type.precision) - 1);
   }
+  if (leaf.schema->rules.null_values.empty()) return;
+  leaf.kind = Leaf::Kind::other;
+  leaf.parse_value = std::exchange(leaf.parse, parse_unless_null);
 }
 
-std::string explain_bad_field(Text text, const SqlType& type, EpochUnit epoch_unit) {
-  using Status = ParsedDecimal::Status;
-  const Status number = parse_decimal(trimmed(text), max_decimal_precision, 0).status;
-  if (type.is(TypeKind::timestamp) && number == Status::invalid) {
-    return "is not a valid ISO 8601 timestamp, such as 2026-01-31T23:59:59.999Z";
-  }
-  if (type.is(TypeKind::timestamp) && epoch_unit == EpochUnit::detect) {
-    return "is not an epoch time between 1990 and 2100 in any unit; set 'epoch-unit' to 's', 'ms', 'us' or 'ns'";
-  }
-  if (type.is(TypeKind::date)) return "is not a valid ISO 8601 date, such as 2026-01-31";
-  if (number == Status::invalid || type.is(TypeKind::boolean)) return "is not a valid " + to_string(type);
-  if (type.is_integer() && number == Status::rounded)
-    return fmt::format("has a fraction, which {} cannot hold", to_string(type));
-  return "is out of range for " + to_string(type);
+std::optional<WrittenTime> read_time(Text text, const TextRules& rules) {
+  if (!rules.time_pattern) return read_written_time(text, DayOrder::evident);
+  std::optional<WrittenTime> written = rules.time_pattern->read(text);
+  return written ? written : read_written_time(text, rules.time_pattern->day_order());
+}
+
+bool looks_like_null(Text text) {
+  static constexpr std::array words{"NA", "N/A", "#N/A", "NULL", "None", "nil", "NaN", "NaT", "\\N", "-", "?"};
+  return text.size() <= 4 && std::ranges::any_of(words, [&](const char* word) { return same_name(word, text); });
+}
+
+std::string explain_bad_field(Text text, const Leaf& leaf) {
+  text = trimmed(text);
+  const std::string invalid = "is not a valid " + to_string(*leaf.type);
+  if (looks_like_null(text)) return fmt::format("{}; if it means NULL, set 'null-values' = '{}'", invalid, text);
+  if (leaf.type->is_temporal()) return explain_bad_time(text, leaf);
+  return leaf.type->is_numeric() ? explain_bad_number(text, leaf) : invalid;
 }
 
 }  // namespace weir

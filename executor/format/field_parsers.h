@@ -7,7 +7,20 @@ namespace weir {
 /// Sets the leaf's parser and limits for its type.
 void choose_parser(RowBuilder::Leaf& leaf);
 
-/// Why `text` is no value of `type`, to follow the value in a sentence.
-std::string explain_bad_field(std::string_view text, const SqlType& type, EpochUnit epoch_unit);
+/// Any date or time but an epoch number.
+std::optional<WrittenTime> read_time(std::string_view text, const TextRules& rules);
+
+/// Whether it is a word such as `NA` or `NULL`.
+bool looks_like_null(std::string_view text);
+
+// Each of these follows a value in a sentence.
+
+/// Why `text` is no value for the leaf.
+std::string explain_bad_field(std::string_view text, const RowBuilder::Leaf& leaf);
+
+inline constexpr std::string_view unclear_date_advice =
+    "could have its day or its month first; set 'timestamp-format' to 'dd/MM/yyyy' or 'MM/dd/yyyy'";
+inline constexpr std::string_view unclear_number_advice =
+    "leaves open whether a comma or a point marks fractions; set 'csv.decimal-separator' to ',' or '.'";
 
 }  // namespace weir

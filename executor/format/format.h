@@ -40,11 +40,30 @@ class Format {
   };
   /// An input of its own with these whole rows, which keep their lines.
   virtual Standalone standing_alone(std::string_view rows) const = 0;
+
+  /// After `begin`: the next text is from somewhere later in the input, where a row has ended.
+  virtual void skip_ahead() {}
+  /// After `begin`: the one that all columns have, if they agree.
+  virtual DecimalMark decimal_mark() const { return DecimalMark::unknown; }
 };
 
-std::unique_ptr<Format> make_json_format();
-/// A `delimiter` of 0 is detected.
-std::unique_ptr<Format> make_csv_format(const InputSchema& schema, char delimiter);
+/// What is known of one input, beyond the rules of its stream, which it outranks.
+struct TextOptions {
+  TextFormat format = TextFormat::detect;
+  char delimiter = 0;
+  /// The number that its first line has in errors, for a text that is part of a longer one.
+  size_t first_line = 1;
+  DecimalMark decimal_mark = DecimalMark::unknown;
+  /// If not, and no `'encoding'` is set, a row that is not UTF-8 is taken to be Windows-1252.
+  bool is_utf8 = false;
+  /// Whether all its rows are held at once, so that their memory is limited.
+  bool is_request = false;
+};
+
+/// Each keeps `schema`.
+std::unique_ptr<Format> make_json_format(const InputSchema& schema, const TextOptions& options);
+std::unique_ptr<Format> make_csv_format(const InputSchema& schema, const TextOptions& options);
+std::unique_ptr<Format> make_raw_format(const TextOptions& options);
 
 std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes);
 

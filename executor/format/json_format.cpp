@@ -55,7 +55,7 @@ class ObjectDecoder {
       const size_t wanted = std::min({run_, most_lines, rows_.room()});
       for (count = 0; count < wanted; ++count) {
         const size_t size = std::string_view(starts[count], piece_.end()).find('\n');
-        if (size > max_row_bytes) break;
+        if (size > rows_.schema().limits.row_bytes) break;
         cursors[count] = starts[count];
         starts[count + 1] = starts[count] + size + 1;
       }
@@ -72,7 +72,7 @@ class ObjectDecoder {
   }
 
   void read(RowOrigin origin) {
-    if (origin.text.size() > max_row_bytes) return rows_.reject(origin, "");
+    if (origin.text.size() > rows_.schema().limits.row_bytes) return rows_.reject(origin, "");
     if (!reader_) reader_.emplace(rows_);
     if (auto fault = reader_->read(origin.text)) return rows_.reject(origin, std::move(fault->message), fault->place);
     rows_.accept(origin);
@@ -148,12 +148,18 @@ Progress decode_objects(std::string_view piece, RowBuilder& rows) {
 
 class JsonFormat final : public Format {
  public:
+  JsonFormat(size_t most_row_bytes, bool is_later_part)
+      : most_row_bytes_(most_row_bytes), is_later_part_(is_later_part) {}
+
   std::optional<Progress> begin(std::string_view text, bool last) override {
     const size_t first = text.find_first_not_of(spaces);
     if (text[first] == '[') return Progress{};
+    // The first line of a later part may be a broken one, which must not decide how the others are read.
+    one_a_line_ = is_later_part_;
+    if (one_a_line_) return Progress{};
     const size_t line_end = text.find('\n', first);
     // One very long line can only be objects side by side.
-    if (line_end == npos && !last) return text.size() > max_row_bytes ? std::optional{Progress{}} : std::nullopt;
+    if (line_end == npos && !last) return text.size() > most_row_bytes_ ? std::optional{Progress{}} : std::nullopt;
     const std::string_view line = trimmed(text.substr(first, line_end - first));
     const size_t end = line[0] == '{' ? object_end(line, 0) : line.size();
     if (end == npos && line_end != npos) {
@@ -179,7 +185,7 @@ class JsonFormat final : public Format {
       at = end;
       if (at - (ends.empty() ? 0 : ends.back()) >= piece_bytes) ends.push_back(at);
     }
-    if (last && place_ != Place::outside)
+    if (last && place_ != Place::outside && place_ != Place::unknown)
       throw BrokenText{trimmed(text).empty() ? 0 : text.find_last_not_of(spaces),
                        "invalid JSON: the array is not closed"};
     ends.push_back(at);
@@ -202,12 +208,15 @@ class JsonFormat final : public Format {
     return {array + ']'};
   }
 
+  void skip_ahead() override { place_ = Place::unknown; }
+
  private:
-  enum class Place : uint8_t { outside, array_start, after_object, after_comma };
+  enum class Place : uint8_t { outside, array_start, after_object, after_comma, unknown };
 
   /// Checks one object or sign outside the rows.
   void step(std::string_view text, size_t at) {
     const char c = text[at];
+    if (place_ == Place::unknown && std::string_view("{[,]").find(c) != npos) return;
     if (c == '{' && place_ != Place::after_object) {
       if (place_ != Place::outside) place_ = Place::after_object;
     } else if (c == '[' && place_ == Place::outside) {
@@ -224,12 +233,16 @@ class JsonFormat final : public Format {
     }
   }
 
+  size_t most_row_bytes_;
+  bool is_later_part_;
   bool one_a_line_ = false;
   Place place_ = Place::outside;
 };
 
 }  // namespace
 
-std::unique_ptr<Format> make_json_format() { return std::make_unique<JsonFormat>(); }
+std::unique_ptr<Format> make_json_format(const InputSchema& schema, const TextOptions& options) {
+  return std::make_unique<JsonFormat>(schema.limits.row_bytes, options.first_line > 1);
+}
 
 }  // namespace weir

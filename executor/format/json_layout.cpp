@@ -62,14 +62,16 @@ JsonLayout::JsonLayout(std::string_view row, std::span<const Scalar> scalars, st
   const char* from = row.begin();
   for (const Scalar& scalar : scalars) {
     RowBuilder::Leaf* leaf = scalar.leaf < only_null ? &rows.leaf(scalar.leaf) : nullptr;
-    const Kind kind = leaf != nullptr ? leaf->kind : scalar.leaf == skipped ? Kind::skipped : Kind::other;
+    const Kind kind = leaf != nullptr                                      ? leaf->kind
+                      : scalar.leaf == skipped && scalar.survey == nullptr ? Kind::skipped
+                                                                           : Kind::other;
     const bool quoted = scalar.token.starts_with('"');
     const Guess guess = kind == Kind::skipped               ? (quoted ? Guess::skipped_string : Guess::skipped_integer)
                         : kind == Kind::number && !quoted   ? Guess::number
                         : kind == Kind::timestamp && quoted ? Guess::timestamp
                         : kind == Kind::string              ? Guess::string
                                                             : Guess::none;
-    steps_.push_back({Literal({from, scalar.token.begin()}), guess, leaf, scalar.leaf});
+    steps_.push_back({Literal({from, scalar.token.begin()}), guess, leaf, scalar.leaf, scalar.survey});
     from = scalar.token.end();
   }
 }
@@ -98,7 +100,10 @@ const char* JsonLayout::Step::take_as_guessed(const char* at, const char* end, R
   const char* const first = at + (quoted ? 1 : 0);
   const char* const last = quoted ? find_closing_quote(first, end) : scan_bare_value(first, end);
   if (last == nullptr) return nullptr;
-  const bool is_wanted = leaf != skipped && (quoted || *first != 'n');
+  const bool is_null = !quoted && *first == 'n';
+  if (survey != nullptr && !is_null)
+    survey->add({first, last}, quoted ? Survey::Spelling::json_string : Survey::Spelling::json_word);
+  const bool is_wanted = leaf != skipped && !is_null;
   if (is_wanted && (leaf == only_null || !target->set(row, {first, last}))) return nullptr;
   return last + (quoted ? 1 : 0);
 }

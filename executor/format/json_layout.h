@@ -19,6 +19,7 @@ class JsonLayout {
   struct Scalar {
     std::string_view token;
     size_t leaf = skipped;
+    Survey* survey = nullptr;
   };
 
   /// `present` are the leaves of the `ROW`s that the row has. It decodes into `rows`, which must outlive it.
@@ -60,6 +61,7 @@ class JsonLayout {
     Guess guess;
     RowBuilder::Leaf* target;
     size_t leaf;
+    Survey* survey;
   };
 
   RowBuilder* rows_;

@@ -6,6 +6,8 @@
 #include <unordered_map>
 
 #include "executor/format/format.h"
+#include "executor/format/legacy_text.h"
+#include "parser/user_error.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -54,16 +56,17 @@ class JsonRowReader::Walker {
     scalars_.clear();
     present_.clear();
     has_layout_ = true;
+    strange_key_.reset();
     last_token_ = object.data();
     if (!object.starts_with('{')) return Fault{"expected a JSON object, not " + shown(object), object.data()};
     try {
       json::document document = parser_.iterate(object.data(), object.size(), object.size() + text_padding);
-      walk_object(document.get_object(), &root_, 0, 1);
+      walk_object(document.get_object(), {&root_, 0, rows_.findings().survey.get()}, 1);
       const char* rest = nullptr;
       if (document.current_location().get(rest) == simdjson::SUCCESS)
         return Fault{"more text follows the JSON object on its line", rest};
       assign();
-      return std::nullopt;
+      return judge_keys();
     } catch (const Fault& fault) {
       return fault;
     } catch (const simdjson::simdjson_error& error) {
@@ -86,8 +89,30 @@ class JsonRowReader::Walker {
     std::optional<size_t> scalar;
   };
 
+  /// Where a value goes.
+  struct Place {
+    const Target* target = nullptr;
+    size_t mismatches = 0;
+    Survey* survey = nullptr;
+  };
+
+  std::optional<Fault> judge_keys() {
+    DecodedRows& findings = rows_.findings();
+    findings.has_known_key = findings.has_known_key || !findings_.empty();
+    if (!findings_.empty() || !strange_key_ || rows_.schema().surveys) return std::nullopt;
+    if (rows_.schema().rejects_strange_rows) return Fault{no_key_matches(*strange_key_, rows_.schema())};
+    if (!findings.strange_key) findings.strange_key = *strange_key_;
+    return std::nullopt;
+  }
+
+  Survey* survey_of(Survey& object, std::string_view key, size_t depth) const {
+    Survey* const member = object.member(key, depth == 1 ? Survey::most_columns : Survey::most_fields);
+    const auto& wanted = rows_.schema().surveyed_keys;
+    return depth > 1 || !wanted || wanted->contains(lower_case(key)) ? member : nullptr;
+  }
+
   Fault fault_of(simdjson::error_code error) const {
-    if (error == simdjson::UTF8_ERROR) return {"the text is not valid UTF-8"};
+    if (error == simdjson::UTF8_ERROR) return {std::string(LegacyText::refusal)};
     if (error == simdjson::UNESCAPED_CHARS)
       return {"invalid JSON: a string has a raw tab, line end or other control character"};
     if (error == simdjson::UNCLOSED_STRING) return {"invalid JSON: a string is not closed"};
@@ -96,43 +121,59 @@ class JsonRowReader::Walker {
     return {"invalid JSON: a comma, colon, quote or bracket is missing or out of place", last_token_};
   }
 
-  void walk_object(json::object object, const Target* row, size_t mismatches, size_t depth) {
+  void walk_object(json::object object, Place row, size_t depth) {
     for (auto field : object) {
       const std::string_view key = field.unescaped_key();
-      const Target* target = nullptr;
-      if (row != nullptr) {
+      Place place;
+      if (row.target != nullptr) {
         lowered_.resize(key.size());
         std::ranges::transform(key, lowered_.begin(), to_lower);
-        if (const auto found = row->by_name.find(lowered_); found != row->by_name.end())
-          target = &row->fields[found->second];
+        if (const auto found = row.target->by_name.find(lowered_); found != row.target->by_name.end()) {
+          place.target = &row.target->fields[found->second];
+          place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
+        }
       }
-      walk_value(field.value(), target, mismatches + (target != nullptr && target->field->name != key ? 1 : 0), depth);
+      if (row.survey != nullptr) place.survey = survey_of(*row.survey, key, depth);
+      if (!strange_key_) strange_key_ = key;
+      walk_value(field.value(), place, depth);
     }
   }
 
-  void walk_value(json::value value, const Target* target, size_t mismatches, size_t depth) {
+  void walk_scalar(json::value value, std::string_view token, Place place) {
+    const bool quoted = token[0] == '"';
+    if (!quoted && !is_bare_value(token))
+      throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
+    const bool is_read = place.target != nullptr || place.survey != nullptr;
+    // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
+    if (!is_read && quoted) value.get_raw_json_string().value();
+    const std::string_view text = is_read && quoted ? value.get_string().value() : token;
+    if (place.target != nullptr) findings_.push_back({place.target, place.mismatches, token, text, scalars_.size()});
+    if (place.survey != nullptr && token != "null")
+      place.survey->add(text, quoted ? Survey::Spelling::json_string : Survey::Spelling::json_word);
+    scalars_.push_back({token, JsonLayout::skipped, place.survey});
+  }
+
+  void walk_value(json::value value, Place place, size_t depth) {
+    constexpr size_t deepest_row = 32;
     const std::string_view token = trimmed(value.raw_json_token());
     if (token.empty()) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
     last_token_ = token.data();
-    if (token[0] != '{' && token[0] != '[') {
-      if (token[0] != '"' && !is_bare_value(token))
-        throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
-      if (target != nullptr)
-        findings_.push_back(
-            {target, mismatches, token, token[0] == '"' ? value.get_string().value() : token, scalars_.size()});
-      // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
-      if (target == nullptr && token[0] == '"') value.get_raw_json_string().value();
-      scalars_.push_back({token});
-      return;
-    }
-    if (depth >= max_json_nesting)
-      throw Fault{fmt::format("the JSON is nested deeper than the limit of {} levels", max_json_nesting), token.data()};
+    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place);
+    if (const size_t most = rows_.schema().limits.json_nesting; depth >= most)
+      throw Fault{fmt::format("the JSON is nested deeper than the limit of {} levels (--max-json-nesting)", most),
+                  token.data()};
+    const auto [target, mismatches, survey] = place;
     const size_t finding = findings_.size();
     if (target != nullptr) findings_.push_back({target, mismatches, token, token, std::nullopt});
     if (token[0] == '{') {
-      walk_object(value.get_object(), target != nullptr && target->is_row() ? target : nullptr, mismatches, depth + 1);
+      if (survey != nullptr) survey->add_object();
+      walk_object(value.get_object(),
+                  {target != nullptr && target->is_row() ? target : nullptr, mismatches,
+                   depth < deepest_row ? survey : nullptr},
+                  depth + 1);
     } else {
-      for (auto element : value.get_array()) walk_value(element.value(), nullptr, 0, depth + 1);
+      if (survey != nullptr) survey->add_array();
+      for (auto element : value.get_array()) walk_value(element.value(), {}, depth + 1);
     }
     if (target != nullptr) findings_[finding].text = trimmed({token.data(), value.current_location().value()});
   }
@@ -178,12 +219,18 @@ class JsonRowReader::Walker {
   std::string_view object_;
   const char* last_token_ = nullptr;
   std::string lowered_;
+  std::optional<std::string_view> strange_key_;
   std::vector<Finding> findings_;
   std::vector<const Finding*> chosen_;
   std::vector<JsonLayout::Scalar> scalars_;
   std::vector<size_t> present_;
   bool has_layout_ = false;
 };
+
+std::string no_key_matches(std::string_view key, const InputSchema& schema) {
+  const std::string advice = suggestion(key, names_of(schema.fields));
+  return fmt::format("no key matches a column; the first is {}{}{}", shown(key), advice.empty() ? "" : ": ", advice);
+}
 
 JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker>(rows)) {}
 

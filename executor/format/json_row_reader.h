@@ -4,8 +4,6 @@
 
 namespace weir {
 
-inline constexpr size_t max_json_nesting = 128;
-
 /// The general path for JSON: reads one object with simdjson. For one thread.
 class JsonRowReader {
  public:
@@ -27,5 +25,8 @@ class JsonRowReader {
   class Walker;
   std::unique_ptr<Walker> walker_;
 };
+
+/// The message for JSON that would be only NULLs.
+std::string no_key_matches(std::string_view key, const InputSchema& schema);
 
 }  // namespace weir

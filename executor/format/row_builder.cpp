@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "executor/format/field_parsers.h"
+#include "parser/user_error.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -14,12 +15,14 @@ constexpr size_t first_capacity = 16;
 
 }  // namespace
 
-RowBuilder::RowBuilder(const InputSchema& schema, std::string_view text)
-    : schema_(schema), text_(text), leaves_(schema.leaves.size()) {
+RowBuilder::RowBuilder(const InputSchema& schema, std::string_view text, std::atomic<size_t>* spent)
+    : schema_(schema), text_(text), spent_(spent), leaves_(schema.leaves.size()) {
+  if (schema.surveys) rows_.survey = std::make_unique<Survey>(schema.rules);
   for (size_t i = 0; i < leaves_.size(); ++i) {
     if (!schema.wanted[i]) continue;
     leaves_[i].type = &schema.leaves[i].type;
     leaves_[i].schema = &schema;
+    if (schema.surveys) leaves_[i].survey = rows_.survey->member(schema.leaves[i].name);
     choose_parser(leaves_[i]);
   }
   make_room(first_capacity);
@@ -41,8 +44,7 @@ void RowBuilder::make_room(size_t capacity) {
 
 std::string RowBuilder::explain(size_t leaf, std::string_view text) const {
   const Field& field = schema_.leaves[leaf];
-  return fmt::format("{} in the column {} {}", shown(text), shown(field.name),
-                     explain_bad_field(text, field.type, schema_.epoch_unit));
+  return fmt::format("{} in the column {} {}", shown(text), shown(field.name), explain_bad_field(text, leaves_[leaf]));
 }
 
 void RowBuilder::make_room_after(RowOrigin last) {
@@ -57,9 +59,9 @@ void RowBuilder::make_room_after(RowOrigin last) {
 
 void RowBuilder::reject(RowOrigin origin, std::string message, const char* place) {
   restart_row();
-  BadRow& bad =
-      rows_.bad.emplace_back(BadRow{origin.line, 0, std::move(message), {}, origin.text.size() > max_row_bytes});
-  if (bad.over_limit) return;
+  if (origin.text.size() > most_row_bytes_) return rows_.bad.push_back(too_long_row(origin.line, schema_.limits));
+  BadRow& bad = rows_.bad.emplace_back(BadRow{origin.line, 0, std::move(message), {}});
+  spend(2 * (sizeof(BadRow) + bad.message.size() + origin.text.size()));
   bad.raw = origin.text;
   if (place == nullptr || place < origin.text.begin() || place > origin.text.end()) return;
   const std::string_view before(origin.text.begin(), place);
@@ -78,7 +80,21 @@ void RowBuilder::restart_row(size_t more) {
   }
 }
 
+void RowBuilder::set_decimal_mark(size_t leaf, DecimalMark mark) {
+  leaves_[leaf].mark = mark;
+  if (mark > DecimalMark::point && leaves_[leaf].kind == Leaf::Kind::number) leaves_[leaf].kind = Leaf::Kind::other;
+}
+
+/// A few bytes can be a whole row of NULLs, or a bad row with its message.
+void RowBuilder::spend(size_t bytes) {
+  const size_t most = 8 * std::max(schema_.limits.body_bytes, size_t{16} << 20U);
+  if (spent_ != nullptr && (*spent_ += bytes) > most)
+    throw UserError(ErrorCode::limit, over_limit("the memory for the request's rows", most, "8 times --max-body-size"),
+                    {}, "send fewer at once");
+}
+
 void RowBuilder::seal() {
+  spend(row_ * (sizeof(RowOrigin) + leaves_.size() * (sizeof(int64_t) + 1)));
   Batch batch{row_};
   for (Leaf& leaf : leaves_) {
     ColumnPtr& column = batch.columns.emplace_back();

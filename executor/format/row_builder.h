@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "executor/format/decoded_rows.h"
 
 namespace weir {
@@ -8,20 +10,24 @@ namespace weir {
 class RowBuilder {
  public:
   /// `text` is the input that the rows come from, if there is one; its size guides how much room is made.
-  explicit RowBuilder(const InputSchema& schema, std::string_view text = {});
+  /// `spent` counts the memory that all rows of a request take, which is then limited.
+  explicit RowBuilder(const InputSchema& schema, std::string_view text = {}, std::atomic<size_t>* spent = nullptr);
 
   const InputSchema& schema() const { return schema_; }
 
   /// Returns false if `text` is no value of the leaf's type.
   bool set(size_t leaf, std::string_view text) { return leaves_[leaf].set(row_, text); }
   void set_present(size_t leaf) { leaves_[leaf].set_present(row_); }
+  void set_decimal_mark(size_t leaf, DecimalMark mark);
+  /// All but the rows themselves may be added to.
+  DecodedRows& findings() { return rows_; }
 
   /// Why `set` failed.
   std::string explain(size_t leaf, std::string_view text) const;
 
   /// Each ends the current row.
   [[gnu::always_inline]] void accept(RowOrigin origin) {
-    if (origin.text.size() > max_row_bytes) return reject(origin, "");
+    if (origin.text.size() > most_row_bytes_) return reject(origin, "");
     origins_[row_] = origin;
     ++accepted_;
     if (++row_ == capacity_) make_room_after(origin);
@@ -43,7 +49,9 @@ class RowBuilder {
 
     bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
     /// Marks a `ROW` as not NULL.
-    void set_present(Row row) { set(row, "1"); }
+    void set_present(Row row) {
+      if (parse != nullptr) put(row, int64_t{1});
+    }
     template <class T>
     void put(Row row, T value) {
       static_cast<T*>(values)[row] = value;
@@ -64,6 +72,10 @@ class RowBuilder {
     std::array<uint64_t, 2> day_text{};
     int64_t day = 0;
     Column column{Storage::int64, 0};
+    DecimalMark mark = DecimalMark::unknown;
+    /// For a value that is none of the `'null-values'`.
+    bool (*parse_value)(Leaf& leaf, Row row, std::string_view text) = nullptr;
+    Survey* survey = nullptr;
   };
 
   Leaf& leaf(size_t index) { return leaves_[index]; }
@@ -75,9 +87,12 @@ class RowBuilder {
   void make_room(size_t capacity);
   void make_room_after(RowOrigin last);
   void seal();
+  void spend(size_t bytes);
 
   const InputSchema& schema_;
   std::string_view text_;
+  size_t most_row_bytes_ = schema_.limits.row_bytes;
+  std::atomic<size_t>* spent_;
   std::vector<Leaf> leaves_;
   std::vector<RowOrigin> origins_;
   Row row_ = 0;

@@ -6,22 +6,12 @@
 
 namespace weir {
 
-struct TextOptions {
-  enum class Format : uint8_t { detect, json, csv };
-
-  Format format = Format::detect;
-  char delimiter = 0;
-  /// The number that its first line has in errors, for a text that is part of a longer one.
-  size_t first_line = 1;
-};
-
 /// Decodes one input, block by block, on all cores: cuts a block at likely row ends, decodes the pieces side by side,
 /// and decodes again whatever followed a cut that proves wrong.
 class TextDecoder {
  public:
   /// `schema` must outlive it. `source` names the input in errors, and may be empty.
-  TextDecoder(const InputSchema& schema, TextOptions options, std::string source)
-      : schema_(schema), options_(options), source_(std::move(source)), lines_(options.first_line - 1) {}
+  TextDecoder(const InputSchema& schema, TextOptions options, std::string source);
 
   /// Takes the whole rows off the front of `text`, which needs `text_padding`. The rest must start the next block.
   /// The rows' origins refer into `text`. Throws a UserError if the input cannot be read on.
@@ -35,10 +25,14 @@ class TextDecoder {
   /// As `decode`, for sending the rows on. The schema must skip bad rows, which are then among them. The text is empty
   /// if there are none.
   Part take_part(std::string_view& text, bool last, TaskRunner& runner);
+  /// Has a new decoder go on after `lines` lines of an input that begins with `start`.
+  void skip_ahead(std::string_view start, size_t lines);
+
   /// How many lines it has taken.
   size_t lines() const { return lines_; }
 
  private:
+  void judge_keys(DecodedRows& rows, bool last);
   template <class Work>
   auto locating_faults(const std::string_view& text, Work work);
   bool begin(std::string_view& text, bool last);
@@ -49,7 +43,20 @@ class TextDecoder {
   std::string source_;
   std::unique_ptr<Format> format_;
   size_t lines_;
+  std::atomic<size_t> spent_ = 0;
+
+  /// Until a key of JSON names a column, the rows wait here, in case none does.
+  bool doubts_keys_;
+  std::vector<DecodedBatch> doubted_;
+  size_t doubted_rows_ = 0;
+  std::optional<std::string> strange_key_;
 };
+
+/// Takes a byte-order mark off `text`, and returns whether there was one.
+bool take_byte_order_mark(std::string_view& text);
+
+/// By its first character, unless the format is given. Throws `BrokenText` for a well-known file that is not text.
+TextFormat format_of(std::string_view start, TextFormat given);
 
 /// `'file', line 3, column 8: message`
 UserError bad_row_error(const BadRow& bad, const std::string& source);

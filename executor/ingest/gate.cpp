@@ -19,8 +19,10 @@ void Gate::alter(const StreamDefinition& stream, Duration elapsed) {
   stream_ = &stream;
 }
 
-Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now) {
+Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now,
+                            const SourceProgress& progress) {
   const Admission before{rows_.size(), duplicates_};
+  if (progress.backlog) watermarks_.set_backlog(*progress.backlog, now.elapsed);
   if (!rows.batches.empty()) {
     notice_idleness(now.elapsed);
     gain_quiet_time(now.elapsed);
@@ -29,6 +31,9 @@ Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Mom
     for (const ScreenedBatch& batch : rows.batches) admit_rows(batch, 0, index, now.clock, false);
   }
   reject(std::move(rows.rejected));
+  if (!progress.has_more) watermarks_.end_backlog(partition);
+  for (const std::string& gone : progress.gone) watermarks_.drop(gone);
+  for (const auto& [key, value] : progress.offsets) offsets_[key] = value;
   return {rows_.size() - before.accepted, duplicates_ - before.duplicates};
 }
 
@@ -85,8 +90,8 @@ void Gate::gain_quiet_time(Duration elapsed) {
 }
 
 bool Gate::has_update() const {
-  return rows_.size() > 0 || duplicates_ > 0 || !rejected_.empty() || !receipts_.empty() || watermarks_.has_changes() ||
-         watermarks_.stream() != reported_watermark_;
+  return rows_.size() > 0 || duplicates_ > 0 || !rejected_.empty() || !receipts_.empty() || !offsets_.empty() ||
+         watermarks_.has_changes() || watermarks_.stream() != reported_watermark_;
 }
 
 void Gate::sweep(Instant clock) {
@@ -105,7 +110,8 @@ StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant cl
                       watermarks_.take_changes(),
                       std::exchange(duplicates_, 0),
                       std::exchange(rejected_, {}),
-                      std::exchange(receipts_, {})};
+                      std::exchange(receipts_, {}),
+                      std::exchange(offsets_, {})};
   sources_.clear();
   for (size_t leaf = 0; leaf < stream_->columns.size(); ++leaf) {
     if (stream_->columns[leaf]) continue;

@@ -33,7 +33,7 @@ class Gate {
   void alter(const StreamDefinition& stream, Duration elapsed);
 
   /// Takes one request whole. If it throws a UserError, it has taken nothing.
-  Admission admit(ScreenedRows rows, const std::string& partition, Moment now);
+  Admission admit(ScreenedRows rows, const std::string& partition, Moment now, const SourceProgress& progress = {});
 
   /// For merging partitions: takes rows from `begin` on for as long as `partition` is the lowest, and returns the next.
   Row admit_while_lowest(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock);
@@ -82,6 +82,7 @@ class Gate {
   uint64_t duplicates_ = 0;
   std::vector<RejectedRow> rejected_;
   std::vector<Receipt> receipts_;
+  SourceOffsets offsets_;
   Instant reported_watermark_ = start_of_time;
 };
 

@@ -21,13 +21,17 @@ void InputNotes::add(const InputNotes& later) {
   if (!first_rejected) first_rejected = later.first_rejected;
   ahead_of_clock += later.ahead_of_clock;
   errors.add(later.errors);
+  for (auto remark = later.remarks.begin(); remark != later.remarks.end() && remarks.size() < 10; ++remark)
+    remarks.insert(*remark);
 }
 
-std::vector<std::string> InputNotes::notices() const {
+std::vector<std::string> InputNotes::notices(bool keeps_rejected) const {
   std::vector<std::string> all = errors.notices();
+  all.insert(all.begin(), remarks.begin(), remarks.end());
   if (first_rejected) {
-    all.push_back(fmt::format("{} skipped and put in sys.rejected; the first is on line {}: {}",
-                              counted(rejected, "bad row"), first_rejected->line, first_rejected->message));
+    all.push_back(fmt::format("{} skipped{}; the first is on line {}: {}", counted(rejected, "bad row"),
+                              keeps_rejected ? " and put in sys.rejected" : "", first_rejected->line,
+                              first_rejected->message));
   }
   if (ahead_of_clock > 0) {
     all.push_back(
@@ -44,12 +48,14 @@ struct Screener::Piece {
   InputNotes notes;
 };
 
-Screener::Screener(const StreamDefinition& stream, size_t batch_rows)
-    : Screener(stream, std::vector(stream.columns.size(), true), batch_rows) {}
+Screener::Screener(const StreamDefinition& stream, size_t batch_rows, const Limits& limits)
+    : Screener(stream, std::vector(stream.columns.size(), true), batch_rows, limits) {}
 
-Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows)
-    : stream_(stream), schema_{stream.input, leaves_of(stream.input), {}, stream.zone, stream.epoch_unit,
-                               batch_rows,   stream.skip_bad_rows} {
+Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits)
+    : stream_(stream),
+      schema_{
+          stream.input, leaves_of(stream.input),         {}, stream.zone, stream.text, batch_rows, stream.skip_bad_rows,
+          limits,       stream.poll_interval.has_value()} {
   if (stream.event_time) {
     needed[stream.event_time->leaf] = true;
     for_each_column(stream.event_time->watermark, [&](size_t leaf) { needed[leaf] = true; });
@@ -147,6 +153,7 @@ ScreenedRows Screener::screen(DecodedRows rows, Instant now, const std::string& 
   runner.run(pieces.size(), [&](size_t i) { pieces[i] = screen_batch(std::move(rows.batches[i]), now); });
 
   ScreenedRows screened;
+  screened.notes.remarks = std::move(rows.notices);
   for (Piece& piece : pieces) {
     if (piece.rows.batch.size > 0) screened.batches.push_back(std::move(piece.rows));
     std::ranges::move(piece.bad, std::back_inserter(rows.bad));

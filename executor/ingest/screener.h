@@ -23,9 +23,11 @@ struct InputNotes {
   std::optional<RejectedRow> first_rejected;
   uint64_t ahead_of_clock = 0;
   ValueErrors errors;
+  std::set<std::string> remarks;
 
   void add(const InputNotes& later);
-  std::vector<std::string> notices() const;
+  /// `keeps_rejected` says whether `sys.rejected` has the skipped rows.
+  std::vector<std::string> notices(bool keeps_rejected = true) const;
 };
 
 struct ScreenedRows {
@@ -40,8 +42,8 @@ struct ScreenedRows {
 class Screener {
  public:
   /// Only the `needed` leaves of the stream, and those that its rules read, are decoded. `stream` must outlive it.
-  Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows);
-  Screener(const StreamDefinition& stream, size_t batch_rows);
+  Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits);
+  Screener(const StreamDefinition& stream, size_t batch_rows, const Limits& limits);
 
   /// What input must be decoded into.
   const InputSchema& schema() const { return schema_; }

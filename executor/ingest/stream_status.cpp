@@ -15,7 +15,14 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
   counts_.rows += count_rows(update.batches);
   counts_.duplicates += update.duplicates;
   watermark_ = update.watermark;
-  for (const PartitionState& partition : update.partitions) partitions_[partition.name] = partition;
+  for (const PartitionState& partition : update.partitions) {
+    partitions_[partition.name] = partition;
+    if (partition.is_gone) partitions_.erase(partition.name);
+  }
+  for (const auto& [key, value] : update.offsets) {
+    const EntryId entry = offsets_.insert(key).entry;
+    value.empty() ? offsets_.erase(entry) : offsets_.set_blob(entry, record_, value);
+  }
 
   const auto keep = [&](StateTable& table, std::string_view key, const auto& record) {
     ByteWriter out;
@@ -52,6 +59,13 @@ std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instan
   if (entry == no_entry || receipts_.get(entry, arrival_) + receipt_lifetime <= clock) return std::nullopt;
   ByteReader in(receipts_.blob(entry, record_));
   return read_receipt(in);
+}
+
+SourceOffsets StreamStatus::offsets() {
+  SourceOffsets all;
+  const EntryCursor next = offsets_.snapshot(false);
+  while (const std::optional<StoredEntry> entry = next()) all.emplace(entry->key(), entry->blob(record_));
+  return all;
 }
 
 void StreamStatus::save(ByteWriter& out) const {

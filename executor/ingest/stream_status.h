@@ -40,6 +40,8 @@ class StreamStatus {
   /// The receipt that was stored under `key`, unless it has run out.
   std::optional<Receipt> find_receipt(const std::string& key, Instant clock);
 
+  SourceOffsets offsets();
+
   StateSpace& state() { return state_; }
   /// What is not in `state`.
   void save(ByteWriter& out) const;
@@ -57,6 +59,7 @@ class StreamStatus {
   StateSpace state_;
   StateTable& rejected_ = state_.shard().declare(layout_);
   StateTable& receipts_ = state_.shard().declare(layout_);
+  StateTable& offsets_ = state_.shard().declare(layout_);
 };
 
 }  // namespace weir

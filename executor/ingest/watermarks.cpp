@@ -25,12 +25,17 @@ void Watermarks::set(Partition partition, Instant watermark, bool idle) {
 }
 
 Watermarks::Partition Watermarks::wake(const std::string& name, Duration elapsed) {
-  if (partitions_.size() == max_partitions && !by_name_.contains(name)) {
+  if (by_name_.size() == max_partitions && !by_name_.contains(name)) {
     throw UserError(ErrorCode::limit, fmt::format("a stream can have at most {} partitions", max_partitions));
   }
-  const auto [found, is_new] = by_name_.try_emplace(name, static_cast<Partition>(partitions_.size()));
-  if (is_new) partitions_.push_back({{name, start_of_time, true}});
+  const auto [found, is_new] =
+      by_name_.try_emplace(name, unused_.empty() ? static_cast<Partition>(partitions_.size()) : unused_.back());
   const Partition partition = found->second;
+  if (is_new) {
+    unused_.empty() ? partitions_.resize(partitions_.size() + 1) : unused_.pop_back();
+    partitions_[partition] = {{name, start_of_time, true}};
+  }
+  partitions_[partition].state.is_gone = false;
   partitions_[partition].last_input = elapsed;
   set(partition, std::max(of(partition), watermark_), false);
   return partition;
@@ -54,10 +59,29 @@ void Watermarks::lift(Instant to) {
 void Watermarks::idle_if_quiet_since(Duration elapsed) {
   std::vector<Partition> quiet;
   for (const auto& [watermark, partition] : active_) {
-    if (partitions_[partition].last_input <= elapsed) quiet.push_back(partition);
+    const Entry& entry = partitions_[partition];
+    if (entry.last_input <= elapsed && !backlog_.contains(entry.state.name)) quiet.push_back(partition);
   }
-  if (quiet.empty()) return;
-  for (const Partition partition : quiet) set(partition, of(partition), true);
+  let_go(quiet);
+}
+
+void Watermarks::set_backlog(std::span<const std::string> names, Duration elapsed) {
+  backlog_ = {names.begin(), names.end()};
+  for (const std::string& name : names) wake(name, elapsed);
+}
+
+void Watermarks::drop(const std::string& name) {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) return;
+  Entry& entry = partitions_[found->second];
+  if (!entry.state.idle) let_go({&found->second, 1});
+  entry.state.is_gone = true;
+  if (!std::exchange(entry.changed, true)) changed_.push_back(found->second);
+}
+
+void Watermarks::let_go(std::span<const Partition> partitions) {
+  if (partitions.empty()) return;
+  for (const Partition partition : partitions) set(partition, of(partition), true);
   if (!active_.empty()) return lift(lowest().first);
   // With none left to wait for, the order in which they fell silent must not matter.
   for (const Entry& entry : partitions_) watermark_ = std::max(watermark_, entry.state.watermark);
@@ -68,12 +92,18 @@ std::vector<PartitionState> Watermarks::take_changes() {
   for (const Partition partition : std::exchange(changed_, {})) {
     partitions_[partition].changed = false;
     changes.push_back(partitions_[partition].state);
+    if (!changes.back().is_gone) continue;
+    by_name_.erase(changes.back().name);
+    unused_.push_back(partition);
   }
   return changes;
 }
 
 void Watermarks::restore(std::span<const PartitionState> changed, Instant watermark) {
-  for (const PartitionState& state : changed) set(wake(state.name, {}), state.watermark, state.idle);
+  for (const PartitionState& state : changed) {
+    set(wake(state.name, {}), state.watermark, state.idle);
+    if (state.is_gone) drop(state.name);
+  }
   watermark_ = watermark;
   take_changes();
 }

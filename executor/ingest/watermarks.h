@@ -12,7 +12,7 @@ inline constexpr size_t max_partitions = 100'000;
 /// A stream's watermark, and those of its partitions. Idleness is measured in `Clock::elapsed`.
 class Watermarks {
  public:
-  /// Partitions are numbered in the order in which they appear.
+  /// Partitions are numbered in the order in which they appear, until one is dropped.
   using Partition = uint32_t;
   using Rank = std::pair<Instant, Partition>;
 
@@ -30,6 +30,12 @@ class Watermarks {
   void raise(Partition partition, Instant to);
   /// Moves the stream and all its partitions forward.
   void lift(Instant to);
+
+  /// Only these have rows waiting, and so cannot go idle. It wakes them, and throws as `wake` does.
+  void set_backlog(std::span<const std::string> names, Duration elapsed);
+  void end_backlog(const std::string& name) { backlog_.erase(name); }
+  /// It goes idle now, and is forgotten once its change has been taken.
+  void drop(const std::string& name);
 
   /// Lets go of the partitions that have had no input since `elapsed`.
   void idle_if_quiet_since(Duration elapsed);
@@ -49,6 +55,7 @@ class Watermarks {
 
   static constexpr Rank no_rank{end_of_time, UINT32_MAX};
 
+  void let_go(std::span<const Partition> partitions);
   void set(Partition partition, Instant watermark, bool idle);
 
   Instant watermark_ = start_of_time;
@@ -56,6 +63,8 @@ class Watermarks {
   std::map<std::string, Partition> by_name_;
   std::set<Rank> active_;
   std::vector<Partition> changed_;
+  std::set<std::string> backlog_;
+  std::vector<Partition> unused_;
 };
 
 }  // namespace weir

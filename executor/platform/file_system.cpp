@@ -20,6 +20,13 @@ UserError cannot_read(const fs::path& path, std::error_code error = {errno, std:
   return {ErrorCode::io, fmt::format("cannot read '{}': {}", path.string(), error.message())};
 }
 
+std::optional<FileStamp> stamp_of(const struct stat& status) {
+  if (!S_ISREG(status.st_mode)) return std::nullopt;
+  return FileStamp{{status.st_dev, status.st_ino},
+                   static_cast<uint64_t>(status.st_size),
+                   status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
+}
+
 class LocalFile final : public InputFile {
  public:
   LocalFile(int descriptor, fs::path path) : descriptor_(descriptor), path_(std::move(path)) {
@@ -34,6 +41,11 @@ class LocalFile final : public InputFile {
   ~LocalFile() override { close(descriptor_); }
 
   std::optional<uint64_t> size() const override { return size_; }
+
+  std::optional<FileStamp> stamp() const override {
+    struct stat status {};
+    return fstat(descriptor_, &status) == 0 ? stamp_of(status) : std::nullopt;
+  }
 
   size_t read(uint64_t offset, std::span<char> into) override {
     size_t total = 0;
@@ -105,6 +117,11 @@ class LocalFileSystem final : public FileSystem {
   std::unique_ptr<InputFile> standard_input() const override {
     return std::make_unique<LocalFile>(dup(STDIN_FILENO), "standard input");
   }
+
+  std::optional<FileStamp> stamp(const fs::path& path) const override {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 ? stamp_of(status) : std::nullopt;
+  }
 };
 
 /// Unlike `weakly_canonical`, also follows a link whose target does not exist yet, as creating a file would.
@@ -128,6 +145,24 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 }  // namespace
 
 std::shared_ptr<FileSystem> local_file_system() { return std::make_shared<LocalFileSystem>(); }
+
+std::unique_ptr<InputFile> spool(InputFile& pipe) {
+  const auto failure = [] {
+    return UserError(ErrorCode::io,
+                     "cannot keep the input in a temporary file: " + std::system_category().message(errno));
+  };
+  std::error_code ignored;
+  std::string path = fs::temp_directory_path(ignored) / "weir-XXXXXX";
+  const std::unique_ptr<FILE, int (*)(FILE*)> file(fdopen(mkostemp(path.data(), O_CLOEXEC), "w+"), std::fclose);
+  if (!file) throw failure();
+  unlink(path.c_str());
+  std::vector<char> block(size_t{1} << 20U);
+  while (const size_t count = pipe.read(static_cast<uint64_t>(std::ftell(file.get())), block)) {
+    if (std::fwrite(block.data(), 1, count, file.get()) != count) throw failure();
+  }
+  if (std::fflush(file.get()) != 0 || lseek(fileno(file.get()), 0, SEEK_SET) != 0) throw failure();
+  return std::make_unique<LocalFile>(dup(fileno(file.get())), path);
+}
 
 fs::path PathPolicy::resolve(const fs::path& path) const {
   fs::path absolute = base / path;

@@ -9,12 +9,23 @@
 
 namespace weir {
 
+/// Which file a path leads to, and whether it has changed.
+struct FileStamp {
+  std::pair<uint64_t, uint64_t> identity;
+  uint64_t size = 0;
+  int64_t modified_ns = 0;
+
+  bool operator==(const FileStamp&) const = default;
+};
+
 class InputFile {
  public:
   virtual ~InputFile() = default;
 
   /// Nothing for a pipe.
   virtual std::optional<uint64_t> size() const = 0;
+  /// As it is now. Nothing unless it is an ordinary file.
+  virtual std::optional<FileStamp> stamp() const { return std::nullopt; }
 
   /// Returns the bytes read, 0 at the end. A file with a size may be read by several threads at once.
   /// A pipe ignores `offset`, and gives what has arrived as soon as anything has.
@@ -31,9 +42,14 @@ class FileSystem {
 
   virtual std::unique_ptr<InputFile> open(const std::filesystem::path& path) const = 0;
   virtual std::unique_ptr<InputFile> standard_input() const = 0;
+  /// Nothing unless an ordinary file is there.
+  virtual std::optional<FileStamp> stamp(const std::filesystem::path& path) const = 0;
 };
 
 std::shared_ptr<FileSystem> local_file_system();
+
+/// Reads a pipe to its end, into a temporary file that has no name.
+std::unique_ptr<InputFile> spool(InputFile& pipe);
 
 /// Which paths SQL may name.
 struct PathPolicy {

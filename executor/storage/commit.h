@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/batch.h"
+#include "executor/connector/source.h"
 #include "planner/catalog.h"
 
 namespace weir {
@@ -12,6 +13,8 @@ struct PartitionState {
   std::string name;
   Instant watermark = start_of_time;
   bool idle = false;
+  /// It is then forgotten.
+  bool is_gone = false;
 
   bool operator==(const PartitionState&) const = default;
 };
@@ -57,6 +60,8 @@ struct StreamUpdate {
   uint64_t duplicates = 0;
   std::vector<RejectedRow> rejected;
   std::vector<Receipt> receipts;
+  /// Those that changed; an empty value erases.
+  SourceOffsets offsets{};
 };
 
 /// How much of the start of some input is no longer there.

@@ -41,10 +41,16 @@ Definition read_definition(ByteReader& in) { return {in.string(), in.string(), i
 void write(ByteWriter& out, const PartitionState& partition) {
   out.text(partition.name);
   out.fixed(partition.watermark);
-  out.flag(partition.idle);
+  out.fixed<uint8_t>(partition.is_gone ? 2 : partition.idle ? 1 : 0);
 }
 
-PartitionState read_partition(ByteReader& in) { return {in.string(), in.fixed<Instant>(), in.flag()}; }
+PartitionState read_partition(ByteReader& in) {
+  PartitionState partition{in.string(), in.fixed<Instant>()};
+  const auto state = in.fixed<uint8_t>();
+  partition.idle = state > 0;
+  partition.is_gone = state > 1;
+  return partition;
+}
 
 void write(ByteWriter& out, const RejectedRow& row) {
   out.fixed(row.line);
@@ -127,6 +133,10 @@ std::string encode_update(const StreamUpdate& update, Instant clock) {
   for (const Receipt& receipt : update.receipts) write(out, receipt);
   out.count(update.batches.size());
   for (const Batch& batch : update.batches) write_batch(out, batch);
+  for (const auto& [key, value] : update.offsets) {
+    out.text(key);
+    out.text(value);
+  }
   return out.take();
 }
 
@@ -146,7 +156,7 @@ std::pair<StreamUpdate, Instant> decode_update(std::string_view bytes, StreamId 
   for (Receipt& receipt : update.receipts) receipt = read_receipt(in);
   update.batches.resize(in.count());
   for (Batch& batch : update.batches) batch = read_batch(in, position);
-  in.expect_end();
+  while (!in.rest().empty()) update.offsets.insert({in.string(), in.string()});
   return {std::move(update), clock};
 }
 

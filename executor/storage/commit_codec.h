@@ -6,7 +6,7 @@
 /// The stored form of commits, which docs/storage.md describes. Decoding throws `DamagedRecord`.
 namespace weir {
 
-inline constexpr uint32_t log_format_version = 1;
+inline constexpr uint32_t log_format_version = 2;
 
 void write(ByteWriter& out, const Definition& definition);
 void write(ByteWriter& out, const PartitionState& partition);

@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// It rises with the versions of the log's updates and of state, which the records hold.
-constexpr uint32_t savepoint_format_version = 1;
+constexpr uint32_t savepoint_format_version = 2;
 constexpr std::string_view title = "Weir savepoint, format ";
 constexpr std::string_view manifest_name = "MANIFEST";
 constexpr std::string_view records_name = "records";
@@ -128,7 +128,7 @@ void check_savepoint(const fs::path& folder, rocksdb::Env* env) {
     throw files.failure(fmt::format("the file {} is damaged", manifest_name));
   uint32_t version = 0;
   std::from_chars(text.data() + title.size(), text.data() + text.size(), version);
-  if (version != savepoint_format_version) {
+  if (version == 0 || version > savepoint_format_version) {
     throw files.failure(fmt::format("it was written by a newer Weir, in format {}; this one knows {}", version,
                                     savepoint_format_version));
   }

@@ -48,7 +48,9 @@ std::string to_string(const SqlType& type) {
   if (!type.is(TypeKind::row)) return names.at(static_cast<size_t>(type.kind));
   std::vector<std::string> fields;
   fields.reserve(type.fields.size());
-  for (const Field& field : type.fields) fields.push_back(field.name + ' ' + to_string(field.type));
+  for (const Field& field : type.fields)
+    fields.push_back((is_plain_name(field.name) ? field.name : quoted_with('`', field.name)) + ' ' +
+                     to_string(field.type));
   return fmt::format("ROW<{}>", joined(fields, ", "));
 }
 

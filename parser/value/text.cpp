@@ -66,6 +66,14 @@ std::string quoted_with(char quote, std::string_view text) {
   return result += quote;
 }
 
+bool is_plain_name(std::string_view name) {
+  const auto is_plain = [](char c) {
+    return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z') ||
+           static_cast<unsigned char>(c) >= 0x80;
+  };
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain);
+}
+
 size_t count_code_points(std::string_view text) {
   return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_utf8_continuation));
 }
@@ -88,8 +96,12 @@ std::string printable(std::string_view text) {
     const auto lead = static_cast<unsigned char>(text[0]);
     const size_t size = utf8_sequence_size(text);
     const bool c1_control = size == 2 && lead == 0xC2 && static_cast<unsigned char>(text[1]) < 0xA0;
-    if (size != 0 && lead >= 0x20 && lead != 0x7F && !c1_control) {
-      result.append(text.substr(0, size));
+    // These turn round the text that follows them.
+    const std::string_view character = text.substr(0, size);
+    const bool reorders =
+        (character > "\u2029" && character < "\u202F") || (character > "\u2065" && character < "\u206A");
+    if (size != 0 && lead >= 0x20 && lead != 0x7F && !c1_control && !reorders) {
+      result.append(character);
       text.remove_prefix(size);
       continue;
     }

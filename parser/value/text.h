@@ -30,6 +30,9 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
 /// `text` between two `quote`s, with those inside doubled, as SQL and CSV quote.
 std::string quoted_with(char quote, std::string_view text);
 
+/// Whether it is letters, digits and underscores, and starts with no digit.
+bool is_plain_name(std::string_view name);
+
 size_t count_code_points(std::string_view text);
 
 /// The size of the valid UTF-8 sequence that `text` starts with, or 0.

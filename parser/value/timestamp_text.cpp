@@ -3,90 +3,12 @@
 #include <array>
 
 #include "parser/value/decimal.h"
-#include "parser/value/text.h"
+#include "parser/value/time_scanner.h"
 
 namespace weir {
 namespace {
 
 using namespace std::chrono;
-
-/// The value of `Count` digits, or a negative number if one of them is no digit.
-template <size_t Count>
-int digits_at(const char* text) {
-  int value = 0;
-  bool valid = true;
-  for (size_t i = 0; i < Count; ++i) {
-    valid &= is_digit(text[i]);
-    value = value * 10 + (text[i] - '0');
-  }
-  return valid ? value : -1;
-}
-
-/// Takes `Count` digits off the front of `text`; negative if they are not there.
-template <size_t Count>
-int take_digits(std::string_view& text) {
-  const int value = text.size() < Count ? -1 : digits_at<Count>(text.data());
-  if (value >= 0) text.remove_prefix(Count);
-  return value;
-}
-
-int take_one_or_two_digits(std::string_view& text) {
-  const int two = take_digits<2>(text);
-  return two >= 0 ? two : take_digits<1>(text);
-}
-
-bool take_any(std::string_view& text, std::string_view choices) {
-  if (text.empty() || choices.find(text[0]) == std::string_view::npos) return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-std::optional<local_days> make_date(int y, int m, int d) {
-  if ((y | m | d) < 0) return std::nullopt;
-  const year_month_day date{year{y}, month{static_cast<unsigned>(m)}, day{static_cast<unsigned>(d)}};
-  if (!date.ok()) return std::nullopt;
-  return local_days{date};
-}
-
-std::optional<local_days> take_date(std::string_view& text) {
-  const int y = take_digits<4>(text);
-  if (take_any(text, "-/")) {
-    const int m = take_one_or_two_digits(text);
-    return take_any(text, "-/") ? make_date(y, m, take_one_or_two_digits(text)) : std::nullopt;
-  }
-  // Bare digits would also be an epoch number, so the basic form needs its time.
-  const int m = take_digits<2>(text);
-  const int d = take_digits<2>(text);
-  return text.starts_with('T') ? make_date(y, m, d) : std::nullopt;
-}
-
-/// Takes one or more digits, keeping the first six.
-std::optional<Duration> take_fraction(std::string_view& text) {
-  static constexpr std::array<int64_t, 6> weights{100'000, 10'000, 1000, 100, 10, 1};
-  int64_t micros = 0;
-  size_t count = 0;
-  for (; count < text.size() && is_digit(text[count]); ++count) {
-    if (count < weights.size()) micros += (text[count] - '0') * weights[count];
-  }
-  text.remove_prefix(count);
-  return count == 0 ? std::nullopt : std::optional{Duration{micros}};
-}
-
-std::optional<Duration> take_time(std::string_view& text) {
-  const int h = take_one_or_two_digits(text);
-  const bool extended = take_any(text, ":");
-  const int m = take_digits<2>(text);
-  const bool has_seconds = extended ? take_any(text, ":") : !text.empty() && is_digit(text[0]);
-  const int s = has_seconds ? take_digits<2>(text) : 0;
-  const auto fraction = has_seconds && take_any(text, ".,") ? take_fraction(text) : Duration{};
-  if ((h | m | s) < 0 || m > 59 || s > 60 || !fraction) return std::nullopt;
-  const Duration time = hours{h} + minutes{m} + seconds{s} + *fraction;
-  return h < 24 || time == hours{24} ? std::optional{time} : std::nullopt;
-}
-
-std::optional<Instant> if_in_range(Instant instant) {
-  return is_timestamp(instant) ? std::optional{instant} : std::nullopt;
-}
 
 /// Writes the last `width` digits of `value`, and returns their end.
 char* write_padded(char* to, uint32_t value, int width) {
@@ -125,35 +47,19 @@ char* write_date(char* to, int64_t days) {
 }  // namespace
 
 std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone) {
-  const auto date = take_date(text);
-  if (!date) return std::nullopt;
-  LocalTime time = *date;
-  if (!text.empty()) {
-    const auto of_day = take_any(text, "Tt ") ? take_time(text) : std::nullopt;
-    if (!of_day) return std::nullopt;
-    time += *of_day;
-  }
-  if (text.empty()) return if_in_range(zone.to_instant(time));
-  take_any(text, " ");
-  const bool utc = same_name(text, "Z") || same_name(text, "UTC") || same_name(text, "GMT");
-  const auto offset = utc ? Duration{} : parse_utc_offset(text);
-  return offset ? if_in_range(Instant{time.time_since_epoch() - *offset}) : std::nullopt;
+  const std::optional<WrittenTime> written = read_written_time(text);
+  return written ? written->instant(zone) : std::nullopt;
 }
 
 std::optional<Duration> parse_utc_offset(std::string_view text) {
-  const int sign = text.starts_with('-') ? -1 : 1;
-  if (!take_any(text, "+-")) return std::nullopt;
-  const int h = take_digits<2>(text);
-  const int m = take_any(text, ":") || !text.empty() ? take_digits<2>(text) : 0;
-  const int s = take_any(text, ":") ? take_digits<2>(text) : 0;
-  if ((h | m | s) < 0 || h > 23 || m > 59 || s > 59 || !text.empty()) return std::nullopt;
-  return sign * (hours{h} + minutes{m} + seconds{s});
+  TimeScanner in(text);
+  const std::optional<Duration> offset = in.offset();
+  return in.at_end() ? offset : std::nullopt;
 }
 
 std::optional<int64_t> parse_date(std::string_view text) {
-  const auto date = take_date(text);
-  if (!date || !text.empty()) return std::nullopt;
-  return date->time_since_epoch().count();
+  const std::optional<WrittenTime> written = read_written_time(text);
+  return written && !written->has_time ? written->date() : std::nullopt;
 }
 
 std::optional<Instant> parse_epoch(std::string_view number, EpochUnit unit) {

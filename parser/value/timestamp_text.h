@@ -8,8 +8,7 @@
 
 namespace weir {
 
-/// Reads ISO 8601: a date, then optionally `T` or a space, a time with any fraction, and an offset.
-/// Text with no offset is read in `zone`.
+/// Reads what `read_written_time` does. Text with no offset is read in `zone`.
 std::optional<Instant> parse_timestamp(std::string_view text, const TimeZone& zone);
 
 /// Reads `+05`, `+0530` or `-05:30`.

@@ -6,6 +6,7 @@
 #include "client/subscription.h"
 #include "parser/parser.h"
 #include "server/cli/printer.h"
+#include "server/server_options.h"
 
 namespace weir {
 
@@ -22,6 +23,7 @@ struct ServeOptions {
   std::string listen = "127.0.0.1:7878";
   std::optional<std::string> init;
   std::vector<std::string> files;
+  ServerOptions server;
   /// With no data folder or paths yet.
   EngineOptions engine;
 };
@@ -52,11 +54,12 @@ inline constexpr const char* version_text = "weir " WEIR_VERSION;
 // Each throws a UserError or a client::Error if it fails.
 
 /// `-` is standard input. It reads one byte past the limit at most, and leaves the refusal to the parser.
-std::string read_script(const std::string& path, size_t limit = max_sql_bytes);
+std::string read_script(const std::string& path, size_t limit);
 
 void run_command(const RunOptions& options);
 void serve_command(const ServeOptions& options);
-void demo_command(const std::string& listen);
+/// It uses only the address and what is in `server`.
+void demo_command(const ServeOptions& given);
 void shell_command(const ShellOptions& options);
 void send_command(const SendOptions& options);
 void watch_command(const WatchOptions& options);

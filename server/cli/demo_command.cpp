@@ -57,16 +57,16 @@ struct FolderRemover {
 
 }  // namespace
 
-void demo_command(const std::string& listen) {
+void demo_command(const ServeOptions& given) {
   std::string folder = std::filesystem::temp_directory_path() / "weir-demo-XXXXXX";
   const std::unique_ptr<const char, FolderRemover> made(mkdtemp(folder.data()));
   if (!made)
     throw UserError(ErrorCode::io, "cannot make a temporary folder: " + std::generic_category().message(errno));
-  const ServeOptions options{folder + "/data", listen, std::nullopt, {".", folder}, {}};
+  const ServeOptions options{folder + "/data", given.listen, std::nullopt, {".", folder}, given.server, {}};
   const std::string database = quoted_with('\'', folder + "/ads.db");
   serve(options, fmt::format(fmt::runtime(demo_script), database), [&](const std::string& url) {
     const client::Screen screen = client::Screen::of(stdout);
-    const std::string flag = listen == ServeOptions{}.listen ? "" : " --url " + url;
+    const std::string flag = given.listen == ServeOptions{}.listen ? "" : " --url " + url;
     client::print(
         fmt::format("\nAd clicks are being generated. Open the dashboard at {}\n\n"
                     "Or, in another terminal:\n  weir watch clicks_by_campaign{}\n  weir shell{}\n\n"

@@ -14,13 +14,16 @@
 namespace weir {
 namespace {
 
+constexpr size_t gibibyte = size_t{1} << 30U;
+
 template <class Number>
-void add_size_option(CLI::App& command, const std::string& name, Number& bytes, const std::string& description) {
+CLI::Option* add_size_option(CLI::App& command, const std::string& name, Number& bytes,
+                             const std::string& description) {
   const auto set = [name, &bytes](const std::string& text) {
     bytes = parse_size(text).value_or(0);
     if (bytes == 0) throw CLI::ValidationError(name, "it must be a size such as 512MiB or 4GiB");
   };
-  command.add_option_function<std::string>(name, set, description)->type_name("SIZE");
+  return command.add_option_function<std::string>(name, set, description)->type_name("SIZE");
 }
 
 CLI::Option* add_duration_option(CLI::App& command, const std::string& name, Duration& duration,
@@ -50,9 +53,67 @@ void add_engine_options(CLI::App& command, EngineOptions& options) {
                   "A view with more state and rows than this stops (default: 32GiB)");
 }
 
-void add_listen_option(CLI::App& command, std::string& listen) {
-  command.add_option("--listen", listen, "A loopback address; port 0 picks a free one (default: 127.0.0.1:7878)")
+void add_count_option(CLI::App& command, const std::string& name, size_t& count, size_t most,
+                      const std::string& description) {
+  command.add_option(name, count, fmt::format("{} (default: {})", description, count))
+      ->check(CLI::Range(size_t{1}, most).description(""))
+      ->type_name("N")
+      ->group("Limits");
+}
+
+void add_size_limit(CLI::App& command, const std::string& name, size_t& bytes, size_t most,
+                    const std::string& description) {
+  const auto fits = [most](const std::string& text) {
+    return parse_size(text) > most ? "it can be at most " + size_text(most) : "";
+  };
+  add_size_option(command, name, bytes, fmt::format("{} (default: {})", description, size_text(bytes)))
+      ->check(fits)
+      ->group("Limits");
+}
+
+void add_limit_options(CLI::App& command, Limits& limits) {
+  add_size_limit(command, "--max-sql-size", limits.sql_bytes, gibibyte, "Of one script");
+  add_count_option(command, "--max-sql-nesting", limits.sql_nesting, Limits::most_nesting, "Levels of SQL");
+  add_count_option(command, "--max-json-nesting", limits.json_nesting, Limits::most_nesting, "Levels of a row of JSON");
+  add_size_limit(command, "--max-row-size", limits.row_bytes, gibibyte, "Of one row's text");
+  add_count_option(command, "--max-windows-per-row", limits.windows_per_row, INT32_MAX,
+                   "A window's size over its slide");
+}
+
+void add_server_limit_options(CLI::App& command, ServeOptions& options) {
+  Limits& limits = options.engine.limits;
+  ServerOptions& server = options.server;
+  add_size_limit(command, "--max-body-size", limits.body_bytes, gibibyte, "Of one request's rows, unpacked");
+  add_size_limit(command, "--max-message-size", server.message_bytes, gibibyte, "Of one WebSocket message");
+  add_size_limit(command, "--max-subscriber-queue", limits.subscriber_queue_bytes, 1024 * gibibyte,
+                 "A subscriber that is further behind gets a reset");
+  add_size_limit(command, "--max-in-flight", server.bytes_in_flight, 1024 * gibibyte,
+                 "Of all requests that are under way");
+  add_count_option(command, "--max-connections", server.connections, INT32_MAX, "Open at once");
+  const auto is_sensible = [](const std::string& text) {
+    return parse_duration(text) == Duration{} || parse_duration(text) > std::chrono::days{1}
+               ? "it must be positive, and at most a day"
+               : "";
+  };
+  add_duration_option(command, "--timeout", server.timeout, "For a client that is silent or slow (default: 75s)")
+      ->check(is_sensible)
+      ->group("Limits");
+}
+
+/// Tokens are in the environment, since a flag would show them to every user of the machine.
+std::string token_in(const char* variable) {
+  const char* token = std::getenv(variable);
+  return token != nullptr ? token : "";
+}
+
+void add_access_options(CLI::App& command, ServeOptions& options) {
+  command
+      .add_option("--listen", options.listen,
+                  "Any but a loopback address needs WEIR_TOKEN; port 0 picks a free one (default: 127.0.0.1:7878)")
       ->type_name("HOST:PORT");
+  command.add_option("--allow-origin", options.server.origins, "A site whose pages may use the server; repeatable")
+      ->type_name("URL");
+  options.server.tokens = {token_in("WEIR_TOKEN"), token_in("WEIR_READ_TOKEN"), token_in("WEIR_INGEST_TOKEN")};
 }
 
 void add_run_command(CLI::App& app, RunOptions& options) {
@@ -62,15 +123,17 @@ void add_run_command(CLI::App& app, RunOptions& options) {
   run.add_option_function<std::string>(
          "--format",
          [&options](const std::string& name) {
-           options.format = name == "csv"    ? OutputFormat::csv
-                            : name == "json" ? OutputFormat::json
-                                             : OutputFormat::table;
+           options.format = name == "csv"     ? OutputFormat::csv
+                            : name == "excel" ? OutputFormat::excel
+                            : name == "json"  ? OutputFormat::json
+                                              : OutputFormat::table;
          },
          "How to print rows (default: table)")
-      ->check(CLI::IsMember({"table", "csv", "json"}))
+      ->check(CLI::IsMember({"table", "csv", "json", "excel"}))
       ->type_name("");
   run.add_flag("--changelog", options.changelog, "Print every change as a line of JSON, in place of the final rows");
   add_engine_options(run, options.engine);
+  add_limit_options(run, options.engine.limits);
   run.footer("Example:\n  weir run schema.sql -c 'SELECT * FROM spend' --format csv");
   run.callback([&options] { run_command(options); });
 }
@@ -78,7 +141,7 @@ void add_run_command(CLI::App& app, RunOptions& options) {
 void add_serve_command(CLI::App& app, ServeOptions& options) {
   CLI::App& serve = *app.add_subcommand("serve", "Start a server for HTTP and WebSocket clients");
   serve.add_option("--data", options.data, "The data folder (default: ./weir-data)")->type_name("DIR");
-  add_listen_option(serve, options.listen);
+  add_access_options(serve, options);
   serve
       .add_option("--files", options.files,
                   "A folder whose files SQL may name; repeatable (default: the current folder)")
@@ -98,15 +161,19 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
   add_duration_option(serve, "--savepoint-interval", options.engine.savepoint_interval,
                       "How often to take one (default: 1h)")
       ->needs(savepoints);
-  serve.footer("Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
+  add_limit_options(serve, options.engine.limits);
+  add_server_limit_options(serve, options);
+  serve.footer(
+      "With WEIR_TOKEN set, clients need it, or WEIR_READ_TOKEN to read, or WEIR_INGEST_TOKEN to send rows.\n\n"
+      "Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
   serve.callback([&options] { serve_command(options); });
 }
 
-void add_demo_command(CLI::App& app, std::string& listen) {
+void add_demo_command(CLI::App& app, ServeOptions& options) {
   CLI::App& demo = *app.add_subcommand("demo", "Start a server with generated ad clicks and a live dashboard");
-  add_listen_option(demo, listen);
+  add_access_options(demo, options);
   demo.footer("Example:\n  weir demo --listen 127.0.0.1:8080");
-  demo.callback([&listen] { demo_command(listen); });
+  demo.callback([&options] { demo_command(options); });
 }
 
 CLI::App& add_client_command(CLI::App& app, const std::string& name, const std::string& description,
@@ -115,8 +182,7 @@ CLI::App& add_client_command(CLI::App& app, const std::string& name, const std::
   command.add_option("--url", server.url, "The server (default: http://127.0.0.1:7878)")
       ->envname("WEIR_URL")
       ->type_name("URL");
-  // A flag would show it to every user of the machine.
-  if (const char* token = std::getenv("WEIR_TOKEN")) server.token = token;
+  server.token = token_in("WEIR_TOKEN");
   return command;
 }
 
@@ -125,7 +191,7 @@ void add_shell_command(CLI::App& app, ShellOptions& options) {
       add_client_command(app, "shell", "Type SQL to a server, or run it from -c or standard input", options.server);
   add_text_option(shell, "-c,--command", options.sql, "SQL to run, in place of reading it")->type_name("SQL");
   shell.add_option("--format", options.format, "How to print rows (default: table)")
-      ->check(CLI::IsMember({"table", "record", "csv", "json"}))
+      ->check(CLI::IsMember({"table", "record", "csv", "json", "excel"}))
       ->type_name("");
   shell.footer("Example:\n  weir shell -c 'SELECT * FROM sys.views' --format record");
   shell.callback([&options] { shell_command(options); });
@@ -188,7 +254,7 @@ void run_program(int argc, char** argv) {
   add_shell_command(app, shell);
   add_send_command(app, send);
   add_watch_command(app, watch);
-  add_demo_command(app, serve.listen);
+  add_demo_command(app, serve);
   app.footer("Example:\n  weir demo\n\nweir COMMAND --help tells more.");
   try {
     app.parse(argc, argv);

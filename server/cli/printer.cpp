@@ -20,11 +20,14 @@ void Printer::begin(const ResultHeader& header) {
   writer_ = std::make_unique<RowWriter>(header.columns, header.zone);
   if (header.columns.empty()) return;
   if (format_ == OutputFormat::csv) print(writer_->csv_header() + '\n');
-  if (format_ != OutputFormat::table) return;
+  if (format_ != OutputFormat::table && format_ != OutputFormat::excel) return;
   std::vector<client::Table::Heading> headings;
   for (const Field& column : header.columns) headings.push_back({column.name, column.type.is_numeric()});
+  const bool is_first = !std::exchange(has_printed_, true);
+  if (format_ == OutputFormat::excel)
+    return print(sheet_.emplace(std::move(headings), client::Sheet::Use::spreadsheet).header(is_first));
   table_ = std::make_unique<client::Table>(std::move(headings), client::Screen::of(stdout));
-  if (std::exchange(has_printed_table_, true)) print("\n");
+  if (!is_first) print("\n");
 }
 
 void Printer::print_lines(std::span<const Batch> batches, RowWriter::Append append, TaskRunner& pool) {
@@ -37,22 +40,30 @@ void Printer::print_lines(std::span<const Batch> batches, RowWriter::Append appe
   }
 }
 
+std::vector<client::Table::Cell> Printer::cells_of(const Batch& batch, Row row) const {
+  std::vector<client::Table::Cell> cells(header_.columns.size());
+  for (size_t column = 0; column < cells.size(); ++column) {
+    if (std::string text; writer_->append_value(text, batch, row, column)) cells[column] = std::move(text);
+  }
+  return cells;
+}
+
+void Printer::add_to_sheet(const Batch& batch) {
+  std::string lines;
+  for (const Row row : batch.rows()) lines += sheet_->line(cells_of(batch, row));
+  print(lines);
+}
+
 void Printer::add_to_table(const Batch& batch) {
   constexpr size_t rows_to_measure = 10'000;
-  for (const Row row : batch.rows()) {
-    std::vector<client::Table::Cell> cells(header_.columns.size());
-    for (size_t column = 0; column < cells.size(); ++column) {
-      if (std::string text; writer_->append_value(text, batch, row, column)) cells[column] = std::move(text);
-    }
-    table_->add_row(std::move(cells));
-  }
+  for (const Row row : batch.rows()) table_->add_row(cells_of(batch, row));
   if (header_.trickles || table_->waiting_rows() >= rows_to_measure) print(table_->take_text());
 }
 
 void Printer::rows(std::span<const Batch> batches, TaskRunner& pool) {
-  if (!table_)
+  if (!table_ && !sheet_)
     return print_lines(batches, format_ == OutputFormat::csv ? &RowWriter::append_csv : &RowWriter::append_json, pool);
-  for (const Batch& batch : batches) add_to_table(batch);
+  for (const Batch& batch : batches) sheet_ ? add_to_sheet(batch) : add_to_table(batch);
 }
 
 void Printer::changes(const ChangeSet& changes, TaskRunner& pool) {

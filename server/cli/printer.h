@@ -1,13 +1,13 @@
 #pragma once
 
 #include "client/terminal/progress_bar.h"
-#include "client/terminal/table.h"
+#include "client/terminal/sheet.h"
 #include "executor/engine/requests.h"
 #include "executor/format/row_writer.h"
 
 namespace weir {
 
-enum class OutputFormat : uint8_t { table, csv, json };
+enum class OutputFormat : uint8_t { table, csv, json, excel };
 
 /// Prints results to standard output as they come, and notices to standard error.
 class Printer final : public ResultReceiver {
@@ -28,14 +28,17 @@ class Printer final : public ResultReceiver {
  private:
   void print(std::string_view text);
   void print_lines(std::span<const Batch> batches, RowWriter::Append append, TaskRunner& pool);
+  std::vector<client::Table::Cell> cells_of(const Batch& batch, Row row) const;
   void add_to_table(const Batch& batch);
+  void add_to_sheet(const Batch& batch);
 
   OutputFormat format_;
   client::ProgressBar& progress_;
   ResultHeader header_;
   std::unique_ptr<RowWriter> writer_;
   std::unique_ptr<client::Table> table_;
-  bool has_printed_table_ = false;
+  std::optional<client::Sheet> sheet_;
+  bool has_printed_ = false;
   std::exception_ptr output_failure_;
   std::vector<std::string> notices_;
 };

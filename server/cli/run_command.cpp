@@ -17,7 +17,8 @@ std::vector<NamedScript> scripts_of(const RunOptions& options) {
   std::vector<NamedScript> scripts;
   scripts.reserve(options.files.size() + 1);
   for (const std::string& path : options.files)
-    scripts.push_back({options.files.size() > 1 || options.sql ? path : "", read_script(path)});
+    scripts.push_back(
+        {options.files.size() > 1 || options.sql ? path : "", read_script(path, options.engine.limits.sql_bytes)});
   if (options.sql) scripts.push_back({"", *options.sql});
   if (scripts.empty()) throw UserError(ErrorCode::invalid, "weir run needs a FILE.sql or -c SQL");
   return scripts;

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "executor/dataflow/worker_pool.h"
+#include "executor/format/unpacking.h"
 #include "parser/value/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/watched_files.h"
 
 namespace weir {
 namespace {
@@ -10,8 +12,13 @@ namespace {
 constexpr size_t batch_bytes = size_t{4} << 20U;
 
 /// For finding where rows end. Judging their values is left to the server.
-InputSchema schema_of(const std::vector<client::Column>& columns) {
+InputSchema schema_of(const std::vector<client::Column>& columns, const std::map<std::string, std::string>& options) {
   InputSchema schema;
+  std::vector<ast::Option> given;
+  given.reserve(options.size());
+  for (const auto& [key, value] : options) given.push_back({{key, {}}, {value, {}}});
+  schema.rules = bind_text_rules({std::move(given), {}});
+  schema.limits.row_bytes = schema.limits.body_bytes / 2;
   for (const client::Column& column : columns) {
     const std::vector<ast::Statement> parsed = parse_script(fmt::format("CREATE STREAM s (c {})", column.type));
     schema.fields.push_back(
@@ -27,7 +34,8 @@ InputSchema schema_of(const std::vector<client::Column>& columns) {
 class Sender {
  public:
   explicit Sender(const SendOptions& options) : options_(options), client_(options.server) {
-    schema_ = schema_of(client_.input_columns(options.stream, patient_sending()));
+    schema_ = schema_of(client_.input_columns(options.stream, patient_sending()),
+                        client_.input_options(options.stream, patient_sending()));
   }
 
   void send_all() {
@@ -46,7 +54,9 @@ class Sender {
     for (const std::filesystem::path& path : paths) {
       const std::string name = path == "-" ? "standard input" : fmt::format("'{}'", path.string());
       try {
-        send_input(*(path == "-" ? files->standard_input() : files->open(path)));
+        send_input(*unpack(watched(path == "-" ? files->standard_input() : files->open(path), progress_),
+                           schema_.rules.encoding, path)
+                        .file);
       } catch (const client::Error& error) {
         throw stopped(name, error.what(), error.may_pass());
       } catch (const UserError& error) {
@@ -90,7 +100,6 @@ class Sender {
         send_part(part);
         next_line_ = part.text.ends_with('\n') ? std::optional{decoder.lines() + 1} : std::nullopt;
       }
-      progress_.advance(count);
       buffer = std::string(text);
     }
   }
@@ -104,7 +113,12 @@ class Sender {
 
   void send_part(const TextDecoder::Part& part) {
     client::SendOptions how = patient_sending();
-    how.content_type = part.options.format == TextOptions::Format::json ? "application/json" : "text/csv";
+    const auto [format, mark] = std::pair{part.options.format, part.options.decimal_mark};
+    how.content_type = format == TextFormat::json  ? "application/json"
+                       : format == TextFormat::csv ? "text/csv"
+                                                   : "text/plain";
+    how.content_type += "; charset=utf-8";
+    how.decimal_separator = mark == DecimalMark::point ? "." : mark == DecimalMark::comma ? "," : "";
     how.partition = options_.partition;
     how.first_line = part.options.first_line;
     const client::Receipt receipt = client_.send(options_.stream, part.text, how);

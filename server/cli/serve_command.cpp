@@ -36,7 +36,7 @@ void serve(const ServeOptions& options, const std::string& init, const std::func
   EngineOptions engine = options.engine;
   engine.data_folder = data;
   engine.paths = std::move(paths);
-  Server server(options.listen, std::move(engine));
+  Server server(options.listen, std::move(engine), options.server);
   if (!init.empty()) run_init(server.engine(), init, options.init.value_or("the script"));
   server.stop_on_signals();
   client::print("listening on " + server.url() + '\n');
@@ -46,10 +46,11 @@ void serve(const ServeOptions& options, const std::string& init, const std::func
 }
 
 void serve_command(const ServeOptions& options) {
-  serve(options, options.init ? read_script(*options.init) : "", [&](const std::string& url) {
-    spdlog::info("the data folder is {}, and the console is at {}/",
-                 printable(std::filesystem::absolute(options.data).lexically_normal().string()), url);
-  });
+  serve(options, options.init ? read_script(*options.init, options.engine.limits.sql_bytes) : "",
+        [&](const std::string& url) {
+          spdlog::info("the data folder is {}, and the console is at {}/",
+                       printable(std::filesystem::absolute(options.data).lexically_normal().string()), url);
+        });
 }
 
 }  // namespace weir

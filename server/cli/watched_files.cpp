@@ -11,6 +11,7 @@ class WatchedFile final : public InputFile {
       : file_(std::move(file)), progress_(progress) {}
 
   std::optional<uint64_t> size() const override { return file_->size(); }
+  std::optional<FileStamp> stamp() const override { return file_->stamp(); }
 
   size_t read(uint64_t offset, std::span<char> into) override {
     const size_t count = file_->read(offset, into);
@@ -42,6 +43,8 @@ class WatchedFiles final : public FileSystem {
     return std::make_unique<WatchedFile>(files_->open(path), progress_);
   }
 
+  std::optional<FileStamp> stamp(const fs::path& path) const override { return files_->stamp(path); }
+
   /// A pipe may be silent for long, or be the keyboard, so it gets no bar.
   std::unique_ptr<InputFile> standard_input() const override {
     std::unique_ptr<InputFile> file = files_->standard_input();
@@ -56,6 +59,10 @@ class WatchedFiles final : public FileSystem {
 };
 
 }  // namespace
+
+std::unique_ptr<InputFile> watched(std::unique_ptr<InputFile> file, client::ProgressBar& progress) {
+  return std::make_unique<WatchedFile>(std::move(file), progress);
+}
 
 std::shared_ptr<FileSystem> watched_files(client::ProgressBar& progress) {
   return std::make_shared<WatchedFiles>(progress);

@@ -1,7 +1,8 @@
 """Times queries over files of generated ad clicks, beside DuckDB and Flink where ../shared/peers has them.
 
-Usage: files.py BUILD_FOLDER peers|csv|ingest|threads|rows|hop
+Usage: files.py BUILD_FOLDER peers|csv|ad-hoc|scaling|ingest|threads|rows|hop
 """
+import json
 import os
 import statistics
 import subprocess
@@ -74,6 +75,45 @@ def measure_csv(folder: Path) -> None:
     print(f"CSV: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
 
 
+def measure_ad_hoc(folder: Path) -> None:
+    for form in ("csv", "json"):
+        path = generate(folder, form)
+        query = f"SELECT country, COUNT(*), SUM(cost), MAX(ts) FROM '{path}' GROUP BY country"
+        ours, *theirs = in_turns([BUILD / "weir", "run", "-c", query], *[[PEERS / "duckdb", "-c", query]] * has_peers())
+        print(f"{form}, nothing declared: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
+        path.unlink()
+
+
+def scaled_script(folder: Path, kind: str, size: int) -> Path:
+    """Writes a script, and the files that it reads, with `size` of one kind of thing."""
+    folder = folder / f"{kind}-{size}"
+    (folder / "in").mkdir(parents=True)
+    query = f"SELECT * FROM '{folder}/in'"
+    if kind == "CSV columns":
+        (folder / "in/a").write_text(",".join(f"c{i}" for i in range(size)) + "\n" + (",".join(map(str, range(size))) + "\n") * 1000)
+    elif kind == "JSON keys":
+        (folder / "in/a").write_text((json.dumps({f"c{i}": i for i in range(size)}) + "\n") * 1000)
+    elif kind == "bytes a row":
+        (folder / "in/a").write_text((json.dumps({"text": "x" * size}) + "\n") * 100)
+    elif kind == "files":
+        for i in range(size):
+            (folder / f"in/{i}").write_text("n\n" + f"{i}\n" * 100)
+    elif kind == "values of IN":
+        (folder / "in/a").write_text("n\n" + "\n".join(map(str, range(100_000))))
+        query += f" WHERE n IN ({', '.join(map(str, range(0, 2 * size, 2)))})"
+    else:
+        query = "CREATE STREAM s (n INT, t STRING); INSERT INTO s VALUES " + ", ".join(f"({i}, 'x')" for i in range(size))
+    (folder / "query.sql").write_text(query)
+    return folder / "query.sql"
+
+
+def measure_scaling(folder: Path) -> None:
+    usual = {"CSV columns": 1000, "JSON keys": 1000, "bytes a row": 300_000, "files": 1000, "values of IN": 20_000, "rows of VALUES": 20_000}
+    for kind, size in usual.items():
+        few, many = in_turns(*([BUILD / "weir", "run", "--format", "csv", scaled_script(folder, kind, n)] for n in (size, 10 * size)))
+        print(f"{size} {kind}: {few[0]:.2f} s, {few[1]} MiB; ten times as many: {many[0] / few[0]:.1f}x the time, {many[1] / few[1]:.1f}x the memory")
+
+
 def measure_ingest(folder: Path) -> None:
     *lines, rate = subprocess.run([BUILD / "tests/weir_load", "ingest", BUILD / "weir"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     print(*lines, sep="\n")
@@ -105,5 +145,5 @@ def measure_hop(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"peers": measure_peers, "csv": measure_csv, "ingest": measure_ingest, "threads": measure_threads,
+        {"peers": measure_peers, "csv": measure_csv, "ad-hoc": measure_ad_hoc, "scaling": measure_scaling, "ingest": measure_ingest, "threads": measure_threads,
          "rows": measure_rows, "hop": measure_hop}[sys.argv[2]](Path(scratch))

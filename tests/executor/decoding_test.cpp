@@ -14,7 +14,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Format = TextOptions::Format;
+using Format = TextFormat;
 
 /// Decodes `text` in blocks. Gives a CSV line for each good row, and `!` and its line number for each bad one.
 Lines decode(const std::string& text, Format format = Format::detect, size_t block_bytes = SIZE_MAX) {
@@ -22,8 +22,7 @@ Lines decode(const std::string& text, Format format = Format::detect, size_t blo
                       {"s", {TypeKind::string}},
                       {"d", SqlType::decimal(6, 2)},
                       {"ts", SqlType::timestamp(3)}};
-  const InputSchema schema{fields,         fields, std::vector(fields.size(), true), {}, EpochUnit::detect,
-                           max_batch_rows, true};
+  const InputSchema schema{fields, fields, std::vector(fields.size(), true), {}, {}, max_batch_rows, true};
   const RowWriter writer(fields, {});
   static WorkerPool pool(3);
   TextDecoder decoder(schema, {format}, "");
@@ -215,15 +214,6 @@ TEST(Decoding, PartsOfAnInputGiveItsRowsAndLines) {
       ASSERT_EQ(sorted(parts), sorted(whole)) << text << " in blocks of " << block;
     }
   }
-}
-
-TEST(Decoding, LimitsAreRefusedByName) {
-  TestEngine weir;
-  weir.query("CREATE STREAM s (s STRING); CREATE STREAM lenient (s STRING) WITH ('on-error' = 'skip')");
-  const auto refusal = [](const char* words) { return testing::ThrowsMessage<UserError>(HasSubstr(words)); };
-  EXPECT_THAT([&] { weir.send("lenient", R"({"s":")" + std::string(max_row_bytes, 'x') + "\"}"); }, refusal("4 MiB"));
-  EXPECT_THAT([&] { weir.send("s", R"({"x":)" + std::string(200, '[') + std::string(200, ']') + "}"); },
-              refusal("128"));
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ TEST(HeldRows, AQueryReadsAllOfItsCutWhateverIsTrimmedMeanwhile) {
 
 TEST(HeldRows, AViewThatIsACapBehindHoldsUpIngestByName) {
   const auto entry = bind_entry({"CREATE STREAM s (v BIGINT) WITH ('retention.bytes' = '16')", "UTC", ""}, Catalog({}));
-  Stream stream(std::make_shared<const StreamRules>(entry, Source{}, 1), StreamId{1}, 1, {});
+  Stream stream(std::make_shared<const StreamRules>(entry, Source{}, 1, Limits{}), StreamId{1}, 1, {});
   LogHolds holds;
   auto hold = holds.hold(stream, LogPosition{1}, "the view \"slow\"");
   const auto reader = holds.hold(stream, LogPosition{2});

@@ -118,3 +118,17 @@ test("the manual's example prints what the page shows", async (t) => {
     output,
   );
 });
+
+test("a token is sent with requests and subscriptions, and a wrong one is not tried again", async (t) => {
+  const server = await serve(t, "serve", { WEIR_TOKEN: "owner" });
+  const [right, wrong] = ["owner", "other"].map(
+    (token) => new Weir(server.url, { token, WebSocket: globalThis.WebSocket ?? tool("ws") }),
+  );
+  t.after(() => [right, wrong].forEach((weir) => weir.close()));
+  await right.query("CREATE STREAM s (k STRING, total INT)");
+  await right.send("s", new Blob(["a,1"]));
+  await shows(right.subscribe("s"), [["a", 1]]);
+  await assert.rejects(wrong.send("s", "b,2"), { code: "unauthorized" });
+  const refused = wrong.subscribe("s");
+  await eventually(() => assert.deepEqual([refused.status, refused.error?.code], ["failed", "unauthorized"]));
+});

@@ -211,3 +211,41 @@ test("the demo's dashboard and the example page draw its clicks", async (t) => {
   await campaigns(example);
   await example.finish();
 });
+
+test("a dropped file is proposed as a stream, and loaded", async (t) => {
+  const { server, page } = await setUp(t, "");
+  await page.getByRole("link", { name: "takings" }).first().waitFor();
+  await page.evaluate(() => {
+    const dataTransfer = new DataTransfer();
+    const text = "Join;<b>price</b>;paid\na;1,5;2025-06-01 12:00\nb;2,25;2025-06-01 12:01\n";
+    dataTransfer.items.add(new File([text], "June Sales.csv"));
+    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+  });
+  await page.locator(".CodeMirror").getByText("june_sales").waitFor();
+  await page.getByRole("button", { name: "Create and load" }).click();
+  await page.getByText("2 rows stored in june_sales").waitFor();
+  assert.deepEqual(await server.sql("SELECT MAX(`Join`) AS last, SUM(`<b>price</b>`) AS total FROM june_sales"), [
+    { last: "b", total: 3.75 },
+  ]);
+  await page.getByRole("link", { name: "Query it" }).click();
+  await page.getByRole("columnheader", { name: "<b>price</b>" }).waitFor();
+  await page.finish();
+});
+
+test("a server with tokens asks for one, and a read token sees live rows", async (t) => {
+  const server = await serve(t, "serve", { WEIR_TOKEN: "owner", WEIR_READ_TOKEN: "reader" });
+  await server.sql(
+    "CREATE STREAM s (k STRING); CREATE MATERIALIZED VIEW v AS SELECT k, COUNT(*) AS n FROM s GROUP BY k",
+  );
+  const page = await open(t, browser, `${server.url}/#/object?name=v`);
+  page.tolerates = /401|403/;
+  for (const token of ["wrong", "reader"]) {
+    if (token === "reader") await page.getByText("did not accept that token").waitFor();
+    await page.getByLabel("Token", { exact: true }).fill(token);
+    await page.getByRole("button", { name: "Sign in" }).click();
+  }
+  await server.sql("INSERT INTO s VALUES ('seen')");
+  await page.getByRole("cell", { name: "seen" }).first().waitFor();
+  assert.doesNotMatch(page.url(), /reader/);
+  await page.finish();
+});

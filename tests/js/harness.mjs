@@ -13,7 +13,7 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const tool = createRequire(join(ROOT, ".tools/package.json"));
 export const PATIENCE = 60_000;
 
-export async function serve(test, command = "serve") {
+export async function serve(test, command = "serve", variables = {}) {
   const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
   let child;
   const server = {
@@ -22,6 +22,7 @@ export async function serve(test, command = "serve") {
       const flags = ["--listen", server.url.slice("http://".length)];
       child = spawn(process.env.WEIR ?? join(ROOT, "build/weir"), [command, ...flags], {
         cwd: folder,
+        env: { ...process.env, ...variables },
         stdio: ["ignore", "pipe", "ignore"],
       });
       server.url = (await once(createInterface(child.stdout), "line"))[0].replace("listening on ", "");
@@ -30,7 +31,8 @@ export async function serve(test, command = "serve") {
       if (child.kill(signal)) await once(child, "exit");
     },
     async sql(body) {
-      const reply = await (await fetch(`${server.url}/v1/sql`, { method: "POST", body })).json();
+      const headers = { Authorization: `Bearer ${variables.WEIR_TOKEN}` };
+      const reply = await (await fetch(`${server.url}/v1/sql`, { method: "POST", body, headers })).json();
       if (reply.error) throw new Error(reply.error.message);
       return reply.results.at(-1).rows;
     },

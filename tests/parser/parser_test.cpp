@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 std::string error_in(const std::string& script) {
   try {
-    parse_script(script);
+    parse_script(script, Limits{});
     return "no error";
   } catch (UserError& error) {
     error.locate(script);
@@ -56,7 +56,14 @@ TEST(Parser, LongListsAreNotNesting) {
 }
 
 TEST(Parser, TextPastTheLimitIsRefused) {
-  EXPECT_THAT(error_in(std::string(max_sql_bytes + 1, ' ')), HasSubstr("4 MiB"));
+  EXPECT_THAT(error_in(std::string(Limits{}.sql_bytes + 1, ' ')), HasSubstr("4 MiB"));
+}
+
+TEST(Parser, SecretsAreMaskedInOptionsAlone) {
+  EXPECT_EQ(without_secrets("CREATE SINK k AS SELECT 'password' WITH ('sasl.Password' = 'it''s', 'path' = 'a.db', "
+                            "'url' = 'http://me:p@ss@db.example/x?key=1')"),
+            "CREATE SINK k AS SELECT 'password' WITH ('sasl.Password' = '***', 'path' = 'a.db', "
+            "'url' = 'http://me:***@db.example/x?***')");
 }
 
 TEST(Parser, DamagedScriptsGetErrorsWithAPlace) {

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "parser/parser.h"
+#include "tests/server/refusal.h"
 #include "tests/support/test_server.h"
 
 namespace weir::test {
@@ -10,12 +11,6 @@ namespace {
 namespace json = boost::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-MATCHER_P2(IsRefusal, status, words, "") {
-  *result_listener << arg.status << ' ' << arg.body;
-  return arg.status == static_cast<unsigned>(status) &&
-         json::parse(arg.body).at("error").at("message").as_string().find(words) != json::string::npos;
-}
 
 class Http : public testing::Test {
  protected:
@@ -128,7 +123,7 @@ TEST_F(Http, WrongRequestsAreRefusedByName) {
   EXPECT_THAT(server.request("GET", "/v1/sql"), IsRefusal(405, "POST"));
   EXPECT_THAT(server.request("GET", "/v1/ws"), IsRefusal(426, "WebSocket"));
   EXPECT_THAT(server.request("GET", "/nothing"), IsRefusal(404, "/v1/sql"));
-  EXPECT_THAT(server.request("POST", "/v1/sql", std::string(max_sql_bytes + 1, ' ')), IsRefusal(413, "4 MiB"));
+  EXPECT_THAT(server.request("POST", "/v1/sql", std::string(Limits{}.sql_bytes + 1, ' ')), IsRefusal(413, "4 MiB"));
   EXPECT_EQ(server.request("GET", "/healthz").status, 200U);
 }
 

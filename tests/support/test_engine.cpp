@@ -44,6 +44,7 @@ EngineOptions Rig::options(const TempFolder& folder, std::shared_ptr<const Clock
           .memory_bytes = memory_bytes,
           .checkpoint_interval = forever,
           .checkpoints_on_closing = false,
+          .limits = limits,
           .paths = {folder.path(), {folder.path()}, {folder / "data"}},
           .clock = std::move(clock),
           .disk = disk};
@@ -63,6 +64,11 @@ void TestEngine::restore(const std::string& savepoint, size_t threads) {
 void TestEngine::restart() {
   stop();
   engine_ = std::make_unique<Engine>(rig_.options(folder_, clock_));
+}
+
+void TestEngine::restart_under(const Limits& limits) {
+  rig_.limits = limits;
+  restart();
 }
 
 Answer TestEngine::run(const std::string& sql, bool changelog) {

@@ -23,6 +23,7 @@ struct Rig {
   bool is_durable = false;
   rocksdb::Env* disk = nullptr;
   size_t memory_bytes = size_t{1} << 30U;
+  Limits limits{};
 
   /// Stopping takes no checkpoint, so that a restart is like one after a crash.
   EngineOptions options(const TempFolder& folder, std::shared_ptr<const Clock> clock) const;
@@ -51,6 +52,7 @@ class TestEngine {
 
   void stop() { engine_.reset(); }
   void restart();
+  void restart_under(const Limits& limits);
   /// Throws its data folder away, and starts from a savepoint in its folder.
   void restore(const std::string& savepoint, size_t threads = 2);
 

@@ -19,7 +19,7 @@ std::string line_of(const json::value& row) {
   return joined(values, ",");
 }
 
-TestServer::TestServer(Rig rig) : rig_(rig) { restart(); }
+TestServer::TestServer(Rig rig, ServerOptions options) : rig_(rig), options_(std::move(options)) { restart(); }
 
 void TestServer::stop() {
   if (!server_) return;
@@ -30,7 +30,7 @@ void TestServer::stop() {
 
 void TestServer::restart() {
   stop();
-  server_ = std::make_unique<Server>("127.0.0.1:0", rig_.options(folder_, clock_));
+  server_ = std::make_unique<Server>("127.0.0.1:0", rig_.options(folder_, clock_), options_);
   connection_ = std::make_unique<client::HttpConnection>(address());
   thread_ = std::thread([this] { server_->run(); });
 }

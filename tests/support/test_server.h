@@ -16,7 +16,7 @@ std::string line_of(const boost::json::value& row);
 /// A server on a free loopback port, with a folder and a clock of its own, and a connection to it.
 class TestServer {
  public:
-  explicit TestServer(Rig rig = {});
+  explicit TestServer(Rig rig = {}, ServerOptions options = {});
   TestServer(const TestServer&) = delete;
   TestServer& operator=(const TestServer&) = delete;
   ~TestServer() { stop(); }
@@ -40,6 +40,7 @@ class TestServer {
   void stop();
 
   Rig rig_;
+  ServerOptions options_;
   TempFolder folder_;
   std::shared_ptr<ManualClock> clock_ = std::make_shared<ManualClock>();
   std::unique_ptr<Server> server_;

@@ -1,0 +1,91 @@
+#include "executor/connector/filesystem/file_set.h"
+
+#include <mutex>
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+class SharedFile final : public InputFile {
+ public:
+  explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  std::optional<uint64_t> size() const override { return file_->size(); }
+  size_t read(uint64_t offset, std::span<char> into) override { return file_->read(offset, into); }
+
+ private:
+  std::shared_ptr<InputFile> file_;
+};
+
+}  // namespace
+
+struct FileSet::Spools {
+  std::mutex mutex;
+  std::map<std::string, std::shared_ptr<InputFile>> by_path;
+};
+
+FileSet::FileSet(const Options& options, const ConnectorContext& context)
+    : files_(context.files), paths_(context.paths), path_(options.required("path")) {
+  if (path_.starts_with("file://")) path_.erase(0, std::string_view("file://").size());
+  if (!context.shared.has_value()) context.shared = std::make_shared<Spools>();
+  spools_ = std::any_cast<std::shared_ptr<Spools>>(context.shared);
+}
+
+void FileSet::check() const {
+  if (path_ == "-" && paths_.is_confined())
+    throw UserError(ErrorCode::forbidden, "a server cannot read standard input; send the rows over HTTP");
+  if (path_.starts_with("http://") || path_.starts_with("https://"))
+    throw unsupported("reading a URL", {}, "download it first");
+  paths_.resolve(path_);
+}
+
+std::vector<std::string> FileSet::named_like(const std::string& path, const std::vector<fs::path>& files) const {
+  std::vector<std::string> names;
+  names.reserve(files.size());
+  for (const fs::path& file : files)
+    names.push_back(fs::path(path).is_absolute() ? file : file.lexically_relative(paths_.base));
+  return names;
+}
+
+std::vector<std::string> FileSet::names() const {
+  check();
+  if (path_ == "-") return {"standard input"};
+  return named_like(path_, files_->list(paths_.base / path_));
+}
+
+std::vector<std::string> FileSet::neighbours(const std::string& name) const {
+  std::vector<fs::path> files;
+  std::error_code error;
+  for (fs::directory_iterator at((paths_.base / name).parent_path(), error); !error && at != fs::directory_iterator();
+       at.increment(error))
+    files.push_back(at->path());
+  return named_like(name, files);
+}
+
+std::shared_ptr<InputFile> FileSet::spooled() const {
+  const std::lock_guard lock(spools_->mutex);
+  const auto found = spools_->by_path.find(path_);
+  return found == spools_->by_path.end() ? nullptr : found->second;
+}
+
+std::unique_ptr<InputFile> FileSet::open(const std::string& name) const {
+  if (std::shared_ptr<InputFile> file = spooled()) return std::make_unique<SharedFile>(std::move(file));
+  return path_ == "-" ? files_->standard_input() : files_->open(paths_.resolve(name));
+}
+
+bool FileSet::is_repeatable() const {
+  std::error_code ignored;
+  return spooled() || (path_ != "-" && !fs::is_other(paths_.base / path_, ignored));
+}
+
+void FileSet::make_repeatable() const {
+  check();
+  if (is_repeatable()) return;
+  if (paths_.is_confined()) throw unsupported("a pipe or a device in a server's FROM", {}, "send the rows over HTTP");
+  std::shared_ptr<InputFile> file = spool(*open(path_));
+  const std::lock_guard lock(spools_->mutex);
+  spools_->by_path.emplace(path_, std::move(file));
+}
+
+}  // namespace weir

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "executor/connector/connectors.h"
+
+namespace weir {
+
+/// The files that a `'path'` stands for. They are named as the path is written. Threads can share it.
+class FileSet {
+ public:
+  FileSet(const Options& options, const ConnectorContext& context);
+
+  /// Throws a UserError if the path is out of bounds.
+  void check() const;
+  /// Sorted. Throws a UserError if the path leads nowhere.
+  std::vector<std::string> names() const;
+  /// The files in the folder of `name`.
+  std::vector<std::string> neighbours(const std::string& name) const;
+
+  /// Throws a UserError if it cannot, or if the file is out of bounds.
+  std::unique_ptr<InputFile> open(const std::string& name) const;
+  std::optional<FileStamp> stamp(const std::string& name) const { return files_->stamp(paths_.base / name); }
+
+  bool is_repeatable() const;
+  /// Reads a pipe to its end, and keeps it for every later reader of this path.
+  void make_repeatable() const;
+
+ private:
+  struct Spools;
+
+  std::vector<std::string> named_like(const std::string& path, const std::vector<std::filesystem::path>& files) const;
+  std::shared_ptr<InputFile> spooled() const;
+
+  std::shared_ptr<FileSystem> files_;
+  PathPolicy paths_;
+  std::string path_;
+  std::shared_ptr<Spools> spools_;
+};
+
+}  // namespace weir

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "executor/connector/filesystem/file_set.h"
+
+namespace weir {
+
+/// The unpacked text of one followed file, at any offset. A plain file is read as it is at that moment, wherever it
+/// has been moved. A packed one is read from its start again each time that an offset goes back. For one thread.
+class FileText {
+ public:
+  /// What is thrown, here or later, if `name` no longer leads to the file. The next look will find it.
+  struct Moved {};
+
+  /// `files` must outlive it. Throws a UserError if the file cannot be opened.
+  FileText(const FileSet& files, std::string name, const FileStamp& stamp, std::string encoding);
+
+  /// Shorter only at the end. It has `text_padding`, and is valid until the next call.
+  std::string_view at(uint64_t offset, size_t size);
+  uint64_t length();
+  /// For a plain file that is kept open.
+  void release_memory() { std::string().swap(buffer_); }
+
+  bool is_plain() const { return file_->size().has_value(); }
+  /// Whether the end that was met is that of an archive, which cannot grow.
+  bool is_whole() const { return is_gzip_ && has_ended_ && !fault_; }
+  /// Why a packed file ended early. It may be still being written.
+  const std::optional<std::string>& fault() const { return fault_; }
+
+ private:
+  void open();
+  void read_up_to(uint64_t offset, uint64_t end);
+
+  const FileSet& files_;
+  std::string name_;
+  FileStamp stamp_;
+  std::string encoding_;
+  std::unique_ptr<InputFile> file_;
+  bool is_gzip_ = false;
+
+  /// The text from `start_` on is the first `size_` bytes.
+  std::string buffer_;
+  uint64_t start_ = 0;
+  size_t size_ = 0;
+  bool has_ended_ = false;
+  std::optional<std::string> fault_;
+};
+
+}  // namespace weir

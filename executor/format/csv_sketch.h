@@ -1,0 +1,20 @@
+#pragma once
+
+#include "executor/format/format.h"
+
+namespace weir {
+
+/// The look of a CSV file whose columns no one has declared.
+struct CsvSketch {
+  char delimiter = ',';
+  bool has_header = true;
+  /// None if the text has no row.
+  std::vector<std::string> names{};
+  /// How many rows stand above the header.
+  size_t titles = 0;
+};
+
+/// From the file's first rows. `last` says that there are no more.
+CsvSketch sketch_csv(std::string_view text, bool last, const TextRules& rules);
+
+}  // namespace weir

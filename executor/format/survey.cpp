@@ -1,0 +1,218 @@
+#include "executor/format/survey.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "executor/format/field_parsers.h"
+#include "parser/value/text.h"
+#include "parser/value/value.h"
+
+namespace weir {
+namespace {
+
+size_t leading_digits(std::string_view text) {
+  return static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
+}
+
+bool is_not_finite(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return same_name(text, "nan") || same_name(text, "inf") || same_name(text, "infinity");
+}
+
+void keep_first(std::string& first, std::string_view later) {
+  if (first.empty()) first = later;
+}
+
+}  // namespace
+
+bool Survey::Numbers::add(std::string_view text) {
+  const bool is_negative = text.starts_with('-');
+  if (is_negative) text.remove_prefix(1);
+  const size_t whole = leading_digits(text);
+  const bool has_point = whole < text.size() && text[whole] == '.';
+  const size_t fraction = has_point ? leading_digits(text.substr(whole + 1)) : 0;
+  const std::string_view rest = text.substr(whole + (has_point ? 1 + fraction : 0));
+  if ((has_point ? fraction : whole) == 0 || (whole > 1 && text[0] == '0')) return false;
+  if (!rest.empty() && (to_lower(rest[0]) != 'e' || !parse_double(text))) return false;
+
+  has_fraction = has_fraction || has_point;
+  has_exponent = has_exponent || !rest.empty();
+  whole_digits = std::max(whole_digits, whole);
+  scale = std::max(scale, fraction);
+  if (whole + fraction <= 15) return true;
+  const std::string_view most = is_negative ? "9223372036854775808" : "9223372036854775807";
+  is_beyond_bigint = is_beyond_bigint || whole > most.size() || (whole == most.size() && text.substr(0, whole) > most);
+  // A double is printed with up to 17 digits.
+  const size_t first = text.find_first_not_of("0.");
+  const bool is_long = first != std::string_view::npos && text.find_last_not_of("0.") - first > 17;
+  is_beyond_double = is_beyond_double || whole > 15 || is_long;
+  return true;
+}
+
+void Survey::Numbers::merge(const Numbers& other) {
+  fit = fit && other.fit;
+  has_fraction = has_fraction || other.has_fraction;
+  has_exponent = has_exponent || other.has_exponent;
+  is_beyond_bigint = is_beyond_bigint || other.is_beyond_bigint;
+  is_beyond_double = is_beyond_double || other.is_beyond_double;
+  whole_digits = std::max(whole_digits, other.whole_digits);
+  scale = std::max(scale, other.scale);
+}
+
+SqlType Survey::Numbers::type() const {
+  const bool is_whole = !has_fraction && !has_exponent;
+  if (is_whole && !is_beyond_bigint) return {TypeKind::bigint};
+  if (is_beyond_double && !has_exponent && whole_digits + scale <= max_decimal_precision)
+    return SqlType::decimal(max_decimal_precision, static_cast<int>(scale));
+  return {is_whole ? TypeKind::string : TypeKind::double_precision};
+}
+
+void Survey::give_up() {
+  has_values_ = true;
+  fits_boolean_ = fits_time_ = by_point_.fit = by_comma_.fit = false;
+}
+
+bool Survey::add_number(std::string_view text, Spelling spelling) {
+  if (spelling == Spelling::json_string) return false;
+  if (by_point_.add(text)) {
+    if (!by_comma_.fit) return true;
+    if (text.find('.') == std::string_view::npos) return by_comma_.add(text);
+  }
+  if (spelling != Spelling::cell) {
+    by_comma_.fit = false;
+    return by_point_.add(text);
+  }
+  // A plus sign is that of a telephone number.
+  const NumberReadings readings(text.starts_with('+') && text.find_first_of(".,") == std::string_view::npos ? ""
+                                                                                                            : text);
+  by_point_.fit = by_point_.fit && readings.with_point && by_point_.add(*readings.with_point);
+  by_comma_.fit = by_comma_.fit && readings.with_comma && by_comma_.add(*readings.with_comma);
+  const bool has_comma = text.find(',') != std::string_view::npos;
+  if (has_comma) keep_first(with_comma_, text);
+  // Dots alone, as in an IP address, prove no decimal comma.
+  if (has_comma || readings.evidence() == DecimalMark::point) evidence_ = evidence_ | readings.evidence();
+  has_spaced_digits_ = has_spaced_digits_ || text.find(' ') != std::string_view::npos;
+  return true;
+}
+
+/// Whether it differs from the last ISO 8601 time only in its minutes, seconds and fraction.
+bool Survey::is_like_last_time(std::string_view text) const {
+  constexpr size_t minutes = 14;
+  if (text.size() != last_time_.size() || text.substr(0, minutes) != std::string_view(last_time_).substr(0, minutes))
+    return false;
+  size_t at = minutes;
+  for (; at < text.size() && (is_digit(last_time_[at]) || at == minutes + 2 || last_time_[at] == '.'); ++at) {
+    if (is_digit(last_time_[at]) ? !is_digit(text[at]) : text[at] != last_time_[at]) return false;
+  }
+  return text[minutes] < '6' && text[minutes + 3] < '6' && text.substr(at) == std::string_view(last_time_).substr(at);
+}
+
+bool Survey::add_time(std::string_view text) {
+  if (is_like_last_time(text)) return true;
+  std::optional<WrittenTime> written = read_time(text, rules_);
+  if (!written) {
+    written = read_written_time(text, DayOrder::day_first);
+    if (!written || rules_.time_pattern) return false;
+    keep_first(unclear_date_, text);
+  }
+  const bool has_microseconds = written->time.time_since_epoch().count() % 1000 != 0;
+  has_time_of_day_ = has_time_of_day_ || written->has_time;
+  has_microseconds_ = has_microseconds_ || has_microseconds;
+  const bool is_usual =
+      text.size() >= 19 && text[4] == '-' && text[13] == ':' && text[16] == ':' && text.substr(11, 2) != "24";
+  if (is_usual && (has_microseconds_ || text.size() < 24 || !is_digit(text[23]) || text[19] != '.')) last_time_ = text;
+  return written->instant({}).has_value();
+}
+
+void Survey::add(std::string_view text, Spelling spelling) {
+  if (!is_open()) return;
+  text = trimmed(text);
+  if (text.empty() || std::ranges::count(rules_.null_values, text) > 0) return;
+  if (!is_digit(text.back()) && is_not_finite(text)) {
+    has_nan_ = true;
+    fits_boolean_ = fits_time_ = false;
+    return;
+  }
+  if (!is_digit(text.back()) && looks_like_null(text)) return keep_first(null_word_, text);
+  has_values_ = true;
+  fits_boolean_ = fits_boolean_ && (same_name(text, "true") || same_name(text, "false"));
+  fits_time_ = fits_time_ && add_time(text);
+  if ((by_point_.fit || by_comma_.fit) && !add_number(text, spelling)) by_point_.fit = by_comma_.fit = false;
+}
+
+Survey* Survey::member(std::string_view name, size_t most) {
+  std::string key = lower_case(name);
+  if (const auto found = by_name_.find(key); found != by_name_.end()) {
+    if (found->second->name_ != name) keep_first(found->second->other_name_, name);
+    return found->second;
+  }
+  // SQL could not name it.
+  if (name.find('\0') != std::string_view::npos) return nullptr;
+  has_too_many_members_ = has_too_many_members_ || members_.size() >= most;
+  if (has_too_many_members_) return nullptr;
+  return by_name_[std::move(key)] = members_.emplace_back(std::make_unique<Survey>(rules_, std::string(name))).get();
+}
+
+void Survey::merge(const Survey& later) {
+  has_values_ = has_values_ || later.has_values_;
+  fits_boolean_ = fits_boolean_ && later.fits_boolean_;
+  fits_time_ = fits_time_ && later.fits_time_;
+  by_point_.merge(later.by_point_);
+  by_comma_.merge(later.by_comma_);
+  evidence_ = evidence_ | later.evidence_;
+  has_spaced_digits_ = has_spaced_digits_ || later.has_spaced_digits_;
+  has_nan_ = has_nan_ || later.has_nan_;
+  has_time_of_day_ = has_time_of_day_ || later.has_time_of_day_;
+  has_microseconds_ = has_microseconds_ || later.has_microseconds_;
+  keep_first(with_comma_, later.with_comma_);
+  keep_first(unclear_date_, later.unclear_date_);
+  keep_first(null_word_, later.null_word_);
+  keep_first(other_name_, later.other_name_);
+  is_object_ = is_object_ || later.is_object_;
+  has_too_many_members_ = has_too_many_members_ || later.has_too_many_members_;
+  for (const auto& theirs : later.members_) {
+    if (Survey* const own = member(theirs->name_, is_object_ ? most_fields : most_columns)) own->merge(*theirs);
+  }
+}
+
+DecimalMark Survey::evidence() const { return by_point_.fit || by_comma_.fit ? evidence_ : DecimalMark::unknown; }
+
+SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices) const {
+  const auto as_string = [&](const std::string& value, std::string_view advice) {
+    notices.push_back(fmt::format("the column {} is STRING, because {} {}", shown(name_), shown(value), advice));
+    return SqlType{TypeKind::string};
+  };
+  if (fits_boolean_) return {TypeKind::boolean};
+  if (fits_time_ && !unclear_date_.empty()) return as_string(unclear_date_, unclear_date_advice);
+  if (fits_time_) return has_time_of_day_ ? SqlType::timestamp(has_microseconds_ ? 6 : 3) : SqlType{TypeKind::date};
+  Numbers numbers = mark == DecimalMark::comma ? by_comma_ : by_point_;
+  if (has_commas() && (by_point_.fit || by_comma_.fit) && (!numbers.fit || mark == DecimalMark::unknown))
+    return as_string(with_comma_, unclear_number_advice);
+  // Groups of digits with no fraction are as likely a telephone or account number.
+  if (!numbers.fit || (has_spaced_digits_ && !numbers.has_fraction)) return {TypeKind::string};
+  numbers.has_exponent = numbers.has_exponent || has_nan_;
+  return numbers.type();
+}
+
+SqlType Survey::type(DecimalMark mark, std::vector<std::string>& notices) const {
+  if (!other_name_.empty())
+    notices.push_back(
+        fmt::format("the keys {} and {} are one column, since names ignore case", shown(name_), shown(other_name_)));
+  if (is_object_) {
+    if (has_values_ || has_nan_ || !null_word_.empty() || has_too_many_members_ || members_.empty())
+      return {TypeKind::string};
+    Schema fields;
+    fields.reserve(members_.size());
+    for (const auto& member : members_) fields.push_back({member->name_, member->type(mark, notices)});
+    return SqlType::row(std::move(fields));
+  }
+  SqlType type = has_values_ ? scalar_type(mark, notices) : SqlType{TypeKind::string};
+  if (null_word_.empty() || type.is(TypeKind::string)) return type;
+  notices.push_back(
+      fmt::format("the column {} is STRING, because it has {}; if that means NULL, set 'null-values' = {}",
+                  shown(name_), shown(null_word_), quoted_with('\'', null_word_)));
+  return {TypeKind::string};
+}
+
+}  // namespace weir

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "parser/value/sql_type.h"
+#include "planner/text_rules.h"
+
+namespace weir {
+
+/// Which types fit all the values of a column, or of a row's or an object's members. For one thread.
+class Survey {
+ public:
+  enum class Spelling : uint8_t { cell, json_string, json_word };
+
+  /// An object with more keys than this is more likely a map than a `ROW`.
+  static constexpr size_t most_fields = 200;
+  static constexpr size_t most_columns = 100'000;
+
+  /// `rules` must outlive it.
+  explicit Survey(const TextRules& rules, std::string name = {}) : rules_(rules), name_(std::move(name)) {}
+
+  void add(std::string_view text, Spelling spelling);
+  void add_array() { give_up(); }
+  void add_object() { is_object_ = true; }
+
+  /// Made if it is new. Null once there are `most`, which makes this a `STRING`.
+  Survey* member(std::string_view name, size_t most = most_columns);
+  const std::vector<std::unique_ptr<Survey>>& members() const { return members_; }
+  bool has_too_many_members() const { return has_too_many_members_; }
+
+  /// Takes in one of the values that follow.
+  void merge(const Survey& later);
+
+  const std::string& name() const { return name_; }
+  /// What its numbers show, if all its values are numbers.
+  DecimalMark evidence() const;
+  bool has_commas() const { return !with_comma_.empty(); }
+
+  /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
+  SqlType type(DecimalMark mark, std::vector<std::string>& notices) const;
+
+ private:
+  /// All the values as numbers, under one convention.
+  struct Numbers {
+    bool fit = true;
+    bool has_fraction = false;
+    bool has_exponent = false;
+    bool is_beyond_bigint = false;
+    bool is_beyond_double = false;
+    size_t whole_digits = 0;
+    size_t scale = 0;
+
+    /// Returns false, and changes nothing, unless it is spelt as in SQL, with no leading zero.
+    bool add(std::string_view text);
+    void merge(const Numbers& other);
+    SqlType type() const;
+  };
+
+  void give_up();
+  bool is_open() const { return fits_boolean_ || fits_time_ || by_point_.fit || by_comma_.fit; }
+  bool add_number(std::string_view text, Spelling spelling);
+  bool add_time(std::string_view text);
+  bool is_like_last_time(std::string_view text) const;
+  SqlType scalar_type(DecimalMark mark, std::vector<std::string>& notices) const;
+
+  const TextRules& rules_;
+  std::string name_;
+
+  bool has_values_ = false;
+  bool fits_boolean_ = true;
+  bool fits_time_ = true;
+  Numbers by_point_;
+  Numbers by_comma_;
+  DecimalMark evidence_ = DecimalMark::unknown;
+  bool has_spaced_digits_ = false;
+  bool has_nan_ = false;
+  bool has_time_of_day_ = false;
+  bool has_microseconds_ = false;
+  std::string last_time_;
+
+  /// The first value of each kind, for notices.
+  std::string with_comma_;
+  std::string unclear_date_;
+  std::string null_word_;
+  std::string other_name_;
+
+  bool is_object_ = false;
+  bool has_too_many_members_ = false;
+  std::vector<std::unique_ptr<Survey>> members_;
+  std::map<std::string, Survey*> by_name_;
+};
+
+}  // namespace weir

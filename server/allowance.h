@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+namespace weir {
+
+/// A number of bytes that connections share. Only the sockets' thread takes from it, but any may give back.
+class Allowance {
+ public:
+  explicit Allowance(size_t bytes) : left_(bytes) {}
+
+  /// What one connection holds of it.
+  class Share {
+   public:
+    explicit Share(Allowance& allowance) : allowance_(allowance) {}
+    Share(const Share&) = delete;
+    Share& operator=(const Share&) = delete;
+    ~Share() { resize(0); }
+
+    bool could_be(size_t bytes) const { return bytes <= held_ + allowance_.left_; }
+
+    /// Returns false, and stays as it is, if too little is left.
+    bool resize(size_t bytes) {
+      if (!could_be(bytes)) return false;
+      allowance_.left_ += held_ - bytes;
+      held_ = bytes;
+      return true;
+    }
+
+   private:
+    Allowance& allowance_;
+    size_t held_ = 0;
+  };
+
+ private:
+  std::atomic<size_t> left_;
+};
+
+}  // namespace weir

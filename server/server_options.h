@@ -1,0 +1,22 @@
+#pragma once
+
+#include "parser/value/instant.h"
+#include "server/access.h"
+
+namespace weir {
+
+/// Who may connect, and how much of the server they may hold.
+struct ServerOptions {
+  Tokens tokens{};
+  /// Sites other than loopback whose pages may use the server.
+  std::vector<std::string> origins{};
+
+  size_t message_bytes = size_t{16} << 20U;
+  size_t connections = 10'000;
+  /// Of all request bodies and messages that have begun to arrive and are not yet dealt with.
+  size_t bytes_in_flight = size_t{1} << 30U;
+  /// For a peer that neither sends nor reads.
+  Duration timeout = std::chrono::seconds{75};
+};
+
+}  // namespace weir

@@ -1,0 +1,115 @@
+"""Tokens and limits as flags and variables give them, and users' text wherever it ends up."""
+import gzip
+import json
+import os
+import re
+import signal
+import subprocess
+import unittest
+from pathlib import Path
+from unittest import mock
+
+from harness import PATIENCE, WEIR, Case, wait_until
+
+TOKENS = {"WEIR_TOKEN": "tok-owner", "WEIR_READ_TOKEN": "tok-reader", "WEIR_INGEST_TOKEN": "tok-sender"}
+
+
+def quoted(name):
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Guards(Case):
+    def test_the_commands_carry_a_token_and_no_one_prints_it(self):
+        with mock.patch.dict(os.environ, TOKENS):
+            server = self.serve()
+        url = {"WEIR_URL": server.address}
+
+        def run(token, *arguments, **options):
+            done = self.weir(*arguments, env={**url, "WEIR_TOKEN": token}, **options)
+            self.assertNotIn("tok-", done.stdout + done.stderr)
+            return done.stdout if done.returncode == 0 else "refused: " + done.stderr
+
+        self.assertEqual(run("tok-owner", "shell", "-c", "CREATE STREAM s (n INT)"), "")
+        run("tok-sender", "send", "s", input="7\n")
+        self.assertRegex(run("tok-reader", "send", "s", input="8\n"), "refused.*read token")
+        self.assertRegex(run("tok-reader", "shell", "-c", "DROP STREAM s"), "refused.*read token")
+        self.assertEqual(run("tok-reader", "shell", "--format", "csv", "-c", "SELECT * FROM s"), "n\n7\n")
+        for token in ("", "tok-wrong"):
+            self.assertRegex(run(token, "shell", "-c", "SELECT 1"), "refused.*token")
+            self.assertRegex(run(token, "watch", "s"), "refused.*token")
+        with subprocess.Popen([WEIR, "watch", "s"], env={**url, "WEIR_TOKEN": "tok-reader"}, stdout=subprocess.PIPE) as watch:
+            self.assertEqual(json.loads(watch.stdout.readline())["row"], {"n": 7})
+            watch.terminate()
+        server.process.terminate()
+        self.assertNotIn("tok-", "".join(server.process.communicate(timeout=PATIENCE)))
+
+    def test_each_limit_has_its_flag(self):
+        (self.folder / "a.json").write_text('{"a":[[1]],"text":"%s"}\n' % ("x" * 1003))
+        hop = ("SELECT COUNT(*) FROM (SELECT TIMESTAMP '2025-01-01' AS ts) "
+               "GROUP BY HOP(ts, INTERVAL '1' SECOND, INTERVAL '5' SECOND)")
+        for flag, most, sql in (("--max-sql-size", 1024, "SELECT 1".ljust(1024)), ("--max-sql-nesting", 8, "SELECT (((((((1)))))))"),
+                                ("--max-json-nesting", 3, "SELECT a FROM 'a.json'"), ("--max-row-size", 1024, "SELECT a FROM 'a.json'"),
+                                ("--max-windows-per-row", 5, hop)):
+            with self.subTest(flag=flag):
+                self.assertEqual(self.weir("run", flag, str(most), "-c", sql).stderr, "")
+                self.assertIn(flag, self.weir("run", flag, str(most - 1), "-c", sql).stderr)
+
+    def test_gigabytes_in_a_small_body_cost_little_memory(self):
+        server = self.serve()
+        server.sql("CREATE STREAM s (n INT)")
+
+        def peak_mib():
+            return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) // 1024
+
+        before = peak_mib()
+        reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", server.address + "/v1/streams/s"],
+                               input=gzip.compress(b"1\n" * 2**23) * 256, capture_output=True, timeout=PATIENCE)
+        self.assertIn(b"256 MiB (--max-body-size)", reply.stdout)
+        if not os.environ.get("WEIR_SANITIZE"):
+            self.assertLess(peak_mib() - before, 100)
+
+    def test_excel_gets_no_formula_and_csv_gets_the_text(self):
+        sql = "SELECT '=1+1' AS `@a`, -5 AS n, ' -x' AS b, 'a;=b' AS c"
+        self.serve()
+        for command in ("run", "shell"):
+            self.assertEqual(self.weir(command, "--format", "csv", "-c", sql).stdout, "@a,n,b,c\n=1+1,-5, -x,a;=b\n")
+            self.assertEqual(self.weir(command, "--format", "excel", "-c", sql).stdout, "\ufeff'@a,n,b,c\n'=1+1,-5,' -x,\"a;=b\"\n")
+
+    def test_names_and_values_stay_text_in_sqlite_and_metrics(self):
+        name = 'x"; DROP TABLE t; --\\{}'
+        server = self.serve()
+        server.sql(f"CREATE STREAM {quoted(name)} ({quoted(name)} STRING); CREATE SINK {quoted(name + '2')} FROM {quoted(name)} "
+                   f"WITH ('connector' = 'sqlite', 'path' = 'a.db'); INSERT INTO {quoted(name)} VALUES ('x''); --')")
+        server.wait_for_sinks()
+        self.assertEqual(self.sqlite("a.db", f"SELECT * FROM {quoted(name + '2')}"), [{name: "x'); --"}])
+        self.assertEqual(server.metric("weir_stream_rows_total{stream=%s}" % json.dumps(name)), 1)
+
+    def test_control_characters_reach_no_terminal_or_log(self):
+        text = "a\x1b[2J\x9b\u202e\x07b"
+        (self.folder / "a.json").write_text(json.dumps({text: text, "n": text}) + "\n")
+        shown = [self.weir("run", "-c", sql) for sql in (
+            "SELECT * FROM 'a.json'", "DESCRIBE 'a.json'", "SELECT nothing FROM 'a.json'", f"SELECT * FROM '{text}'", f"SELECT {text}",
+            "CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = 'a.json'); SELECT * FROM s")]
+        server = self.serve()
+        server.sql(f"CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = '{text}\nforged', 'source.monitor-interval' = '1 s')")
+        server.process.terminate()
+        log = server.process.communicate(timeout=PATIENCE)[1]
+        self.assertRegex(log, "a.*b.*forged")
+        for output in (log, *(run.stdout + run.stderr for run in shown)):
+            self.assertRegex(output, "^[^\x1b\x9b\u202e\x07]+$")
+
+    def test_a_followed_file_gives_each_line_once_through_kills(self):
+        log = self.enterContext((self.folder / "a.log").open("w", buffering=1))
+        server = self.serve()
+        server.sql("CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = 'a.log', 'source.monitor-interval' = '1 ms')")
+        for first in range(0, 50_000, 10_000):
+            for n in range(first, first + 10_000):
+                print(n, file=log)
+            server.stop(signal.SIGKILL)
+            server = self.serve()
+        wait_until(lambda: server.sql("SELECT MAX(n) AS n FROM s") == [{"n": 49_999}])
+        self.assertEqual(server.sql("SELECT COUNT(*) AS n, COUNT(DISTINCT n) AS once FROM s"), [{"n": 50_000, "once": 50_000}])
+
+
+if __name__ == "__main__":
+    unittest.main()

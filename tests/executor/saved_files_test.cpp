@@ -1,0 +1,110 @@
+// One table, saved as other programs save it, and read as a declared stream, as a named file and as a request.
+
+#include <gmock/gmock.h>
+
+#include "tests/support/packing.h"
+#include "tests/support/test_engine.h"
+
+namespace weir::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr std::string_view clean = "name,price\nZoë,1234.50\n\"a,\nb\",0.25\n";
+
+std::string utf16(std::u16string_view text, bool is_big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text)
+    bytes +=
+        {static_cast<char>(is_big_endian ? unit >> 8U : unit), static_cast<char>(is_big_endian ? unit : unit >> 8U)};
+  return bytes;
+}
+
+std::map<std::string, std::string> savings() {
+  const std::string text(clean);
+  const std::string json = "{\"name\":\"Zoë\",\"price\":1234.50}\n{\"name\":\"a,\\nb\",\"price\":0.25}\n";
+  return {{"clean", text},
+          {"marked", "\xEF\xBB\xBF" + text},
+          {"utf16le", utf16(u"\uFEFFname\tprice\r\nZoë\t1234.50\r\n\"a,\nb\"\t0.25\r\n", false)},
+          {"utf16be_unmarked", utf16(u"name,price\nZoë,1234.50\n\"a,\nb\",0.25\n", true)},
+          {"windows_1252", "name,price\r\nZo\xEB,1234.50\r\n\"a,\nb\",0.25\r\n"},
+          {"old_mac", "name,price\rZoë,1234.50\r\"a,\nb\",0.25\r"},
+          {"titled", "Price list\n\nname|price\n\nZoë|1234.50\n|\n\"a,\nb\"|0.25"},
+          {"reordered", " PRICE , Name \n1234.50,Zoë\n0.25,\"a,\nb\"\n"},
+          {"german", "sep=;\nname;price\nZoë;1.234,50\n\"a,\nb\";0,25\n"},
+          {"thousands", "name,price\nZoë,\"1,234.50\"\n\"a,\nb\",0.25\n"},
+          {"gzip", gzip(text)},
+          {"two_gzips", gzip(text.substr(0, 14)) + gzip(text.substr(14))},
+          {"json_gzip", gzip(json)},
+          {"json_utf16",
+           utf16(u"\uFEFF[{\"name\":\"Zoë\",\"price\":1234.50},{\"name\":\"a,\\nb\",\"price\":0.25}]", false)}};
+}
+
+TEST(SavedFiles, GiveTheRowsOfACleanOne) {
+  for (const auto& [name, bytes] : savings()) {
+    TestEngine weir;
+    weir.folder().write("saved", bytes);
+    weir.query(
+        "CREATE STREAM sent (name STRING, price DECIMAL(8,2));"
+        "CREATE STREAM declared (name STRING, price DECIMAL(8,2)) WITH ('connector' = 'filesystem', 'path' = 'saved')");
+    SCOPED_TRACE(name);
+    weir.send("sent", bytes);
+    for (const std::string source : {"sent", "declared", "'saved'"}) {
+      EXPECT_THAT(weir.query("SELECT name, CAST(price AS DECIMAL(8,2)) FROM " + source),
+                  ElementsAre("Zoë,1234.50", "\"a,\nb\",0.25"))
+          << source;
+    }
+  }
+}
+
+class Requests : public testing::Test {
+ protected:
+  Requests() { weir.query("CREATE STREAM s (name STRING, n INT)"); }
+
+  std::string refusal_of(const std::string& body) {
+    try {
+      weir.send("s", body);
+    } catch (const UserError& error) {
+      return error.describe();
+    }
+    return "accepted";
+  }
+
+  TestEngine weir;
+};
+
+TEST_F(Requests, ThatNameNoColumnAreNotRowsOfNulls) {
+  EXPECT_THAT(refusal_of("{\"title\":\"a\",\"count\":1}\n{\"title\":\"b\"}"),
+              AllOf(HasSubstr("title"), HasSubstr("name")));
+  EXPECT_THAT(refusal_of("title,count\na,1\n"), AllOf(HasSubstr("title"), HasSubstr("name")));
+  EXPECT_THAT(weir.query("SELECT COUNT(*) FROM s"), ElementsAre("0"));
+  EXPECT_EQ(weir.send("s", "{\"title\":\"a\"}\n{\"n\":1}").accepted, 2U);
+}
+
+TEST_F(Requests, WithAnUnclearNumberNameTheOptionThatSettlesIt) {
+  weir.query("ALTER STREAM s ADD price DECIMAL(6,2)");
+  EXPECT_THAT(refusal_of("n,price\n1,\"1,000\"\n"), AllOf(HasSubstr("line 2"), HasSubstr("'csv.decimal-separator'")));
+  weir.query("ALTER STREAM s SET ('csv.decimal-separator' = '.')");
+  weir.send("s", "n,price\n1,\"1,000\"\n");
+  EXPECT_THAT(weir.query("SELECT price FROM s"), ElementsAre("1000.00"));
+}
+
+TEST_F(Requests, ThatAreCutShortOrAreNoTextSaySo) {
+  const std::string packed = gzip(repeated("a,1\n", 1000));
+  EXPECT_THAT(refusal_of(packed.substr(0, packed.size() - 9)), HasSubstr("gzip"));
+  EXPECT_THAT(refusal_of(std::string("PK\x03\x04\x14\x00\x06\x00", 8)), HasSubstr("zip archive"));
+  EXPECT_THAT(weir.query("SELECT COUNT(*) FROM s"), ElementsAre("0"));
+}
+
+TEST_F(Requests, InAnotherEncodingGetANoticeUntilItIsNamed) {
+  EXPECT_THAT(weir.send("s", "\xC4\xE0,1").notices,
+              ElementsAre(AllOf(HasSubstr("Windows-1252"), HasSubstr("'encoding'"))));
+  weir.query("ALTER STREAM s SET ('encoding' = 'windows-1251')");
+  EXPECT_THAT(weir.send("s", "\xC4\xE0,2").notices, ElementsAre());
+  EXPECT_THAT(weir.query("SELECT * FROM s"), ElementsAre("Äà,1", "Да,2"));
+}
+
+}  // namespace
+}  // namespace weir::test
