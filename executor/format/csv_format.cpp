@@ -1,9 +1,23 @@
+#include <fmt/core.h>
+
 #include "executor/format/csv_cells.h"
 #include "executor/format/csv_layout.h"
 #include "parser/value/text.h"
 
 namespace weir {
 namespace {
+
+/// A spreadsheet's sum would be counted twice, but a row with that name may as well be data.
+std::optional<std::string> notice_of_total(std::string_view rows, char delimiter) {
+  static constexpr std::array words{"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"};
+  const std::string padding{delimiter, ' ', '"', '\r', '\n'};
+  std::string_view line = rows.substr(0, rows.find_last_not_of(padding) + 1);
+  line.remove_prefix(line.find_last_of("\r\n") + 1);
+  line.remove_prefix(std::min(line.find_first_not_of(padding), line.size()));
+  const std::string_view first = line.substr(0, line.find_first_of(std::string{delimiter, '"', ':'}));
+  if (std::ranges::none_of(words, [&](const char* word) { return same_name(first, word); })) return std::nullopt;
+  return fmt::format("the last row starts with {}; if it sums up the others, leave it out with WHERE", shown(first));
+}
 
 class CsvFormat final : public Format {
  public:
@@ -31,6 +45,9 @@ class CsvFormat final : public Format {
     const bool is_utf8 = is_valid_utf8(piece);
     CsvSplitter row(piece, last, dialect_.delimiter, schema_.limits.row_bytes);
     if (dialect_.notice) rows.findings().notices.insert(*dialect_.notice);
+    if (last && dialect_.has_header && !options_.is_request) {
+      if (const auto notice = notice_of_total(piece, dialect_.delimiter)) rows.findings().notices.insert(*notice);
+    }
     CellDecoder decoder(dialect_, rows);
     const std::optional<CsvLayout> layout = is_utf8 ? layout_for(rows) : std::nullopt;
     while (!rows.is_stopped()) {

@@ -48,6 +48,13 @@ SELECT * FROM gaps;
 --! line 2
 --! 'timestamp-format'
 
+--< summed.csv: shop,n
+--< summed.csv: a,1
+--< summed.csv: "Total",1
+SELECT SUM(n) FROM 'summed.csv';
+--> 2
+--? the last row starts with "Total"
+
 --< bare.csv: 1,a
 --< bare.csv: 2,b
 SELECT SUM(column1) FROM 'bare.csv';
