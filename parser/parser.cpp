@@ -109,6 +109,17 @@ ast::FileUse file_use_of(Node statement) {
   return use;
 }
 
+/// One after the name of a stream or view gets a notice from the planner.
+void check_hints(Node statement, const std::set<size_t>& hints) {
+  if (hints.empty() || statement.descendants(Kind::file).empty()) return;
+  const std::vector<Node> tables = statement.descendants(Kind::table);
+  for (auto end = hints.lower_bound(statement.span().begin); end != hints.upper_bound(statement.span().end); ++end) {
+    if (std::ranges::any_of(tables, [&](Node table) { return table.span().end == *end; })) continue;
+    const size_t start = syntax::hint_after(statement.script(), *end).value();
+    throw UserError(ErrorCode::syntax, "OPTIONS must come right after the name of their file", Span{start, start + 3});
+  }
+}
+
 void append_outline(std::string& out, Node node) {
   if (node.kind() == Kind::replace || node.kind() == Kind::condition) return;
   out += fmt::format("({} ", static_cast<int>(node.kind()));
@@ -149,8 +160,10 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
   check_text(script, limits);
   const syntax::Tree tree = syntax::recognize(script, limits.sql_nesting);
   std::vector<ast::Statement> statements;
-  for (const Node node : Node(tree).children())
+  for (const Node node : Node(tree).children()) {
+    check_hints(node, tree.hints);
     statements.push_back({build_statement(node), node.span(), file_use_of(node)});
+  }
   return statements;
 }
 

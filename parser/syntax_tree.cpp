@@ -6,7 +6,7 @@ namespace weir::syntax {
 
 std::optional<size_t> hint_after(std::string_view script, size_t offset) {
   const std::string_view rest = trimmed(script.substr(offset));
-  if (!rest.starts_with("/*+") || !same_name(trimmed(rest.substr(3)).substr(0, 7), "OPTIONS")) return std::nullopt;
+  if (!rest.starts_with("/*+") || !same_name(trimmed(rest.substr(3)).substr(0, 6), "OPTION")) return std::nullopt;
   return static_cast<size_t>(rest.data() - script.data());
 }
 

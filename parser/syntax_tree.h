@@ -101,6 +101,8 @@ struct Tree {
   std::string_view script;
   size_t most_nesting = 0;
   std::vector<Entry> entries{};
+  /// The ends of the tokens that a hint follows, where the grammar has not taken it.
+  std::set<size_t> hints{};
 };
 
 /// Runs the grammar. Throws a UserError that says what was expected at the furthest point reached.

@@ -87,7 +87,10 @@ inline bool end_token(bool matched, std::string_view expected, Input& in, Recogn
     return false;
   }
   state.token_end = offset_of(in, state);
-  return run_lexical<Spacing>(in);
+  run_lexical<Spacing>(in);
+  if (offset_of(in, state) > state.token_end + 3 && hint_after(state.script, state.token_end))
+    state.hints.insert(state.token_end);
+  return true;
 }
 
 inline bool take_spelling(std::string_view spelling, Input& in, Recognition& state) {
@@ -162,6 +165,7 @@ struct Hint : Custom<Hint<Rules...>> {
   static bool run(Input& in, Recognition& state) {
     const std::optional<size_t> start = hint_after(state.script, state.token_end);
     if (!start) return true;
+    state.hints.erase(state.token_end);
     in.iterator() = state.script.data() + *start;
     state.expectations = {};
     if (!run_rules<Rules...>(in, state)) throw state.expectations.error(state.script);

@@ -60,9 +60,10 @@ CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKin
   for (const CatalogEntryPtr& other : entries_) {
     if (!system && (!kind || other->kind() == *kind)) names.push_back(other->name);
   }
+  const bool is_like_file = !system && !kind && name.text.find_first_of("./") != std::string::npos;
   throw UserError(ErrorCode::unknown_name,
                   fmt::format("no {} {}", kind ? to_string(*kind) : "stream or view", shown(name.text)), name.span,
-                  suggestion(name.text, names));
+                  is_like_file ? "the name of a file goes in single quotes" : suggestion(name.text, names));
 }
 
 std::vector<CatalogEntryPtr> Catalog::dependents(const std::string& name) const {

@@ -69,6 +69,9 @@ class Sample {
     const bool starts_as_table = rows_[0].cells > 1;
     if (!starts_as_table && (frequency_ < 2 || 2 * frequency_ <= rows_.size() - full)) return std::nullopt;
     if (has_header != false) {
+      for (size_t row = 0; row < full; ++row) {
+        if (starts_narrower_table(row, full)) return with_header(row);
+      }
       if (full < searched && is_header(full)) return with_header(full);
       for (size_t row = full; row-- > 0;) {
         if (rows_[row].width > 1 && is_header(row)) return with_header(row);
@@ -84,6 +87,15 @@ class Sample {
   }
 
  private:
+  /// So many rows of one width are no title, and must not be dropped as one.
+  bool starts_narrower_table(size_t index, size_t end) const {
+    constexpr size_t least_rows = 12;
+    const size_t width = rows_[index].width;
+    return width > 1 && index + least_rows <= end && is_header(index) &&
+           std::ranges::all_of(std::span(rows_).subspan(index, least_rows),
+                               [width](const SampleRow& row) { return row.width == width && !row.is_comment; });
+  }
+
   /// It has no number or time, or it has a word above a column of them.
   bool is_header(size_t index) const {
     const SampleRow& row = rows_[index];

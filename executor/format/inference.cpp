@@ -74,6 +74,7 @@ class Inference {
     bool needs_mark = false;
     for (const auto& column : survey_.members()) {
       const Field& field = found_.columns.emplace_back(Field{column->name(), column->type(mark, found_.notices)});
+      if (field.type.is_numeric()) note_doubts(*column, mark);
       needs_mark = needs_mark || (field.type.is_numeric() && (column->has_commas() || mark == DecimalMark::comma));
     }
     static constexpr std::array format_names{"", "json", "csv", "raw"};
@@ -128,6 +129,22 @@ class Inference {
     return shown == DecimalMark::mixed ? DecimalMark::unknown : shown;
   }
 
+  void note_doubts(const Survey& numbers, DecimalMark mark) {
+    const std::string name = shown(numbers.name());
+    if (request_.rules.epoch_unit != EpochUnit::detect && !std::exchange(has_told_of_epochs_, true))
+      found_.notices.push_back(
+          fmt::format("'epoch-unit' is for columns that are declared as TIMESTAMP; here, write "
+                      "TO_TIMESTAMP_LTZ({}, 0) for seconds",
+                      name));
+    // Semicolons are what spreadsheets write where fractions have commas.
+    const std::string number = numbers.unproven_number();
+    const bool is_doubtful = mark == DecimalMark::comma || (mark == DecimalMark::unknown && delimiters_.contains(';'));
+    if (number.empty() || !is_doubtful || request_.rules.decimal_mark != DecimalMark::unknown) return;
+    found_.notices.push_back(
+        fmt::format("in the column {}, {} is read as {}; if that is wrong, set 'csv.decimal-separator'", name,
+                    shown(number), NumberReadings(number).under(mark).value_or(number)));
+  }
+
   void shorten_notices() {
     constexpr size_t most = 10;
     if (found_.notices.size() <= most) return;
@@ -145,6 +162,7 @@ class Inference {
   std::set<bool> headers_;
   std::optional<UserError> first_fault_;
   InferredInput found_;
+  bool has_told_of_epochs_ = false;
 };
 
 }  // namespace

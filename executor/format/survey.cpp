@@ -92,6 +92,7 @@ bool Survey::add_number(std::string_view text, Spelling spelling) {
   if (has_comma) keep_first(with_comma_, text);
   // Dots alone, as in an IP address, prove no decimal comma.
   if (has_comma || readings.evidence() == DecimalMark::point) evidence_ = evidence_ | readings.evidence();
+  if (readings.is_ambiguous()) keep_first(ambiguous_number_, text);
   has_spaced_digits_ = has_spaced_digits_ || text.find(' ') != std::string_view::npos;
   return true;
 }
@@ -110,6 +111,8 @@ bool Survey::is_like_last_time(std::string_view text) const {
 
 bool Survey::add_time(std::string_view text) {
   if (is_like_last_time(text)) return true;
+  // `2025-045` is more often an invoice's number than the 45th day of a year.
+  if (!rules_.time_pattern && text.size() == 8 && text[4] == '-' && leading_digits(text.substr(5)) == 3) return false;
   std::optional<WrittenTime> written = read_time(text, rules_);
   if (!written) {
     written = read_written_time(text, DayOrder::day_first);
@@ -139,6 +142,11 @@ void Survey::add(std::string_view text, Spelling spelling) {
   fits_boolean_ = fits_boolean_ && (same_name(text, "true") || same_name(text, "false"));
   fits_time_ = fits_time_ && add_time(text);
   if ((by_point_.fit || by_comma_.fit) && !add_number(text, spelling)) by_point_.fit = by_comma_.fit = false;
+  if (is_open()) {
+    ++fitting_values_;
+  } else if (spelling == Spelling::cell || fitting_values_ > 0) {
+    misfit_ = text;
+  }
 }
 
 Survey* Survey::member(std::string_view name, size_t most) {
@@ -155,6 +163,11 @@ Survey* Survey::member(std::string_view name, size_t most) {
 }
 
 void Survey::merge(const Survey& later) {
+  if (is_open()) {
+    fitting_values_ += later.fitting_values_;
+    misfit_ = later.misfit_;
+  }
+  keep_first(ambiguous_number_, later.ambiguous_number_);
   has_values_ = has_values_ || later.has_values_;
   fits_boolean_ = fits_boolean_ && later.fits_boolean_;
   fits_time_ = fits_time_ && later.fits_time_;
@@ -189,6 +202,9 @@ SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices)
   Numbers numbers = mark == DecimalMark::comma ? by_comma_ : by_point_;
   if (has_commas() && (by_point_.fit || by_comma_.fit) && (!numbers.fit || mark == DecimalMark::unknown))
     return as_string(with_comma_, unclear_number_advice);
+  const bool is_code = leading_digits(misfit_) == misfit_.size();
+  if (!numbers.fit && !is_code && (fitting_values_ > 1 || (fitting_values_ > 0 && rules_.time_pattern)))
+    return as_string(misfit_, "is not of the kind of the values before it");
   // Groups of digits with no fraction are as likely a telephone or account number.
   if (!numbers.fit || (has_spaced_digits_ && !numbers.has_fraction)) return {TypeKind::string};
   numbers.has_exponent = numbers.has_exponent || has_nan_;

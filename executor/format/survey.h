@@ -37,6 +37,8 @@ class Survey {
   const std::string& name() const { return name_; }
   /// What its numbers show, if all its values are numbers.
   DecimalMark evidence() const;
+  /// One such as `1.234`, if none of its numbers shows how fractions are written.
+  std::string unproven_number() const { return evidence_ == DecimalMark::unknown ? ambiguous_number_ : ""; }
   bool has_commas() const { return !with_comma_.empty(); }
 
   /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
@@ -86,6 +88,10 @@ class Survey {
   std::string unclear_date_;
   std::string null_word_;
   std::string other_name_;
+  std::string ambiguous_number_;
+  /// The first that fits no type but `STRING`, and how many came before it.
+  std::string misfit_;
+  uint64_t fitting_values_ = 0;
 
   bool is_object_ = false;
   bool has_too_many_members_ = false;

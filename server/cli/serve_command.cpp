@@ -46,10 +46,12 @@ void serve(const ServeOptions& options, const std::string& init, const std::func
 }
 
 void serve_command(const ServeOptions& options) {
+  const bool has_empty_token = std::getenv("WEIR_TOKEN") != nullptr && options.server.tokens.owner.empty();
   serve(options, options.init ? read_script(*options.init, options.engine.limits.sql_bytes) : "",
         [&](const std::string& url) {
           spdlog::info("the data folder is {}, and the console is at {}/",
                        printable(std::filesystem::absolute(options.data).lexically_normal().string()), url);
+          if (has_empty_token) spdlog::warn("WEIR_TOKEN is empty, so whoever reaches this server can do everything");
         });
 }
 

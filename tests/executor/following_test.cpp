@@ -107,6 +107,18 @@ TEST_F(Following, SkipsAndReportsBadLines) {
   EXPECT_THAT(weir.query("SELECT line FROM sys.rejected"), ElementsAre("2", "3"));
 }
 
+TEST_F(Following, AStrayQuoteCostsOneLine) {
+  append("a.csv", "n,s\n1,a\n2,\"b\n" + repeated("3,c\n", 200));
+  EXPECT_THAT(follow("a.csv").notices, ElementsAre(HasSubstr("line 3: a quote is not closed")));
+  EXPECT_THAT(weir.query("SELECT COUNT(*), SUM(n) FROM s"), ElementsAre("201,601"));
+}
+
+TEST_F(Following, TellsOfALineThatIsLeftUnfinished) {
+  append("a.csv", "1\n2");
+  fs::last_write_time(weir.folder() / "a.csv", fs::file_time_type::clock::now() - std::chrono::minutes{1});
+  EXPECT_THAT(follow("a.csv").notices, ElementsAre(HasSubstr("line 2 of 'a.csv' has no end yet")));
+}
+
 TEST_F(Following, WaitsForAPathThatIsNotThereYet) {
   EXPECT_THAT(follow("later/a.csv").notices, ElementsAre(HasSubstr("later/a.csv")));
   append("later/a.csv", "1\n");

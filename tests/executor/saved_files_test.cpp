@@ -59,6 +59,12 @@ TEST(SavedFiles, GiveTheRowsOfACleanOne) {
   }
 }
 
+TEST(SavedFiles, ATableIsNeverTakenForTheTitleOfAWiderOne) {
+  TestEngine weir;
+  weir.folder().write("ragged.csv", "name,city\n" + repeated("a,b\n", 20) + repeated("c,d,e\n", 30));
+  EXPECT_THAT(weir.error_of("SELECT COUNT(*) FROM 'ragged.csv'"), HasSubstr("line 22"));
+}
+
 class Requests : public testing::Test {
  protected:
   Requests() { weir.query("CREATE STREAM s (name STRING, n INT)"); }

@@ -1,4 +1,5 @@
 #include "executor/column/byte_codec.h"
+#include "executor/engine/savepoints.h"
 #include "executor/storage/savepoint_files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/test_engine.h"
@@ -20,21 +21,31 @@ void write_sealed(const std::string& records, const std::filesystem::path& folde
   });
 }
 
-/// The input is a savepoint's records, or what is put in place of its manifest.
-void run(const std::string& input) try {
+template <class Work>
+bool is_refused(Work work) try {
+  work();
+  return false;
+} catch (const UserError&) {
+  return true;
+}
+
+/// The input is put in place of each file of a savepoint, which must be noticed. Then a data folder is filled from it
+/// as records. No engine starts there: state is used as it lies, and only the checksums vouch for it.
+void run(const std::string& input) {
   const test::TempFolder folder;
   write_sealed(input, folder / "saved");
-  if (input.starts_with("Weir")) folder.write("saved/MANIFEST", input);
-  EngineOptions options =
-      test::Rig{.threads = 1, .is_durable = true}.options(folder, std::make_shared<test::ManualClock>());
-  options.restore_from = folder / "saved";
-  Engine engine(std::move(options));
-  for (const char* sql : {"SELECT * FROM s", "SELECT * FROM v", "SELECT * FROM sys.rejected",
-                          "INSERT INTO s VALUES ('a', 1, 70), ('c', 1, 900)"})
-    wait_for<Settings>(
-        [&](Done<Settings> done) { engine.execute({sql}, std::make_shared<ResultReceiver>(), std::move(done)); });
-} catch (const UserError& error) {
-  require(!error.describe().empty(), "a refusal says why");
+  for (const std::string name : {"saved/MANIFEST", "saved/records"}) {
+    const std::string original = test::read_file(folder / name);
+    folder.write(name, input);
+    require(is_refused([&] { check_savepoint(folder / "saved", nullptr); }) == (input != original),
+            "damage is noticed");
+    folder.write(name, original);
+  }
+  is_refused([&] {
+    prepare_data_folder({.data_folder = folder / "data", .restore_from = folder / "saved"});
+    open_durable_log(folder / "data", nullptr)
+        ->read(StreamId{1}, {}, LogPosition{100}, [](const StreamUpdate&, LogPosition, Instant) { return true; });
+  });
 }
 
 std::vector<std::string> seeds() {

@@ -48,6 +48,20 @@ SELECT * FROM gaps;
 --! line 2
 --! 'timestamp-format'
 
+SELECT * FROM 'gaps.csv' g /*+ OPTIONS('null-values' = 'N/A') */;
+--! right after the name of their file
+SELECT * FROM gaps.csv;
+--! single quotes
+
+--< doubts.csv: invoice;lat;paid;n
+--< doubts.csv: 2025-045;52.520;1,50;9
+--< doubts.csv: 2025-046;48.137;2,75;10
+--< doubts.csv: 2025-047;48.137;2,75;$5
+SELECT invoice, lat, paid, n FROM 'doubts.csv' LIMIT 1;
+--> 2025-045,52520,1.5,9
+--? "52.520" is read as 52520
+--? "n" is STRING, because "$5"
+
 --< summed.csv: shop,n
 --< summed.csv: a,1
 --< summed.csv: "Total",1

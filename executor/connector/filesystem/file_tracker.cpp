@@ -1,8 +1,11 @@
 #include "executor/connector/filesystem/file_tracker.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "executor/column/byte_codec.h"
+#include "parser/value/text.h"
 
 namespace weir {
 namespace {
@@ -90,6 +93,22 @@ SourceOffsets FileTracker::take_changes() {
     offsets[key.take()] = file == tracked_.end() ? "" : file->second.mark.encoded();
   }
   return offsets;
+}
+
+std::optional<std::string> FileTracker::unread_text() const {
+  const auto is_at_rest = [](const FileStamp& stamp) {
+    return std::chrono::system_clock::now().time_since_epoch() - std::chrono::nanoseconds{stamp.modified_ns} >
+           std::chrono::seconds{10};
+  };
+  for (const auto& [id, file] : tracked_) {
+    if (file.has_unfinished_row && file.missed == 0 && is_at_rest(file.mark.stamp))
+      return fmt::format("line {} of '{}' has no end yet", file.mark.lines + 1, printable(file.mark.name));
+  }
+  for (const auto& [identity, copy] : copies_) {
+    if (is_at_rest(copy.stamp))
+      return fmt::format("'{}' has only what another file starts with, and is taken for a copy", printable(copy.name));
+  }
+  return std::nullopt;
 }
 
 /// Returns false if a file could not be read.
@@ -202,12 +221,12 @@ void FileTracker::recognise_by_content(const Sighting& seen) {
       return claim(id, seen, false);
   }
   for (const Id id : alike) {
-    const auto& [mark, missed, fault] = tracked_.at(id);
+    const auto& [mark, missed, fault, has_unfinished_row] = tracked_.at(id);
     const bool was_truncated = mark.stamp.identity == seen.stamp.identity && !mark.is_short;
     if (missed > 0 && !was_truncated && text.length() < std::max<uint64_t>(mark.offset, mark.head.size()))
       return claim(id, seen, true);
     if (missed > 0 || mark.is_short || !seen.is_listed || !is_copy(text, mark)) continue;
-    copies_[seen.stamp.identity] = seen.stamp;
+    copies_[seen.stamp.identity] = seen;
     return;
   }
   if (seen.is_listed) tracked_.emplace(next_id_++, File{{seen.name, seen.name, seen.stamp, false, false, 0, 0, head}});
@@ -233,7 +252,7 @@ void FileTracker::look() {
   std::ranges::stable_sort(strangers, {}, [](const Sighting& seen) { return seen.stamp.modified_ns; });
   for (const Sighting& seen : strangers) {
     const auto copy = copies_.find(seen.stamp.identity);
-    if (seen.stamp.size > 0 && (copy == copies_.end() || copy->second != seen.stamp))
+    if (seen.stamp.size > 0 && (copy == copies_.end() || copy->second.stamp != seen.stamp))
       attempt([&] { recognise_by_content(seen); });
   }
 

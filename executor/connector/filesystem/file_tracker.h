@@ -45,6 +45,7 @@ class FileTracker {
     uint64_t missed = 0;
     /// Since it last changed.
     std::optional<std::string> fault{};
+    bool has_unfinished_row = false;
   };
 
   /// A file is looked for among its neighbours this often, and then its partition goes.
@@ -61,6 +62,9 @@ class FileTracker {
 
   void note_change(Id id) { changed_.insert(id); }
   SourceOffsets take_changes();
+
+  /// Names some text that has lain unread for a while: an unfinished line, or a file that is taken for a copy.
+  std::optional<std::string> unread_text() const;
 
   /// Of the last look.
   const std::optional<std::string>& trouble() const { return trouble_; }
@@ -94,7 +98,7 @@ class FileTracker {
   /// Those that this look has met.
   std::set<Identity> sighted_;
   /// Copies of files that are being read, as they looked when that was found.
-  std::map<Identity, FileStamp> copies_;
+  std::map<Identity, Sighting> copies_;
   std::optional<std::string> trouble_;
 };
 

@@ -22,12 +22,13 @@ class Stint {
         is_abandoned_(is_abandoned),
         end_(text.is_plain() ? text.length() : UINT64_MAX) {
     mark.note_head(text);
-    restart();
   }
 
   bool is_done() const { return is_done_; }
+  bool has_unfinished_row() const { return unfinished_ > 0; }
 
   DecodedRows read(TaskRunner& runner) {
+    if (!decoder_) restart();
     // What was read last is read again with it, in case the file has been truncated and has grown since the look.
     const size_t wanted = mark_.tail.size() + block_bytes + unfinished_;
     const std::string_view block = text_.at(mark_.offset - mark_.tail.size(), wanted);
@@ -42,6 +43,7 @@ class Stint {
     std::string_view rest = all;
     DecodedRows rows = decoder_->decode(rest, block.size() < wanted && text_.is_whole(), runner);
     for (BadRow& bad : rows.bad) bad.over_limit = false;
+    if (has_stray_quote(rest)) return skip_first_line(all, rest, std::move(rows));
     if (is_done_ && is_abandoned_ && !trimmed(rest).empty())
       rows.bad.push_back({decoder_->lines() + 1, 0, "the file went away before this line was finished",
                           std::string(std::exchange(rest, {}))});
@@ -58,6 +60,23 @@ class Stint {
     unfinished_ = 0;
     // A byte-order mark may have been taken while the header was not there yet.
     if (mark_.offset > 3) decoder_->skip_ahead(text_.at(0, mark_.head.size() + sample_bytes), mark_.lines);
+  }
+
+  /// A field of CSV that goes on for this long would otherwise hold up all that follows it.
+  static bool has_stray_quote(std::string_view unfinished) {
+    constexpr size_t most_lines = 100;
+    return count_lines(unfinished) > most_lines && unfinished.find('"') < unfinished.find('\n') &&
+           trimmed(unfinished).find_first_of("{[") != 0;
+  }
+
+  DecodedRows skip_first_line(std::string_view all, std::string_view unfinished, DecodedRows rows) {
+    const std::string_view line = unfinished.substr(0, unfinished.find('\n'));
+    mark_.lines = decoder_->lines() + 1;
+    rows.bad.push_back({mark_.lines, 0, "a quote is not closed within 100 lines", std::string(line)});
+    mark_.advance(all.substr(0, all.size() - unfinished.size() + line.size() + 1));
+    decoder_.reset();
+    is_done_ = false;
+    return rows;
   }
 
   /// The decoder would give up on it. It waits for its end like any other.
@@ -108,7 +127,7 @@ class FilesReader final : public FollowingReader {
     return std::nullopt;
   }
 
-  std::optional<std::string> trouble() const override { return trouble_; }
+  std::optional<std::string> trouble() const override { return trouble_ ? trouble_ : tracker_.unread_text(); }
 
  private:
   using Id = FileTracker::Id;
@@ -145,6 +164,7 @@ class FilesReader final : public FollowingReader {
       step.rows = stint_->read(runner);
       if (stint_->is_done() && open_.at(id)->fault()) trouble_ = file.fault = open_.at(id)->fault();
       file.mark.is_read = stint_->is_done() && !file.fault;
+      file.has_unfinished_row = stint_->has_unfinished_row();
       tracker_.note_change(id);
       step.progress.has_more = !stint_->is_done() || waiting_.at(step.partition) > 1;
       return;
