@@ -19,6 +19,7 @@ struct Name {
 };
 
 struct Expr;
+struct Over;
 
 /// A column, perhaps with its table before it and `ROW` fields after it.
 struct Reference {
@@ -40,6 +41,7 @@ struct Call {
   bool distinct = false;
   bool star = false;
   std::shared_ptr<const Expr> filter{};
+  std::shared_ptr<const Over> over{};
 };
 
 struct Cast {
@@ -91,6 +93,21 @@ struct From {
   TableSource source;
   std::optional<WindowFunction> window;
   std::optional<Name> alias;
+  /// New names for its columns.
+  std::vector<Name> columns{};
+};
+
+enum class JoinKind : uint8_t { inner, left, right, full };
+
+/// A comma or a `CROSS JOIN` is an inner one with no condition.
+struct Join {
+  JoinKind kind = JoinKind::inner;
+  From from;
+  std::optional<Expr> on;
+  std::vector<Name> using_columns;
+  /// Of `FOR SYSTEM_TIME AS OF`.
+  std::optional<Expr> as_of;
+  Span span;
 };
 
 /// An expression, or with `star`, all columns of the table or `ROW` that `expr` refers to (of the input, if none).
@@ -105,6 +122,39 @@ struct OrderItem {
   Expr expr;
   bool descending = false;
   std::optional<bool> nulls_first;
+};
+
+/// How far back from each row the aggregates of an `OVER` reach.
+struct Frame {
+  bool counts_rows = false;
+  /// None is `UNBOUNDED`.
+  std::optional<Expr> preceding;
+  bool reaches_end = false;
+  Span span;
+};
+
+struct Over {
+  /// The window of the `WINDOW` clause that it builds on.
+  std::optional<Name> base;
+  std::vector<Expr> partition_by;
+  std::vector<OrderItem> order_by;
+  std::optional<Frame> frame;
+  Span span;
+};
+
+struct NamedWindow {
+  Name name;
+  Over over;
+};
+
+struct Fill {
+  std::optional<Expr> interval;
+  Span span;
+};
+
+struct ValuesRow {
+  std::vector<Expr> values;
+  Span span;
 };
 
 struct Lateness {
@@ -126,14 +176,21 @@ struct NamedQuery {
   QueryPtr query;
 };
 
+/// A `UNION` or a `VALUES` is a `SELECT *` with `branches` or `values` in place of `from`.
 struct Query {
   std::vector<NamedQuery> with;
   std::optional<Span> distinct;
   std::vector<SelectItem> items;
   std::optional<From> from;
+  std::vector<Join> joins;
+  std::vector<QueryPtr> branches;
+  std::vector<ValuesRow> values;
   std::optional<Expr> where;
   std::vector<Expr> group_by;
+  std::optional<Fill> fill;
   std::optional<Expr> having;
+  std::vector<NamedWindow> windows;
+  std::optional<Expr> qualify;
   std::optional<Lateness> lateness;
   std::optional<Emit> emit;
   std::vector<OrderItem> order_by;
@@ -164,6 +221,7 @@ struct Creation {
 struct CreateStream : Creation {
   std::vector<ColumnDefinition> columns;
   std::optional<Watermark> watermark;
+  std::vector<Name> primary_key{};
 };
 
 struct CreateView : Creation {
@@ -173,6 +231,17 @@ struct CreateView : Creation {
 
 struct CreateSink : Creation {
   TableSource source;
+  /// For `INSERT INTO table query`: the table whose options and columns it takes.
+  std::optional<Name> table{};
+};
+
+struct CreateAggregate : Creation {
+  std::vector<ColumnDefinition> parameters;
+  std::vector<ColumnDefinition> state;
+  ValuesRow init;
+  ValuesRow add;
+  ValuesRow merge;
+  Expr result;
 };
 
 /// Adds columns or sets options.
@@ -180,11 +249,6 @@ struct AlterStream {
   Name name;
   std::vector<ColumnDefinition> columns;
   std::vector<Option> options;
-};
-
-struct ValuesRow {
-  std::vector<Expr> values;
-  Span span;
 };
 
 struct Insert {
@@ -211,11 +275,13 @@ struct AdvanceWatermark {
   Expr to;
 };
 
-enum class ObjectKind : uint8_t { stream, view, sink };
+enum class ObjectKind : uint8_t { stream, view, sink, aggregate };
 
 struct Show {
   ObjectKind kind = ObjectKind::stream;
 };
+
+struct ShowFunctions {};
 
 struct ShowCreate {
   Name name;
@@ -248,11 +314,13 @@ struct FileUse {
   std::vector<FileName> files;
   /// Every name in the statement, in lower case, if it reads no column but by name.
   std::optional<std::set<std::string>> names;
+  /// What stands before each `FOR SYSTEM_TIME AS OF`.
+  std::vector<TableSource> looked_up;
 };
 
 struct Statement {
-  std::variant<Select, CreateStream, CreateView, CreateSink, AlterStream, Insert, Explain, AdvanceWatermark, Show,
-               ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
+  std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, Insert, Explain,
+               AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
       node;
   Span span;
   FileUse file_use{};

@@ -10,12 +10,6 @@ using ast::Expr;
 
 enum Precedence : uint8_t { lowest, disjunction, conjunction, negation, test, comparison, sum, product, sign, suffix };
 
-Expr make_call(ast::Call call, Span span) {
-  size_t below = call.filter ? call.filter->height : 0;
-  for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
-  return {std::move(call), span, below + 1};
-}
-
 template <class... Exprs>
 Expr make_operator(std::string name, Span name_span, Span span, Exprs... operands) {
   ast::Call call{{std::move(name), name_span}, {}};
@@ -46,14 +40,6 @@ Expr build_case(Node node) {
   return make_call(std::move(call), node.span());
 }
 
-Expr build_call(Node node) {
-  ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
-  if (const auto filter = node.find(Kind::filter)) {
-    call.filter = std::make_shared<const Expr>(build_expression(filter->get(Kind::expression)));
-  }
-  return make_call(std::move(call), node.span());
-}
-
 Expr build_operand(Node node) {
   using Literal = ast::Literal::Kind;
   const auto literal = [&](Literal kind, std::string text) {
@@ -79,6 +65,8 @@ Expr build_operand(Node node) {
     }
     case Kind::call:
       return build_call(node);
+    case Kind::clock:
+      return make_call({{node.words(), node.span()}, {}}, node.span());
     case Kind::case_of:
       return build_case(node);
     case Kind::cast:
@@ -171,7 +159,7 @@ class Climber {
     call.arguments.push_back(climb(precedence));
     // AND and OR stay lists, so that a long chain is not a deep tree.
     while (precedence <= conjunction && take_word(word)) call.arguments.push_back(climb(precedence));
-    if (word == "LIKE" && take_word("ESCAPE")) call.arguments.push_back(climb(precedence));
+    if (word.ends_with("LIKE") && take_word("ESCAPE")) call.arguments.push_back(climb(precedence));
     if (word != "BETWEEN") return;
     if (!take_word("AND")) throw UserError(ErrorCode::syntax, "BETWEEN needs AND and an upper bound", op.span());
     call.arguments.push_back(climb(precedence));

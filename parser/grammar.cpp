@@ -52,36 +52,55 @@ struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::bo
                      Make<Kind::date, Is<"DATE">, String>,
                      Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
                      IntervalLiteral, Refuse<"the type TIME", Is<"TIME">, String>,
-                     Refuse<"reading the clock, other than by a PROCTIME() column,",
-                            AnyOf<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">>> {};
+                     Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
                    plus<Make<Kind::when, Is<"WHEN">, Expression, opt<Refuse<"a list after WHEN", Is<",">>>, Is<"THEN">,
                              Expression>>,
                    opt<Make<Kind::otherwise, Is<"ELSE">, Expression>>, Is<"END">> {};
 struct CastStart : seq<AnyOf<"CAST", "TRY_CAST">, Is<"(">> {};
 struct Cast : Make<Kind::cast, Word<"CAST", "TRY_CAST">, Parens<Expression, Is<"AS">, Type>> {};
-struct Arguments : sor<Make<Kind::star, Is<"*">>, NoSubquery,
-                       seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>>>, Commas<Expression>,
-                           opt<Refuse<"FROM, TO or IN between a function's arguments", AnyOf<"FROM", "TO", "IN">>>>> {};
-struct Call
-    : Make<Kind::call, Name, Parens<opt<Arguments>>,
-           opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>, opt<Refuse<"OVER", Is<"OVER">>>> {};
+struct OrderItem : Make<Kind::order_item, Expression, opt<sor<Is<"ASC">, Make<Kind::descending, Is<"DESC">>>>,
+                        opt<Make<Kind::nulls, Is<"NULLS">, Word<"FIRST", "LAST">>>> {};
+struct OrderBy : seq<Phrase<"ORDER", "BY">, Commas<OrderItem>> {};
+struct CurrentRow : Phrase<"CURRENT", "ROW"> {};
+struct Distance : sor<IntervalLiteral, Number> {};
+struct FrameStart
+    : sor<Phrase<"UNBOUNDED", "PRECEDING">, Make<Kind::preceding, sor<CurrentRow, seq<Distance, Is<"PRECEDING">>>>> {};
+struct FrameEnd : sor<CurrentRow, Make<Kind::to_end, Phrase<"UNBOUNDED", "FOLLOWING">>,
+                      Refuse<"a frame that ends before or after the CURRENT ROW", Distance>> {};
+struct Frame
+    : Make<Kind::frame, Word<"ROWS", "RANGE">, sor<seq<Is<"BETWEEN">, FrameStart, Is<"AND">, FrameEnd>, FrameStart>> {};
+struct OverBody
+    : Make<Kind::over, Parens<opt<not_at<AnyOf<"PARTITION", "ROWS", "RANGE">>, Name>,
+                              opt<Phrase<"PARTITION", "BY">, Commas<Expression>>, opt<OrderBy>, opt<Frame>>> {};
+struct TrimSide : seq<Word<"BOTH", "LEADING", "TRAILING">, at<sor<String, Is<"FROM">>>> {};
+struct Separator : Make<Kind::separator, Word<"FROM", "FOR", "IN", "PLACING">> {};
+struct Arguments
+    : sor<Make<Kind::star, Is<"*">>, NoSubquery,
+          seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>, seq<TrimSide, opt<Separator>>>>,
+              Expression, star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
+              opt<Is<"RETURNING">, Type>,
+              opt<Refuse<"ORDER BY, DEFAULT or ON among a function's arguments",
+                         AnyOf<"ORDER", "DEFAULT", "NULL", "ERROR">>>>> {};
+struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<Refuse<"WITHIN GROUP", Phrase<"WITHIN", "GROUP">>>,
+                   opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
+                   opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
 struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
 struct Primary : sor<Literal, Make<Kind::parenthesized, Parens<sor<NoSubquery, Commas<Expression>>>>,
-                     peg::if_then_else<at<CastStart>, Cast,
-                                       sor<Case, Refuse<"EXTRACT", Phrase<"EXTRACT", "(">>, Call, Reference>>> {};
+                     peg::if_then_else<at<CastStart>, Cast, sor<Case, Call, Reference>>> {};
 
 struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
-struct Postfix : sor<Make<Kind::cast_suffix, Is<"::">, Type>,
+struct Postfix : sor<Refuse<"a subscript, rather than JSON_VALUE,", Is<"[">>, Make<Kind::cast_suffix, Is<"::">, Type>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
-struct MissingInfix : sor<Refuse<"ILIKE", Negated, Is<"ILIKE">>, Refuse<"SIMILAR TO", Negated, Phrase<"SIMILAR", "TO">>,
+struct MissingInfix : sor<Refuse<"SIMILAR TO", Negated, Phrase<"SIMILAR", "TO">>,
                           Refuse<"BETWEEN SYMMETRIC", Negated, Phrase<"BETWEEN", "SYMMETRIC">>> {};
 struct Infix
     : Make<Kind::infix,
            sor<MissingInfix,
                Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
-               seq<Negated, Word<"LIKE", "BETWEEN">>, seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
+               seq<Negated, Word<"LIKE", "ILIKE", "BETWEEN">>, seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {
+};
 struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
                      star<Described<"an operator", Postfix>>> {};
 struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an operator", Infix>, Operand>>> {};
@@ -90,7 +109,7 @@ struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an op
 
 struct Query;
 struct ClauseStart : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL",
-                               "NATURAL", "FOR", "MATCH_RECOGNIZE", "QUALIFY">> {};
+                               "NATURAL", "FOR", "USING", "MATCH_RECOGNIZE", "QUALIFY">> {};
 struct Alias : Described<"an alias", Make<Kind::alias, sor<seq<Is<"AS">, AnyName>, seq<not_at<ClauseStart>, Name>>>> {};
 struct Star : Make<Kind::star, Is<"*">> {};
 struct Item : Described<"an expression",
@@ -99,7 +118,8 @@ struct Item : Described<"an expression",
 struct Option : Make<Kind::option, String, Is<"=">, String> {};
 struct File : Make<Kind::file, String, Hint<Phrase<"/*+", "OPTIONS">, Parens<Commas<Option>>, Is<"*/">>> {};
 struct Table : sor<File, Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
-struct Subquery : Parens<sor<Refuse<"VALUES in a query", Is<"VALUES">>, Query>> {};
+struct Subquery : Parens<Query> {};
+struct Names : Make<Kind::names, Parens<Commas<Name>>> {};
 struct PartitionBy
     : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
 template <Spelling Parameter>
@@ -116,40 +136,50 @@ struct WindowFunction
 struct Source
     : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>,
           peg::if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>> {};
-struct Join : sor<Refuse<"JOIN", AnyOf<"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "NATURAL", ",">>,
-                  Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>> {};
-struct From : Make<Kind::from, Is<"FROM">, Source, opt<Alias>, opt<Join>> {};
+struct AsOf : Make<Kind::as_of, Phrase<"FOR", "SYSTEM_TIME", "AS", "OF">, Expression> {};
+struct NamedSource
+    : Make<Kind::source,
+           opt<Refuse<"LATERAL or UNNEST",
+                      sor<Phrase<"LATERAL", "(">, Phrase<"LATERAL", "TABLE">, Phrase<"UNNEST", "(">>>>,
+           Source, opt<AsOf>, opt<Alias, opt<Names>>, opt<Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>>> {};
+struct Join : Make<Kind::join,
+                   sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>, Refuse<"NATURAL JOIN", Is<"NATURAL">>,
+                       seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">,
+                           NamedSource, sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
+struct From : Make<Kind::from, Is<"FROM">, NamedSource, star<Join>> {};
 
-struct GroupBy
-    : Make<Kind::group_by, Is<"GROUP">, Is<"BY">,
-           Commas<
-               sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>, Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>,
-                   Refuse<"CUBE", Phrase<"CUBE", "(">>, Refuse<"an empty grouping set", Phrase<"(", ")">>, Expression>>,
-           opt<Refuse<"FILL", Is<"FILL">>>> {};
+struct GroupBy : Make<Kind::group_by, Is<"GROUP">, Is<"BY">,
+                      Commas<sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>,
+                                 Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>, Refuse<"CUBE", Phrase<"CUBE", "(">>,
+                                 Refuse<"an empty grouping set", Phrase<"(", ")">>, Expression>>> {};
+struct Fill : Make<Kind::fill, Is<"FILL">, opt<Is<"FOR">, IntervalLiteral>> {};
 struct Lateness : Make<Kind::lateness, Phrase<"ALLOWED", "LATENESS">, sor<Is<"UNBOUNDED">, IntervalLiteral>> {};
 struct Emit : Make<Kind::emit, Is<"EMIT">,
                    sor<Phrase<"ON", "WINDOW", "CLOSE">, Word<"FINAL">,
                        seq<Word<"CHANGES">, opt<Is<"EVERY">, IntervalLiteral>>>> {};
-struct OrderItem : Make<Kind::order_item, Expression, opt<sor<Is<"ASC">, Make<Kind::descending, Is<"DESC">>>>,
-                        opt<Make<Kind::nulls, Is<"NULLS">, Word<"FIRST", "LAST">>>> {};
-struct MissingClause
-    : sor<Refuse<"UNION", Is<"UNION">>, Refuse<"INTERSECT", Is<"INTERSECT">>, Refuse<"EXCEPT", Is<"EXCEPT">>,
-          Refuse<"the WINDOW clause", Is<"WINDOW">>, Refuse<"QUALIFY", Is<"QUALIFY">>, Refuse<"OFFSET", Is<"OFFSET">>,
-          Refuse<"FETCH", Is<"FETCH">>> {};
-struct Query : Make<Kind::query,
-                    Nested<opt<Is<"WITH">, Commas<Make<Kind::named_query, Name, Is<"AS">, Subquery>>>, Is<"SELECT">,
-                           opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>, opt<From>,
-                           opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy>,
-                           opt<Make<Kind::having, Is<"HAVING">, Expression>>, opt<Lateness>,
-                           opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT, rather than before it,", Is<"ALLOWED">>>>,
-                           opt<Phrase<"ORDER", "BY">, Commas<OrderItem>>, opt<Make<Kind::limit, Is<"LIMIT">, Number>>,
-                           opt<MissingClause>>> {};
+struct Select : Make<Kind::select, Is<"SELECT">, opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>, opt<From>,
+                     opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy, opt<Fill>>,
+                     opt<Make<Kind::having, Is<"HAVING">, Expression>>,
+                     opt<Is<"WINDOW">, Commas<Make<Kind::named_window, Name, Is<"AS">, OverBody>>>,
+                     opt<Make<Kind::qualify, Is<"QUALIFY">, Expression>>, opt<Lateness>,
+                     opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT, rather than before it,", Is<"ALLOWED">>>>> {};
+struct ValuesRows : seq<Is<"VALUES">, Commas<Make<Kind::values_row, opt<Is<"ROW">>, Parens<Commas<Expression>>>>> {};
+struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery> {};
+struct Union : Make<Kind::union_of, Is<"UNION">, opt<Word<"ALL", "DISTINCT">>> {};
+struct MissingClause : sor<Refuse<"INTERSECT", Is<"INTERSECT">>, Refuse<"EXCEPT", Is<"EXCEPT">>,
+                           Refuse<"OFFSET", Is<"OFFSET">>, Refuse<"FETCH", Is<"FETCH">>> {};
+struct Query
+    : Make<Kind::query, Nested<opt<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
+                                   Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">, Subquery>>>,
+                               Term, star<Union, Term>, opt<OrderBy>, opt<Make<Kind::limit, Is<"LIMIT">, Number>>,
+                               opt<MissingClause>>> {};
 
 // Statements
 
 struct Options : seq<Is<"WITH">, Parens<Commas<Option>>> {};
 struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
-struct PrimaryKey : Refuse<"PRIMARY KEY", Phrase<"PRIMARY", "KEY">> {};
+struct KeyStart : seq<opt<Is<"CONSTRAINT">, Name>, Phrase<"PRIMARY", "KEY">> {};
+struct PrimaryKey : Make<Kind::primary_key, KeyStart, opt<Names>, opt<Phrase<"NOT", "ENFORCED">>> {};
 struct Comment : opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>> {};
 struct Column
     : Make<Kind::column, Name,
@@ -160,25 +190,32 @@ struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, so
 struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<Is<"TEMPORARY">>> {};
 struct CreateStream : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>,
                            Comment, opt<Options>> {};
-struct CreateView
-    : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">, NewName,
-           opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, sor<Query, Subquery>> {};
+struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
+                         NewName, opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, Query> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
-                         sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, sor<Query, Subquery>>>, opt<Options>> {};
+                         sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, Query>>, opt<Options>> {};
+struct Fields : Make<Kind::fields, Parens<Commas<Make<Kind::column, Name, Type>>>> {};
+template <Spelling Step>
+using StateValues = seq<Is<Step>, Make<Kind::values_row, Parens<Commas<Expression>>>>;
+struct CreateAggregate : Make<Kind::create_aggregate, Create, Is<"AGGREGATE">, NewName, Fields, Is<"STATE">, Fields,
+                              StateValues<"INIT">, StateValues<"ADD">, StateValues<"MERGE">, Is<"RESULT">, Expression> {
+};
 struct Alter
     : Make<
           Kind::alter, Is<"ALTER">,
           opt<Refuse<"ALTER of a view or sink, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW", "SINK">>>,
           AnyOf<"STREAM", "TABLE">, Name,
-          sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>, PrimaryKey,
-                                 Parens<Commas<Column>>, seq<Is<"COLUMN">, Column>, Column>>,
+          sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
+                                 Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
+                                 seq<Is<"COLUMN">, Column>, Column>>,
               seq<Is<"SET">, Parens<Commas<Option>>>,
               Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
-struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Parens<Commas<Name>>>,
-                     opt<Refuse<"INSERT with a query", QueryStart>>, Is<"VALUES">,
-                     Commas<Make<Kind::values_row, Parens<Commas<Expression>>>>> {};
-struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
+struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows> {};
+struct InsertQuery
+    : Make<Kind::insert_query, Phrase<"INSERT", "INTO">, Name,
+           opt<Refuse<"a list of columns before a query", Names, QueryStart>>, not_at<Is<"VALUES">>, Query> {};
+struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
 struct Explain
     : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>, Subject> {
@@ -187,21 +224,18 @@ struct Subscribe : Make<Kind::subscribe, Is<"SUBSCRIBE">, sor<seq<Is<"TO">, Subj
 struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
 struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
 struct Show : Make<Kind::show, Is<"SHOW">,
-                   sor<Word<"STREAMS", "TABLES", "SINKS">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {};
+                   sor<Word<"STREAMS", "TABLES", "SINKS", "AGGREGATES">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {
+};
 struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
 struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>, Name,
                    opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
-struct MissingStatement
-    : sor<Refuse<"CREATE AGGREGATE", Phrase<"CREATE", "AGGREGATE">>,
-          Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>,
-
-          Refuse<"UPDATE", Is<"UPDATE">>, Refuse<"DELETE", Is<"DELETE">>,
-          Refuse<"SHOW FUNCTIONS", Phrase<"SHOW", "FUNCTIONS">>, Refuse<"VALUES as a query", Is<"VALUES">>,
-          Refuse<"a statement in parentheses", Is<"(">>> {};
+struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>, Refuse<"UPDATE", Is<"UPDATE">>,
+                              Refuse<"DELETE", Is<"DELETE">>> {};
 struct Statement
-    : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, Alter, Savepoint, Insert, Explain, Subscribe,
-          Advance, ShowCreate, Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
+    : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, Alter, Savepoint, Insert,
+          InsertQuery, Explain, Subscribe, Advance, ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>,
+          Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};

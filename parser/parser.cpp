@@ -34,8 +34,20 @@ std::vector<ast::ColumnDefinition> build_columns(Node node) {
   return columns;
 }
 
+std::vector<ast::Name> build_primary_key(Node node) {
+  const std::vector<Node> keys = node.descendants(Kind::primary_key);
+  if (keys.empty()) return {};
+  if (keys.size() > 1) throw UserError(ErrorCode::invalid, "a table has only one PRIMARY KEY", keys[1].span());
+  for (const Node column : node.all(Kind::column)) {
+    if (column.has(Kind::primary_key)) return {name_in(column)};
+  }
+  if (!keys[0].has(Kind::names))
+    throw UserError(ErrorCode::syntax, "PRIMARY KEY needs its columns, in brackets", keys[0].span());
+  return build_names(keys[0]);
+}
+
 ast::CreateStream build_create_stream(Node node) {
-  ast::CreateStream create{build_creation(node), build_columns(node), {}};
+  ast::CreateStream create{build_creation(node), build_columns(node), {}, build_primary_key(node)};
   for (const Node watermark : node.all(Kind::watermark)) {
     const Node column = watermark.get(Kind::reference);
     if (create.watermark) throw UserError(ErrorCode::invalid, "a stream has only one WATERMARK", watermark.span());
@@ -48,16 +60,26 @@ ast::CreateStream build_create_stream(Node node) {
   return create;
 }
 
-ast::Insert build_insert(Node node) {
-  const std::vector<Node> names = node.all(Kind::name);
-  ast::Insert insert{names[0].name(), {}, {}};
-  for (size_t i = 1; i < names.size(); ++i) insert.columns.push_back(names[i].name());
-  for (const Node row : node.all(Kind::values_row)) insert.rows.push_back({build_expressions(row), row.span()});
-  return insert;
+ast::CreateAggregate build_create_aggregate(Node node) {
+  const std::vector<Node> fields = node.all(Kind::fields);
+  const std::vector<ast::ValuesRow> steps = build_values(node);
+  return {build_creation(node),
+          build_columns(fields[0]),
+          build_columns(fields[1]),
+          steps[0],
+          steps[1],
+          steps[2],
+          build_expression(node.get(Kind::expression))};
+}
+
+ast::CreateSink build_insert_query(Node node) {
+  const ast::Name table = name_in(node);
+  return {{{"insert_into_" + table.text, table.span}, false, false, {}}, build_source(node), table};
 }
 
 ast::ObjectKind object_kind(Node node) {
   const std::string word = node.words();
+  if (word.starts_with("AGGREGATE")) return ast::ObjectKind::aggregate;
   if (word.starts_with("VIEW")) return ast::ObjectKind::view;
   return word.starts_with("SINK") ? ast::ObjectKind::sink : ast::ObjectKind::stream;
 }
@@ -70,12 +92,20 @@ decltype(ast::Statement::node) build_statement(Node node) {
       return ast::CreateView{build_creation(node), node.has(Kind::materialized), build_query(node.get(Kind::query))};
     case Kind::create_sink:
       return ast::CreateSink{build_creation(node), build_source(node)};
+    case Kind::create_aggregate:
+      return build_create_aggregate(node);
     case Kind::alter:
+      if (const auto key = node.descendants(Kind::primary_key); !key.empty())
+        throw unsupported("adding a PRIMARY KEY", key[0].span());
       return ast::AlterStream{name_in(node), build_columns(node), build_options(node)};
     case Kind::savepoint:
       return ast::Savepoint{node.get(Kind::string).name()};
     case Kind::insert:
-      return build_insert(node);
+      return ast::Insert{name_in(node), build_names(node), build_values(node)};
+    case Kind::insert_query:
+      return build_insert_query(node);
+    case Kind::show_functions:
+      return ast::ShowFunctions{};
     case Kind::explain:
       return ast::Explain{build_source(node), node.has(Kind::analyze)};
     case Kind::subscribe:
@@ -102,8 +132,14 @@ decltype(ast::Statement::node) build_statement(Node node) {
 ast::FileUse file_use_of(Node statement) {
   ast::FileUse use;
   for (const Node file : statement.descendants(Kind::file)) use.files.push_back(build_file(file));
+  for (const Node source : statement.descendants(Kind::source)) {
+    if (source.has(Kind::as_of) && !source.has(Kind::window_function)) use.looked_up.push_back(build_source(source));
+  }
   const std::vector<Node> items = use.files.empty() ? std::vector<Node>{} : statement.descendants(Kind::item);
-  if (items.empty() || std::ranges::any_of(items, [](Node item) { return item.has(Kind::star); })) return use;
+  const bool renames =
+      std::ranges::any_of(statement.descendants(Kind::source), [](Node source) { return source.has(Kind::names); });
+  if (items.empty() || renames || std::ranges::any_of(items, [](Node item) { return item.has(Kind::star); }))
+    return use;
   use.names.emplace();
   for (const Node name : statement.descendants(Kind::name)) use.names->insert(lower_case(name.name().text));
   return use;

@@ -41,12 +41,26 @@ enum class Kind : uint8_t {
   distinct,
   star,
   filter,
+  separator,
+  clock,
+  over,
+  frame,
+  preceding,
+  to_end,
   // Queries
   query,
+  select,
+  values,
+  union_of,
   named_query,
   item,
   alias,
   from,
+  source,
+  join,
+  on,
+  as_of,
+  names,
   table,
   file,
   late,
@@ -55,7 +69,10 @@ enum class Kind : uint8_t {
   descriptor,
   where,
   group_by,
+  fill,
   having,
+  named_window,
+  qualify,
   lateness,
   emit,
   order_item,
@@ -66,6 +83,9 @@ enum class Kind : uint8_t {
   create_stream,
   create_view,
   create_sink,
+  create_aggregate,
+  fields,
+  primary_key,
   alter,
   replace,
   materialized,
@@ -75,12 +95,14 @@ enum class Kind : uint8_t {
   watermark,
   option,
   insert,
+  insert_query,
   values_row,
   explain,
   analyze,
   subscribe,
   advance,
   show,
+  show_functions,
   show_create,
   describe,
   drop,
@@ -146,6 +168,12 @@ class Node {
 
 ast::Expr build_expression(Node node);
 std::vector<ast::Expr> build_expressions(Node parent);
+ast::Expr build_call(Node node);
+/// Its height is one more than that of all its parts.
+ast::Expr make_call(ast::Call call, Span span);
+ast::Over build_over(Node node);
+std::vector<ast::Name> build_names(Node parent);
+std::vector<ast::ValuesRow> build_values(Node parent);
 SqlType build_type(Node node);
 ast::QueryPtr build_query(Node node);
 ast::TableSource build_source(Node parent);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "parser/value/text.h"
 #include "planner/expr.h"
 
 namespace weir {
@@ -19,16 +21,28 @@ struct Overload {
 
 using ArgumentTypes = std::span<const SqlType>;
 
+struct UserAggregate;
+
 /// A function, operator or aggregate as the planner knows it.
 struct Signature {
+  /// How an aggregate's value depends on the order of its rows.
+  enum class Order : uint8_t { not_at_all, for_ties, wholly };
+
   /// In capitals.
   std::string name;
   /// What it takes, to finish the sentence "it takes …".
   std::string takes;
   /// Nothing if it does not take such arguments.
-  std::optional<Overload> (*resolve)(ArgumentTypes arguments) = nullptr;
-  /// Throws a UserError for a constant argument that can never work.
-  void (*check)(const Expr& call) = nullptr;
+  std::function<std::optional<Overload>(ArgumentTypes arguments)> resolve{};
+  /// For `SHOW FUNCTIONS`: a call, a colon, and what it gives. Empty for an operator.
+  std::string about{};
+  /// Looks at the constant arguments. It throws a UserError for one that can never work, and may set the call's type.
+  std::function<void(Expr& call)> check{};
+
+  Order order = Order::not_at_all;
+  /// Whether it is an aggregate that is 0 over no rows.
+  bool counts = false;
+  std::shared_ptr<const UserAggregate> user{};
 };
 
 struct ConnectorSignature {
@@ -38,6 +52,8 @@ struct ConnectorSignature {
   Role role = Role::source;
   /// A `#` in a name stands for a column.
   std::vector<std::string> options;
+  /// Whether it is a sink that must tell rows apart by their columns.
+  bool needs_key = false;
 };
 
 /// What the executor can do, handed to the planner.
@@ -47,6 +63,13 @@ struct Builtins {
   std::vector<ConnectorSignature> connectors;
   /// Each is a `ROW` named `sys.…`.
   Schema system_tables;
+
+  const ConnectorSignature* connector(std::string_view name, ConnectorSignature::Role role) const {
+    for (const ConnectorSignature& each : connectors) {
+      if (each.role == role && same_name(each.name, name)) return &each;
+    }
+    return nullptr;
+  }
 };
 
 }  // namespace weir

@@ -7,6 +7,13 @@
 #include "parser/value/text.h"
 
 namespace weir {
+namespace {
+
+std::string with_article(ast::ObjectKind kind) {
+  return (kind == ast::ObjectKind::aggregate ? "an " : "a ") + std::string(to_string(kind));
+}
+
+}  // namespace
 
 Settings Definition::settings() const {
   Settings settings;
@@ -22,13 +29,13 @@ std::vector<Definition> CatalogEntry::statements() const {
 }
 
 const PhysicalPlan* CatalogEntry::plan() const {
-  if (stream() != nullptr) return nullptr;
+  if (view() == nullptr && sink() == nullptr) return nullptr;
   const std::optional<PhysicalPlan>& own = view() != nullptr ? view()->plan : sink()->plan;
   return own ? &*own : nullptr;
 }
 
 std::string_view to_string(ast::ObjectKind kind) {
-  static constexpr std::array names{"stream", "view", "sink"};
+  static constexpr std::array names{"stream", "view", "sink", "aggregate"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -37,9 +44,24 @@ std::string describe(const CatalogEntry& entry) {
 }
 
 bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name) {
-  return std::ranges::any_of(reads, [name](const CatalogEntryPtr& read) {
-    return same_name(read->name, name) || leads_to(read->reads, name);
-  });
+  std::vector<CatalogEntryPtr> waiting(reads.begin(), reads.end());
+  for (std::set<const CatalogEntry*> seen; !waiting.empty();) {
+    const CatalogEntryPtr read = std::move(waiting.back());
+    waiting.pop_back();
+    if (same_name(read->name, name)) return true;
+    if (seen.insert(read.get()).second) waiting.insert(waiting.end(), read->reads.begin(), read->reads.end());
+  }
+  return false;
+}
+
+std::shared_ptr<const Builtins> Catalog::with_own_aggregates() const {
+  std::shared_ptr<Builtins> all;
+  for (const CatalogEntryPtr& entry : entries_) {
+    if (entry->aggregate() == nullptr) continue;
+    if (!all) all = std::make_shared<Builtins>(*builtins_);
+    all->aggregates.push_back(*entry->aggregate());
+  }
+  return all ? all : builtins_;
 }
 
 CatalogEntryPtr Catalog::find(std::string_view name) const {
@@ -50,9 +72,10 @@ CatalogEntryPtr Catalog::find(std::string_view name) const {
 CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKind> kind) const {
   CatalogEntryPtr entry = find(name.text);
   if (entry && kind && entry->kind() != *kind) {
-    throw UserError(ErrorCode::invalid,
-                    fmt::format("{} is a {}, not a {}", shown(entry->name), to_string(entry->kind()), to_string(*kind)),
-                    name.span);
+    throw UserError(
+        ErrorCode::invalid,
+        fmt::format("{} is {}, not {}", shown(entry->name), with_article(entry->kind()), with_article(*kind)),
+        name.span);
   }
   if (entry) return entry;
   const bool system = lower_case(name.text).starts_with("sys.");

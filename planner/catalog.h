@@ -18,18 +18,19 @@ struct Definition {
   Settings settings() const;
 };
 
-/// One version of a stream, view or sink. Binding `origin` among `reads` alone gives the same entry again.
+/// One version of a stream, view, sink or aggregate. Binding `origin` among `reads` alone gives the same entry again.
 struct CatalogEntry {
   std::string name;
   Definition origin;
   /// The objects that it names, as they were then. For an `ALTER`, that is the stream before it.
   std::vector<CatalogEntryPtr> reads;
-  std::variant<StreamDefinition, ViewDefinition, SinkDefinition> definition;
+  std::variant<StreamDefinition, ViewDefinition, SinkDefinition, Signature> definition;
 
   ast::ObjectKind kind() const { return static_cast<ast::ObjectKind>(definition.index()); }
   const StreamDefinition* stream() const { return std::get_if<StreamDefinition>(&definition); }
   const ViewDefinition* view() const { return std::get_if<ViewDefinition>(&definition); }
   const SinkDefinition* sink() const { return std::get_if<SinkDefinition>(&definition); }
+  const Signature* aggregate() const { return std::get_if<Signature>(&definition); }
 
   /// The query that runs under this name, if any.
   const PhysicalPlan* plan() const;
@@ -45,13 +46,14 @@ std::string describe(const CatalogEntry& entry);
 /// Whether `name` is among `reads`, at any remove.
 bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name);
 
-/// Streams, views and sinks, which share one set of names. Entries never change, so they can be shared across threads;
-/// the catalog itself is for one thread.
+/// Streams, views, sinks and aggregates, which share one set of names. Entries never change, so they can be shared
+/// across threads; the catalog itself is for one thread.
 class Catalog {
  public:
   explicit Catalog(Builtins builtins) : builtins_(std::make_shared<const Builtins>(std::move(builtins))) {}
 
   const Builtins& builtins() const { return *builtins_; }
+  std::shared_ptr<const Builtins> with_own_aggregates() const;
 
   /// Each comes after those that it reads.
   const std::vector<CatalogEntryPtr>& entries() const { return entries_; }

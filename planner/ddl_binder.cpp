@@ -4,6 +4,7 @@
 
 #include "parser/parser.h"
 #include "parser/value/text.h"
+#include "planner/aggregate_binder.h"
 #include "planner/query_binder.h"
 #include "planner/view_options.h"
 
@@ -12,6 +13,7 @@ namespace {
 
 ast::ObjectKind kind_of(const ast::Statement& creation) {
   if (std::holds_alternative<ast::CreateStream>(creation.node)) return ast::ObjectKind::stream;
+  if (std::holds_alternative<ast::CreateAggregate>(creation.node)) return ast::ObjectKind::aggregate;
   return std::holds_alternative<ast::CreateView>(creation.node) ? ast::ObjectKind::view : ast::ObjectKind::sink;
 }
 
@@ -19,6 +21,11 @@ void check_name(const ast::Statement& statement, const Catalog& catalog) {
   const ast::Creation& creation = *creation_of(statement);
   const auto& [name, span] = creation.name;
   if (const CatalogEntryPtr existing = catalog.find(name)) {
+    if (const auto* sink = std::get_if<ast::CreateSink>(&statement.node); sink != nullptr && sink->table) {
+      throw UserError(ErrorCode::already_exists,
+                      fmt::format("{} already writes {}", describe(*existing), shown(sink->table->text)), span,
+                      "drop that first, or write one query with UNION ALL");
+    }
     const bool is_replaceable = existing->kind() == kind_of(statement) && existing->stream() == nullptr;
     if (creation.or_replace && is_replaceable) return;
     throw UserError(ErrorCode::already_exists, describe(*existing) + " already exists", span,
@@ -53,7 +60,7 @@ CatalogEntryPtr moved_over(const CatalogEntry& entry, const Catalog& successors,
   return bind_entry(entry.origin, successors.of(std::move(reads)));
 } catch (const UserError& error) {
   // Its span is into another script.
-  throw UserError(error.code(), fmt::format("{} could not read the new view: {}", describe(entry), error.what()),
+  throw UserError(error.code(), fmt::format("{} could not read the new one: {}", describe(entry), error.what()),
                   replacement, "replace or drop that first");
 }
 
@@ -83,9 +90,13 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
     entry->definition = bind_stream(*stream, catalog, entry->origin.settings());
   } else if (const auto* view = std::get_if<ast::CreateView>(&statement.node)) {
     bind_view(*view, catalog, *entry);
+  } else if (const auto* aggregate = std::get_if<ast::CreateAggregate>(&statement.node)) {
+    entry->definition = bind_user_aggregate(*aggregate, catalog.builtins(), entry->origin.settings().zone);
   } else {
-    SinkDefinition sink = bind_sink(std::get<ast::CreateSink>(statement.node), catalog, entry->origin.settings());
+    const auto& create = std::get<ast::CreateSink>(statement.node);
+    SinkDefinition sink = bind_sink(create, catalog, entry->origin.settings());
     entry->reads = sink.plan ? sink.plan->reads : std::vector{catalog.find(sink.feed.name)};
+    if (create.table) entry->origin.folder = entry->reads.emplace_back(catalog.get(*create.table))->origin.folder;
     entry->definition = std::move(sink);
   }
   return entry;
@@ -111,11 +122,10 @@ std::vector<CatalogEntryPtr> bind_creation(const ast::Statement& statement, Defi
 const ConnectorSignature& bind_connector(const Options& options, ConnectorSignature::Role role,
                                          const Builtins& builtins) {
   const std::string& name = options.required("connector");
+  if (const ConnectorSignature* found = builtins.connector(name, role)) return *found;
   std::vector<std::string> able;
   for (const ConnectorSignature& connector : builtins.connectors) {
-    if (connector.role != role) continue;
-    if (same_name(connector.name, name)) return connector;
-    able.push_back(connector.name);
+    if (connector.role == role) able.push_back(connector.name);
   }
   throw options.error(
       "connector",

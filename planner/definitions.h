@@ -7,6 +7,15 @@
 
 namespace weir {
 
+/// The last field of a table's input, in which a row can say that it deletes. Rows that go by position leave it out.
+inline constexpr std::string_view op_field = "_op";
+/// In that field, it marks the rows of a looked-up table's first version, which older rows see too.
+inline constexpr std::string_view first_version_op = "first";
+
+inline size_t positional_fields(const Schema& input) {
+  return input.size() - (input.size() > 1 && input.back().name == op_field ? 1 : 0);
+}
+
 struct Deduplication {
   /// Leaves of the stream.
   std::vector<size_t> key;
@@ -25,6 +34,15 @@ struct StreamDefinition {
   Schema input;
   /// Leaves of `input`.
   std::vector<size_t> not_null;
+
+  /// For a table: the leaves of its `PRIMARY KEY`, and the hidden one of `_op`.
+  std::vector<size_t> key;
+  static constexpr size_t op_leaf = 0;
+  /// Whether it describes an outside table that `INSERT INTO` can write, and whether that is all it is good for.
+  bool is_target = false;
+  bool is_write_only = false;
+  /// Set if it is the copy of a looked-up table: the leaves of `input` that are that table's key. See lookup_copies.h.
+  std::optional<std::vector<size_t>> copied_key;
 
   /// All columns, then the row's number.
   Shape shape;
@@ -62,6 +80,7 @@ struct ViewDefinition {
 };
 
 struct SinkDefinition {
+  /// Its own, or that of the table which it inserts into.
   std::string name;
   std::string connector;
   Options options;

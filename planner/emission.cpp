@@ -3,9 +3,10 @@
 #include "planner/literals.h"
 
 namespace weir {
-namespace {
 
-Duration lateness_of(const ast::Lateness& clause) {
+Duration lateness_of(Timing timing) {
+  if (timing.lateness == nullptr) return {};
+  const ast::Lateness& clause = *timing.lateness;
   if (!clause.interval) return forever;
   const Duration lateness = duration_argument(*clause.interval, "ALLOWED LATENESS");
   if (lateness < Duration{})
@@ -13,11 +14,9 @@ Duration lateness_of(const ast::Lateness& clause) {
   return lateness;
 }
 
-}  // namespace
-
 void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context) {
   const bool global = aggregate.window.kind == WindowKind::global;
-  const Duration lateness = timing.lateness != nullptr ? lateness_of(*timing.lateness) : Duration{};
+  const Duration lateness = lateness_of(timing);
   // By the clock no row is late, and without a time there is nothing to be late for.
   if (aggregate.time && aggregate.basis != TimeBasis::processing) aggregate.lateness = lateness;
 

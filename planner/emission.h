@@ -4,6 +4,9 @@
 
 namespace weir {
 
+/// `forever` if it is unbounded.
+Duration lateness_of(Timing timing);
+
 /// Sets an aggregate's lateness and emit mode, and derives whether its output can retract.
 void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context);
 

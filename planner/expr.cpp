@@ -20,7 +20,7 @@ std::string constant_text(const Expr& expr) {
 }
 
 bool is_infix(const Expr& expr) {
-  constexpr std::string_view operators = " + - * / % || = <> < <= > >= AND OR LIKE ";
+  constexpr std::string_view operators = " + - * / % || = <> < <= > >= AND OR LIKE ILIKE ";
   return expr.arguments.size() > 1 && operators.find(' ' + expr.function + ' ') != std::string_view::npos;
 }
 
@@ -38,12 +38,37 @@ Expr Expr::call(std::string function, std::vector<Expr> arguments, SqlType type,
 
 bool Expr::operator==(const Expr& other) const {
   return kind == other.kind && type == other.type && value == other.value && column == other.column &&
-         function == other.function && arguments == other.arguments;
+         function == other.function && arguments == other.arguments && (kind != Kind::call || zone == other.zone);
 }
 
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit) {
   if (expr.is_column()) visit(expr.column);
   for (const Expr& argument : expr.arguments) for_each_column(argument, visit);
+}
+
+Expr with_columns(Expr expr, const std::function<Expr(const Expr&)>& replace) {
+  if (expr.is_column()) return replace(expr);
+  for (Expr& argument : expr.arguments) argument = with_columns(std::move(argument), replace);
+  return expr;
+}
+
+bool calls(const Expr& expr, std::string_view function) {
+  return expr.function == function ||
+         std::ranges::any_of(expr.arguments, [function](const Expr& argument) { return calls(argument, function); });
+}
+
+std::vector<Expr> conjuncts_of(Expr condition) {
+  std::vector<Expr> all;
+  if (condition.function != "AND") {
+    all.push_back(std::move(condition));
+    return all;
+  }
+  for (Expr& part : condition.arguments) std::ranges::move(conjuncts_of(std::move(part)), std::back_inserter(all));
+  return all;
+}
+
+Expr conjunction_of(std::vector<Expr> conjuncts) {
+  return conjuncts.size() == 1 ? std::move(conjuncts[0]) : Expr::call("AND", std::move(conjuncts), {TypeKind::boolean});
 }
 
 std::string to_string(const Expr& expr, const Schema& leaves) {
@@ -56,6 +81,7 @@ std::string to_string(const Expr& expr, const Schema& leaves) {
     parts.push_back((postfix || is_infix(expr)) && is_infix(argument) ? '(' + text + ')' : text);
   }
   if (is_infix(expr)) return joined(parts, ' ' + expr.function + ' ');
+  if (expr.function == "BETWEEN") return fmt::format("{} BETWEEN {} AND {}", parts[0], parts[1], parts[2]);
   if (postfix) return parts[0] + ' ' + expr.function;
   if (expr.function.ends_with("CAST"))
     return fmt::format("{}({} AS {})", expr.function, parts[0], to_string(expr.type));

@@ -37,6 +37,16 @@ struct Expr {
 
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit);
 
+/// The same with each column replaced.
+Expr with_columns(Expr expr, const std::function<Expr(const Expr&)>& replace);
+
+/// Whether it calls that function anywhere.
+bool calls(const Expr& expr, std::string_view function);
+
+/// The parts of a condition that `AND` joins, and the reverse. There must be some.
+std::vector<Expr> conjuncts_of(Expr condition);
+Expr conjunction_of(std::vector<Expr> conjuncts);
+
 /// The expression as SQL, for `EXPLAIN` and messages.
 std::string to_string(const Expr& expr, const Schema& leaves);
 

@@ -19,6 +19,17 @@ UserError misplaced(const ast::Name& name, std::string_view where) {
 
 }  // namespace
 
+bool reads_clock(std::string_view function) {
+  static constexpr std::array names{
+      "NOW", "PROCTIME", "CURRENT_TIMESTAMP", "CURRENT_ROW_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_DATE"};
+  return std::ranges::any_of(names, [function](const char* name) { return same_name(function, name); });
+}
+
+UserError no_arrival_time(Span span) {
+  return {ErrorCode::invalid, "here the time is that of a row's arrival, which only a stream's own rows have", span,
+          "select it before any aggregate, join or OVER; or declare a column such as pt AS PROCTIME()"};
+}
+
 Bound Bound::scalar(Expr expr) {
   Bound bound{expr.type, {}};
   bound.leaves.push_back(std::move(expr));
@@ -41,6 +52,18 @@ Bound field_of(const Bound& row, size_t field) {
 const ast::Name* bare_name(const ast::Expr& expr) {
   const auto* reference = std::get_if<ast::Reference>(&expr.node);
   return reference != nullptr && reference->path.size() == 1 ? reference->path.data() : nullptr;
+}
+
+bool Scope::has_table(std::string_view name) const {
+  return same_name(name, table) ||
+         std::ranges::any_of(shape.tables, [name](const std::string& each) { return same_name(name, each); });
+}
+
+ExpressionBinder ExpressionBinder::with_hook(Hook hook) const {
+  return {builtins_, zone_, scope_, now_, [first = std::move(hook), second = hook_](const ast::Expr& expr) {
+            std::optional<Bound> bound = first(expr);
+            return bound || !second ? bound : second(expr);
+          }};
 }
 
 Bound ExpressionBinder::bind(const ast::Expr& expr) const {
@@ -82,19 +105,42 @@ Bound ExpressionBinder::bind_column(size_t field, Span span) const {
   return bound;
 }
 
+std::optional<size_t> ExpressionBinder::find_column(const ast::Name* table, const ast::Name& name) const {
+  const Shape& shape = scope_.shape;
+  if (shape.tables.empty()) return find_field(shape.schema, name.text);
+  std::optional<size_t> found;
+  for (size_t i = 0; i < shape.schema.size(); ++i) {
+    const bool is_meant =
+        table != nullptr ? same_name(shape.tables[i], table->text) : std::ranges::count(shape.merged, i) == 0;
+    if (!is_meant || !same_name(shape.schema[i].name, name.text)) continue;
+    if (found) {
+      throw UserError(ErrorCode::invalid, fmt::format("more than one table has a column {}", shown(name.text)),
+                      name.span, "put its table's name and a dot before it");
+    }
+    found = i;
+  }
+  return found;
+}
+
 Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span span) const {
   const Schema& schema = scope_.shape.schema;
   const std::vector<ast::Name>& path = reference.path;
-  const bool qualified = path.size() > 1 && same_name(path[0].text, scope_.table) &&
-                         (find_field(schema, path[1].text) || !find_field(schema, path[0].text));
+  const bool qualified = path.size() > 1 && scope_.has_table(path[0].text) &&
+                         (find_column(path.data(), path[1]) || !find_field(schema, path[0].text));
   const ast::Name& name = path[qualified ? 1 : 0];
-  const auto column = find_field(schema, name.text);
+  const auto column = find_column(qualified ? path.data() : nullptr, name);
   if (!column) {
-    std::vector<std::string> names = names_of(schema);
-    if (path.size() > 1 && !qualified && !scope_.table.empty()) names.insert(names.begin(), scope_.table);
+    const std::string& table = qualified && scope_.table.empty() ? path[0].text : scope_.table;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < schema.size(); ++i) {
+      const std::string& owner = scope_.table_of(i);
+      if (path.size() > 1 && !qualified && !owner.empty() && (i == 0 || owner != scope_.table_of(i - 1)))
+        names.push_back(owner);
+      if (!qualified || same_name(owner, table)) names.push_back(schema[i].name);
+    }
     const bool is_bound = lower_case(name.text).starts_with("window_") && !nearest_name(name.text, names);
-    throw UserError(ErrorCode::unknown_name,
-                    "no column " + shown(name.text) + (scope_.table.empty() ? "" : " in " + scope_.table), name.span,
+    throw UserError(ErrorCode::unknown_name, "no column " + shown(name.text) + (table.empty() ? "" : " in " + table),
+                    name.span,
                     is_bound ? "a window in GROUP BY offers window_start, window_end and window_time to its SELECT and "
                                "HAVING; a view has only those that it selects"
                              : suggestion(name.text, names));
@@ -121,7 +167,24 @@ Bound ExpressionBinder::bind_row(const ast::Call& call) const {
   return row;
 }
 
+Expr ExpressionBinder::bind_clock(const ast::Name& name) const {
+  const bool has_arrival = now_.reads_arrival != nullptr && scope_.shape.in_arrival_order;
+  Expr time = Expr::call("PROCTIME", {}, SqlType::timestamp(3));
+  if (now_.fixed && !(has_arrival && same_name(name.text, "PROCTIME"))) {
+    time = Expr::constant(micros_of(truncated(*now_.fixed, 3)), time.type);
+  } else if (has_arrival) {
+    *now_.reads_arrival = true;
+  } else {
+    throw no_arrival_time(name.span);
+  }
+  return same_name(name.text, "CURRENT_DATE") ? converted(std::move(time), {TypeKind::date}) : time;
+}
+
 Bound ExpressionBinder::bind_call(const ast::Call& call) const {
+  if (call.over)
+    throw UserError(ErrorCode::invalid,
+                    "OVER is allowed only in SELECT, QUALIFY and ORDER BY, and not inside an aggregate",
+                    call.over->span);
   const Signature* signature = find_signature(builtins_.functions, call.name.text);
   const bool is_row = same_name(call.name.text, "ROW");
   if (signature == nullptr && !is_row) throw unknown_function(call.name);
@@ -129,9 +192,10 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
     throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, * or FILTER", call.name.span);
   }
   if (is_row) return bind_row(call);
+  if (call.arguments.empty() && reads_clock(signature->name)) return Bound::scalar(bind_clock(call.name));
   auto [arguments, type] = bind_arguments(call, *signature);
   Expr bound = Expr::call(signature->name, std::move(arguments), std::move(type), zone_);
-  if (signature->check != nullptr) signature->check(bound);
+  if (signature->check) signature->check(bound);
   return Bound::scalar(std::move(bound));
 }
 
@@ -197,7 +261,11 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
   }
   if (window_kind_named(name.text)) return misplaced(name, "as an item of GROUP BY, or as a table function in FROM");
   if (window_accessor_named(name.text)) return misplaced(name, "in SELECT and HAVING, with that window in GROUP BY");
-  if (same_name(name.text, "PROCTIME")) return misplaced(name, "as a column of a stream: pt AS PROCTIME()");
+  if (same_name(name.text, "ROW_NUMBER") || same_name(name.text, "LAG")) return misplaced(name, "with OVER");
+  for (const char* lacking : {"RAND", "RAND_INTEGER", "RANDOM", "UUID"}) {
+    if (same_name(name.text, lacking))
+      return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);
+  }
   std::vector<std::string> names = window_function_names();
   for (const auto* list : {&builtins_.functions, &builtins_.aggregates}) {
     for (const Signature& signature : *list) names.push_back(signature.name);

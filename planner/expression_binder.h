@@ -19,6 +19,18 @@ struct Scope {
   const Shape& shape;
   /// May stand before a column's name. Empty if there is no table.
   std::string table;
+
+  /// The table of a column.
+  const std::string& table_of(size_t column) const { return shape.tables.empty() ? table : shape.tables[column]; }
+  bool has_table(std::string_view name) const;
+};
+
+/// What `NOW()` is. With neither, it is refused.
+struct Now {
+  /// For a statement that ends.
+  std::optional<Instant> fixed{};
+  /// If given, a stream's row can be asked for its arrival, and this is set when one is.
+  bool* reads_arrival = nullptr;
 };
 
 /// Resolves names and overloads, and makes every conversion explicit. Throws UserErrors with spans.
@@ -27,13 +39,14 @@ class ExpressionBinder {
   /// Gets the first try at each part of an expression. This is how aggregates and window columns are bound.
   using Hook = std::function<std::optional<Bound>(const ast::Expr&)>;
 
-  ExpressionBinder(const Builtins& builtins, TimeZone zone, Scope scope, Hook hook = {})
-      : builtins_(builtins), zone_(std::move(zone)), scope_(std::move(scope)), hook_(std::move(hook)) {}
+  ExpressionBinder(const Builtins& builtins, TimeZone zone, Scope scope, Now now = {}, Hook hook = {})
+      : builtins_(builtins), zone_(std::move(zone)), scope_(std::move(scope)), now_(now), hook_(std::move(hook)) {}
 
-  ExpressionBinder with_hook(Hook hook) const { return {builtins_, zone_, scope_, std::move(hook)}; }
+  /// `hook` comes before any that this has.
+  ExpressionBinder with_hook(Hook hook) const;
 
   /// `shape` must outlive the result.
-  ExpressionBinder over(const Shape& shape) const { return {builtins_, zone_, {shape, scope_.table}, hook_}; }
+  ExpressionBinder over(const Shape& shape) const { return {builtins_, zone_, {shape, scope_.table}, now_, hook_}; }
 
   const Builtins& builtins() const { return builtins_; }
   const TimeZone& zone() const { return zone_; }
@@ -53,7 +66,9 @@ class ExpressionBinder {
 
  private:
   Bound bind_reference(const ast::Reference& reference, Span span) const;
+  std::optional<size_t> find_column(const ast::Name* table, const ast::Name& name) const;
   Bound bind_call(const ast::Call& call) const;
+  Expr bind_clock(const ast::Name& name) const;
   Bound bind_row(const ast::Call& call) const;
   Expr bind_cast(const ast::Cast& cast, Span span) const;
   UserError unknown_function(const ast::Name& name) const;
@@ -61,8 +76,13 @@ class ExpressionBinder {
   const Builtins& builtins_;
   TimeZone zone_;
   Scope scope_;
+  Now now_;
   Hook hook_;
 };
+
+/// Whether it is `NOW` or one of its other names.
+bool reads_clock(std::string_view function);
+UserError no_arrival_time(Span span);
 
 const Signature* find_signature(const std::vector<Signature>& signatures, std::string_view name);
 

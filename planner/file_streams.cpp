@@ -6,6 +6,7 @@
 #include <array>
 
 #include "parser/value/text.h"
+#include "planner/lookup_copies.h"
 
 namespace weir {
 namespace {
@@ -14,9 +15,23 @@ std::string first_name_for(const std::string& path) { return quoted_with('\'', p
 
 }  // namespace
 
+std::string spelt(const Schema& columns) {
+  std::vector<std::string> parts;
+  parts.reserve(columns.size());
+  for (const Field& column : columns) parts.push_back(quoted_with('`', column.name) + ' ' + to_string(column.type));
+  return joined(parts, ", ");
+}
+
+std::string spelt(const OptionList& options) {
+  std::vector<std::string> parts;
+  parts.reserve(options.size());
+  for (const auto& [key, value] : options) parts.push_back(quoted_with('\'', key) + " = " + quoted_with('\'', value));
+  return "WITH (" + joined(parts, ", ") + ')';
+}
+
 Options file_options(const ast::FileName& file) {
   std::vector<std::string> known = text_option_names();
-  known.emplace_back("on-error");
+  known.insert(known.end(), {"on-error", std::string(reload_option)});
   for (const ast::Option& option : file.options) {
     if (same_name(option.key.text, "source.monitor-interval"))
       throw unsupported("following a file in FROM", option.key.span,
@@ -35,22 +50,12 @@ std::string declaration_for(const ast::FileName& file, const InferredInput& inpu
   std::string name = first_name_for(file.path.text);
   for (int number = 2; catalog.find(name); ++number)
     name = fmt::format("{} {}", first_name_for(file.path.text), number);
-  std::vector<std::string> columns;
-  columns.reserve(input.columns.size());
-  for (const Field& column : input.columns)
-    columns.push_back(quoted_with('`', column.name) + ' ' + to_string(column.type));
-
   const Options given = file_options(file);
-  std::vector<std::string> options;
-  const auto add = [&](const std::string& key, const std::string& value) {
-    options.push_back(quoted_with('\'', key) + " = " + quoted_with('\'', value));
-  };
-  for (const ast::Option& option : given.all()) add(option.key.text, option.value.text);
-  for (const auto& [key, value] : input.options) {
-    if (!given.has(key)) add(key, value);
-  }
-  return fmt::format("CREATE STREAM {} ({}) WITH ({})", quoted_with('`', name), joined(columns, ", "),
-                     joined(options, ", "));
+  OptionList options;
+  for (const auto& [key, value] : given.all()) options.emplace_back(key.text, value.text);
+  std::ranges::copy_if(input.options, std::back_inserter(options),
+                       [&](const auto& option) { return !given.has(option.first); });
+  return fmt::format("CREATE STREAM {} ({}) {}", quoted_with('`', name), spelt(input.columns), spelt(options));
 }
 
 bool stands_for_file(const CatalogEntry& entry) {
@@ -60,7 +65,12 @@ bool stands_for_file(const CatalogEntry& entry) {
 
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog) {
   const auto is_for_it = [&](const CatalogEntryPtr& entry) {
-    return stands_for_file(*entry) && entry->stream()->options.required("path") == file.path.text;
+    if (!stands_for_file(*entry)) return false;
+    const Options& options = entry->stream()->options;
+    return options.required("path") == file.path.text &&
+           std::ranges::all_of(file.options, [&](const ast::Option& option) {
+             return options.text(option.key.text, "") == option.value.text;
+           });
   };
   const auto found = std::find_if(catalog.entries().rbegin(), catalog.entries().rend(), is_for_it);
   if (found == catalog.entries().rend()) throw std::logic_error("no stream has been declared for a file");

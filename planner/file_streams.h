@@ -7,11 +7,17 @@ namespace weir {
 // `FROM 'events.csv'` reads a stream that is declared for it just before the statement is bound, with the columns that
 // the file has then. So planning never opens a file, and a stored view binds the same at every start.
 
+using OptionList = std::vector<std::pair<std::string, std::string>>;
+
+/// As parts of a `CREATE STREAM`: the columns with commas between them, and `WITH (…)`.
+std::string spelt(const Schema& columns);
+std::string spelt(const OptionList& options);
+
 /// What a look at some files has found.
 struct InferredInput {
   Schema columns;
   /// Those that the files need to be read the same way again.
-  std::vector<std::pair<std::string, std::string>> options{};
+  OptionList options{};
   std::vector<std::string> notices{};
 };
 

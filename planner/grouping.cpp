@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "parser/value/text.h"
+#include "planner/aggregate_binder.h"
 #include "planner/emission.h"
 #include "planner/literals.h"
 #include "planner/window_binder.h"
@@ -12,11 +13,20 @@
 namespace weir {
 namespace {
 
+bool has_aggregate(const ast::Expr& expr, const Builtins& builtins);
+
+bool has_aggregate(const ast::Over& over, const Builtins& builtins) {
+  return std::ranges::any_of(over.partition_by, [&](const ast::Expr& key) { return has_aggregate(key, builtins); }) ||
+         std::ranges::any_of(over.order_by,
+                             [&](const ast::OrderItem& item) { return has_aggregate(item.expr, builtins); });
+}
+
 bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
   if (const auto* cast = std::get_if<ast::Cast>(&expr.node)) return has_aggregate(*cast->operand, builtins);
   const auto* call = std::get_if<ast::Call>(&expr.node);
   return call != nullptr &&
-         (find_signature(builtins.aggregates, call->name.text) != nullptr ||
+         ((call->over ? has_aggregate(*call->over, builtins)
+                      : find_signature(builtins.aggregates, call->name.text) != nullptr) ||
           std::ranges::any_of(call->arguments, [&](const ast::Expr& each) { return has_aggregate(each, builtins); }));
 }
 
@@ -53,7 +63,8 @@ bool reads_from(const Aggregate& aggregate, size_t first_leaf) {
   const auto reads = [first_leaf](const Expr& expr) { return reads_from(expr, first_leaf); };
   return std::ranges::any_of(aggregate.keys, reads) ||
          std::ranges::any_of(aggregate.calls, [&](const AggregateCall& call) {
-           return std::ranges::any_of(call.arguments, reads) || (call.filter && reads(*call.filter));
+           return std::ranges::any_of(call.arguments, reads) || (call.filter && reads(*call.filter)) ||
+                  std::ranges::any_of(call.order, [first_leaf](const SortKey& key) { return key.leaf >= first_leaf; });
          });
 }
 
@@ -80,7 +91,7 @@ Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input) : inp
   for (const Expr& key : aggregate_.keys)
     shape_.key.push_back(shape_.add_hidden({to_string(key, input_shape().leaves), key.type}));
   if (aggregate_.time) {
-    aggregate_.basis = input_shape().traits[*aggregate_.time].basis;
+    aggregate_.basis = regroups_ ? TimeBasis::event : input_shape().traits[*aggregate_.time].basis;
     // The window's own watermark follows whichever clock closes it.
     add_window_columns(shape_, aggregate_.window, input_shape().leaves[*aggregate_.time].type,
                        aggregate_.basis == TimeBasis::none ? TimeBasis::none : TimeBasis::event);
@@ -114,21 +125,22 @@ void Grouping::add_key(const ast::Expr& item, const ast::Query& query) {
   }
 }
 
+/// Rows that are grouped by the window that they are in are a window's group, and are forgotten with it.
 void Grouping::adopt_labelled_window(const RowWindow& labelled) {
   const auto role_of = [this](const Expr& key) {
     return key.is_column() ? input_shape().traits[key.column].role : WindowRole::none;
   };
-  const bool start_suffices = labelled.spec.kind == WindowKind::tumble || labelled.spec.kind == WindowKind::hop;
-  const auto bound = std::ranges::find_if(aggregate_.keys, [&](const Expr& key) {
-    return role_of(key) != WindowRole::none && (start_suffices || role_of(key) != WindowRole::start);
-  });
-  if (!labelled.event_time || bound == aggregate_.keys.end()) return;
+  const auto bound =
+      std::ranges::find_if(aggregate_.keys, [&](const Expr& key) { return labelled.is_told_by(role_of(key)); });
+  const bool is_on_grid = labelled.follows_watermark && labelled.spec.kind != WindowKind::session;
+  if (bound == aggregate_.keys.end() || (!labelled.event_time && !is_on_grid)) return;
   window_span_ = bound->span;
   std::erase_if(aggregate_.keys, [&](const Expr& key) { return role_of(key) != WindowRole::none; });
   aggregate_.window = labelled.spec;
-  aggregate_.time = labelled.event_time;
+  aggregate_.time = labelled.event_time.value_or(labelled.start);
   aggregate_.assigned = {labelled.start, labelled.end};
   labelled_ = true;
+  regroups_ = !labelled.event_time;
 }
 
 ExpressionBinder Grouping::binder() {
@@ -146,7 +158,7 @@ std::optional<Bound> Grouping::bind_grouped(const ast::Expr& expr) {
     return column ? std::optional{output(*column)} : std::nullopt;
   }
   const auto* call = std::get_if<ast::Call>(&expr.node);
-  if (call == nullptr) return std::nullopt;
+  if (call == nullptr || call->over) return std::nullopt;
   if (const Signature* signature = find_signature(input_.builtins().aggregates, call->name.text)) {
     return bind_aggregate(*call, *signature);
   }
@@ -155,21 +167,16 @@ std::optional<Bound> Grouping::bind_grouped(const ast::Expr& expr) {
 }
 
 Bound Grouping::bind_aggregate(const ast::Call& call, const Signature& signature) {
-  if (call.star ? signature.name != "COUNT" : call.arguments.empty()) {
-    throw UserError(ErrorCode::invalid, fmt::format("{} takes {}", signature.name, signature.takes), call.name.span);
-  }
   const Shape rows = input_shape().unshadowed();
-  const ExpressionBinder binder = input_.over(rows);
-  auto [arguments, type] = binder.bind_arguments(call, signature);
-  AggregateCall bound{signature.name, std::move(arguments), std::nullopt, call.distinct, type};
-  if (call.filter) bound.filter = binder.bind_condition(*call.filter, "FILTER");
+  return add_call(bind_aggregate_call(call, signature, input_.over(rows), ascending(rows.input_order())));
+}
 
+Bound Grouping::add_call(AggregateCall call, bool is_shared) {
   std::vector<AggregateCall>& calls = aggregate_.calls;
-  const auto index = static_cast<size_t>(std::ranges::find(calls, bound) - calls.begin());
+  const auto index = is_shared ? static_cast<size_t>(std::ranges::find(calls, call) - calls.begin()) : calls.size();
   if (index == calls.size()) {
-    const std::string argument = call.star ? "*" : to_string(bound.arguments[0], input_shape().leaves);
-    shape_.add_hidden({fmt::format("{}({}{})", signature.name, call.distinct ? "DISTINCT " : "", argument), type});
-    calls.push_back(std::move(bound));
+    shape_.add_hidden({to_string(call, input_shape().leaves), call.type});
+    calls.push_back(std::move(call));
   }
   return output(shape_.schema.size() + index);
 }
@@ -189,6 +196,7 @@ Expr Grouping::rewrite(Expr expr) const {
   const std::vector<Expr>& keys = aggregate_.keys;
   const auto key = static_cast<size_t>(std::ranges::find(keys, expr) - keys.begin());
   if (key < keys.size()) return shape_.leaf(key);
+  if (expr.function == "PROCTIME") throw no_arrival_time(expr.span);
   if (!expr.is_column()) {
     for (Expr& argument : expr.arguments) argument = rewrite(std::move(argument));
     return expr;
@@ -245,10 +253,33 @@ void Grouping::check_time(const Shape& input, QueryContext& context) const {
           : "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time");
 }
 
+Fill Grouping::bind_fill(const ast::Fill& clause) {
+  const WindowKind kind = aggregate_.window.kind;
+  if ((kind != WindowKind::tumble && kind != WindowKind::hop) || regroups_)
+    throw UserError(ErrorCode::invalid, "FILL needs a TUMBLE or a HOP in its own query", clause.span);
+  if (!aggregate_.keys.empty() && !clause.interval) {
+    throw UserError(ErrorCode::invalid, "with keys, FILL needs to know how long after a key's latest row to go on",
+                    clause.span, "write FILL FOR INTERVAL '1' HOUR");
+  }
+  const Expr time = input_shape().leaf(aggregate_.time.value());
+  add_call({"MAX", {time}, std::nullopt, false, time.type}, false);
+  Fill fill{aggregate_.keys.size(), aggregate_.window, std::nullopt, {}, time.column};
+  if (clause.interval) fill.reach = duration_argument(*clause.interval, "FILL FOR");
+  if (fill.reach && *fill.reach <= Duration{})
+    throw UserError(ErrorCode::invalid, "FILL FOR must be positive", clause.span);
+  for (const AggregateCall& call : aggregate_.calls)
+    fill.counts.push_back(find_signature(input_.builtins().aggregates, call.function)->counts);
+  return fill;
+}
+
 LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& context) {
   if (labelled_ && fuse_window_function(input)) aggregate_.assigned.reset();
   check_windows_per_row(aggregate_.window, context.catalog.limits().windows_per_row, window_span_);
   aggregate_.input_retracts = input.shape.retracts;
+  aggregate_.merges_streams = input.shape.merges_streams;
+  // It follows its input, whose windows these are.
+  const ast::Emit changes{EmitMode::changes, std::nullopt, {}};
+  if (regroups_) timing = {nullptr, timing.emit == nullptr && input.shape.retracts ? &changes : timing.emit};
   decide_emission(aggregate_, timing, context);
   check_time(input.shape, context);
   shape_.retracts = aggregate_.retracts;

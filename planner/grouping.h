@@ -20,6 +20,9 @@ class Grouping {
   /// Throws if `expr` uses a column that is neither grouped nor aggregated.
   Expr rewrite(Expr expr) const;
 
+  /// For a query with `FILL`, just before `finish`.
+  Fill bind_fill(const ast::Fill& clause);
+
   /// Puts the aggregate over `input`. Nothing can be bound afterwards.
   LogicalNode finish(LogicalNode input, Timing timing, QueryContext& context);
 
@@ -32,6 +35,7 @@ class Grouping {
 
   std::optional<Bound> bind_grouped(const ast::Expr& expr);
   Bound bind_aggregate(const ast::Call& call, const Signature& signature);
+  Bound add_call(AggregateCall call, bool is_shared = true);
   Bound bind_accessor(const ast::Call& call, WindowKind kind, WindowRole role) const;
   /// Until `rewrite`, the outputs after the keys are numbered on from the input's leaves.
   Bound output(size_t index) const;
@@ -43,6 +47,8 @@ class Grouping {
   Span window_span_;
   /// Whether the window is that of a table function, whose columns the input has.
   bool labelled_ = false;
+  /// Whether those rows are no single events, but already a window's results.
+  bool regroups_ = false;
 };
 
 }  // namespace weir

@@ -12,7 +12,7 @@ namespace weir {
 namespace {
 
 std::vector<size_t> target_fields(const ast::Insert& insert, const StreamDefinition& stream) {
-  std::vector<size_t> fields(insert.columns.empty() ? stream.input.size() : 0);
+  std::vector<size_t> fields(insert.columns.empty() ? positional_fields(stream.input) : 0);
   std::iota(fields.begin(), fields.end(), size_t{0});
   for (const ast::Name& name : insert.columns) {
     const auto field = find_field(stream.input, name.text);
@@ -54,7 +54,7 @@ void assign(const Bound& value, const Field& target, const ExpressionBinder& bin
 std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefinition& stream, const Builtins& builtins,
                                    const Settings& settings) {
   const Shape nothing;
-  const ExpressionBinder binder(builtins, settings.zone, {nothing, ""});
+  const ExpressionBinder binder(builtins, settings.zone, {nothing, ""}, {settings.now});
   const std::vector<size_t> fields = target_fields(insert, stream);
   Shape input;
   for (const Field& field : stream.input) input.add(field);
@@ -78,7 +78,7 @@ std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefini
 
 Expr bind_instant(const ast::Expr& expr, const Builtins& builtins, const Settings& settings) {
   const Shape nothing;
-  const ExpressionBinder binder(builtins, settings.zone, {nothing, ""});
+  const ExpressionBinder binder(builtins, settings.zone, {nothing, ""}, {settings.now});
   Expr bound = binder.bind_scalar(expr);
   if (!bound.type.is_temporal() && !bound.type.is(TypeKind::string)) {
     throw UserError(ErrorCode::type_mismatch, "expected a TIMESTAMP, not " + to_string(bound.type), expr.span);

@@ -1,124 +1,69 @@
 #include "planner/physical_plan.h"
 
-#include <algorithm>
+#include "planner/column_pruning.h"
+#include "planner/late_output.h"
 
 namespace weir {
 namespace {
 
-using Needed = std::vector<bool>;
+/// The distinct nodes of a tree, each after those that it reads.
+class NodeList {
+ public:
+  struct Entry {
+    const LogicalNode* node;
+    std::vector<size_t> sources;
+  };
 
-/// Given which outputs of an operation are read, marks the inputs that it reads.
-struct ColumnPruner {
-  const Needed& outputs;
-  Needed& inputs;
-
-  void mark(const Expr& expr) const {
-    for_each_column(expr, [this](size_t leaf) { inputs[leaf] = true; });
+  size_t add(const LogicalNode& node) {
+    Entry entry{&node, {}};
+    for (const LogicalNode& input : node.inputs) entry.sources.push_back(add(input));
+    const auto same = std::ranges::find_if(entries_, [&](const Entry& other) {
+      return other.sources == entry.sources && other.node->operation == node.operation &&
+             (!node.inputs.empty() || other.node->shape.leaves == node.shape.leaves);
+    });
+    if (same != entries_.end()) return static_cast<size_t>(same - entries_.begin());
+    entries_.push_back(std::move(entry));
+    return entries_.size() - 1;
   }
 
-  void pass_through() const { std::copy_n(outputs.begin(), inputs.size(), inputs.begin()); }
+  const std::vector<Entry>& entries() const { return entries_; }
 
-  void operator()(Scan& /*scan*/) const {}
-
-  void operator()(Filter& filter) const {
-    pass_through();
-    mark(filter.condition);
-  }
-
-  void operator()(Project& project) const {
-    for (size_t i = 0; i < project.columns.size(); ++i) {
-      auto& column = project.columns[i];
-      if (!outputs[i]) column.reset();
-      if (column) mark(*column);
-    }
-  }
-
-  void operator()(AssignWindows& assign) const {
-    if (assign.window.kind == WindowKind::session) {
-      throw unsupported("reading the rows or bounds of a SESSION before they are aggregated", assign.span,
-                        "GROUP BY window_start, window_end and the PARTITION BY columns in the same query, and test "
-                        "the bounds in HAVING");
-    }
-    pass_through();
-    inputs[assign.time] = true;
-  }
-
-  void operator()(Aggregate& aggregate) const {
-    for (const Expr& key : aggregate.keys) mark(key);
-    for (const AggregateCall& call : aggregate.calls) {
-      for (const Expr& argument : call.arguments) mark(argument);
-      if (call.filter) mark(*call.filter);
-    }
-    if (aggregate.time) inputs[*aggregate.time] = true;
-    if (aggregate.assigned) inputs[aggregate.assigned->first] = inputs[aggregate.assigned->second] = true;
-  }
-
-  void operator()(Sort& sort) const {
-    pass_through();
-    for (const SortKey& key : sort.keys) inputs[key.leaf] = true;
-  }
+ private:
+  std::vector<Entry> entries_;
 };
-
-LateOutput late_output(OperatorId step, const Aggregate& aggregate, const Shape& labelled) {
-  const Shape input = labelled.unshadowed();
-  LateOutput late{step, {}, {}};
-  for (size_t i = 0; i < input.schema.size(); ++i) {
-    const bool is_label = aggregate.assigned && input.traits[input.offsets[i]].role != WindowRole::none;
-    if (is_label || input.schema[i].name == "late_watermark") continue;
-    late.shape.add(input.schema[i]);
-    for (size_t leaf = 0; leaf < leaf_count(input.schema[i].type); ++leaf)
-      late.sources.emplace_back(input.offsets[i] + leaf);
-  }
-  late.watermark = late.shape.add({"late_watermark", SqlType::timestamp(6)});
-  late.sources.emplace_back();
-  for (const size_t leaf : input.key) {
-    late.shape.key.push_back(late.shape.add_hidden(input.leaves[leaf]));
-    late.sources.emplace_back(leaf);
-  }
-  late.time = static_cast<size_t>(std::ranges::find(late.sources, aggregate.time) - late.sources.begin());
-  if (late.time == late.sources.size()) {
-    late.shape.add_hidden(input.leaves[aggregate.time.value()]);
-    late.sources.push_back(aggregate.time);
-  }
-  late.shape.in_arrival_order = true;
-  return late;
-}
-
-/// Only a window on a stream's own event time judges rows; further up, nothing is late.
-bool can_drop_rows(const Operation& operation, const Shape& input) {
-  const auto* aggregate = std::get_if<Aggregate>(&operation);
-  return aggregate != nullptr && aggregate->basis == TimeBasis::event && input.in_arrival_order;
-}
 
 }  // namespace
 
-PhysicalPlan make_physical(LogicalNode root, bool keep_key, bool keep_late_rows) {
+const LateSource* LateOutput::find(OperatorId step, size_t port) const {
+  const auto found = std::ranges::find_if(
+      sources, [&](const LateSource& source) { return source.step == step && source.port == port; });
+  return found == sources.end() ? nullptr : &*found;
+}
+
+PhysicalPlan make_physical(const LogicalNode& root, bool keep_key, bool keep_late_rows) {
+  NodeList nodes;
+  nodes.add(root);
   PhysicalPlan plan;
   plan.output = root.shape;
-  Needed needed(plan.output.leaves.size(), keep_key);
-  std::fill_n(needed.begin(), leaf_count(plan.output.schema), true);
-
-  std::vector<LogicalNode*> chain;
-  LogicalNode* scan = &root;
-  for (; !scan->inputs.empty(); scan = scan->inputs.data()) chain.push_back(scan);
-
-  for (size_t i = 0; i < chain.size(); ++i) {
-    Operation& operation = chain[i]->operation;
-    const Shape& input = chain[i]->inputs[0].shape;
-    const auto id = static_cast<OperatorId>(chain.size() - i);
-    Needed inputs(input.leaves.size());
-    std::visit(ColumnPruner{needed, inputs}, operation);
-    if (keep_late_rows && can_drop_rows(operation, input)) {
-      plan.late = late_output(id, std::get<Aggregate>(operation), input);
-      inputs.assign(inputs.size(), true);
-    }
-    needed = std::move(inputs);
-    plan.steps.insert(plan.steps.begin(), {id, std::move(operation), input.leaves});
+  std::vector<size_t> numbers(nodes.entries().size());
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const LogicalNode& node = *nodes.entries()[i].node;
+    if (!node.inputs.empty()) continue;
+    numbers[i] = plan.inputs.size();
+    plan.inputs.push_back({std::get<Scan>(node.operation), node.shape.leaves, {}, node.shape.retracts});
   }
-  plan.scan = std::get<Scan>(scan->operation);
-  plan.scanned = std::move(needed);
-  plan.scan_leaves = scan->shape.leaves;
-  plan.input_retracts = scan->shape.retracts;
+  std::vector<JudgedInput> judged;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const auto& [node, sources] = nodes.entries()[i];
+    if (sources.empty()) continue;
+    numbers[i] = plan.inputs.size() + plan.steps.size();
+    Step& step = plan.steps.emplace_back(
+        Step{static_cast<OperatorId>(plan.steps.size() + 1), node->operation, sources, node->shape.leaves});
+    for (size_t& source : step.sources) source = numbers[source];
+    std::ranges::move(judged_inputs(step.id, *node), std::back_inserter(judged));
+  }
+  if (keep_late_rows && !judged.empty()) plan.late = late_output(judged);
+  prune_columns(plan, keep_key);
   return plan;
 }
 

@@ -7,22 +7,41 @@ namespace weir {
 /// Names an operator's state. It depends only on the query's text, never on threads or batches.
 enum class OperatorId : uint32_t {};
 
+struct PlanInput {
+  Scan scan;
+  Schema leaves;
+  /// Which of them some step reads. The others need not be decoded.
+  std::vector<bool> scanned{};
+  bool retracts = false;
+};
+
 struct Step {
   OperatorId id{};
   /// Never a `Scan`.
   Operation operation;
-  Schema input_leaves;
+  /// What it reads. The plan's inputs are numbered first, and then its steps.
+  std::vector<size_t> sources;
+  Schema leaves;
+};
+
+/// One input of a step that judges rows.
+struct LateSource {
+  OperatorId step{};
+  size_t port = 0;
+  /// For each leaf of the late rows, a column of that input or a constant. None is `late_watermark`.
+  std::vector<std::optional<Expr>> columns{};
 };
 
 /// Where late rows come from, and what `LATE(v)` looks like.
 struct LateOutput {
-  OperatorId step{};
+  /// Its rows are in order of arrival if they are those of one stream.
   Shape shape;
-  /// For each leaf of `shape`, the leaf of the step's input. None is `late_watermark`.
-  std::vector<std::optional<size_t>> sources;
+  std::vector<LateSource> sources;
   /// The leaves of the time that a row was judged by, and of `late_watermark`.
   size_t time = 0;
   size_t watermark = 0;
+
+  const LateSource* find(OperatorId step, size_t port) const;
 };
 
 /// What a continuous query starts from, and what it keeps.
@@ -42,11 +61,8 @@ using CatalogEntryPtr = std::shared_ptr<const CatalogEntry>;
 
 /// What a pipeline runs, as plain data.
 struct PhysicalPlan {
-  Scan scan;
-  /// Which of the scan's leaves some step reads. The others need not be decoded.
-  std::vector<bool> scanned;
-  Schema scan_leaves;
-  bool input_retracts = false;
+  std::vector<PlanInput> inputs;
+  /// Each comes after those that it reads. The last gives the output.
   std::vector<Step> steps;
 
   /// The visible columns' leaves come first.
@@ -61,9 +77,13 @@ struct PhysicalPlan {
   /// The catalog objects that the query itself names.
   std::vector<CatalogEntryPtr> reads;
   std::vector<std::string> notices;
+
+  const Schema& leaves_of(size_t source) const {
+    return source < inputs.size() ? inputs[source].leaves : steps[source - inputs.size()].leaves;
+  }
 };
 
-/// Orders the operators, gives them ids and drops the columns that nothing reads.
-PhysicalPlan make_physical(LogicalNode root, bool keep_key, bool keep_late_rows);
+/// Orders the operators and gives them ids, computes once what appears twice, and drops the columns that nothing reads.
+PhysicalPlan make_physical(const LogicalNode& root, bool keep_key, bool keep_late_rows);
 
 }  // namespace weir

@@ -17,13 +17,19 @@ enum class QueryMode : uint8_t {
 struct QueryContext {
   const Catalog& catalog;
   QueryMode mode;
+  Instant now;
   /// Whether a materialized view that only passes rows on is read from their stream.
   bool sees_through_views = false;
   std::vector<CatalogEntryPtr> reads{};
-  /// The stream that it scans, if it does.
-  CatalogEntryPtr stream{};
+  /// Those that it scans, at any depth of plain views.
+  std::vector<CatalogEntryPtr> streams{};
+  bool reads_arrival = false;
   std::vector<std::string> notices{};
   Duration publish_every{};
+  size_t queries = 0;
+
+  /// A name can stand for a query that names another twice, and so on. This throws a UserError before that takes long.
+  void count_query(Span span);
 };
 
 /// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query with no use for its own lends them to its input.

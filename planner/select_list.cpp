@@ -49,7 +49,8 @@ class ListBuilder {
     const Schema& leaves = binder_.scope().shape.leaves;
     if (bound.leaves[0].column >= leaves.size()) return lower_case(written);
     const std::string& path = leaves[bound.leaves[0].column].name;
-    return path.substr(path.size() - written.size());
+    const std::string declared = path.substr(path.size() - std::min(path.size(), written.size()));
+    return same_name(declared, written) ? declared : written;
   }
 
   void add(const std::string& wanted, const Bound& bound) {
@@ -63,7 +64,7 @@ class ListBuilder {
   void add_star(const ast::SelectItem& item) {
     const Scope& scope = binder_.scope();
     const ast::Name* table = item.expr ? bare_name(*item.expr) : nullptr;
-    if (item.expr && (table == nullptr || !same_name(table->text, scope.table))) {
+    if (item.expr && (table == nullptr || !scope.has_table(table->text))) {
       const Bound row = binder_.bind(*item.expr);
       if (!row.type.is(TypeKind::row))
         throw UserError(ErrorCode::type_mismatch, ".* needs a table or a ROW", item.span);
@@ -71,8 +72,10 @@ class ListBuilder {
       return;
     }
     if (scope.shape.schema.empty()) throw UserError(ErrorCode::invalid, "SELECT * needs a FROM", item.span);
-    for (size_t i = 0; i < scope.shape.schema.size(); ++i)
-      add(scope.shape.schema[i].name, binder_.bind_column(i, item.span));
+    for (size_t i = 0; i < scope.shape.schema.size(); ++i) {
+      if (table != nullptr ? same_name(scope.table_of(i), table->text) : std::ranges::count(scope.shape.merged, i) == 0)
+        add(scope.shape.schema[i].name, binder_.bind_column(i, item.span));
+    }
   }
 
   std::optional<size_t> output_named(const ast::Expr& expr) const {
@@ -107,6 +110,7 @@ LogicalNode project(LogicalNode input, const SelectList& list) {
     const Expr& leaf = list.leaves[i];
     if (i >= shape.leaves.size()) shape.add_hidden({to_string(leaf, below.leaves), leaf.type});
     if (leaf.is_column()) shape.traits[i] = below.traits[leaf.column];
+    if (leaf.function == "PROCTIME") shape.traits[i].basis = TimeBasis::processing;
   }
 
   const auto carry = [&](size_t leaf) {
@@ -119,10 +123,12 @@ LogicalNode project(LogicalNode input, const SelectList& list) {
   for (const size_t leaf : below.key) shape.key.push_back(carry(leaf));
   if (const auto& window = below.window) {
     shape.window = {window->spec, carry(window->start), carry(window->end),
-                    window->event_time ? std::optional{carry(*window->event_time)} : std::nullopt};
+                    window->event_time ? std::optional{carry(*window->event_time)} : std::nullopt,
+                    window->follows_watermark};
   }
   shape.retracts = below.retracts;
   shape.in_arrival_order = below.in_arrival_order;
+  shape.merges_streams = below.merges_streams;
   return stacked(std::move(input), std::move(operation), std::move(shape));
 }
 

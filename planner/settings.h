@@ -14,9 +14,11 @@ struct Settings {
   TimeZone zone;
   /// Whether `sys.*` first reads the input that ends and that no statement has read. Nothing stored depends on it.
   bool counts_files = true;
+  /// When the statement began. It is not stored either, since only a statement that ends reads it.
+  Instant now{};
 
-  /// Throws a UserError for an unknown key or a bad value.
-  void set(const ast::Option& setting);
+  /// Throws a UserError for an unknown key or a bad value. Returns false for a key that only tunes Flink.
+  bool set(const ast::Option& setting);
 };
 
 }  // namespace weir

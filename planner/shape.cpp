@@ -49,6 +49,20 @@ std::vector<size_t> Shape::full_key() const {
   return all;
 }
 
+std::vector<size_t> Shape::input_order() const {
+  if (in_arrival_order) return {key.back()};
+  std::vector<size_t> order = full_key();
+  if (const auto time = age_leaf(); time && !window) order.insert(order.begin(), *time);
+  return order;
+}
+
+void Shape::forget_time() {
+  key = full_key();
+  window.reset();
+  std::ranges::fill(traits, LeafTraits{});
+  in_arrival_order = merges_streams = false;
+}
+
 Shape numbered_rows(const Schema& schema) {
   Shape shape;
   for (const Field& field : schema) shape.add(field);
@@ -68,7 +82,7 @@ void add_window_columns(Shape& shape, const WindowSpec& spec, const SqlType& tim
   shape.traits[start].role = WindowRole::start;
   shape.traits[end].role = WindowRole::end;
   shape.traits[time] = {basis, WindowRole::time};
-  shape.window = {spec, start, end, std::nullopt};
+  shape.window = {spec, start, end, std::nullopt, basis == TimeBasis::event};
 }
 
 }  // namespace weir

@@ -22,6 +22,14 @@ struct RowWindow {
   size_t end = 0;
   /// Set while the rows are single events that a window function has labelled: the leaf of their own time.
   std::optional<size_t> event_time;
+  /// Whether the frontier of these rows tells when a window is complete.
+  bool follows_watermark = false;
+
+  /// Whether a leaf in this role tells the window.
+  bool is_told_by(WindowRole role) const {
+    return role == WindowRole::start ? spec.kind == WindowKind::tumble || spec.kind == WindowKind::hop
+                                     : role != WindowRole::none;
+  }
 };
 
 /// What the planner knows about the rows at one point of a plan. All indexes are into `leaves`.
@@ -29,6 +37,10 @@ struct Shape {
   /// The columns that SQL sees, and the first leaf of each.
   Schema schema;
   std::vector<size_t> offsets;
+  /// After a join, the table of each.
+  std::vector<std::string> tables;
+  /// Those of them that `USING` has merged with another, so that only `table.name` finds them.
+  std::vector<size_t> merged;
 
   /// Every column of a batch. Those outside `schema` are hidden, and carry a key that the query left out.
   Schema leaves;
@@ -45,6 +57,10 @@ struct Shape {
   bool retracts = false;
   /// Whether these are a stream's rows, in their order and keyed by their number.
   bool in_arrival_order = false;
+  /// Whether some are a stream's rows after a `UNION ALL`. Each has its own stream's watermark, which may be ahead.
+  bool merges_streams = false;
+
+  bool can_be_late() const { return in_arrival_order || merges_streams; }
 
   /// Each returns the first leaf that it added.
   size_t add(const Field& field);
@@ -61,6 +77,12 @@ struct Shape {
 
   /// The window's bounds, then `key`.
   std::vector<size_t> full_key() const;
+
+  /// The leaves that put the rows in order, the same however they came: a stream's by arrival, others by time and key.
+  std::vector<size_t> input_order() const;
+
+  /// For rows that no longer come in step with the watermark, or with their windows.
+  void forget_time();
 };
 
 /// Append-only rows of `schema`, with their number as a hidden last leaf.

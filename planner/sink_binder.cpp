@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
@@ -44,6 +45,10 @@ std::vector<size_t> sink_key(const Shape& shape, const ast::Name& sink) {
   }
   if (missing.empty()) return key;
   if (!shape.retracts) return {};
+  if (missing == "row_number" || missing == "joined_sides" || missing == "branch") {
+    throw UserError(ErrorCode::invalid, "the sink's rows can change, but no columns tell them apart", sink.span,
+                    "select ROW_NUMBER() and its PARTITION BY columns, or GROUP BY the columns that are their key");
+  }
   throw UserError(ErrorCode::invalid,
                   fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)),
                   sink.span, fmt::format("add {} to the view's SELECT", missing));
@@ -57,9 +62,48 @@ std::optional<size_t> visible_time(const Shape& shape) {
   return bounds.back();
 }
 
+/// The query with its columns named and typed as those of the table, by position.
+ast::QueryPtr fitted_to(const StreamDefinition& table, const ast::TableSource& source, Span span) {
+  auto query = std::make_shared<ast::Query>();
+  query->span = span;
+  ast::From& from = query->from.emplace(ast::From{source, std::nullopt, std::nullopt});
+  for (const Field& column : std::span(table.input).first(positional_fields(table.input))) {
+    const ast::Name& name = from.columns.emplace_back(ast::Name{column.name, span});
+    const auto value = std::make_shared<const ast::Expr>(ast::Expr{ast::Reference{{name}}, span});
+    query->items.push_back(
+        {column.type.is(TypeKind::row) ? *value : ast::Expr{ast::Cast{value, column.type}, span}, name, false, span});
+  }
+  return query;
+}
+
+/// `INSERT INTO table query`, as the `CREATE SINK` that it stands for.
+ast::CreateSink spelt_as_sink(ast::CreateSink insert, const Catalog& catalog) {
+  const ast::Name name = std::exchange(insert.table, std::nullopt).value();
+  const StreamDefinition& table = *catalog.get(name, ast::ObjectKind::stream)->stream();
+  if (!table.is_target) {
+    throw UserError(
+        ErrorCode::invalid,
+        fmt::format("INSERT with a query needs a table with a sink's connector, which {} lacks", shown(table.name)),
+        name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
+  }
+  insert.source = fitted_to(table, insert.source, name.span);
+  std::vector<std::string> keys =
+      catalog.builtins().connector(table.connector, ConnectorSignature::Role::sink)->options;
+  keys.emplace_back("connector");
+  for (const std::string& key : keys) {
+    if (table.options.has(key)) insert.options.push_back({{key, name.span}, {table.options.text(key, ""), name.span}});
+  }
+  return insert;
+}
+
 }  // namespace
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
+  if (create.table) {
+    SinkDefinition sink = bind_sink(spelt_as_sink(create, catalog), catalog, settings);
+    sink.name = catalog.get(*create.table)->name;
+    return sink;
+  }
   SinkDefinition sink;
   sink.name = create.name.text;
   sink.options = Options(create.options, create.name.span);
@@ -80,7 +124,7 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
   }
-  sink.key = sink_key(sink.shape, create.name);
+  if (connector.needs_key) sink.key = sink_key(sink.shape, create.name);
   sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
                                                      : visible_time(sink.shape);
   return sink;

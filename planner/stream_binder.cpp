@@ -6,13 +6,15 @@
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
 #include "planner/expression_binder.h"
+#include "planner/lookup_copies.h"
 
 namespace weir {
 namespace {
 
 bool is_proctime(const ast::Expr& expr) {
   const auto* call = std::get_if<ast::Call>(&expr.node);
-  return call != nullptr && same_name(call->name.text, "PROCTIME") && call->arguments.empty() && !call->star;
+  return call != nullptr && reads_clock(call->name.text) && !same_name(call->name.text, "CURRENT_DATE") &&
+         call->arguments.empty() && !call->star;
 }
 
 Shape bind_input(const ast::CreateStream& create, StreamDefinition& stream) {
@@ -30,12 +32,22 @@ Shape bind_input(const ast::CreateStream& create, StreamDefinition& stream) {
   }
   if (input.schema.empty())
     throw UserError(ErrorCode::invalid, "a stream needs a column that is not computed", create.name.span);
+  if (!create.primary_key.empty()) {
+    if (find_field(input.schema, op_field))
+      throw UserError(ErrorCode::invalid, "in a table, the name _op is for rows that delete", create.name.span);
+    input.add({std::string(op_field), {TypeKind::string}});
+  }
   stream.input = input.schema;
   return input;
 }
 
 void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binder, StreamDefinition& stream) {
   Schema schema;
+  // It comes first, so that it keeps its place in the log when columns are added.
+  if (!create.primary_key.empty()) {
+    schema.push_back(stream.input.back());
+    stream.columns.emplace_back(binder.bind_column(stream.input.size() - 1, {}).leaves[0]);
+  }
   size_t next_input = 0;
   for (const ast::ColumnDefinition& column : create.columns) {
     const auto* computed = std::get_if<ast::Expr>(&column.definition);
@@ -52,6 +64,19 @@ void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binde
   stream.shape = numbered_rows(schema);
   for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
     if (!stream.columns[leaf]) stream.shape.traits[leaf].basis = TimeBasis::processing;
+  }
+}
+
+void bind_key(const ast::CreateStream& create, const ExpressionBinder& binder, StreamDefinition& stream) {
+  stream.shape.schema.erase(stream.shape.schema.begin());
+  stream.shape.offsets.erase(stream.shape.offsets.begin());
+  for (const ast::Name& name : create.primary_key) {
+    const size_t leaf = binder.bind_scalar({ast::Reference{{name}}, name.span}).column;
+    const std::optional<Expr>& source = stream.columns[leaf];
+    if (!source || std::ranges::count(stream.key, leaf) > 0)
+      throw UserError(ErrorCode::invalid, "a PRIMARY KEY cannot have a PROCTIME() column, or any twice", name.span);
+    if (source->is_column()) stream.not_null.push_back(source->column);
+    stream.key.push_back(leaf);
   }
 }
 
@@ -76,7 +101,7 @@ std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefi
   if (!options.has("dedup.key") && !options.has("dedup.retention")) return std::nullopt;
   if (options.has("dedup.retention") && !options.duration("dedup.retention")) return std::nullopt;
   Deduplication dedup;
-  const Schema leaves = leaves_of(stream.shape.schema);
+  const Schema leaves(stream.shape.leaves.begin(), stream.shape.leaves.end() - 1);
   for (const std::string& name : split_trimmed(options.required("dedup.key"), ',')) {
     const auto leaf = find_field(leaves, name);
     if (!leaf)
@@ -118,8 +143,8 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
 
 void bind_reading(const Options& options, StreamDefinition& stream) {
   stream.text = bind_text_rules(options);
-  if (stream.text.format == TextFormat::raw &&
-      (stream.input.size() > 1 || !stream.input[0].type.is(TypeKind::string))) {
+  if (stream.text.format == TextFormat::raw && !stream.copied_key &&
+      (positional_fields(stream.input) > 1 || !stream.input[0].type.is(TypeKind::string))) {
     throw options.error("format", "the format 'raw' needs one STRING column for the line",
                         "compute the others from it, as in: status AS REGEXP_EXTRACT(line, '…', 1)");
   }
@@ -132,12 +157,32 @@ void bind_reading(const Options& options, StreamDefinition& stream) {
   stream.skip_bad_rows = on_error == 1 || stream.poll_interval;
 }
 
+void bind_reloading(const Options& options, StreamDefinition& stream) {
+  const Duration interval = options.duration(reload_option, std::chrono::seconds{10}).value_or(forever);
+  if (interval == Duration{}) throw options.error(reload_option, fmt::format("'{}' must be positive", reload_option));
+  if (stream.copied_key) stream.poll_interval = interval;
+}
+
 void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
-  const ConnectorSignature* connector =
-      options.has("connector") ? &bind_connector(options, ConnectorSignature::Role::source, builtins) : nullptr;
-  options.check_known(known_options(connector, stream.input));
+  using enum ConnectorSignature::Role;
+  const ConnectorSignature* target = builtins.connector(options.text("connector", ""), sink);
+  stream.options = options;
+  stream.is_target = target != nullptr;
+  stream.is_write_only = stream.is_target && builtins.connector(target->name, source) == nullptr;
+  const ConnectorSignature* connector = stream.is_write_only       ? target
+                                        : options.has("connector") ? &bind_connector(options, source, builtins)
+                                                                   : nullptr;
   if (connector != nullptr) stream.connector = connector->name;
+  stream.copied_key = connector != nullptr ? copied_key_of(stream, options) : std::nullopt;
+  std::vector<std::string> known =
+      stream.is_write_only ? std::vector<std::string>{"connector"} : known_options(connector, stream.input);
+  if (target != nullptr) known.insert(known.end(), target->options.begin(), target->options.end());
+  if (stream.copied_key) known.emplace_back(copied_key_option);
+  options.check_known(known);
+  if (stream.is_write_only) return;
   bind_reading(options, stream);
+  bind_reloading(options, stream);
+
   stream.max_future = options.duration("watermark.max-future", std::chrono::hours{1});
   stream.idle_timeout = options.duration(
       "scan.watermark.idle-timeout",
@@ -151,7 +196,11 @@ void bind_options(const Options& options, const Builtins& builtins, StreamDefini
   stream.dedup = bind_dedup(options, stream);
   stream.retention = options.duration("retention", std::chrono::days{7}).value_or(forever);
   stream.retention_bytes = options.size("retention.bytes").value_or(UINT64_MAX);
-  stream.options = options;
+  for (const std::string_view key : {"retention", "retention.bytes"}) {
+    if (!stream.key.empty() && options.text(key, "off") != "off")
+      throw options.error(key, "the rows of a table with a PRIMARY KEY are never trimmed");
+  }
+  if (!stream.key.empty()) stream.retention = forever;
 }
 
 }  // namespace
@@ -162,8 +211,9 @@ StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& cat
   stream.zone = settings.zone;
   const Shape input = bind_input(create, stream);
   bind_columns(create, {catalog.builtins(), settings.zone, {input, stream.name}}, stream);
-  if (create.watermark)
-    bind_watermark(*create.watermark, {catalog.builtins(), settings.zone, {stream.shape, stream.name}}, stream);
+  const ExpressionBinder columns(catalog.builtins(), settings.zone, {stream.shape, stream.name});
+  if (!create.primary_key.empty()) bind_key(create, columns, stream);
+  if (create.watermark) bind_watermark(*create.watermark, columns, stream);
   bind_options({create.options, create.name.span}, catalog.builtins(), stream);
   stream.statement = create;
   return stream;

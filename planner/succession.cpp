@@ -20,6 +20,11 @@ std::vector<WindowSpec> windows_of(const PhysicalPlan& plan) {
   return windows;
 }
 
+bool mixes_windows(const Step& step) {
+  return (step.sources.size() > 1 && !std::holds_alternative<Lookup>(step.operation)) ||
+         std::holds_alternative<Over>(step.operation) || std::holds_alternative<Numbering>(step.operation);
+}
+
 void check_windows(const PhysicalPlan& old, const PhysicalPlan& plan) {
   const Shape& before = old.output;
   const Shape& after = plan.output;
@@ -57,8 +62,11 @@ std::optional<size_t> source_of(size_t leaf, const Shape& before, const Shape& a
 }  // namespace
 
 Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan) {
-  if (old.scan.source != plan.scan.source || !same_name(old.scan.name, plan.scan.name))
-    throw obstacle("it would read other input");
+  for (const PhysicalPlan* either : {&old, &plan}) {
+    if (std::ranges::any_of(either->steps, mixes_windows))
+      throw obstacle("it has a join, a union, OVER or FILL, which carry rows from one window to another");
+  }
+  if (old.inputs[0].scan != plan.inputs[0].scan) throw obstacle("it would read other input");
   check_windows(old, plan);
   Succession succession;
   for (size_t leaf = 0; leaf < plan.output.leaves.size(); ++leaf)

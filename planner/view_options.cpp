@@ -9,23 +9,26 @@
 namespace weir {
 namespace {
 
-const PhysicalPlan* upstream_of(const PhysicalPlan& plan, const Catalog& catalog) {
-  return plan.scan.source == Scan::Source::view ? catalog.get({plan.scan.name, {}})->plan() : nullptr;
-}
-
-bool aggregates(const PhysicalPlan& plan) {
-  return std::ranges::any_of(plan.steps,
-                             [](const Step& step) { return std::holds_alternative<Aggregate>(step.operation); });
+bool only_passes_rows_on(const PhysicalPlan& plan) {
+  return std::ranges::all_of(plan.steps, [](const Step& step) {
+    return std::holds_alternative<Filter>(step.operation) || std::holds_alternative<Project>(step.operation) ||
+           std::holds_alternative<AssignWindows>(step.operation) || std::holds_alternative<Lookup>(step.operation);
+  });
 }
 
 void start_from_now(PhysicalPlan& plan, std::optional<Span> span) {
-  if (plan.input_retracts) {
+  for (const PlanInput& input : plan.inputs) {
+    if (!input.retracts) continue;
     throw UserError(
         ErrorCode::invalid,
         fmt::format("a query over {} cannot start from now, since the rows that it would skip can still change",
-                    shown(plan.scan.name)),
+                    shown(input.scan.name)),
         span);
   }
+  if (std::ranges::any_of(plan.steps, [](const Step& step) { return std::holds_alternative<Upsert>(step.operation); }))
+    throw UserError(ErrorCode::invalid,
+                    "a query over a table with a PRIMARY KEY cannot start from now, since its rows can still change",
+                    span);
   plan.options.from_now = true;
 }
 
@@ -48,11 +51,12 @@ void bind_view_options(const Options& options, PhysicalPlan& plan) {
 
 void bind_subscription_options(bool from_now, const Catalog& catalog, PhysicalPlan& plan) {
   if (from_now) start_from_now(plan, std::nullopt);
-  if (aggregates(plan)) return;
-  if (const PhysicalPlan* upstream = upstream_of(plan, catalog)) {
-    if (plan.output.age_leaf()) plan.options.retention = upstream->options.retention;
-  } else {
-    plan.options.trimmed_with_stream = plan.scan.source != Scan::Source::one_row;
+  if (!only_passes_rows_on(plan)) return;
+  const Scan& scan = plan.inputs[0].scan;
+  if (scan.source != Scan::Source::view) {
+    plan.options.trimmed_with_stream = scan.source != Scan::Source::one_row && plan.output.in_arrival_order;
+  } else if (plan.output.age_leaf()) {
+    plan.options.retention = catalog.get({scan.name, {}})->plan()->options.retention;
   }
 }
 

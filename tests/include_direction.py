@@ -13,7 +13,7 @@ ROOMS = ["parser/value", "parser", "planner"] + [f"executor/{room}" for room in 
 LIBRARY_ROOMS = {
     "tao/": {"parser"},
     "rocksdb/": {"executor/storage"},
-    "simdjson": {"executor/format"},
+    "simdjson": {"executor/expression", "executor/format"},
     "sqlite3": {"executor/connector"},
     "boost/beast": {"server", "client"},
     "boost/asio": {"server", "client"},

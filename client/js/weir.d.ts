@@ -52,16 +52,30 @@ export class Weir {
     /**
      * Stores all of the rows or none. While the server is away it tries again, which cannot store them twice.
      * @param {string} stream
-     * @param {Row[] | string} rows Objects, or the text of JSON or CSV.
+     * @param {Row[] | string | Blob} rows Objects, or JSON or CSV as text or as a file.
      * @param {{partition?: string, idempotencyKey?: string, retryForMs?: number, signal?: AbortSignal}} [options]
      * @returns {Promise<Receipt>}
      */
-    send(stream: string, rows: Row[] | string, { partition, idempotencyKey, retryForMs, signal }?: {
+    send(stream: string, rows: Row[] | string | Blob, { partition, idempotencyKey, retryForMs, signal }?: {
         partition?: string;
         idempotencyKey?: string;
         retryForMs?: number;
         signal?: AbortSignal;
     }): Promise<Receipt>;
+    /**
+     * Finds the columns of some JSON or CSV, and the options that a stream needs to read it.
+     * @param {string | Blob} text
+     * @param {{options?: Record<string, string>, signal?: AbortSignal}} [how] `options` are those that are known already.
+     * @returns {Promise<{columns: Column[], options?: Record<string, string>, notices?: string[]}>}
+     */
+    describe(text: string | Blob, { options, signal }?: {
+        options?: Record<string, string>;
+        signal?: AbortSignal;
+    }): Promise<{
+        columns: Column[];
+        options?: Record<string, string>;
+        notices?: string[];
+    }>;
     /**
      * Keeps a table equal to a view or a query, through lost connections and restarts of the server.
      * @param {string | Target} target A string is the name of a view.

@@ -42,6 +42,23 @@ export function without(script, statements) {
   );
 }
 
+/** @typedef {{term: string, direction: number}} Order */
+
+/**
+ * The first key of the ORDER BY before a query's last LIMIT, if that is a name or a position.
+ * @param {string} query
+ * @returns {Order | undefined}
+ */
+export function leadingOrder(query) {
+  const clause =
+    query
+      .split(/\bORDER\s+BY\s+/i)
+      .slice(1)
+      .at(-1) ?? "";
+  const [, term, way] = /^(?:\w+\.)?[`"]?(\w+)[`"]?(\s+DESC)?[\s,][^]*LIMIT\s+\d+[\s;]*$/i.exec(clause) ?? [];
+  return term === undefined ? undefined : { term, direction: way ? -1 : 1 };
+}
+
 /**
  * The name of the first stream that it creates.
  * @param {string} script

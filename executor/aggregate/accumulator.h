@@ -43,15 +43,32 @@ struct AggregateFunction {
   AccumulatorPtr (*make)(const AggregateCall& call, bool retracts, StateLayout& layout) = nullptr;
   /// Whether `DISTINCT` makes no difference to it.
   bool ignores_repeats = false;
+  /// The one column that it is given, if that is not its first argument.
+  Expr (*input)(const AggregateCall& call) = nullptr;
 };
 
 /// One a file. To add aggregates, add a file and a line to the list in accumulators.cpp.
 std::vector<AggregateFunction> count_aggregates();
+std::vector<AggregateFunction> distinct_sketch_aggregates();
 std::vector<AggregateFunction> extremum_aggregates();
+std::vector<AggregateFunction> ordered_aggregates();
+std::vector<AggregateFunction> percentile_aggregates();
 std::vector<AggregateFunction> sum_aggregates();
+std::vector<AggregateFunction> variance_aggregates();
+
+/// Runs any call of one that a user has defined.
+AggregateFunction user_aggregate();
+
+AccumulatorPtr make_least_text(bool retracts, StateLayout& layout);
 
 /// Passes each value of a group on to `inner` only once.
 AccumulatorPtr make_distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout);
+
+/// For an aggregate that keeps its values in a set.
+void merge_members(std::span<const Merge> merges, MemberSet set);
+
+/// All arguments packed, unless any is NULL.
+Expr packed_arguments(const AggregateCall& call);
 
 /// The value of each update, encoded.
 EncodedRows encode_updates(const Column& input, std::span<const Update> updates, Encoding encoding);

@@ -1,12 +1,15 @@
 #include "executor/aggregate/accumulators.h"
 
+#include "executor/expression/packing.h"
+
 namespace weir {
 namespace {
 
 const std::vector<AggregateFunction>& all_aggregates() {
   static const std::vector<AggregateFunction> aggregates = [] {
     std::vector<AggregateFunction> all;
-    for (const auto& family : {count_aggregates, extremum_aggregates, sum_aggregates}) {
+    for (const auto& family : {count_aggregates, distinct_sketch_aggregates, extremum_aggregates, ordered_aggregates,
+                               percentile_aggregates, sum_aggregates, variance_aggregates}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;
@@ -14,7 +17,35 @@ const std::vector<AggregateFunction>& all_aggregates() {
   return aggregates;
 }
 
+AggregateFunction function_of(const AggregateCall& call) {
+  return call.user ? user_aggregate() : *std::ranges::find(all_aggregates(), call.function, [](const auto& each) {
+    return each.signature.name;
+  });
+}
+
 }  // namespace
+
+std::optional<Expr> input_of(const AggregateCall& call) {
+  if (call.arguments.empty() && !call.filter) return std::nullopt;
+  const auto own_input = function_of(call).input;
+  Expr value = call.arguments.empty() ? Expr::constant(int64_t{1}, {TypeKind::boolean})
+               : own_input != nullptr ? own_input(call)
+                                      : call.arguments[0];
+  return call.filter ? Expr::call("CASE", {*call.filter, value, Expr::constant({}, value.type)}, value.type)
+                     : std::move(value);
+}
+
+Expr packed_arguments(const AggregateCall& call) { return unless_null(call.arguments, packed(call.arguments)); }
+
+void merge_members(std::span<const Merge> merges, MemberSet set) {
+  std::string value;
+  for (const Merge& merge : merges) {
+    merge.from.table->for_each_member(merge.from.entry, set, [&](std::string_view bytes, int64_t count) {
+      // Both sets may lie in one table, where adding moves `bytes`.
+      merge.into.table->add_member(merge.into.entry, set, value = bytes, count);
+    });
+  }
+}
 
 std::vector<Signature> aggregate_signatures() {
   std::vector<Signature> signatures;
@@ -28,13 +59,12 @@ EncodedRows encode_updates(const Column& input, std::span<const Update> updates,
   return {std::array{&input}, rows, encoding};
 }
 
-Accumulators::Accumulators(const Aggregate& aggregate) {
-  for (const AggregateCall& call : aggregate.calls) {
-    const AggregateFunction& function =
-        *std::ranges::find(all_aggregates(), call.function, [](const auto& each) { return each.signature.name; });
-    AccumulatorPtr accumulator = function.make(call, aggregate.input_retracts, layout_);
+Accumulators::Accumulators(std::span<const AggregateCall> calls, bool retracts) {
+  for (const AggregateCall& call : calls) {
+    const AggregateFunction function = function_of(call);
+    AccumulatorPtr accumulator = function.make(call, retracts, layout_);
     if (call.distinct && !function.ignores_repeats) {
-      accumulator = make_distinct(std::move(accumulator), call.arguments[0].type.storage(), layout_);
+      accumulator = make_distinct(std::move(accumulator), input_of(call).value().type.storage(), layout_);
     }
     accumulators_.push_back(std::move(accumulator));
   }
@@ -48,9 +78,13 @@ void Accumulators::add(std::span<const ColumnPtr> inputs, std::span<const Update
       accumulators_[i]->add(input, updates);
       continue;
     }
-    known.assign(updates.begin(), updates.end());
-    std::erase_if(known, [input](const Update& update) { return input->is_null(update.row); });
-    accumulators_[i]->add(input, known);
+    known.resize(updates.size());
+    size_t count = 0;
+    for (const Update& update : updates) {
+      known[count] = update;
+      count += static_cast<size_t>(!input->is_null(update.row));
+    }
+    accumulators_[i]->add(input, std::span(known).first(count));
   }
 }
 

@@ -6,10 +6,13 @@ namespace weir {
 
 std::vector<Signature> aggregate_signatures();
 
+/// The column that a call is given: NULL for the rows that it skips, and none if it counts them all.
+std::optional<Expr> input_of(const AggregateCall& call);
+
 /// All aggregates of one operator, side by side in one entry a group.
 class Accumulators {
  public:
-  explicit Accumulators(const Aggregate& aggregate);
+  Accumulators(std::span<const AggregateCall> calls, bool retracts);
 
   /// Has no room for a key yet.
   const StateLayout& layout() const { return layout_; }

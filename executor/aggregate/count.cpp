@@ -24,7 +24,6 @@ class Count final : public Accumulator {
 };
 
 std::optional<Overload> resolve(ArgumentTypes types) {
-  if (types.size() > 1) return std::nullopt;
   return Overload{{types.begin(), types.end()}, {TypeKind::bigint}};
 }
 
@@ -34,6 +33,17 @@ AccumulatorPtr make(const AggregateCall& /*call*/, bool /*retracts*/, StateLayou
 
 }  // namespace
 
-std::vector<AggregateFunction> count_aggregates() { return {{{"COUNT", "* or one value", resolve}, make}}; }
+std::vector<AggregateFunction> count_aggregates() {
+  return {{{.name = "COUNT",
+            .takes = "* or values",
+            .resolve = resolve,
+            .about = "COUNT(* or value, …): how many rows there are, or have no NULL there",
+            .counts = true},
+           make,
+           false,
+           [](const AggregateCall& call) {
+             return call.arguments.size() == 1 ? call.arguments[0] : packed_arguments(call);
+           }}};
+}
 
 }  // namespace weir

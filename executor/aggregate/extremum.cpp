@@ -103,8 +103,13 @@ AccumulatorPtr make(const AggregateCall& call, bool retracts, StateLayout& layou
 
 }  // namespace
 
+AccumulatorPtr make_least_text(bool retracts, StateLayout& layout) {
+  return std::make_unique<Extremum<std::string_view, false>>(retracts, layout);
+}
+
 std::vector<AggregateFunction> extremum_aggregates() {
-  return {{{"MIN", "one value", resolve}, make<false>, true}, {{"MAX", "one value", resolve}, make<true>, true}};
+  return {{{"MIN", "one value", resolve, "MIN(value): the least"}, make<false>, true},
+          {{"MAX", "one value", resolve, "MAX(value): the greatest"}, make<true>, true}};
 }
 
 }  // namespace weir

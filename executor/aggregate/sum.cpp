@@ -178,7 +178,8 @@ std::optional<Overload> resolve(ArgumentTypes types) {
 }  // namespace
 
 std::vector<AggregateFunction> sum_aggregates() {
-  return {{{"SUM", "one number", resolve<false>}, make<false>}, {{"AVG", "one number", resolve<true>}, make<true>}};
+  return {{{"SUM", "one number", resolve<false>, "SUM(x): the total"}, make<false>},
+          {{"AVG", "one number", resolve<true>, "AVG(x): the mean"}, make<true>}};
 }
 
 }  // namespace weir

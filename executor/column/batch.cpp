@@ -39,6 +39,14 @@ Batch gather_one(std::span<const Batch> batches, std::span<const RowLocation> lo
 
 }  // namespace
 
+Frontier least_of(std::span<const Frontier> times) {
+  Frontier least = times[0];
+  for (const Frontier& time : times.subspan(1))
+    least = {std::min(least.watermark, time.watermark), std::min(least.seal, time.seal),
+             std::max(least.clock, time.clock)};
+  return least;
+}
+
 Rows Batch::rows() const { return selection ? Rows(*selection) : all_rows(size); }
 
 Rows all_rows(size_t count) { return Rows(identity).first(count); }
@@ -70,6 +78,17 @@ std::vector<Batch> gather(std::span<const Batch> batches, std::span<const RowLoc
   std::vector<Batch> result;
   for (size_t first = 0; first < rows.size(); first += batch_rows) {
     result.push_back(gather_one(batches, rows.subspan(first, std::min(batch_rows, rows.size() - first))));
+  }
+  return result;
+}
+
+Batch repeated_rows(const Batch& batch, Rows rows) {
+  Batch result{.size = rows.size(), .stamp = batch.stamp, .arrival = batch.arrival};
+  for (const ColumnPtr& column : batch.columns) result.columns.push_back(column ? gather(*column, rows) : nullptr);
+  WatermarkCursor watermarks(batch);
+  for (const Row row : result.rows()) {
+    note_watermark(result.watermarks, row, watermarks.before(rows[row]));
+    if (!batch.states.empty()) result.states.push_back(batch.states[rows[row]]);
   }
   return result;
 }

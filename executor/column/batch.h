@@ -40,6 +40,9 @@ struct Frontier {
   bool ended() const { return seal == end_of_time; }
 };
 
+/// How far all of them have come.
+Frontier least_of(std::span<const Frontier> times);
+
 /// Up to `max_batch_rows` rows as columns. Copies share the columns.
 struct Batch {
   /// The length of every column, before the selection.
@@ -54,6 +57,8 @@ struct Batch {
   std::vector<WatermarkStep> watermarks{};
   /// Of row 0; ordinals go up by one a row.
   Stamp stamp{};
+  /// Of a stream's rows. It is not stored with them, but taken from their commit.
+  Instant arrival{};
 
   Rows rows() const;
   RowState state(Row row) const { return states.empty() ? RowState::final : states[row]; }
@@ -96,6 +101,8 @@ std::vector<RowLocation> locate_rows(std::span<const Batch> batches);
 /// Copies the given rows, with their states, into dense batches of up to `batch_rows`.
 std::vector<Batch> gather(std::span<const Batch> batches, std::span<const RowLocation> rows, size_t batch_rows);
 
+/// A dense batch of the given rows, which ascend and may repeat, with all else that `batch` knows of them.
+Batch repeated_rows(const Batch& batch, Rows rows);
 /// The rows in the order of an `int64` column, ties staying as they are.
 std::vector<Batch> sorted_by(std::span<const Batch> batches, size_t column, size_t batch_rows);
 

@@ -10,9 +10,9 @@ void copy_rows(const Column& source, Rows rows, Column& target, TargetOf target_
     T* to = target.values<T>();
     for (size_t i = 0; i < rows.size(); ++i) to[target_of(i)] = target.keep(from[rows[i]]);
   });
-  for (size_t i = 0; source.may_have_nulls() && i < rows.size(); ++i) {
-    if (source.is_null(rows[i])) target.set_null(target_of(i));
-  }
+  if (!source.may_have_nulls() || std::ranges::none_of(rows, [&](Row row) { return source.is_null(row); })) return;
+  uint8_t* mask = target.null_mask();
+  for (size_t i = 0; i < rows.size(); ++i) mask[target_of(i)] |= static_cast<uint8_t>(source.is_null(rows[i]));
 }
 
 }  // namespace

@@ -32,12 +32,17 @@ void encode(char* to, T value, [[maybe_unused]] Encoding encoding) {
   }
 }
 
-bool has_one_size(const Column* column) { return column->storage() != Storage::string && !column->may_have_nulls(); }
+bool has_nulls(const Column& column, Rows rows) {
+  return column.may_have_nulls() && std::ranges::any_of(rows, [&](Row row) { return column.is_null(row); });
+}
 
 }  // namespace
 
 EncodedRows::EncodedRows(std::span<const Column* const> columns, Rows rows, Encoding encoding)
     : offsets_(rows.size() + 1) {
+  const auto has_one_size = [rows](const Column* column) {
+    return column->storage() != Storage::string && !has_nulls(*column, rows);
+  };
   if (std::ranges::all_of(columns, has_one_size)) {
     encode_evenly(columns, rows, encoding);
     return;
@@ -45,9 +50,9 @@ EncodedRows::EncodedRows(std::span<const Column* const> columns, Rows rows, Enco
   // Each slot holds its row's size, then its start, and once the row is written its end.
   size_t* const cursors = offsets_.data() + 1;
   for (const Column* column : columns) {
-    column->visit([&](const auto* values) {
+    column->visit([=, checks = has_nulls(*column, rows)](const auto* values) {
       for (size_t i = 0; i < rows.size(); ++i)
-        cursors[i] += column->is_null(rows[i]) ? 1 : encoded_size(values[rows[i]]);
+        cursors[i] += checks && column->is_null(rows[i]) ? 1 : encoded_size(values[rows[i]]);
     });
   }
   size_t total = 0;
@@ -55,9 +60,9 @@ EncodedRows::EncodedRows(std::span<const Column* const> columns, Rows rows, Enco
   bytes_.resize(total);
   char* const bytes = bytes_.data();
   for (const Column* column : columns) {
-    column->visit([&](const auto* values) {
+    column->visit([=, checks = has_nulls(*column, rows)](const auto* values) {
       for (size_t i = 0; i < rows.size(); ++i) {
-        if (column->is_null(rows[i])) {
+        if (checks && column->is_null(rows[i])) {
           ++cursors[i];
           continue;
         }

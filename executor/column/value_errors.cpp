@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "parser/value/text.h"
@@ -13,6 +14,10 @@ void ValueErrors::add(const ValueErrors& other) {
 }
 
 uint64_t ValueErrors::total() const { return std::accumulate(counts_.begin(), counts_.end(), uint64_t{0}); }
+
+ValueError ValueErrors::any() const {
+  return static_cast<ValueError>(std::ranges::max_element(counts_) - counts_.begin());
+}
 
 std::vector<std::string> ValueErrors::notices() const {
   static constexpr std::array causes{"", "overflow", "division by zero", "a failed CAST"};

@@ -7,7 +7,8 @@
 
 namespace weir {
 
-enum class ValueError : uint8_t { none, overflow, division_by_zero, failed_cast, no_time };
+/// `no_value` is a NULL that is no error, and is never counted.
+enum class ValueError : uint8_t { none, overflow, division_by_zero, failed_cast, no_time, no_value };
 
 /// Counts the values that became NULL because they could not be computed, and the rows that no window could place.
 class ValueErrors {
@@ -16,6 +17,8 @@ class ValueErrors {
   void add(const ValueErrors& other);
 
   uint64_t total() const;
+  /// One of those that it has counted.
+  ValueError any() const;
 
   /// One notice a kind of error.
   std::vector<std::string> notices() const;

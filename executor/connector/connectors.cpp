@@ -1,13 +1,20 @@
 #include "executor/connector/connectors.h"
 
+#include "executor/connector/table_versions.h"
+
 namespace weir {
 namespace {
 
-std::vector<Connector> all_connectors() { return {datagen_connector(), filesystem_connector(), sqlite_connector()}; }
+std::vector<Connector> all_connectors() {
+  return {blackhole_connector(), datagen_connector(),     filesystem_connector(),
+          print_connector(),     sqlite_sink_connector(), sqlite_source_connector()};
+}
 
-Connector connector_named(const std::string& name) {
+using Role = ConnectorSignature::Role;
+
+Connector connector_named(const std::string& name, Role role) {
   for (const Connector& connector : all_connectors()) {
-    if (connector.signature.name == name) return connector;
+    if (connector.signature.name == name && connector.signature.role == role) return connector;
   }
   throw std::logic_error("a definition names a connector that is not listed");
 }
@@ -21,17 +28,21 @@ std::vector<ConnectorSignature> connector_signatures() {
 }
 
 Source Connectors::make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now) {
-  if (stream.connector.empty()) return {};
-  return connector_named(stream.connector).make_source(stream, {files_, paths, now, shared_[stream.connector]});
+  if (stream.connector.empty() || stream.is_write_only) return {};
+  Source source = connector_named(stream.connector, Role::source)
+                      .make_source(stream, {files_, paths, now, shared_[stream.connector]});
+  if (stream.copied_key && source.finite)
+    return {nullptr, nullptr, follow_versions(std::move(source.finite), *stream.copied_key)};
+  return source;
 }
 
 Probe Connectors::make_probe(const Options& options, const PathPolicy& paths, Instant now) {
   const std::string& name = options.required("connector");
-  return connector_named(name).make_probe(options, {files_, paths, now, shared_[name]});
+  return connector_named(name, Role::source).make_probe(options, {files_, paths, now, shared_[name]});
 }
 
 std::unique_ptr<Sink> Connectors::make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now) {
-  return connector_named(sink.connector).make_sink(sink, {files_, paths, now, shared_[sink.connector]});
+  return connector_named(sink.connector, Role::sink).make_sink(sink, {files_, paths, now, shared_[sink.connector]});
 }
 
 }  // namespace weir

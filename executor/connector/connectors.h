@@ -30,10 +30,13 @@ struct Connector {
   Probe (*make_probe)(const Options& options, const ConnectorContext& context) = nullptr;
 };
 
-/// One a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
+/// One for each role of a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
+Connector blackhole_connector();
 Connector datagen_connector();
 Connector filesystem_connector();
-Connector sqlite_connector();
+Connector print_connector();
+Connector sqlite_sink_connector();
+Connector sqlite_source_connector();
 
 std::vector<ConnectorSignature> connector_signatures();
 

@@ -5,15 +5,14 @@ namespace {
 
 using Views = std::vector<std::shared_ptr<LiveView>>;
 
-/// What a commit itself brings a view, if anything.
-std::optional<Epoch> input_of(const LiveView& view, const Commit& commit) {
-  const auto update = std::ranges::find(commit.updates, view.input().stream, &StreamUpdate::stream);
+/// What a commit itself brings one input of a view, if anything.
+std::optional<Epoch> input_of(const LiveView& view, size_t input, const Commit& commit) {
+  const auto update = std::ranges::find(commit.updates, view.inputs()[input].stream, &StreamUpdate::stream);
+  Frontier time = view.input_time(input);
   // A view may have read a file in place that is copied to the log later.
-  if (update != commit.updates.end() && !view.input_time().ended())
+  if (update != commit.updates.end() && !time.ended())
     return Epoch{update->batches, Frontier::of_stream(update->watermark, commit.clock)};
-  if (view.input_time().clock == commit.clock || (!view.follows_clock() && view.next_tick() > commit.clock))
-    return std::nullopt;
-  Frontier time = view.input_time();
+  if (time.clock == commit.clock || (!view.follows_clock() && view.next_tick() > commit.clock)) return std::nullopt;
   time.clock = commit.clock;
   return Epoch{{}, time};
 }
@@ -23,7 +22,9 @@ class Edges {
  public:
   explicit Edges(const Views& views) {
     for (const auto& view : views) {
-      if (view->input().view) readers_[view->input().view.get()].push_back(view.get());
+      for (size_t input = 0; input < view->inputs().size(); ++input) {
+        if (const auto& read = view->inputs()[input].view) readers_[read.get()].emplace_back(view.get(), input);
+      }
       if (view->predecessor()) successors_[view->predecessor().get()] = view.get();
     }
   }
@@ -35,25 +36,24 @@ class Edges {
  private:
   void pass_on(const LiveView& view, Scan::Source which, const Epoch& output) const {
     if (const auto found = readers_.find(&view); found != readers_.end()) {
-      for (LiveView* reader : found->second) {
-        if (reader->plan().scan.source == which) reader->run(output, from(*reader));
+      for (const auto& [reader, input] : found->second) {
+        if (reader->plan().inputs[input].scan.source == which) reader->run(input, output, from(*reader));
       }
     }
     if (const auto found = successors_.find(&view); found != successors_.end())
       found->second->adopt(which, output, from(*found->second));
   }
 
-  std::map<const LiveView*, std::vector<LiveView*>> readers_;
+  std::map<const LiveView*, std::vector<std::pair<LiveView*, size_t>>> readers_;
   std::map<const LiveView*, LiveView*> successors_;
 };
 
 void spread_failures(const Views& views) {
   for (const auto& view : views) {
-    for (const LiveView* needed : {view->input().view.get(), view->predecessor().get()}) {
-      if (needed == nullptr || !needed->failure()) continue;
-      view->stop(*needed->failure());
-      break;
+    for (const LiveView::Input& input : view->inputs()) {
+      if (input.view && input.view->failure()) view->stop(*input.view->failure());
     }
+    if (const std::shared_ptr<LiveView> old = view->predecessor(); old && old->failure()) view->stop(*old->failure());
   }
 }
 
@@ -79,8 +79,12 @@ void Dataflow::rejoin(const std::shared_ptr<LiveView>& view) {
 }
 
 void Dataflow::end_epoch(LiveView& view, bool everything, Instant clock) {
-  const std::optional<StreamId> origin = view.origin();
-  view.end(everything, clock, origin ? trimmed_rows_(*origin) : 0);
+  std::optional<InputGap> least;
+  for (const StreamId origin : view.origins()) {
+    const InputGap trimmed = trimmed_rows_(origin);
+    if (!least || trimmed.event_time < least->event_time) least = trimmed;
+  }
+  view.end(everything, clock, least.value_or(InputGap{}));
 }
 
 void Dataflow::run(const Commit& commit) {
@@ -88,7 +92,10 @@ void Dataflow::run(const Commit& commit) {
   const Edges edges(alive);
   for (const auto& view : alive) view->begin(commit.position);
   for (const auto& view : alive) {
-    if (std::optional<Epoch> input = input_of(*view, commit)) view->run(std::move(*input), edges.from(*view));
+    for (size_t input = 0; input < view->inputs().size(); ++input) {
+      if (std::optional<Epoch> rows = input_of(*view, input, commit))
+        view->run(input, std::move(*rows), edges.from(*view));
+    }
   }
   spread_failures(alive);
   for (const auto& view : alive) end_epoch(*view, false, commit.clock);
@@ -103,7 +110,7 @@ void Dataflow::cut_off_subscriptions(std::string_view name, const UserError& why
 
 void Dataflow::cut_off(StreamId stream, const UserError& why) {
   for (const auto& view : views()) {
-    if (view->origin() == stream) view->stop(why);
+    if (view->origins().contains(stream)) view->stop(why);
   }
 }
 
@@ -120,7 +127,7 @@ Instant Dataflow::next_tick() const {
 
 bool Dataflow::awaits_watermark(StreamId stream) const {
   return std::ranges::any_of(
-      views(), [stream](const auto& view) { return view->origin() == stream && view->awaits_watermark(); });
+      views(), [stream](const auto& view) { return view->origins().contains(stream) && view->awaits_watermark(); });
 }
 
 }  // namespace weir

@@ -8,8 +8,8 @@ namespace weir {
 /// It does not own the views: one leaves when its last owner lets go. For one thread.
 class Dataflow {
  public:
-  /// How many rows a stream has trimmed.
-  using TrimmedRows = std::function<uint64_t(StreamId)>;
+  /// What a stream has trimmed.
+  using TrimmedRows = std::function<InputGap(StreamId)>;
 
   explicit Dataflow(TrimmedRows trimmed_rows) : trimmed_rows_(std::move(trimmed_rows)) {}
 

@@ -45,7 +45,8 @@ std::vector<Batch> reshaped(std::vector<Batch> batches, const Shape& from, const
 
 int64_t History::boundary_for(const PhysicalPlan& plan, const InputGap& gap, bool follows_clock) {
   if (plan.output.in_arrival_order) return static_cast<int64_t>(gap.rows) - 1;
-  const Instant latest = follows_clock && plan.scan.source != Scan::Source::view ? gap.arrival : gap.event_time;
+  const Instant latest =
+      follows_clock && plan.inputs[0].scan.source != Scan::Source::view ? gap.arrival : gap.event_time;
   return micros_of(is_finite(latest) ? latest + reach_of(plan) : latest);
 }
 

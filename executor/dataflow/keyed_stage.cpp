@@ -1,49 +1,48 @@
 #include "executor/dataflow/keyed_stage.h"
 
-#include "executor/window/window_time.h"
-
 namespace weir {
 
-KeyedStage::KeyedStage(const Aggregate& aggregate, const LateOutput* late, size_t batch_rows, const StateHome& home)
-    : aggregation_(aggregate, late, batch_rows), exchange_(aggregate), state_(home, exchange_.group_count()) {
-  const WindowKind kind = aggregate.window.kind;
-  const auto make = kind == WindowKind::session ? make_session_aggregate
-                    : kind == WindowKind::count ? make_count_aggregate
-                                                : make_pane_aggregate;
+KeyedStage::KeyedStage(KeyedStep step, const StateHome& home)
+    : step_(std::move(step)), state_(home, step_.exchanges[0].group_count()) {
   operators_.resize(state_.shard_count());
-  for (size_t group = 0; group < operators_.size(); ++group)
-    operators_[group] = make(aggregation_, state_.shard(group));
+  for (size_t group = 0; group < operators_.size(); ++group) operators_[group] = step_.make(state_.shard(group));
 }
 
-void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Frontier time, Output& output) {
+void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Times times, Frontier own_time,
+                           Output& output) {
+  operators_[group]->expect(times);
   for (const KeyedBatch& batch : input) {
     if (batch.starts[group] < batch.starts[group + 1])
       operators_[group]->push(batch, batch.starts[group], batch.starts[group + 1], output);
   }
-  operators_[group]->advance(window_frontier(plan(), time), output);
+  operators_[group]->advance(own_time, output);
 }
 
-std::vector<Output> KeyedStage::run(std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner) {
+std::vector<Output> KeyedStage::run(std::span<const KeyedBatch> input, Times times, TaskRunner& runner) {
   std::vector<Output> outputs(operators_.size());
-  runner.run(operators_.size(), [&](size_t group) { run_group(group, input, time, outputs[group]); });
+  const Frontier own_time = step_.own_time(times);
+  runner.run(operators_.size(), [&](size_t group) { run_group(group, input, times, own_time, outputs[group]); });
   state_.relieve();
   return outputs;
 }
 
-std::vector<Output> KeyedStage::run_draining(std::span<const KeyedBatch> input, Frontier time,
+std::vector<Output> KeyedStage::run_draining(std::span<const KeyedBatch> input, Times times,
                                              const std::function<void(std::vector<Batch>)>& drain) {
   std::vector<Output> outputs(operators_.size());
   for (size_t group = 0; group < operators_.size(); ++group) {
     outputs[group].drain = drain;
-    run_group(group, input, time, outputs[group]);
+    run_group(group, input, times, step_.own_time(times), outputs[group]);
     state_.relieve();
   }
   return outputs;
 }
 
-void KeyedStage::restore(Frontier time) {
+void KeyedStage::restore(Times times) {
   state_.restore();
-  for (const auto& keyed : operators_) keyed->resume(window_frontier(plan(), time));
+  for (const auto& keyed : operators_) {
+    keyed->expect(times);
+    keyed->resume(step_.own_time(times));
+  }
 }
 
 bool KeyedStage::has_session_from(Instant start) {

@@ -1,40 +1,40 @@
 #pragma once
 
-#include "executor/operator/aggregation.h"
+#include "executor/operator/keyed_step.h"
 #include "executor/state/state_space.h"
 
 namespace weir {
 
-/// One aggregate step: an operator and its state for each key group.
+/// One step with state: an operator and its state for each key group. Each `times` has the frontiers of its inputs.
 class KeyedStage {
  public:
-  /// `aggregate` and `late` must outlive it.
-  KeyedStage(const Aggregate& aggregate, const LateOutput* late, size_t batch_rows, const StateHome& home);
+  using Times = std::span<const Frontier>;
 
-  const Aggregate& plan() const { return aggregation_.plan; }
-  const Exchange& exchange() const { return exchange_; }
+  KeyedStage(KeyedStep step, const StateHome& home);
 
-  /// Runs one epoch, with one task a key group. `time` is the frontier of the input.
-  std::vector<Output> run(std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner);
+  const KeyedStep& step() const { return step_; }
+
+  /// Runs one epoch, with one task a key group.
+  std::vector<Output> run(std::span<const KeyedBatch> input, Times times, TaskRunner& runner);
 
   /// The same, a key group at a time, with `drain` taking the rows as they come: for more rows than memory holds.
-  std::vector<Output> run_draining(std::span<const KeyedBatch> input, Frontier time,
+  std::vector<Output> run_draining(std::span<const KeyedBatch> input, Times times,
                                    const std::function<void(std::vector<Batch>)>& drain);
 
-  /// Takes up the state of a checkpoint, at which the input had come to `time`.
-  void restore(Frontier time);
+  /// Takes up the state of a checkpoint.
+  void restore(Times times);
 
-  /// Until the windows' watermark reaches this, an epoch with no rows does nothing.
+  /// Until its own watermark reaches this, an epoch with no rows does nothing.
   Instant next_due() const;
+  bool is_due(Times times) const { return step_.own_time(times).watermark >= next_due(); }
   Instant next_close() const;
   bool has_session_from(Instant start);
   StateSpace& state() { return state_; }
 
  private:
-  void run_group(size_t group, std::span<const KeyedBatch> input, Frontier time, Output& output);
+  void run_group(size_t group, std::span<const KeyedBatch> input, Times times, Frontier own_time, Output& output);
 
-  Aggregation aggregation_;
-  Exchange exchange_;
+  KeyedStep step_;
   StateSpace state_;
   std::vector<std::unique_ptr<KeyedOperator>> operators_;
 };

@@ -10,8 +10,16 @@ namespace {
 bool has_processing_time_window(const PhysicalPlan& plan) {
   return std::ranges::any_of(plan.steps, [](const Step& step) {
     const auto* aggregate = std::get_if<Aggregate>(&step.operation);
-    return aggregate != nullptr && aggregate->basis == TimeBasis::processing;
+    const auto* over = std::get_if<Over>(&step.operation);
+    return (aggregate != nullptr ? aggregate->basis
+            : over != nullptr    ? over->basis
+                                 : TimeBasis::none) == TimeBasis::processing;
   });
+}
+
+/// No one can ever ask for the rows of such a sink's own query.
+bool feeds_nothing(const CatalogEntryPtr& entry) {
+  return entry && entry->sink() != nullptr && entry->sink()->connector == "blackhole";
 }
 
 std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
@@ -23,25 +31,45 @@ std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
 
 LiveView::LiveView(Setup setup, TaskRunner& pool)
     : setup_(std::move(setup)),
-      follows_clock_(has_processing_time_window(plan()) || (input().view && input().view->follows_clock())),
+      follows_clock_(has_processing_time_window(plan())),
       pipeline_(std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
       rows_(plan().output,
             {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
              plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
-            setup_.home.below("r")) {
+            setup_.home.below("r")),
+      input_times_(inputs().size()) {
+  for (size_t i = 0; const Input& input : inputs()) {
+    if (!plan().inputs[i++].scan.is_looked_up && input.stream) origins_.insert(*input.stream);
+    if (!input.view) continue;
+    origins_.insert(input.view->origins().begin(), input.view->origins().end());
+    follows_clock_ = follows_clock_ || input.view->follows_clock();
+  }
   if (entry()) pipeline_->keep_timeline();
   if (const std::optional<LateOutput>& late = plan().late) {
     late_ = std::make_unique<ResultTable>(
         late->shape,
-        ResultTable::Options{
-            .batch_rows = setup_.batch_rows, .age_leaf = late->shape.key.back(), .sink_leaf = late->watermark},
+        ResultTable::Options{.batch_rows = setup_.batch_rows,
+                             .age_leaf = late->shape.in_arrival_order ? late->shape.key.back() : late->watermark,
+                             .sink_leaf = late->watermark},
         setup_.home.below("l"));
   }
 }
 
 /// A late row can have any time, so for those only the end of the input means anything.
 Frontier LiveView::late_time() const {
-  return Frontier::of_stream(input_time_.ended() ? end_of_time : start_of_time, input_time_.clock);
+  return Frontier::of_stream(input_time().ended() ? end_of_time : start_of_time, input_time().clock);
+}
+
+Frontier LiveView::input_time() const {
+  Frontier least = input_times_[0];
+  for (size_t i = 1; i < input_times_.size(); ++i) {
+    if (!plan().inputs[i].scan.is_looked_up) least = least_of(std::array{least, input_times_[i]});
+  }
+  return least;
+}
+
+bool LiveView::ends() const {
+  return std::ranges::all_of(inputs(), [](const Input& input) { return input.ends || (!input.stream && !input.view); });
 }
 
 Frontier LiveView::output_time() const {
@@ -65,16 +93,16 @@ void LiveView::begin(LogPosition position) {
 }
 
 void LiveView::pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener) {
-  result(which).apply(epoch.batches);
+  if (which == Scan::Source::late || !feeds_nothing(entry())) result(which).apply(epoch.batches);
   result(which).relieve();
   if (listener) listener(which, epoch);
 }
 
-void LiveView::run(Epoch input, const Listener& listener) {
+void LiveView::run(size_t input, Epoch rows, const Listener& listener) {
   guarded([&] {
-    const bool has_rows = !input.batches.empty();
-    input_time_ = input.time;
-    pipeline_->run(std::move(input), [&](Epoch output) {
+    const bool has_rows = !rows.batches.empty();
+    input_times_[input] = rows.time;
+    pipeline_->run(input, std::move(rows), [&](Epoch output) {
       pipeline_time_ = output.time;
       if (history_) history_->keep_own(Scan::Source::view, output.batches);
       pass_on(Scan::Source::view, {std::move(output.batches), output_time()}, listener);
@@ -119,11 +147,11 @@ void LiveView::check_state_limit() {
                                                 entry() ? describe(*entry()) : "the query", size_text(limit)));
 }
 
-void LiveView::end(bool everything, Instant clock, uint64_t trimmed_rows) {
+void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
   guarded([&] {
-    rows_.publish(input_time_, everything);
-    if (late_) late_->publish(input_time_, everything);
-    expire(clock, trimmed_rows);
+    rows_.publish(input_time(), everything);
+    if (late_) late_->publish(input_time(), everything);
+    expire(clock, trimmed);
     release_predecessor_if_done();
     for (StateSpace* space : pipeline_->state()) space->relieve();
     rows_.relieve();
@@ -136,15 +164,16 @@ bool LiveView::ages_by_clock() const {
   return follows_clock_ || (leaf && plan().output.traits[*leaf].basis == TimeBasis::processing);
 }
 
-void LiveView::expire(Instant clock, uint64_t trimmed_rows) {
-  const int64_t last_trimmed = static_cast<int64_t>(trimmed_rows) - 1;
-  if (late_) late_->expire(last_trimmed);
+void LiveView::expire(Instant clock, const InputGap& trimmed) {
+  const int64_t last_trimmed = static_cast<int64_t>(trimmed.rows) - 1;
+  // The numbers of several streams' rows cannot be compared, so those go by the watermark that they met.
+  if (late_) late_->expire(plan().late->shape.in_arrival_order ? last_trimmed : micros_of(trimmed.event_time));
   if (plan().options.trimmed_with_stream) rows_.expire(last_trimmed);
   const std::optional<Duration> retention = plan().options.retention;
   if (!retention) return;
-  Instant now = ages_by_clock() ? clock : input_time_.watermark;
+  Instant now = ages_by_clock() ? clock : input_time().watermark;
   // The end of the input is later than any time, and would leave no row.
-  if (input().ends || now == end_of_time) now = std::min(now, instant_at(rows_.greatest_age()));
+  if (ends() || now == end_of_time) now = std::min(now, instant_at(rows_.greatest_age()));
   rows_.expire(micros_of(delayed(now, *retention)));
 }
 
@@ -168,7 +197,8 @@ std::vector<StateSpace*> LiveView::state() {
 }
 
 void LiveView::save(ByteWriter& out) const {
-  out.fixed(input_time_, counters_, late_rows_correction_);
+  for (const Frontier& time : input_times_) out.fixed(time);
+  out.fixed(counters_, late_rows_correction_);
   out.flag(has_history_);
   out.flag(failure_.has_value());
   if (failure_) {
@@ -183,7 +213,8 @@ void LiveView::save(ByteWriter& out) const {
 }
 
 void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor) {
-  in.fixed_into(input_time_, counters_, late_rows_correction_);
+  for (Frontier& time : input_times_) in.fixed_into(time);
+  in.fixed_into(counters_, late_rows_correction_);
   has_history_ = in.flag();
   if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});
   if (in.flag()) {
@@ -191,9 +222,9 @@ void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predeces
     in.fixed_into(predecessor_needed_until_);
   }
   if (predecessor) set_predecessor(predecessor);
-  pipeline_time_ = pipeline_->restore(input_time_, counters_);
-  rows_.restore(in, input_time_.watermark);
-  if (late_) late_->restore(in, input_time_.watermark);
+  pipeline_time_ = pipeline_->restore(input_times_, counters_);
+  rows_.restore(in, input_time().watermark);
+  if (late_) late_->restore(in, input_time().watermark);
   if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
 }
 
@@ -220,7 +251,7 @@ Instant LiveView::next_tick() const {
   if (failure_) return end_of_time;
   Instant tick = rows_.next_publishing();
   const std::optional<Duration> retention = plan().options.retention;
-  if (retention && ages_by_clock() && !input().ends && rows_.next_expiry() != INT64_MAX)
+  if (retention && ages_by_clock() && !ends() && rows_.next_expiry() != INT64_MAX)
     tick = std::min(tick, instant_at(rows_.next_expiry()) + *retention);
   if (!follows_clock_) return tick;
   // Above a processing-time window, the watermark is the clock.

@@ -23,7 +23,8 @@ class LiveView {
     std::shared_ptr<const PhysicalPlan> plan;
     /// Null for a subscription's query.
     CatalogEntryPtr entry;
-    Input input;
+    /// One for each of the plan's.
+    std::vector<Input> inputs;
     StateHome home;
     size_t batch_rows = max_batch_rows;
     uint64_t state_limit = UINT64_MAX;
@@ -37,12 +38,12 @@ class LiveView {
 
   /// An epoch is a `begin`, any number of `run`s and `adopt`s, and an `end`. If one of them fails, the view stops.
   void begin(LogPosition position);
-  void run(Epoch input, const Listener& listener = {});
+  void run(size_t input, Epoch rows, const Listener& listener = {});
   /// Takes output of its predecessor.
   void adopt(Scan::Source which, const Epoch& output, const Listener& listener = {});
   /// Publishes, expires rows and keeps within the memory budget. With `everything`, no change is held back.
-  /// `trimmed_rows` counts those of the stream that it reads, at any remove.
-  void end(bool everything, Instant clock, uint64_t trimmed_rows);
+  /// `trimmed` is what all of its `origins` have lost.
+  void end(bool everything, Instant clock, const InputGap& trimmed);
 
   /// Before any input: leaves the rows that its input's gap may have counted in to the view that it replaces.
   void make_room_for_history();
@@ -70,10 +71,13 @@ class LiveView {
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
   const std::string& state_prefix() const { return setup_.home.prefix; }
-  const Input& input() const { return setup_.input; }
-  /// The stream that it reads, at any remove.
-  std::optional<StreamId> origin() const { return input().view ? input().view->origin() : input().stream; }
-  Frontier input_time() const { return input_time_; }
+  const std::vector<Input>& inputs() const { return setup_.inputs; }
+  /// The streams that it reads, at any remove, but for those tables.
+  const std::set<StreamId>& origins() const { return origins_; }
+  bool ends() const;
+  Frontier input_time(size_t input) const { return input_times_[input]; }
+  /// How far all inputs have come, but for the tables that it looks up.
+  Frontier input_time() const;
   Frontier output_time() const;
 
   /// Whether the clock closes its windows, or those of a view that it reads.
@@ -105,18 +109,19 @@ class LiveView {
   void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
   Epoch take_late_rows();
   void check_state_limit();
-  void expire(Instant clock, uint64_t trimmed_rows);
+  void expire(Instant clock, const InputGap& trimmed);
   void set_predecessor(const std::shared_ptr<LiveView>& old);
   void release_predecessor_if_done();
   bool has_session_from(Instant start);
 
   Setup setup_;
   bool follows_clock_;
+  std::set<StreamId> origins_;
   std::unique_ptr<Pipeline> pipeline_;
   PipelineCounters counters_;
   ResultTable rows_;
   std::unique_ptr<ResultTable> late_;
-  Frontier input_time_;
+  std::vector<Frontier> input_times_;
   Frontier pipeline_time_;
   bool is_retired_ = false;
   std::optional<UserError> failure_;

@@ -3,24 +3,20 @@
 #include <numeric>
 #include <utility>
 
-#include "executor/operator/row_operators.h"
-#include "executor/window/window_time.h"
-#include "parser/value/overloaded.h"
-
 namespace weir {
 namespace {
 
 /// Fewer rows than this cost less to handle than to share out.
 constexpr size_t small_epoch_rows = 2048;
 
-Output apply_all(const std::vector<std::unique_ptr<RowOperator>>& operators, std::span<Meter> meters, Batch input) {
+Output apply_all(std::span<const std::pair<std::unique_ptr<RowOperator>, Meter*>> steps, Batch input) {
   Output output;
   output.batches.push_back(std::move(input));
-  for (size_t i = 0; i < operators.size() && !output.batches.empty(); ++i) {
-    meters[i].time([&] {
-      for (Batch& batch : std::exchange(output.batches, {})) operators[i]->apply(std::move(batch), output);
+  for (size_t i = 0; i < steps.size() && !output.batches.empty(); ++i) {
+    steps[i].second->time([&] {
+      for (Batch& batch : std::exchange(output.batches, {})) steps[i].first->apply(std::move(batch), output);
     });
-    meters[i].count(count_rows(output.batches));
+    steps[i].second->count(count_rows(output.batches));
   }
   return output;
 }
@@ -33,164 +29,182 @@ ColumnPtr row_numbers(const Batch& batch) {
 }
 
 /// A small output comes as a few rows from each key group. It is cheap to put those in one batch, in order of time.
-std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate& aggregate, size_t batch_rows) {
+std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate* aggregate, size_t batch_rows) {
   if (batches.size() < 2 || count_rows(batches) > small_epoch_rows) return batches;
-  if (!aggregate.window.has_bounds()) return gather(batches, locate_rows(batches), batch_rows);
-  return sorted_by(batches, aggregate.keys.size() + 1, batch_rows);
+  if (aggregate == nullptr || !aggregate->window.has_bounds()) return gather(batches, locate_rows(batches), batch_rows);
+  return sorted_by(batches, aggregate->keys.size() + 1, batch_rows);
 }
 
 }  // namespace
 
-Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home)
-    : plan_(plan), pool_(pool), batch_rows_(batch_rows) {
-  for (const Step& step : plan.steps) {
-    if (stages_.empty() || stages_.back().aggregate || stages_.back().sorter) stages_.emplace_back();
-    Stage& stage = stages_.back();
-    const LateOutput* late = plan.late && plan.late->step == step.id ? &*plan.late : nullptr;
-    std::visit(Overloaded{
-                   [](const Scan&) {},
-                   [&](const Filter& filter) { stage.row_operators.push_back(make_filter(filter)); },
-                   [&](const Project& project) { stage.row_operators.push_back(make_project(project)); },
-                   [&](const AssignWindows& assign) {
-                     stage.row_operators.push_back(make_assign_windows(assign, batch_rows));
-                   },
-                   [&](const Aggregate& aggregate) {
-                     stage.aggregate =
-                         std::make_unique<KeyedStage>(aggregate, late, batch_rows, home.below('a' + sortable(step.id)));
-                   },
-                   [&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, batch_rows); },
-               },
-               step.operation);
-    if (stage.aggregate && stage.aggregate->plan().window.has_bounds()) {
-      windowing_ = stage.aggregate.get();
-      windowing_late_ = late;
-    }
-  }
-  for (Stage& stage : stages_)
-    stage.meters = std::vector<Meter>(stage.row_operators.size() + (stage.aggregate ? 2 : stage.sorter ? 1 : 0));
-}
-
 /// Rows that are numbered carry only their first number, so the column is made here, and only if it is read. They have
 /// the columns that their stream had when they came, which may be more or fewer than the plan knows.
-void Pipeline::shape_as_scanned(Batch& batch) const {
-  if (plan_.scan.source != Scan::Source::view && plan_.scan.source != Scan::Source::late) {
-    const size_t width = plan_.scanned.size() - 1;
+void Pipeline::shape_as_scanned(const PlanInput& input, Batch& batch) {
+  if (!input.scan.is_result()) {
+    const size_t width = input.scanned.size() - 1;
     for (size_t leaf = batch.columns.size(); leaf < width; ++leaf)
-      batch.columns.push_back(plan_.scanned[leaf] ? null_column(plan_.scan_leaves[leaf].type.storage(), batch.size)
+      batch.columns.push_back(input.scanned[leaf] ? null_column(input.leaves[leaf].type.storage(), batch.size)
                                                   : nullptr);
     batch.columns.resize(width);
-    if (plan_.scanned.back()) batch.columns.push_back(row_numbers(batch));
+    if (input.scanned.back()) batch.columns.push_back(row_numbers(batch));
+  } else {
+    // They would be there while the view is followed, and not while it is caught up with.
+    batch.watermarks.clear();
   }
-  batch.columns.resize(plan_.scanned.size());
+  batch.columns.resize(input.scanned.size());
   for (size_t leaf = 0; leaf < batch.columns.size(); ++leaf) {
-    if (!plan_.scanned[leaf]) batch.columns[leaf].reset();
+    if (!input.scanned[leaf]) batch.columns[leaf].reset();
   }
 }
 
-void Pipeline::run(Epoch input, const Emit& emit) {
-  const size_t rows = count_rows(input.batches);
-  counters_.rows_in += rows;
-  scan_.count(rows);
-  for (Batch& batch : input.batches) shape_as_scanned(batch);
-  run_from(0, std::move(input), emit);
+void Pipeline::run(size_t input, Epoch rows, const Emit& emit) {
+  const size_t count = count_rows(rows.batches);
+  counters_.rows_in += count;
+  scans_[input].count(count);
+  for (Batch& batch : rows.batches) {
+    shape_as_scanned(plan_.inputs[input], batch);
+    if (batch.arrival == Instant{}) batch.arrival = rows.time.clock;
+  }
+  deliver(readers_[input], std::move(rows));
+  run_from(0, emit);
 }
 
-void Pipeline::run_from(size_t stage, Epoch input, const Emit& emit) {
+void Pipeline::deliver(std::span<const std::pair<size_t, size_t>> readers, Epoch rows) {
+  for (size_t i = 0; i < readers.size(); ++i) {
+    Stage& stage = stages_[readers[i].first];
+    std::vector<Batch>& waiting = stage.inlets[readers[i].second].waiting;
+    if (i + 1 < readers.size()) {
+      std::ranges::copy(rows.batches, std::back_inserter(waiting));
+    } else {
+      std::ranges::move(rows.batches, std::back_inserter(waiting));
+    }
+    stage.times[readers[i].second] = rows.time;
+    stage.has_news = true;
+  }
+}
+
+void Pipeline::run_from(size_t stage, const Emit& emit) {
   for (; stage < stages_.size(); ++stage) {
-    input =
-        run_stage(stages_[stage], std::move(input), [&](Epoch part) { run_from(stage + 1, std::move(part), emit); });
-    stages_[stage].output_time = input.time;
+    if (!std::exchange(stages_[stage].has_news, false)) continue;
+    std::vector<Batch> batches = run_stage(stages_[stage], [&](Epoch part) {
+      pass_on(stage, std::move(part), emit);
+      run_from(stage + 1, emit);
+    });
+    pass_on(stage, {std::move(batches), stages_[stage].output_time = time_after(stages_[stage])}, emit);
   }
-  for (const Batch& batch : input.batches) {
+}
+
+void Pipeline::pass_on(size_t stage, Epoch rows, const Emit& emit) {
+  if (stage + 1 < stages_.size()) return deliver(stages_[stage].readers, std::move(rows));
+  for (const Batch& batch : rows.batches) {
     counters_.rows_out += batch.states.empty() ? batch.rows().size()
                                                : static_cast<size_t>(std::ranges::count_if(batch.rows(), [&](Row row) {
                                                    return batch.states[row] != RowState::retracted;
                                                  }));
   }
-  emit(std::move(input));
+  emit(std::move(rows));
 }
 
-Frontier Pipeline::restore(Frontier time, const PipelineCounters& counters) {
+Frontier Pipeline::time_after(const Stage& stage) {
+  if (stage.sorter && stage.sorter->is_full()) return Frontier::of_stream(end_of_time, stage.times[0].clock);
+  return stage.keyed ? stage.keyed->step().output_time(stage.times) : least_of(stage.times);
+}
+
+Frontier Pipeline::restore(std::span<const Frontier> times, const PipelineCounters& counters) {
   counters_ = counters;
+  for (size_t input = 0; input < times.size(); ++input) deliver(readers_[input], {{}, times[input]});
   for (Stage& stage : stages_) {
-    if (!stage.aggregate) continue;
-    stage.aggregate->restore(time);
-    time = stage.output_time = output_frontier(stage.aggregate->plan(), time);
+    if (stage.keyed) stage.keyed->restore(stage.times);
+    deliver(stage.readers, {{}, stage.output_time = time_after(stage)});
+    stage.has_news = false;
   }
-  return time;
+  return stages_.back().output_time;
 }
 
-bool Pipeline::closes_windows(const Stage& stage, Frontier time) {
-  return stage.aggregate && window_frontier(stage.aggregate->plan(), time).watermark >= stage.aggregate->next_due();
-}
-
-TaskRunner& Pipeline::runner_for(const Stage& stage, const Epoch& input) {
+TaskRunner& Pipeline::runner_for(const Stage& stage, size_t rows) {
   constexpr size_t small_state_bytes = size_t{256} << 10U;
-  if (count_rows(input.batches) >= small_epoch_rows) return pool_;
-  return closes_windows(stage, input.time) && stage.aggregate->state().bytes() > small_state_bytes ? pool_ : inline_;
+  if (rows >= small_epoch_rows) return pool_;
+  return stage.keyed && stage.keyed->is_due(stage.times) && stage.keyed->state().bytes() > small_state_bytes ? pool_
+                                                                                                             : inline_;
 }
 
-Epoch Pipeline::run_stage(Stage& stage, Epoch input, const Emit& emit_part) {
-  TaskRunner& runner = runner_for(stage, input);
-  std::vector<Output> outputs(input.batches.size());
-  std::vector<std::vector<KeyedBatch>> keyed(input.batches.size());
+std::vector<Batch> Pipeline::run_stage(Stage& stage, const Emit& emit_part) {
+  std::vector<Batch> input;
+  std::vector<size_t> ports;
+  for (size_t port = 0; port < stage.inlets.size(); ++port) {
+    std::ranges::move(std::exchange(stage.inlets[port].waiting, {}), std::back_inserter(input));
+    ports.resize(input.size(), port);
+  }
+  TaskRunner& runner = runner_for(stage, count_rows(input));
+  std::vector<Output> outputs(input.size());
+  std::vector<std::vector<KeyedBatch>> keyed(input.size());
   runner.run(outputs.size(), [&](size_t i) {
-    outputs[i] = apply_all(stage.row_operators, stage.meters, std::move(input.batches[i]));
-    if (!stage.aggregate) return;
-    Meter& exchange = stage.meters[stage.row_operators.size()];
-    exchange.count(count_rows(outputs[i].batches));
+    outputs[i] = apply_all(stage.inlets[ports[i]].steps, std::move(input[i]));
+    if (!stage.keyed) return;
+    Meter& meter = meters_of(*stage.step).exchange;
+    meter.count(count_rows(outputs[i].batches));
+    const Exchange& exchange = stage.keyed->step().exchanges[ports[i]];
     for (Batch& batch : std::exchange(outputs[i].batches, {}))
-      exchange.time(
-          [&] { keyed[i].push_back(stage.aggregate->exchange().split(std::move(batch), outputs[i].errors)); });
+      meter.time([&] { keyed[i].emplace_back(exchange.split(std::move(batch), outputs[i].errors)).port = ports[i]; });
   });
   std::vector<Batch> batches = collect(std::exchange(outputs, {}));
+  if (stage.step == nullptr) return batches;
 
-  if (stage.sorter) {
-    stage.meters.back().time([&] { batches = stage.sorter->run(std::move(batches), input.time.ended()); });
-    stage.meters.back().count(count_rows(batches));
-    return {std::move(batches),
-            stage.sorter->is_full() ? Frontier::of_stream(end_of_time, input.time.clock) : input.time};
+  Meter& meter = meters_of(*stage.step).own;
+  if (stage.sorter) meter.time([&] { batches = stage.sorter->run(std::move(batches), stage.times[0].ended()); });
+  if (stage.keyed) {
+    std::vector<KeyedBatch> exchanged;
+    for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
+    batches = run_keyed(stage, exchanged, runner, emit_part);
   }
-  if (!stage.aggregate) return {std::move(batches), input.time};
-
-  std::vector<KeyedBatch> exchanged;
-  for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
-  return run_aggregate(stage, exchanged, input.time, runner, emit_part);
+  meter.count(count_rows(batches));
+  return batches;
 }
 
-Epoch Pipeline::run_aggregate(Stage& stage, std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner,
-                              const Emit& emit_part) {
-  KeyedStage& aggregate = *stage.aggregate;
-  Meter& meter = stage.meters.back();
+std::vector<Batch> Pipeline::run_keyed(Stage& stage, std::span<const KeyedBatch> input, TaskRunner& runner,
+                                       const Emit& emit_part) {
+  KeyedStage& keyed = *stage.keyed;
+  Meter& meter = meters_of(*stage.step).own;
   std::vector<Output> outputs;
-  if (closes_windows(stage, time) && aggregate.state().is_large()) {
+  if (!keyed.step().moves_rows && keyed.is_due(stage.times) && keyed.state().is_large()) {
     const auto drain = [&](std::vector<Batch> part) {
       meter.count(count_rows(part));
       emit_part({std::move(part), stage.output_time});
     };
-    meter.time([&] { outputs = aggregate.run_draining(input, time, drain); });
+    meter.time([&] { outputs = keyed.run_draining(input, stage.times, drain); });
   } else {
     MeteredRunner metered(runner, meter);
-    outputs = aggregate.run(input, time, metered);
+    outputs = keyed.run(input, stage.times, metered);
   }
   std::vector<Batch> batches = collect(std::move(outputs));
-  meter.count(count_rows(batches));
-  if (timeline_ && &aggregate == windowing_) timeline_->add(input, late_, time.clock);
-  return {tidied(std::move(batches), aggregate.plan(), batch_rows_), output_frontier(aggregate.plan(), time)};
+  if (keyed.step().moves_rows)
+    std::ranges::stable_partition(batches, [](const Batch& batch) {
+      return !batch.rows().empty() && batch.state(batch.rows()[0]) == RowState::retracted;
+    });
+  if (timeline_ && &stage == windowing_) timeline_->add(input, late_, stage.times[0].clock);
+  if (keyed.step().passes_rows_on) return batches;
+  return tidied(std::move(batches), stage.aggregate(), batch_rows_);
 }
 
 std::vector<OperatorWork> Pipeline::work() const {
-  std::vector<OperatorWork> all{scan_.work()};
-  for (const Stage& stage : stages_) {
-    for (const Meter& meter : stage.meters) all.push_back(meter.work());
-    if (stage.aggregate) all.back().state_bytes = stage.aggregate->state().bytes();
+  std::vector<OperatorWork> all(scans_.size());
+  std::ranges::transform(scans_, all.begin(), &Meter::work);
+  for (const auto& [exchange, own, stage] : meters_) {
+    const bool is_aggregate = stage != nullptr && stage->aggregate() != nullptr;
+    if (is_aggregate) all.push_back(exchange.work());
+    OperatorWork& work = all.emplace_back(own.work());
+    if (!is_aggregate) work.time += exchange.work().time;
+    if (stage != nullptr && stage->keyed) work.state_bytes = stage->keyed->state().bytes();
   }
   all.push_back({all.back().rows_out});
   return all;
 }
 
 void Pipeline::keep_timeline() {
-  if (windowing_ != nullptr) timeline_ = std::make_unique<Timeline>(windowing_->plan().window, windowing_late_);
+  if (windowing_ == nullptr) return;
+  const bool judges_alone =
+      plan_.late && plan_.late->sources.size() == 1 && plan_.late->sources[0].step == windowing_->step->id;
+  timeline_ = std::make_unique<Timeline>(windowing_->aggregate()->window, judges_alone ? &*plan_.late : nullptr);
 }
 
 std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
@@ -206,24 +220,22 @@ std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
 
 std::vector<Batch> Pipeline::take_late_rows() {
   if (!plan_.late) return {};
-  return sorted_by(std::exchange(late_, {}), plan_.late->shape.key.back(), batch_rows_);
-}
-
-bool Pipeline::is_full() const {
-  return std::ranges::any_of(stages_, [](const Stage& stage) { return stage.sorter && stage.sorter->is_full(); });
+  const LateOutput& late = *plan_.late;
+  return sorted_by(std::exchange(late_, {}), late.shape.in_arrival_order ? late.shape.key.back() : late.watermark,
+                   batch_rows_);
 }
 
 Instant Pipeline::next_due(TimeBasis basis) const {
   Instant due = end_of_time;
   for (const Stage& stage : stages_) {
-    if (stage.aggregate && stage.aggregate->plan().basis == basis) due = std::min(due, stage.aggregate->next_due());
+    if (stage.keyed && stage.keyed->step().basis == basis) due = std::min(due, stage.keyed->next_due());
   }
   return due;
 }
 
 Instant Pipeline::next_close() const {
   for (const Stage& stage : stages_) {
-    const Instant close = stage.aggregate ? stage.aggregate->next_close() : end_of_time;
+    const Instant close = stage.keyed ? stage.keyed->next_close() : end_of_time;
     if (close != end_of_time) return close;
   }
   return end_of_time;
@@ -231,8 +243,8 @@ Instant Pipeline::next_close() const {
 
 std::optional<bool> Pipeline::has_session_from(Instant start) {
   for (Stage& stage : stages_) {
-    if (stage.aggregate && stage.aggregate->plan().window.kind == WindowKind::session)
-      return stage.aggregate->has_session_from(start);
+    if (stage.aggregate() != nullptr && stage.aggregate()->window.kind == WindowKind::session)
+      return stage.keyed->has_session_from(start);
   }
   return std::nullopt;
 }
@@ -240,7 +252,7 @@ std::optional<bool> Pipeline::has_session_from(Instant start) {
 std::vector<StateSpace*> Pipeline::state() const {
   std::vector<StateSpace*> spaces;
   for (const Stage& stage : stages_) {
-    if (stage.aggregate) spaces.push_back(&stage.aggregate->state());
+    if (stage.keyed) spaces.push_back(&stage.keyed->state());
   }
   return spaces;
 }

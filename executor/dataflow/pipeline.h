@@ -29,17 +29,18 @@ class Pipeline {
 
   using Emit = std::function<void(Epoch)>;
 
-  /// Calls `emit` with the output. An output too large for memory comes in parts, and only the last moves time on.
-  void run(Epoch input, const Emit& emit);
+  /// Takes rows of one of the plan's inputs, and calls `emit` with the output. An output too large for memory comes in
+  /// parts, and only the last moves time on.
+  void run(size_t input, Epoch rows, const Emit& emit);
 
-  /// Takes up the state of a checkpoint, at which the input had come to `time`. Returns the frontier of the output.
-  Frontier restore(Frontier time, const PipelineCounters& counters);
+  /// Takes up the state of a checkpoint, at which the inputs had come to `times`. Returns the frontier of the output.
+  Frontier restore(std::span<const Frontier> times, const PipelineCounters& counters);
 
   /// The late rows since the last call, in order of arrival, if the plan keeps them.
   std::vector<Batch> take_late_rows();
 
   /// Whether a `LIMIT` has been met, so that no further input matters.
-  bool is_full() const;
+  bool is_full() const { return stages_.back().output_time.ended(); }
 
   /// When the windows that follow `basis` next have work to do with no further rows.
   Instant next_due(TimeBasis basis) const;
@@ -51,46 +52,73 @@ class Pipeline {
 
   std::vector<StateSpace*> state() const;
   const PipelineCounters& counters() const { return counters_; }
-  /// In the order of `describe_operators`. The scan and the output are not its own work, and have no time.
+  /// In the order of `describe_operators`. The scans and the output are not its own work, and have no time.
   std::vector<OperatorWork> work() const;
 
   /// The last step whose windows have bounds, or null.
-  const Aggregate* windowing_step() const { return windowing_ != nullptr ? &windowing_->plan() : nullptr; }
+  const Aggregate* windowing_step() const { return windowing_ != nullptr ? windowing_->aggregate() : nullptr; }
   /// Starts to sample that step's input, if there is one.
   void keep_timeline();
   const Timeline* timeline() const { return timeline_.get(); }
 
  private:
-  /// Steps that need no state, then at most one that does.
-  struct Stage {
-    std::vector<std::unique_ptr<RowOperator>> row_operators;
-    std::unique_ptr<KeyedStage> aggregate;
-    std::unique_ptr<Sorter> sorter;
-    Frontier output_time;
-    /// One for each of those, and one for the aggregate's exchange.
-    std::vector<Meter> meters;
+  /// One input of a stage, with the steps on its way there that need no state.
+  struct Inlet {
+    std::vector<std::pair<std::unique_ptr<RowOperator>, Meter*>> steps{};
+    std::vector<Batch> waiting{};
   };
 
-  void shape_as_scanned(Batch& batch) const;
-  void run_from(size_t stage, Epoch input, const Emit& emit);
-  Epoch run_stage(Stage& stage, Epoch input, const Emit& emit_part);
-  Epoch run_aggregate(Stage& stage, std::span<const KeyedBatch> input, Frontier time, TaskRunner& runner,
-                      const Emit& emit_part);
-  static bool closes_windows(const Stage& stage, Frontier time);
+  /// Ends with a step that has state or several inputs, or whose rows go several ways, or that is the last.
+  struct Stage {
+    std::vector<Inlet> inlets;
+    /// One an inlet.
+    std::vector<Frontier> times;
+    bool has_news = false;
+
+    /// Null if it ends with no step of its own.
+    const Step* step = nullptr;
+    std::unique_ptr<KeyedStage> keyed{};
+    std::unique_ptr<Sorter> sorter{};
+    Frontier output_time{};
+    /// The stages and inlets that its rows go to.
+    std::vector<std::pair<size_t, size_t>> readers{};
+
+    const Aggregate* aggregate() const { return step != nullptr ? std::get_if<Aggregate>(&step->operation) : nullptr; }
+  };
+
+  struct StepMeters {
+    Meter exchange;
+    Meter own;
+    const Stage* stage = nullptr;
+  };
+
+  class Builder;
+
+  static void shape_as_scanned(const PlanInput& input, Batch& batch);
+  void deliver(std::span<const std::pair<size_t, size_t>> readers, Epoch rows);
+  void run_from(size_t stage, const Emit& emit);
+  void pass_on(size_t stage, Epoch rows, const Emit& emit);
+  std::vector<Batch> run_stage(Stage& stage, const Emit& emit_part);
+  std::vector<Batch> run_keyed(Stage& stage, std::span<const KeyedBatch> input, TaskRunner& runner,
+                               const Emit& emit_part);
+  static Frontier time_after(const Stage& stage);
   std::vector<Batch> collect(std::vector<Output> outputs);
-  TaskRunner& runner_for(const Stage& stage, const Epoch& input);
+  TaskRunner& runner_for(const Stage& stage, size_t rows);
+  StepMeters& meters_of(const Step& step) { return meters_[static_cast<size_t>(&step - plan_.steps.data())]; }
 
   const PhysicalPlan& plan_;
   TaskRunner& pool_;
   InlineRunner inline_;
   size_t batch_rows_;
-  std::vector<Stage> stages_;
+  /// Each comes after those that it reads.
+  std::deque<Stage> stages_;
+  /// For each input.
+  std::vector<std::vector<std::pair<size_t, size_t>>> readers_;
+  std::vector<Meter> scans_;
+  std::vector<StepMeters> meters_;
   std::vector<Batch> late_;
   PipelineCounters counters_;
-  Meter scan_;
-  const KeyedStage* windowing_ = nullptr;
-  /// Null unless that step judges rows late.
-  const LateOutput* windowing_late_ = nullptr;
+  const Stage* windowing_ = nullptr;
   std::unique_ptr<Timeline> timeline_;
 };
 

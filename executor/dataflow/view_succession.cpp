@@ -6,7 +6,7 @@ namespace weir {
 
 void LiveView::make_room_for_history() {
   has_history_ = true;
-  history_.emplace(plan(), History::boundary_for(plan(), input().gap, follows_clock_));
+  history_.emplace(plan(), History::boundary_for(plan(), inputs()[0].gap, follows_clock_));
 }
 
 void LiveView::set_predecessor(const std::shared_ptr<LiveView>& old) {
@@ -56,7 +56,7 @@ void LiveView::adopt(Scan::Source which, const Epoch& output, const Listener& li
 bool LiveView::has_session_from(Instant start) {
   if (predecessor_ && predecessor_->has_session_from(start)) return true;
   if (const std::optional<bool> own = pipeline_ ? pipeline_->has_session_from(start) : false) return *own;
-  return input().view && input().view->has_session_from(start);
+  return inputs()[0].view && inputs()[0].view->has_session_from(start);
 }
 
 void LiveView::release_predecessor_if_done() {

@@ -9,9 +9,13 @@
 namespace weir {
 namespace {
 
-bool reads_view(const PhysicalPlan& plan) {
-  return plan.scan.source == Scan::Source::view || plan.scan.source == Scan::Source::late;
+bool reads_stream(const CatalogEntry& entry) {
+  return entry.plan() != nullptr && std::ranges::any_of(entry.plan()->inputs, [](const PlanInput& input) {
+           return input.scan.source == Scan::Source::stream;
+         });
 }
+
+size_t start_count(const CatalogEntry& entry) { return entry.plan() != nullptr ? entry.plan()->inputs.size() : 1; }
 
 }  // namespace
 
@@ -28,13 +32,15 @@ CatalogChange::CatalogChange(Core& core, const ast::Statement& statement, const 
     if (object.entry->stream() != nullptr) object.rules = core.make_rules(object.entry);
     if (object.entry->sink() != nullptr) object.sink = core.make_sink(*object.entry);
     // A view's rows are read in one go, at the end.
-    if (object.entry->plan() != nullptr && !reads_view(*object.entry->plan())) begin_view(index);
+    if (reads_stream(*object.entry) && !object.backfill) begin_view(index);
   }
 }
 
-std::shared_ptr<LiveView> CatalogChange::view_named(const std::string& name) const {
-  for (const NewObject& object : objects_) {
-    if (object.backfill && same_name(object.entry->name, name)) return object.backfill->view();
+std::shared_ptr<LiveView> CatalogChange::view_named(const std::string& name) {
+  for (size_t index = 0; index < objects_.size(); ++index) {
+    if (!same_name(objects_[index].entry->name, name)) continue;
+    if (!objects_[index].backfill) begin_view(index);
+    return objects_[index].backfill->view();
   }
   return core_.registry.named(name).view;
 }
@@ -42,9 +48,16 @@ std::shared_ptr<LiveView> CatalogChange::view_named(const std::string& name) con
 void CatalogChange::begin_view(size_t index) {
   NewObject& object = objects_[index];
   LiveView::Setup setup = core_.view_setup(object.entry);
-  if (reads_view(*setup.plan)) setup.input.view = view_named(setup.plan->scan.name);
-  object.backfill = std::make_unique<Backfill>(
-      core_, std::move(setup), recorded_starts_ ? std::optional{recorded_starts_->at(index)} : std::nullopt);
+  for (size_t i = 0; i < setup.inputs.size(); ++i) {
+    if (const Scan& scan = setup.plan->inputs[i].scan; scan.is_result()) setup.inputs[i].view = view_named(scan.name);
+  }
+  size_t first_start = 0;
+  for (const NewObject& earlier : std::span(objects_).first(index)) first_start += start_count(*earlier.entry);
+  if (recorded_starts_ && first_start + setup.inputs.size() > recorded_starts_->size()) throw DamagedRecord();
+  const std::span<const ViewStart> starts = recorded_starts_
+                                                ? std::span(*recorded_starts_).subspan(first_start, setup.inputs.size())
+                                                : std::span<ViewStart>{};
+  object.backfill = std::make_unique<Backfill>(core_, std::move(setup), starts);
   try {
     object.predecessor = predecessor_for(*object.entry, *object.backfill->view());
   } catch (const UserError& obstacle) {
@@ -63,10 +76,16 @@ std::shared_ptr<LiveView> CatalogChange::predecessor_for(const CatalogEntry& ent
   std::shared_ptr<LiveView> old =
       core_.registry.catalog().find(entry.name) ? core_.registry.named(entry.name).view : nullptr;
   if (!old || discards_history_) return nullptr;
-  const Scan& scan = old->plan().scan;
-  const bool has_same_input = scan.source == view.plan().scan.source && same_name(scan.name, view.plan().scan.name);
-  const InputGap gap = has_same_input ? view.input().gap : gap_of(core_, old->input(), scan.source, false);
-  if (gap.is_empty() || (!old->has_history() && gap == old->input().gap)) return nullptr;
+  bool has_lost_input = false;
+  for (size_t i = 0; i < old->inputs().size(); ++i) {
+    const Scan& scan = old->plan().inputs[i].scan;
+    const auto same =
+        static_cast<size_t>(std::ranges::find(view.plan().inputs, scan, &PlanInput::scan) - view.plan().inputs.begin());
+    const InputGap gap =
+        same < view.inputs().size() ? view.inputs()[same].gap : gap_of(core_, old->inputs()[i], scan.source, false);
+    has_lost_input = has_lost_input || (!gap.is_empty() && (old->has_history() || gap != old->inputs()[i].gap));
+  }
+  if (!has_lost_input) return nullptr;
   if (old->failure()) throw UserError(ErrorCode::invalid, "it has stopped");
   plan_succession(old->plan(), view.plan());
   return old;
@@ -101,8 +120,8 @@ void CatalogChange::complete() {
 
 std::vector<ViewStart> CatalogChange::starts() const {
   std::vector<ViewStart> all;
-  all.reserve(objects_.size());
-  for (const NewObject& object : objects_) all.push_back(object.backfill ? object.backfill->start() : ViewStart{});
+  for (const NewObject& object : objects_)
+    std::ranges::copy(object.backfill ? object.backfill->starts() : std::vector<ViewStart>(1), std::back_inserter(all));
   return all;
 }
 

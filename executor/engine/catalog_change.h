@@ -38,7 +38,7 @@ class CatalogChange {
     std::shared_ptr<LiveView> predecessor{};
   };
 
-  std::shared_ptr<LiveView> view_named(const std::string& name) const;
+  std::shared_ptr<LiveView> view_named(const std::string& name);
   void begin_view(size_t index);
   std::shared_ptr<LiveView> predecessor_for(const CatalogEntry& entry, const LiveView& view) const;
   RunningObject make_object(NewObject& object, LogPosition position);

@@ -66,12 +66,13 @@ Entries read_entries(const Core& core, ByteReader& in) {
 }
 
 void write_view(const LiveView& view, const Entries& entries, const Views& views, ByteWriter& out) {
-  const LiveView::Input& input = view.input();
   entries.write(out, view.entry());
   out.text(view.state_prefix());
-  out.fixed(input.stream.value_or(StreamId{}), input.gap);
-  out.flag(input.ends);
-  views.write(out, input.view);
+  for (const LiveView::Input& input : view.inputs()) {
+    out.fixed(input.stream.value_or(StreamId{}), input.gap);
+    out.flag(input.ends);
+    views.write(out, input.view);
+  }
   views.write(out, view.predecessor());
   view.save(out);
 }
@@ -79,10 +80,12 @@ void write_view(const LiveView& view, const Entries& entries, const Views& views
 std::shared_ptr<LiveView> read_view(Core& core, const Entries& entries, const Views& views, ByteReader& in) {
   LiveView::Setup setup = core.view_setup(entries.read(in));
   setup.home.prefix = in.string();
-  if (const auto stream = in.fixed<StreamId>(); stream != StreamId{}) setup.input.stream = stream;
-  in.fixed_into(setup.input.gap);
-  setup.input.ends = in.flag();
-  setup.input.view = views.read(in);
+  for (LiveView::Input& input : setup.inputs) {
+    if (const auto stream = in.fixed<StreamId>(); stream != StreamId{}) input.stream = stream;
+    in.fixed_into(input.gap);
+    input.ends = in.flag();
+    input.view = views.read(in);
+  }
   auto view = std::make_shared<LiveView>(std::move(setup), core.pool);
   view->restore(in, views.read(in));
   return view;

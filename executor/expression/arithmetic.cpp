@@ -37,6 +37,12 @@ std::optional<Overload> resolve(ArgumentTypes types) {
     return Overload{{types[0]}, types[0]};
   }
   if (types.size() != 2) return std::nullopt;
+  if (Op == '-' && types[0].is(TypeKind::timestamp) && types[1].is(TypeKind::timestamp))
+    return Overload{{types[0], types[1]}, {TypeKind::interval}};
+  for (const size_t i : {0U, 1U}) {
+    if ((Op == '*' || (Op == '/' && i == 0)) && types[i].is_interval() && types[1 - i].is_integer())
+      return Overload{{types[0], types[1]}, types[i]};
+  }
   if (additive && (types[0].is_temporal() || types[1].is_temporal()))
     return resolve_shift(types[0], types[1], Op == '+');
   const auto common = common_type(types);
@@ -159,11 +165,11 @@ EvaluatorPtr make(const Expr& call, Arguments arguments) {
 std::vector<Function> arithmetic_functions() {
   return {
       {{"+", "numbers, or a timestamp and an interval", resolve<'+'>}, make<'+'>},
-      {{"-", "numbers, or a timestamp and an interval", resolve<'-'>}, make<'-'>},
+      {{"-", "numbers, or a timestamp and an interval or another timestamp", resolve<'-'>}, make<'-'>},
       {{"*", "two numbers", resolve<'*'>}, make<'*'>},
       {{"/", "two numbers", resolve<'/'>}, make<'/'>},
       {{"%", "two numbers", resolve<'%'>}, make<'%'>},
-      {{"MOD", "two numbers", resolve<'%'>}, make<'%'>},
+      {{"MOD", "two numbers", resolve<'%'>, "MOD(a, b): the remainder, with the sign of a"}, make<'%'>},
   };
 }
 

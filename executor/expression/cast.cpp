@@ -165,9 +165,11 @@ std::optional<Overload> resolve(ArgumentTypes /*types*/) { return std::nullopt; 
 }  // namespace
 
 std::vector<Function> cast_functions() {
-  return {{{"CAST", "(value AS type)", resolve}, make},
-          {{"TRY_CAST", "(value AS type)", resolve}, make},
-          {{"CLAMPING CAST", "(value AS type)", resolve}, make}};
+  return {
+      {{"CAST", "(value AS type)", resolve, "CAST(value AS type): converted, or NULL with a notice. Also value::type"},
+       make},
+      {{"TRY_CAST", "(value AS type)", resolve, "TRY_CAST(value AS type): the same with no notice"}, make},
+      {{"CLAMPING CAST", "(value AS type)", resolve}, make}};
 }
 
 }  // namespace weir

@@ -8,12 +8,18 @@ namespace {
 /// Moves the rows that pass `test` out of `pending`, and returns them.
 template <class Test>
 std::vector<Row> take_rows(std::vector<Row>& pending, Test test) {
-  std::vector<Row> taken;
-  std::erase_if(pending, [&](Row row) {
-    const bool passes = test(row);
-    if (passes) taken.push_back(row);
-    return passes;
-  });
+  std::vector<Row> taken(pending.size());
+  size_t passed = 0;
+  size_t left = 0;
+  // With no branch, which would be taken at random.
+  for (const Row row : pending) {
+    const auto passes = static_cast<size_t>(test(row));
+    taken[passed] = pending[left] = row;
+    passed += passes;
+    left += 1 - passes;
+  }
+  taken.resize(passed);
+  pending.resize(left);
   return taken;
 }
 
@@ -85,14 +91,47 @@ EvaluatorPtr make_null_if(const Expr& call, Arguments arguments) {
   });
 }
 
+template <bool Greatest>
+EvaluatorPtr make_extreme(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    invocation.result.copy_from(*invocation.argument(0), invocation.rows);
+    for (size_t i = 1; i < invocation.arguments.size(); ++i) {
+      const ColumnPtr other = invocation.argument(i);
+      other->visit([&]<class T>(const T* values) {
+        const T* best = invocation.result.values<T>();
+        for (const Row row : invocation.rows) {
+          if (other->is_null(row)) invocation.result.set_null(row);
+          if (Greatest ? sorts_before(best[row], values[row]) : sorts_before(values[row], best[row]))
+            invocation.result.set(row, values[row]);
+        }
+      });
+    }
+  });
+}
+
+std::optional<Overload> resolve_if(ArgumentTypes types) {
+  return types.size() == 3 ? resolve_case<false>(types) : std::nullopt;
+}
+
 }  // namespace
 
 std::vector<Function> conditional_functions() {
   return {
       {{"CASE", "BOOLEAN conditions, and results of one kind", resolve_case<false>}, make_case<false>},
       {{"CASE OF", "WHEN values of the operand's kind, and results of one kind", resolve_case<true>}, make_case<true>},
-      {{"COALESCE", "values of one kind", resolve_alike<1, SIZE_MAX>}, make_coalesce},
-      {{"NULLIF", "two values of one kind", resolve_alike<2, 2>}, make_null_if},
+      {{"COALESCE", "values of one kind", resolve_alike<1, SIZE_MAX>, "COALESCE(value, …): the first that is not NULL"},
+       make_coalesce},
+      {{"IFNULL", "two values of one kind", resolve_alike<2, 2>, "IFNULL(a, b): a, or b if that is NULL"},
+       make_coalesce},
+      {{"IF", "a BOOLEAN, and two values of one kind", resolve_if, "IF(condition, a, b): a if it is true, and else b"},
+       make_case<false>},
+      {{"GREATEST", "values of one kind", resolve_alike<1, SIZE_MAX>,
+        "GREATEST(value, …): the greatest, or NULL if any is"},
+       make_extreme<true>},
+      {{"LEAST", "values of one kind", resolve_alike<1, SIZE_MAX>, "LEAST(value, …): the least, or NULL if any is"},
+       make_extreme<false>},
+      {{"NULLIF", "two values of one kind", resolve_alike<2, 2>, "NULLIF(a, b): NULL if they are equal, and else a"},
+       make_null_if},
   };
 }
 

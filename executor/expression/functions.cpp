@@ -6,8 +6,10 @@ namespace {
 const std::vector<Function>& all_functions() {
   static const std::vector<Function> functions = [] {
     std::vector<Function> all;
-    for (const auto& family : {arithmetic_functions, cast_functions, comparison_functions, conditional_functions,
-                               logic_functions, regexp_functions, string_functions, time_functions}) {
+    for (const auto& family :
+         {arithmetic_functions, cast_functions, comparison_functions, conditional_functions, calendar_functions,
+          json_functions, logic_functions, math_functions, packing_functions, regexp_functions, rounding_functions,
+          string_functions, text_functions, time_functions, url_functions}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;
@@ -16,6 +18,15 @@ const std::vector<Function>& all_functions() {
 }
 
 }  // namespace
+
+Function also_called(std::string name, Function function) {
+  Signature& signature = function.signature;
+  const size_t arguments = signature.name.size();
+  signature.about = name + signature.about.substr(arguments, signature.about.find(": ") - arguments) +
+                    ": the same as " + signature.name;
+  signature.name = std::move(name);
+  return function;
+}
 
 std::vector<Signature> function_signatures() {
   std::vector<Signature> signatures;

@@ -10,7 +10,7 @@ using Arguments = std::vector<EvaluatorPtr>;
 /// A scalar function or operator: what the planner checks, and how it runs.
 struct Function {
   Signature signature;
-  EvaluatorPtr (*make)(const Expr& call, Arguments arguments) = nullptr;
+  std::function<EvaluatorPtr(const Expr& call, Arguments arguments)> make;
 };
 
 /// One a file. To add functions, add a file and a line to the list in functions.cpp.
@@ -18,10 +18,20 @@ std::vector<Function> arithmetic_functions();
 std::vector<Function> cast_functions();
 std::vector<Function> comparison_functions();
 std::vector<Function> conditional_functions();
+std::vector<Function> calendar_functions();
+std::vector<Function> json_functions();
 std::vector<Function> logic_functions();
+std::vector<Function> math_functions();
+std::vector<Function> packing_functions();
 std::vector<Function> regexp_functions();
+std::vector<Function> rounding_functions();
 std::vector<Function> string_functions();
+std::vector<Function> text_functions();
 std::vector<Function> time_functions();
+std::vector<Function> url_functions();
+
+/// The same function under another name.
+Function also_called(std::string name, Function function);
 
 std::vector<Signature> function_signatures();
 

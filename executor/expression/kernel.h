@@ -63,7 +63,7 @@ EvaluatorPtr map_rows(const Expr& call, Arguments arguments, RowFunction functio
         continue;
       }
       result.set_null(row);
-      if (count_errors) invocation.errors.add(checked.error);
+      if (count_errors && checked.error != ValueError::no_value) invocation.errors.add(checked.error);
     }
   };
   return make_kernel(call, std::move(arguments),

@@ -25,11 +25,13 @@ EvaluatorPtr make_connective(const Expr& call, Arguments arguments) {
     for (size_t i = 0; i < invocation.arguments.size() && !pending.empty(); ++i) {
       const ColumnPtr operand = invocation.argument(i, pending);
       const auto* values = operand->values<int64_t>();
-      std::erase_if(pending, [&](Row row) {
-        if (!operand->is_null(row)) return (values[row] != 0) == Decider;
-        unknown[row] = true;
-        return false;
-      });
+      size_t left = 0;
+      for (const Row row : pending) {
+        if (operand->is_null(row)) unknown[row] = true;
+        pending[left] = row;
+        left += static_cast<size_t>(operand->is_null(row)) | static_cast<size_t>((values[row] != 0) != Decider);
+      }
+      pending.resize(left);
     }
     for (const Row row : pending) {
       results[row] = truth(!Decider);

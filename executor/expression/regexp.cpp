@@ -1,31 +1,97 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include "executor/expression/kernel.h"
+#include "executor/expression/characters.h"
+#include "executor/expression/simple_function.h"
 #include "parser/value/text.h"
 
 namespace weir {
 namespace {
 
-using Text = std::string_view;
-using Pattern = std::shared_ptr<const RE2>;
+/// The pattern of one call, which is its second argument. Copies share one that is constant.
+class Matcher {
+ public:
+  explicit Matcher(const Expr& call) : is_constant_(constant_text(call, 1) != nullptr) {
+    if (is_constant_) pattern_ = std::make_shared<const RE2>(*constant_text(call, 1), RE2::Quiet);
+  }
 
-Pattern compile_pattern(Text text) { return std::make_shared<const RE2>(text, RE2::Quiet); }
+  const RE2& pattern() const { return *pattern_; }
 
-/// Null unless the call's second argument is a constant.
-Pattern constant_pattern(const Expr& call) {
-  const auto* text = std::get_if<std::string>(&call.arguments[1].value);
-  return text != nullptr ? compile_pattern(*text) : nullptr;
+  /// Returns whether it is valid.
+  bool use(Text pattern) {
+    if (!is_constant_ && (!pattern_ || pattern_->pattern() != pattern))
+      pattern_ = std::make_shared<const RE2>(pattern, RE2::Quiet);
+    return pattern_->ok();
+  }
+
+  /// Finds the groups up to `last_group` too.
+  bool find(Text text, size_t from, int last_group = 0) {
+    groups_.resize(static_cast<size_t>(last_group) + 1);
+    return from <= text.size() && pattern_->Match(text.data() == nullptr ? "" : text, from, text.size(),
+                                                  RE2::UNANCHORED, groups_.data(), last_group + 1);
+  }
+
+  /// Null for one that took no part.
+  Text group(size_t number) const { return {groups_[number].data(), groups_[number].size()}; }
+  size_t start_in(Text text) const { return text.empty() ? 0 : static_cast<size_t>(groups_[0].data() - text.data()); }
+
+  /// Where to look for the next match.
+  size_t next_in(Text text) const {
+    const size_t end = start_in(text) + groups_[0].size();
+    return !groups_[0].empty() ? end : end + std::max<size_t>(1, bytes_of_characters(text.substr(end), 1));
+  }
+
+  std::string buffer;
+
+ private:
+  bool is_constant_;
+  std::shared_ptr<const RE2> pattern_;
+  std::vector<re2::StringPiece> groups_;
+};
+
+Checked<Text> extract(Matcher& matcher, Text text, int64_t group) {
+  if (group < 0 || group > matcher.pattern().NumberOfCapturingGroups() ||
+      !matcher.find(text, 0, static_cast<int>(group)))
+    return no_value;
+  const Text found = matcher.group(static_cast<size_t>(group));
+  return found.data() != nullptr ? Checked{found} : no_value;
 }
 
-void check_extract(const Expr& call) {
-  const Pattern pattern = constant_pattern(call);
-  if (!pattern) return;
-  if (!pattern->ok())
-    throw UserError(ErrorCode::invalid, "the regular expression is not valid: " + pattern->error(),
+Checked<Text> first_match(Matcher& matcher, Text text) { return extract(matcher, text, 0); }
+Checked<bool> matches(Matcher& matcher, Text text) { return matcher.find(text, 0); }
+
+Checked<int32_t> position(Matcher& matcher, Text text) {
+  return matcher.find(text, 0) ? static_cast<int32_t>(count_code_points(text.substr(0, matcher.start_in(text)))) + 1
+                               : 0;
+}
+
+Checked<int32_t> count(Matcher& matcher, Text text) {
+  int32_t found = 0;
+  for (size_t from = 0; matcher.find(text, from); from = matcher.next_in(text)) ++found;
+  return found;
+}
+
+/// As in Flink, the replacement is plain text.
+Checked<Text> replace(Matcher& matcher, Text text, Text replacement) {
+  std::string& out = matcher.buffer;
+  out.clear();
+  size_t done = 0;
+  for (size_t from = 0; matcher.find(text, from); from = matcher.next_in(text)) {
+    out.append(text.substr(done, matcher.start_in(text) - done)).append(replacement);
+    done = matcher.start_in(text) + matcher.group(0).size();
+    if (out.size() > most_text_bytes) return ValueError::overflow;
+  }
+  return Text(out.append(text.substr(done)));
+}
+
+void check(Expr& call) {
+  if (constant_text(call, 1) == nullptr) return;
+  const Matcher matcher(call);
+  if (!matcher.pattern().ok())
+    throw UserError(ErrorCode::invalid, "the regular expression is not valid: " + printable(matcher.pattern().error()),
                     call.arguments[1].span);
   const auto* group = call.arguments.size() > 2 ? std::get_if<int64_t>(&call.arguments[2].value) : nullptr;
-  const int groups = pattern->NumberOfCapturingGroups();
+  const int groups = matcher.pattern().NumberOfCapturingGroups();
   if (group != nullptr && (*group < 0 || *group > groups)) {
     throw UserError(ErrorCode::invalid,
                     fmt::format("the regular expression has {}", counted(static_cast<uint64_t>(groups), "group")),
@@ -33,48 +99,38 @@ void check_extract(const Expr& call) {
   }
 }
 
-std::optional<Overload> resolve_extract(ArgumentTypes types) {
-  if (types.size() < 2 || types.size() > 3 || !all_are(types.first(2), TypeKind::string)) return std::nullopt;
-  Overload overload = uniform(types, {TypeKind::string}, {TypeKind::string});
-  if (types.size() == 2) return overload;
-  overload.parameters[2] = {TypeKind::bigint};
-  return types[2].is_integer() || types[2].is(TypeKind::null) ? std::optional{overload} : std::nullopt;
-}
-
-/// As in Flink, it is NULL where nothing matches, and with no group's number it is the whole match.
-EvaluatorPtr make_extract(const Expr& call, Arguments arguments) {
-  if (arguments.size() == 2) arguments.push_back(compile(Expr::constant(int64_t{0}, {TypeKind::bigint})));
-  return make_kernel(call, std::move(arguments), [constant = constant_pattern(call)](const Invocation& invocation) {
-    const std::array columns{invocation.argument(0), invocation.argument(1), invocation.argument(2)};
-    Pattern pattern = constant;
-    std::vector<re2::StringPiece> groups;
-    for (const Row row : invocation.rows) {
-      const auto find = [&] {
-        const Text text = columns[0]->values<Text>()[row];
-        const Text wanted = columns[1]->values<Text>()[row];
-        const int64_t group = columns[2]->values<int64_t>()[row];
-        if (!constant && (!pattern || pattern->pattern() != wanted)) pattern = compile_pattern(wanted);
-        if (group < 0 || group > pattern->NumberOfCapturingGroups()) return false;
-        groups.resize(static_cast<size_t>(group) + 1);
-        return pattern->Match(text.empty() ? "" : text, 0, text.size(), RE2::UNANCHORED, groups.data(),
-                              static_cast<int>(groups.size())) &&
-               groups.back().data() != nullptr;
-      };
-      if (std::ranges::none_of(columns, [row](const ColumnPtr& column) { return column->is_null(row); }) && find()) {
-        invocation.result.set(row, Text(groups.back().data(), groups.back().size()));
-      } else {
-        invocation.result.set_null(row);
-      }
-    }
-  });
+template <class Out, class... More>
+Function matching(std::string about, Checked<Out> (*function)(Matcher&, Text, More...),
+                  std::vector<Value> defaults = {}) {
+  const std::vector parameters{TypeKind::string, TypeKind::string, kind_of<More>...};
+  Signature signature = fixed_signature(std::move(about), parameters, kind_of<Out>, defaults.size());
+  signature.check = check;
+  return {std::move(signature),
+          [function, parameters, defaults = std::move(defaults)](const Expr& call, Arguments arguments) {
+            add_defaults(arguments, parameters, defaults);
+            return map_rows<StoredAs<Out>, Text, Text, More...>(
+                call, std::move(arguments),
+                [function, matcher = Matcher(call)](Text text, Text pattern, More... more) mutable {
+                  return to_stored(matcher.use(pattern) ? function(matcher, text, more...) : Checked<Out>(no_value));
+                });
+          }};
 }
 
 }  // namespace
 
 std::vector<Function> regexp_functions() {
-  return {{{"REGEXP_EXTRACT", "a STRING, a regular expression and optionally a group's number", resolve_extract,
-            check_extract},
-           make_extract}};
+  const Function test =
+      matching("REGEXP(text, pattern): whether any part matches. Patterns are in RE2's syntax", matches);
+  return {
+      test,
+      also_called("REGEXP_LIKE", test),
+      matching("REGEXP_EXTRACT(text, pattern [, group]): the first match, or that group of it, or NULL", extract,
+               {int64_t{0}}),
+      matching("REGEXP_SUBSTR(text, pattern): the first match, or NULL", first_match),
+      matching("REGEXP_INSTR(text, pattern): where the first match starts, or 0", position),
+      matching("REGEXP_COUNT(text, pattern): how many matches there are", count),
+      matching("REGEXP_REPLACE(text, pattern, replacement): with every match replaced by that plain text", replace),
+  };
 }
 
 }  // namespace weir

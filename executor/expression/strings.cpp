@@ -1,10 +1,11 @@
-#include "executor/expression/kernel.h"
+// `LIKE`, and joining strings.
+
+#include "executor/expression/characters.h"
+#include "executor/expression/simple_function.h"
 #include "parser/value/text.h"
 
 namespace weir {
 namespace {
-
-using Text = std::string_view;
 
 template <size_t Most, TypeKind Result>
 std::optional<Overload> resolve(ArgumentTypes types) {
@@ -12,11 +13,7 @@ std::optional<Overload> resolve(ArgumentTypes types) {
   return uniform(types, {TypeKind::string}, {Result});
 }
 
-Text first_character(Text text) {
-  size_t size = 1;
-  while (size < text.size() && is_utf8_continuation(text[size])) ++size;
-  return text.substr(0, size);
-}
+Text first_character(Text text) { return text.substr(0, bytes_of_characters(text, 1)); }
 
 /// On a mismatch only the latest `%` takes one more character, which bounds the time by the product of the sizes.
 bool is_like(Text text, Text pattern, Text escape) {
@@ -43,9 +40,13 @@ bool is_like(Text text, Text pattern, Text escape) {
 
 EvaluatorPtr make_like(const Expr& call, Arguments arguments) {
   if (arguments.size() == 2) arguments.push_back(compile(Expr::constant(std::string(), {TypeKind::string})));
-  return map_rows<int64_t, Text, Text, Text>(call, std::move(arguments), [](Text text, Text pattern, Text escape) {
-    return truth(is_like(text, pattern, escape));
-  });
+  return map_rows<int64_t, Text, Text, Text>(
+      call, std::move(arguments),
+      [ignores_case = call.function == "ILIKE", buffers = std::array<std::string, 2>()](Text text, Text pattern,
+                                                                                        Text escape) mutable {
+        return truth(ignores_case ? is_like(in_lower_case(text, buffers[0]), in_lower_case(pattern, buffers[1]), escape)
+                                  : is_like(text, pattern, escape));
+      });
 }
 
 EvaluatorPtr make_concatenation(const Expr& call, Arguments arguments) {
@@ -54,11 +55,42 @@ EvaluatorPtr make_concatenation(const Expr& call, Arguments arguments) {
       [buffer = std::string()](Text a, Text b) mutable -> Text { return buffer.assign(a).append(b); });
 }
 
+std::optional<Overload> resolve_pieces(ArgumentTypes types) {
+  return types.empty() ? std::nullopt : std::optional{uniform(types, {TypeKind::string}, {TypeKind::string})};
+}
+
+template <bool HasSeparator>
+EvaluatorPtr make_joining(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    std::vector<ColumnPtr> pieces(invocation.arguments.size());
+    for (size_t i = 0; i < pieces.size(); ++i) pieces[i] = invocation.argument(i);
+    std::string text;
+    for (const Row row : invocation.rows) {
+      text.clear();
+      bool is_null = pieces[0]->is_null(row);
+      Text separator;
+      for (const ColumnPtr& piece : std::span(pieces).subspan(HasSeparator ? 1 : 0)) {
+        is_null = is_null || (!HasSeparator && piece->is_null(row));
+        if (is_null || piece->is_null(row)) continue;
+        text.append(separator).append(piece->values<Text>()[row]);
+        if (HasSeparator) separator = pieces[0]->values<Text>()[row];
+      }
+      is_null ? invocation.result.set_null(row) : invocation.result.set<Text>(row, text);
+    }
+  });
+}
+
 }  // namespace
 
 std::vector<Function> string_functions() {
   return {
       {{"LIKE", "STRING values", resolve<3, TypeKind::boolean>}, make_like},
+      {{"ILIKE", "STRING values", resolve<3, TypeKind::boolean>}, make_like},
+      {{"CONCAT", "values", resolve_pieces, "CONCAT(value, …): all as one string, or NULL if any is"},
+       make_joining<false>},
+      {{"CONCAT_WS", "a separator and values", resolve_pieces,
+        "CONCAT_WS(separator, value, …): those that are not NULL, with the separator between them"},
+       make_joining<true>},
       {{"||", "STRING values; use CAST to convert one", resolve<2, TypeKind::string>}, make_concatenation},
   };
 }

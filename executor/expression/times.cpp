@@ -1,7 +1,11 @@
+// Times to and from numbers and text, and the clock.
+
 #include <cmath>
 
-#include "executor/expression/kernel.h"
-#include "parser/user_error.h"
+#include "executor/expression/simple_function.h"
+#include "parser/value/text.h"
+#include "parser/value/time_pattern.h"
+#include "parser/value/timestamp_text.h"
 
 namespace weir {
 namespace {
@@ -15,7 +19,7 @@ std::optional<Overload> resolve_from_epoch(ArgumentTypes types) {
   return overload;
 }
 
-void check_from_epoch(const Expr& call) {
+void check_from_epoch(Expr& call) {
   const auto* digits = call.arguments.size() == 2 ? std::get_if<int64_t>(&call.arguments[1].value) : nullptr;
   if (digits != nullptr && *digits != 0 && *digits != 3)
     throw UserError(ErrorCode::invalid, "the precision must be 0 for seconds, or 3 for milliseconds",
@@ -39,12 +43,127 @@ EvaluatorPtr make_from_epoch(const Expr& call, Arguments arguments) {
   return map_rows<int64_t, int64_t, int64_t>(call, std::move(arguments), from_epoch<int64_t>);
 }
 
+constexpr Text usual_pattern = "yyyy-MM-dd HH:mm:ss";
+
+/// Null if it is not valid. It is kept until this thread asks for another.
+const TimePattern* pattern_for(Text text, TimePattern::Use use) try {
+  thread_local std::array<std::optional<TimePattern>, 2> latest;
+  std::optional<TimePattern>& pattern = latest.at(static_cast<size_t>(use));
+  if (!pattern || pattern->text() != text) pattern = TimePattern(text, use);
+  return &*pattern;
+} catch (const std::invalid_argument&) {
+  return nullptr;
+}
+
+Function with_pattern(TimePattern::Use use, Function function) {
+  function.signature.check = [use](Expr& call) {
+    try {
+      if (const std::string* pattern = constant_text(call, 1)) static_cast<void>(TimePattern(*pattern, use));
+    } catch (const std::invalid_argument& fault) {
+      throw UserError(ErrorCode::invalid, "the pattern " + printable(fault.what()), call.arguments[1].span);
+    }
+  };
+  return function;
+}
+
+Checked<Text> date_format(Scratch& scratch, Instant time, Text pattern) {
+  const TimePattern* layout = pattern_for(pattern, TimePattern::Use::writing);
+  if (layout == nullptr) return ValueError::failed_cast;
+  scratch.text.clear();
+  layout->write(scratch.text, time, scratch.zone);
+  return Text(scratch.text);
+}
+
+/// Rows that follow each other are mostly of one minute, for which a pattern with no seconds gives one text.
+EvaluatorPtr make_date_format(const Expr& call, Arguments arguments) {
+  const std::string* constant = constant_text(call, 1);
+  const bool goes_by_minutes = constant != nullptr && constant->find_first_of("sS%") == std::string::npos;
+  return map_rows<Text, int64_t, Text>(
+      call, std::move(arguments),
+      [goes_by_minutes, scratch = Scratch{call.zone}, last = std::optional<std::pair<int64_t, int64_t>>()](
+          int64_t micros, Text pattern) mutable {
+        constexpr int64_t minute = 60'000'000;
+        const std::pair minutes{
+            floor_divide(micros, minute),
+            floor_divide<int64_t>(scratch.zone.to_local(instant_at(micros)).time_since_epoch().count(), minute)};
+        const bool is_known = goes_by_minutes && std::exchange(last, minutes) == minutes;
+        return is_known ? Checked<Text>(scratch.text) : date_format(scratch, instant_at(micros), pattern);
+      });
+}
+
+Checked<Instant> to_timestamp(Scratch& scratch, Text text, Text pattern) {
+  const TimePattern* layout = pattern.empty() ? nullptr : pattern_for(pattern, TimePattern::Use::reading);
+  const auto written = pattern.empty()     ? read_written_time(trimmed(text))
+                       : layout != nullptr ? layout->read(trimmed(text))
+                                           : std::nullopt;
+  const std::optional<Instant> time = written ? written->instant(scratch.zone) : std::nullopt;
+  return time ? Checked{*time} : ValueError::failed_cast;
+}
+
+Checked<Day> to_date(Scratch& scratch, Text text, Text pattern) {
+  const Checked<Instant> time = to_timestamp(scratch, text, pattern);
+  if (time.error != ValueError::none) return time.error;
+  return Day{std::chrono::floor<std::chrono::days>(scratch.zone.to_local(time.value)).time_since_epoch()};
+}
+
+Checked<int64_t> unix_timestamp(Scratch& scratch, Text text, Text pattern) {
+  const Checked<Instant> time = to_timestamp(scratch, text, pattern);
+  return time.error != ValueError::none ? time.error : Checked{floor_divide<int64_t>(micros_of(time.value), 1'000'000)};
+}
+
+Checked<Text> from_unixtime(Scratch& scratch, int64_t seconds, Text pattern) {
+  const Checked<int64_t> time = from_epoch(seconds, 0);
+  return time.error != ValueError::none ? time.error : date_format(scratch, instant_at(time.value), pattern);
+}
+
+Checked<Text> convert_zone(Scratch& scratch, Text text, Text from, Text to) {
+  const std::optional<TimeZone> source = TimeZone::find(from);
+  const std::optional<TimeZone> target = TimeZone::find(to);
+  const std::optional<Instant> time = source && target ? parse_timestamp(trimmed(text), *source) : std::nullopt;
+  if (!time) return ValueError::failed_cast;
+  scratch.text.clear();
+  append_sql_timestamp(scratch.text, target->to_local(*time), 0);
+  return Text(scratch.text);
+}
+
+/// The binder makes every reading of the clock a constant, or else a call of this.
+Function clock(std::string about) {
+  return {fixed_signature(std::move(about), {}, TypeKind::timestamp), [](const Expr& call, Arguments arguments) {
+            return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+              invocation.result.fill(invocation.rows, micros_of(truncated(invocation.batch.arrival, 3)));
+            });
+          }};
+}
+
 }  // namespace
 
 std::vector<Function> time_functions() {
-  return {{{"TO_TIMESTAMP_LTZ", "a number since 1970, and 0 if it is seconds or 3 if milliseconds", resolve_from_epoch,
-            check_from_epoch},
-           make_from_epoch}};
+  using enum TimePattern::Use;
+  const Function now = clock("NOW(): when the statement began; in a continuous query, when the row arrived");
+  return {
+      {{"TO_TIMESTAMP_LTZ", "a number since 1970, and 0 if it is seconds or 3 if milliseconds", resolve_from_epoch,
+        "TO_TIMESTAMP_LTZ(number [, 0 or 3]): that many seconds, or by default milliseconds, after 1970",
+        check_from_epoch},
+       make_from_epoch},
+      with_pattern(writing,
+                   {fixed_signature("DATE_FORMAT(time, pattern): as text, by a pattern such as 'yyyy-MM-dd HH:mm'",
+                                    {TypeKind::timestamp, TypeKind::string}, TypeKind::string),
+                    make_date_format}),
+      with_pattern(writing, simple("FROM_UNIXTIME(seconds [, pattern]): that time as text", from_unixtime,
+                                   {std::string(usual_pattern)})),
+      with_pattern(reading,
+                   simple("TO_TIMESTAMP(text [, pattern]): the time that it spells", to_timestamp, {std::string()})),
+      with_pattern(reading, simple("TO_DATE(text [, pattern]): the date that it spells", to_date, {std::string()})),
+      with_pattern(reading, simple("UNIX_TIMESTAMP(text [, pattern]): the time that it spells, in seconds after 1970",
+                                   unix_timestamp, {std::string()})),
+      simple("CONVERT_TZ(text, from, to): a time of one zone as text of another", convert_zone),
+      clock("PROCTIME(): when the row arrived"),
+      clock("CURRENT_DATE: the date of NOW()"),
+      clock("CURRENT_TIMESTAMP: the same as NOW()"),
+      clock("LOCALTIMESTAMP: the same as NOW()"),
+      now,
+      also_called("CURRENT_ROW_TIMESTAMP", now),
+  };
 }
 
 }  // namespace weir

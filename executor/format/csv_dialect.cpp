@@ -6,6 +6,7 @@
 
 #include "executor/format/csv_cells.h"
 #include "parser/value/text.h"
+#include "planner/definitions.h"
 
 namespace weir {
 namespace {
@@ -77,8 +78,8 @@ class DialectFinder {
   };
 
   CsvDialect by_position(char delimiter) const {
-    CsvDialect dialect{delimiter, {}, fields_.size(), false, {}};
-    for (size_t i = 0; i < fields_.size(); ++i) dialect.targets.push_back({i, leaves_[i], &fields_[i]});
+    CsvDialect dialect{delimiter, {}, positional_fields(fields_), false, {}};
+    for (size_t i = 0; i < dialect.cells; ++i) dialect.targets.push_back({i, leaves_[i], &fields_[i]});
     return dialect;
   }
 
@@ -143,7 +144,7 @@ class DialectFinder {
                                                const std::vector<std::string>& unused) const {
     std::vector<std::string> missing;
     for (size_t field = 0; field < fields_.size(); ++field) {
-      if (!is_named[field]) missing.push_back(fields_[field].name);
+      if (!is_named[field] && field < positional_fields(fields_)) missing.push_back(fields_[field].name);
     }
     if (missing.empty() || unused.empty()) return std::nullopt;
     return fmt::format("the header lacks {}, which will be NULL, and has {}, which will be ignored", listed(missing),

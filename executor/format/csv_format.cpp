@@ -67,7 +67,8 @@ class CsvFormat final : public Format {
     if (dialect_.has_header || schema_.rules.has_header == false)
       return {header_ + std::string(rows), dialect_.preamble.lines};
     std::string header;
-    for (const Field& field : schema_.fields) header += quoted_with('"', field.name) + dialect_.delimiter;
+    for (const Field& field : std::span(schema_.fields).first(dialect_.cells))
+      header += quoted_with('"', field.name) + dialect_.delimiter;
     return {header + '\n' + std::string(rows), 1};
   }
 

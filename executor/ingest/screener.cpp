@@ -66,6 +66,7 @@ Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, siz
   // Which rows are skipped must not depend on which columns a query reads.
   schema_.wanted.assign(schema_.leaves.size(), stream.skip_bad_rows);
   for (const size_t leaf : stream.not_null) schema_.wanted[leaf] = true;
+  if (!stream.key.empty()) schema_.wanted.back() = true;
   for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
     const std::optional<Expr>& column = stream.columns[leaf];
     columns_.push_back(needed[leaf] && column ? compile(*column) : nullptr);
@@ -76,10 +77,22 @@ Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, siz
 std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& input, const Batch& batch,
                                                                Instant now) const {
   std::vector<std::pair<Row, std::string>> faults;
+  const Column* ops = stream_.key.empty() ? nullptr : input.columns.back().get();
+  const auto op_is = [ops](Row row, const char* word) {
+    return ops != nullptr && !ops->is_null(row) && same_name(ops->values<std::string_view>()[row], word);
+  };
+  for (Row row = 0; ops != nullptr && !stream_.copied_key && row < batch.size; ++row) {
+    if (!ops->is_null(row) && !op_is(row, "delete") && !op_is(row, "insert") && !op_is(row, "update"))
+      faults.emplace_back(row, fmt::format("_op must be insert, update or delete, not {}",
+                                           shown(ops->values<std::string_view>()[row])));
+  }
   for (const size_t leaf : stream_.not_null) {
     const Column& column = *input.columns[leaf];
+    const bool is_key = std::ranges::any_of(stream_.key, [&](size_t part) {
+      return stream_.columns[part] == Expr::column_at(leaf, schema_.leaves[leaf].type);
+    });
     for (Row row = 0; column.may_have_nulls() && row < batch.size; ++row) {
-      if (column.is_null(row))
+      if (column.is_null(row) && (is_key || !op_is(row, "delete")))
         faults.emplace_back(
             row, fmt::format("the column {} is NOT NULL, but has no value", shown(schema_.leaves[leaf].name)));
     }

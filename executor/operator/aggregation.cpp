@@ -1,9 +1,14 @@
 #include "executor/operator/aggregation.h"
 
+#include "executor/window/window_time.h"
+
 namespace weir {
 
-Aggregation::Aggregation(const Aggregate& aggregate, const LateOutput* late_output, size_t rows_per_batch)
-    : plan(aggregate), late(late_output), batch_rows(rows_per_batch), accumulators(aggregate) {
+Aggregation::Aggregation(const Aggregate& aggregate, const LateSource* late_source, size_t rows_per_batch)
+    : plan(aggregate),
+      late(late_source),
+      batch_rows(rows_per_batch),
+      accumulators(aggregate.calls, aggregate.input_retracts) {
   for (const Expr& key : plan.keys) key_storages.push_back(key.type.storage());
   for (const AggregateCall& call : plan.calls) value_storages.push_back(call.type.storage());
 }
@@ -14,21 +19,21 @@ StateLayout Aggregation::group_layout(size_t suffix_bytes) const {
   return layout;
 }
 
-void Aggregation::report_late(const KeyedBatch& input, std::vector<Row>& rows, Output& out) const {
-  out.late_rows += rows.size();
-  if (late != nullptr && !rows.empty()) {
-    Column watermarks(Storage::int64, rows.size());
-    for (const Row i : all_rows(rows.size())) {
-      watermarks.set(i, micros_of(input.rows[rows[i]].watermark));
-      rows[i] = input.rows[rows[i]].source;
-    }
-    const ColumnPtr late_watermark = share(std::move(watermarks));
-    Batch& batch = out.late.emplace_back(Batch{rows.size()});
-    for (const auto& source : late->sources) {
-      batch.columns.push_back(source ? gather(*input.source.columns[*source], rows) : late_watermark);
-    }
-  }
-  rows.clear();
+KeyedStep make_keyed_step(const Aggregate& aggregate, const StepPlace& place) {
+  const WindowKind kind = aggregate.window.kind;
+  const auto make = kind == WindowKind::session ? make_session_aggregate
+                    : kind == WindowKind::count ? make_count_aggregate
+                                                : make_pane_aggregate;
+  const auto shared = std::make_shared<const Aggregation>(aggregate, place.late(), place.batch_rows);
+  KeyedStep step{{},
+                 [make, shared](StateShard& state) { return make(*shared, state); },
+                 [&aggregate](std::span<const Frontier> inputs) { return window_frontier(aggregate, inputs[0]); },
+                 [&aggregate](std::span<const Frontier> inputs) { return output_frontier(aggregate, inputs[0]); },
+                 aggregate.basis};
+  std::vector<std::optional<Expr>> inputs(aggregate.calls.size());
+  std::ranges::transform(aggregate.calls, inputs.begin(), input_of);
+  step.exchanges.emplace_back(aggregate.keys, inputs, aggregate.time, aggregate.basis == TimeBasis::event);
+  return step;
 }
 
 }  // namespace weir

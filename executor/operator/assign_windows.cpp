@@ -34,17 +34,14 @@ class AssignWindowsOperator final : public RowOperator {
 
  private:
   static void emit(const Batch& input, std::vector<Row>& rows, std::vector<Window>& windows, Output& out) {
-    Batch batch{rows.size()};
-    for (const ColumnPtr& column : input.columns) batch.columns.push_back(column ? gather(*column, rows) : nullptr);
+    Batch batch = repeated_rows(input, rows);
     std::array<Column, 3> bounds{
         {{Storage::int64, batch.size}, {Storage::int64, batch.size}, {Storage::int64, batch.size}}};
-    WatermarkCursor watermarks(input);
+
     for (const Row row : batch.rows()) {
       bounds[0].set(row, micros_of(windows[row].start));
       bounds[1].set(row, micros_of(windows[row].end));
       bounds[2].set(row, micros_of(windows[row].end - window_time_lag));
-      note_watermark(batch.watermarks, row, watermarks.before(rows[row]));
-      if (!input.states.empty()) batch.states.push_back(input.states[rows[row]]);
     }
     for (Column& bound : bounds) batch.columns.push_back(share(std::move(bound)));
     out.batches.push_back(std::move(batch));

@@ -51,9 +51,6 @@ class CountAggregate final : public KeyedOperator {
     writer_.finish(out);
   }
 
-  void resume(Frontier /*time*/) override {}
-
-  Instant next_close() const override { return end_of_time; }
   Instant next_due() const override { return end_of_time; }
 
  private:

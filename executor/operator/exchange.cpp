@@ -2,24 +2,25 @@
 
 #include <utility>
 
-#include "executor/column/row_encoding.h"
-
 namespace weir {
-namespace {
 
-/// Aggregates skip NULLs, so a `FILTER` is a `CASE` around the argument.
-EvaluatorPtr compile_input(const AggregateCall& call) {
-  if (!call.filter) return call.arguments.empty() ? nullptr : compile(call.arguments[0]);
-  const Expr value = call.arguments.empty() ? Expr::constant(int64_t{1}, {TypeKind::boolean}) : call.arguments[0];
-  return compile(Expr::call("CASE", {*call.filter, value, Expr::constant({}, value.type)}, value.type));
+KeyEncoder::KeyEncoder(std::span<const Expr> keys) {
+  for (const Expr& key : keys) keys_.push_back(compile(key));
 }
 
-}  // namespace
+EncodedRows KeyEncoder::encode(const Batch& batch, ValueErrors& errors) const {
+  std::vector<ColumnPtr> columns;
+  std::vector<const Column*> pointers;
+  pointers.reserve(keys_.size());
+  for (const EvaluatorPtr& key : keys_)
+    pointers.push_back(columns.emplace_back(key->evaluate(batch, batch.rows(), errors)).get());
+  return {pointers, batch.rows(), Encoding::key};
+}
 
-Exchange::Exchange(const Aggregate& aggregate)
-    : time_(aggregate.time), judges_rows_(aggregate.basis == TimeBasis::event) {
-  for (const Expr& key : aggregate.keys) keys_.push_back(compile(key));
-  for (const AggregateCall& call : aggregate.calls) inputs_.push_back(compile_input(call));
+Exchange::Exchange(std::span<const Expr> keys, std::span<const std::optional<Expr>> inputs, std::optional<size_t> time,
+                   bool judges_rows)
+    : keys_(keys), time_(time), judges_rows_(judges_rows) {
+  for (const std::optional<Expr>& input : inputs) inputs_.push_back(input ? compile(*input) : nullptr);
 }
 
 void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
@@ -32,15 +33,12 @@ void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
 [[gnu::flatten]] KeyedBatch Exchange::split(Batch batch, ValueErrors& errors) const {
   drop_timeless_rows(batch, errors);
   const Rows rows = batch.rows();
-  std::vector<ColumnPtr> key_columns;
-  std::vector<const Column*> key_pointers;
-  key_pointers.reserve(keys_.size());
-  for (const EvaluatorPtr& key : keys_)
-    key_pointers.push_back(key_columns.emplace_back(key->evaluate(batch, rows, errors)).get());
-  const EncodedRows keys(key_pointers, rows, Encoding::key);
+  const EncodedRows keys = keys_.encode(batch, errors);
   if (keys.bytes() > UINT32_MAX) throw std::length_error("the keys of one batch are too long");
 
-  const auto group_of = [this](uint64_t hash) { return keys_.empty() ? 0 : static_cast<size_t>(key_group_of(hash)); };
+  const auto group_of = [this](uint64_t hash) {
+    return keys_.has_keys() ? static_cast<size_t>(key_group_of(hash)) : 0;
+  };
   KeyedBatch result;
   std::vector<uint64_t> hashes(rows.size());
   std::array<Row, key_group_count> next_row{};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/bytes.h"
+#include "executor/column/row_encoding.h"
 #include "executor/expression/evaluator.h"
 #include "planner/logical_plan.h"
 
@@ -20,9 +21,11 @@ struct KeyedRow {
 
 /// A batch rearranged by key group, so that each group's task reads one run of memory. Order within a group is kept.
 struct KeyedBatch {
+  /// Which of the step's inputs it came from.
+  size_t port = 0;
   Batch source;
   std::vector<KeyedRow> rows;
-  /// One column an aggregate, in the order of `rows`. NULL where its `FILTER` fails; absent for a plain `COUNT(*)`.
+  /// What the step has asked to be computed, in the order of `rows`.
   std::vector<ColumnPtr> inputs;
   std::string keys;
   /// Where each key group begins in `rows`, and where the last ends.
@@ -32,20 +35,35 @@ struct KeyedBatch {
   int32_t sign(const KeyedRow& row) const { return source.state(row.source) == RowState::retracted ? -1 : 1; }
 };
 
-/// The part of an aggregate that needs no state: computes keys and inputs and splits rows by key group.
+/// Computes and encodes the keys of rows.
+class KeyEncoder {
+ public:
+  explicit KeyEncoder(std::span<const Expr> keys);
+
+  bool has_keys() const { return !keys_.empty(); }
+  /// One for each of `batch.rows()`.
+  EncodedRows encode(const Batch& batch, ValueErrors& errors) const;
+
+ private:
+  std::vector<EvaluatorPtr> keys_;
+};
+
+/// The part of a keyed step that needs no state: computes keys and inputs and splits rows by key group.
 class Exchange {
  public:
-  explicit Exchange(const Aggregate& aggregate);
+  /// With `judges_rows`, each row gets its watermark.
+  Exchange(std::span<const Expr> keys, std::span<const std::optional<Expr>> inputs, std::optional<size_t> time,
+           bool judges_rows);
 
   /// With no keys there is one group, number 0.
-  size_t group_count() const { return keys_.empty() ? 1 : key_group_count; }
+  size_t group_count() const { return keys_.has_keys() ? key_group_count : 1; }
 
   KeyedBatch split(Batch batch, ValueErrors& errors) const;
 
  private:
   void drop_timeless_rows(Batch& batch, ValueErrors& errors) const;
 
-  std::vector<EvaluatorPtr> keys_;
+  KeyEncoder keys_;
   std::vector<EvaluatorPtr> inputs_;
   std::optional<size_t> time_;
   bool judges_rows_;

@@ -34,6 +34,9 @@ class KeyedOperator {
  public:
   virtual ~KeyedOperator() = default;
 
+  /// Begins an epoch, after which its inputs will have come this far.
+  virtual void expect(std::span<const Frontier> /*inputs*/) {}
+
   /// Takes the rows `begin` to `end` of `input`.
   virtual void push(const KeyedBatch& input, Row begin, Row end, Output& out) = 0;
 
@@ -41,10 +44,10 @@ class KeyedOperator {
   virtual void advance(Frontier time, Output& out) = 0;
 
   /// Its state has been replaced by what it was after an epoch that ended at `time`.
-  virtual void resume(Frontier time) = 0;
+  virtual void resume(Frontier /*time*/) {}
 
   /// The end of the next window to close, or `end_of_time`. It may take as long as reading all state.
-  virtual Instant next_close() const = 0;
+  virtual Instant next_close() const { return end_of_time; }
 
   /// Until the watermark reaches this, advancing emits nothing. Quick.
   virtual Instant next_due() const = 0;

@@ -26,6 +26,10 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
+    if (plan_.merges_streams) {
+      for (Row i = begin; i < end; ++i) add_by_own_watermark(input, i);
+      begin = end;
+    }
     for (Row i = begin; i < end;) {
       if (const Instant watermark = input.rows[i].watermark; watermark >= next_forgetting_) {
         apply_updates(input);
@@ -34,7 +38,7 @@ class PaneAggregate final : public KeyedOperator {
       i = add_some(input, i, std::min<Row>(end, i + StateTable::prefetched_keys));
     }
     apply_updates(input);
-    aggregation_.report_late(input, late_, out);
+    report_late(aggregation_.late, input, late_, out);
   }
 
   void advance(Frontier time, Output& out) override {
@@ -73,6 +77,8 @@ class PaneAggregate final : public KeyedOperator {
   static constexpr WindowNumber no_window = INT64_MAX;
 
   bool has_one_row() const { return plan_.window.kind == WindowKind::global && plan_.keys.empty(); }
+  /// If so, a later pane can start at an earlier window.
+  bool has_cut_panes() const { return plan_.merges_streams && !grid_.is_tumbling(); }
   Instant end_of(WindowNumber number) const { return number == no_window ? end_of_time : grid_.bounds(number).end; }
 
   GroupWriter::Label label_of(WindowNumber number) const {
@@ -95,15 +101,19 @@ class PaneAggregate final : public KeyedOperator {
     return recent_[0] = open(grid_.slice_at(time));
   }
 
-  /// The row comes once for each of its windows, and is late if the last of them is forgotten.
-  const Place& assigned_place(const KeyedBatch& input, const KeyedRow& row) {
+  Slice assigned_slice(const KeyedBatch& input, const KeyedRow& row) const {
     const auto bound = [&](size_t leaf) {
       return instant_at(input.source.columns[leaf]->values<int64_t>()[row.source]);
     };
     const auto [start, end] = plan_.assigned.value_or(std::pair<size_t, size_t>{});
     const WindowNumber number = grid_.number_of({bound(start), bound(end)});
-    recent_[0] = open({number, number});
-    recent_[0].is_late = recent_[0].is_late && number == grid_.slice_at(row.time).last;
+    return {number, number};
+  }
+
+  /// The row comes once for each of its windows, and is late if the last of them is forgotten.
+  const Place& assigned_place(const KeyedBatch& input, const KeyedRow& row) {
+    recent_[0] = open(assigned_slice(input, row));
+    recent_[0].is_late = recent_[0].is_late && recent_[0].slice.last == grid_.slice_at(row.time).last;
     return recent_[0];
   }
 
@@ -153,6 +163,25 @@ class PaneAggregate final : public KeyedOperator {
     return next;
   }
 
+  /// The row's stream may be ahead of the others, so it misses windows that are still open. They are cut from its pane.
+  void add_by_own_watermark(const KeyedBatch& input, Row index) {
+    const KeyedRow& row = input.rows[index];
+    const Slice own = grid_.slice_at(row.time);
+    Slice slice = plan_.assigned ? assigned_slice(input, row) : own;
+    if (slice.first > slice.last) return;
+    slice.first =
+        std::max({slice.first, first_kept_, grid_.first_ending_after(delayed(row.watermark, plan_.lateness))});
+    if (slice.first > slice.last) {
+      if (slice.last == own.last) late_.push_back(index);
+      return;
+    }
+    StateTable& table = groups_.open({slice.last, slice.first});
+    const StateRef group{&table, table.insert(input.key(row), row.hash).entry};
+    updates_.push_back({group, index, input.sign(row)});
+    if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
+    note_touch({slice.last, slice.first}, group);
+  }
+
   /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
   void note_touch(Pane pane, StateRef group) {
     const bool matters = plan_.input_retracts || (plan_.retracts && pane.first < first_hidden());
@@ -172,15 +201,19 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   WindowNumber next_with_rows(WindowNumber from) const {
-    const auto pane = groups_.panes.lower_bound({from, INT64_MIN});
-    return pane == groups_.panes.end() ? no_window : std::max(from, pane->first.first);
+    WindowNumber first = no_window;
+    for (auto pane = groups_.panes.lower_bound({from, INT64_MIN}); pane != groups_.panes.end(); ++pane) {
+      first = std::min(first, pane->first.first);
+      if (!has_cut_panes() || first <= from) break;
+    }
+    return std::max(from, first);
   }
 
   Panes panes_of(WindowNumber number) {
     Panes panes;
     for (auto pane = groups_.panes.lower_bound({number, INT64_MIN});
-         pane != groups_.panes.end() && pane->first.first <= number; ++pane) {
-      panes.emplace_back(pane->first, &pane->second);
+         pane != groups_.panes.end() && (pane->first.first <= number || has_cut_panes()); ++pane) {
+      if (pane->first.first <= number) panes.emplace_back(pane->first, &pane->second);
     }
     return panes;
   }
@@ -233,7 +266,7 @@ class PaneAggregate final : public KeyedOperator {
   bool slides(const Panes& panes) {
     constexpr size_t least_panes = 4;
     if (std::exchange(has_spoilt_sliding_, false) || panes.size() < least_panes || plan_.input_retracts ||
-        layout_.member_sets > 0 || !state_.has_room_to_spare()) {
+        has_cut_panes() || layout_.member_sets > 0 || !state_.has_room_to_spare()) {
       sliding_.reset();
     } else if (!sliding_) {
       sliding_ = std::make_unique<SlidingMerge>(aggregation_.accumulators, layout_);

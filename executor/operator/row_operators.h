@@ -5,6 +5,7 @@
 
 namespace weir {
 
+std::unique_ptr<RowOperator> make_values(const Values& values, const Schema& leaves);
 std::unique_ptr<RowOperator> make_filter(const Filter& filter);
 std::unique_ptr<RowOperator> make_project(const Project& project);
 std::unique_ptr<RowOperator> make_assign_windows(const AssignWindows& assign, size_t batch_rows);

@@ -26,7 +26,7 @@ class SessionAggregate final : public KeyedOperator {
       for (Row i = first; i < last; ++i) add_row(input, i);
     }
     apply_updates(input);
-    aggregation_.report_late(input, late_, out);
+    report_late(aggregation_.late, input, late_, out);
   }
 
   void advance(Frontier time, Output& out) override {
@@ -153,6 +153,8 @@ class SessionAggregate final : public KeyedOperator {
   void add_row(const KeyedBatch& input, Row index) {
     const KeyedRow& row = input.rows[index];
     const Instant seal = delayed(row.watermark, plan_.lateness);
+    // Whether such a row still finds a session to join would depend on how its stream and the others were interleaved.
+    if (plan_.merges_streams && row.time < seal) return late_.push_back(index);
     const auto [key, is_new] = keys_.insert(input.key(row), row.hash);
     const auto [first, last] = touched_sessions(sessions_of(key), row.time, plan_.window.size, seal);
     if (first == last && row.time + plan_.window.size < seal) {

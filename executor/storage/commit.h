@@ -89,7 +89,7 @@ struct Commit {
   Instant clock;
   std::optional<Definition> definition;
   std::vector<StreamUpdate> updates;
-  /// For each view that the definition makes, in order.
+  /// For each object that the definition makes, in order: one for each input of its query, or else one that is empty.
   std::vector<ViewStart> starts{};
 };
 

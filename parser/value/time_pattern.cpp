@@ -17,9 +17,9 @@ using namespace std::chrono_literals;
 
 std::string_view java_spelling_of(char conversion) {
   static const std::map<char, std::string_view> spellings{
-      {'Y', "yyyy"}, {'y', "yy"}, {'m', "MM"}, {'b', "MMM"}, {'B', "MMM"},        {'d', "dd"},      {'e', "d"},
-      {'H', "HH"},   {'I', "hh"}, {'M', "mm"}, {'S', "ss"},  {'f', "S"},          {'p', "a"},       {'a', "E"},
-      {'A', "E"},    {'z', "X"},  {'Z', "X"},  {'%', "%"},   {'F', "yyyy-MM-dd"}, {'T', "HH:mm:ss"}};
+      {'Y', "yyyy"}, {'y', "yy"}, {'m', "MM"}, {'b', "MMM"}, {'B', "MMMM"},       {'d', "dd"},      {'e', "d"},
+      {'H', "HH"},   {'I', "hh"}, {'M', "mm"}, {'S', "ss"},  {'f', "SSSSSS"},     {'p', "a"},       {'a', "E"},
+      {'A', "EEEE"}, {'z', "Z"},  {'Z', "X"},  {'%', "%"},   {'F', "yyyy-MM-dd"}, {'T', "HH:mm:ss"}};
   const auto found = spellings.find(conversion);
   if (found == spellings.end()) throw std::invalid_argument(fmt::format("has %{}, which is not known", conversion));
   return found->second;
@@ -36,7 +36,7 @@ struct TimePattern::Reading {
   WrittenTime written{};
 };
 
-TimePattern::TimePattern(std::string_view pattern) : text_(pattern) {
+TimePattern::TimePattern(std::string_view pattern, Use use) : text_(pattern), use_(use) {
   if (pattern.find('%') == std::string_view::npos) {
     add_java_parts(pattern);
   } else {
@@ -49,7 +49,7 @@ TimePattern::TimePattern(std::string_view pattern) : text_(pattern) {
       }
     }
   }
-  if (!has(Field::year) || !has(Field::month) || !has(Field::day))
+  if (use == Use::reading && (!has(Field::year) || !has(Field::month) || !has(Field::day)))
     throw std::invalid_argument("needs a year, a month and a day; MM is the month, and mm the minute");
 }
 
@@ -82,10 +82,11 @@ size_t TimePattern::add_letters(std::string_view pattern) {
   if (found == letters.end())
     throw std::invalid_argument(
         fmt::format("has the letter {}, which is no part of a time; put it in quotes", pattern[0]));
-  Part part{static_cast<Field>(found - letters.begin()), run};
+  Part part{static_cast<Field>(found - letters.begin()), run, {}, pattern[0]};
   if (pattern.starts_with("MI")) part = {Field::minute, 2};
-  if (part.field == Field::fraction && !has(Field::second)) part.field = Field::second;
-  if (has(part.field))
+  if (part.field == Field::fraction && !has(Field::second) && (use_ == Use::reading || run == 2))
+    part.field = Field::second;
+  if (use_ == Use::reading && has(part.field))
     throw std::invalid_argument(
         fmt::format("has {} twice; MM is the month, and mm the minute", pattern.substr(0, run)));
   parts_.push_back(part);
@@ -103,7 +104,7 @@ DayOrder TimePattern::day_order() const {
 }
 
 bool TimePattern::take(size_t index, Reading& reading) const {
-  const auto& [field, width, literal] = parts_[index];
+  const auto& [field, width, literal, letter] = parts_[index];
   TimeScanner& in = reading.in;
   if (field == Field::literal) return literal == " " ? in.spaces() : in.literal(literal);
   if (field == Field::zone) return in.zone(reading.written);
@@ -126,6 +127,50 @@ bool TimePattern::take(size_t index, Reading& reading) const {
     number = in.number(1, 2);
   }
   return number >= 0;
+}
+
+void TimePattern::write(std::string& out, Instant time, const TimeZone& zone) const {
+  using namespace std::chrono;
+  static constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
+                                                           "May",       "June",     "July",     "August",
+                                                           "September", "October",  "November", "December"};
+  static constexpr std::array<std::string_view, 7> weekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
+                                                            "Thursday", "Friday", "Saturday"};
+  const LocalTime local = zone.to_local(time);
+  const year_month_day date{floor<days>(local)};
+  const Duration clock = local - floor<days>(local);
+  const int64_t offset = (local.time_since_epoch() - time.time_since_epoch()) / 1min;
+  const std::array<int64_t, 6> numbers{static_cast<int>(date.year()),
+                                       static_cast<unsigned>(date.month()),
+                                       static_cast<unsigned>(date.day()),
+                                       clock / 1h,
+                                       clock % 1h / 1min,
+                                       clock % 1min / 1s};
+  for (const auto& [field, width, literal, letter] : parts_) {
+    if (field >= Field::literal) {
+      out += literal;
+    } else if (field == Field::weekday || (field == Field::month && width > 2)) {
+      const std::string_view name = field == Field::weekday ? weekdays.at(weekday{date}.c_encoding())
+                                                            : months.at(static_cast<unsigned>(date.month()) - 1);
+      out += name.substr(0, width > 3 ? name.size() : 3);
+    } else if (field == Field::half_of_day) {
+      out += clock < 12h ? "AM" : "PM";
+    } else if (field == Field::fraction) {
+      out += fmt::format("{:06}000", (clock % 1s).count()).substr(0, width);
+    } else if (field == Field::zone) {
+      out += letter == 'z' || letter == 'V' ? zone.name()
+             : letter == 'X' && offset == 0
+                 ? "Z"
+                 : fmt::format("{}{:02}{}{:02}", offset < 0 ? '-' : '+', std::abs(offset) / 60,
+                               width > 2 && letter != 'Z' ? ":" : "", std::abs(offset) % 60);
+    } else {
+      const int64_t number = numbers.at(static_cast<size_t>(field));
+      const std::string digits = std::to_string(letter == 'h'                        ? (number + 11) % 12 + 1
+                                                : field == Field::year && width == 2 ? number % 100
+                                                                                     : number);
+      out.append(width - std::min(width, digits.size()), '0') += digits;
+    }
+  }
 }
 
 std::optional<WrittenTime> TimePattern::read(std::string_view text) const {

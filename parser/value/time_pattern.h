@@ -10,11 +10,15 @@ namespace weir {
 /// A layout of dates and times, as Java writes it (`dd/MM/yyyy HH:mm`) or as `strftime` does (`%d/%m/%Y %H:%M`).
 class TimePattern {
  public:
+  enum class Use : uint8_t { reading, writing };
+
   /// Throws `std::invalid_argument`, whose text can follow the pattern in a sentence.
-  explicit TimePattern(std::string_view pattern);
+  explicit TimePattern(std::string_view pattern, Use use = Use::reading);
 
   /// A pattern of only a date also reads one that a time follows.
   std::optional<WrittenTime> read(std::string_view text) const;
+
+  void write(std::string& out, Instant time, const TimeZone& zone) const;
 
   const std::string& text() const { return text_; }
   /// What it implies for dates that it does not fit.
@@ -42,6 +46,8 @@ class TimePattern {
     /// How many letters spell it in Java's manner.
     size_t width = 0;
     std::string literal{};
+    /// The one that spells it.
+    char letter = 0;
   };
 
   struct Reading;
@@ -53,6 +59,7 @@ class TimePattern {
   bool take(size_t index, Reading& reading) const;
 
   std::string text_;
+  Use use_;
   std::vector<Part> parts_;
 };
 

@@ -4,6 +4,7 @@ In a `console` block, each command after `$ ` must print what stands below it. A
 and its `csv` blocks are what that prints. A `websocket` block is a conversation after those commands, in which … is any
 string.
 """
+import json
 import os
 import re
 import shutil
@@ -62,6 +63,17 @@ class Docs(Case):
                 run = self.weir("run", "--format", "csv", "-c", "".join(blocks(page, "sql")))
                 self.assertEqual(run.returncode, 0, run.stderr)
                 self.assertEqual(run.stdout, "".join(blocks(page, "csv")))
+
+    def test_the_functions_are_those_that_the_program_lists(self):
+        listed = [json.loads(line) for line in self.weir("run", "--format", "json", "-c", "SHOW FUNCTIONS").stdout.splitlines()]
+        page = ROOT / "docs/functions.md"
+        text = page.read_text().partition("\n## ")[0]
+        for kind, title in (("aggregate", "Aggregates"), ("scalar", "Scalar functions")):
+            text += f"\n## {title}\n\n| Call | Gives |\n|---|---|\n"
+            text += "".join(f"| `{each['usage']}` | {each['meaning']} |\n" for each in listed if each["kind"] == kind)
+        if "WEIR_REWRITE" in os.environ:
+            page.write_text(text)
+        self.assertEqual(text, page.read_text())
 
     def test_links_lead_somewhere(self):
         links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]

@@ -114,9 +114,9 @@ TEST_F(Following, AStrayQuoteCostsOneLine) {
 }
 
 TEST_F(Following, TellsOfALineThatIsLeftUnfinished) {
-  append("a.csv", "1\n2");
+  append("a.csv", "n,s\n1,a\n2");
   fs::last_write_time(weir.folder() / "a.csv", fs::file_time_type::clock::now() - std::chrono::minutes{1});
-  EXPECT_THAT(follow("a.csv").notices, ElementsAre(HasSubstr("line 2 of 'a.csv' has no end yet")));
+  EXPECT_THAT(follow("a.csv").notices, ElementsAre(HasSubstr("from line 3 on, 'a.csv' is unfinished")));
 }
 
 TEST_F(Following, WaitsForAPathThatIsNotThereYet) {

@@ -196,7 +196,7 @@ TEST_F(SqliteSinks, ATableFollowsItsViewToAnotherKey) {
   weir.query("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT v, COUNT(*) AS n FROM s GROUP BY v");
   EXPECT_THAT(read(), ElementsAre("1,2"));
   EXPECT_THAT(weir.error_of("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT COUNT(*) FROM s GROUP BY v"),
-              HasSubstr("the sink \"t\" could not read the new view"));
+              HasSubstr("the sink \"t\" could not read the new one"));
 }
 
 TEST_F(SqliteSinks, ALockedFileIsShownAndRetried) {

@@ -77,6 +77,10 @@ test("the editor highlights, completes, underlines errors and keeps a history", 
   await page.getByRole("button", { name: "Run live" }).click();
   await page.getByText("Run once, since it cannot be live").waitFor();
   assert.deepEqual(await page.locator("td").allTextContents(), ["2", "1"]);
+  await write(page, "SELECT amount FROM sales ORDER BY amount DESC LIMIT 2");
+  await page.getByRole("button", { name: "Run live" }).click();
+  await page.getByText("Live · 2 rows").waitFor();
+  assert.deepEqual(await page.locator("td").allTextContents(), ["2", "1"]);
   await page.reload();
   await page.getByText("History").click();
   await page.getByRole("button", { name: "SELECT '😀', amont FROM sales" }).click();

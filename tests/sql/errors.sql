@@ -32,9 +32,9 @@ SELECT COUNT(*) FROM clicks GROUP BY HOP(ts, INTERVAL '1' SECOND, INTERVAL '2' D
 CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) FROM clicks GROUP BY TUMBLE(seen, INTERVAL '1' MINUTE);
 --! "seen" has no watermark
 CREATE MATERIALIZED VIEW v AS SELECT * FROM clicks ORDER BY ts;
---! ORDER BY or LIMIT in a continuous query is not supported
-SELECT * FROM clicks a JOIN clicks b ON a.ad_id = b.ad_id;
---! JOIN is not supported
+--! ORDER BY or LIMIT alone in a continuous query is not supported
+SELECT * FROM clicks a NATURAL JOIN clicks b;
+--! NATURAL JOIN is not supported
 
 -- A sink needs the whole key of rows that can change.
 CREATE SINK k AS SELECT ad_id, COUNT(*) AS n FROM clicks GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), ad_id EMIT CHANGES
@@ -46,10 +46,10 @@ CREATE SINK k AS SELECT window_start, COUNT(*) AS n FROM clicks GROUP BY SESSION
 SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
 --> clicks
 
-SELECT 'a' NOT ILIKE 'b';
---! ILIKE is not supported
-SELECT FLOOR(ts TO HOUR) FROM clicks;
---! between a function's arguments is not supported
+SELECT 'a' NOT SIMILAR TO 'b';
+--! SIMILAR TO is not supported
+SELECT LISTAGG(ad_id ORDER BY ts) FROM clicks;
+--! among a function's arguments is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;
 --! ALLOWED LATENESS after EMIT
 CREATE STREAM computed (text STRING, ts AS CAST(text AS TIMESTAMP(3)), WATERMARK FOR ts AS ts) COMMENT 'as in Flink';

@@ -46,7 +46,7 @@ CREATE OR REPLACE MATERIALIZED VIEW w AS SELECT k, COUNT(*) AS n FROM source GRO
 CREATE OR REPLACE MATERIALIZED VIEW w AS SELECT window_start, k, AVG(v) AS n FROM source GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), k;
 --! "n" would change from BIGINT to DOUBLE
 CREATE OR REPLACE MATERIALIZED VIEW w AS SELECT window_start, k FROM source GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), k;
---! the view "total" could not read the new view: no column "n"
+--! the view "total" could not read the new one: no column "n"
 CREATE OR REPLACE MATERIALIZED VIEW w AS SELECT * FROM total;
 --! would read itself
 CREATE OR REPLACE STREAM s (v INT);

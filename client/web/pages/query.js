@@ -6,7 +6,7 @@ import { fill, h, picker } from "../dom.js";
 import { counted, duration } from "../format.js";
 import { amend, present } from "../links.js";
 import { weir } from "../server.js";
-import { isQuery, onlyReads, statementsOf, without } from "../sql_text.js";
+import { isQuery, leadingOrder, onlyReads, statementsOf, without } from "../sql_text.js";
 import { recall, remember } from "../stored.js";
 import { settled } from "../widgets/data_table.js";
 import { Editor } from "../widgets/editor.js";
@@ -59,7 +59,7 @@ class Run {
       statements.filter((each) => each !== query && each.word !== "SET"),
     );
     const empty = "No rows yet. A window shows when the watermark closes it, or at once with EMIT CHANGES.";
-    const panel = new ResultPanel("result", this.page.signal, { empty });
+    const panel = new ResultPanel("result", this.page.signal, { empty, order: leadingOrder(sql) });
     this.waiting.before(panel.element);
     this.stopping.signal.addEventListener("abort", () => panel.stop());
     follow(

@@ -47,6 +47,7 @@ export class DataTable {
   #more = h("button", { class: "more", click: () => this.#extend() });
   #empty;
   #linkOf;
+  #order;
   /** @type {Rows} */
   #rows = { columns: [], entries: new Map() };
   /** @type {Map<string, HTMLTableRowElement>} */
@@ -57,11 +58,12 @@ export class DataTable {
 
   /**
    * @param {string} label
-   * @param {{empty?: string, linkOf?: (row: Row, column: string) => string | undefined}} [options]
+   * @param {{empty?: string, order?: import("../sql_text.js").Order, linkOf?: (row: Row, column: string) => string | undefined}} [options]
    */
-  constructor(label, { empty = "No rows.", linkOf = () => undefined } = {}) {
+  constructor(label, { empty = "No rows.", order, linkOf = () => undefined } = {}) {
     this.#empty = h("p", { class: "empty" }, empty);
     this.#linkOf = linkOf;
+    this.#order = order;
     this.element = h(
       "div",
       { class: "table", role: "region", tabindex: 0, "aria-label": label },
@@ -92,12 +94,15 @@ export class DataTable {
     setText(this.#more, `Showing ${count(entries.length)} of ${count(rows.entries.size)}. Show more`);
   }
 
-  /** As the user has sorted them; live ones otherwise with the latest first. */
+  /** As the user has sorted them; live ones otherwise as their query asks, or with the latest first. */
   inOrder(rows = this.#rows) {
     const { columns, entries, isLive } = rows;
     const time = columns.find((column) => isTemporal(column.type));
+    const { term = "", direction = 1 } = this.#order ?? {};
+    const asked = columns.find(({ name }) => name.toLowerCase() === term.toLowerCase()) ?? columns[Number(term) - 1];
     const orders = [
       ...(this.#sort ? [comparing(this.#sort.column, this.#sort.direction)] : []),
+      ...(isLive && asked ? [comparing(asked, direction)] : []),
       ...(isLive && time ? [comparing(time, -1)] : []),
       ...(isLive ? columns.map((column) => comparing(column, 1)) : []),
     ];

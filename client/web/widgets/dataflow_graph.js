@@ -1,4 +1,4 @@
-// A view's operators from its input to its readers, with the rows that flow between them.
+// A view's operators from its inputs to its readers, with the rows that flow between them.
 
 import { catalog } from "../catalog.js";
 import { fill, h, setText } from "../dom.js";
@@ -18,14 +18,15 @@ const neighbour = ({ name, kind, connector }) =>
     h("strong", {}, name),
   );
 
-const edge = () => h("div", { class: "edge" }, h("span"));
+/** @param {Row} source */
+const edge = (source) => h("div", { class: "edge", "data-position": source.position }, h("span"));
 
 /** @param {Row} row */
-function operator({ operator, detail, notes, parallelism }) {
+function operator({ position, operator, detail, notes, parallelism }) {
   const threads = Number(parallelism);
   return h(
     "div",
-    { class: `node ${notes ? "stateful" : ""}` },
+    { class: `node ${notes ? "stateful" : ""}`, "data-position": position },
     h(
       "header",
       {},
@@ -45,6 +46,37 @@ function operator({ operator, detail, notes, parallelism }) {
 }
 
 /**
+ * An operator, below all that leads to it. One that several read is spelt out once.
+ * @param {Row} row
+ * @param {Row[]} rows
+ * @param {Set<Row>} drawn
+ * @returns {HTMLElement[]}
+ */
+function branch(row, rows, drawn) {
+  if (drawn.has(row))
+    return [h("div", { class: "node neighbour" }, h("small", {}, "the same"), h("strong", {}, row.operator))];
+  drawn.add(row);
+  const scanned = row.reads
+    ? undefined
+    : catalog.named(/^(?:stream|view|late rows of) (.*) columns=/.exec(row.detail)?.[1] ?? "");
+  const sources = rows.filter((source) => row.reads.split(", ").includes(String(source.position)));
+  const inputs = sources.map((source) => [...branch(source, rows, drawn), edge(source)]);
+  return [
+    ...(scanned ? [neighbour(scanned), edge(row)] : []),
+    ...(inputs.length > 1
+      ? [
+          h(
+            "div",
+            { class: "branches" },
+            inputs.map((nodes) => h("div", {}, nodes)),
+          ),
+        ]
+      : inputs.flat()),
+    operator(row),
+  ];
+}
+
+/**
  * @param {import("../catalog.js").CatalogObject} view
  * @param {AbortSignal} signal
  */
@@ -55,39 +87,28 @@ export function dataflowGraph(view, signal) {
   poll(
     `SELECT * FROM sys.operators WHERE view = ${literal(view.name)} ORDER BY position`,
     ([{ rows }]) => {
-      const input = catalog.named(view.reads ?? "");
       const readers = catalog.objects.filter((object) => object.reads === view.name);
       const shape = JSON.stringify([rows.map((row) => row.detail), readers.map((reader) => reader.name)]);
       if (shape !== drawn) {
         drawn = shape;
-        const nodes = [
-          ...(input ? [neighbour(input)] : []),
-          ...rows.map(operator),
-          ...(readers.length > 0 ? [h("div", { class: "readers" }, readers.map(neighbour))] : []),
-        ];
+        const output = rows.at(-1);
+        const below =
+          output && readers.length > 0 ? [edge(output), h("div", { class: "readers" }, readers.map(neighbour))] : [];
         fill(
           graph,
-          rows.length === 0
-            ? h("p", { class: "empty" }, "Nothing runs here.")
-            : nodes.flatMap((node, index) => (index > 0 ? [edge(), node] : [node])),
+          output ? [...branch(output, rows, new Set()), ...below] : h("p", { class: "empty" }, "Nothing runs here."),
         );
       }
-      graph.querySelectorAll(".edge").forEach((line, index) => {
-        const { rows_out: total } = rows[Math.max(0, index - (input ? 1 : 0))];
-        const rate = rates.of(String(index), total);
-        line.classList.toggle("flowing", Boolean(rate));
-        setText(line.children[0], `${rate === null ? "…" : roughly(rate)} rows/s · ${count(total)} in all`);
-      });
-      graph
-        .querySelectorAll(".state")
-        .forEach((tag, index) =>
-          setText(tag, Number(rows[index].state_bytes) > 0 ? `${bytes(rows[index].state_bytes)} of state` : ""),
-        );
-      graph
-        .querySelectorAll(".time")
-        .forEach((tag, index) =>
-          setText(tag, Number(rows[index].time_us) > 0 ? `${duration(rows[index].time_us / 1000)} of work` : ""),
-        );
+      for (const { position, rows_out: total, state_bytes: state, time_us: time } of rows) {
+        const parts = (/** @type {string} */ rest) => graph.querySelectorAll(`[data-position="${position}"]${rest}`);
+        const rate = rates.of(String(position), total);
+        for (const line of parts(".edge")) {
+          line.classList.toggle("flowing", Boolean(rate));
+          setText(line.children[0], `${rate === null ? "…" : roughly(rate)} rows/s · ${count(total)} in all`);
+        }
+        for (const tag of parts(" .state")) setText(tag, Number(state) > 0 ? `${bytes(state)} of state` : "");
+        for (const tag of parts(" .time")) setText(tag, Number(time) > 0 ? `${duration(time / 1000)} of work` : "");
+      }
     },
     signal,
   );

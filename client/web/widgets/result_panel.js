@@ -33,10 +33,10 @@ export class ResultPanel {
   /**
    * @param {string} name
    * @param {AbortSignal} signal
-   * @param {{empty?: string, usualView?: string}} [options]
+   * @param {{empty?: string, order?: import("../sql_text.js").Order, usualView?: string}} [options]
    */
-  constructor(name, signal, { empty, usualView } = {}) {
-    this.#table = new DataTable(`Rows of ${name}`, { empty });
+  constructor(name, signal, { empty, order, usualView } = {}) {
+    this.#table = new DataTable(`Rows of ${name}`, { empty, order });
     this.#chart = new ResultChart(signal);
     this.#usualView = usualView;
     const download = () =>

@@ -1,5 +1,6 @@
 #include "executor/connector/filesystem/followed_files.h"
 #include "executor/format/text_reader.h"
+#include "planner/lookup_copies.h"
 
 namespace weir {
 namespace {
@@ -34,7 +35,7 @@ class FileSource final : public FiniteSource {
 
 Source make_source(const StreamDefinition& stream, const ConnectorContext& context) {
   FileSet files(stream.options, context);
-  if (!stream.poll_interval) return {std::make_shared<FileSource>(std::move(files))};
+  if (!stream.poll_interval || stream.copied_key) return {std::make_shared<FileSource>(std::move(files))};
   if (stream.options.required("path") == "-")
     throw stream.options.error("source.monitor-interval", "standard input cannot be followed; it is read as it comes");
   return {nullptr, nullptr, follow_files(std::move(files), *stream.poll_interval)};
@@ -51,10 +52,11 @@ Probe make_probe(const Options& options, const ConnectorContext& context) {
 }  // namespace
 
 Connector filesystem_connector() {
-  return {{"filesystem", ConnectorSignature::Role::source, {"path", "source.monitor-interval"}},
-          make_source,
-          nullptr,
-          make_probe};
+  return {
+      {"filesystem", ConnectorSignature::Role::source, {"path", "source.monitor-interval", std::string(reload_option)}},
+      make_source,
+      nullptr,
+      make_probe};
 }
 
 }  // namespace weir

@@ -102,7 +102,7 @@ std::optional<std::string> FileTracker::unread_text() const {
   };
   for (const auto& [id, file] : tracked_) {
     if (file.has_unfinished_row && file.missed == 0 && is_at_rest(file.mark.stamp))
-      return fmt::format("line {} of '{}' has no end yet", file.mark.lines + 1, printable(file.mark.name));
+      return fmt::format("from line {} on, '{}' is unfinished", file.mark.lines + 1, printable(file.mark.name));
   }
   for (const auto& [identity, copy] : copies_) {
     if (is_at_rest(copy.stamp))

@@ -13,14 +13,15 @@ constexpr int busy_milliseconds = 1000;
 
 }  // namespace
 
-Database::Database(std::filesystem::path path) : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
+Database::Database(std::filesystem::path path, Access access)
+    : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(path_.c_str(), &opened,
-                                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  const int status = sqlite3_open_v2(path_.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
   handle_.reset(opened);
   check(status);
   sqlite3_busy_timeout(opened, busy_milliseconds);
-  execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  if (access == Access::write) execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
 }
 
 Database::~Database() {
@@ -100,6 +101,21 @@ int64_t Statement::integer(int column) const { return sqlite3_column_int64(handl
 std::string Statement::text(int column) const {
   const auto* text = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
   return text == nullptr ? "" : text;
+}
+
+std::optional<std::string> Statement::value(int column) const {
+  const int type = sqlite3_column_type(handle_.get(), column);
+  if (type == SQLITE_NULL) return std::nullopt;
+  // SQLite's own text has only 15 digits.
+  if (type == SQLITE_FLOAT) return fmt::format("{}", sqlite3_column_double(handle_.get(), column));
+  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
+  return bytes == nullptr ? "" : std::string(bytes, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column)));
+}
+
+std::vector<std::string> Statement::column_names() const {
+  std::vector<std::string> names(static_cast<size_t>(sqlite3_column_count(handle_.get())));
+  for (int column = 0; std::string & name : names) name = sqlite3_column_name(handle_.get(), column++);
+  return names;
 }
 
 Transaction::Transaction(Database& database) : database_(database) { database_.execute("BEGIN IMMEDIATE"); }

@@ -2,8 +2,10 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -13,8 +15,10 @@ namespace weir::sqlite {
 
 class Database {
  public:
-  /// Creates the file if it is missing, and puts it in WAL mode.
-  explicit Database(std::filesystem::path path);
+  enum class Access : uint8_t { read, write };
+
+  /// To write, it creates the file if it is missing, and puts it in WAL mode.
+  explicit Database(std::filesystem::path path, Access access = Access::write);
 
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
@@ -71,6 +75,9 @@ class Statement {
   /// Columns count from 0.
   int64_t integer(int column) const;
   std::string text(int column) const;
+  /// Any kind of value as text that loses nothing; nothing for NULL.
+  std::optional<std::string> value(int column) const;
+  std::vector<std::string> column_names() const;
 
  private:
   void check_bound(int status) const;

@@ -145,8 +145,8 @@ std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& c
 
 }  // namespace
 
-Connector sqlite_connector() {
-  return {{"sqlite", ConnectorSignature::Role::sink, {"path", "table-name"}}, nullptr, make};
+Connector sqlite_sink_connector() {
+  return {{"sqlite", ConnectorSignature::Role::sink, {"path", "table-name"}, true}, nullptr, make};
 }
 
 }  // namespace weir

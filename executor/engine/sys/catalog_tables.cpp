@@ -12,6 +12,7 @@ namespace {
 Table objects(const Core& core) {
   Table rows;
   for (const CatalogEntryPtr& entry : core.registry.catalog().entries()) {
+    if (entry->aggregate() != nullptr) continue;
     const bool is_materialized = entry->view() != nullptr && entry->plan() != nullptr;
     const bool reads = entry->stream() == nullptr && !entry->reads.empty();
     const std::string connector = entry->stream() != nullptr ? entry->stream()->connector
@@ -24,6 +25,7 @@ Table objects(const Core& core) {
 }
 
 Schema schema_of(const CatalogEntry& entry, const Catalog& catalog) {
+  if (entry.aggregate() != nullptr) return {};
   if (entry.stream() != nullptr) return entry.stream()->shape.schema;
   if (entry.sink() != nullptr) return entry.sink()->shape.schema;
   if (entry.plan() != nullptr) return entry.plan()->output.schema;
@@ -48,13 +50,12 @@ Table words(const Core& core) {
   for (const std::string& word : keywords) rows.push_back({word, "keyword"});
   for (const std::string& word : usual_type_names()) rows.push_back({word, "type"});
   for (const std::string& word : window_function_names()) rows.push_back({word, "function"});
-  const Builtins& builtins = core.registry.catalog().builtins();
-  for (const std::vector<Signature>* signatures : {&builtins.functions, &builtins.aggregates}) {
+  for (const char* word : {"ROW_NUMBER", "LAG"}) rows.push_back({word, "function"});
+  const auto builtins = core.registry.catalog().with_own_aggregates();
+  for (const std::vector<Signature>* signatures : {&builtins->functions, &builtins->aggregates}) {
     for (const Signature& signature : *signatures) {
-      // Operators are listed as functions too.
       const std::string& name = signature.name;
-      if (name != lower_case(name) && name.find(' ') == std::string::npos && std::ranges::count(keywords, name) == 0)
-        rows.push_back({name, "function"});
+      if (!signature.about.empty() && std::ranges::count(keywords, name) == 0) rows.push_back({name, "function"});
     }
   }
   return rows;

@@ -18,9 +18,12 @@ Table operators(const Core& core) {
     const std::vector<OperatorText> texts = describe_operators(object.view->plan(), core.pool.threads());
     const std::vector<OperatorWork> work = object.view->work();
     for (size_t i = 0; i < work.size(); ++i) {
+      std::vector<std::string> sources;
+      for (const size_t source : texts[i].sources) sources.push_back(std::to_string(source + 1));
       rows.push_back({object.entry->name, count(i + 1), texts[i].name, texts[i].detail, joined(texts[i].notes, "\n"),
                       count(texts[i].parallelism), count(work[i].rows_out),
-                      std::chrono::duration_cast<Duration>(work[i].time).count(), count(work[i].state_bytes)});
+                      std::chrono::duration_cast<Duration>(work[i].time).count(), count(work[i].state_bytes),
+                      joined(sources, ", ")});
     }
   }
   return rows;
@@ -30,7 +33,7 @@ Table operators(const Core& core) {
 const Aggregate* windowing_of(const LiveView& view) {
   if (view.pipeline() == nullptr) return nullptr;
   if (const Aggregate* own = view.pipeline()->windowing_step()) return own;
-  return view.plan().output.window && view.input().view ? windowing_of(*view.input().view) : nullptr;
+  return view.plan().output.window && view.inputs()[0].view ? windowing_of(*view.inputs()[0].view) : nullptr;
 }
 
 Table windows(const Core& core) {
@@ -71,7 +74,7 @@ std::vector<SystemTable> dataflow_tables() {
        operators,
        {text_column("view"), count_column("position"), text_column("operator"), text_column("detail"),
         text_column("notes"), count_column("parallelism"), count_column("rows_out"), count_column("time_us"),
-        count_column("state_bytes")}},
+        count_column("state_bytes"), text_column("reads")}},
       {"sys.windows",
        windows,
        {text_column("view"), text_column("definition"), count_column("step_ms"), flag_column("is_session"),

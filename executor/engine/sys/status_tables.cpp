@@ -54,20 +54,31 @@ Value holding_back(Stream* stream) {
   return names.empty() ? Value{} : joined(names, ", ");
 }
 
+StreamPtr slowest_origin(const Core& core, const LiveView& view) {
+  StreamPtr slowest;
+  for (const StreamId origin : view.origins()) {
+    const StreamPtr stream = core.registry.stream(origin);
+    if (stream && (!slowest || stream->shown_status().watermark() < slowest->shown_status().watermark()))
+      slowest = stream;
+  }
+  return slowest;
+}
+
 Table views(const Core& core) {
   Table rows;
   for (const RunningObject& object : core.registry.objects()) {
     if (!object.view || object.sink) continue;
     LiveView& view = *object.view;
     const PipelineCounters counters = view.counters();
-    const std::optional<StreamId> origin = view.origin();
-    const StreamPtr stream = origin ? core.registry.stream(*origin) : nullptr;
+    const StreamPtr stream = slowest_origin(core, view);
     const Instant next_close = view.next_close();
     // Views run in step with the log, so only one that has stopped is ever behind.
-    const uint64_t lag = stream && view.input().stream && view.failure()
-                             ? stream->status.counts().rows -
-                                   std::min(stream->status.counts().rows, view.input().gap.rows + counters.rows_in)
-                             : 0;
+    uint64_t offered = 0;
+    for (const LiveView::Input& input : view.inputs()) {
+      const StreamPtr read = input.stream && view.failure() ? core.registry.stream(*input.stream) : nullptr;
+      if (read) offered += read->status.counts().rows - std::min(read->status.counts().rows, input.gap.rows);
+    }
+    const uint64_t lag = offered - std::min(offered, counters.rows_in);
     rows.push_back({object.entry->name, std::string(view.failure() ? "failed" : "running"), count(counters.rows_in),
                     count(counters.rows_out), count(counters.late_rows), count(counters.errors.total()),
                     watermark(view.input_time().watermark), next_close == end_of_time ? Value{} : watermark(next_close),

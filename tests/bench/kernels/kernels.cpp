@@ -48,9 +48,7 @@ void decode_csv(benchmark::State& state) {
 }
 
 void split_by_key(benchmark::State& state) {
-  Aggregate by_ad;
-  by_ad.keys = {Expr::column_at(1, {TypeKind::bigint})};
-  const Exchange exchange(by_ad);
+  const Exchange exchange(std::array{Expr::column_at(1, {TypeKind::bigint})}, {}, std::nullopt, false);
   time_rows(state, [&exchange, batches = decode(padded_clicks(false))] {
     ValueErrors errors;
     size_t count = 0;

@@ -1,0 +1,70 @@
+// The sinks that keep nothing: `print`, and `blackhole`, which does not even print.
+
+#include <cstdio>
+
+#include "executor/connector/connectors.h"
+#include "executor/format/row_writer.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+/// After a restart it is given the view's present rows again.
+class PrintSink final : public Sink {
+ public:
+  /// `out` may be null.
+  PrintSink(const SinkDefinition& sink, std::FILE* out)
+      : out_(out), columns_(sink.shape.schema.size()), writer_(sink.shape.schema, {}) {
+    if (sink.options.has("print-identifier")) prefix_ = printable(sink.options.required("print-identifier")) + "> ";
+  }
+
+  std::optional<SinkPosition> open(const SinkAncestry& /*ancestry*/) override { return position_; }
+
+  void write(const ChangeSource& changes, const std::optional<Rebuild>& /*rebuild*/,
+             const SinkPosition& position) override {
+    for (ChangeSetPtr set = out_ != nullptr ? changes() : nullptr; set; set = changes()) {
+      std::string lines;
+      for (const Batch& batch : set->batches) {
+        for (const Row row : batch.rows()) append_line(lines, batch, row);
+      }
+      if (std::fwrite(lines.data(), 1, lines.size(), out_) != lines.size() || std::fflush(out_) != 0)
+        throw UserError(ErrorCode::io, "cannot print: " + std::generic_category().message(errno));
+    }
+    position_ = position;
+  }
+
+  void rest() override {}
+
+ private:
+  void append_line(std::string& out, const Batch& batch, Row row) const {
+    static constexpr std::array signs{"+I[", "+U[", "-D["};
+    out.append(prefix_).append(signs.at(static_cast<size_t>(ChangeSet::op(batch, row))));
+    for (size_t column = 0; column < columns_; ++column) {
+      std::string value;
+      out.append(column > 0 ? ", " : "")
+          .append(writer_.append_value(value, batch, row, column) ? printable(value) : "null");
+    }
+    out += "]\n";
+  }
+
+  std::FILE* out_;
+  size_t columns_;
+  RowWriter writer_;
+  std::string prefix_;
+  std::optional<SinkPosition> position_;
+};
+
+std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& /*context*/) {
+  return std::make_unique<PrintSink>(sink, sink.connector == "blackhole"         ? nullptr
+                                           : sink.options.flag("standard-error") ? stderr
+                                                                                 : stdout);
+}
+
+}  // namespace
+
+Connector print_connector() {
+  return {{"print", ConnectorSignature::Role::sink, {"print-identifier", "standard-error"}}, nullptr, make};
+}
+Connector blackhole_connector() { return {{"blackhole", ConnectorSignature::Role::sink, {}}, nullptr, make}; }
+
+}  // namespace weir

@@ -1,0 +1,95 @@
+// The part of Pipeline that divides a plan into stages.
+
+#include "executor/dataflow/pipeline.h"
+#include "executor/operator/row_operators.h"
+#include "parser/value/overloaded.h"
+
+namespace weir {
+
+class Pipeline::Builder {
+ public:
+  Builder(Pipeline& pipeline, const StateHome& home)
+      : pipeline_(pipeline),
+        plan_(pipeline.plan_),
+        home_(home),
+        reader_counts_(plan_.inputs.size() + plan_.steps.size()),
+        stage_of_(reader_counts_.size()) {
+    for (const Step& step : plan_.steps) {
+      for (const size_t source : step.sources) ++reader_counts_[source];
+    }
+  }
+
+  void build() {
+    for (size_t source = plan_.inputs.size(); source < stage_of_.size(); ++source) {
+      if (!is_row_step(step_at(source))) {
+        add_stage(source, step_at(source).sources, &step_at(source));
+      } else if (reader_counts_[source] != 1) {
+        add_stage(source, {source}, nullptr);
+      }
+    }
+    if (plan_.steps.empty()) add_stage(0, {0}, nullptr);
+  }
+
+ private:
+  const Step& step_at(size_t source) const { return plan_.steps[source - plan_.inputs.size()]; }
+
+  static bool is_row_step(const Step& step) {
+    return std::holds_alternative<Values>(step.operation) || std::holds_alternative<Filter>(step.operation) ||
+           std::holds_alternative<Project>(step.operation) || std::holds_alternative<AssignWindows>(step.operation);
+  }
+
+  std::unique_ptr<RowOperator> make_row_operator(const Step& step) const {
+    if (const auto* filter = std::get_if<Filter>(&step.operation)) return make_filter(*filter);
+    if (const auto* project = std::get_if<Project>(&step.operation)) return make_project(*project);
+    if (const auto* values = std::get_if<Values>(&step.operation)) return make_values(*values, step.leaves);
+    return make_assign_windows(std::get<AssignWindows>(step.operation), pipeline_.batch_rows_);
+  }
+
+  void add_stage(size_t output, const std::vector<size_t>& sources, const Step* step) {
+    const size_t index = pipeline_.stages_.size();
+    Stage& stage = pipeline_.stages_.emplace_back(
+        Stage{std::vector<Inlet>(sources.size()), std::vector<Frontier>(sources.size()), false, step});
+    for (size_t port = 0; port < sources.size(); ++port) {
+      auto& steps = stage.inlets[port].steps;
+      size_t source = sources[port];
+      for (; source >= plan_.inputs.size() && !stage_of_[source]; source = step_at(source).sources[0])
+        steps.emplace(steps.begin(), make_row_operator(step_at(source)), &pipeline_.meters_of(step_at(source)).own);
+      (source < plan_.inputs.size() ? pipeline_.readers_[source] : pipeline_.stages_[stage_of_[source].value()].readers)
+          .emplace_back(index, port);
+    }
+    stage_of_[output] = index;
+    if (step != nullptr) add_operator(stage, *step);
+  }
+
+  void add_operator(Stage& stage, const Step& step) {
+    pipeline_.meters_of(step).stage = &stage;
+    const StepPlace place{plan_, step, pipeline_.batch_rows_};
+    std::visit(Overloaded{[&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, place.batch_rows); },
+                          [&](const auto& operation) {
+                            if constexpr (requires { make_keyed_step(operation, place); })
+                              stage.keyed = std::make_unique<KeyedStage>(make_keyed_step(operation, place),
+                                                                         home_.below('a' + sortable(step.id)));
+                          }},
+               step.operation);
+    if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds()) pipeline_.windowing_ = &stage;
+  }
+
+  Pipeline& pipeline_;
+  const PhysicalPlan& plan_;
+  const StateHome& home_;
+  /// By source.
+  std::vector<size_t> reader_counts_;
+  std::vector<std::optional<size_t>> stage_of_;
+};
+
+Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home)
+    : plan_(plan),
+      pool_(pool),
+      batch_rows_(batch_rows),
+      readers_(plan.inputs.size()),
+      scans_(plan.inputs.size()),
+      meters_(plan.steps.size()) {
+  Builder(*this, home).build();
+}
+
+}  // namespace weir

@@ -1,0 +1,124 @@
+#include "executor/expression/packing.h"
+
+#include <bit>
+
+#include "executor/column/row_encoding.h"
+#include "executor/expression/kernel.h"
+
+namespace weir {
+namespace {
+
+constexpr char descending_bit = 1;
+constexpr char nulls_first_bit = 2;
+constexpr uint64_t sign_bit = uint64_t{1} << 63U;
+
+void append_word(std::string& out, uint64_t word) { append_bytes(out, __builtin_bswap64(word)); }
+
+void append_sortable(std::string& out, int64_t value) { append_word(out, static_cast<uint64_t>(value) ^ sign_bit); }
+
+void append_sortable(std::string& out, Int128 value) {
+  append_sortable(out, static_cast<int64_t>(value >> 64U));
+  append_word(out, static_cast<uint64_t>(value));
+}
+
+void append_sortable(std::string& out, double value) {
+  const auto bits = std::bit_cast<uint64_t>(value);
+  append_word(out, std::isnan(value) ? UINT64_MAX : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit);
+}
+
+/// It ends with two zeros, so a zero within it is followed by a one.
+void append_sortable(std::string& out, std::string_view text) {
+  for (size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
+    out.append(text.substr(0, zero + 1)) += '\1';
+    text.remove_prefix(zero + 1);
+  }
+  out.append(text).append(2, '\0');
+}
+
+void append_key(std::string& out, const Column& column, Row row, char manner) {
+  out += column.is_null(row) ? ((manner & nulls_first_bit) != 0 ? '\0' : '\2') : '\1';
+  if (column.is_null(row)) return;
+  const size_t first = out.size();
+  column.visit([&](const auto* values) { append_sortable(out, values[row]); });
+  for (size_t i = first; (manner & descending_bit) != 0 && i < out.size(); ++i) out[i] = static_cast<char>(~out[i]);
+}
+
+struct Evaluated {
+  Evaluated(const Invocation& invocation, size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) columns.push_back(owners.emplace_back(invocation.argument(i)).get());
+  }
+
+  std::vector<ColumnPtr> owners;
+  std::vector<const Column*> columns;
+};
+
+EvaluatorPtr make_pack(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    const EncodedRows rows(Evaluated(invocation, 0, invocation.arguments.size()).columns, invocation.rows,
+                           Encoding::exact);
+    for (size_t i = 0; i < invocation.rows.size(); ++i) invocation.result.set(invocation.rows[i], rows[i]);
+  });
+}
+
+/// Its arguments are a byte for each key that tells its manner, the keys, and the values.
+EvaluatorPtr make_record(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments),
+                     [manners = std::get<std::string>(call.arguments[0].value)](const Invocation& invocation) {
+                       const Evaluated keys(invocation, 1, 1 + manners.size());
+                       const EncodedRows values(
+                           Evaluated(invocation, 1 + manners.size(), invocation.arguments.size()).columns,
+                           invocation.rows, Encoding::exact);
+                       std::string record;
+                       for (size_t i = 0; i < invocation.rows.size(); ++i) {
+                         record.clear();
+                         for (size_t key = 0; key < manners.size(); ++key)
+                           append_key(record, *keys.columns[key], invocation.rows[i], manners[key]);
+                         append_bytes(record.append(values[i]), static_cast<uint32_t>(values[i].size()));
+                         invocation.result.set<std::string_view>(invocation.rows[i], record);
+                       }
+                     });
+}
+
+std::optional<Overload> refuse(ArgumentTypes /*types*/) { return std::nullopt; }
+
+}  // namespace
+
+Expr packed(std::vector<Expr> values) { return Expr::call("PACKED VALUES", std::move(values), {TypeKind::string}); }
+
+std::vector<Ranking> rankings_of(std::span<const SortKey> order) {
+  std::vector<Ranking> all;
+  all.reserve(order.size());
+  for (const auto& [leaf, descending, nulls_first] : order)
+    all.push_back({Expr::column_at(leaf, {}), descending, nulls_first});
+  return all;
+}
+
+Expr ranked_record(std::vector<Ranking> order, std::vector<Expr> values) {
+  std::string manners;
+  std::vector<Expr> arguments(1);
+  for (Ranking& ranking : order) {
+    manners +=
+        static_cast<char>((ranking.descending ? descending_bit : 0) | (ranking.nulls_first ? nulls_first_bit : 0));
+    arguments.push_back(std::move(ranking.key));
+  }
+  arguments[0] = Expr::constant(std::move(manners), {TypeKind::string});
+  std::ranges::move(values, std::back_inserter(arguments));
+  return Expr::call("RANKED RECORD", std::move(arguments), {TypeKind::string});
+}
+
+Expr unless_null(std::span<const Expr> tested, Expr value) {
+  const SqlType type = value.type;
+  std::vector<Expr> branches;
+  for (const Expr& each : tested) {
+    branches.push_back(Expr::call("IS NULL", {each}, {TypeKind::boolean}));
+    branches.push_back(Expr::constant({}, type));
+  }
+  branches.push_back(std::move(value));
+  return Expr::call("CASE", std::move(branches), type);
+}
+
+std::vector<Function> packing_functions() {
+  return {{{"PACKED VALUES", "nothing", refuse}, make_pack}, {{"RANKED RECORD", "nothing", refuse}, make_record}};
+}
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "executor/operator/exchange.h"
+#include "executor/operator/operator.h"
+#include "executor/state/state_shard.h"
+#include "planner/physical_plan.h"
+
+namespace weir {
+
+/// Where in its plan a step stands. Both must outlive what is made for it.
+struct StepPlace {
+  const PhysicalPlan& plan;
+  const Step& step;
+  size_t batch_rows;
+
+  const Schema& input_leaves(size_t port = 0) const { return plan.leaves_of(step.sources[port]); }
+  /// Null unless the plan keeps the late rows of that input.
+  const LateSource* late(size_t port = 0) const { return plan.late ? plan.late->find(step.id, port) : nullptr; }
+};
+
+/// All that the dataflow needs to run a step with state.
+struct KeyedStep {
+  using Timing = std::function<Frontier(std::span<const Frontier> inputs)>;
+
+  /// One an input.
+  std::vector<Exchange> exchanges;
+  /// For one key group.
+  std::function<std::unique_ptr<KeyedOperator>(StateShard&)> make;
+  /// The frontier that its operators advance to, and that of its rows.
+  Timing own_time;
+  Timing output_time;
+  /// What brings `next_due` about.
+  TimeBasis basis = TimeBasis::none;
+  /// Whether a row that one key group retracts can be replaced by another group. Each must then give batches of only
+  /// retractions or none, and all of the first kind are passed on first.
+  bool moves_rows = false;
+  /// Whether it gives a stream's rows in their order, with their watermarks and stamps.
+  bool passes_rows_on = false;
+};
+
+KeyedStep make_keyed_step(const Aggregate& aggregate, const StepPlace& place);
+KeyedStep make_keyed_step(const Fill& fill, const StepPlace& place);
+KeyedStep make_keyed_step(const Upsert& upsert, const StepPlace& place);
+KeyedStep make_keyed_step(const TopN& top, const StepPlace& place);
+KeyedStep make_keyed_step(const Over& over, const StepPlace& place);
+KeyedStep make_keyed_step(const Join& join, const StepPlace& place);
+KeyedStep make_keyed_step(const Lookup& lookup, const StepPlace& place);
+KeyedStep make_keyed_step(const Numbering& numbering, const StepPlace& place);
+
+/// Counts the given rows of `input` as late, and keeps them unless `late` is null. Empties `rows`.
+void report_late(const LateSource* late, const KeyedBatch& input, std::vector<Row>& rows, Output& out);
+
+}  // namespace weir

@@ -1,0 +1,219 @@
+#include <algorithm>
+
+#include "executor/column/bytes.h"
+#include "executor/expression/packing.h"
+#include "executor/operator/keyed_step.h"
+#include "executor/operator/stored_rows.h"
+#include "parser/value/text.h"
+#include "planner/definitions.h"
+
+namespace weir {
+namespace {
+
+/// Each key has the set of the table's rows, each with the commits between which it was there. So the table can be read
+/// ahead of the stream. A row that has gone is let go once the stream's clock has passed its going. All keys are in one
+/// key group, so that the stream's rows stay in order.
+class LookupOperator final : public KeyedOperator {
+ public:
+  LookupOperator(const Lookup& plan, const StepPlace& place, StateShard& state)
+      : plan_(plan),
+        place_(place),
+        own_keys_(plan.keys),
+        table_keys_(plan.table.keys),
+        residue_(plan.residue ? compile(*plan.residue) : nullptr),
+        layout_{.key_bytes = layout_keyed_by(plan.table).key_bytes, .timed = true},
+        versions_(layout_.add_member_set()),
+        present_layout_{.key_bytes = 40},
+        present_key_(present_layout_.add_blob()),
+        present_version_(present_layout_.add_blob()),
+        keys_(state.declare(layout_)),
+        present_(state.declare(present_layout_)) {}
+
+  void push(const KeyedBatch& input, Row /*begin*/, Row /*end*/, Output& out) override {
+    input.port == 0 ? look_up(input.source, out) : change_table(input, out.errors);
+  }
+
+  void advance(Frontier time, Output& /*out*/) override {
+    visit_due(keys_, true, time, [&](std::span<const EntryId> entries) {
+      for (const EntryId entry : time.ended() ? entries.first(0) : entries) forget_gone(entry, time.seal);
+    });
+    if (time.ended()) present_.clear();
+  }
+
+  Instant next_due() const override { return keys_.next_due(); }
+
+ private:
+  /// It follows a row's values. The row is seen by the commits after `from`, up to `to`.
+  struct Lifetime {
+    uint64_t from = 0;
+    uint64_t to = UINT64_MAX;
+    Instant unseen_from = end_of_time;
+  };
+
+  /// A row of the stream, and of the table unless it is alone.
+  struct Pair {
+    Row row = 0;
+    bool is_alone = false;
+    std::string values{};
+  };
+
+  static Lifetime lifetime_of(std::string_view version) {
+    return load<Lifetime>(&version[version.size() - sizeof(Lifetime)]);
+  }
+  static std::string_view values_of(std::string_view version) {
+    return version.substr(0, version.size() - sizeof(Lifetime));
+  }
+
+  void change_table(const KeyedBatch& input, ValueErrors& errors) {
+    const Batch& batch = input.source;
+    const uint64_t position = plan_.is_fixed ? 0 : static_cast<uint64_t>(batch.stamp.position);
+    const EncodedRows keys = table_keys_.encode(batch, errors);
+    const EncodedRows identities(columns_at(batch, plan_.identity), batch.rows(), Encoding::key);
+    for (const Row i : all_rows(input.rows.size())) {
+      const Row row = input.rows[i].source;
+      const Column* ops = plan_.op ? batch.columns[*plan_.op].get() : nullptr;
+      const std::string_view op = ops != nullptr && !ops->is_null(row) ? ops->values<std::string_view>()[row] : "";
+      if (!plan_.identity.empty()) retire(identities[i], position, batch.arrival);
+      if (same_name(op, "delete") || (input.inputs[1] && !input.inputs[1]->is_true(i))) continue;
+      append_bytes(version_.assign(input.inputs[0]->values<std::string_view>()[i]),
+                   Lifetime{op == first_version_op ? 0 : position});
+      keys_.add_member(keys_.insert(keys[i]).entry, versions_, version_, 1);
+      if (plan_.identity.empty()) continue;
+      const EntryId present = present_.insert(identities[i]).entry;
+      present_.set_blob(present, present_key_, keys[i]);
+      present_.set_blob(present, present_version_, version_);
+    }
+  }
+
+  void retire(std::string_view identity, uint64_t position, Instant arrival) {
+    const EntryId present = present_.find(identity);
+    if (present == no_entry) return;
+    const EntryId entry = keys_.insert(present_.blob(present, present_key_)).entry;
+    const std::string_view version = present_.blob(present, present_version_);
+    keys_.add_member(entry, versions_, version, -1);
+    const Lifetime lifetime{lifetime_of(version).from, position, arrival + Duration{1}};
+    append_bytes(version_.assign(values_of(version)), lifetime);
+    keys_.add_member(entry, versions_, version_, 1);
+    keys_.schedule(entry, lifetime.unseen_from);
+    present_.erase(present);
+  }
+
+  void forget_gone(EntryId entry, Instant clock) {
+    std::vector<std::pair<std::string, int64_t>> gone;
+    std::optional<Instant> next;
+    keys_.for_each_member(entry, versions_, [&](std::string_view version, int64_t count) {
+      const Instant due = lifetime_of(version).unseen_from;
+      due <= clock ? void(gone.emplace_back(version, count)) : void(next = std::min(next.value_or(due), due));
+    });
+    if (!next) return keys_.erase(entry);
+    for (const auto& [version, count] : gone) keys_.add_member(entry, versions_, version, -count);
+    if (*next != end_of_time) keys_.schedule(entry, *next);
+  }
+
+  void look_up(const Batch& batch, Output& out) {
+    // The rows of a file that is read in place are in no commit, and arrive now.
+    const uint64_t position =
+        batch.stamp.position == LogPosition{} ? UINT64_MAX : static_cast<uint64_t>(batch.stamp.position);
+    const EncodedRows keys = own_keys_.encode(batch, out.errors);
+    last_matched_.reset();
+    for (size_t i = 0; const Row row : batch.rows()) {
+      const size_t first = pairs_.size();
+      if (const EntryId entry = keys_.find(keys[i++]); entry != no_entry) {
+        keys_.for_each_member(entry, versions_, [&](std::string_view version, int64_t count) {
+          if (const Lifetime lifetime = lifetime_of(version); lifetime.from < position && position <= lifetime.to)
+            pairs_.insert(pairs_.end(), static_cast<size_t>(count), {row, false, std::string(values_of(version))});
+        });
+      }
+      std::ranges::sort(std::span(pairs_).subspan(first), {}, &Pair::values);
+      if (plan_.preserves && (residue_ || pairs_.size() == first)) pairs_.push_back({row, true});
+      if (pairs_.size() >= place_.batch_rows) give_pairs(batch, out);
+    }
+    give_pairs(batch, out);
+  }
+
+  void give_pairs(const Batch& batch, Output& out) {
+    for (size_t first = 0; first < pairs_.size(); first += place_.batch_rows) {
+      const auto pairs = std::span(pairs_).subspan(first, std::min(place_.batch_rows, pairs_.size() - first));
+      Batch joined = joined_rows(batch, pairs);
+      if (residue_) test(joined, pairs, out.errors);
+      if (!joined.rows().empty()) out.batches.push_back(std::move(joined));
+    }
+    pairs_.clear();
+  }
+
+  Batch joined_rows(const Batch& batch, std::span<const Pair> pairs) const {
+    std::vector<Row> rows(pairs.size());
+    std::ranges::transform(pairs, rows.begin(), &Pair::row);
+    const bool repeats = std::ranges::adjacent_find(rows) != rows.end();
+    Batch joined = repeats ? repeated_rows(batch, rows) : batch;
+    if (!repeats) joined.selection = std::move(rows);
+
+    const Schema& leaves = place_.input_leaves(1);
+    std::vector<Column> columns;
+    columns.reserve(plan_.table.kept.size());
+    for (const size_t leaf : plan_.table.kept) columns.emplace_back(leaves[leaf].type.storage(), joined.size);
+    for (size_t i = 0; const Row row : joined.rows()) {
+      const Pair& pair = pairs[i++];
+      if (!pair.is_alone) decode_row(pair.values, columns, row);
+      for (size_t column = 0; pair.is_alone && column < columns.size(); ++column) columns[column].set_null(row);
+    }
+    const size_t offset = joined.columns.size();
+    joined.columns.resize(offset + leaves.size());
+    for (size_t i = 0; i < columns.size(); ++i)
+      joined.columns[offset + plan_.table.kept[i]] = share(std::move(columns[i]));
+    return joined;
+  }
+
+  /// A row comes alone after its pairs, and stays only if none of them does.
+  void test(Batch& joined, std::span<const Pair> pairs, ValueErrors& errors) {
+    std::vector<Row> rows;
+    for (size_t i = 0; const Row row : joined.rows()) {
+      if (!pairs[i++].is_alone) rows.push_back(row);
+    }
+    const ColumnPtr passes = residue_->evaluate(joined, rows, errors);
+    rows.clear();
+    for (size_t i = 0; const Row row : joined.rows()) {
+      const Pair& pair = pairs[i++];
+      if (pair.is_alone ? last_matched_ == pair.row : !passes->is_true(row)) continue;
+      rows.push_back(row);
+      last_matched_ = pair.row;
+    }
+    joined.selection = std::move(rows);
+  }
+
+  const Lookup& plan_;
+  StepPlace place_;
+  KeyEncoder own_keys_;
+  KeyEncoder table_keys_;
+  EvaluatorPtr residue_;
+  StateLayout layout_;
+  MemberSet versions_;
+  StateLayout present_layout_;
+  BlobSlot present_key_;
+  BlobSlot present_version_;
+  StateTable& keys_;
+  /// The rows that have not gone, by their identity.
+  StateTable& present_;
+  // Scratch space.
+  std::vector<Pair> pairs_;
+  std::optional<Row> last_matched_;
+  std::string version_;
+};
+
+}  // namespace
+
+KeyedStep make_keyed_step(const Lookup& lookup, const StepPlace& place) {
+  KeyedStep step{{},
+                 [&lookup, place](StateShard& state) { return std::make_unique<LookupOperator>(lookup, place, state); },
+                 [](std::span<const Frontier> inputs) {
+                   return inputs[0].ended() ? inputs[0] : Frontier::of_stream(inputs[0].clock, inputs[0].clock);
+                 },
+                 [](std::span<const Frontier> inputs) { return inputs[0]; }};
+  step.exchanges.push_back(exchange_for({}, {}));
+  step.exchanges.push_back(
+      exchange_for({}, {{packed(kept_columns(lookup.table, place.input_leaves(1))), can_match(lookup.table)}}));
+  step.passes_rows_on = true;
+  return step;
+}
+
+}  // namespace weir

@@ -1,0 +1,147 @@
+#include "executor/operator/stored_rows.h"
+
+#include <unordered_map>
+
+namespace weir {
+namespace {
+
+std::vector<Storage> storages_for(const StoredInput& input, const Schema& leaves, std::span<const Storage> further) {
+  std::vector<Storage> storages;
+  storages.reserve(input.kept.size() + further.size());
+  for (const size_t leaf : input.kept) storages.push_back(leaves[leaf].type.storage());
+  storages.insert(storages.end(), further.begin(), further.end());
+  return storages;
+}
+
+bool has_retraction(const Batch& batch) { return std::ranges::count(batch.states, RowState::retracted) > 0; }
+
+/// For each row of each batch, whether it is an addition that a later row retracts, or that retraction.
+std::vector<std::vector<bool>> find_cancelled(std::span<const Batch> batches) {
+  std::vector<EncodedRows> encoded;
+  std::vector<std::vector<bool>> cancelled;
+  for (const Batch& batch : batches) {
+    std::vector<const Column*> columns;
+    for (const ColumnPtr& column : batch.columns) {
+      if (column) columns.push_back(column.get());
+    }
+    encoded.emplace_back(columns, batch.rows(), Encoding::exact);
+    cancelled.emplace_back(batch.size);
+  }
+  std::unordered_multimap<std::string_view, RowLocation> retractions;
+  for (auto index = static_cast<uint32_t>(batches.size()); index-- > 0;) {
+    const Rows rows = batches[index].rows();
+    for (size_t i = rows.size(); i-- > 0;) {
+      if (batches[index].state(rows[i]) == RowState::retracted) {
+        retractions.emplace(encoded[index][i], RowLocation{index, rows[i]});
+      } else if (const auto later = retractions.find(encoded[index][i]); later != retractions.end()) {
+        cancelled[index][rows[i]] = cancelled[later->second.batch][later->second.row] = true;
+        retractions.erase(later);
+      }
+    }
+  }
+  return cancelled;
+}
+
+}  // namespace
+
+StoredRowWriter::StoredRowWriter(const StoredInput& input, const Schema& leaves, size_t batch_rows,
+                                 std::span<const Storage> further)
+    : kept_(input.kept), width_(leaves.size()), builder_(storages_for(input, leaves, further), batch_rows) {}
+
+Row StoredRowWriter::add(std::string_view values, RowState state) {
+  const Row row = builder_.add_rows(1, state);
+  decode_row(values, builder_.columns().first(kept_.size()), row);
+  return row;
+}
+
+std::vector<Batch> StoredRowWriter::take() {
+  std::vector<Batch> batches;
+  builder_.finish(batches);
+  for (Batch& batch : batches) {
+    std::vector<ColumnPtr> columns(width_);
+    for (size_t i = 0; i < batch.columns.size(); ++i)
+      (i < kept_.size() ? columns[kept_[i]] : columns.emplace_back()) = std::move(batch.columns[i]);
+    batch.columns = std::move(columns);
+  }
+  return batches;
+}
+
+std::vector<Expr> kept_columns(const StoredInput& input, const Schema& leaves) {
+  std::vector<Expr> columns;
+  columns.reserve(input.kept.size());
+  for (const size_t leaf : input.kept) columns.push_back(Expr::column_at(leaf, leaves[leaf].type));
+  return columns;
+}
+
+std::optional<Expr> can_match(const StoredInput& input) {
+  std::vector<Expr> tests;
+  tests.reserve(input.keys.size());
+  for (const Expr& key : input.keys) tests.push_back(Expr::call("=", {key, key}, {TypeKind::boolean}));
+  return tests.empty() ? std::nullopt : std::optional{conjunction_of(std::move(tests))};
+}
+
+StateLayout layout_keyed_by(const StoredInput& input) {
+  std::vector<Storage> storages;
+  storages.reserve(input.keys.size());
+  for (const Expr& key : input.keys) storages.push_back(key.type.storage());
+  return {.key_bytes = usual_encoded_size(storages), .timed = input.expiry.has_value()};
+}
+
+Exchange exchange_for(const StoredInput& input, std::span<const std::optional<Expr>> computed, bool judges_rows) {
+  return {input.keys, computed, input.expiry ? std::optional{input.expiry->time} : std::nullopt,
+          judges_rows && input.expiry};
+}
+
+Frontier expiry_frontier(std::span<const Frontier> inputs, Duration lateness) {
+  const Frontier least = least_of(inputs);
+  return Frontier::of_stream(std::min(least.seal, delayed(least.watermark, lateness)), least.clock);
+}
+
+Frontier frontier_after_expiry(std::span<const Frontier> inputs, Duration lateness, bool retracts, Duration delay) {
+  // A window that ends later has no earlier `window_time`, since it ends on a whole millisecond.
+  const auto safe = [delay](Instant time) { return is_finite(time) ? truncated(time - delay, 3) : time; };
+  const Frontier own = expiry_frontier(inputs, lateness);
+  return {safe(retracts ? least_of(inputs).watermark : own.seal), safe(own.seal), own.clock};
+}
+
+void visit_due(StateTable& table, bool is_timed, Frontier time, const StateTable::Visitor& visit) {
+  if (time.ended()) {
+    table.scan(visit);
+    return table.clear();
+  }
+  while (is_timed && table.next_due() <= time.seal) {
+    visit(table.take_due(time.seal));
+    table.relieve();
+  }
+}
+
+int64_t change_stored_row(StateRef owner, MemberSet set, std::string& row, RowState change) {
+  row += static_cast<char>(change);
+  if (change != RowState::retracted) return owner.table->add_member(owner.entry, set, row, 1);
+  for (const RowState state : {RowState::open, RowState::closed, RowState::final}) {
+    row.back() = static_cast<char>(state);
+    if (const int64_t left = owner.table->add_member(owner.entry, set, row, -1); left >= 0) return left;
+    owner.table->add_member(owner.entry, set, row, 1);
+  }
+  throw std::logic_error("a step lost a row that it lacks");
+}
+
+void hand_over(std::vector<Batch> batches, Output& out, bool are_net) {
+  if (std::ranges::none_of(batches, has_retraction)) {
+    std::ranges::move(batches, std::back_inserter(out.batches));
+    return;
+  }
+  const std::vector<std::vector<bool>> cancelled = are_net ? std::vector<std::vector<bool>>{} : find_cancelled(batches);
+  for (size_t index = 0; index < batches.size(); ++index) {
+    const Batch& batch = batches[index];
+    for (const bool retracted : {true, false}) {
+      std::vector<Row> rows;
+      std::ranges::copy_if(batch.rows(), std::back_inserter(rows), [&](Row row) {
+        return (are_net || !cancelled[index][row]) && (batch.state(row) == RowState::retracted) == retracted;
+      });
+      if (!rows.empty()) out.batches.push_back({batch.size, batch.columns, std::move(rows), batch.states});
+    }
+  }
+}
+
+}  // namespace weir

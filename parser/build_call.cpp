@@ -1,0 +1,81 @@
+// Calls. Those that SQL spells with keywords, such as `EXTRACT(HOUR FROM ts)`, become calls with plain arguments.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "parser/syntax_tree.h"
+#include "parser/value/text.h"
+
+namespace weir::syntax {
+namespace {
+
+using ast::Expr;
+
+Expr text_literal(std::string text, Span span) {
+  return {ast::Literal{ast::Literal::Kind::string, std::move(text)}, span};
+}
+
+void check_separators(Node node, const std::string& function) {
+  static const std::multimap<std::string, std::string> spellings{{"EXTRACT", "FROM"},
+                                                                 {"SUBSTRING", "FROM"},
+                                                                 {"SUBSTRING", "FROM FOR"},
+                                                                 {"TRIM", "FROM"},
+                                                                 {"POSITION", "IN"},
+                                                                 {"POSITION", "IN FROM"},
+                                                                 {"OVERLAY", "PLACING FROM"},
+                                                                 {"OVERLAY", "PLACING FROM FOR"},
+                                                                 {"FLOOR", "TO"},
+                                                                 {"CEIL", "TO"},
+                                                                 {"CEILING", "TO"}};
+  std::vector<std::string> words;
+  for (const Node separator : node.all(Kind::separator)) words.push_back(separator.words());
+  const auto [first, last] = spellings.equal_range(function);
+  if (words.empty() || std::any_of(first, last, [&](const auto& each) { return each.second == joined(words, " "); }))
+    return;
+  throw UserError(ErrorCode::syntax,
+                  fmt::format("{} does not take {} between its arguments", function, joined(words, " and ")),
+                  node.get(Kind::separator).span());
+}
+
+void spell_plainly(Node node, ast::Call& call) {
+  const std::string function = upper_case(call.name.text);
+  check_separators(node, function);
+  std::vector<Expr>& arguments = call.arguments;
+  const std::string word = node.words();
+  if (function == "TRIM") {
+    if (node.has(Kind::separator)) std::ranges::reverse(arguments);
+    call.name.text = word == "LEADING" ? "LTRIM" : word == "TRAILING" ? "RTRIM" : function;
+  } else if (!word.empty()) {
+    arguments.push_back(text_literal(word, node.get(Kind::word).span()));
+  }
+  const bool starts_with_unit = function == "EXTRACT" || function == "TIMESTAMPADD" || function == "TIMESTAMPDIFF";
+  const auto* unit = starts_with_unit && !arguments.empty() ? std::get_if<ast::Reference>(&arguments[0].node) : nullptr;
+  if (unit != nullptr) arguments[0] = text_literal(unit->path[0].text, arguments[0].span);
+}
+
+}  // namespace
+
+Expr make_call(ast::Call call, Span span) {
+  size_t below = call.filter ? call.filter->height : 0;
+  for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
+  if (call.over) {
+    for (const Expr& key : call.over->partition_by) below = std::max(below, key.height);
+    for (const ast::OrderItem& item : call.over->order_by) below = std::max(below, item.expr.height);
+  }
+  return {std::move(call), span, below + 1};
+}
+
+Expr build_call(Node node) {
+  ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
+  spell_plainly(node, call);
+  if (const auto filter = node.find(Kind::filter))
+    call.filter = std::make_shared<const Expr>(build_expression(filter->get(Kind::expression)));
+  if (const auto over = node.find(Kind::over)) call.over = std::make_shared<const ast::Over>(build_over(*over));
+  const auto value = std::make_shared<Expr>(make_call(std::move(call), node.span()));
+  const auto returning = node.find(Kind::type);
+  return returning ? Expr{ast::Cast{value, build_type(*returning)}, node.span(), value->height + 1} : std::move(*value);
+}
+
+}  // namespace weir::syntax

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "planner/emission.h"
+
+namespace weir {
+
+/// Numbers the rows that agree in the leaves `partition`, in a hidden last leaf. It has no limit yet.
+LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
+                   QueryMode mode);
+
+/// Adds keys so that no two rows tie: a stream's rows go by their arrival, and others by their remaining columns.
+void break_ties(std::vector<SortKey>& order, const Shape& rows);
+
+/// If the result leaves out part of its key, but is a Top-N that shows its partition and its number, makes those the
+/// key.
+void prefer_visible_key(LogicalNode& root);
+
+}  // namespace weir

@@ -1,0 +1,45 @@
+CREATE STREAM s (k STRING, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '30' SECOND);
+CREATE AGGREGATE wavg(x DOUBLE, w DOUBLE) STATE (s DOUBLE, n DOUBLE) INIT (0, 0) ADD (s + x * w, n + w)
+  MERGE (a.s + b.s, a.n + b.n) RESULT s / n;
+CREATE MATERIALIZED VIEW sliding AS SELECT window_start, wavg(v, v), FIRST_VALUE(k), LAST_VALUE(k), LISTAGG(k, '+'), PERCENTILE(v, 0.5)
+  FROM s GROUP BY HOP(ts, INTERVAL '1' MINUTE, INTERVAL '2' MINUTE);
+CREATE MATERIALIZED VIEW merged AS SELECT wavg(v, 1), LISTAGG(k) FROM s GROUP BY SESSION(ts, INTERVAL '10' SECOND);
+CREATE MATERIALIZED VIEW counted AS SELECT wavg(v, 1) FROM s GROUP BY COUNT_WINDOW(2);
+CREATE MATERIALIZED VIEW totals AS SELECT k, SUM(v) AS total FROM s GROUP BY k;
+CREATE MATERIALIZED VIEW of_totals AS SELECT wavg(total, 1), MAX_BY(k, total), VAR_POP(total), PERCENTILE(total, 1), APPROX_COUNT_DISTINCT(total) FROM totals;
+INSERT INTO s VALUES ('b', 2, '2025-01-01 00:01:10'), ('a', 6, '2025-01-01 00:00:50');
+--.
+INSERT INTO s VALUES ('c', 4, '2025-01-01 00:01:00'), ('a', 8, '2025-01-01 00:05:00');
+SELECT * FROM sliding;
+--> 2024-12-31T23:59:00.000Z,6.0,a,a,a,6.0
+--> 2025-01-01T00:00:00.000Z,4.666666666666667,b,c,b+a+c,4.0
+--> 2025-01-01T00:01:00.000Z,3.3333333333333335,b,c,b+c,3.0
+SELECT * FROM merged;
+--> 4.0,"b,a,c"
+SELECT * FROM counted;
+--> 4.0
+--> 6.0
+INSERT INTO s VALUES ('a', -11, '2025-01-01 00:05:00'), ('c', 3, '2025-01-01 00:05:00'), ('d', 4, '2025-01-01 00:05:00');
+SELECT * FROM of_totals;
+--> 4.0,c,3.5,7.0,4
+
+SELECT VAR_POP(x), VAR_SAMP(x), STDDEV_POP(x), PERCENTILE(x, 0.25), MIN_BY(y, x), LISTAGG(DISTINCT y) FILTER (WHERE x > 1000000002)
+  FROM (VALUES (1000000002, 'a'), (1000000004, 'b'), (1000000004, 'b'), (1000000004, 'c'), (1000000005, 'b'), (1000000005, NULL),
+    (1000000007, 'd'), (1000000009, 'b')) AS t (x, y);
+--> 4.0,4.571428571428571,2.0,1000000004.0,a,"b,c,d"
+SELECT STDDEV_SAMP(v), PERCENTILE(v, 0.5), LISTAGG(k), APPROX_COUNT_DISTINCT(k), wavg(v, v) FROM s WHERE v > 100;
+--> ,,,0,
+
+CREATE STREAM g (n BIGINT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '5001');
+SELECT PERCENTILE(n, 0.95), ABS(APPROX_PERCENTILE(n, 0.95) / 4751 - 1) < 0.01, APPROX_COUNT_DISTINCT(n) BETWEEN 4850 AND 5150 FROM g;
+--> 4751.0,true,true
+
+CREATE MATERIALIZED VIEW no AS SELECT LAST_VALUE(total) FROM totals;
+--! LAST_VALUE
+--! change
+SELECT PERCENTILE(v, 95) FROM s;
+--! from 0 to 1
+DROP AGGREGATE wavg;
+--! reads "wavg"
+CREATE AGGREGATE sum(x INT) STATE (s INT) INIT (0) ADD (s + x) MERGE (a.s + b.s) RESULT s;
+--! "sum" is the name of a function
