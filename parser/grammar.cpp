@@ -51,7 +51,8 @@ struct IntervalLiteral
 struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>,
                      Make<Kind::date, Is<"DATE">, String>,
                      Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
-                     IntervalLiteral, Refuse<"the type TIME", Is<"TIME">, String>,
+                     IntervalLiteral, Refuse<"the type TIME", sor<seq<Is<"TIME">, String>, Is<"CURRENT_TIME">>>,
+                     Refuse<"an ARRAY or MAP", AnyOf<"ARRAY", "MAP">, Is<"[">>,
                      Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
                    plus<Make<Kind::when, Is<"WHEN">, Expression, opt<Refuse<"a list after WHEN", Is<",">>>, Is<"THEN">,
@@ -90,7 +91,9 @@ struct Primary : sor<Literal, Make<Kind::parenthesized, Parens<sor<NoSubquery, C
                      peg::if_then_else<at<CastStart>, Cast, sor<Case, Call, Reference>>> {};
 
 struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
-struct Postfix : sor<Refuse<"a subscript, rather than JSON_VALUE,", Is<"[">>, Make<Kind::cast_suffix, Is<"::">, Type>,
+struct Postfix : sor<Refuse<"AT TIME ZONE, rather than CONVERT_TZ,", Phrase<"AT", "TIME", "ZONE">>,
+                     Refuse<"IS JSON", Phrase<"IS", "JSON">>, Refuse<"a subscript, rather than JSON_VALUE,", Is<"[">>,
+                     Make<Kind::cast_suffix, Is<"::">, Type>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
 struct MissingInfix : sor<Refuse<"SIMILAR TO", Negated, Phrase<"SIMILAR", "TO">>,
@@ -188,8 +191,11 @@ struct Column
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
 struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, sor<PrimaryKey, Column>> {};
 struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<Is<"TEMPORARY">>> {};
-struct CreateStream : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName, Parens<Commas<Element>>,
-                           Comment, opt<Options>> {};
+struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>,
+                     Refuse<"CREATE TABLE … AS, rather than a MATERIALIZED VIEW,", Is<"AS">>> {};
+struct CreateStream
+    : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName,
+           sor<Parens<Commas<Element>>, seq<opt<Options>, Copying>>, Comment, opt<Options>, opt<Copying>> {};
 struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
                          NewName, opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, Query> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
@@ -231,14 +237,18 @@ struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition,
                    opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
 struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>, Refuse<"UPDATE", Is<"UPDATE">>,
-                              Refuse<"DELETE", Is<"DELETE">>> {};
+                              Refuse<"DELETE", Is<"DELETE">>, Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>> {
+};
 struct Statement
     : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, Alter, Savepoint, Insert,
           InsertQuery, Explain, Subscribe, Advance, ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>,
           Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
-struct Script : Make<Kind::script, Start, opt<Statement>, star<Is<";">, opt<Statement>>, peg::eof> {};
+/// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.
+struct Part : sor<Phrase<"BEGIN", "STATEMENT", "SET">, Is<"END">,
+                  seq<Phrase<"EXECUTE", "STATEMENT", "SET", "BEGIN">, InsertQuery>, Statement> {};
+struct Script : Make<Kind::script, Start, opt<Part>, star<Is<";">, opt<Part>>, peg::eof> {};
 
 }  // namespace
 

@@ -250,7 +250,10 @@ void Grouping::check_time(const Shape& input, QueryContext& context) const {
       window_span_,
       has_event_time
           ? "use the event time, " + shown(input.leaves[static_cast<size_t>(event_time - input.traits.begin())].name)
-          : "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time");
+      : input.window && input.window->follows_watermark ? "select window_time in the query below, and use that"
+      : input.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
+                            : "a keyed table, a Top-N and a join with no bounds in time pass none on; try a lookup, or "
+                              "the stream's 'dedup.key'");
 }
 
 Fill Grouping::bind_fill(const ast::Fill& clause) {

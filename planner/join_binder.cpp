@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "parser/value/interval_text.h"
+
 namespace weir {
 namespace {
 
@@ -14,11 +16,28 @@ struct ShiftedTime {
   Duration shift{};
 };
 
+std::optional<ShiftedTime> as_shifted_time(const Expr& expr);
+
+/// Days and longer units go by the local clock.
+std::optional<ShiftedTime> as_added_time(const Expr& call) {
+  const Expr& units = call.arguments[1].function == "CAST" ? call.arguments[1].arguments[0] : call.arguments[1];
+  const auto* count = units.type.is_integer() ? std::get_if<int64_t>(&units.value) : nullptr;
+  const Interval unit = parse_interval("1 " + std::get<std::string>(call.arguments[0].value)).value();
+  const Duration length{unit.count};
+  std::optional<ShiftedTime> time = as_shifted_time(call.arguments[2]);
+  if (!time || count == nullptr || *count < -1'000'000 || *count > 1'000'000 || unit.in_months ||
+      length > std::chrono::hours{1} || length < std::chrono::milliseconds{1})
+    return std::nullopt;
+  time->shift += *count * length;
+  return time;
+}
+
 std::optional<ShiftedTime> as_shifted_time(const Expr& expr) {
   if (!expr.type.is(TypeKind::timestamp)) return std::nullopt;
   if (expr.is_column()) return ShiftedTime{expr.column};
   if (expr.function == "CAST" && expr.type.precision >= expr.arguments[0].type.precision)
     return as_shifted_time(expr.arguments[0]);
+  if (expr.function == "TIMESTAMPADD") return as_added_time(expr);
   if (expr.function != "+" && expr.function != "-") return std::nullopt;
   const bool is_swapped = expr.arguments[0].type.is_interval();
   const Expr& interval = expr.arguments[is_swapped ? 0 : 1];

@@ -69,6 +69,9 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
 }
 
 LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) const {
+  if (!left.shape.in_arrival_order)
+    throw unsupported("a lookup from a keyed table, or after an aggregate, a union or another join,", join.span,
+                      "look a stream's rows up first, or use a plain JOIN");
   const Expr time = binder_for(left.shape).bind_scalar(join.as_of.value());
   if (time.function != "PROCTIME" &&
       !(time.is_column() && left.shape.traits[time.column].basis == TimeBasis::processing))
@@ -76,9 +79,7 @@ LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) co
                       "add pt AS PROCTIME() to the stream");
   if (join.kind > ast::JoinKind::left)
     throw UserError(ErrorCode::invalid, "a lookup is a JOIN or a LEFT JOIN", join.span);
-  if (!left.shape.in_arrival_order)
-    throw unsupported("a lookup after an aggregate, a union or another join", join.span,
-                      "look the rows up first, or use a plain JOIN");
+
   context_.reads_arrival = true;
 
   Lookup lookup;

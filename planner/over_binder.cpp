@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view stand_in = "OVER";
 
 /// If so, a row's number is known when it comes.
-bool is_order_of_arrival(const std::vector<SortKey>& order, const Shape& rows) {
+bool is_order_of_arrival(std::span<const SortKey> order, const Shape& rows) {
   return rows.in_arrival_order && !rows.window && rows.key.size() == 1 && order.size() == 1 && !order[0].descending &&
          rows.traits[order[0].leaf].basis == TimeBasis::processing;
 }
@@ -195,7 +195,13 @@ LogicalNode OverCalls::add_step(LogicalNode input, size_t first_call, Timing tim
   over.input.retracts = shape.retracts;
   break_ties(over.order, shape);
   over.peer_keys = window.reaches_end ? 0 : window.has_peers ? window.order.size() : over.order.size();
+  const bool is_by_arrival = is_order_of_arrival({over.order.data(), window.order.size()}, shape);
   follow_time(over, shape, first, context.mode);
+  // As in Flink, rows that arrive together are peers only in a RANGE of some length. So the others need not wait.
+  if (over.basis == TimeBasis::processing && !window.range) {
+    over.peer_keys = over.order.size();
+    if (is_by_arrival) over.input.expiry.value().kept_for = {};
+  }
   for (Call& call : calls_) {
     auto* aggregate = call.window == window ? std::get_if<AggregateCall>(&call.function) : nullptr;
     if (aggregate == nullptr) continue;

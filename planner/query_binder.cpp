@@ -86,7 +86,8 @@ void QueryContext::count_query(Span span) {
                     fmt::format("with its views and WITH entries spelt out, the query has over {} parts", most), span);
 }
 
-PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode) {
+PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
+                        const std::vector<size_t>& key) {
   std::optional<QueryContext> context;
   const auto bind = [&](QueryMode as, bool sees_through_views) {
     context.emplace(QueryContext{catalog, as, settings.now, sees_through_views});
@@ -100,6 +101,7 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
     root = bind(mode, true);
   }
   prefer_visible_key(root);
+  if (!key.empty()) root = latest_rows(std::move(root), key, mode);
   PhysicalPlan plan = make_physical(root, mode != QueryMode::one_off, mode == QueryMode::continuous);
   plan.publish_every = context->publish_every;
   plan.reads = context->reads;

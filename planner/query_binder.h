@@ -4,8 +4,10 @@
 
 namespace weir {
 
-/// Checks a query in full and plans it. Throws a UserError with a span.
-PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode);
+/// Checks a query in full and plans it. Throws a UserError with a span. Given a `key`, of visible leaves, it keeps only
+/// the latest of the rows that agree in those.
+PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
+                        const std::vector<size_t>& key = {});
 
 /// `SELECT * FROM table`, or the query itself.
 ast::QueryPtr as_query(const ast::TableSource& source);

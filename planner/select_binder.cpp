@@ -154,9 +154,7 @@ LogicalNode QueryBinder::sorted(LogicalNode input, const ast::Query& query, cons
     }
     LogicalNode top = ranked(std::move(input), {}, order, {}, context_.mode);
     std::get<TopN>(top.operation).limit = *sort.limit;
-    SelectList all{top.shape.schema, {}, {}};
-    for (size_t leaf = 0; leaf < leaf_count(all.schema); ++leaf) all.leaves.push_back(top.shape.leaf(leaf));
-    return project(std::move(top), all);
+    return all_columns(std::move(top));
   }
   Shape shape = input.shape;
   if (!order.empty() || !shape.in_arrival_order) {

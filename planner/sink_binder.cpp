@@ -45,9 +45,10 @@ std::vector<size_t> sink_key(const Shape& shape, const ast::Name& sink) {
   }
   if (missing.empty()) return key;
   if (!shape.retracts) return {};
-  if (missing == "row_number" || missing == "joined_sides" || missing == "branch") {
+  // A branch of a union has a key of its own, whatever is selected.
+  if (missing == "row_number" || missing == "joined_sides" || find_field(shape.schema, missing)) {
     throw UserError(ErrorCode::invalid, "the sink's rows can change, but no columns tell them apart", sink.span,
-                    "select ROW_NUMBER() and its PARTITION BY columns, or GROUP BY the columns that are their key");
+                    "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY");
   }
   throw UserError(ErrorCode::invalid,
                   fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)),
@@ -62,22 +63,53 @@ std::optional<size_t> visible_time(const Shape& shape) {
   return bounds.back();
 }
 
+/// A cast hides that a column is a key or a window's bound, so one that would change no value is left out.
+bool needs_cast(const SqlType& from, const SqlType& to) {
+  if (from.is_integer() && to.is_integer()) return from.kind > to.kind;
+  if (from.is(TypeKind::timestamp) && to.is(TypeKind::timestamp)) return from.precision > to.precision;
+  return !to.is(TypeKind::row);
+}
+
 /// The query with its columns named and typed as those of the table, by position.
-ast::QueryPtr fitted_to(const StreamDefinition& table, const ast::TableSource& source, Span span) {
+ast::QueryPtr fitted_to(const StreamDefinition& table, const ast::TableSource& source, const Schema& given, Span span) {
   auto query = std::make_shared<ast::Query>();
   query->span = span;
   ast::From& from = query->from.emplace(ast::From{source, std::nullopt, std::nullopt});
-  for (const Field& column : std::span(table.input).first(positional_fields(table.input))) {
+  if (const size_t wanted = positional_fields(table.input); given.size() != wanted)
+    throw UserError(
+        ErrorCode::invalid,
+        fmt::format("{} has {}, but the query gives {}", shown(table.name), counted(wanted, "column"), given.size()),
+        span);
+  for (size_t i = 0; i < given.size(); ++i) {
+    const Field& column = table.input[i];
     const ast::Name& name = from.columns.emplace_back(ast::Name{column.name, span});
     const auto value = std::make_shared<const ast::Expr>(ast::Expr{ast::Reference{{name}}, span});
     query->items.push_back(
-        {column.type.is(TypeKind::row) ? *value : ast::Expr{ast::Cast{value, column.type}, span}, name, false, span});
+        {needs_cast(given[i].type, column.type) ? ast::Expr{ast::Cast{value, column.type}, span} : *value, name, false,
+         span});
   }
   return query;
 }
 
-/// `INSERT INTO table query`, as the `CREATE SINK` that it stands for.
-ast::CreateSink spelt_as_sink(ast::CreateSink insert, const Catalog& catalog) {
+/// The table's `PRIMARY KEY`, or else that of rows which can change, if they show it and have the table's leaves.
+std::vector<size_t> key_for(const StreamDefinition& table, const Shape& rows) {
+  std::vector<size_t> key;
+  for (const size_t leaf : table.key) {
+    if (const Expr& source = table.columns[leaf].value(); source.is_column()) key.push_back(source.column);
+  }
+  if (!key.empty() || !rows.retracts) return key;
+  key = rows.key;
+  if (rows.window) {
+    const auto [bounds, needed] = selected_bounds(rows, rows.window->spec);
+    if (!needed.empty()) return {};
+    key.insert(key.begin(), bounds.begin(), bounds.end());
+  }
+  return std::ranges::all_of(key, [&](size_t leaf) { return rows.is_visible(leaf); }) ? key : std::vector<size_t>{};
+}
+
+/// `INSERT INTO table query`, as the `CREATE SINK` that it stands for, and the key that its rows are to have.
+std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink insert, const Catalog& catalog,
+                                                              const Settings& settings) {
   const ast::Name name = std::exchange(insert.table, std::nullopt).value();
   const StreamDefinition& table = *catalog.get(name, ast::ObjectKind::stream)->stream();
   if (!table.is_target) {
@@ -86,24 +118,20 @@ ast::CreateSink spelt_as_sink(ast::CreateSink insert, const Catalog& catalog) {
         fmt::format("INSERT with a query needs a table with a sink's connector, which {} lacks", shown(table.name)),
         name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
   }
-  insert.source = fitted_to(table, insert.source, name.span);
-  std::vector<std::string> keys =
-      catalog.builtins().connector(table.connector, ConnectorSignature::Role::sink)->options;
+  const Shape rows = plan_query(*as_query(insert.source), catalog, settings, QueryMode::continuous).output;
+  insert.source = fitted_to(table, insert.source, rows.schema, name.span);
+  const ConnectorSignature& connector = *catalog.builtins().connector(table.connector, ConnectorSignature::Role::sink);
+  const bool has_same_leaves = leaf_count(rows.schema) + (table.key.empty() ? 0 : 1) == leaf_count(table.input);
+  std::vector<std::string> keys = connector.options;
   keys.emplace_back("connector");
   for (const std::string& key : keys) {
     if (table.options.has(key)) insert.options.push_back({{key, name.span}, {table.options.text(key, ""), name.span}});
   }
-  return insert;
+  return {std::move(insert), connector.needs_key && has_same_leaves ? key_for(table, rows) : std::vector<size_t>{}};
 }
 
-}  // namespace
-
-SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
-  if (create.table) {
-    SinkDefinition sink = bind_sink(spelt_as_sink(create, catalog), catalog, settings);
-    sink.name = catalog.get(*create.table)->name;
-    return sink;
-  }
+SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<size_t>& key, const Catalog& catalog,
+                             const Settings& settings) {
   SinkDefinition sink;
   sink.name = create.name.text;
   sink.options = Options(create.options, create.name.span);
@@ -119,7 +147,7 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
   if (result) {
     std::tie(sink.feed, sink.shape) = *result;
   } else {
-    sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous);
+    sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous, key);
     bind_view_options(sink.options, *sink.plan);
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
@@ -127,6 +155,16 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
   if (connector.needs_key) sink.key = sink_key(sink.shape, create.name);
   sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
                                                      : visible_time(sink.shape);
+  return sink;
+}
+
+}  // namespace
+
+SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
+  if (!create.table) return bind_with_key(create, {}, catalog, settings);
+  const auto [spelt, key] = spelt_as_sink(create, catalog, settings);
+  SinkDefinition sink = bind_with_key(spelt, key, catalog, settings);
+  sink.name = catalog.get(*create.table)->name;
   return sink;
 }
 

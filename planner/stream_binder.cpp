@@ -83,6 +83,8 @@ void bind_key(const ast::CreateStream& create, const ExpressionBinder& binder, S
 void bind_watermark(const ast::Watermark& watermark, const ExpressionBinder& binder, StreamDefinition& stream) {
   const Expr column = binder.bind_scalar({ast::Reference{{watermark.column}}, watermark.column.span});
   const Expr value = binder.bind_scalar(watermark.expr);
+  // Flink's way to stamp generated rows. Their windows close by the clock.
+  if (column.is_column() && !stream.columns[column.column]) return;
   for (const Expr* expr : {&column, &value}) {
     if (!expr->type.is(TypeKind::timestamp)) {
       throw UserError(ErrorCode::type_mismatch, "a WATERMARK needs a TIMESTAMP, not " + to_string(expr->type),
@@ -128,6 +130,9 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
                                  "watermark.max-future",
                                  "watermark.idle-advance",
                                  "scan.watermark.idle-timeout"};
+  // Flink's. The first two mean 'on-error' = 'skip', and the others are not needed.
+  known.insert(known.end(), {"csv.ignore-parse-errors", "json.ignore-parse-errors", "json.timestamp-format.standard",
+                             "lookup.cache", "lookup.cache.max-rows", "lookup.cache.ttl"});
   std::ranges::move(text_option_names(), std::back_inserter(known));
   if (connector == nullptr) return known;
   for (const std::string& option : connector->options) {
@@ -154,7 +159,8 @@ void bind_reading(const Options& options, StreamDefinition& stream) {
   const std::optional<size_t> on_error = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"});
   if (stream.poll_interval && on_error == 0)
     throw options.error("on-error", "followed files always skip bad rows, since there is no request to refuse");
-  stream.skip_bad_rows = on_error == 1 || stream.poll_interval;
+  const bool ignores_errors = options.flag("csv.ignore-parse-errors") || options.flag("json.ignore-parse-errors");
+  stream.skip_bad_rows = (on_error ? on_error == 1 : ignores_errors) || stream.poll_interval;
 }
 
 void bind_reloading(const Options& options, StreamDefinition& stream) {

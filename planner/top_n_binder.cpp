@@ -1,5 +1,7 @@
 #include "planner/top_n_binder.h"
 
+#include "planner/select_list.h"
+
 namespace weir {
 
 void break_ties(std::vector<SortKey>& order, const Shape& rows) {
@@ -46,6 +48,29 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
   }
   shape.add_hidden({"ROW_NUMBER()", {TypeKind::bigint}});
   return stacked(std::move(input), std::move(top), std::move(shape));
+}
+
+LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode) {
+  const Shape& rows = input.shape;
+  const auto is_in_key = [&](size_t leaf) { return std::ranges::count(key, leaf) > 0; };
+  const auto tells_window = [&](size_t leaf) { return rows.window->is_told_by(rows.traits[leaf].role); };
+  if (std::ranges::all_of(rows.key, is_in_key) && (!rows.window || std::ranges::any_of(key, tells_window)))
+    return input;
+
+  std::vector<SortKey> order;
+  for (const size_t leaf : rows.input_order()) order.push_back({leaf, true, false});
+  // No row is late for this.
+  if (input.shape.can_be_late()) input.shape.forget_time();
+  LogicalNode top = ranked(std::move(input), key, std::move(order), {}, mode);
+  std::get<TopN>(top.operation).limit = 1;
+  top.shape.key = std::get<TopN>(top.operation).partition;
+  return all_columns(std::move(top));
+}
+
+LogicalNode all_columns(LogicalNode input) {
+  SelectList all{input.shape.schema, {}, {}};
+  for (size_t leaf = 0; leaf < leaf_count(all.schema); ++leaf) all.leaves.push_back(input.shape.leaf(leaf));
+  return project(std::move(input), all);
 }
 
 void prefer_visible_key(LogicalNode& root) {

@@ -8,6 +8,12 @@ namespace weir {
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
                    QueryMode mode);
 
+/// The latest row for each value of these visible leaves, which become the key, unless they hold the key already.
+LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode);
+
+/// Drops the hidden leaves that are no part of the key.
+LogicalNode all_columns(LogicalNode input);
+
 /// Adds keys so that no two rows tie: a stream's rows go by their arrival, and others by their remaining columns.
 void break_ties(std::vector<SortKey>& order, const Shape& rows);
 

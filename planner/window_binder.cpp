@@ -140,6 +140,11 @@ void check_windows_per_row(const WindowSpec& spec, size_t most, Span span) {
 }
 
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder) {
+  const Shape& rows = binder.scope().shape;
+  if (const ast::Name* name = bare_name(time);
+      name != nullptr && same_name(name->text, "window_time") && rows.window && !find_field(rows.schema, name->text))
+    throw UserError(ErrorCode::unknown_name, "the query below does not select its window_time", time.span,
+                    "add it to that SELECT");
   const Expr bound = binder.bind_scalar(time);
   if (!bound.type.is(TypeKind::timestamp)) {
     throw UserError(ErrorCode::type_mismatch, "a window needs a TIMESTAMP column, not " + to_string(bound.type),

@@ -91,7 +91,7 @@ std::vector<Function> string_functions() {
       {{"CONCAT_WS", "a separator and values", resolve_pieces,
         "CONCAT_WS(separator, value, …): those that are not NULL, with the separator between them"},
        make_joining<true>},
-      {{"||", "STRING values; use CAST to convert one", resolve<2, TypeKind::string>}, make_concatenation},
+      {{"||", "two values", resolve_pieces}, make_concatenation},
   };
 }
 

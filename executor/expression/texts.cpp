@@ -161,6 +161,12 @@ Checked<Text> from_base64(Scratch& scratch, Text text) {
 
 }  // namespace
 
+Checked<bool> has_only_digits(Scratch& /*scratch*/, Text text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
+Checked<bool> is_number(Scratch& /*scratch*/, Text text) { return parse_double(trimmed(text)).has_value(); }
+
 std::vector<Function> text_functions() {
   const Value space = std::string(" ");
   const Function char_length = simple("CHAR_LENGTH(text): how many characters it has", length);
@@ -176,6 +182,8 @@ std::vector<Function> text_functions() {
              {int64_t{1}});
   return {
       char_length,
+      simple("IS_DIGIT(text): whether it has digits, and nothing else", has_only_digits),
+      simple("IS_DECIMAL(text): whether it spells a number", is_number),
       also_called("CHARACTER_LENGTH", char_length),
       also_called("LENGTH", char_length),
       part,

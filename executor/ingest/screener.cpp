@@ -109,7 +109,7 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
   for (const Row row : batch.rows()) {
     const Instant time = instant_at(times.values<int64_t>()[row]);
     if (times.is_null(row)) {
-      faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
+      if (!op_is(row, "delete")) faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
     } else if (time > limit) {
       faults.emplace_back(
           row, fmt::format("{} in the column {} is further ahead of the clock than 'watermark.max-future' allows ({})",

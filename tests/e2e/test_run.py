@@ -59,6 +59,17 @@ class Run(Case):
         run = self.weir("run", "--format", "csv", "-c", "SELECT TIMESTAMP '2025-01-01 00:00:00' AS t", env={"TZ": "Asia/Tokyo"})
         self.assertEqual(run.stdout, "t\n2025-01-01T00:00:00.000Z\n")
 
+    def test_print_shows_changes_as_flink_does(self):
+        run = self.weir("run", "-c", """
+            CREATE STREAM s (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+            CREATE TABLE shown (k STRING, n BIGINT) WITH ('connector' = 'print');
+            INSERT INTO shown SELECT k, COUNT(*) FROM s GROUP BY k, TUMBLE(ts, INTERVAL '1' DAY) EMIT CHANGES;
+            INSERT INTO s VALUES (NULL, '2025-01-01');
+            INSERT INTO s VALUES (NULL, '2025-01-01');
+            ADVANCE WATERMARK ON s TO TIMESTAMP '2025-02-01 00:00:00'""")
+        # A sink that starts after a row has changed sees only the change.
+        self.assertIn(run.stdout, ["+I[null, 1]\n-U[null, 1]\n+U[null, 2]\n", "+I[null, 2]\n"])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -41,7 +41,7 @@ class Shell(Case):
 
     def test_tab_completes_keywords_and_names(self):
         shell = self.shell()
-        for keys, word in (("sel", "select"), ("cam", "campaign"), ("FRO", "FROM"), ("per_", "per_minute")):
+        for keys, word in (("sel", "select"), ("cam", "campaign"), ("WHER", "WHERE"), ("per_", "per_minute")):
             shell.type(keys + "\t", f" {word}$")
         shell.type(CTRL_C, r"\nweir>$")
         shell.type("SELECT * FROM sys.s\t", r"sys.sinks +sys.streams\nweir> SELECT \* FROM sys.s$")

@@ -19,6 +19,9 @@ Sql both(std::string_view pattern, const Parts&... parts) {
   return each(pattern, pattern, parts...);
 }
 
+/// SQLite 3.40 can refuse outer joins once it has merged them into the query around them.
+Sql unmerged(const Sql& join) { return each("{}", "SELECT * FROM ({} LIMIT -1 OFFSET 0)", join); }
+
 Sql seconds(int count) { return each("INTERVAL '{}' SECOND", "{}000", count); }
 
 }  // namespace
@@ -113,9 +116,10 @@ RandomQueries::Timed RandomQueries::interval_join(size_t depth) {
   const Timed right = timed(below(depth + 1));
   const std::string kind = one_of({"JOIN", "LEFT JOIN", "RIGHT JOIN"});
   const std::string further = one_of({"", "AND l.v < r.v", "AND l.v > 2", "AND r.s <> 'x'"});
-  return {both("SELECT l.k, r.s, l.v + r.v AS v, {}.ts FROM ({}) l {} ({}) r ON l.k = r.k AND r.ts BETWEEN l.ts - {} "
-               "AND l.ts + {} {}",
-               kind == "RIGHT JOIN" ? "r" : "l", left.sql, kind, right.sql, seconds(2), seconds(5), further),
+  return {unmerged(both(
+              "SELECT l.k, r.s, l.v + r.v AS v, {}.ts FROM ({}) l {} ({}) r ON l.k = r.k AND r.ts BETWEEN l.ts - {} "
+              "AND l.ts + {} {}",
+              kind == "RIGHT JOIN" ? "r" : "l", left.sql, kind, right.sql, seconds(2), seconds(5), further)),
           left.retracts || right.retracts};
 }
 
@@ -153,8 +157,8 @@ Sql RandomQueries::window_join(size_t depth) {
   if (below(4) == 0) return both("SELECT MIN(k) AS k, MAX(s) AS s, {} AS v FROM ({}) GROUP BY w", aggregate(), left);
   const Sql right = side();
   const std::string further = one_of({"", "AND l.k = r.k", "AND l.k = r.k AND l.v <> r.v"});
-  return both("SELECT l.k, r.s, COALESCE(l.v, r.v) AS v FROM ({}) l {} ({}) r ON l.w = r.w {}", left, join_kind(),
-              right, further);
+  return unmerged(both("SELECT l.k, r.s, COALESCE(l.v, r.v) AS v FROM ({}) l {} ({}) r ON l.w = r.w {}", left,
+                       join_kind(), right, further));
 }
 
 /// Rows that tie are the same.
@@ -195,8 +199,8 @@ Sql RandomQueries::relation(size_t depth) {
       const Sql right = relation(below(depth));
       const std::string further =
           one_of({"", "", "AND l.v < r.v", "AND r.v > 3", "AND l.s = r.s", "WHERE l.v > 3", "WHERE r.k IS NULL"});
-      return both("SELECT COALESCE(l.k, r.k) AS k, r.s, l.v FROM ({}) l {} ({}) r ON l.k = r.k {}", input, join_kind(),
-                  right, further);
+      return unmerged(both("SELECT COALESCE(l.k, r.k) AS k, r.s, l.v FROM ({}) l {} ({}) r ON l.k = r.k {}", input,
+                           join_kind(), right, further));
   }
 }
 

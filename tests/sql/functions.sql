@@ -83,3 +83,5 @@ SELECT DATE_FORMAT(TO_TIMESTAMP_LTZ(s, 0), 'HH:mm XXX') FROM (VALUES (1761438600
 --> 02:30 +02:00
 --> 02:31 +02:00
 --> 02:31 +01:00
+SELECT 'n=' || 1, IS_DIGIT('007'), IS_DIGIT('-1'), IS_DECIMAL('-1.5e3'), IS_DECIMAL('1x');
+--> n=1,true,false,true,false

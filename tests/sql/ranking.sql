@@ -48,6 +48,14 @@ SELECT * FROM firsts;
 SELECT k FROM LATE(firsts);
 --> e
 
+-- Rows that arrive together are still taken one by one, and at once.
+CREATE MATERIALIZED VIEW so_far AS SELECT v, SUM(v) OVER (ORDER BY pt) FROM s WHERE k = 'c';
+SELECT * FROM so_far;
+--> 5,5
+--> 1,6
+--> 2,8
+CREATE MATERIALIZED VIEW no AS SELECT COUNT(*) FROM (SELECT * FROM s ORDER BY v LIMIT 1) GROUP BY TUMBLE(ts, INTERVAL '1' DAY);
+--! pass none on
 SELECT v, SUM(v) OVER (PARTITION BY k), ROW_NUMBER() OVER (ORDER BY v) FROM s WHERE k = 'c';
 --> 1,8,1
 --> 2,8,2

@@ -67,3 +67,44 @@ SELECT * FROM void;
 --! can only be written
 INSERT INTO s SELECT * FROM s;
 --! needs a table with a sink's connector
+
+-- A table's own key decides, and the latest row counts. A cast does not lose the query's key.
+CREATE TABLE last_seen (k STRING PRIMARY KEY, v BIGINT) WITH ('connector' = 'sqlite', 'path' = 'out.db');
+CREATE TABLE by_value (odd STRING, n INT) WITH ('connector' = 'sqlite', 'path' = 'out.db');
+CREATE TABLE joined (v INT PRIMARY KEY, price INT) WITH ('connector' = 'sqlite', 'path' = 'out.db');
+EXECUTE STATEMENT SET BEGIN
+INSERT INTO last_seen SELECT k, v FROM s;
+INSERT INTO by_value SELECT v % 2, COUNT(*) FROM s GROUP BY 1;
+INSERT INTO joined SELECT v, price FROM s LEFT JOIN prices USING (k) WHERE v > 3;
+END;
+--? keeps all rows of both sides
+INSERT INTO s VALUES ('b', 7, '2025-01-01 00:01:00');
+INSERT INTO prices VALUES ('a', 2);
+SELECT * FROM last_seen;
+--> a,5
+--> b,7
+SELECT * FROM by_value;
+--> 0,3
+--> 1,4
+SELECT * FROM joined;
+--> 4,
+--> 5,2
+--> 7,
+CREATE TABLE narrow (k STRING) WITH ('connector' = 'print');
+INSERT INTO narrow SELECT k, v FROM s;
+--! "narrow" has 1 column, but the query gives 2
+CREATE TABLE copied WITH ('connector' = 'print') LIKE s;
+--! LIKE is not supported
+
+CREATE TABLE timed (k INT PRIMARY KEY, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('json.ignore-parse-errors' = 'true');
+INSERT INTO timed VALUES (1, '2025-01-01'), (2, NULL);
+--? is NULL
+INSERT INTO timed (k, _op) VALUES (1, 'delete');
+SELECT * FROM timed;
+--.
+CREATE TABLE stamped (k INT, ts AS LOCALTIMESTAMP, WATERMARK FOR ts AS ts);
+CREATE MATERIALIZED VIEW per_second AS SELECT COUNT(*) FROM stamped GROUP BY TUMBLE(ts, INTERVAL '1' SECOND);
+INSERT INTO stamped VALUES (1);
+--+ 2 s
+SELECT * FROM per_second;
+--> 1

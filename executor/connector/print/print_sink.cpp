@@ -1,6 +1,7 @@
 // The sinks that keep nothing: `print`, and `blackhole`, which does not even print.
 
 #include <cstdio>
+#include <unordered_map>
 
 #include "executor/connector/connectors.h"
 #include "executor/format/row_writer.h"
@@ -25,7 +26,7 @@ class PrintSink final : public Sink {
     for (ChangeSetPtr set = out_ != nullptr ? changes() : nullptr; set; set = changes()) {
       std::string lines;
       for (const Batch& batch : set->batches) {
-        for (const Row row : batch.rows()) append_line(lines, batch, row);
+        for (const Row row : batch.rows()) append_change(lines, batch, row);
       }
       if (std::fwrite(lines.data(), 1, lines.size(), out_) != lines.size() || std::fflush(out_) != 0)
         throw UserError(ErrorCode::io, "cannot print: " + std::generic_category().message(errno));
@@ -36,21 +37,39 @@ class PrintSink final : public Sink {
   void rest() override {}
 
  private:
-  void append_line(std::string& out, const Batch& batch, Row row) const {
-    static constexpr std::array signs{"+I[", "+U[", "-D["};
-    out.append(prefix_).append(signs.at(static_cast<size_t>(ChangeSet::op(batch, row))));
+  /// An update that only makes its row final prints nothing.
+  void append_change(std::string& out, const Batch& batch, Row row) {
+    const auto print = [&](const char* sign, const std::string& values) {
+      out.append(prefix_).append(sign).append(values);
+    };
+    const std::string values = values_of(batch, row);
+    auto before = printed_.extract(std::string(ChangeSet::key(batch, row)));
+    const bool is_erased = ChangeSet::op(batch, row) == ChangeOp::erase;
+    if (is_erased || !before) {
+      print(is_erased ? "-D" : "+I", values);
+    } else if (before.mapped() != values) {
+      print("-U", before.mapped());
+      print("+U", values);
+    }
+    if (!is_erased && batch.state(row) != RowState::final) printed_.emplace(ChangeSet::key(batch, row), values);
+  }
+
+  std::string values_of(const Batch& batch, Row row) const {
+    std::string out = "[";
     for (size_t column = 0; column < columns_; ++column) {
       std::string value;
       out.append(column > 0 ? ", " : "")
           .append(writer_.append_value(value, batch, row, column) ? printable(value) : "null");
     }
-    out += "]\n";
+    return out + "]\n";
   }
 
   std::FILE* out_;
   size_t columns_;
   RowWriter writer_;
   std::string prefix_;
+  /// The rows that can still change, by key.
+  std::unordered_map<std::string, std::string> printed_;
   std::optional<SinkPosition> position_;
 };
 
