@@ -36,6 +36,13 @@ void refuse_other_files(std::string_view text) {
   }
 }
 
+/// Each piece costs some work for each column, so one of wide rows must still hold some dozens.
+size_t piece_size_for(std::string_view text) {
+  constexpr size_t most = size_t{4} << 20U;
+  const size_t line = text.substr(0, most / 16).find('\n');
+  return line == std::string_view::npos ? piece_bytes : std::clamp(32 * line, piece_bytes, most);
+}
+
 }  // namespace
 
 std::vector<size_t> cut_at_lines(std::string_view text, size_t bytes) {
@@ -102,7 +109,7 @@ DecodedRows TextDecoder::decode_pieces(std::string_view& text, bool last, TaskRu
     DecodedRows rows;
     Progress progress;
   };
-  const std::vector<size_t> ends = format_->cut(text, last, piece_bytes);
+  const std::vector<size_t> ends = format_->cut(text, last, piece_size_for(text));
   const auto start_of = [&](size_t i) { return i == 0 ? 0 : ends[i - 1]; };
   const auto decode_from = [&](size_t start, size_t i) {
     const std::string_view piece = text.substr(start, ends[i] - start);

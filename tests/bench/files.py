@@ -10,6 +10,8 @@ import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 PEERS = Path(__file__).resolve().parents[3] / "shared/peers"
@@ -110,7 +112,10 @@ def scaled_script(folder: Path, kind: str, size: int) -> Path:
 def measure_scaling(folder: Path) -> None:
     usual = {"CSV columns": 1000, "JSON keys": 1000, "bytes a row": 300_000, "files": 1000, "values of IN": 20_000, "rows of VALUES": 20_000}
     for kind, size in usual.items():
-        few, many = in_turns(*([BUILD / "weir", "run", "--format", "csv", scaled_script(folder, kind, n)] for n in (size, 10 * size)))
+        # In another process, since a child's peak memory starts at its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            scripts = list(pool.map(partial(scaled_script, folder, kind), (size, 10 * size)))
+        few, many = in_turns(*([BUILD / "weir", "run", "--format", "csv", script] for script in scripts))
         print(f"{size} {kind}: {few[0]:.2f} s, {few[1]} MiB; ten times as many: {many[0] / few[0]:.1f}x the time, {many[1] / few[1]:.1f}x the memory")
 
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "executor/result/change_queue.h"
 #include "tests/support/packing.h"
 #include "tests/support/test_engine.h"
 
@@ -33,6 +34,18 @@ TEST_F(AtTheLimit, OfSqlText) {
   const std::string sql = "SELECT 1" + std::string(4 * mebibyte - 8, ' ');
   EXPECT_THAT(weir.query(sql), ElementsAre("1"));
   EXPECT_THAT(weir.error_of(sql + ' '), names("4 MiB", "--max-sql-size"));
+}
+
+TEST(SubscriberQueue, HoldsItsLimitBehindTheOldestChange) {
+  const size_t limit = Limits{}.subscriber_queue_bytes;
+  ChangeQueue queue(limit, [] {});
+  queue.restart({});
+  queue.take();
+  const auto changes = std::make_shared<const ChangeSet>();
+  for (const size_t bytes : {2 * limit, limit - 1, size_t{1}}) queue.push(changes, bytes);
+  EXPECT_TRUE(queue.is_following());
+  queue.push(changes, 1);
+  EXPECT_FALSE(queue.is_following());
 }
 
 TEST_F(AtTheLimit, OfSqlNesting) {

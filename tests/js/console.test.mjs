@@ -124,7 +124,7 @@ test("values stay text on the page and in a download", async (t) => {
 });
 
 test("a view's page tells why a row was late and a window is open, and how rows flow", async (t) => {
-  const { sell, page } = await setUp(t, "#/");
+  const { server, sell, page } = await setUp(t, "#/");
   await sell("('north', 1, 52), ('north', 1, 45), ('tardy', 1, 3), ('north', 'many', 53)");
   await page.getByRole("link", { name: "Timeline" }).click();
   await page
@@ -145,6 +145,10 @@ test("a view's page tells why a row was late and a window is open, and how rows 
     (await page.locator(".node strong").allTextContents()).join(),
     /^sales,Scan,.*Exchange,PaneAggregate,.*Output,books$/,
   );
+  await server.sql("CREATE MATERIALIZED VIEW pairs AS SELECT a.amount FROM sales a JOIN sales b USING (amount)");
+  await page.goto(`${server.url}/#/object?name=pairs&tab=dataflow`);
+  await page.locator(".branches").waitFor();
+  assert.match((await page.locator(".node strong").allTextContents()).join(), /^sales,Scan,Scan,Join,Project,Output$/);
   await page.getByRole("link", { name: "Health", exact: true }).click();
   await page.getByRole("region", { name: "rejected" }).getByText("is not a valid INT").waitFor();
   await page.getByRole("region", { name: "Sinks" }).getByText("running").waitFor();

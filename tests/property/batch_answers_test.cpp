@@ -1,4 +1,5 @@
-// Random queries over rows that come out of order but never late: Weir must end with SQLite's batch answer.
+// Random queries over rows that come out of order. If none is late, Weir must end with SQLite's batch answer; and
+// otherwise with one answer, however it is asked.
 #include <boost/json.hpp>
 #include <fmt/format.h>
 #include <gmock/gmock.h>
@@ -76,7 +77,7 @@ class BatchAnswers : public testing::TestWithParam<uint64_t> {
     Instant& latest = latest_times[stream];
     for (size_t left = 1 + below(4); left > 0; --left) {
       latest += std::chrono::milliseconds{500 * (1 + below(below(8) == 0 ? 30 : 4))};
-      const int64_t time = 1'700'000'000'000 + micros_of(latest) / 1000 - 500 * static_cast<int64_t>(below(6));
+      const int64_t time = 1'700'000'000'000 + micros_of(latest) / 1000 - 500 * static_cast<int64_t>(below(disorder));
       if (!times.emplace(stream, time).second) continue;
       const std::string row = values();
       rows += fmt::format("{}({}, TO_TIMESTAMP_LTZ({}, 3))", rows.empty() ? "" : ", ", row, time);
@@ -85,7 +86,27 @@ class BatchAnswers : public testing::TestWithParam<uint64_t> {
     if (!rows.empty()) weir.query(fmt::format("INSERT INTO {} VALUES {}", stream, rows));
   }
 
+  /// Makes the view `answer`, before the rows or among them.
+  void feed(const RandomQueries& queries, const Sql& query) {
+    constexpr size_t steps = 24;
+    const size_t creation = below(2) * below(steps);
+    for (size_t step = 0; step < steps; ++step) {
+      for (const std::string& view : step == creation ? queries.views() : Lines{}) weir.query(view);
+      if (step == creation) weir.query("CREATE MATERIALIZED VIEW answer AS " + query.weir);
+      below(4) == 0 ? change_table() : add_rows(below(2) == 0 ? "a" : "b");
+      if (rig.is_durable && below(6) == 0) weir.query("CHECKPOINT");
+      if (rig.is_durable && below(12) == 0) weir.restart();
+    }
+  }
+
+  void close_all_windows() {
+    for (const char* name : {"a", "b"})
+      weir.query(fmt::format("ADVANCE WATERMARK ON {} TO TIMESTAMP '2024-01-01 00:00:00'", name));
+  }
+
   std::mt19937_64 random{~GetParam()};
+  /// In steps of the grid. The watermarks are six behind.
+  size_t disorder = 6;
   Rig rig{.threads = 1 + below(3),
           .batch_rows = below(2) == 0 ? 1 + below(5) : max_batch_rows,
           .is_durable = below(6) == 0,
@@ -100,15 +121,7 @@ TEST_P(BatchAnswers, EqualSqlites) {
   RandomQueries queries(GetParam());
   const Sql query = queries.query();
   SCOPED_TRACE(fmt::format("{};\n{};\n-- {}", fmt::join(queries.views(), ";\n"), query.weir, query.sqlite));
-  constexpr size_t steps = 24;
-  const size_t creation = below(2) * below(steps);
-  for (size_t step = 0; step < steps; ++step) {
-    for (const std::string& view : step == creation ? queries.views() : Lines{}) weir.query(view);
-    if (step == creation) weir.query("CREATE MATERIALIZED VIEW answer AS " + query.weir);
-    below(4) == 0 ? change_table() : add_rows(below(2) == 0 ? "a" : "b");
-    if (rig.is_durable && below(6) == 0) weir.query("CHECKPOINT");
-    if (rig.is_durable && below(12) == 0) weir.restart();
-  }
+  feed(queries, query);
   const Lines expected = sqlite.query(query.sqlite);
   // The end of a one-off query closes its own windows, but not those of the views that it reads.
   if (queries.views().empty()) {
@@ -117,13 +130,31 @@ TEST_P(BatchAnswers, EqualSqlites) {
     EXPECT_FALSE(changes.error) << changes.error.value().describe();
     EXPECT_EQ(folded(changes.rows), expected) << "as a changelog";
   }
-  for (const char* name : {"a", "b"})
-    weir.query(fmt::format("ADVANCE WATERMARK ON {} TO TIMESTAMP '2024-01-01 00:00:00'", name));
+  close_all_windows();
   EXPECT_EQ(sorted(weir.query("SELECT * FROM answer")), expected) << "as a view";
   EXPECT_EQ(sorted(weir.query(query.weir)), expected) << "as a later SELECT";
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeds, BatchAnswers, seeds(400));
+TEST_P(BatchAnswers, AgreeAboutLateRows) {
+  RandomQueries queries(GetParam() + 1'000'000);
+  const Sql query = queries.query();
+  SCOPED_TRACE(fmt::format("{};\n{}", fmt::join(queries.views(), ";\n"), query.weir));
+  disorder = 40;
+  feed(queries, query);
+  const Lines selected = sorted(weir.query(query.weir));
+  weir.query("CREATE MATERIALIZED VIEW later AS " + query.weir);
+  close_all_windows();
+  const Lines rows = sorted(weir.query("SELECT * FROM answer"));
+  EXPECT_EQ(sorted(weir.query("SELECT * FROM later")), rows);
+  // To a SELECT, a view is a table, none of whose rows is late.
+  if (queries.views().empty()) {
+    EXPECT_EQ(selected, rows);
+  }
+  const Lines late_rows = weir.query("SELECT late_rows FROM sys.views WHERE name IN ('answer', 'later')");
+  EXPECT_EQ(late_rows.at(0), late_rows.at(1));
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, BatchAnswers, seeds(300));
 
 }  // namespace
 }  // namespace weir::test

@@ -59,7 +59,9 @@ function branch(row, rows, drawn) {
   const scanned = row.reads
     ? undefined
     : catalog.named(/^(?:stream|view|late rows of) (.*) columns=/.exec(row.detail)?.[1] ?? "");
-  const sources = rows.filter((source) => row.reads.split(", ").includes(String(source.position)));
+  const sources = String(row.reads)
+    .split(", ")
+    .flatMap((position) => rows.filter((each) => String(each.position) === position));
   const inputs = sources.map((source) => [...branch(source, rows, drawn), edge(source)]);
   return [
     ...(scanned ? [neighbour(scanned), edge(row)] : []),
