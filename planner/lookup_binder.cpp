@@ -74,7 +74,7 @@ LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) co
                       "look a stream's rows up first, or use a plain JOIN");
   const Expr time = binder_for(left.shape).bind_scalar(join.as_of.value());
   if (time.function != "PROCTIME" &&
-      !(time.is_column() && left.shape.traits[time.column].basis == TimeBasis::processing))
+      (!time.is_column() || left.shape.traits[time.column].basis != TimeBasis::processing))
     throw unsupported("FOR SYSTEM_TIME AS OF other than a PROCTIME() column", join.as_of->span,
                       "add pt AS PROCTIME() to the stream");
   if (join.kind > ast::JoinKind::left)

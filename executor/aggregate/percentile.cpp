@@ -81,7 +81,7 @@ std::optional<Overload> resolve(ArgumentTypes types) {
 
 void check(Expr& call) {
   const Expr& argument = call.arguments[1];
-  if (const double fraction = fraction_of(argument); !(fraction >= 0 && fraction <= 1))
+  if (const double fraction = fraction_of(argument); std::isnan(fraction) || fraction < 0 || fraction > 1)
     throw UserError(ErrorCode::invalid, "the fraction must be a constant from 0 to 1, such as 0.95",
                     argument.function == "CAST" ? argument.arguments[0].span : argument.span);
 }

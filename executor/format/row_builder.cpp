@@ -88,7 +88,7 @@ void RowBuilder::set_decimal_mark(size_t leaf, DecimalMark mark) {
 /// A few bytes can be a whole row of NULLs, or a bad row with its message.
 void RowBuilder::spend(size_t bytes) {
   const size_t most = 8 * std::max(schema_.limits.body_bytes, size_t{16} << 20U);
-  if (spent_ != nullptr && (*spent_ += bytes) > most)
+  if (spent_ != nullptr && spent_->fetch_add(bytes) + bytes > most)
     throw UserError(ErrorCode::limit, over_limit("the memory for the request's rows", most, "8 times --max-body-size"),
                     {}, "send fewer at once");
 }

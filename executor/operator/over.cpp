@@ -143,6 +143,7 @@ class OverOperator final : public KeyedOperator {
     Part part{std::move(rows)};
     const Batch& batch = part.batch;
     std::vector<const Column*> columns;
+    columns.reserve(functions_.inputs.size());
     for (const EvaluatorPtr& input : functions_.inputs)
       columns.push_back(part.inputs.emplace_back(input->evaluate(batch, batch.rows(), errors)).get());
     part.encoded_inputs = {columns, batch.rows(), Encoding::exact};

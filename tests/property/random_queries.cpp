@@ -28,7 +28,7 @@ Sql seconds(int count) { return each("INTERVAL '{}' SECOND", "{}000", count); }
 
 Sql RandomQueries::number(size_t depth) {
   if (depth == 0) return both(one_of({"k", "v", "v", "CAST(2 AS BIGINT)", "CAST(-3 AS BIGINT)"}));
-  const Sql a = number(depth - 1);
+  Sql a = number(depth - 1);
   const Sql b = number(below(depth));
   switch (below(7)) {
     case 0:
