@@ -95,6 +95,10 @@ class Inference {
     const TextFormat format = format_of(start, request_.rules.format);
     if (request_.rules.format != TextFormat::detect || trimmed(start).starts_with('{')) return format;
     if (has_extension(name, "csv") || has_extension(name, "tsv")) return TextFormat::csv;
+    // What stands before its first object is then a bad row, and not the header of one column.
+    const bool is_named_json =
+        has_extension(name, "json") || has_extension(name, "jsonl") || has_extension(name, "ndjson");
+    if (is_named_json && start.find("\n{") != std::string_view::npos) return TextFormat::json;
     return has_extension(name, "log") && !has_extension(name, "json") && request_.rules.delimiter == 0 ? TextFormat::raw
                                                                                                        : format;
   }

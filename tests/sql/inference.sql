@@ -93,3 +93,8 @@ DROP VIEW total; SHOW STREAMS;
 
 SELECT TO_TIMESTAMP_LTZ(1735689600, 0), TO_TIMESTAMP_LTZ(1735689600123, 3);
 --> 2025-01-01T00:00:00.000Z,2025-01-01T00:00:00.123Z
+
+--< noted.jsonl: // exported today
+--< noted.jsonl: {"a": 1}
+SELECT * FROM 'noted.jsonl';
+--! line 1
