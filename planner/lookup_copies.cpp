@@ -40,7 +40,7 @@ std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Builtins& bu
   if (connector == nullptr || std::ranges::count(connector->options, reload_option) == 0) return std::nullopt;
 
   std::vector<std::string> passed_on = text_option_names();
-  passed_on.insert(passed_on.end(), {"connector"});
+  passed_on.emplace_back("connector");
   passed_on.insert(passed_on.end(), connector->options.begin(), connector->options.end());
   const std::vector<std::string> key = key_leaves(*stream);
   OptionList options{{std::string(copied_key_option), key.empty() ? "none" : joined(key, ",")}};

@@ -158,10 +158,7 @@ void OverCalls::follow_time(Over& over, Shape& shape, const Call& call, QueryMod
     throw unsupported("OVER on rows that can change", call.span, "give the query below it EMIT FINAL");
   if (is_by_window) {
     over.input.expiry = expiry_with(*shape.window);
-    shape.window->event_time.reset();
-    shape.in_arrival_order = shape.merges_streams = false;
-    for (LeafTraits& traits : shape.traits)
-      traits.basis = traits.role == WindowRole::time ? traits.basis : TimeBasis::none;
+    keep_only_window_time(shape);
     return;
   }
   shape.forget_time();

@@ -18,6 +18,13 @@ void break_ties(std::vector<SortKey>& order, const Shape& rows) {
   for (const size_t leaf : rows.full_key()) add(leaf);
 }
 
+void keep_only_window_time(Shape& shape) {
+  shape.in_arrival_order = shape.merges_streams = false;
+  if (shape.window) shape.window->event_time.reset();
+  for (LeafTraits& traits : shape.traits)
+    traits.basis = traits.role == WindowRole::time ? traits.basis : TimeBasis::none;
+}
+
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
                    QueryMode mode) {
   Shape shape = input.shape;
@@ -39,10 +46,7 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
   top.retracts = mode != QueryMode::one_off && (shape.retracts || !waits);
   shape.retracts = top.retracts;
   if (is_by_window) {
-    shape.in_arrival_order = shape.merges_streams = false;
-    shape.window->event_time.reset();
-    for (LeafTraits& traits : shape.traits)
-      traits.basis = traits.role == WindowRole::time ? traits.basis : TimeBasis::none;
+    keep_only_window_time(shape);
   } else {
     shape.forget_time();
   }

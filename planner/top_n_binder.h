@@ -11,6 +11,9 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
 /// The latest row for each value of these visible leaves, which become the key, unless they hold the key already.
 LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode);
 
+/// For rows that a step holds back until their window is over.
+void keep_only_window_time(Shape& shape);
+
 /// Drops the hidden leaves that are no part of the key.
 LogicalNode all_columns(LogicalNode input);
 

@@ -2,6 +2,7 @@
 
 #include "executor/aggregate/accumulator.h"
 #include "executor/expression/evaluator.h"
+#include "executor/expression/packing.h"
 
 namespace weir {
 namespace {
@@ -10,14 +11,14 @@ namespace {
 class Formula {
  public:
   Formula(const Schema& state, const Schema& further, std::span<const Expr> values)
-      : storages_(storages_of(state)), state_size_(state.size()) {
+      : storages_(storages_of(state)),
+        state_size_(state.size()),
+        values_(compile(packed({values.begin(), values.end()}))) {
     std::ranges::copy(storages_of(further), std::back_inserter(storages_));
-    for (const Expr& value : values) values_.push_back(compile(value));
   }
 
-  /// Each row is an encoded state, and the further values encoded.
-  EncodedRows operator()(std::span<const std::pair<std::string_view, std::string_view>> rows,
-                         ValueErrors& errors) const {
+  /// Each row is an encoded state, and the further values encoded. It gives a string a row, encoded likewise.
+  ColumnPtr operator()(std::span<const std::pair<std::string_view, std::string_view>> rows, ValueErrors& errors) const {
     std::vector<Column> columns;
     columns.reserve(storages_.size());
     for (const Storage storage : storages_) columns.emplace_back(storage, rows.size());
@@ -27,18 +28,13 @@ class Formula {
       decode_row(rows[row].second, std::span(columns).subspan(state_size_), row);
     }
     for (Column& column : columns) batch.columns.push_back(share(std::move(column)));
-    std::vector<ColumnPtr> results;
-    std::vector<const Column*> pointers;
-    pointers.reserve(values_.size());
-    for (const EvaluatorPtr& value : values_)
-      pointers.push_back(results.emplace_back(value->evaluate(batch, batch.rows(), errors)).get());
-    return {pointers, batch.rows(), Encoding::exact};
+    return values_->evaluate(batch, batch.rows(), errors);
   }
 
  private:
   std::vector<Storage> storages_;
   size_t state_size_;
-  std::vector<EvaluatorPtr> values_;
+  EvaluatorPtr values_;
 };
 
 /// Where rows can be retracted, it keeps them, and works the state out anew each time.
@@ -51,8 +47,10 @@ class UserAccumulator final : public Accumulator {
         state_(layout.add_blob()),
         error_(layout.add_field<ValueError>()) {
     ValueErrors errors;
-    initial_ = Formula({}, {}, user.init)(std::array<std::pair<std::string_view, std::string_view>, 1>{}, errors)[0];
-    result_of_none_ = result_(std::array{std::pair<std::string_view, std::string_view>{initial_, ""}}, errors)[0];
+    initial_ = Formula({}, {}, user.init)(std::array<std::pair<std::string_view, std::string_view>, 1>{}, errors)
+                   ->values<std::string_view>()[0];
+    result_of_none_ = result_(std::array{std::pair<std::string_view, std::string_view>{initial_, ""}}, errors)
+                          ->values<std::string_view>()[0];
     if (retracts) rows_ = layout.add_member_set();
   }
 
@@ -84,9 +82,10 @@ class UserAccumulator final : public Accumulator {
     for (const StateRef& group : groups) {
       if (!stored(group).empty()) states.emplace_back(stored(group), "");
     }
-    const EncodedRows values = result_(states, errors);
+    const ColumnPtr values = result_(states, errors);
     for (Row i = 0, next = 0; i < groups.size(); ++i) {
-      decode_row(stored(groups[i]).empty() ? result_of_none_ : values[next++], {&result, 1}, first + i);
+      decode_row(stored(groups[i]).empty() ? result_of_none_ : values->values<std::string_view>()[next++], {&result, 1},
+                 first + i);
       if (result.is_null(first + i) && groups[i].get(error_) != ValueError::none) errors.add(groups[i].get(error_));
     }
   }
@@ -115,11 +114,11 @@ class UserAccumulator final : public Accumulator {
         rows.clear();
         for (const auto& [group, values] : steps) rows.emplace_back(state_of(group), values);
         ValueErrors errors;
-        const EncodedRows states = formula(rows, errors);
+        const ColumnPtr states = formula(rows, errors);
         for (size_t i = 0; i < steps.size(); ++i) {
           const StateRef group = steps[i].first;
           if (errors.total() > 0) note_error(group, formula, rows[i]);
-          group.table->set_blob(group.entry, state_, states[i]);
+          group.table->set_blob(group.entry, state_, states->values<std::string_view>()[i]);
         }
       }
     }

@@ -34,10 +34,13 @@ class LookupOperator final : public KeyedOperator {
   }
 
   void advance(Frontier time, Output& /*out*/) override {
+    if (time.ended()) {
+      keys_.clear();
+      return present_.clear();
+    }
     visit_due(keys_, true, time, [&](std::span<const EntryId> entries) {
-      for (const EntryId entry : time.ended() ? entries.first(0) : entries) forget_gone(entry, time.seal);
+      for (const EntryId entry : entries) forget_gone(entry, time.seal);
     });
-    if (time.ended()) present_.clear();
   }
 
   Instant next_due() const override { return keys_.next_due(); }
