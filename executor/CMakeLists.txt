@@ -1,5 +1,12 @@
+find_package(CURL 7.88 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
+pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0)
+
 weir_library(weir_executor platform column expression state aggregate window operator format connector
-             connector/datagen connector/filesystem connector/print connector/sqlite storage ingest result dataflow engine engine/sys)
+             connector/clickhouse connector/datagen connector/filesystem connector/kafka connector/print connector/redis
+             connector/sqlite connector/webhook storage ingest result dataflow engine engine/sys)
 target_link_libraries(weir_executor
   PUBLIC weir_planner Threads::Threads
-  PRIVATE RocksDB::rocksdb-shared simdjson::simdjson spdlog::spdlog SQLite::SQLite3 PkgConfig::re2 ZLIB::ZLIB)
+  PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::hiredis PkgConfig::rdkafka PkgConfig::re2
+          RocksDB::rocksdb-shared simdjson::simdjson spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)

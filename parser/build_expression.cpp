@@ -2,6 +2,7 @@
 
 #include "parser/parser.h"
 #include "parser/syntax_tree.h"
+#include "parser/value/text.h"
 
 namespace weir::syntax {
 namespace {
@@ -20,7 +21,15 @@ Expr make_operator(std::string name, Span name_span, Span span, Exprs... operand
 Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
   const size_t below = operand.height;
   auto shared = std::make_shared<const Expr>(std::move(operand));
-  return {ast::Cast{shared, build_type(parent.get(Kind::type)), is_try}, span, below + 1};
+  const Node type = parent.get(Kind::type);
+  Expr cast{ast::Cast{shared, build_type(type), is_try}, span, below + 1};
+  const std::optional<Node> length = type.find(Kind::number);
+  if (!length || !std::get<ast::Cast>(cast.node).type.is(TypeKind::string)) return cast;
+  // Strings have no length of their own, but a cast to one cuts, and to a CHAR also pads.
+  const bool pads =
+      upper_case(type.text()).starts_with("CHAR") && upper_case(type.text()).find("VARYING") == std::string::npos;
+  return make_operator(pads ? "RPAD" : "LEFT", type.span(), span, std::move(cast),
+                       Expr{ast::Literal{ast::Literal::Kind::number, std::string(length->text())}, length->span()});
 }
 
 Expr negate_if_asked(Node op, Expr expr) {
@@ -32,7 +41,14 @@ Expr negate_if_asked(Node op, Expr expr) {
 Expr build_case(Node node) {
   ast::Call call{{node.has(Kind::expression) ? "CASE OF" : "CASE", node.span()}, build_expressions(node)};
   for (const Node when : node.all(Kind::when)) {
-    for (Expr& part : build_expressions(when)) call.arguments.push_back(std::move(part));
+    std::vector<Expr> parts = build_expressions(when);
+    if (parts.size() > 2 && !node.has(Kind::expression))
+      throw UserError(ErrorCode::syntax, "a list after WHEN needs a value after CASE", when.span());
+    // Its result is spelt out for each value of a list, so nested ones would grow without bound.
+    if (parts.size() > 2 && !when.all(Kind::expression).back().descendants(Kind::case_of).empty())
+      throw unsupported("a CASE inside the result of a WHEN with a list", when.span());
+    for (size_t i = 0; i + 2 < parts.size(); ++i) call.arguments.insert(call.arguments.end(), {parts[i], parts.back()});
+    std::move(parts.end() - 2, parts.end(), std::back_inserter(call.arguments));
   }
   const auto otherwise = node.find(Kind::otherwise);
   call.arguments.push_back(otherwise ? build_expression(otherwise->get(Kind::expression))
@@ -155,12 +171,14 @@ class Climber {
   void take_right_operands(Node op, const std::string& word, ast::Call& call) {
     if (word == "ESCAPE") throw UserError(ErrorCode::syntax, "ESCAPE must follow LIKE and a pattern", op.span());
     if (word == "DISTINCT") call.name.text = "IS DISTINCT FROM";
+    if (word == "SIMILAR") call.name.text = "SIMILAR TO";
     const Precedence precedence = precedence_of(op);
     call.arguments.push_back(climb(precedence));
     // AND and OR stay lists, so that a long chain is not a deep tree.
     while (precedence <= conjunction && take_word(word)) call.arguments.push_back(climb(precedence));
-    if (word.ends_with("LIKE") && take_word("ESCAPE")) call.arguments.push_back(climb(precedence));
-    if (word != "BETWEEN") return;
+    if ((word.ends_with("LIKE") || word == "SIMILAR") && take_word("ESCAPE"))
+      call.arguments.push_back(climb(precedence));
+    if (!word.starts_with("BETWEEN")) return;
     if (!take_word("AND")) throw UserError(ErrorCode::syntax, "BETWEEN needs AND and an upper bound", op.span());
     call.arguments.push_back(climb(precedence));
   }

@@ -55,8 +55,7 @@ struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::bo
                      Refuse<"an ARRAY or MAP", AnyOf<"ARRAY", "MAP">, Is<"[">>,
                      Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
-                   plus<Make<Kind::when, Is<"WHEN">, Expression, opt<Refuse<"a list after WHEN", Is<",">>>, Is<"THEN">,
-                             Expression>>,
+                   plus<Make<Kind::when, Is<"WHEN">, Commas<Expression>, Is<"THEN">, Expression>>,
                    opt<Make<Kind::otherwise, Is<"ELSE">, Expression>>, Is<"END">> {};
 struct CastStart : seq<AnyOf<"CAST", "TRY_CAST">, Is<"(">> {};
 struct Cast : Make<Kind::cast, Word<"CAST", "TRY_CAST">, Parens<Expression, Is<"AS">, Type>> {};
@@ -96,14 +95,13 @@ struct Postfix : sor<Refuse<"AT TIME ZONE, rather than CONVERT_TZ,", Phrase<"AT"
                      Make<Kind::cast_suffix, Is<"::">, Type>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
-struct MissingInfix : sor<Refuse<"SIMILAR TO", Negated, Phrase<"SIMILAR", "TO">>,
-                          Refuse<"BETWEEN SYMMETRIC", Negated, Phrase<"BETWEEN", "SYMMETRIC">>> {};
 struct Infix
     : Make<Kind::infix,
-           sor<MissingInfix,
+           sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>,
                Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
-               seq<Negated, Word<"LIKE", "ILIKE", "BETWEEN">>, seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {
-};
+               seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
+               seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
+               seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
 struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
                      star<Described<"an operator", Postfix>>> {};
 struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an operator", Infix>, Operand>>> {};
@@ -223,9 +221,8 @@ struct InsertQuery
            opt<Refuse<"a list of columns before a query", Names, QueryStart>>, not_at<Is<"VALUES">>, Query> {};
 struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
-struct Explain
-    : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>, Subject> {
-};
+struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>,
+                      opt<Phrase<"INSERT", "INTO">, Name>, Subject> {};
 struct Subscribe : Make<Kind::subscribe, Is<"SUBSCRIBE">, sor<seq<Is<"TO">, Subject>, Subject>> {};
 struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
 struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
@@ -233,8 +230,9 @@ struct Show : Make<Kind::show, Is<"SHOW">,
                    sor<Word<"STREAMS", "TABLES", "SINKS", "AGGREGATES">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {
 };
 struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
-struct Drop : Make<Kind::drop, Is<"DROP">, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>, Name,
-                   opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
+struct Drop
+    : Make<Kind::drop, Is<"DROP">, opt<Is<"TEMPORARY">>, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>,
+           Name, opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
 struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>, Refuse<"UPDATE", Is<"UPDATE">>,
                               Refuse<"DELETE", Is<"DELETE">>, Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>> {

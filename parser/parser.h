@@ -15,9 +15,6 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
 /// `IF NOT EXISTS`.
 bool say_the_same(std::string_view a, std::string_view b);
 
-/// A valid script with `***` in place of each option's value that is a secret, and of each password in a URL.
-std::string without_secrets(std::string_view script);
-
 UserError nested_too_deeply(Span span, size_t limit);
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "parser/secrets.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -46,6 +47,8 @@ UserError UserError::from(const std::exception& error) {
 void UserError::locate(std::string_view script, std::optional<Span> fallback) {
   const std::optional<Span> span = span_ ? span_ : fallback;
   if (line_ != 0 || !span) return;
+  const std::string starred = with_secrets_starred(script);
+  script = starred;
   const size_t begin = std::min(span->begin, script.size());
   const size_t line_begin = script.substr(0, begin).rfind('\n') + 1;
   const size_t line_end = std::min(script.find_first_of("\r\n", begin), script.size());
@@ -68,6 +71,11 @@ void UserError::locate(std::string_view script, std::optional<Span> fallback) {
 
 void UserError::add_context(std::string_view context) {
   std::runtime_error::operator=(std::runtime_error(fmt::format("{}: {}", printable(context), what())));
+}
+
+void UserError::hide(std::string_view secret, std::string_view stand_in) {
+  std::runtime_error::operator=(std::runtime_error(replaced(what(), printable(secret), stand_in)));
+  hint_ = replaced(hint_, secret, stand_in);
 }
 
 std::string UserError::describe() const {

@@ -61,6 +61,9 @@ class UserError : public std::runtime_error {
   /// Puts `context` and a colon before the message.
   void add_context(std::string_view context);
 
+  /// Puts `stand_in` wherever the message or the hint has `secret`.
+  void hide(std::string_view secret, std::string_view stand_in);
+
   /// The message and its place, then the excerpt with a caret and the hint.
   std::string describe() const;
 

@@ -47,13 +47,17 @@ struct Signature {
 
 struct ConnectorSignature {
   enum class Role : uint8_t { source, sink };
+  /// What a sink needs of its result: any changes; only rows that never change; rows that their columns tell apart; or
+  /// not even that they are kept.
+  enum class Takes : uint8_t { changes, appends, upserts, nothing };
 
   std::string name;
   Role role = Role::source;
-  /// A `#` in a name stands for a column.
+  /// A `#` in a name stands for a column, and a `*` at its end for anything.
   std::vector<std::string> options;
-  /// Whether it is a sink that must tell rows apart by their columns.
-  bool needs_key = false;
+  Takes takes = Takes::changes;
+  /// Whether it is a source that always goes on, and itself waits for its rows.
+  bool is_followed = false;
 };
 
 /// What the executor can do, handed to the planner.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "planner/builtins.h"
 #include "planner/options.h"
 #include "planner/physical_plan.h"
 #include "planner/settings.h"
@@ -38,9 +39,15 @@ struct StreamDefinition {
   /// For a table: the leaves of its `PRIMARY KEY`, and the hidden one of `_op`.
   std::vector<size_t> key;
   static constexpr size_t op_leaf = 0;
+  /// With this option, NULL is a value of its key like any other.
+  static constexpr std::string_view nullable_key_option = "primary-key.nullable";
   /// Whether it describes an outside table that `INSERT INTO` can write, and whether that is all it is good for.
   bool is_target = false;
   bool is_write_only = false;
+  /// Whether that table's rows are changed in place, so that each `SELECT` reads it afresh.
+  bool is_updated_outside = false;
+  /// Whether it is declared as one that is only to be written would be, so that it need not exist yet.
+  bool may_be_missing = false;
   /// Set if it is the copy of a looked-up table: the leaves of `input` that are that table's key. See lookup_copies.h.
   std::optional<std::vector<size_t>> copied_key;
 
@@ -83,17 +90,23 @@ struct SinkDefinition {
   /// Its own, or that of the table which it inserts into.
   std::string name;
   std::string connector;
+  ConnectorSignature::Takes takes{};
   Options options;
+  /// For timestamps that it writes as text.
+  TimeZone zone;
 
   /// The result that it follows. A sink with a query of its own runs `plan` as a view under its own name.
   Scan feed;
   std::optional<PhysicalPlan> plan;
 
   Shape shape;
-  /// The visible leaves that tell rows apart. None where rows are only ever added, or there is only one.
+  /// For one that takes upserts: the columns that tell rows apart. None if there is only one row, or if rows are only
+  /// ever added and do not show their key.
   std::vector<size_t> key;
   /// A visible leaf that rises as rows expire, if there is one.
   std::optional<size_t> time;
+
+  bool has_unkeyed_rows() const { return key.empty() && !shape.full_key().empty(); }
 };
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "parser/value/interval_text.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
 #include "planner/literals.h"
@@ -12,6 +13,30 @@
 
 namespace weir {
 namespace {
+
+bool is_whole_days(const Expr& amount) {
+  const auto* unit = std::get_if<std::string>(&amount.value);
+  const auto* micros = amount.type.is(TypeKind::interval) ? std::get_if<int64_t>(&amount.value) : nullptr;
+  const Interval length = unit != nullptr ? parse_interval("1 " + *unit).value()
+                                          : Interval{micros != nullptr ? *micros : 1, amount.type.is(TypeKind::months)};
+  if (amount.function == "*" || (amount.function == "-" && amount.arguments.size() == 1))
+    return std::ranges::any_of(amount.arguments,
+                               [](const Expr& factor) { return factor.type.is_interval() && is_whole_days(factor); });
+  return length.in_months || length.count % micros_per_day == 0;
+}
+
+/// A date that is moved or rounded by whole days stays a date. It is then of no zone.
+void keep_date(Expr& call) {
+  static constexpr std::array moving{"+", "-", "TIMESTAMPADD", "FLOOR", "CEIL", "CEILING"};
+  if (!call.type.is(TypeKind::timestamp) || std::ranges::count(moving, call.function) == 0) return;
+  const size_t place = call.function == "TIMESTAMPADD" ? 2 : call.arguments[0].type.is_interval() ? 1 : 0;
+  Expr& time = call.arguments[place];
+  // A cast that was written has a place.
+  const bool is_date = time.function == "CAST" && time.arguments[0].type.is(TypeKind::date) && time.span.end == 0;
+  if (!is_date || !is_whole_days(call.arguments[place == 0 ? 1 : 0])) return;
+  call.zone = time.zone = {};
+  call = Expr::call("CAST", {std::move(call)}, {TypeKind::date});
+}
 
 UserError misplaced(const ast::Name& name, std::string_view where) {
   return {ErrorCode::invalid, fmt::format("{} is allowed only {}", upper_case(name.text), where), name.span};
@@ -193,9 +218,13 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
   }
   if (is_row) return bind_row(call);
   if (call.arguments.empty() && reads_clock(signature->name)) return Bound::scalar(bind_clock(call.name));
+  if (call.arguments.empty() && signature->name == "UNIX_TIMESTAMP")
+    return Bound::scalar(Expr::call("EXTRACT", {Expr::constant("EPOCH", {TypeKind::string}), bind_clock(call.name)},
+                                    {TypeKind::bigint}));
   auto [arguments, type] = bind_arguments(call, *signature);
   Expr bound = Expr::call(signature->name, std::move(arguments), std::move(type), zone_);
   if (signature->check) signature->check(bound);
+  keep_date(bound);
   return Bound::scalar(std::move(bound));
 }
 
@@ -219,7 +248,9 @@ std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
     const SqlType& parameter = overload->parameters[i];
+    const Span span = arguments[i].span;
     arguments[i] = converted(std::move(arguments[i]), parameter);
+    if (arguments[i].is_constant()) arguments[i].span = span;
     const bool may_not_fit =
         parameter.is(TypeKind::decimal) && parameter.precision == max_decimal_precision && types[i] != parameter;
     if (overload->only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";

@@ -58,9 +58,9 @@ std::string declaration_for(const ast::FileName& file, const InferredInput& inpu
   return fmt::format("CREATE STREAM {} ({}) {}", quoted_with('`', name), spelt(input.columns), spelt(options));
 }
 
-bool stands_for_file(const CatalogEntry& entry) {
-  const ast::Option* path = entry.stream() != nullptr ? entry.stream()->options.find("path") : nullptr;
-  return path != nullptr && entry.name.starts_with(first_name_for(path->value.text));
+bool stands_for_file(const StreamDefinition& stream) {
+  const ast::Option* path = stream.options.find("path");
+  return path != nullptr && stream.name.starts_with(first_name_for(path->value.text));
 }
 
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog) {

@@ -27,7 +27,10 @@ Options file_options(const ast::FileName& file);
 /// The `CREATE STREAM`, with a name that `catalog` lacks.
 std::string declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog);
 
-bool stands_for_file(const CatalogEntry& entry);
+bool stands_for_file(const StreamDefinition& stream);
+inline bool stands_for_file(const CatalogEntry& entry) {
+  return entry.stream() != nullptr && stands_for_file(*entry.stream());
+}
 
 /// The stream that was last declared for it.
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog);

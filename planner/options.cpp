@@ -22,10 +22,18 @@ UserError bad_value(const ast::Option& option, std::string_view expected, std::s
 
 Options::Options(std::vector<ast::Option> options, Span owner) : options_(std::move(options)), owner_(owner) {}
 
+bool Options::is_among(std::string_view key, std::span<const std::string> names) {
+  return std::ranges::any_of(names, [key](std::string_view name) {
+    const size_t stem = name.size() - 1;
+    return name.ends_with('*') ? key.size() > stem && same_name(key.substr(0, stem), name.substr(0, stem))
+                               : same_name(key, name);
+  });
+}
+
 void Options::check_known(std::span<const std::string> known) const {
   for (const ast::Option& option : options_) {
     const std::string& key = option.key.text;
-    if (std::ranges::none_of(known, [&](const std::string& candidate) { return same_name(candidate, key); })) {
+    if (!is_among(key, known)) {
       throw UserError(ErrorCode::unknown_name, "no option " + shown(key), option.key.span, suggestion(key, known));
     }
     if (find(key) != &option) {

@@ -14,10 +14,14 @@ class Options {
   /// `owner` is where errors about a missing option point.
   Options(std::vector<ast::Option> options, Span owner);
 
-  /// Refuses a key that is not in `known`.
+  /// A name that ends in `*` stands for all that start so.
+  static bool is_among(std::string_view key, std::span<const std::string> names);
+
+  /// Refuses a key that is not among `known`.
   void check_known(std::span<const std::string> known) const;
 
   const std::vector<ast::Option>& all() const { return options_; }
+  Span owner() const { return owner_; }
   const ast::Option* find(std::string_view key) const;
   bool has(std::string_view key) const { return find(key) != nullptr; }
 

@@ -11,6 +11,8 @@
 namespace weir {
 namespace {
 
+using Takes = ConnectorSignature::Takes;
+
 /// The visible leaves that hold the window's bounds, and the name of one more that is needed, if any.
 std::pair<std::vector<size_t>, std::string> selected_bounds(const Shape& shape, const WindowSpec& spec) {
   const auto selected = [&](WindowRole role) {
@@ -32,27 +34,31 @@ std::pair<std::vector<size_t>, std::string> selected_bounds(const Shape& shape, 
   return {bounds, bounds.empty() || (needs_both && !start) ? "window_start" : ""};
 }
 
-std::vector<size_t> sink_key(const Shape& shape, const ast::Name& sink) {
-  std::vector<size_t> key = shape.key;
+struct ShownKey {
+  std::vector<size_t> leaves;
+  /// The name of a part that is not selected, if there is one.
   std::string missing;
-  if (shape.window) {
-    const auto [bounds, needed] = selected_bounds(shape, shape.window->spec);
-    key.insert(key.begin(), bounds.begin(), bounds.end());
-    missing = needed;
-  }
+};
+
+ShownKey shown_key(const Shape& shape) {
+  ShownKey key;
+  if (shape.window) std::tie(key.leaves, key.missing) = selected_bounds(shape, shape.window->spec);
   for (const size_t leaf : shape.key) {
-    if (!shape.is_visible(leaf)) missing = shape.leaves[leaf].name;
+    key.leaves.push_back(leaf);
+    if (!shape.is_visible(leaf)) key.missing = shape.leaves[leaf].name;
   }
-  if (missing.empty()) return key;
-  if (!shape.retracts) return {};
+  return key;
+}
+
+UserError incomplete_key(const Shape& shape, const std::string& missing, Span span) {
   // A branch of a union has a key of its own, whatever is selected.
   if (missing == "row_number" || missing == "joined_sides" || find_field(shape.schema, missing)) {
-    throw UserError(ErrorCode::invalid, "the sink's rows can change, but no columns tell them apart", sink.span,
-                    "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY");
+    return {ErrorCode::invalid, "the sink's rows can change, but no columns tell them apart", span,
+            "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY"};
   }
-  throw UserError(ErrorCode::invalid,
-                  fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)),
-                  sink.span, fmt::format("add {} to the view's SELECT", missing));
+  return {ErrorCode::invalid,
+          fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)), span,
+          fmt::format("add {} to the view's SELECT", missing)};
 }
 
 std::optional<size_t> visible_time(const Shape& shape) {
@@ -98,13 +104,22 @@ std::vector<size_t> key_for(const StreamDefinition& table, const Shape& rows) {
     if (const Expr& source = table.columns[leaf].value(); source.is_column()) key.push_back(source.column);
   }
   if (!key.empty() || !rows.retracts) return key;
-  key = rows.key;
-  if (rows.window) {
-    const auto [bounds, needed] = selected_bounds(rows, rows.window->spec);
-    if (!needed.empty()) return {};
-    key.insert(key.begin(), bounds.begin(), bounds.end());
+  const auto [leaves, missing] = shown_key(rows);
+  return missing.empty() ? leaves : key;
+}
+
+/// Those of the table's options that say how to write it.
+std::vector<ast::Option> writing_options(const StreamDefinition& table, const ConnectorSignature& connector,
+                                         Span span) {
+  std::vector<ast::Option> options;
+  for (const auto& [key, value] : table.options.all()) {
+    if (same_name(key.text, "connector") || Options::is_among(key.text, connector.options)) {
+      options.push_back({{key.text, span}, {value.text, span}});
+    } else if (connector.takes == Takes::appends && Options::is_among(key.text, text_option_names())) {
+      throw unsupported(fmt::format("writing a table that has '{}'", key.text), span);
+    }
   }
-  return std::ranges::all_of(key, [&](size_t leaf) { return rows.is_visible(leaf); }) ? key : std::vector<size_t>{};
+  return options;
 }
 
 /// `INSERT INTO table query`, as the `CREATE SINK` that it stands for, and the key that its rows are to have.
@@ -122,12 +137,9 @@ std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink in
   insert.source = fitted_to(table, insert.source, rows.schema, name.span);
   const ConnectorSignature& connector = *catalog.builtins().connector(table.connector, ConnectorSignature::Role::sink);
   const bool has_same_leaves = leaf_count(rows.schema) + (table.key.empty() ? 0 : 1) == leaf_count(table.input);
-  std::vector<std::string> keys = connector.options;
-  keys.emplace_back("connector");
-  for (const std::string& key : keys) {
-    if (table.options.has(key)) insert.options.push_back({{key, name.span}, {table.options.text(key, ""), name.span}});
-  }
-  return {std::move(insert), connector.needs_key && has_same_leaves ? key_for(table, rows) : std::vector<size_t>{}};
+  std::ranges::move(writing_options(table, connector, name.span), std::back_inserter(insert.options));
+  return {std::move(insert),
+          connector.takes == Takes::upserts && has_same_leaves ? key_for(table, rows) : std::vector<size_t>{}};
 }
 
 SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<size_t>& key, const Catalog& catalog,
@@ -143,6 +155,8 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
   if (!result) std::ranges::copy(view_option_names(), std::back_inserter(known));
   sink.options.check_known(known);
   sink.connector = connector.name;
+  sink.takes = connector.takes;
+  sink.zone = settings.zone;
 
   if (result) {
     std::tie(sink.feed, sink.shape) = *result;
@@ -152,13 +166,39 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
   }
-  if (connector.needs_key) sink.key = sink_key(sink.shape, create.name);
+  if (sink.takes == Takes::upserts) sink.key = key_columns(sink.shape, create.name);
+  if (sink.takes == Takes::appends && sink.shape.retracts) {
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("a '{}' sink only appends, but these rows can change", sink.connector),
+                    create.name.span,
+                    "give a windowed query EMIT FINAL, or use a sink that upserts, such as 'sqlite' or 'upsert-kafka'");
+  }
   sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
                                                      : visible_time(sink.shape);
   return sink;
 }
 
 }  // namespace
+
+std::vector<size_t> key_columns(const Shape& shape, const ast::Name& owner) {
+  const auto [leaves, missing] = shown_key(shape);
+  if (!missing.empty() && shape.retracts) throw incomplete_key(shape, missing, owner.span);
+  if (!missing.empty()) return {};
+  std::vector<size_t> columns;
+  for (const size_t leaf : leaves) {
+    const auto column = static_cast<size_t>(std::ranges::upper_bound(shape.offsets, leaf) - shape.offsets.begin() - 1);
+    if (std::ranges::count(columns, column) > 0) continue;
+    columns.push_back(column);
+    // The first leaf of a ROW says only that it is there.
+    for (size_t part = 1; part < leaf_count(shape.schema[column].type); ++part) {
+      if (std::ranges::count(leaves, shape.offsets[column] + part) > 0) continue;
+      throw UserError(ErrorCode::invalid,
+                      fmt::format("part of the key is inside the ROW {}; select it as a column of its own",
+                                  shown(shape.schema[column].name)));
+    }
+  }
+  return columns;
+}
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
   if (!create.table) return bind_with_key(create, {}, catalog, settings);

@@ -6,6 +6,7 @@
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
 #include "planner/expression_binder.h"
+#include "planner/file_streams.h"
 #include "planner/lookup_copies.h"
 
 namespace weir {
@@ -70,12 +71,13 @@ void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binde
 void bind_key(const ast::CreateStream& create, const ExpressionBinder& binder, StreamDefinition& stream) {
   stream.shape.schema.erase(stream.shape.schema.begin());
   stream.shape.offsets.erase(stream.shape.offsets.begin());
+  const bool is_nullable = Options(create.options, create.name.span).flag(StreamDefinition::nullable_key_option);
   for (const ast::Name& name : create.primary_key) {
     const size_t leaf = binder.bind_scalar({ast::Reference{{name}}, name.span}).column;
     const std::optional<Expr>& source = stream.columns[leaf];
     if (!source || std::ranges::count(stream.key, leaf) > 0)
       throw UserError(ErrorCode::invalid, "a PRIMARY KEY cannot have a PROCTIME() column, or any twice", name.span);
-    if (source->is_column()) stream.not_null.push_back(source->column);
+    if (source->is_column() && !is_nullable) stream.not_null.push_back(source->column);
     stream.key.push_back(leaf);
   }
 }
@@ -146,19 +148,20 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
   return known;
 }
 
-void bind_reading(const Options& options, StreamDefinition& stream) {
+void bind_reading(const Options& options, bool is_followed, StreamDefinition& stream) {
   stream.text = bind_text_rules(options);
   if (stream.text.format == TextFormat::raw && !stream.copied_key &&
       (positional_fields(stream.input) > 1 || !stream.input[0].type.is(TypeKind::string))) {
     throw options.error("format", "the format 'raw' needs one STRING column for the line",
                         "compute the others from it, as in: status AS REGEXP_EXTRACT(line, '…', 1)");
   }
-  stream.poll_interval = options.duration("source.monitor-interval");
+  stream.poll_interval = is_followed ? std::chrono::milliseconds{1} : options.duration("source.monitor-interval");
   if (stream.poll_interval == Duration{})
     throw options.error("source.monitor-interval", "'source.monitor-interval' must be positive");
   const std::optional<size_t> on_error = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"});
   if (stream.poll_interval && on_error == 0)
-    throw options.error("on-error", "followed files always skip bad rows, since there is no request to refuse");
+    throw options.error("on-error",
+                        "followed files and Kafka always skip bad rows, since there is no request to refuse");
   const bool ignores_errors = options.flag("csv.ignore-parse-errors") || options.flag("json.ignore-parse-errors");
   stream.skip_bad_rows = (on_error ? on_error == 1 : ignores_errors) || stream.poll_interval;
 }
@@ -169,12 +172,22 @@ void bind_reloading(const Options& options, StreamDefinition& stream) {
   if (stream.copied_key) stream.poll_interval = interval;
 }
 
+void bind_target(const ConnectorSignature& target, const Builtins& builtins, StreamDefinition& stream) {
+  const auto is_for_writing = [&](const ast::Option& option) {
+    return same_name(option.key.text, "connector") || Options::is_among(option.key.text, target.options);
+  };
+  stream.is_target = true;
+  stream.is_write_only = builtins.connector(target.name, ConnectorSignature::Role::source) == nullptr;
+  stream.is_updated_outside = target.takes == ConnectorSignature::Takes::upserts;
+  stream.may_be_missing = !stream.event_time && (stream.options.has("format") || stream.options.has("value.format")) &&
+                          !stands_for_file(stream) && std::ranges::all_of(stream.options.all(), is_for_writing);
+}
+
 void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
   using enum ConnectorSignature::Role;
   const ConnectorSignature* target = builtins.connector(options.text("connector", ""), sink);
   stream.options = options;
-  stream.is_target = target != nullptr;
-  stream.is_write_only = stream.is_target && builtins.connector(target->name, source) == nullptr;
+  if (target != nullptr) bind_target(*target, builtins, stream);
   const ConnectorSignature* connector = stream.is_write_only       ? target
                                         : options.has("connector") ? &bind_connector(options, source, builtins)
                                                                    : nullptr;
@@ -184,15 +197,18 @@ void bind_options(const Options& options, const Builtins& builtins, StreamDefini
       stream.is_write_only ? std::vector<std::string>{"connector"} : known_options(connector, stream.input);
   if (target != nullptr) known.insert(known.end(), target->options.begin(), target->options.end());
   if (stream.copied_key) known.emplace_back(copied_key_option);
+  if (!stream.key.empty()) known.emplace_back(StreamDefinition::nullable_key_option);
   options.check_known(known);
   if (stream.is_write_only) return;
-  bind_reading(options, stream);
+  const bool is_followed = connector != nullptr && connector->is_followed;
+  bind_reading(options, is_followed, stream);
   bind_reloading(options, stream);
 
   stream.max_future = options.duration("watermark.max-future", std::chrono::hours{1});
-  stream.idle_timeout = options.duration(
-      "scan.watermark.idle-timeout",
-      stream.poll_interval && stream.event_time ? std::optional<Duration>{std::chrono::minutes{1}} : std::nullopt);
+  stream.idle_timeout =
+      options.duration("scan.watermark.idle-timeout", stream.poll_interval && !is_followed && stream.event_time
+                                                          ? std::optional<Duration>{std::chrono::minutes{1}}
+                                                          : std::nullopt);
   // As in Flink, a timeout of zero is off.
   if (stream.idle_timeout == Duration{}) stream.idle_timeout.reset();
   stream.idle_advance = options.duration("watermark.idle-advance");

@@ -35,10 +35,15 @@ std::vector<std::string> text_option_names() {
           "null-values", "timestamp-format", "epoch-unit"};
 }
 
+TextFormat bind_format(const Options& options, std::string_view key, TextFormat fallback) {
+  const auto format = options.choice(key, std::array<std::string, 3>{"json", "csv", "raw"});
+  return format ? static_cast<TextFormat>(*format + 1) : fallback;
+}
+
 TextRules bind_text_rules(const Options& options) {
   TextRules rules;
-  if (const auto format = options.choice("format", std::array<std::string, 3>{"json", "csv", "raw"}))
-    rules.format = static_cast<TextFormat>(*format + 1);
+  // Flink's Kafka connector has both names.
+  rules.format = bind_format(options, options.has("value.format") ? "value.format" : "format", TextFormat::detect);
   rules.encoding = options.text("encoding", "");
   if (!rules.encoding.empty() && !Utf8Converter::knows(rules.encoding))
     throw options.error("encoding", "no encoding " + shown(rules.encoding),

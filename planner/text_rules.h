@@ -24,6 +24,9 @@ struct TextRules {
 
 std::vector<std::string> text_option_names();
 
+/// The format that the option `key` names.
+TextFormat bind_format(const Options& options, std::string_view key, TextFormat fallback);
+
 /// Looks only at those options. Throws a UserError for a bad value.
 TextRules bind_text_rules(const Options& options);
 

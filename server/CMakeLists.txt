@@ -1,5 +1,6 @@
 weir_library(weir_server .)
 target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url spdlog::spdlog)
+include(embed.cmake)
 include(web_files.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
@@ -7,3 +8,10 @@ add_executable(weir ${cli_sources})
 target_link_libraries(weir PRIVATE weir_server weir_terminal CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+file(GLOB java_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/client/flink/*.java)
+foreach(source IN LISTS java_sources)
+  cmake_path(GET source FILENAME file_name)
+  embed(${file_name} ${source})
+endforeach()
+offer_embedded(weir flink_client_files server/cli/flink_client.h)

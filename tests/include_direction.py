@@ -15,6 +15,9 @@ LIBRARY_ROOMS = {
     "rocksdb/": {"executor/storage"},
     "simdjson": {"executor/expression", "executor/format"},
     "sqlite3": {"executor/connector"},
+    "librdkafka/": {"executor/connector"},
+    "hiredis/": {"executor/connector"},
+    "curl/": {"executor/platform"},
     "boost/beast": {"server", "client"},
     "boost/asio": {"server", "client"},
 }

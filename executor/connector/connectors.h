@@ -15,6 +15,8 @@ struct ConnectorContext {
   std::shared_ptr<FileSystem> files;
   PathPolicy paths;
   Instant now;
+  /// Whether the engine keeps what it has read.
+  bool is_durable = false;
   /// Whatever a connector's sources and sinks in one engine have in common. Empty at first.
   std::any& shared;
 };
@@ -22,7 +24,8 @@ struct ConnectorContext {
 /// Finds the columns of a source that has none declared. Any thread may call it.
 using Probe = std::function<InferredInput(const InferenceRequest&, TaskRunner&)>;
 
-/// An outside system. Making a source or sink checks its options and touches nothing outside.
+/// An outside system. Making a source or sink touches nothing outside, and is done again at each start. So options that
+/// can name environment variables are read only when it is opened.
 struct Connector {
   ConnectorSignature signature;
   Source (*make_source)(const StreamDefinition& stream, const ConnectorContext& context) = nullptr;
@@ -32,18 +35,25 @@ struct Connector {
 
 /// One for each role of a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
 Connector blackhole_connector();
+Connector clickhouse_connector();
 Connector datagen_connector();
-Connector filesystem_connector();
+Connector file_sink_connector();
+Connector file_source_connector();
+Connector kafka_sink_connector();
+Connector kafka_source_connector();
 Connector print_connector();
+Connector redis_connector();
 Connector sqlite_sink_connector();
 Connector sqlite_source_connector();
+Connector upsert_kafka_connector();
+Connector webhook_connector();
 
 std::vector<ConnectorSignature> connector_signatures();
 
 /// Makes the sources and sinks of one engine. For one thread. Definitions must outlive what is made from them.
 class Connectors {
  public:
-  explicit Connectors(std::shared_ptr<FileSystem> files) : files_(std::move(files)) {}
+  Connectors(std::shared_ptr<FileSystem> files, bool is_durable) : files_(std::move(files)), is_durable_(is_durable) {}
 
   Source make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now);
   std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now);
@@ -51,6 +61,7 @@ class Connectors {
 
  private:
   std::shared_ptr<FileSystem> files_;
+  bool is_durable_;
   std::map<std::string, std::any> shared_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <stop_token>
 
 #include "executor/format/decoded_rows.h"
 #include "executor/platform/task_runner.h"
@@ -62,10 +63,14 @@ struct FollowedRows {
   std::string place{};
   DecodedRows rows{};
   SourceProgress progress{};
+  /// Whether the next step is at hand, so that one commit can store both.
+  bool has_companion = false;
+  /// Says that rows had gone from the source before they were read.
+  std::optional<std::string> loss{};
 };
 
 /// Reads a followed source in rounds. For one thread, which it may block. Each step must be stored before the next is
-/// asked for; if that fails, the reader is of no more use.
+/// asked for, unless it has a companion; if that fails, the reader is of no more use.
 class FollowingReader {
  public:
   virtual ~FollowingReader() = default;
@@ -76,6 +81,9 @@ class FollowingReader {
 
   /// Why part of the source could not be read in the last round.
   virtual std::optional<std::string> trouble() const = 0;
+
+  /// Hears where a partition's watermark stands once its rows are stored.
+  virtual void note_watermark(const std::string& /*partition*/, Instant /*watermark*/) {}
 };
 
 /// Input that goes on, outside Weir. Threads can share it.
@@ -83,11 +91,12 @@ class FollowedSource {
  public:
   virtual ~FollowedSource() = default;
 
-  /// Throws a UserError if it may not be read.
+  /// For a `CREATE`. Throws a UserError if it may not or cannot be read.
   virtual void check() const = 0;
 
-  /// `schema` must outlive the reader.
-  virtual std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets) const = 0;
+  /// `schema` must outlive the reader, which waits no longer once `stop` is asked for.
+  virtual std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
+                                                const std::stop_token& stop) const = 0;
 };
 
 /// At most one is set.

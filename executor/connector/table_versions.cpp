@@ -154,7 +154,8 @@ class Versions final : public FollowedSource {
                       "a pipe cannot be looked up by a query that goes on, since it cannot be read again");
   }
 
-  std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets) const override {
+  std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
+                                        const std::stop_token& /*stop*/) const override {
     return std::make_unique<VersionReader>(*table_, key_, schema, offsets);
   }
 

@@ -19,7 +19,7 @@ bool has_processing_time_window(const PhysicalPlan& plan) {
 
 /// No one can ever ask for the rows of such a sink's own query.
 bool feeds_nothing(const CatalogEntryPtr& entry) {
-  return entry && entry->sink() != nullptr && entry->sink()->connector == "blackhole";
+  return entry && entry->sink() != nullptr && entry->sink()->takes == ConnectorSignature::Takes::nothing;
 }
 
 std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "executor/connector/variables.h"
+#include "parser/secrets.h"
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
 #include "planner/view_options.h"
@@ -13,6 +15,18 @@ bool reads_stream(const CatalogEntry& entry) {
   return entry.plan() != nullptr && std::ranges::any_of(entry.plan()->inputs, [](const PlanInput& input) {
            return input.scan.source == Scan::Source::stream;
          });
+}
+
+/// Such a sink has the old view's rows, and is given only those that the new one gives from now on.
+bool goes_on_appending(const CatalogEntry& entry, const std::shared_ptr<SinkDriver>& moved) {
+  return moved && entry.sink()->takes == ConnectorSignature::Takes::appends && !moved->view().failure();
+}
+
+/// What a sink starts with when it takes over from `moved`.
+SinkMemory inherited_memory(const CatalogEntry& entry, const std::shared_ptr<SinkDriver>& moved, LogPosition position) {
+  SinkMemory memory = moved->status().memory.value_or(SinkMemory{});
+  if (goes_on_appending(entry, moved)) memory.position = {moved->ancestry().history, position, position};
+  return memory;
 }
 
 size_t start_count(const CatalogEntry& entry) { return entry.plan() != nullptr ? entry.plan()->inputs.size() : 1; }
@@ -31,6 +45,8 @@ CatalogChange::CatalogChange(Core& core, const ast::Statement& statement, const 
     NewObject& object = objects_[index];
     if (object.entry->stream() != nullptr) object.rules = core.make_rules(object.entry);
     if (object.entry->sink() != nullptr) object.sink = core.make_sink(*object.entry);
+    if (object.sink && index > 0) object.moved_sink = core.registry.named(object.entry->name).sink;
+    if (object.sink && !recorded_starts_) check_place_is_free(object);
     // A view's rows are read in one go, at the end.
     if (reads_stream(*object.entry) && !object.backfill) begin_view(index);
   }
@@ -91,17 +107,56 @@ std::shared_ptr<LiveView> CatalogChange::predecessor_for(const CatalogEntry& ent
   return old;
 }
 
+void CatalogChange::check_place_is_free(const NewObject& object) const {
+  const SinkTraits traits = object.sink->traits();
+  for (const RunningObject& other : core_.registry.objects()) {
+    if (!other.sink || traits.place.empty() || other.sink->traits().place != traits.place ||
+        same_name(other.entry->name, object.entry->name))
+      continue;
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("another sink, {}, already writes {}", shown(other.entry->name), traits.description));
+  }
+}
+
+void CatalogChange::try_outside(const NewObject& object) try {
+  if (object.sink) object.sink->open({.stop = core_.closing.get_token()});
+  if (object.rules && object.rules->source.finite) object.rules->source.finite->partitions();
+  if (object.rules && object.rules->source.followed) object.rules->source.followed->check();
+} catch (UserError& error) {
+  hide_variables(error, object.sink ? object.entry->sink()->options : object.rules->definition.options);
+  const bool is_missing =
+      error.code() == (object.rules && object.rules->source.finite ? ErrorCode::io : ErrorCode::unknown_name);
+  if (!object.rules || !object.rules->definition.may_be_missing || !is_missing) throw;
+  notices_.push_back(
+      fmt::format("for now, {} can only be written with INSERT INTO: {}", shown(object.entry->name), error.what()));
+}
+
+/// Rows of the old view that such a sink had not written would be lost to it.
+void CatalogChange::let_appending_sinks_finish(Duration patience) const {
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  for (const NewObject& object : objects_) {
+    const std::optional<uint64_t> end = core_.coordinator->call([&] {
+      return goes_on_appending(*object.entry, object.moved_sink) ? std::optional{object.moved_sink->result().sequence()}
+                                                                 : std::nullopt;
+    });
+    if (!end || object.moved_sink->reaches(*end, deadline)) continue;
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("{} has still to append rows of the old view", describe(*object.entry)), {},
+                    "try again when sys.sinks shows that it has caught up");
+  }
+}
+
 void CatalogChange::prepare(const std::stop_token& cancelled) {
   for (const NewObject& object : objects_) {
-    if (object.rules && object.rules->source.finite) object.rules->source.finite->partitions();
-    if (object.rules && object.rules->source.followed) object.rules->source.followed->check();
     if (object.backfill) object.backfill->catch_up(cancelled);
   }
   // The table of a sink that is only moved over is still the old one's.
-  if (objects_[0].sink) objects_[0].sink->open({});
+  try_outside(objects_[0]);
+  let_appending_sinks_finish(std::chrono::seconds{10});
 }
 
 void CatalogChange::complete() {
+  if (!recorded_starts_) let_appending_sinks_finish(std::chrono::seconds{1});
   for (size_t index = 0; index < objects_.size(); ++index) {
     const NewObject& object = objects_[index];
     if (object.entry->plan() == nullptr) continue;
@@ -133,8 +188,8 @@ RunningObject CatalogChange::make_object(NewObject& object, LogPosition position
   if (!object.sink) return made;
   const std::shared_ptr<LiveView> view = view_named(object.entry->sink()->feed.name);
   // A table with rows that the view cannot give again is never remade.
-  const bool may_remake = &object != objects_.data() && !view->has_history();
-  const LogPosition first = may_remake ? core_.registry.named(object.entry->name).sink->ancestry().first : position;
+  const bool may_remake = object.moved_sink && !view->has_history();
+  const LogPosition first = may_remake ? object.moved_sink->ancestry().first : position;
   made.sink = sinks_.emplace_back(std::make_shared<SinkDriver>(std::move(object.sink), object.entry, view,
                                                                SinkAncestry{core_.log->history(), first, position},
                                                                *core_.coordinator));
@@ -146,13 +201,20 @@ std::vector<RunningObject> CatalogChange::install(LogPosition position) {
   // The sinks are there before their views join, so that no row expires unseen by them.
   std::vector<RunningObject> made;
   made.reserve(objects_.size());
-  for (NewObject& object : objects_) made.push_back(make_object(object, position));
+  std::vector<std::optional<SinkMemory>> memories;
+  for (NewObject& object : objects_) {
+    made.push_back(make_object(object, position));
+    const std::shared_ptr<SinkDriver> moved = std::move(object.moved_sink);
+    if (made.back().sink)
+      memories.push_back(moved ? std::optional{inherited_memory(*object.entry, moved, position)} : std::nullopt);
+  }
   std::vector<RunningObject> replaced;
   for (RunningObject& object : made) {
     if (registry.catalog().find(object.entry->name)) replaced.push_back(registry.retire(object.entry->name));
     if (object.view) registry.dataflow().join(object.view, position, registry.clock());
     registry.add(std::move(object));
   }
+  for (size_t i = 0; i < sinks_.size(); ++i) sinks_[i]->attach(std::move(memories[i]));
   return replaced;
 }
 
@@ -163,6 +225,12 @@ void CatalogChange::start_sinks() {
 std::vector<std::string> CatalogChange::notices() const {
   const NewObject& named = objects_[0];
   std::vector<std::string> all = named.backfill ? named.backfill->notices() : std::vector<std::string>{};
+  all.insert(all.end(), notices_.begin(), notices_.end());
+  if (named.entry->view() == nullptr && core_.log->is_durable() && has_secrets(named.entry->origin.sql)) {
+    all.emplace_back(
+        "a secret that is spelt out is stored in the data folder and in savepoints; write ${NAME} to take it from the "
+        "server's environment");
+  }
   if (named.rules && named.rules->source.finite &&
       (named.rules->definition.options.has("retention") || named.rules->definition.options.has("retention.bytes")))
     all.emplace_back("input that ends is kept whole, so its retention does nothing");

@@ -36,17 +36,23 @@ class CatalogChange {
     std::unique_ptr<Backfill> backfill{};
     /// The view whose history it keeps.
     std::shared_ptr<LiveView> predecessor{};
+    /// The sink that it goes on from, as their view is replaced.
+    std::shared_ptr<SinkDriver> moved_sink{};
   };
 
   std::shared_ptr<LiveView> view_named(const std::string& name);
   void begin_view(size_t index);
   std::shared_ptr<LiveView> predecessor_for(const CatalogEntry& entry, const LiveView& view) const;
+  void check_place_is_free(const NewObject& object) const;
+  void try_outside(const NewObject& object);
+  void let_appending_sinks_finish(Duration patience) const;
   RunningObject make_object(NewObject& object, LogPosition position);
 
   Core& core_;
   std::optional<std::vector<ViewStart>> recorded_starts_;
   bool discards_history_ = false;
   std::vector<NewObject> objects_;
+  std::vector<std::string> notices_;
   std::vector<std::shared_ptr<SinkDriver>> sinks_;
 };
 

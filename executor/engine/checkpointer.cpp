@@ -9,7 +9,7 @@ namespace weir {
 namespace {
 
 /// Of the manifest and of every layout of state, which docs/storage.md describes.
-constexpr uint32_t state_format_version = 2;
+constexpr uint32_t state_format_version = 3;
 constexpr std::string_view manifest_key = "m";
 
 void add_manifest(StoreBatch& batch, uint64_t id, std::string_view history, std::string_view registry) {
@@ -75,15 +75,18 @@ LogNeeds Checkpointer::write(bool forced) {
   const std::lock_guard cutting(cut_mutex_);
   const Duration start = core_.options.clock->elapsed();
   std::optional<CheckpointRecord> record;
+  std::string memories;
   LogNeeds needs = core_.coordinator->call([&] {
     core_.committer.tick(false);
     core_.committer.check_writable();
-    if (forced || core_.registry.position() != covered_) record = capture();
+    memories = record_sink_memories(core_.registry);
+    if (forced || core_.registry.position() != covered_ || memories != covered_memories_) record = capture();
     return core_.registry.log_needs();
   });
   if (!record) return needs;
   core_.state->finish_cut([id = record->id](Store& store) { store.persist(id); });
   covered_ = record->position;
+  covered_memories_ = std::move(memories);
   record->finished_at = core_.clock.wall();
   record->duration = core_.options.clock->elapsed() - start;
 

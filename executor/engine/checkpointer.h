@@ -57,6 +57,7 @@ class Checkpointer {
   std::mutex cut_mutex_;
   uint64_t last_id_ = 0;
   LogPosition covered_{};
+  std::string covered_memories_;
 
   mutable std::mutex mutex_;
   std::deque<CheckpointRecord> history_;

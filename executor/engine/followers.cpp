@@ -2,7 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include "executor/connector/variables.h"
 #include "executor/engine/core.h"
+#include "executor/platform/back_off.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -35,11 +37,13 @@ class Followers::Follower {
       std::optional<std::string> trouble;
       try {
         trouble = read_round(stop);
+        failures_ = 0;
       } catch (const std::exception& error) {
         reader_.reset();
         trouble = error.what();
+        ++failures_;
       }
-      end_round(trouble);
+      if (!stop.stop_requested()) end_round(trouble ? std::optional{without_variables(*trouble)} : std::nullopt);
     }
   }
 
@@ -47,12 +51,19 @@ class Followers::Follower {
     const Duration interval =
         std::min<Duration>(stream_->rules()->definition.poll_interval.value(), std::chrono::days{1});
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, interval, [this] { return wanted_round_ > begun_rounds_; });
+    changed_.wait_for(lock, stop, failures_ > 0 ? std::max(interval, back_off(failures_)) : interval,
+                      [this] { return wanted_round_ > begun_rounds_; });
     ++begun_rounds_;
     return !stop.stop_requested();
   }
 
-  void open() {
+  std::string without_variables(const std::string& text) const {
+    UserError error(ErrorCode::io, text);
+    hide_variables(error, stream_->rules()->definition.options);
+    return error.what();
+  }
+
+  void open(const std::stop_token& stop) {
     reader_.reset();
     const SourceOffsets offsets = core_.coordinator->call([this] {
       core_.committer.flush();
@@ -61,38 +72,50 @@ class Followers::Follower {
       rules_ = stream_->rules();
       return stream_->status.offsets();
     });
-    reader_ = rules_->source.followed->open(rules_->screener.schema(), offsets);
+    reader_ = rules_->source.followed->open(rules_->screener.schema(), offsets, stop);
   }
 
   std::optional<std::string> read_round(const std::stop_token& stop) {
+    std::vector<Committer::Request> requests;
     while (!stop.stop_requested()) {
-      if (!reader_ || rules_ != stream_->rules()) open();
+      if (!reader_ || (requests.empty() && rules_ != stream_->rules())) open(stop);
       std::optional<FollowedRows> step = reader_->read(core_.pool);
       if (!step) return reader_->trouble();
-      commit(std::move(*step));
+      if (step->loss) spdlog::warn("stream {}: {}", shown(stream_->name), loss_.emplace(printable(*step->loss)));
+      requests.push_back({rules_->screener.screen(std::move(step->rows), core_.clock.wall(), step->place, core_.pool),
+                          step->partition, std::nullopt, std::move(step->progress)});
+      if (!step->has_companion) commit(std::exchange(requests, {}));
     }
     return std::nullopt;
   }
 
   /// Rows that were decoded before an `ALTER` are dropped, and read again.
-  void commit(FollowedRows step) {
-    ScreenedRows rows = rules_->screener.screen(std::move(step.rows), core_.clock.wall(), step.place, core_.pool);
-    const InputNotes notes = rows.notes;
-    bool is_current = false;
-    wait_for<IngestReply>([&](const Done<IngestReply>& done) {
-      core_.coordinator->call([&] {
-        is_current = rules_ == stream_->rules();
-        if (!is_current) return done(IngestReply{});
-        core_.committer.admit(*stream_, {std::move(rows), step.partition, std::nullopt, std::move(step.progress)},
-                              done);
-      });
+  void commit(std::vector<Committer::Request> requests) {
+    InputNotes notes;
+    std::vector<std::future<Outcome<IngestReply>>> replies;
+    core_.coordinator->call([&] {
+      if (rules_ != stream_->rules()) return;
+      for (Committer::Request& request : requests) {
+        notes.add(std::get<ScreenedRows>(request.rows).notes);
+        const std::string partition = request.partition;
+        const auto reply = std::make_shared<std::promise<Outcome<IngestReply>>>();
+        replies.push_back(reply->get_future());
+        core_.committer.admit(*stream_, std::move(request),
+                              [reply](Outcome<IngestReply> outcome) { reply->set_value(std::move(outcome)); });
+        reader_->note_watermark(partition, stream_->gate.watermarks().of(partition));
+      }
     });
+    for (std::future<Outcome<IngestReply>>& reply : replies) {
+      if (const Outcome<IngestReply> outcome = reply.get(); std::holds_alternative<UserError>(outcome))
+        throw std::get<UserError>(outcome);
+    }
     const std::lock_guard lock(mutex_);
-    if (is_current) notes_.add(notes);
+    notes_.add(notes);
   }
 
   void end_round(const std::optional<std::string>& trouble) {
-    if (trouble != trouble_) core_.coordinator->call([&] { stream_->source_error = trouble; });
+    if (const std::optional<std::string> error = trouble ? trouble : loss_; error != shown_error_)
+      core_.coordinator->call([&] { stream_->source_error = shown_error_ = error; });
     if (trouble != trouble_ && trouble && core_.log->is_durable())
       spdlog::warn("stream {}: {}", shown(stream_->name), printable(*trouble));
     const std::lock_guard lock(mutex_);
@@ -106,6 +129,10 @@ class Followers::Follower {
   StreamPtr stream_;
   StreamRulesPtr rules_;
   std::unique_ptr<FollowingReader> reader_;
+  size_t failures_ = 0;
+  /// The latest, which stays on show.
+  std::optional<std::string> loss_;
+  std::optional<std::string> shown_error_;
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

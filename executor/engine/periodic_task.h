@@ -18,10 +18,14 @@ class PeriodicTask {
   /// Before the first `start_if_due`: this much of the first interval has already passed.
   void set_head_start(Duration passed) { head_start_ = passed; }
 
+  /// For the work itself, when it has failed: it is next due after `pause`, if that is sooner.
+  void repeat_after(Duration pause) { wait_ = std::min(pause, interval_); }
+
   /// For one thread. The first interval counts from the first call.
   void start_if_due(Duration elapsed) {
     if (!last_start_) last_start_ = elapsed - head_start_;
-    if (elapsed - *last_start_ < interval_ || is_under_way_.exchange(true)) return;
+    if (elapsed - *last_start_ < wait_.load() || is_under_way_.exchange(true)) return;
+    wait_ = interval_;
     last_start_ = elapsed;
     thread_.post([this] {
       lower_thread_priority();
@@ -36,6 +40,7 @@ class PeriodicTask {
  private:
   Duration interval_;
   std::function<void()> work_;
+  std::atomic<Duration> wait_ = interval_;
   Duration head_start_{};
   std::optional<Duration> last_start_;
   std::atomic<bool> is_under_way_ = false;

@@ -101,6 +101,12 @@ void write_object(const RunningObject& object, const Entries& entries, const Vie
   object.stream->save(out);
 }
 
+/// Before version 3, the record ends where these begin.
+std::optional<SinkMemory> read_memory(ByteReader& in) {
+  if (in.rest().empty() || !in.flag()) return std::nullopt;
+  return SinkMemory{{in.string(), in.fixed<LogPosition>(), in.fixed<LogPosition>()}, in.string()};
+}
+
 RunningObject read_object(Core& core, const Entries& entries, const Views& views, ByteReader& in) {
   RunningObject object{entries.read(in), in.fixed<LogPosition>(), nullptr, views.read(in)};
   if (const SinkDefinition* sink = object.entry->sink()) {
@@ -117,6 +123,20 @@ RunningObject read_object(Core& core, const Entries& entries, const Views& views
 }
 
 }  // namespace
+
+std::string record_sink_memories(const Registry& registry) {
+  ByteWriter out;
+  for (const RunningObject& object : registry.objects()) {
+    if (!object.sink) continue;
+    const std::optional<SinkMemory> memory = object.sink->status().memory;
+    out.flag(memory.has_value());
+    if (!memory) continue;
+    out.text(memory->position.history);
+    out.fixed(memory->position.generation, memory->position.position);
+    out.text(memory->bookmark);
+  }
+  return out.take();
+}
 
 RegistryRecord record_registry(Core& core, bool portable) {
   Registry& registry = core.registry;
@@ -139,6 +159,8 @@ RegistryRecord record_registry(Core& core, bool portable) {
   for (const std::shared_ptr<LiveView>& view : views.all()) write_view(*view, entries, views, out);
   out.count(registry.objects().size());
   for (const RunningObject& object : registry.objects()) write_object(object, entries, views, out);
+  const std::string memories = record_sink_memories(registry);
+  out.raw(memories.data(), memories.size());
 
   RegistryRecord record{out.take(), {}, {}};
   const auto add_state = [&](const std::string& prefix, const std::vector<StateSpace*>& spaces) {
@@ -164,6 +186,9 @@ std::set<std::string> restore_registry(Core& core, ByteReader& in) {
   }
   for (size_t left = in.count(); left > 0; --left) core.registry.add(read_object(core, entries, views, in));
   for (const StreamPtr& stream : core.registry.streams()) prefixes.insert(stream->state_prefix);
+  for (const RunningObject& object : core.registry.objects()) {
+    if (object.sink) object.sink->attach(read_memory(in));
+  }
   in.expect_end();
   return prefixes;
 }

@@ -1,9 +1,9 @@
 #include "executor/engine/savepoints.h"
 
 #include <fmt/core.h>
-#include <spdlog/spdlog.h>
 
 #include "executor/engine/registry_record.h"
+#include "executor/engine/scheduled_savepoints.h"
 #include "executor/engine/stream_reading.h"
 #include "executor/storage/commit_codec.h"
 #include "executor/storage/restoring.h"
@@ -17,21 +17,6 @@ namespace fs = std::filesystem;
 // The keys of a savepoint's records, beside those of state.
 constexpr std::string_view registry_key = "m";
 constexpr char update_prefix = 's';
-
-constexpr std::string_view scheduled_prefix = "scheduled-";
-
-/// The latest first.
-using ScheduledSavepoints = std::map<Instant, fs::path, std::greater<>>;
-
-ScheduledSavepoints scheduled_in(const fs::path& folder) {
-  ScheduledSavepoints found;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    if (!name.starts_with(scheduled_prefix)) continue;
-    if (const auto time = parse_timestamp(name.substr(scheduled_prefix.size()), {})) found.emplace(*time, entry);
-  }
-  return found;
-}
 
 struct Cut {
   RegistryRecord registry;
@@ -101,8 +86,16 @@ class Restorer {
 
 }  // namespace
 
-void take_savepoint(Core& core, const fs::path& folder, const std::stop_token& cancelled) {
-  write_savepoint(folder, core.options.disk, [&](const RecordVisitor& add) {
+std::unique_ptr<SavepointPlace> savepoint_place(const std::string& path, const EngineOptions& options,
+                                                const std::stop_token& stop) {
+  if (is_in_s3(path)) return savepoint_prefix(path, options.s3_endpoint, stop);
+  if (path.find("://") != std::string::npos)
+    throw unsupported("a savepoint anywhere but in a local folder or at s3://");
+  return savepoint_folder(path, options.disk);
+}
+
+void take_savepoint(Core& core, const SavepointPlace& place, const std::stop_token& cancelled) {
+  write_savepoint(place, [&](const RecordVisitor& add) {
     const Cut cut = take_cut(core);
     add(registry_key, cut.registry.bytes);
     while (cut.state->next()) {
@@ -123,50 +116,20 @@ void take_savepoint(Core& core, const fs::path& folder, const std::stop_token& c
   });
 }
 
-Duration prepare_savepoint_folder(const Core& core) try {
-  const fs::path folder = core.options.savepoint_folder.value();
-  PathPolicy{fs::current_path(), {"/"}, core.options.paths.forbidden}.resolve(folder);
-  fs::create_directories(folder);
-  const Duration interval = core.options.savepoint_interval;
-  const ScheduledSavepoints taken = scheduled_in(folder);
-  return taken.empty() ? interval : std::clamp(core.clock.wall() - taken.begin()->first, Duration{}, interval);
-} catch (const fs::filesystem_error& error) {
-  throw UserError(ErrorCode::io,
-                  fmt::format("cannot keep savepoints in '{}': {}", error.path1().string(), error.code().message()));
-}
-
-void take_scheduled_savepoint(Core& core) try {
-  constexpr size_t kept = 3;
-  const fs::path folder = core.options.savepoint_folder.value();
-  // One that a crash has cut short.
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.path().filename().string().starts_with('.' + std::string(scheduled_prefix))) fs::remove_all(entry);
-  }
-  std::string time = iso_timestamp(truncated(core.clock.now().clock, 3), {});
-  std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
-  take_savepoint(core, folder / std::string(scheduled_prefix).append(time), {});
-  for (size_t place = 0; const auto& [taken_at, old] : scheduled_in(folder)) {
-    if (++place > kept) fs::remove_all(old);
-  }
-} catch (const std::exception& error) {
-  spdlog::warn("a scheduled savepoint failed: {}", error.what());
-}
-
 void prepare_data_folder(const EngineOptions& options) try {
   if (!options.data_folder) return;
   if (!options.restore_from) return check_not_half_filled(*options.data_folder, options.disk);
   const fs::path data = *options.data_folder;
-  const fs::path savepoint = *options.restore_from;
-  check_savepoint(savepoint, options.disk);
+  const std::unique_ptr<SavepointPlace> savepoint =
+      or_latest_inside(savepoint_place(*options.restore_from, options, {}));
+  check_savepoint(*savepoint);
   fill_data_folder(data, options.disk, [&] {
     Restorer restorer(data, options.disk);
-    read_savepoint(savepoint, options.disk,
-                   [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
+    read_savepoint(*savepoint, [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
     restorer.finish();
   });
 } catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage,
-                  fmt::format("the savepoint in '{}' has a damaged record", options.restore_from->string()));
+  throw UserError(ErrorCode::storage, fmt::format("the savepoint in '{}' has a damaged record", *options.restore_from));
 }
 
 }  // namespace weir

@@ -44,6 +44,7 @@ EvaluatorPtr make_is_distinct(const Expr& call, Arguments arguments) {
   });
 }
 
+template <bool IsSymmetric>
 EvaluatorPtr make_between(const Expr& call, Arguments arguments) {
   return make_typed(call, std::move(arguments), []<class T>(T, const Invocation& invocation) {
     const ColumnPtr value = invocation.argument(0);
@@ -51,6 +52,12 @@ EvaluatorPtr make_between(const Expr& call, Arguments arguments) {
     const ColumnPtr high = invocation.argument(2);
     for (const Row row : invocation.rows) {
       const T x = value->values<T>()[row];
+      if (IsSymmetric) {
+        const auto [least, most] = std::minmax(low->values<T>()[row], high->values<T>()[row]);
+        invocation.result.set(row, truth(x >= least && x <= most));
+        if (value->is_null(row) || low->is_null(row) || high->is_null(row)) invocation.result.set_null(row);
+        continue;
+      }
       const bool inside =
           (low->is_null(row) || x >= low->values<T>()[row]) && (high->is_null(row) || x <= high->values<T>()[row]);
       invocation.result.set(row, truth(inside));
@@ -118,7 +125,8 @@ std::vector<Function> comparison_functions() {
       {{">", takes, resolve<2, 2>}, make_comparison<std::greater<>>},
       {{">=", takes, resolve<2, 2>}, make_comparison<std::greater_equal<>>},
       {{"IS DISTINCT FROM", takes, resolve<2, 2>}, make_is_distinct},
-      {{"BETWEEN", takes, resolve<3, 3>}, make_between},
+      {{"BETWEEN", takes, resolve<3, 3>}, make_between<false>},
+      {{"BETWEEN SYMMETRIC", takes, resolve<3, 3>}, make_between<true>},
       {{"IN", takes, resolve<2, SIZE_MAX>}, make_in},
   };
 }

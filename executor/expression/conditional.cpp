@@ -109,6 +109,27 @@ EvaluatorPtr make_extreme(const Expr& call, Arguments arguments) {
   });
 }
 
+std::optional<Overload> resolve_chosen(ArgumentTypes types) {
+  if (types.size() < 2 || !(types[0].is_integer() || types[0].is(TypeKind::null))) return std::nullopt;
+  std::optional<Overload> overload = resolve_alike<1, SIZE_MAX>(types.subspan(1));
+  if (overload) overload->parameters.insert(overload->parameters.begin(), {TypeKind::bigint});
+  return overload;
+}
+
+EvaluatorPtr make_chosen(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    const ColumnPtr place = invocation.argument(0);
+    std::vector<Row> pending(invocation.rows.begin(), invocation.rows.end());
+    for (size_t i = 1; i < invocation.arguments.size(); ++i) {
+      const std::vector<Row> taken = take_rows(pending, [&](Row row) {
+        return !place->is_null(row) && place->values<int64_t>()[row] == static_cast<int64_t>(i);
+      });
+      if (!taken.empty()) invocation.result.copy_from(*invocation.argument(i, taken), taken);
+    }
+    invocation.result.fill(pending, {});
+  });
+}
+
 std::optional<Overload> resolve_if(ArgumentTypes types) {
   return types.size() == 3 ? resolve_case<false>(types) : std::nullopt;
 }
@@ -125,6 +146,9 @@ std::vector<Function> conditional_functions() {
        make_coalesce},
       {{"IF", "a BOOLEAN, and two values of one kind", resolve_if, "IF(condition, a, b): a if it is true, and else b"},
        make_case<false>},
+      {{"ELT", "a whole number, and values of one kind", resolve_chosen,
+        "ELT(n, value, …): that one of the values, counted from 1, or NULL"},
+       make_chosen},
       {{"GREATEST", "values of one kind", resolve_alike<1, SIZE_MAX>,
         "GREATEST(value, …): the greatest, or NULL if any is"},
        make_extreme<true>},

@@ -19,6 +19,7 @@ std::vector<Function> cast_functions();
 std::vector<Function> comparison_functions();
 std::vector<Function> conditional_functions();
 std::vector<Function> calendar_functions();
+std::vector<Function> digest_functions();
 std::vector<Function> json_functions();
 std::vector<Function> logic_functions();
 std::vector<Function> math_functions();

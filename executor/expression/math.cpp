@@ -26,6 +26,26 @@ Checked<Text> hexadecimal(Scratch& scratch, int64_t n) {
   return Text(scratch.text = fmt::format("{:X}", static_cast<uint64_t>(n)));
 }
 
+Checked<Text> bytes_in_hexadecimal(Scratch& scratch, Text text) {
+  if (2 * text.size() > most_text_bytes) return ValueError::overflow;
+  scratch.text.clear();
+  for (const char byte : text)
+    fmt::format_to(std::back_inserter(scratch.text), "{:02X}", static_cast<unsigned char>(byte));
+  return Text(scratch.text);
+}
+
+Function hex() {
+  const Function of_number = simple("HEX(n or text): the number, or the bytes, in hexadecimal digits", hexadecimal);
+  const Function of_text = simple(of_number.signature.about, bytes_in_hexadecimal);
+  Signature signature = of_number.signature;
+  signature.resolve = [=](ArgumentTypes types) {
+    return (!types.empty() && types[0].is(TypeKind::string) ? of_text : of_number).signature.resolve(types);
+  };
+  return {signature, [=](const Expr& call, Arguments arguments) {
+            return (call.arguments[0].type.is(TypeKind::string) ? of_text : of_number).make(call, std::move(arguments));
+          }};
+}
+
 Function constant(std::string about, double value) {
   return {fixed_signature(std::move(about), {}, TypeKind::double_precision),
           [value](const Expr& call, const Arguments&) { return compile(Expr::constant(value, call.type)); }};
@@ -102,7 +122,7 @@ std::vector<Function> math_functions() {
       simple("DEGREES(x): radians as degrees", of_one<degrees>),
       simple("RADIANS(x): degrees as radians", of_one<radians>),
       simple("BIN(n): in binary digits", binary),
-      simple("HEX(n): in hexadecimal digits", hexadecimal),
+      hex(),
   };
 }
 

@@ -8,6 +8,23 @@
 namespace weir {
 namespace {
 
+/// For `SIMILAR TO`, which matches the whole text, and has LIKE's `%` and `_` in place of the dot.
+std::string similar_as_regex(Text pattern, Text escape) {
+  std::string regex = "(?s)^(?:";
+  for (bool is_in_set = false; !pattern.empty(); pattern.remove_prefix(1)) {
+    const bool is_escaped = !escape.empty() && pattern.size() > escape.size() && pattern.starts_with(escape);
+    if (is_escaped) pattern.remove_prefix(escape.size());
+    const char sign = pattern[0];
+    if (is_escaped || sign == '\\' || (!is_in_set && (sign == '.' || sign == '^' || sign == '$'))) {
+      regex += RE2::QuoteMeta({&sign, 1});
+    } else {
+      regex += is_in_set ? std::string{sign} : sign == '%' ? ".*" : sign == '_' ? "." : std::string{sign};
+      is_in_set = sign == '[' || (is_in_set && sign != ']');
+    }
+  }
+  return regex + ")$";
+}
+
 /// The pattern of one call, which is its second argument. Copies share one that is constant.
 class Matcher {
  public:
@@ -116,6 +133,24 @@ Function matching(std::string about, Checked<Out> (*function)(Matcher&, Text, Mo
           }};
 }
 
+Function similar_to(const Function& regexp) {
+  Signature signature =
+      fixed_signature("SIMILAR TO(text, pattern, escape): ", {TypeKind::string, TypeKind::string, TypeKind::string},
+                      TypeKind::boolean, 1);
+  signature.about.clear();
+  signature.check = [name = regexp.signature.name](Expr& call) {
+    const std::string* pattern = constant_text(call, 1);
+    const std::string* escape = constant_text(call, 2);
+    if (pattern == nullptr || (call.arguments.size() > 2 && escape == nullptr))
+      throw unsupported("SIMILAR TO with a pattern that is no constant", call.arguments[1].span);
+    call.arguments[1].value = similar_as_regex(*pattern, escape != nullptr ? *escape : "");
+    call.arguments.resize(2);
+    call.function = name;
+    check(call);
+  };
+  return {signature, regexp.make};
+}
+
 }  // namespace
 
 std::vector<Function> regexp_functions() {
@@ -124,6 +159,7 @@ std::vector<Function> regexp_functions() {
   return {
       test,
       also_called("REGEXP_LIKE", test),
+      similar_to(test),
       matching("REGEXP_EXTRACT(text, pattern [, group]): the first match, or that group of it, or NULL", extract,
                {int64_t{0}}),
       matching("REGEXP_SUBSTR(text, pattern): the first match, or NULL", first_match),

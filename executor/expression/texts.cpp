@@ -165,6 +165,16 @@ Checked<bool> has_only_digits(Scratch& /*scratch*/, Text text) {
   return !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
+Checked<bool> has_only_letters(Scratch& /*scratch*/, Text text) {
+  bool is_letter = false;
+  while (!text.empty()) {
+    const char32_t character = take_character(text);
+    is_letter = lower_character(character) != upper_character(character);
+    if (!is_letter) break;
+  }
+  return is_letter;
+}
+
 Checked<bool> is_number(Scratch& /*scratch*/, Text text) { return parse_double(trimmed(text)).has_value(); }
 
 std::vector<Function> text_functions() {
@@ -183,6 +193,7 @@ std::vector<Function> text_functions() {
   return {
       char_length,
       simple("IS_DIGIT(text): whether it has digits, and nothing else", has_only_digits),
+      simple("IS_ALPHA(text): whether it has letters that have a capital, and nothing else", has_only_letters),
       simple("IS_DECIMAL(text): whether it spells a number", is_number),
       also_called("CHARACTER_LENGTH", char_length),
       also_called("LENGTH", char_length),

@@ -154,8 +154,10 @@ std::vector<Function> time_functions() {
       with_pattern(reading,
                    simple("TO_TIMESTAMP(text [, pattern]): the time that it spells", to_timestamp, {std::string()})),
       with_pattern(reading, simple("TO_DATE(text [, pattern]): the date that it spells", to_date, {std::string()})),
-      with_pattern(reading, simple("UNIX_TIMESTAMP(text [, pattern]): the time that it spells, in seconds after 1970",
-                                   unix_timestamp, {std::string()})),
+      with_pattern(
+          reading,
+          simple("UNIX_TIMESTAMP([text [, pattern]]): the time that it spells, or else NOW(), in seconds after 1970",
+                 unix_timestamp, {std::string()})),
       simple("CONVERT_TZ(text, from, to): a time of one zone as text of another", convert_zone),
       clock("PROCTIME(): when the row arrived"),
       clock("CURRENT_DATE: the date of NOW()"),

@@ -11,8 +11,15 @@
 namespace weir {
 namespace {
 
-bool has_one_value(const CsvSplitter& row) {
-  return std::ranges::count_if(row.cells(), [](const CsvSplitter::Cell& cell) { return !cell.is_null(); }) <= 1;
+size_t count_values(const CsvSplitter& row) {
+  return static_cast<size_t>(
+      std::ranges::count_if(row.cells(), [](const CsvSplitter::Cell& cell) { return !cell.is_null(); }));
+}
+
+bool has_one_value(const CsvSplitter& row) { return count_values(row) <= 1; }
+
+void add_notice(CsvDialect& dialect, const std::string& notice) {
+  dialect.notice = dialect.notice ? *dialect.notice + "; " + notice : notice;
 }
 
 /// `User ID`, `userId` and `user_id` are all `userid`.
@@ -168,6 +175,16 @@ class DialectFinder {
            (typed > 1 || row.width() != fields_.size() || !schema_.skip_bad_rows);
   }
 
+  /// A title with as many values as the header may as well be a bad row.
+  static Candidate with_notice_of_titles(Candidate header, std::span<const size_t> widths) {
+    const auto full =
+        std::ranges::count_if(widths, [&](size_t width) { return width > 1 && width >= header.dialect.cells; });
+    if (full > 0)
+      add_notice(header.dialect, fmt::format("{} above the header taken for a title, and left out",
+                                             counted(static_cast<uint64_t>(full), "row")));
+    return header;
+  }
+
   /// Nothing if there is no whole row yet.
   std::optional<Candidate> judge(char delimiter) const {
     CsvSplitter row(text_, last_, delimiter, schema_.limits.row_bytes);
@@ -186,12 +203,14 @@ class DialectFinder {
                                              "is a row, set 'csv.header' = 'false'",
                                              listed(header_names(row)), listed(names_of(fields_)))};
     }
+    std::vector<size_t> widths{count_values(row)};
     // A title that a spreadsheet has padded with delimiters also reads as a row of NULLs.
     const bool may_be_title = (!is_data || has_one_value(row)) && (fields_.size() > 1 || has_header);
     size_t rows = 0;
     for (; may_be_title && rows < most_title_rows && row.next(); ++rows) {
       Candidate later = by_header(row, delimiter);
-      if (later.score.first == Evidence::header) return later;
+      if (later.score.first == Evidence::header) return with_notice_of_titles(std::move(later), widths);
+      widths.push_back(count_values(row));
       if (!has_header && !has_one_value(row) && is_valid_row(row, positional.dialect)) rows = most_title_rows;
     }
     positional.is_settled = last_ || rows >= most_title_rows || fields_.size() == 1;
@@ -241,6 +260,12 @@ void find_decimal_marks(CsvDialect& dialect, std::string_view rows, bool last) {
   for (size_t i = 0; i < columns.size(); ++i) {
     const DecimalMark own = columns[i].certain;
     dialect.targets[i].mark = own != DecimalMark::unknown ? own : all.certain;
+    if (dialect.targets[i].mark != DecimalMark::comma || columns[i].unclear == DecimalMark::unknown ||
+        columns[i].unclear == DecimalMark::comma)
+      continue;
+    add_notice(dialect, fmt::format("in the column {}, a number like 1.234 is read as 1234, since others have a "
+                                    "decimal comma; see 'csv.decimal-separator'",
+                                    shown(dialect.targets[i].field->name)));
   }
 }
 

@@ -39,6 +39,11 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
+void append_change_key(std::string& out, const Batch& batch, Row row) {
+  out += 'k';
+  for (const char byte : ChangeSet::key(batch, row)) append_hex(out, byte);
+}
+
 std::string columns_json(const Schema& schema) {
   std::string out = "[";
   for (const Field& field : schema) {
@@ -124,11 +129,11 @@ std::string RowWriter::csv_header() const {
 }
 
 void RowWriter::append_change(std::string& out, const Batch& batch, Row row) const {
-  static constexpr std::array openings{R"({"op":"insert","key":"k)", R"({"op":"update","key":"k)",
-                                       R"({"op":"delete","key":"k)"};
+  static constexpr std::array openings{R"({"op":"insert","key":")", R"({"op":"update","key":")",
+                                       R"({"op":"delete","key":")"};
   const ChangeOp op = ChangeSet::op(batch, row);
   out += openings.at(static_cast<size_t>(op));
-  for (const char byte : ChangeSet::key(batch, row)) append_hex(out, byte);
+  append_change_key(out, batch, row);
   out += '"';
   if (style_.marks_corrections && op == ChangeOp::update && batch.state(row) == RowState::closed)
     out += R"(,"correction":true)";

@@ -7,6 +7,9 @@ namespace weir {
 
 void append_json_string(std::string& out, std::string_view text);
 
+/// How the wire spells the key of a row of a `ChangeSet`.
+void append_change_key(std::string& out, const Batch& batch, Row row);
+
 /// `[{"name":"a","type":"BIGINT"},…]`
 std::string columns_json(const Schema& schema);
 

@@ -22,6 +22,7 @@ void Gate::alter(const StreamDefinition& stream, Duration elapsed) {
 Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Moment now,
                             const SourceProgress& progress) {
   const Admission before{rows_.size(), duplicates_};
+  if (watermarks_.has_backlog()) gain_quiet_time(now.elapsed);
   if (progress.backlog) watermarks_.set_backlog(*progress.backlog, now.elapsed);
   if (!rows.batches.empty()) {
     notice_idleness(now.elapsed);
@@ -83,6 +84,8 @@ void Gate::notice_idleness(Duration elapsed) {
 }
 
 void Gate::gain_quiet_time(Duration elapsed) {
+  // A source that has rows waiting, or cannot be reached, is not quiet.
+  if (stream_->idle_advance && watermarks_.has_backlog()) gains_from_ = elapsed + *stream_->idle_advance;
   if (elapsed <= gains_from_ || !is_finite(watermarks_.stream())) return;
   const auto gain = std::chrono::floor<std::chrono::milliseconds>(elapsed - gains_from_);
   gains_from_ += gain;

@@ -18,6 +18,7 @@ class Watermarks {
 
   Instant stream() const { return watermark_; }
   Instant of(Partition partition) const { return partitions_[partition].state.watermark; }
+  Instant of(const std::string& name) const { return by_name_.contains(name) ? of(by_name_.at(name)) : watermark_; }
 
   /// Notes that a partition has input. One that is new or was idle starts at the stream's watermark.
   /// Throws a UserError, having changed nothing, if there would be too many.
@@ -34,6 +35,7 @@ class Watermarks {
   /// Only these have rows waiting, and so cannot go idle. It wakes them, and throws as `wake` does.
   void set_backlog(std::span<const std::string> names, Duration elapsed);
   void end_backlog(const std::string& name) { backlog_.erase(name); }
+  bool has_backlog() const { return !backlog_.empty(); }
   /// It goes idle now, and is forgotten once its change has been taken.
   void drop(const std::string& name);
 

@@ -60,6 +60,15 @@ std::string joined(std::span<const std::string> parts, std::string_view separato
   return result;
 }
 
+std::string replaced(std::string_view text, std::string_view part, std::string_view by) {
+  std::string out;
+  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part)) {
+    out.append(text.substr(0, at)).append(by);
+    text.remove_prefix(at + part.size());
+  }
+  return out.append(text);
+}
+
 std::string quoted_with(char quote, std::string_view text) {
   std::string result(1, quote);
   for (const char c : text) result.append(c == quote ? 2 : 1, c);

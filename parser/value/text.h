@@ -27,6 +27,9 @@ std::string upper_case(std::string_view text);
 std::vector<std::string> split_trimmed(std::string_view text, char separator);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 
+/// With `by` in place of each `part`, which must not be empty.
+std::string replaced(std::string_view text, std::string_view part, std::string_view by);
+
 /// `text` between two `quote`s, with those inside doubled, as SQL and CSV quote.
 std::string quoted_with(char quote, std::string_view text);
 

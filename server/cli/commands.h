@@ -49,6 +49,22 @@ struct WatchOptions {
   bool prints_changes = false;
 };
 
+struct FlinkOptions {
+  std::string script;
+  std::string cluster;
+  /// With 0, that of Flink's settings.
+  size_t parallelism = 0;
+  Duration checkpoint_interval = std::chrono::seconds{2};
+  std::string restore;
+  bool waits = false;
+  client::Options server;
+  /// For the job, in place of the server's token.
+  std::string ingest_token;
+
+  std::string job;
+  std::string savepoint;
+};
+
 inline constexpr const char* version_text = "weir " WEIR_VERSION;
 
 // Each throws a UserError or a client::Error if it fails.
@@ -63,6 +79,9 @@ void demo_command(const ServeOptions& given);
 void shell_command(const ShellOptions& options);
 void send_command(const SendOptions& options);
 void watch_command(const WatchOptions& options);
+void flink_export_command(const FlinkOptions& options);
+void flink_run_command(const FlinkOptions& options);
+void flink_stop_command(const FlinkOptions& options);
 
 /// Runs `init` and serves until a signal comes. `greet` gets the URL once the server is ready.
 void serve(const ServeOptions& options, const std::string& init, const std::function<void(const std::string&)>& greet);

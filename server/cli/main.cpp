@@ -153,14 +153,19 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
   add_engine_options(serve, options.engine);
   add_duration_option(serve, "--checkpoint-interval", options.engine.checkpoint_interval,
                       "How often to take a checkpoint (default: 10s)");
-  add_text_option(serve, "--restore", options.engine.restore_from, "Fill an empty data folder from this savepoint")
+  add_text_option(serve, "--restore", options.engine.restore_from,
+                  "Fill an empty data folder from this savepoint, or the latest scheduled one there")
       ->type_name("SAVEPOINT");
   CLI::Option* savepoints = add_text_option(serve, "--savepoint-to", options.engine.savepoint_folder,
-                                            "Keep the latest three savepoints in this folder")
+                                            "Keep the latest three savepoints in this folder, or at s3://BUCKET/PREFIX")
                                 ->type_name("DIR");
   add_duration_option(serve, "--savepoint-interval", options.engine.savepoint_interval,
                       "How often to take one (default: 1h)")
       ->needs(savepoints);
+  serve
+      .add_option("--s3-endpoint", options.engine.s3_endpoint,
+                  "For S3 elsewhere than at AWS (default: AWS_ENDPOINT_URL)")
+      ->type_name("URL");
   add_limit_options(serve, options.engine.limits);
   add_server_limit_options(serve, options);
   serve.footer(
@@ -225,6 +230,51 @@ void add_watch_command(CLI::App& app, WatchOptions& options) {
   watch.callback([&options] { watch_command(options); });
 }
 
+void add_flink_commands(CLI::App& app, FlinkOptions& options) {
+  CLI::App& flink =
+      *app.add_subcommand("flink", "Run a script on an Apache Flink cluster, when one machine is too small");
+  flink.require_subcommand(1);
+  const auto add_script = [&](CLI::App& command) {
+    command.add_option("file", options.script, "The script; - is standard input")->required()->type_name("FILE.sql");
+  };
+  const auto add_cluster = [&](CLI::App& command) {
+    command.add_option("--cluster", options.cluster, "Flink's REST interface")->required()->type_name("HOST:PORT");
+  };
+
+  CLI::App& exporting = *flink.add_subcommand("export", "Print Flink SQL with the same meaning");
+  add_script(exporting);
+  exporting.footer("Example:\n  weir flink export ads.sql");
+  exporting.callback([&options] { flink_export_command(options); });
+
+  CLI::App& run = add_client_command(
+      flink, "run", "Submit a script, whose views flow back to a Weir server, and print the job's id", options.server);
+  add_script(run);
+  add_cluster(run);
+  run.add_option("--parallelism", options.parallelism, "Tasks for each step (default: Flink's)")
+      ->check(CLI::Range(1, 32768).description(""))
+      ->type_name("N");
+  add_duration_option(run, "--checkpoint-interval", options.checkpoint_interval,
+                      "How often changes are saved and then flow back (default: 2s)");
+  run.add_option("--restore", options.restore, "Go on from the savepoint that weir flink stop has printed")
+      ->type_name("PATH");
+  run.add_flag("--wait", options.waits, "Return only when the job has finished");
+  options.ingest_token = token_in("WEIR_INGEST_TOKEN");
+  run.footer(
+      "It needs a JDK, and Flink 2 in FLINK_HOME.\n\nExample:\n  weir flink run ads.sql --cluster flink:8081 "
+      "--parallelism 8 --url http://weir:7878");
+  run.callback([&options] { flink_run_command(options); });
+
+  CLI::App& stop = *flink.add_subcommand("stop", "Stop a job with a savepoint, and print that savepoint's path");
+  stop.add_option("job", options.job, "Its id")->required()->type_name("JOB");
+  add_cluster(stop);
+  stop.add_option("--savepoint", options.savepoint, "A folder that every machine of the cluster reaches")
+      ->required()
+      ->type_name("PATH");
+  stop.footer("Example:\n  weir flink stop $JOB --cluster flink:8081 --savepoint s3://backups/flink");
+  stop.callback([&options] { flink_stop_command(options); });
+  flink.footer("Example:\n  weir flink export ads.sql");
+}
+
 void prepare_process() {
   // A reader that leaves is met as an error of `write`, so that sinks are finished and a server goes on.
   std::signal(SIGPIPE, SIG_IGN);
@@ -246,6 +296,7 @@ void run_program(int argc, char** argv) {
   ShellOptions shell;
   SendOptions send;
   WatchOptions watch;
+  FlinkOptions flink;
   CLI::App app("Weir: streaming SQL in one binary", "weir");
   app.set_version_flag("--version", version_text);
   app.require_subcommand(0, 1);
@@ -255,6 +306,7 @@ void run_program(int argc, char** argv) {
   add_send_command(app, send);
   add_watch_command(app, watch);
   add_demo_command(app, serve);
+  add_flink_commands(app, flink);
   app.footer("Example:\n  weir demo\n\nweir COMMAND --help tells more.");
   try {
     app.parse(argc, argv);

@@ -13,7 +13,7 @@ import websocket
 
 ROOT = Path(__file__).resolve().parents[2]
 WEIR = str(Path(os.environ.get("WEIR", ROOT / "build/weir")).resolve())
-PATIENCE = 60
+PATIENCE = int(os.environ.get("WEIR_PATIENCE", 60))
 os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
@@ -36,8 +36,8 @@ class Server:
     def stop(self, how=signal.SIGTERM):
         if self.process.returncode is None:
             self.process.send_signal(how)
-            errors = self.process.communicate(timeout=PATIENCE)[1]
-            assert self.process.returncode == (0 if how == signal.SIGTERM else -how), errors
+            self.log = self.process.communicate(timeout=PATIENCE)[1]
+            assert self.process.returncode == (0 if how == signal.SIGTERM else -how), self.log
 
     def post(self, path, body):
         reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", self.address + path], input=body.encode(),

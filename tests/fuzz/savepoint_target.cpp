@@ -9,7 +9,7 @@ namespace {
 
 /// The checksums are made to fit, or nothing would get past them.
 void write_sealed(const std::string& records, const std::filesystem::path& folder) {
-  write_savepoint(folder, nullptr, [&](const RecordVisitor& add) {
+  write_savepoint(*savepoint_folder(folder), [&](const RecordVisitor& add) {
     try {
       for (ByteReader in(records); !in.rest().empty();) {
         const std::string_view key = in.text();
@@ -37,7 +37,7 @@ void run(const std::string& input) {
   for (const std::string name : {"saved/MANIFEST", "saved/records"}) {
     const std::string original = test::read_file(folder / name);
     folder.write(name, input);
-    require(is_refused([&] { check_savepoint(folder / "saved", nullptr); }) == (input != original),
+    require(is_refused([&] { check_savepoint(*savepoint_folder(folder / "saved")); }) == (input != original),
             "damage is noticed");
     folder.write(name, original);
   }

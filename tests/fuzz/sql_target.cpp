@@ -5,6 +5,7 @@
 #include "executor/engine/sys/system_tables.h"
 #include "executor/expression/functions.h"
 #include "parser/parser.h"
+#include "parser/secrets.h"
 #include "planner/ddl_binder.h"
 #include "planner/explain.h"
 #include "planner/insert_binder.h"

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "parser/secrets.h"
+
 namespace weir {
 namespace {
 

@@ -97,7 +97,7 @@ Connector datagen_connector() {
            ConnectorSignature::Role::source,
            {"rows-per-second", "number-of-rows", "seed", "start-time", "duplicate-rate", "fields.#.kind",
             "fields.#.min", "fields.#.max", "fields.#.start", "fields.#.end", "fields.#.length", "fields.#.max-past",
-            "fields.#.null-rate", "fields.#.skew"}},
+            "fields.#.null-rate", "fields.#.skew", "fields.#.var-len", "scan.parallelism"}},
           make};
 }
 

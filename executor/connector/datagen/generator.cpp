@@ -38,6 +38,7 @@ Generator::Rule Generator::read_rule(const Field& leaf, const Options& options) 
   rule.skew = options.number(key("skew"), 0, 10).value_or(0);
   rule.null_rate = options.number(key("null-rate"), 0, 1).value_or(0);
   rule.length = static_cast<size_t>(options.integer(key("length"), 0, 1 << 20).value_or(100));
+  rule.has_varying_length = options.flag(key("var-len"));
   rule.max_past = options.duration(key("max-past")).value_or(Duration{});
   const bool is_exact = leaf.type.is_integer() || leaf.type.is(TypeKind::decimal);
   const std::string least = key(rule.is_sequence ? "start" : "min");
@@ -116,7 +117,8 @@ void Generator::set(Column& column, Row at, size_t leaf, uint64_t row, Anchor an
     std::string text = rule.is_sequence ? fmt::format("{}", static_cast<int64_t>(number)) : "";
     while (!rule.is_sequence && text.size() < rule.length)
       text += fmt::format("{:016x}", random(static_cast<uint64_t>(number), ~(leaf << 32U) - text.size() - 2));
-    column.set(at, std::string_view(text).substr(0, rule.is_sequence ? text.size() : rule.length));
+    const size_t length = rule.has_varying_length && rule.length > 0 ? 1 + hash_bytes(text) % rule.length : rule.length;
+    column.set(at, std::string_view(text).substr(0, rule.is_sequence ? text.size() : length));
   } else if (rule.type.is_floating()) {
     column.set(at, check_floating(rule.least_real + unit_interval(bits) * (rule.most_real - rule.least_real),
                                   rule.type.kind, false)

@@ -37,6 +37,7 @@ class Generator {
     double null_rate = 0;
     size_t length = 0;
     Duration max_past{};
+    bool has_varying_length = false;
   };
 
   static Rule read_rule(const Field& leaf, const Options& options);

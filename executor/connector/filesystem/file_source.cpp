@@ -51,7 +51,7 @@ Probe make_probe(const Options& options, const ConnectorContext& context) {
 
 }  // namespace
 
-Connector filesystem_connector() {
+Connector file_source_connector() {
   return {
       {"filesystem", ConnectorSignature::Role::source, {"path", "source.monitor-interval", std::string(reload_option)}},
       make_source,

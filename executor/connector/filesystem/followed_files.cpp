@@ -217,7 +217,8 @@ class FollowedFiles final : public FollowedSource {
 
   void check() const override { files_.check(); }
 
-  std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets) const override {
+  std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
+                                        const std::stop_token& /*stop*/) const override {
     // A disk that is away for a while must not bring its rows twice.
     const auto looks_a_day = static_cast<uint64_t>(std::chrono::days{1} / interval_);
     return std::make_unique<FilesReader>(files_, schema, FileTracker::searches + looks_a_day, offsets);

@@ -19,7 +19,7 @@ class PrintSink final : public Sink {
     if (sink.options.has("print-identifier")) prefix_ = printable(sink.options.required("print-identifier")) + "> ";
   }
 
-  std::optional<SinkPosition> open(const SinkAncestry& /*ancestry*/) override { return position_; }
+  std::optional<SinkPosition> open(const SinkControl& /*control*/) override { return position_; }
 
   void write(const ChangeSource& changes, const std::optional<Rebuild>& /*rebuild*/,
              const SinkPosition& position) override {
@@ -33,8 +33,6 @@ class PrintSink final : public Sink {
     }
     position_ = position;
   }
-
-  void rest() override {}
 
  private:
   /// An update that only makes its row final prints nothing.
@@ -74,16 +72,20 @@ class PrintSink final : public Sink {
 };
 
 std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& /*context*/) {
-  return std::make_unique<PrintSink>(sink, sink.connector == "blackhole"         ? nullptr
-                                           : sink.options.flag("standard-error") ? stderr
-                                                                                 : stdout);
+  return std::make_unique<PrintSink>(sink, sink.takes == ConnectorSignature::Takes::nothing ? nullptr
+                                           : sink.options.flag("standard-error")            ? stderr
+                                                                                            : stdout);
 }
 
 }  // namespace
 
 Connector print_connector() {
-  return {{"print", ConnectorSignature::Role::sink, {"print-identifier", "standard-error"}}, nullptr, make};
+  return {{"print", ConnectorSignature::Role::sink, {"print-identifier", "standard-error", "sink.parallelism"}},
+          nullptr,
+          make};
 }
-Connector blackhole_connector() { return {{"blackhole", ConnectorSignature::Role::sink, {}}, nullptr, make}; }
+Connector blackhole_connector() {
+  return {{"blackhole", ConnectorSignature::Role::sink, {}, ConnectorSignature::Takes::nothing}, nullptr, make};
+}
 
 }  // namespace weir

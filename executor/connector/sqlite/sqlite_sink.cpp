@@ -13,16 +13,10 @@ namespace fs = std::filesystem;
 constexpr int64_t format_version = 1;
 constexpr std::string_view positions_table = "_weir_sinks";
 
-struct Writer {
-  std::string sink;
-  std::string table;
-};
-
 /// The one writing connection to a file, which SQLite 3.40 needs to keep a WAL database safe.
 struct SharedFile {
   std::mutex mutex;
   std::optional<sqlite::Database> database;
-  std::map<const Sink*, Writer> writers;
 };
 
 using SharedFiles = std::map<fs::path, std::weak_ptr<SharedFile>>;
@@ -30,37 +24,25 @@ using SharedFiles = std::map<fs::path, std::weak_ptr<SharedFile>>;
 class SqliteSink final : public Sink {
  public:
   SqliteSink(const SinkDefinition& sink, const ConnectorContext& context)
-      : name_(sink.name),
-        table_(sink.options.text("table-name", sink.name), sink),
+      : table_(sink.options.text("table-name", sink.name), sink),
         paths_(context.paths),
         path_(sink.options.required("path")) {
     if (same_name(table_.name(), positions_table))
       throw sink.options.error("table-name", "Weir keeps its sinks' positions in that table");
     if (!context.shared.has_value()) context.shared = SharedFiles{};
     std::error_code ignored;
-    std::weak_ptr<SharedFile>& known =
-        std::any_cast<SharedFiles&>(context.shared)[fs::weakly_canonical(paths_.base / path_, ignored)];
+    full_path_ = fs::weakly_canonical(paths_.base / path_, ignored);
+    std::weak_ptr<SharedFile>& known = std::any_cast<SharedFiles&>(context.shared)[full_path_];
     file_ = known.lock();
     if (!file_) known = file_ = std::make_shared<SharedFile>();
   }
 
-  SqliteSink(const SqliteSink&) = delete;
-  SqliteSink& operator=(const SqliteSink&) = delete;
-
-  ~SqliteSink() override {
-    const std::lock_guard lock(file_->mutex);
-    file_->writers.erase(this);
+  SinkTraits traits() const override {
+    return {full_path_ / lower_case(table_.name()), "the SQLite table " + shown(table_.name())};
   }
 
-  std::optional<SinkPosition> open(const SinkAncestry& ancestry) override {
+  std::optional<SinkPosition> open(const SinkControl& control) override {
     const std::lock_guard lock(file_->mutex);
-    for (const auto& [other, writer] : file_->writers) {
-      if (same_name(writer.table, table_.name()) && !same_name(writer.sink, name_)) {
-        throw UserError(ErrorCode::invalid, fmt::format("another sink, {}, already writes the SQLite table {}",
-                                                        shown(writer.sink), shown(table_.name())));
-      }
-    }
-    file_->writers[this] = {name_, table_.name()};
     sqlite::Database& database = connect();
     sqlite::Transaction transaction(database);
     database.execute(fmt::format(
@@ -69,7 +51,8 @@ class SqliteSink final : public Sink {
         positions_table));
     stored_ = read_position(database);
     // A table that is new or has new columns needs all its rows, also if the process ends before it has them.
-    if (!table_.prepare(database, stored_ && ancestry.includes(*stored_))) store_position(database, stored_.emplace());
+    if (!table_.prepare(database, stored_ && control.ancestry.includes(*stored_)))
+      store_position(database, stored_.emplace());
     transaction.commit();
     return stored_;
   }
@@ -131,10 +114,10 @@ class SqliteSink final : public Sink {
     replace.step();
   }
 
-  std::string name_;
   sqlite::Table table_;
   PathPolicy paths_;
   std::string path_;
+  fs::path full_path_;
   std::shared_ptr<SharedFile> file_;
   std::optional<SinkPosition> stored_;
 };
@@ -146,7 +129,9 @@ std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& c
 }  // namespace
 
 Connector sqlite_sink_connector() {
-  return {{"sqlite", ConnectorSignature::Role::sink, {"path", "table-name"}, true}, nullptr, make};
+  return {{"sqlite", ConnectorSignature::Role::sink, {"path", "table-name"}, ConnectorSignature::Takes::upserts},
+          nullptr,
+          make};
 }
 
 }  // namespace weir

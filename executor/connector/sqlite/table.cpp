@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "executor/connector/row_key.h"
 #include "parser/value/text.h"
 
 namespace weir::sqlite {
@@ -68,21 +69,8 @@ bool has_table(Database& database, std::string_view name) {
 }
 
 Table::Table(std::string name, const SinkDefinition& sink)
-    : name_(std::move(name)), shape_(sink.shape), writer_(shape_.schema, {}) {
-  if (sink.time && std::ranges::count(shape_.offsets, *sink.time) > 0) time_ = sink.time;
-  for (const size_t leaf : sink.key) {
-    const auto column =
-        static_cast<size_t>(std::ranges::upper_bound(shape_.offsets, leaf) - shape_.offsets.begin() - 1);
-    if (std::ranges::find(key_, column) != key_.end()) continue;
-    key_.push_back(column);
-    // The first leaf of a ROW says only that it is there.
-    for (size_t part = 1; part < leaf_count(shape_.schema[column].type); ++part) {
-      if (std::ranges::find(sink.key, shape_.offsets[column] + part) != sink.key.end()) continue;
-      throw UserError(ErrorCode::invalid,
-                      fmt::format("part of the key is inside the ROW {}; select it as a column of its own",
-                                  shown(shape_.schema[column].name)));
-    }
-  }
+    : name_(std::move(name)), shape_(sink.shape), key_(sink.key), writer_(shape_.schema, {}) {
+  if (time_column(sink)) time_ = sink.time;
 }
 
 std::string Table::definition_of(size_t column) const {
@@ -239,21 +227,12 @@ void Table::apply(Database& database, const ChangeSource& changes, std::optional
   Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", identifier(name_), joined(conditions, " AND ")));
 
   while (const ChangeSetPtr set = changes()) {
-    // Deletes go first: a session that starts earlier now may have its old key here.
-    for (const Batch& batch : set->batches) {
-      for (const Row row : batch.rows()) {
-        if (ChangeSet::op(batch, row) == ChangeOp::erase) run(erase, batch, row);
-      }
-    }
-    for (const Batch& batch : set->batches) {
-      for (const Row row : batch.rows()) {
-        if (ChangeSet::op(batch, row) == ChangeOp::erase) continue;
-        if (spared_until && time_ && instant_at(batch.columns[*time_]->values<int64_t>()[row]) <= *spared_until)
-          continue;
-        if (shape_.retracts) run(update, batch, row);
-        if (!shape_.retracts || database.changed_rows() == 0) run(insert, batch, row);
-      }
-    }
+    for_each_change(*set, [&](const Batch& batch, Row row, bool is_erased) {
+      if (is_erased) return run(erase, batch, row);
+      if (spared_until && time_ && instant_at(batch.columns[*time_]->values<int64_t>()[row]) <= *spared_until) return;
+      if (shape_.retracts) run(update, batch, row);
+      if (!shape_.retracts || database.changed_rows() == 0) run(insert, batch, row);
+    });
   }
 }
 

@@ -1,0 +1,58 @@
+package weir.flink;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
+import java.time.Duration;
+import java.util.Collection;
+import org.apache.flink.api.connector.sink2.Committer;
+import org.slf4j.LoggerFactory;
+
+/** Sends batches in order. It waits for a server that is away, which slows the job; a refusal fails it. */
+final class Sender implements Committer<Batch> {
+  private static final long LONGEST_PAUSE_MS = 3200;
+
+  private final URI stream;
+  private final String token;
+  private final HttpClient client =
+      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(10)).build();
+
+  Sender(String url, String token) {
+    this.stream = URI.create(url);
+    this.token = token;
+  }
+
+  @Override
+  public void commit(Collection<CommitRequest<Batch>> requests) throws InterruptedException {
+    for (CommitRequest<Batch> request : requests) {
+      for (long pause = 50; !send(request.getCommittable()); pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+        Thread.sleep(pause);
+      }
+    }
+  }
+
+  private boolean send(Batch batch) throws InterruptedException {
+    HttpRequest.Builder request =
+        HttpRequest.newBuilder(stream)
+            .timeout(Duration.ofMinutes(1))
+            .header("Content-Type", "application/json; charset=utf-8")
+            .header("Idempotency-Key", batch.idempotencyKey())
+            .POST(HttpRequest.BodyPublishers.ofString(batch.rows()));
+    if (!token.isEmpty()) request.header("Authorization", "Bearer " + token);
+    try {
+      HttpResponse<String> reply = client.send(request.build(), HttpResponse.BodyHandlers.ofString());
+      int status = reply.statusCode();
+      if (status == 200) return true;
+      if (status >= 500 || status == 408 || status == 429) throw new IOException(reply.body());
+      throw new IllegalStateException(stream + " refused rows: " + reply.body());
+    } catch (IOException away) {
+      LoggerFactory.getLogger(Sender.class).warn("{} takes no rows for now: {}", stream, away.toString());
+      return false;
+    }
+  }
+
+  @Override
+  public void close() {}
+}

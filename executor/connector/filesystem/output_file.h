@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace weir {
+
+/// A file that is open for writing. Failures are UserErrors that name it.
+class OutputFile {
+ public:
+  /// Creates it and its folders if they are missing, so that a power cut leaves them.
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(uint64_t offset, std::string_view bytes);
+  void sync();
+
+  /// Whether its path no longer leads to it.
+  bool has_moved() const;
+  uint64_t size() const;
+
+ private:
+  void check(bool has_worked) const;
+
+  std::filesystem::path path_;
+  int descriptor_ = -1;
+};
+
+}  // namespace weir

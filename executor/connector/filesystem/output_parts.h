@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+
+#include "executor/connector/sink.h"
+#include "executor/platform/file_system.h"
+
+namespace weir {
+
+/// Where a file sink's rows end.
+struct OutputEnd {
+  /// Names the rows that have been appended since the output was last begun.
+  std::string run;
+  uint64_t part = 1;
+  uint64_t size = 0;
+
+  std::string text() const;
+  static OutputEnd from(const std::string& text);
+};
+
+/// What a hidden file beside the output says: that up to `end` it has the rows of `position`.
+struct Ledger {
+  SinkPosition position;
+  OutputEnd end;
+};
+
+/// The files of one sink: numbered parts in a folder, or else one file. Failures are UserErrors or filesystem errors.
+class OutputParts {
+ public:
+  /// With no `extension`, the path is the one file.
+  OutputParts(PathPolicy paths, const std::string& path, std::string extension);
+
+  bool is_folder() const { return !extension_.empty(); }
+  std::filesystem::path path_of(uint64_t part) const;
+  /// Those that have any bytes, whatever their format.
+  std::multimap<uint64_t, std::filesystem::path> present() const;
+
+  std::filesystem::path ledger_path() const { return hidden("weir"); }
+  std::optional<Ledger> read_ledger() const;
+  /// Always of one size, and short enough for a disk to write whole.
+  static std::string ledger_text(const Ledger& ledger);
+
+  /// Moves what lies past `end` to a hidden folder, in place of what a sink other than `owner` has put there.
+  void set_aside(const OutputEnd& end, const SinkAncestry& owner) const;
+
+ private:
+  std::filesystem::path hidden(std::string_view name) const;
+
+  PathPolicy paths_;
+  std::filesystem::path path_;
+  std::string extension_;
+};
+
+}  // namespace weir

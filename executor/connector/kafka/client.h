@@ -1,0 +1,76 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <functional>
+#include <stop_token>
+
+#include "executor/connector/kafka/properties.h"
+
+namespace weir::kafka {
+
+template <auto Destroy>
+struct Destroyer {
+  void operator()(auto* handle) const { Destroy(handle); }
+};
+
+using Message = std::unique_ptr<rd_kafka_message_t, Destroyer<rd_kafka_message_destroy>>;
+using Queue = std::unique_ptr<rd_kafka_queue_t, Destroyer<rd_kafka_queue_destroy>>;
+using OffsetList = std::unique_ptr<rd_kafka_topic_partition_list_t, Destroyer<rd_kafka_topic_partition_list_destroy>>;
+
+struct PartitionId {
+  std::string topic;
+  int32_t number = 0;
+
+  /// As Kafka's own tools spell it.
+  std::string name() const { return topic + '-' + std::to_string(number); }
+  auto operator<=>(const PartitionId&) const = default;
+};
+
+using Offsets = std::map<PartitionId, int64_t>;
+
+OffsetList list_of(const Offsets& offsets);
+
+/// A consumer or producer, with the questions that both ask. For one thread. Failures are UserErrors.
+class Client {
+ public:
+  /// `on_delivery` hears of each message that a producer has sent or given up.
+  Client(rd_kafka_type_t type, const Properties& properties, std::stop_token stop,
+         std::function<void(const rd_kafka_message_t&)> on_delivery = {});
+  Client(const Client&) = delete;
+  Client& operator=(const Client&) = delete;
+
+  rd_kafka_t* get() const { return handle_.get(); }
+
+  /// Each partition, and whether it has a leader. For a topic that does not exist, the error's code is `unknown_name`.
+  std::map<PartitionId, bool> partitions_of(const std::string& topic);
+
+  /// Each is given a time in milliseconds, `RD_KAFKA_OFFSET_BEGINNING` or `RD_KAFKA_OFFSET_END`, and gets the first
+  /// offset from there on, or -1.
+  Offsets offsets_at(const Offsets& times);
+  /// Of the consumer's group. They are negative where it has none.
+  Offsets committed(const Offsets& partitions);
+
+  /// Has a consumer read these too, or read them anew, from these offsets.
+  void assign(const Offsets& offsets, bool is_anew = false);
+
+  /// Why a connection has failed since the last call, if one has.
+  std::optional<UserError> take_trouble();
+
+  UserError failure(std::string_view cause) const;
+  void check_not_stopped() const;
+
+ private:
+  void ask(const std::function<rd_kafka_resp_err_t(int timeout_ms)>& question);
+  Offsets ask_offsets(const Offsets& given, decltype(rd_kafka_committed) question);
+  void hear(rd_kafka_resp_err_t error, std::string_view reason);
+
+  std::string servers_;
+  std::stop_token stop_;
+  std::function<void(const rd_kafka_message_t&)> on_delivery_;
+  std::optional<std::string> trouble_;
+  bool are_all_down_ = false;
+  std::unique_ptr<rd_kafka_t, void (*)(rd_kafka_t*)> handle_;
+};
+
+}  // namespace weir::kafka

@@ -1,0 +1,118 @@
+#include "executor/connector/kafka/producer.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <utility>
+
+#include "parser/value/text.h"
+
+namespace weir::kafka {
+namespace {
+
+using std::chrono::steady_clock;
+
+Properties for_producing(Properties properties) {
+  // Keys then go to the partitions that Java's clients would choose.
+  properties.insert({{"enable.idempotence", "true"}, {"partitioner", "murmur2_random"}});
+  if (properties["enable.idempotence"] != "true") properties["max.in.flight"] = "1";
+  properties["message.timeout.ms"] = "0";
+  properties["queue.buffering.max.kbytes"] = "32768";
+  properties.erase("auto.offset.reset");
+  return properties;
+}
+
+std::optional<std::string> text_at(const void* bytes, size_t size) {
+  return bytes != nullptr ? std::optional{std::string(static_cast<const char*>(bytes), size)} : std::nullopt;
+}
+
+Record record_of(const rd_kafka_message_t& message) {
+  Record record{text_at(message.key, message.key_len), text_at(message.payload, message.len)};
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(&message, &headers) != RD_KAFKA_RESP_ERR_NO_ERROR) return record;
+  const char* name = nullptr;
+  const void* value = nullptr;
+  for (size_t i = 0, size = 0; rd_kafka_header_get_all(headers, i, &name, &value, &size) == RD_KAFKA_RESP_ERR_NO_ERROR;
+       ++i)
+    record.headers.emplace_back(name, text_at(value, size).value_or(""));
+  return record;
+}
+
+rd_kafka_resp_err_t produce(rd_kafka_t* client, const std::string& topic, const Record& record) {
+  const auto bytes = [](rd_kafka_vtype_t type, const std::optional<std::string>& text) {
+    return rd_kafka_vu_t{type, {.mem = {text ? const_cast<char*>(text->data()) : nullptr, text ? text->size() : 0}}};
+  };
+  std::vector<rd_kafka_vu_t> parts{{RD_KAFKA_VTYPE_TOPIC, {.cstr = topic.c_str()}},
+                                   {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+                                   bytes(RD_KAFKA_VTYPE_KEY, record.key),
+                                   bytes(RD_KAFKA_VTYPE_VALUE, record.value)};
+  for (const auto& [name, value] : record.headers)
+    parts.push_back({RD_KAFKA_VTYPE_HEADER, {.header = {name.c_str(), value.data(), std::ssize(value)}}});
+  const std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>> error(
+      rd_kafka_produceva(client, parts.data(), parts.size()));
+  return rd_kafka_error_code(error.get());
+}
+
+}  // namespace
+
+Producer::Producer(Properties properties, std::string topic, bool upserts, SinkControl control)
+    : topic_(std::move(topic)),
+      upserts_(upserts),
+      control_(std::move(control)),
+      client_(RD_KAFKA_PRODUCER, for_producing(std::move(properties)), control_.stop,
+              [this](const rd_kafka_message_t& message) { hear(message); }) {
+  client_.partitions_of(topic_);
+}
+
+void Producer::hear(const rd_kafka_message_t& message) {
+  last_progress_ = steady_clock::now();
+  trouble_.reset();
+  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    last_refusal_ = message.err;
+    refused_.push_back(record_of(message));
+  } else if (!refused_.empty() && message.key != nullptr && upserts_) {
+    std::erase_if(refused_,
+                  [key = text_at(message.key, message.key_len)](const Record& record) { return record.key == key; });
+  }
+}
+
+UserError Producer::refusal(rd_kafka_resp_err_t error) const {
+  return client_.failure(fmt::format("a message for {} is refused: {}", shown(topic_), rd_kafka_err2str(error)));
+}
+
+void Producer::wait() {
+  client_.check_not_stopped();
+  rd_kafka_poll(client_.get(), 100);
+  if (std::array<char, 512> why{};
+      rd_kafka_fatal_error(client_.get(), why.data(), why.size()) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    throw client_.failure(why.data());
+  if (std::optional<UserError> trouble = client_.take_trouble()) trouble_ = std::move(trouble);
+  if (steady_clock::now() - last_progress_ > std::chrono::seconds{trouble_ ? 1 : 5})
+    control_.pause_after(trouble_.value_or(client_.failure("it does not take messages")), {});
+}
+
+void Producer::enqueue(const Record& record) {
+  if (rd_kafka_outq_len(client_.get()) == 0) last_progress_ = steady_clock::now();
+  while (const rd_kafka_resp_err_t error = produce(client_.get(), topic_, record)) {
+    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL && error != RD_KAFKA_RESP_ERR__FATAL)
+      control_.pause_after(refusal(error), {});
+    last_progress_ = error == RD_KAFKA_RESP_ERR__QUEUE_FULL ? last_progress_ : steady_clock::now();
+    wait();
+  }
+}
+
+void Producer::send(const Record& record) {
+  if (!refused_.empty()) flush();
+  enqueue(record);
+}
+
+void Producer::flush() {
+  while (true) {
+    while (rd_kafka_outq_len(client_.get()) > 0) wait();
+    if (refused_.empty()) return;
+    control_.pause_after(refusal(last_refusal_), {});
+    for (const Record& record : std::exchange(refused_, {})) enqueue(record);
+  }
+}
+
+}  // namespace weir::kafka

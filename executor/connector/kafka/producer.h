@@ -1,0 +1,45 @@
+#pragma once
+
+#include "executor/connector/kafka/client.h"
+#include "executor/connector/sink.h"
+
+namespace weir::kafka {
+
+struct Record {
+  std::optional<std::string> key;
+  /// With none, it is a tombstone.
+  std::optional<std::string> value;
+  std::vector<std::pair<std::string, std::string>> headers{};
+};
+
+/// Sends records to one topic, in order for each key and in bounded memory. It waits for as long as Kafka is away or
+/// refuses one, and has `control` show why. For one thread. After it has thrown a UserError it is of no more use.
+class Producer {
+ public:
+  /// Throws if the topic cannot be reached. If it `upserts`, only the last record of a key counts.
+  Producer(Properties properties, std::string topic, bool upserts, SinkControl control);
+
+  void send(const Record& record);
+  /// Returns when the brokers have them all.
+  void flush();
+  /// For when there is nothing to send.
+  void rest() { client_.take_trouble(); }
+
+ private:
+  void enqueue(const Record& record);
+  void wait();
+  void hear(const rd_kafka_message_t& message);
+  UserError refusal(rd_kafka_resp_err_t error) const;
+
+  std::string topic_;
+  bool upserts_;
+  SinkControl control_;
+  /// Those that Kafka has refused, and that no later record of their key has made needless.
+  std::vector<Record> refused_;
+  rd_kafka_resp_err_t last_refusal_{};
+  std::chrono::steady_clock::time_point last_progress_;
+  std::optional<UserError> trouble_;
+  Client client_;
+};
+
+}  // namespace weir::kafka

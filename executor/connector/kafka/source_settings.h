@@ -1,0 +1,34 @@
+#pragma once
+
+#include "executor/connector/kafka/client.h"
+#include "planner/definitions.h"
+
+namespace weir::kafka {
+
+/// What the options of a Kafka stream say.
+struct SourceSettings {
+  /// Throws a UserError if they are wrong.
+  SourceSettings(const StreamDefinition& stream, const PathPolicy& paths);
+
+  /// Where `'scan.startup.mode'` has a new stream begin in each partition, given their ends.
+  Offsets first_offsets(Client& client, const Offsets& ends) const;
+
+  std::vector<std::string> topics;
+  /// For a consumer that neither commits nor moves by itself.
+  Properties properties;
+  Duration discovery_interval;
+
+ private:
+  enum class Start : uint8_t { earliest, latest, group, timestamp, specific };
+
+  Start start_;
+  /// For partitions of which the group or the list has no offset: `earliest`, `latest` or `none`.
+  size_t fallback_;
+  int64_t start_millis_ = 0;
+  Offsets specific_offsets_;
+};
+
+/// Each of these partitions, with that one value.
+Offsets all_at(const Offsets& partitions, int64_t value);
+
+}  // namespace weir::kafka

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <vector>
+
+#include "executor/platform/url.h"
+#include "parser/user_error.h"
+#include "parser/value/instant.h"
+
+struct redisContext;
+
+namespace weir::redis {
+
+struct Reply {
+  /// Unset unless it is a string.
+  std::optional<std::string> text;
+  std::vector<Reply> items;
+};
+
+using Command = std::vector<std::string_view>;
+
+/// A connection that has logged in and chosen its database. After it has thrown a UserError it is of no more use.
+class Connection {
+ public:
+  Connection(const Url& url, Duration timeout, const std::stop_token& stop);
+
+  /// Commands wait here until their replies are asked for.
+  void add(const Command& command);
+  /// Throws for any that is an error or holds one, unless that is only about the type of a key.
+  std::vector<Reply> take_replies();
+
+  Reply call(const Command& command);
+
+ private:
+  UserError lost() const;
+
+  std::string origin_;
+  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  std::optional<std::stop_callback<std::function<void()>>> on_stop_;
+  size_t waiting_ = 0;
+};
+
+}  // namespace weir::redis

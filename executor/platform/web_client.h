@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "parser/value/instant.h"
+
+namespace weir {
+
+struct WebRequest {
+  std::string method;
+  std::string url;
+  std::string_view body{};
+  /// Each as `Name: value`.
+  std::vector<std::string> headers{};
+  /// For the whole exchange.
+  Duration timeout = std::chrono::seconds{30};
+
+  /// For basic authentication, or else with `aws_scope` (`region:service`) the key to sign with.
+  std::string user{};
+  std::string password{};
+  std::string aws_scope{};
+  /// In place of the system's certificates.
+  std::string certificates{};
+
+  /// What the reply has beyond this is left unread.
+  size_t most_reply_bytes = size_t{1} << 20U;
+};
+
+struct WebResponse {
+  long status = 0;
+  std::string body;
+  /// By their names in lower case.
+  std::map<std::string, std::string> headers;
+
+  bool is_success() const { return status / 100 == 2; }
+};
+
+/// Makes HTTP and HTTPS requests, and keeps the connection. It follows no redirect. For one thread at a time.
+class WebClient {
+ public:
+  WebClient();
+
+  /// Throws a UserError if no reply comes, which shows only the origin of the URL. It notices `stop` within a second.
+  WebResponse send(const WebRequest& request, const std::stop_token& stop = {});
+
+ private:
+  std::unique_ptr<void, void (*)(void*)> curl_;
+};
+
+}  // namespace weir

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "parser/user_error.h"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace weir {
+
+/// A folder, or a prefix in a bucket, that holds a savepoint or several. For one thread. Failures are UserErrors; those
+/// that may pass have the code `busy`.
+class SavepointPlace {
+ public:
+  using Writer = std::function<void(std::string_view bytes)>;
+  /// Gives the next bytes; fewer only at the end. They are valid until the next call.
+  using Reader = std::function<std::string_view(size_t size)>;
+
+  struct File {
+    std::string_view name;
+    std::function<void(const Writer&)> fill;
+  };
+
+  virtual ~SavepointPlace() = default;
+
+  virtual std::string name() const = 0;
+  virtual std::unique_ptr<SavepointPlace> inside(const std::string& child) const = 0;
+
+  /// The names of the places inside it. A folder that is missing is made.
+  virtual std::vector<std::string> children() const = 0;
+
+  /// It must be empty. The last of the files is there only once all are whole.
+  virtual void create(std::span<const File> files) const = 0;
+  /// Empty if there is no such file.
+  virtual Reader open(std::string_view file) const = 0;
+  virtual void remove() const = 0;
+
+  UserError taken() const {
+    return {ErrorCode::already_exists,
+            '\'' + name() + "' already exists",
+            {},
+            "a savepoint never overwrites anything, so choose a new folder"};
+  }
+};
+
+/// With no `env`, on the real file system.
+std::unique_ptr<SavepointPlace> savepoint_folder(const std::string& path, rocksdb::Env* env = nullptr);
+
+inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); }
+
+/// `s3://bucket/prefix`, reached as the `AWS_*` variables say. If `endpoint` is not empty, it outranks theirs.
+std::unique_ptr<SavepointPlace> savepoint_prefix(const std::string& url, const std::string& endpoint,
+                                                 const std::stop_token& stop);
+
+}  // namespace weir

@@ -1,0 +1,70 @@
+#include "planner/flink/flow_back.h"
+
+#include <fmt/core.h>
+
+#include "parser/value/text.h"
+#include "planner/ddl_binder.h"
+#include "planner/flink/spelling.h"
+#include "planner/view_options.h"
+
+namespace weir::flink {
+namespace {
+
+/// Every value goes as a string, which Weir casts, so that no digit is lost and NaN is JSON.
+std::string json_of(const Schema& fields, const Leaves& leaves, size_t leaf) {
+  std::vector<std::string> members;
+  for (const Field& field : fields) {
+    const std::string value = column_value(leaves, leaf, {});
+    members.push_back(fmt::format(
+        "KEY {} VALUE {}", string(field.name),
+        field.type.is(TypeKind::row)
+            ? fmt::format("CASE WHEN {} THEN {} END", value, json_of(field.type.fields, leaves, leaf + 1))
+            : cast(field.type.is(TypeKind::timestamp) ? cast(value, field.type) : value, {TypeKind::string})));
+    leaf += leaf_count(field.type);
+  }
+  return "JSON_OBJECT(" + joined(members, ", ") + ')';
+}
+
+}  // namespace
+
+Result result_of(const ast::Name& name, const Shape& shape, const Relation& rows) {
+  std::vector<std::string> key_names;
+  std::vector<std::string> key_values{"''"};
+  for (const size_t column : key_columns(shape, name)) {
+    if (shape.schema[column].type.is(TypeKind::row)) throw cannot("a view with a ROW in its key", name.span);
+    key_names.push_back(quoted_with('`', shape.schema[column].name));
+    key_values.push_back(cast(column_value(rows.leaves, shape.offsets[column], {}), {TypeKind::string}));
+  }
+  std::string columns = spelt(shape.schema);
+  if (shape.full_key().empty()) {
+    // A table needs a key, even for one row.
+    columns += ", _row AS 1";
+    key_names.emplace_back("_row");
+  }
+  const bool has_key = !key_names.empty();
+  if (has_key) columns += ", PRIMARY KEY (" + joined(key_names, ", ") + ") NOT ENFORCED";
+  const OptionList options{has_key ? std::pair{std::string(StreamDefinition::nullable_key_option), "true"}
+                                   : std::pair{std::string("retention"), "off"}};
+  return {name.text,
+          fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) {}", quoted_with('`', name.text), columns, spelt(options)),
+          has_key,
+          rows.select(
+              {"JSON_ARRAY(" + joined(key_values, ", ") + " NULL ON NULL)", json_of(shape.schema, rows.leaves, 0)})};
+}
+
+std::string sink_on(const CatalogEntry& sink, const std::string& source) {
+  const SinkDefinition& definition = *sink.sink();
+  OptionList options;
+  for (const auto& [key, value] : definition.options.all()) {
+    if (!Options::is_among(key.text, view_option_names())) options.emplace_back(key.text, value.text);
+  }
+  // An INSERT INTO's table is named after the table, not the sink.
+  if (definition.name != sink.name && !definition.options.has("table-name") &&
+      (definition.connector == "sqlite" || definition.connector == "clickhouse"))
+    options.emplace_back("table-name", definition.name);
+  return fmt::format("SET '{}' = {}; CREATE SINK IF NOT EXISTS {} FROM {} {}", Settings::zone_key,
+                     quoted_with('\'', sink.origin.zone), quoted_with('`', sink.name), quoted_with('`', source),
+                     spelt(options));
+}
+
+}  // namespace weir::flink

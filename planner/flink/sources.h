@@ -1,0 +1,22 @@
+#pragma once
+
+#include "planner/catalog.h"
+#include "planner/file_streams.h"
+#include "planner/flink/relation.h"
+
+namespace weir::flink {
+
+/// What a look at the start of a stream's files shows.
+struct FileSample {
+  InferredInput input;
+  size_t files = 0;
+};
+
+/// Declares a stream's table, with its watermark held back by `delay`, and gives its rows with the stream's leaves.
+Relation read_stream(const CatalogEntry& stream, Duration delay, const std::optional<FileSample>& sample,
+                     Script& script);
+
+/// The options of that table, but for those of its format.
+OptionList connector_options(const CatalogEntry& stream, Script& script);
+
+}  // namespace weir::flink

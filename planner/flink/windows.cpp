@@ -1,0 +1,199 @@
+// Windows and aggregates as Flink SQL.
+
+#include <fmt/core.h>
+
+#include "parser/value/text.h"
+#include "planner/flink/expressions.h"
+#include "planner/flink/spelling.h"
+#include "planner/flink/steps.h"
+
+namespace weir::flink {
+namespace {
+
+using namespace std::chrono;
+using Texts = std::vector<std::string>;
+
+/// In the years around now.
+bool changes_offset(const TimeZone& zone) {
+  for (Instant time = sys_days{year{2020} / 1 / 1}; time < sys_days{year{2030} / 1 / 1}; time += days{30}) {
+    if (zone.to_local(time).time_since_epoch() - time.time_since_epoch() != zone.standard_offset()) return true;
+  }
+  return false;
+}
+
+/// Flink's windows all have one length.
+bool has_fixed_length(const WindowSpec& window) {
+  return window.months == 0 && !(window.follows_local_clock() && changes_offset(window.zone));
+}
+
+Duration offset_from_epoch(const WindowSpec& window) {
+  const Duration period = window.kind == WindowKind::cumulate ? window.size : window.slide;
+  return ((window.offset - window.zone.standard_offset()) % period + period) % period;
+}
+
+std::string name_of(WindowKind kind) {
+  return std::array{"", "TUMBLE", "HOP", "CUMULATE", "SESSION", "COUNT_WINDOW"}.at(static_cast<size_t>(kind));
+}
+
+void check_fits(const WindowSpec& window, const Relation& rows, size_t time) {
+  if (!has_fixed_length(window))
+    throw cannot(fmt::format("this {}, whose windows follow the calendar or daylight saving,", name_of(window.kind)));
+  if (!rows.leaves[time] || !rows.leaves[time]->is_time)
+    throw cannot(fmt::format("a {} on a time that has no watermark there", name_of(window.kind)));
+}
+
+/// `rows` must be a view.
+Relation window_function(const WindowSpec& window, Relation rows, size_t time, const Texts& partition) {
+  Texts arguments{"TABLE " + rows.from + (partition.empty() ? "" : " PARTITION BY (" + joined(partition, ", ") + ')'),
+                  "DESCRIPTOR(" + rows.leaves[time]->sql + ')'};
+  if (window.kind == WindowKind::hop || window.kind == WindowKind::cumulate)
+    arguments.push_back(interval(window.slide));
+  arguments.push_back(interval(window.size));
+  if (window.kind != WindowKind::session && offset_from_epoch(window) != Duration{})
+    arguments.push_back(interval(offset_from_epoch(window)));
+  for (std::optional<Leaf>& leaf : rows.leaves) {
+    if (leaf) leaf->is_time = false;
+  }
+  return {.from = fmt::format("TABLE({}({}))", name_of(window.kind), joined(arguments, ", ")),
+          .leaves = rows.leaves,
+          .window = {{"window_start", "window_end"}}};
+}
+
+/// What puts rows in their windows, and the three columns of those.
+struct Grouped {
+  Texts by;
+  Leaves columns;
+};
+
+Leaf last_millisecond(const std::string& end) { return {fmt::format("({} - {})", end, interval(1ms))}; }
+
+Grouped by_window_function(const Aggregate& aggregate, Relation& rows, const Texts& keys) {
+  const WindowSpec& window = aggregate.window;
+  check_fits(window, rows, *aggregate.time);
+  const bool is_by_event = aggregate.basis == TimeBasis::event;
+  if (window.kind == WindowKind::hop && window.size % window.slide != Duration{}) {
+    // Only the older form takes these.
+    if (offset_from_epoch(window) != Duration{})
+      throw cannot("a HOP with an offset, whose slide does not divide its size,");
+    const std::string arguments =
+        fmt::format("({}, {}, {})", rows.leaves[*aggregate.time]->sql, interval(window.slide), interval(window.size));
+    rows.window.reset();
+    return {{"HOP" + arguments},
+            {Leaf{"HOP_START" + arguments}, Leaf{"HOP_END" + arguments},
+             is_by_event ? Leaf{"HOP_ROWTIME" + arguments, true} : last_millisecond("HOP_END" + arguments)}};
+  }
+  rows = window_function(window, std::move(rows), *aggregate.time, window.kind == WindowKind::session ? keys : Texts{});
+  return {{"window_start", "window_end", "window_time"},
+          {Leaf{"window_start"}, Leaf{"window_end"}, Leaf{"window_time", true}}};
+}
+
+/// A tumbling window's start is a plain value too.
+std::string local_start(const WindowSpec& window, const std::string& local) {
+  if (window.months != 0) {
+    if (window.offset != Duration{}) throw cannot("a TUMBLE of months with an offset");
+    return fmt::format(
+        "TIMESTAMPADD(MONTH, CAST(FLOOR((YEAR({0}) * 12 + MONTH({0}) - 23641) / {1}.0) * {1} AS INT), TIMESTAMP "
+        "'1970-01-01 00:00:00.000')",
+        local, window.months);
+  }
+  const Duration offset = has_fixed_length(window) ? offset_from_epoch(window) : window.offset;
+  return from_millis(fmt::format("{0} - MOD(MOD({0} - {1}, {2}) + {2}, {2})", millis_of(local),
+                                 cast(std::to_string(offset / 1ms), {TypeKind::bigint}), window.size / 1ms));
+}
+
+Grouped by_start(const Aggregate& aggregate, Relation& rows, const Writing& writing) {
+  const WindowSpec& window = aggregate.window;
+  writing.script.note(
+      fmt::format("Flink has no windows like those of {}, so it groups by their start: their rows come at once and "
+                  "then change, no row is late, and the state is kept",
+                  shown(writing.owner)));
+  const TimeZone zone = has_fixed_length(window) ? TimeZone{} : window.zone;
+  const std::string local = writing.seal_with(
+      rows, {cast(to_local(column_value(rows.leaves, *aggregate.time, {}), zone), SqlType::timestamp(3))})[0];
+  const std::string start = local_start(window, local);
+  const std::string end =
+      to_instant(window.months != 0 ? fmt::format("TIMESTAMPADD(MONTH, {}, {})", window.months, start)
+                                    : fmt::format("({} + {})", start, interval(window.size)),
+                 zone);
+  rows.window.reset();
+  return {{start}, {Leaf{to_instant(start, zone)}, Leaf{end}, last_millisecond(end)}};
+}
+
+Grouped by_assigned_window(const Aggregate& aggregate, const Relation& rows) {
+  const auto [start, end] = rows.window ? *rows.window
+                                        : std::pair{column_value(rows.leaves, aggregate.assigned->first, {}),
+                                                    column_value(rows.leaves, aggregate.assigned->second, {})};
+  if (start == "window_start")
+    return {{start, end, "window_time"}, {Leaf{start}, Leaf{end}, Leaf{"window_time", true}}};
+  return {{start, end}, {Leaf{start}, Leaf{end}, last_millisecond(end)}};
+}
+
+void note_emission(const Aggregate& aggregate, const Writing& writing) {
+  if (aggregate.lateness > Duration{} && aggregate.emit != EmitMode::final) {
+    writing.script.note(
+        fmt::format("on Flink, each row of {} comes once, when its ALLOWED LATENESS has passed", shown(writing.owner)));
+  } else if (aggregate.emit == EmitMode::changes) {
+    writing.script.note(
+        fmt::format("on Flink, {} has no provisional rows: each comes when its window closes", shown(writing.owner)));
+  }
+}
+
+Texts keys_of(const std::vector<Expr>& keys, const Relation& rows) {
+  Texts texts;
+  texts.reserve(keys.size());
+  for (const Expr& key : keys) texts.push_back(expression(key, rows.leaves));
+  return texts;
+}
+
+}  // namespace
+
+Relation write_step(const AssignWindows& assign, Relation rows, const Writing& writing) {
+  check_fits(assign.window, rows, assign.time);
+  const Texts partition = writing.seal_with(rows, keys_of(assign.partition_by, rows));
+  rows = window_function(assign.window, std::move(rows), assign.time, partition);
+  rows.leaves.insert(rows.leaves.end(), {Leaf{"window_start"}, Leaf{"window_end"}, Leaf{"window_time", true}});
+  return rows;
+}
+
+Relation write_step(const Aggregate& aggregate, Relation rows, const Writing& writing) {
+  const WindowSpec& window = aggregate.window;
+  if (window.kind == WindowKind::count) throw cannot("COUNT_WINDOW");
+  if (rows.group_by || rows.computes) rows = writing.sealed(std::move(rows));
+  Grouped grouped;
+  Texts keys;
+  const bool has_watermark = aggregate.time && rows.leaves[*aggregate.time] && rows.leaves[*aggregate.time]->is_time;
+  if (aggregate.assigned) {
+    grouped = by_assigned_window(aggregate, rows);
+  } else if (!aggregate.time) {
+    rows.window.reset();
+  } else if (window.kind == WindowKind::tumble &&
+             (!has_watermark || !has_fixed_length(window) || aggregate.lateness == forever)) {
+    grouped = by_start(aggregate, rows, writing);
+  } else {
+    if (aggregate.lateness == forever)
+      throw cannot(fmt::format("ALLOWED LATENESS UNBOUNDED with {}", name_of(window.kind)));
+    for (const AggregateCall& call : aggregate.calls) {
+      if (window.kind != WindowKind::tumble && call.function.ends_with("_VALUE"))
+        throw cannot(fmt::format("{} in a {}", call.function, name_of(window.kind)));
+    }
+    keys = writing.seal_with(rows, keys_of(aggregate.keys, rows));
+    grouped = by_window_function(aggregate, rows, keys);
+    note_emission(aggregate, writing);
+  }
+  if (keys.empty()) keys = keys_of(aggregate.keys, rows);
+  if (keys.empty() && !aggregate.time)
+    writing.script.note(fmt::format("on Flink, {} has no row until its input has one", shown(writing.owner)));
+
+  Leaves leaves;
+  for (const std::string& key : keys) leaves.emplace_back(Leaf{key});
+  leaves.insert(leaves.end(), grouped.columns.begin(), grouped.columns.end());
+  for (const AggregateCall& call : aggregate.calls)
+    leaves.emplace_back(Leaf{aggregate_call(call, rows.leaves, writing.script)});
+  rows.leaves = std::move(leaves);
+  grouped.by.insert(grouped.by.end(), keys.begin(), keys.end());
+  rows.group_by = std::move(grouped.by);
+  rows.is_view = false;
+  return rows;
+}
+
+}  // namespace weir::flink

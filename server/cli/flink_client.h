@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "server/web_files.h"
+
+namespace weir {
+
+/// The sources in client/flink.
+std::span<const WebFile> flink_client_files();
+
+/// The Java client, built in a temporary folder against the Flink in `FLINK_HOME`. Failures are UserErrors that say
+/// what is missing.
+class FlinkClient {
+ public:
+  FlinkClient();
+  FlinkClient(const FlinkClient&) = delete;
+  FlinkClient& operator=(const FlinkClient&) = delete;
+  ~FlinkClient();
+
+  /// The last of the statements starts a job, whose id it returns.
+  std::string submit(std::vector<std::string> statements) const;
+
+ private:
+  void build() const;
+
+  std::filesystem::path home_;
+  std::filesystem::path folder_;
+};
+
+}  // namespace weir

@@ -1,0 +1,88 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import unittest
+
+from harness import ROOT, WEIR, wait_until
+from services import Minio
+from sink_case import SESSIONS, STREAM, ServiceCase, in_order
+
+
+class Savepoints(ServiceCase):
+    def setUp(self):
+        super().setUp()
+        self.minio = self.enterContext(Minio(self.folder / "minio"))
+        self.minio.request("PUT", "backups")
+        self.set_variables(**self.minio.variables)
+
+    def fill(self, *flags):
+        self.start(*flags)
+        self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {SESSIONS}")
+        self.send()
+
+    def manifests(self):
+        return [key for key in self.minio.keys("backups") if key.endswith("MANIFEST")]
+
+    def test_a_large_one_goes_in_parts_and_comes_back(self):
+        self.fill()
+        self.sql("CREATE STREAM big (text STRING)")
+        for _ in range(10):
+            self.server.post("/v1/streams/big", json.dumps({"text": self.chance.randbytes(1_000_000).hex()}))
+        queries = ["SELECT * FROM v", "SELECT MD5(text) AS hash FROM big"]
+        before = [in_order(self.sql(query)) for query in queries]
+        self.sql("CREATE SAVEPOINT 's3://backups/a b+é/1'")
+        self.assertEqual(self.minio.keys("backups"), ["a b+é/1/MANIFEST", "a b+é/1/records"])
+        self.assertRegex(self.minio.request("HEAD", "backups/a%20b%2B%C3%A9/1/records", "-I"), r'(?i)etag: "\w+-3"')
+        self.assertIn("already exists", self.refusal("CREATE SAVEPOINT 's3://backups/a b+é/1/'"))
+        self.restore("s3://backups/a b+é/1")
+        self.assertEqual([in_order(self.sql(query)) for query in queries], before)
+
+    def test_the_schedule_keeps_the_latest_three_through_a_kill_and_an_outage(self):
+        self.minio.request("PUT", "backups/ads/scheduled-20200101T000000.000Z/WRITING", "-d", "records")
+        self.minio.request("POST", "backups/ads/scheduled-20200101T000000.000Z/records?uploads=")
+        self.minio.request("PUT", "backups/ads/mine", "-d", "x")
+        self.flags += ("--savepoint-to", "s3://backups/ads", "--savepoint-interval", "200ms")
+        self.fill()
+        wait_until(lambda: len(self.manifests()) >= 3)
+        self.minio.stop()
+        self.kill()
+        self.send()
+        rows = in_order(self.sql("SELECT * FROM v"))
+        self.minio.start()
+        known = set(self.manifests())
+        wait_until(lambda: not known & set(self.manifests()))
+        self.server.stop()
+        self.assertIn(len(self.manifests()), (3, 4))
+        self.assertEqual([key for key in self.minio.keys("backups") if "2020" in key.split("T")[0] or "mine" in key], ["ads/mine"])
+        self.assertNotIn("<Upload>", self.minio.request("GET", "backups?prefix=ads%2Fscheduled-20200101T000000.000Z%2Frecords&uploads="))
+        self.restore("s3://backups/ads")
+        self.assertEqual(in_order(self.sql("SELECT * FROM v")), rows)
+
+    def test_faults_name_their_cause_and_no_secret(self):
+        self.fill("--s3-endpoint", self.minio.url)
+        self.assertIn("NoSuchBucket", self.refusal("CREATE SAVEPOINT 's3://missing/a'"))
+        self.sql("CREATE SAVEPOINT 's3://backups/a'")
+        self.minio.request("PUT", "backups/a/records", "-d", "other")
+        serve = ("serve", "--listen", "127.0.0.1:0", "--data", "new")
+        self.assertIn("records is damaged", self.weir(*serve, "--restore", "s3://backups/a").stderr)
+        self.assertIn("is not a savepoint", self.weir(*serve, "--restore", "s3://backups/b").stderr)
+        wrong = self.weir(*serve, "--savepoint-to", "s3://backups/a", env={**os.environ, "AWS_SECRET_ACCESS_KEY": "hunter22"}).stderr
+        self.assertIn("SignatureDoesNotMatch", wrong)
+        self.assertNotIn("hunter22", wrong)
+        self.assertIn("needs AWS_ACCESS_KEY_ID", self.weir(*serve, "--savepoint-to", "s3://backups/a", env={**os.environ, "AWS_ACCESS_KEY_ID": ""}).stderr)
+
+
+class Example(unittest.TestCase):
+    def test_the_ad_pipeline_counts_every_click_once(self):
+        run = subprocess.run([sys.executable, "-B", ROOT / "examples/ad_pipeline/pipeline.py", WEIR], capture_output=True, text=True, timeout=400)
+        self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
+        self.assertIn("ClickHouse has the right 96 rows", run.stdout)
+
+
+if __name__ == "__main__":
+    if not shutil.which("minio"):
+        print("skipped: there is no minio on the PATH")
+        sys.exit(77)
+    unittest.main()
