@@ -31,6 +31,8 @@ class Followers::Follower {
     return notices;
   }
 
+  void ask_to_stop() { thread_.request_stop(); }
+
  private:
   void run(const std::stop_token& stop) {
     while (begin_round(stop)) {
@@ -174,6 +176,7 @@ std::vector<std::string> Followers::finish() {
 
 void Followers::stop() {
   const std::lock_guard lock(mutex_);
+  for (const auto& [stream, follower] : followers_) follower->ask_to_stop();
   followers_.clear();
 }
 

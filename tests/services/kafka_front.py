@@ -9,7 +9,7 @@ import threading
 
 from services import output_of
 
-LIST_OFFSETS, METADATA, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 2, 3, 17, 18, 36
+LIST_OFFSETS, METADATA, OFFSET_FETCH, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 2, 3, 9, 17, 18, 36
 
 
 def text(value):
@@ -30,6 +30,17 @@ class Reader(io.BytesIO):
 def receive(stream):
     size = stream.read(4)
     return stream.read(struct.unpack(">i", size)[0]) if size else b""
+
+
+def committed_offsets(kafka, group, topic, partitions):
+    """Asks as a lag monitor does. kcat would move them."""
+    request = struct.pack(">hhi", OFFSET_FETCH, 1, 1) + text(b"monitor") + text(group.encode()) + struct.pack(">i", 1) + text(topic.encode())
+    request += struct.pack(f">i{partitions}i", partitions, *range(partitions))
+    with socket.create_connection(kafka.address.split(":")) as broker, broker.makefile("rb") as replies:
+        broker.sendall(struct.pack(">i", len(request)) + request)
+        reply = Reader(receive(replies)[8:])
+    reply.text()
+    return [(reply.numbers("iq")[1], reply.text(), reply.read(2))[0] for _ in range(reply.count())]
 
 
 class Connection(socketserver.BaseRequestHandler):
@@ -60,6 +71,8 @@ class Connection(socketserver.BaseRequestHandler):
             return reply
         self.broker.sendall(struct.pack(">i", len(request)) + request)
         reply = receive(self.replies)[4:]
+        if not reply:
+            raise ConnectionError
         if kind == API_VERSIONS and reply[:2] == bytes(2):
             return struct.pack(">hi6h", 0, Reader(reply[2:]).count() + 2, SASL_HANDSHAKE, 0, 1, SASL_AUTHENTICATE, 0, 1) + reply[6:]
         broker, front = (text(b"127.0.0.1") + struct.pack(">i", port) for port in (self.server.broker_port, self.server.server_address[1]))

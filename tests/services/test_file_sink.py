@@ -1,4 +1,5 @@
 import csv
+import io
 import json
 import time
 import unittest
@@ -54,7 +55,7 @@ class FileSink(ServiceCase):
             self.send()
             self.server.wait_for_sinks()
             (self.folder / "out.csv").rename(self.folder / name)
-        written = [row["ts"] for name in ("1.csv", "2.csv") for row in csv.DictReader(open(self.folder / name, newline=""))]
+        written = [row["ts"] for name in ("1.csv", "2.csv") for row in csv.DictReader(io.StringIO((self.folder / name).read_text()))]
         self.assertEqual(written, [row["ts"] for row in self.sql("SELECT ts FROM s")])
 
     def test_a_restore_sets_later_rows_aside(self):

@@ -2,8 +2,8 @@ import json
 import time
 import unittest
 
-from kafka_front import KafkaFront
-from services import Kafka, output_of
+from kafka_front import KafkaFront, committed_offsets
+from services import Kafka
 from sink_case import ServiceCase
 
 START = 1_700_000_000
@@ -31,9 +31,8 @@ class KafkaSource(ServiceCase):
     def watermark(self):
         return self.sql("SELECT EXTRACT(EPOCH FROM watermark) AS w FROM sys.streams")[0]["w"]
 
-    def unread_by(self, group):
-        return sum(len(output_of("kcat", "-b", self.address, "-C", "-t", "t", "-p", partition, "-o", "stored", "-e", "-q", "-X", f"group.id={group}",
-                                 "-X", "enable.auto.commit=false", "-X", "auto.offset.reset=earliest", "-X", "fetch.wait.max.ms=10").splitlines()) for partition in range(3))
+    def committed(self, group):
+        return committed_offsets(self.kafka, group, "t", 3)
 
     def test_each_message_counts_once_across_kills_and_is_committed_to_the_group(self):
         self.sql(self.declare())
@@ -43,8 +42,7 @@ class KafkaSource(ServiceCase):
             time.sleep(self.chance.choice([0, 0.02, 0.1, 0.4]))
             self.kill()
         self.assert_becomes(self.ids, list(range(72000)))
-        self.assert_becomes(lambda: self.unread_by("weir-s"), 0)
-        self.assertEqual(self.unread_by("another"), 72000)
+        self.assert_becomes(lambda: self.committed("weir-s"), [24000] * 3)
 
     def test_a_backlog_is_read_in_the_order_of_its_time(self):
         self.produce(0, range(0, 36000), padding="x" * 70)
@@ -107,7 +105,7 @@ class KafkaSource(ServiceCase):
         self.address = front.address
         self.produce(0, range(2))
         self.sql(self.declare(", 'properties.group.id' = 'g'"))
-        self.assert_becomes(lambda: self.unread_by("g"), 0)
+        self.assert_becomes(lambda: self.committed("g"), [2, 0, 0])
         self.sql("DROP STREAM s")
         self.produce(0, range(2, 5))
         self.produce(1, [5])
@@ -191,7 +189,7 @@ class KafkaSource(ServiceCase):
             self.produce(partition, range(partition, 30, 3))
         run = self.weir("run", "--format", "csv", "-c", self.declare() + "SELECT COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '10' SECOND)")
         self.assertEqual((run.stdout, run.stderr), ("n\n10\n10\n10\n", ""))
-        self.assertEqual(self.unread_by("weir-s"), 30)
+        self.assertEqual(self.committed("weir-s"), [-1] * 3)
 
 
 if __name__ == "__main__":

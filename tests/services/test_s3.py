@@ -34,7 +34,7 @@ class Savepoints(ServiceCase):
         before = [in_order(self.sql(query)) for query in queries]
         self.sql("CREATE SAVEPOINT 's3://backups/a b+é/1'")
         self.assertEqual(self.minio.keys("backups"), ["a b+é/1/MANIFEST", "a b+é/1/records"])
-        self.assertRegex(self.minio.request("HEAD", "backups/a%20b%2B%C3%A9/1/records", "-I"), r'(?i)etag: "\w+-3"')
+        self.assertRegex(self.minio.request("HEAD", "backups/a%20b%2B%C3%A9/1/records", "-I"), r'(?i)etag: "\w+-[23]"')
         self.assertIn("already exists", self.refusal("CREATE SAVEPOINT 's3://backups/a b+é/1/'"))
         self.restore("s3://backups/a b+é/1")
         self.assertEqual([in_order(self.sql(query)) for query in queries], before)

@@ -96,9 +96,11 @@ bool Table::exists() const { return session_.select("EXISTS TABLE " + identifier
 std::optional<std::string> Table::misfit_of_key(const std::string& sorting_key) const {
   std::set<std::string> key;
   for (const size_t column : sink_.key) key.insert(sink_.shape.schema[column].name);
+  const bool is_bracketed = sorting_key.starts_with('(') && sorting_key.ends_with(')');
   size_t covered = 0;
   bool has_own_key = false;
-  for (const std::string& quoted : split_trimmed(sorting_key, ',')) {
+  for (const std::string& quoted :
+       split_trimmed(is_bracketed ? sorting_key.substr(1, sorting_key.size() - 2) : sorting_key, ',')) {
     const std::string part = replaced(quoted, "`", "");
     covered += key.count(part);
     has_own_key = has_own_key || part == "_key";

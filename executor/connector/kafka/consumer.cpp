@@ -140,7 +140,7 @@ void Consumer::commit() {
   if (waited < std::chrono::seconds{1}) return;
   Offsets offsets;
   for (const Partition& partition : partitions_) offsets[partition.id] = partition.next;
-  if (offsets == committed_ && waited < std::chrono::seconds{30}) return;
+  if (offsets == committed_ && waited < std::chrono::seconds{5}) return;
   rd_kafka_commit(client_->get(), list_of(offsets).get(), 1);
   committed_ = std::move(offsets);
   last_commit_ = steady_clock::now();

@@ -83,15 +83,15 @@ class KafkaReader final : public FollowingReader {
     const auto unread = std::ranges::find_if(waiting, [this](const Consumer::Partition* each) {
       return !each->has_leader || each->next < turn_of(*each).goal;
     });
-    const bool has_waited_long = std::chrono::steady_clock::now() - last_message_ > std::chrono::seconds{10};
-    if (std::exchange(is_in_round_, true) && steps_.empty() &&
-        (unread == waiting.end() || !(*unread)->has_leader || has_waited_long)) {
-      trouble_ = unread == waiting.end()
-                     ? std::nullopt
-                     : std::optional{fmt::format("the Kafka partition {} {}", (*unread)->id.name(),
-                                                 (*unread)->has_leader ? "gives no messages" : "has no leader")};
+    const bool is_read = unread == waiting.end();
+    if (std::exchange(is_in_round_, true) && steps_.empty() && (is_read || !(*unread)->has_leader)) {
+      trouble_ = is_read ? std::nullopt
+                         : std::optional{fmt::format("the Kafka partition {} has no leader", (*unread)->id.name())};
       return is_in_round_ = false;
     }
+    // A new consumer is then made.
+    if (!is_read && std::chrono::steady_clock::now() - last_message_ > std::chrono::seconds{10})
+      throw UserError(ErrorCode::io, fmt::format("the Kafka partition {} gives no messages", (*unread)->id.name()));
     if (!take_from(waiting, runner) && steps_.empty() && !waiting.empty()) consumer_->await_messages(short_wait);
     return true;
   }

@@ -42,14 +42,20 @@ rd_kafka_resp_err_t produce(rd_kafka_t* client, const std::string& topic, const 
   const auto bytes = [](rd_kafka_vtype_t type, const std::optional<std::string>& text) {
     return rd_kafka_vu_t{type, {.mem = {text ? const_cast<char*>(text->data()) : nullptr, text ? text->size() : 0}}};
   };
-  std::vector<rd_kafka_vu_t> parts{{RD_KAFKA_VTYPE_TOPIC, {.cstr = topic.c_str()}},
-                                   {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
-                                   bytes(RD_KAFKA_VTYPE_KEY, record.key),
-                                   bytes(RD_KAFKA_VTYPE_VALUE, record.value)};
+  // Given headers one by one, librdkafka 2.0 frees them twice when it fails.
+  std::unique_ptr<rd_kafka_headers_t, Destroyer<rd_kafka_headers_destroy>> headers(
+      rd_kafka_headers_new(record.headers.size()));
   for (const auto& [name, value] : record.headers)
-    parts.push_back({RD_KAFKA_VTYPE_HEADER, {.header = {name.c_str(), value.data(), std::ssize(value)}}});
+    rd_kafka_header_add(headers.get(), name.c_str(), -1, value.data(), std::ssize(value));
+  const std::array<rd_kafka_vu_t, 5> parts{{{RD_KAFKA_VTYPE_TOPIC, {.cstr = topic.c_str()}},
+                                            {RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}},
+                                            bytes(RD_KAFKA_VTYPE_KEY, record.key),
+                                            bytes(RD_KAFKA_VTYPE_VALUE, record.value),
+                                            {RD_KAFKA_VTYPE_HEADERS, {.headers = headers.get()}}}};
   const std::unique_ptr<rd_kafka_error_t, Destroyer<rd_kafka_error_destroy>> error(
       rd_kafka_produceva(client, parts.data(), parts.size()));
+  // The message owns them now.
+  if (!error) static_cast<void>(headers.release());
   return rd_kafka_error_code(error.get());
 }
 
@@ -94,10 +100,13 @@ void Producer::wait() {
 void Producer::enqueue(const Record& record) {
   if (rd_kafka_outq_len(client_.get()) == 0) last_progress_ = steady_clock::now();
   while (const rd_kafka_resp_err_t error = produce(client_.get(), topic_, record)) {
-    if (error != RD_KAFKA_RESP_ERR__QUEUE_FULL && error != RD_KAFKA_RESP_ERR__FATAL)
-      control_.pause_after(refusal(error), {});
-    last_progress_ = error == RD_KAFKA_RESP_ERR__QUEUE_FULL ? last_progress_ : steady_clock::now();
-    wait();
+    if (error == RD_KAFKA_RESP_ERR__QUEUE_FULL || error == RD_KAFKA_RESP_ERR__FATAL) {
+      wait();
+      continue;
+    }
+    control_.pause_after(refusal(error), {});
+    // The client goes on refusing a topic until it has heard of it again.
+    client_.partitions_of(topic_);
   }
 }
 

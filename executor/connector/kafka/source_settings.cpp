@@ -65,6 +65,8 @@ SourceSettings::SourceSettings(const StreamDefinition& stream, const PathPolicy&
   if (start_ == Start::specific) specific_offsets_ = listed_offsets(options, topics);
 
   properties.insert({{"group.id", "weir-" + stream.name}, {"fetch.wait.max.ms", "100"}});
+  // It never joins its group. This is how long a commit waits for the coordinator, and so holds up the consumer's end.
+  properties["session.timeout.ms"] = "500";
   properties["auto.offset.reset"] = "error";
   properties["enable.auto.commit"] = properties["enable.auto.offset.store"] = "false";
   properties["enable.partition.eof"] = properties["check.crcs"] = "true";
