@@ -53,6 +53,7 @@ rocksdb::Options RocksdbFolder::options() const {
   options.strict_bytes_per_sync = true;
   options.allow_fallocate = false;
   options.max_open_files = 1000;
+  options.db_host_id = "";
   return options;
 }
 

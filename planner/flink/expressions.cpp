@@ -22,6 +22,11 @@ std::string call_of(const std::string& function, const Texts& arguments) {
   return function + '(' + joined(arguments, ", ") + ')';
 }
 
+bool is_zero(const Expr& expr) {
+  return expr.function == "CAST" ? is_zero(expr.arguments[0])
+                                 : expr.is_constant() && parse_double(to_text(expr.value, expr.type)) == 0.0;
+}
+
 /// One call, with its arguments spelt.
 class Call {
  public:
@@ -106,6 +111,7 @@ class Call {
     if (is_among(function_, "+ - *"))
       return call_.type.is(TypeKind::decimal) ? typed(infix(function_)) : infix(function_);
     // Dividing by zero would fail the job.
+    if (is_among(function_, "/ % MOD") && is_zero(call_.arguments[1])) return typed("NULL");
     if (function_ == "/") return typed(fmt::format("{} / NULLIF({}, 0)", texts_[0], texts_[1]));
     if (is_among(function_, "% MOD") && !call_.type.is_floating())
       return typed(fmt::format("MOD({}, NULLIF({}, 0))", texts_[0], texts_[1]));
@@ -135,12 +141,10 @@ class Call {
 
   /// Flink's word for a unit, and whether the local clock counts it.
   std::pair<std::string, bool> unit(size_t index) const {
-    static const std::map<std::string, std::string> words{{"1 ms", "MILLISECOND"}, {"1 s", "SECOND"},
-                                                          {"1 min", "MINUTE"},     {"1 h", "HOUR"},
-                                                          {"1 d", "DAY"},          {"7 d", "WEEK"}};
+    static const std::map<Duration, std::string> words{{1ms, "MILLISECOND"}, {1s, "SECOND"}, {1min, "MINUTE"}, {1h, "HOUR"}, {days{1}, "DAY"}, {days{7}, "WEEK"}};
     const Interval length = parse_interval("1 " + constant_text(index)).value();
     if (length.in_months) return {length.count == 1 ? "MONTH" : length.count == 3 ? "QUARTER" : "YEAR", true};
-    const auto word = words.find(to_string(length));
+    const auto word = words.find(Duration{length.count});
     if (word == words.end() ||
         (word->second == "MILLISECOND" && function_ != "TIMESTAMPADD" && function_ != "TIMESTAMPDIFF"))
       throw cannot(fmt::format("{} with the unit {}", function_, upper_case(constant_text(index))), call_.span);
@@ -210,6 +214,8 @@ class Call {
                                                                 {"SUBSTR", "SUBSTRING"}};
     if (is_among(function_, "LIKE ILIKE")) return like();
     Texts arguments = is_among(function_, "BIN HEX CHR") ? texts_ : narrowed();
+    if (is_among(function_, "IS_ALPHA IS_DECIMAL IS_DIGIT"))
+      return fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", texts_[0], call_of(function_, texts_));
     if (function_ == "OVERLAY")
       return fmt::format("OVERLAY({} PLACING {} FROM {}{})", arguments[0], arguments[1], arguments[2],
                          arguments.size() > 3 ? " FOR " + arguments[3] : "");

@@ -15,14 +15,15 @@ std::string json_of(const Schema& fields, const Leaves& leaves, size_t leaf) {
   std::vector<std::string> members;
   for (const Field& field : fields) {
     const std::string value = column_value(leaves, leaf, {});
-    members.push_back(fmt::format(
-        "KEY {} VALUE {}", string(field.name),
+    const std::string json =
         field.type.is(TypeKind::row)
             ? fmt::format("CASE WHEN {} THEN {} END", value, json_of(field.type.fields, leaves, leaf + 1))
-            : cast(field.type.is(TypeKind::timestamp) ? cast(value, field.type) : value, {TypeKind::string})));
+            : "JSON_STRING(" +
+                  cast(field.type.is(TypeKind::timestamp) ? cast(value, field.type) : value, {TypeKind::string}) + ')';
+    members.push_back(fmt::format("JSON_STRING({}), ':', COALESCE({}, 'null')", string(field.name), json));
     leaf += leaf_count(field.type);
   }
-  return "JSON_OBJECT(" + joined(members, ", ") + ')';
+  return "CONCAT('{', " + joined(members, ", ',', ") + ", '}')";
 }
 
 }  // namespace

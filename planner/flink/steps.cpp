@@ -21,6 +21,14 @@ void forget_time(Relation& rows) {
   }
 }
 
+bool may_overflow(const Expr& expr) {
+  const bool narrows = expr.function.ends_with("CAST") && expr.arguments[0].type.is_numeric() &&
+                       expr.arguments[0].type.kind > expr.type.kind;
+  return (expr.type.is_integer() &&
+          (narrows || expr.function == "+" || expr.function == "-" || expr.function == "*")) ||
+         std::ranges::any_of(expr.arguments, may_overflow);
+}
+
 class StepWriter {
  public:
   StepWriter(std::vector<Relation> inputs, const PhysicalPlan& plan, const Step& step, const Writing& writing)
@@ -62,6 +70,8 @@ class StepWriter {
       if (!column || !can_spell(*column, rows_.leaves)) continue;
       leaf = column->is_column() ? rows_.leaves[column->column]
                                  : Leaf{expression(*column, rows_.leaves), column->function == "PROCTIME"};
+      if (may_overflow(*column))
+        writing_.script.note("an integer that overflows wraps around on Flink, where Weir gives NULL");
       rows_.computes = rows_.computes || !column->is_column();
     }
     rows_.leaves = std::move(leaves);

@@ -31,6 +31,12 @@ Duration offset_from_epoch(const WindowSpec& window) {
   return ((window.offset - window.zone.standard_offset()) % period + period) % period;
 }
 
+/// Flink 2.2 closes windows that have an offset before it has counted all their rows, so it may only label rows with
+/// them.
+bool has_offset(const WindowSpec& window) {
+  return window.kind != WindowKind::session && has_fixed_length(window) && offset_from_epoch(window) != Duration{};
+}
+
 std::string name_of(WindowKind kind) {
   return std::array{"", "TUMBLE", "HOP", "CUMULATE", "SESSION", "COUNT_WINDOW"}.at(static_cast<size_t>(kind));
 }
@@ -49,8 +55,7 @@ Relation window_function(const WindowSpec& window, Relation rows, size_t time, c
   if (window.kind == WindowKind::hop || window.kind == WindowKind::cumulate)
     arguments.push_back(interval(window.slide));
   arguments.push_back(interval(window.size));
-  if (window.kind != WindowKind::session && offset_from_epoch(window) != Duration{})
-    arguments.push_back(interval(offset_from_epoch(window)));
+  if (has_offset(window)) arguments.push_back(interval(offset_from_epoch(window)));
   for (std::optional<Leaf>& leaf : rows.leaves) {
     if (leaf) leaf->is_time = false;
   }
@@ -65,7 +70,31 @@ struct Grouped {
   Leaves columns;
 };
 
+Leaves window_columns() { return {Leaf{"window_start"}, Leaf{"window_end"}, Leaf{"window_time", true}}; }
+
 Leaf last_millisecond(const std::string& end) { return {fmt::format("({} - {})", end, interval(1ms))}; }
+
+void note_plain_grouping(const Writing& writing) {
+  writing.script.note(
+      fmt::format("Flink cannot close the windows of {}, so it groups by their bounds: their rows come at once and "
+                  "then change, no row is late, and the state is kept",
+                  shown(writing.owner)));
+}
+
+/// The columns of a window function, cast so that Flink takes them for plain values.
+Leaves plain_bounds(Relation& rows, const Writing& writing) {
+  note_plain_grouping(writing);
+  rows.window.reset();
+  const std::string end = cast("window_end", SqlType::timestamp(6));
+  return {Leaf{cast("window_start", SqlType::timestamp(6))}, Leaf{end}, last_millisecond(end)};
+}
+
+Grouped by_labels(const Aggregate& aggregate, Relation& rows, const Writing& writing) {
+  check_fits(aggregate.window, rows, *aggregate.time);
+  rows = window_function(aggregate.window, std::move(rows), *aggregate.time, {});
+  const Leaves bounds = plain_bounds(rows, writing);
+  return {{bounds[0]->sql, bounds[1]->sql}, bounds};
+}
 
 Grouped by_window_function(const Aggregate& aggregate, Relation& rows, const Texts& keys) {
   const WindowSpec& window = aggregate.window;
@@ -73,8 +102,7 @@ Grouped by_window_function(const Aggregate& aggregate, Relation& rows, const Tex
   const bool is_by_event = aggregate.basis == TimeBasis::event;
   if (window.kind == WindowKind::hop && window.size % window.slide != Duration{}) {
     // Only the older form takes these.
-    if (offset_from_epoch(window) != Duration{})
-      throw cannot("a HOP with an offset, whose slide does not divide its size,");
+
     const std::string arguments =
         fmt::format("({}, {}, {})", rows.leaves[*aggregate.time]->sql, interval(window.slide), interval(window.size));
     rows.window.reset();
@@ -83,8 +111,7 @@ Grouped by_window_function(const Aggregate& aggregate, Relation& rows, const Tex
              is_by_event ? Leaf{"HOP_ROWTIME" + arguments, true} : last_millisecond("HOP_END" + arguments)}};
   }
   rows = window_function(window, std::move(rows), *aggregate.time, window.kind == WindowKind::session ? keys : Texts{});
-  return {{"window_start", "window_end", "window_time"},
-          {Leaf{"window_start"}, Leaf{"window_end"}, Leaf{"window_time", true}}};
+  return {{"window_start", "window_end", "window_time"}, window_columns()};
 }
 
 /// A tumbling window's start is a plain value too.
@@ -103,10 +130,7 @@ std::string local_start(const WindowSpec& window, const std::string& local) {
 
 Grouped by_start(const Aggregate& aggregate, Relation& rows, const Writing& writing) {
   const WindowSpec& window = aggregate.window;
-  writing.script.note(
-      fmt::format("Flink has no windows like those of {}, so it groups by their start: their rows come at once and "
-                  "then change, no row is late, and the state is kept",
-                  shown(writing.owner)));
+  note_plain_grouping(writing);
   const TimeZone zone = has_fixed_length(window) ? TimeZone{} : window.zone;
   const std::string local = writing.seal_with(
       rows, {cast(to_local(column_value(rows.leaves, *aggregate.time, {}), zone), SqlType::timestamp(3))})[0];
@@ -123,8 +147,7 @@ Grouped by_assigned_window(const Aggregate& aggregate, const Relation& rows) {
   const auto [start, end] = rows.window ? *rows.window
                                         : std::pair{column_value(rows.leaves, aggregate.assigned->first, {}),
                                                     column_value(rows.leaves, aggregate.assigned->second, {})};
-  if (start == "window_start")
-    return {{start, end, "window_time"}, {Leaf{start}, Leaf{end}, Leaf{"window_time", true}}};
+  if (start == "window_start") return {{start, end, "window_time"}, window_columns()};
   return {{start, end}, {Leaf{start}, Leaf{end}, last_millisecond(end)}};
 }
 
@@ -151,7 +174,8 @@ Relation write_step(const AssignWindows& assign, Relation rows, const Writing& w
   check_fits(assign.window, rows, assign.time);
   const Texts partition = writing.seal_with(rows, keys_of(assign.partition_by, rows));
   rows = window_function(assign.window, std::move(rows), assign.time, partition);
-  rows.leaves.insert(rows.leaves.end(), {Leaf{"window_start"}, Leaf{"window_end"}, Leaf{"window_time", true}});
+  std::ranges::move(has_offset(assign.window) ? plain_bounds(rows, writing) : window_columns(),
+                    std::back_inserter(rows.leaves));
   return rows;
 }
 
@@ -166,9 +190,11 @@ Relation write_step(const Aggregate& aggregate, Relation rows, const Writing& wr
     grouped = by_assigned_window(aggregate, rows);
   } else if (!aggregate.time) {
     rows.window.reset();
-  } else if (window.kind == WindowKind::tumble &&
-             (!has_watermark || !has_fixed_length(window) || aggregate.lateness == forever)) {
+  } else if (window.kind == WindowKind::tumble && (!has_watermark || !has_fixed_length(window))) {
     grouped = by_start(aggregate, rows, writing);
+  } else if (has_offset(window) || (aggregate.lateness == forever && window.kind != WindowKind::session)) {
+    keys = writing.seal_with(rows, keys_of(aggregate.keys, rows));
+    grouped = by_labels(aggregate, rows, writing);
   } else {
     if (aggregate.lateness == forever)
       throw cannot(fmt::format("ALLOWED LATENESS UNBOUNDED with {}", name_of(window.kind)));

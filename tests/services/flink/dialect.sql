@@ -1,0 +1,38 @@
+-- Where the dialects differ. Each view must have the same rows on Flink as in weir run.
+CREATE STREAM e (id BIGINT, k STRING, v INT, cost DECIMAL(10, 2), ts TIMESTAMP(3), `user` ROW<name STRING, seen TIMESTAMP(3)>,
+  WATERMARK FOR ts AS ts - INTERVAL '5' SECOND) WITH ('connector' = 'filesystem', 'path' = 'events.jsonl');
+-- In order, with several rows at each window's last millisecond and at exactly a gap from the one before.
+CREATE STREAM c (k STRING, w INT, "when" TIMESTAMP(3), WATERMARK FOR "when" AS "when") WITH ('connector' = 'filesystem', 'path' = 'cells.csv');
+CREATE STREAM once (id BIGINT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)
+  WITH ('connector' = 'filesystem', 'path' = 'even*.jsonl', 'dedup.key' = 'v', 'dedup.retention' = '7 d');
+SET 'pipeline.auto-watermark-interval' = '0ms';
+
+CREATE MATERIALIZED VIEW edges AS SELECT window_start, window_end, window_time, COUNT(*) AS n, AVG(w) AS mean FROM c GROUP BY TUMBLE("when", INTERVAL '10' SECOND);
+CREATE MATERIALIZED VIEW gaps AS SELECT window_start, window_end, k, COUNT(*) AS n FROM c GROUP BY SESSION("when", INTERVAL '5' SECOND), k;
+CREATE MATERIALIZED VIEW "odd `name`" AS
+SELECT id AS "select", k || 'it''s;
+' AS "a""b", `user`, v / (id % 3) AS ratio, TRY_CAST(k AS INT) AS number, CAST(ts AS STRING) AS spelt FROM e WHERE id < 30;
+CREATE MATERIALIZED VIEW late AS
+SELECT window_end, k, COUNT(*) FILTER (WHERE v > 5) AS n, SUM(v) AS total FROM e GROUP BY HOP(ts, INTERVAL '40' SECOND, INTERVAL '1' MINUTE), k
+HAVING SUM(v) > 20 ALLOWED LATENESS INTERVAL '30' SECOND;
+CREATE MATERIALIZED VIEW growing AS
+SELECT window_start, window_end, MAX(cost) AS most FROM CUMULATE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE, INTERVAL '5' MINUTE) GROUP BY window_start, window_end;
+CREATE MATERIALIZED VIEW rolled_up AS SELECT window_start, SUM(n) AS n FROM edges GROUP BY TUMBLE(window_time, INTERVAL '2' MINUTE);
+CREATE MATERIALIZED VIEW shifted AS SELECT window_start, SUM(n) AS n FROM edges GROUP BY HOP(window_time, INTERVAL '1' MINUTE, INTERVAL '90' SECOND, INTERVAL '20' SECOND);
+CREATE MATERIALIZED VIEW best AS
+SELECT window_start, k, n, ROW_NUMBER() OVER (PARTITION BY window_start ORDER BY n DESC) AS place
+FROM (SELECT window_start, k, COUNT(*) AS n FROM e GROUP BY TUMBLE(ts, INTERVAL '2' MINUTE), k) QUALIFY place <= 2;
+CREATE MATERIALIZED VIEW beside AS
+SELECT a.window_start, a.k, a.n, b.total FROM (SELECT window_start, k, COUNT(*) AS n FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), k) a
+LEFT JOIN (SELECT window_start, k, SUM(w) AS total FROM c GROUP BY TUMBLE("when", INTERVAL '1' MINUTE), k) b ON a.window_start = b.window_start AND a.k = b.k;
+CREATE MATERIALIZED VIEW running AS SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '30' SECOND PRECEDING) AS total FROM e;
+CREATE MATERIALIZED VIEW overall AS SELECT COUNT(*) AS n, COUNT(DISTINCT k) AS kinds FROM (SELECT k FROM e UNION ALL SELECT k FROM c);
+CREATE MATERIALIZED VIEW firsts AS SELECT window_start, COUNT(*) AS n FROM once GROUP BY TUMBLE(ts, INTERVAL '1' HOUR);
+
+SET 'table.local-time-zone' = 'Europe/Berlin';
+CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');
+CREATE MATERIALIZED VIEW days AS
+SELECT window_start, window_end, COUNT(*) AS n, MAX(HOUR(ts)) AS hour, MIN(DATE_FORMAT(ts, 'dd HH:mm')) AS first FROM spring GROUP BY TUMBLE(ts, INTERVAL '1' DAY);
+CREATE MATERIALIZED VIEW months AS SELECT window_end, COUNT(*) AS n FROM spring GROUP BY TUMBLE(ts, INTERVAL '1' MONTH);
+SET 'table.local-time-zone' = 'Asia/Kolkata';
+CREATE MATERIALIZED VIEW india AS SELECT window_start, COUNT(*) AS n FROM spring GROUP BY TUMBLE(ts, INTERVAL '6' HOUR);
