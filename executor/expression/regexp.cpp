@@ -8,14 +8,14 @@
 namespace weir {
 namespace {
 
-/// For `SIMILAR TO`, which matches the whole text, and has LIKE's `%` and `_` in place of the dot.
+/// For `SIMILAR TO`, which matches the whole text, and has LIKE's `%` and `_`. As in Flink, a dot is any character too.
 std::string similar_as_regex(Text pattern, Text escape) {
   std::string regex = "(?s)^(?:";
   for (bool is_in_set = false; !pattern.empty(); pattern.remove_prefix(1)) {
     const bool is_escaped = !escape.empty() && pattern.size() > escape.size() && pattern.starts_with(escape);
     if (is_escaped) pattern.remove_prefix(escape.size());
     const char sign = pattern[0];
-    if (is_escaped || sign == '\\' || (!is_in_set && (sign == '.' || sign == '^' || sign == '$'))) {
+    if (is_escaped || sign == '\\' || (!is_in_set && (sign == '^' || sign == '$'))) {
       regex += RE2::QuoteMeta({&sign, 1});
     } else {
       regex += is_in_set ? std::string{sign} : sign == '%' ? ".*" : sign == '_' ? "." : std::string{sign};

@@ -72,6 +72,8 @@ inline constexpr const char* version_text = "weir " WEIR_VERSION;
 /// `-` is standard input. It reads one byte past the limit at most, and leaves the refusal to the parser.
 std::string read_script(const std::string& path, size_t limit);
 
+void run_command_line(int argc, char** argv);
+
 void run_command(const RunOptions& options);
 void serve_command(const ServeOptions& options);
 /// It uses only the address and what is in `server`.

@@ -89,6 +89,15 @@ TEST_F(Requests, ThatNameNoColumnAreNotRowsOfNulls) {
   EXPECT_EQ(weir.send("s", "{\"title\":\"a\"}\n{\"n\":1}").accepted, 2U);
 }
 
+TEST(SavedFiles, AGuessThatLeavesOutARowOrScalesANumberGetsANotice) {
+  test::TestEngine weir;
+  weir.query("CREATE STREAM s (k STRING, x DOUBLE)");
+  EXPECT_THAT(weir.send("s", "a,oops\nb,oops\nk,x\nc,3\n").notices,
+              testing::ElementsAre(HasSubstr("2 rows above the header")));
+  EXPECT_THAT(weir.send("s", "k;x\na;1.234\nb;1,5\n").notices, testing::ElementsAre(HasSubstr("read as 1234")));
+  EXPECT_THAT(weir.send("s", "Prices\nk;x\nb;1,5\n").notices, testing::IsEmpty());
+}
+
 TEST_F(Requests, WithAnUnclearNumberNameTheOptionThatSettlesIt) {
   weir.query("ALTER STREAM s ADD price DECIMAL(6,2)");
   EXPECT_THAT(refusal_of("n,price\n1,\"1,000\"\n"), AllOf(HasSubstr("line 2"), HasSubstr("'csv.decimal-separator'")));

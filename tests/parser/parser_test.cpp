@@ -68,6 +68,16 @@ TEST(Parser, SecretsAreMaskedInOptionsAlone) {
             "'url' = 'http://me:***@db.example/x?***')");
 }
 
+TEST(Parser, ASecretThatIsOnlyNamedStaysAndOneThatIsSpeltOutIsInNoError) {
+  const std::string named =
+      "WITH ('password' = '${A}', 'headers.X' = 'Bearer ${B}', 'url' = 'http://me:${C}@h/x?key=${D}')";
+  EXPECT_EQ(without_secrets(named), named);
+  EXPECT_EQ(without_secrets("'url' = 'http://h?a=1&b=${B}' -- 'token' = 'x'"),
+            "'url' = 'http://h?***' -- 'token' = 'x'");
+  EXPECT_THAT(error_in("CREATE SINK k FROM v WITH ('password' = 'hunter2' 'a' = 'b')"),
+              HasSubstr("'password' = '*******' 'a'"));
+}
+
 TEST(Parser, DamagedScriptsGetErrorsWithAPlace) {
   const std::string script =
       "CREATE STREAM s (a ROW<b INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ('k' = 'v');"

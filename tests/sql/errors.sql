@@ -46,8 +46,8 @@ CREATE SINK k AS SELECT window_start, COUNT(*) AS n FROM clicks GROUP BY SESSION
 SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
 --> clicks
 
-SELECT 'a' NOT SIMILAR TO 'b';
---! SIMILAR TO is not supported
+SELECT (1, 2) OVERLAPS (3, 4);
+--! OVERLAPS is not supported
 SELECT LISTAGG(ad_id ORDER BY ts) FROM clicks;
 --! among a function's arguments is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;
