@@ -23,11 +23,15 @@ bool names_secret(std::string_view key) {
 bool is_only_named(std::string_view text) {
   text = text.substr(0, text.find_last_not_of("\"'; ") + 1);
   const size_t start = text.rfind("${");
-  return start != npos && text.ends_with('}') && is_plain_name(text.substr(start + 2, text.size() - start - 3)) &&
-         text.find('&') == npos && (start == 0 || std::string_view(" =\"'").find(text[start - 1]) != npos);
+  if (start == npos || !text.ends_with('}') || !is_plain_name(text.substr(start + 2, text.size() - start - 3)))
+    return false;
+  const std::string_view before = text.substr(0, start);
+  return before.empty() || before.ends_with("password=\"") ||
+         ((before.ends_with(' ') || before.ends_with('=')) && is_plain_name(before.substr(0, start - 1)));
 }
 
-/// A URL's query can hold a key under any name, and a user with no password is often a token.
+/// A URL's query can hold a key under any name, and a user with no password or a long step of its path is often a
+/// token.
 std::vector<std::string_view> secret_parts(std::string_view key, std::string_view value) {
   if (names_secret(key)) return {value};
   const size_t scheme_end = value.find("://");
@@ -39,7 +43,14 @@ std::vector<std::string_view> secret_parts(std::string_view key, std::string_vie
     parts.push_back(colon < at ? value.substr(colon + 1, at - colon - 1) : value.substr(0, at));
     value.remove_prefix(at);
   }
-  if (const size_t query = value.find('?'); query != npos) parts.push_back(value.substr(query + 1));
+  const size_t query = value.find('?');
+  const std::string_view address = value.substr(0, query);
+  constexpr size_t least_token_bytes = 20;
+  for (size_t slash = address.find('/'); slash != npos; slash = address.find('/', slash + 1)) {
+    const std::string_view step = address.substr(slash + 1, address.find('/', slash + 1) - slash - 1);
+    if (step.size() >= least_token_bytes) parts.push_back(step);
+  }
+  if (query != npos) parts.push_back(value.substr(query + 1));
   return parts;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "parser/value/text.h"
 
@@ -30,7 +31,9 @@ std::vector<Mention> mentions_in(const std::string& text) {
 }
 
 bool is_own_token(const std::string& name) {
-  return name == "WEIR_TOKEN" || name == "WEIR_READ_TOKEN" || name == "WEIR_INGEST_TOKEN";
+  static constexpr std::array own{"WEIR_TOKEN", "WEIR_READ_TOKEN", "WEIR_INGEST_TOKEN", "AWS_SECRET_ACCESS_KEY",
+                                  "AWS_SESSION_TOKEN"};
+  return std::ranges::count(own, name) > 0;
 }
 
 }  // namespace

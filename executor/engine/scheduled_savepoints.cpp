@@ -33,14 +33,25 @@ Scheduled scheduled_in(const SavepointPlace& folder) {
   return found;
 }
 
+/// Its savepoints would be empty, and would push out those of the data that is gone.
+bool has_new_data_folder(Core& core) {
+  return core.log->is_durable() && core.coordinator->call([&] { return core.registry.position() == LogPosition{}; });
+}
+
 }  // namespace
 
-Duration prepare_savepoint_folder(const Core& core) {
+Duration prepare_savepoint_folder(Core& core) {
   const std::string& path = core.options.savepoint_folder.value();
   if (!is_in_s3(path)) PathPolicy{std::filesystem::current_path(), {"/"}, core.options.paths.forbidden}.resolve(path);
   const Duration interval = core.options.savepoint_interval;
   try {
     const Scheduled taken = scheduled_in(*savepoint_place(path, core.options, {}));
+    if (!taken.whole.empty() && has_new_data_folder(core)) {
+      throw UserError(
+          ErrorCode::already_exists,
+          fmt::format("the data folder is new, but '{}' has savepoints, which this server's would replace", path), {},
+          "remove the data folder and add --restore with that path, or choose another --savepoint-to");
+    }
     return taken.whole.empty() ? interval
                                : std::clamp(core.clock.wall() - taken.whole.begin()->first, Duration{}, interval);
   } catch (const UserError& error) {
@@ -52,6 +63,7 @@ Duration prepare_savepoint_folder(const Core& core) {
 
 bool take_scheduled_savepoint(Core& core) try {
   constexpr size_t kept = 3;
+  if (has_new_data_folder(core)) return false;
   const std::unique_ptr<SavepointPlace> folder =
       savepoint_place(core.options.savepoint_folder.value(), core.options, core.closing.get_token());
   const Scheduled earlier = scheduled_in(*folder);

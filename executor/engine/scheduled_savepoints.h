@@ -5,12 +5,13 @@
 
 namespace weir {
 
-/// Makes `savepoint_folder` if it is missing, and returns how much of the interval has passed since the latest
-/// savepoint there; all, if there is none. Throws a UserError if the folder cannot be used, unless that may pass.
-Duration prepare_savepoint_folder(const Core& core);
+/// For a core that has recovered: makes `savepoint_folder` if it is missing, and returns how much of the interval has
+/// passed since the latest savepoint there; all, if there is none. Throws a UserError if the folder cannot be used,
+/// unless that may pass.
+Duration prepare_savepoint_folder(Core& core);
 
 /// Takes one in `savepoint_folder`, and removes all but the latest few that it has taken there. Logs a failure, and
-/// returns whether there was none.
+/// returns whether it took one.
 bool take_scheduled_savepoint(Core& core);
 
 /// The latest whole one of those, if `place` holds any and is no savepoint itself; or else `place`.

@@ -141,7 +141,8 @@ class Call {
 
   /// Flink's word for a unit, and whether the local clock counts it.
   std::pair<std::string, bool> unit(size_t index) const {
-    static const std::map<Duration, std::string> words{{1ms, "MILLISECOND"}, {1s, "SECOND"}, {1min, "MINUTE"}, {1h, "HOUR"}, {days{1}, "DAY"}, {days{7}, "WEEK"}};
+    static const std::map<Duration, std::string> words{{1ms, "MILLISECOND"}, {1s, "SECOND"},   {1min, "MINUTE"},
+                                                       {1h, "HOUR"},         {days{1}, "DAY"}, {days{7}, "WEEK"}};
     const Interval length = parse_interval("1 " + constant_text(index)).value();
     if (length.in_months) return {length.count == 1 ? "MONTH" : length.count == 3 ? "QUARTER" : "YEAR", true};
     const auto word = words.find(Duration{length.count});

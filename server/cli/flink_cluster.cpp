@@ -49,6 +49,12 @@ size_t FlinkCluster::free_slots() {
   return std::strtoul(call("/overview")["slots-available"].text.c_str(), nullptr, 10);
 }
 
+bool FlinkCluster::has_checkpoint_folder() {
+  return std::ranges::any_of(call("/jobmanager/config").items, [](const Json& setting) {
+    return setting["key"].text == "execution.checkpointing.dir" || setting["key"].text == "state.checkpoints.dir";
+  });
+}
+
 void FlinkCluster::await(const std::string& job, bool to_its_end) {
   for (bool has_run = false;; std::this_thread::sleep_for(poll_interval)) {
     const Json about = call("/jobs/" + job);

@@ -14,6 +14,7 @@ class FlinkCluster {
 
   const Url& url() const { return url_; }
   size_t free_slots();
+  bool has_checkpoint_folder();
 
   /// Returns once all its tasks run, or with `to_its_end`, once it has finished. Throws if it fails before.
   void await(const std::string& job, bool to_its_end);

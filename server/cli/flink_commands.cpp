@@ -132,6 +132,14 @@ void flink_run_command(const FlinkOptions& options) {
   if (const size_t slots = cluster.free_slots(); slots < std::max<size_t>(options.parallelism, 1))
     client::print_notice(fmt::format("the cluster has {}, so the job waits for more", counted(slots, "free slot")));
 
+  const auto sets_folder = [](const std::string& statement) {
+    return statement.starts_with("SET 'execution.checkpointing.dir'");
+  };
+  if (!cluster.has_checkpoint_folder() && std::ranges::none_of(statements, sets_folder))
+    client::print_notice(
+        "the cluster has no 'execution.checkpointing.dir', so the job fails once a task has 5 MB of state; SET one in "
+        "the script");
+
   client::Client server(options.server);
   for (const flink::Result& result : job.results) prepare_table(server, result, !options.restore.empty());
   for (const std::string& sink : job.sinks)

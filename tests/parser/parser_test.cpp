@@ -72,6 +72,8 @@ TEST(Parser, ASecretThatIsOnlyNamedStaysAndOneThatIsSpeltOutIsInNoError) {
   const std::string named =
       "WITH ('password' = '${A}', 'headers.X' = 'Bearer ${B}', 'url' = 'http://me:${C}@h/x?key=${D}')";
   EXPECT_EQ(without_secrets(named), named);
+  EXPECT_EQ(without_secrets("'headers.Cookie' = 'a=1; b=${B}', 'url' = 'https://h/hook/01234567890123456789'"),
+            "'headers.Cookie' = '***', 'url' = 'https://h/hook/***'");
   EXPECT_EQ(without_secrets("'url' = 'http://h?a=1&b=${B}' -- 'token' = 'x'"),
             "'url' = 'http://h?***' -- 'token' = 'x'");
   EXPECT_THAT(error_in("CREATE SINK k FROM v WITH ('password' = 'hunter2' 'a' = 'b')"),

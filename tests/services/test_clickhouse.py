@@ -70,7 +70,7 @@ class ClickHouseSink(KeyedSink):
         self.sql("INSERT INTO s VALUES ('a', 1, '2025-01-01 12:10:00'); INSERT INTO s VALUES ('a', 5, '2025-01-01 12:20:00')")
         self.assert_becomes(self.outside, [{"window_start": "2025-01-01 07:00:00", "n": 2, "most": 5}])
 
-    def test_versions_pass_those_in_the_table_and_a_dropped_table_comes_back(self):
+    def test_versions_pass_those_in_the_table_and_a_dropped_or_emptied_table_comes_back(self):
         self.create()
         self.send()
         self.assert_equals_view()
@@ -80,6 +80,10 @@ class ClickHouseSink(KeyedSink):
         self.sql(f"DROP SINK out; CREATE SINK out FROM v WITH ({self.options()})")
         self.assert_equals_view()
         self.clickhouse.query("DROP TABLE out")
+        self.assert_equals_view()
+        self.server.stop()
+        self.clickhouse.query("TRUNCATE TABLE out")
+        self.start()
         self.assert_equals_view()
 
     def test_a_table_that_does_not_fit_is_refused(self):

@@ -70,6 +70,30 @@ class FileSink(ServiceCase):
         self.assertEqual(self.rows(), self.sql("SELECT * FROM s"))
         self.assertEqual(self.rows("out/.replaced/*/*"), before)
 
+    def test_it_equals_the_view_whichever_savepoint_is_restored(self):
+        self.create("out.jsonl")
+        for name in ("first", "second"):
+            self.send()
+            self.server.wait_for_sinks()
+            self.sql(f"CREATE SAVEPOINT '{name}'")
+        for name in ("first", "second", "second", "first"):
+            self.restore(name)
+            self.second += 1000
+            self.send(90)
+            self.assertEqual(self.rows("out.jsonl"), self.sql("SELECT * FROM s"))
+
+    def test_a_file_of_the_user_in_its_place_is_left_alone(self):
+        self.create("out.jsonl")
+        self.send()
+        self.server.wait_for_sinks()
+        mine = "mine\n" * 2000
+        (self.folder / "new").write_text(mine)
+        (self.folder / "new").rename(self.folder / "out.jsonl")
+        self.send()
+        self.assertIn("is not as a sink has left it", self.wait_for_error())
+        self.assertIn("is not as a sink has left it", self.refusal("DROP SINK out; CREATE SINK out FROM v WITH ('connector' = 'filesystem', 'path' = 'out.jsonl')"))
+        self.assertEqual((self.folder / "out.jsonl").read_text(), mine)
+
     def test_a_view_that_is_replaced_goes_on_with_new_rows(self):
         self.create("out")
         self.send()

@@ -57,6 +57,7 @@ class Savepoints(ServiceCase):
         self.assertIn(len(self.manifests()), (3, 4))
         self.assertEqual([key for key in self.minio.keys("backups") if "2020" in key.split("T")[0] or "mine" in key], ["ads/mine"])
         self.assertNotIn("<Upload>", self.minio.request("GET", "backups?prefix=ads%2Fscheduled-20200101T000000.000Z%2Frecords&uploads="))
+        self.assertIn("add --restore", self.weir("serve", "--listen", "127.0.0.1:0", "--data", "empty", *self.flags).stderr)
         self.restore("s3://backups/ads")
         self.assertEqual(in_order(self.sql("SELECT * FROM v")), rows)
 

@@ -48,8 +48,11 @@ class ClickHouseSink final : public Sink {
     table_->prepare(stored && control.ancestry.includes(*stored), [&] {
       if (stored) store_position(stored.emplace(SinkPosition{"none"}));
     });
-    next_version_ = std::max(next_version_, table_->greatest_version() + 1);
-    return stored;
+    const uint64_t greatest = table_->greatest_version();
+    next_version_ = std::max(next_version_, greatest + 1);
+    if (greatest >= last_row_version_) return stored;
+    last_row_version_ = 0;
+    return std::nullopt;
   }
 
   void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
@@ -62,7 +65,7 @@ class ClickHouseSink final : public Sink {
       // An erased row can have the key of one that is added with it.
       const uint64_t version = std::exchange(next_version_, next_version_ + 2);
       for_each_change(*set, [&](const Batch& batch, Row row, bool is_erased) {
-        table_->append_row(insert, batch, row, version + (is_erased ? 0 : 1), is_erased);
+        table_->append_row(insert, batch, row, last_row_version_ = version + (is_erased ? 0 : 1), is_erased);
         if (insert.size() >= most_bytes) session_->execute(std::exchange(insert, start));
       });
     }
@@ -82,20 +85,26 @@ class ClickHouseSink final : public Sink {
     const auto rows = session_->select(
         fmt::format("SELECT position, _version FROM {} WHERE table_name = {} ORDER BY _version DESC LIMIT 1",
                     positions_table, literal(table_->name())));
+    last_row_version_ = 0;
     if (rows.empty()) return std::nullopt;
     next_version_ = std::max<uint64_t>(next_version_, std::stoull(rows[0].at(1)) + 1);
     std::istringstream in(rows[0][0]);
-    return read_position_text(in, format_version,
-                              fmt::format("the row of {} in {}", shown(table_->name()), positions_table));
+    SinkPosition position = read_position_text(
+        in, format_version, fmt::format("the row of {} in {}", shown(table_->name()), positions_table));
+    in >> last_row_version_;
+    return position;
   }
 
   void store_position(const SinkPosition& position) {
-    session_->execute(fmt::format("INSERT INTO {} VALUES ({}, {}, {})", positions_table, literal(table_->name()),
-                                  literal(position_text(format_version, position)), next_version_++));
+    session_->execute(fmt::format(
+        "INSERT INTO {} VALUES ({}, {}, {})", positions_table, literal(table_->name()),
+        literal(position_text(format_version, position) + ' ' + std::to_string(last_row_version_)), next_version_++));
   }
 
   const SinkDefinition& sink_;
   uint64_t next_version_;
+  /// A table that has none so high has lost rows.
+  uint64_t last_row_version_ = 0;
   std::optional<clickhouse::Session> session_;
   std::optional<clickhouse::Table> table_;
   size_t rests_ = 0;

@@ -61,7 +61,7 @@ class FileSink final : public Sink {
   SinkTraits traits() const override { return {(place_ / "").lexically_normal(), fmt::format("'{}'", path_)}; }
 
   std::optional<SinkPosition> open(const SinkControl& control) override {
-    return naming_files([&] {
+    return naming_files([&]() -> std::optional<SinkPosition> {
       control_ = control;
       file_.reset();
       const std::optional<Ledger> found = parts_.read_ledger();
@@ -70,8 +70,13 @@ class FileSink final : public Sink {
                         fmt::format("'{}' exists, and no sink has written it", others.begin()->second.string()), {},
                         "move it away, or choose another 'path'");
       }
+      // After a restore, the savepoint tells what the files should have.
+      if (found && (!control.memory || found->position.history == control.ancestry.history)) check_reaches(found->end);
       ledger_file_.emplace(parts_.ledger_path());
-      return control.is_trial() ? std::nullopt : take_up(found);
+      if (control.is_trial()) return std::nullopt;
+      if (!ledger_file_->try_to_lock())
+        throw UserError(ErrorCode::io, fmt::format("another process writes '{}'", path_));
+      return take_up(found);
     });
   }
 
@@ -95,6 +100,7 @@ class FileSink final : public Sink {
       }
       append(text, after.end);
       if (file_) file_->sync();
+      if (after.end.size != ledger_.end.size) after.end.fingerprint = parts_.fingerprint_of(after.end);
       store(after);
     });
   }
@@ -102,7 +108,9 @@ class FileSink final : public Sink {
   void rest() override {
     if (ledger_file_->has_moved())
       throw UserError(ErrorCode::io, fmt::format("'{}' was deleted", parts_.ledger_path().string()));
-    if (file_ && (file_->has_moved() || file_->size() == 0) && ledger_.end.size > 0) begin_part();
+    if (!file_ || (!file_->has_moved() && parts_.size_of(ledger_.end.part) == ledger_.end.size)) return;
+    check_reaches(ledger_.end);
+    cut_to_ledger();
   }
 
   std::string bookmark() const override { return ledger_.end.text(); }
@@ -110,24 +118,38 @@ class FileSink final : public Sink {
  private:
   /// Brings the files to a known position, unless they are to be begun again.
   std::optional<SinkPosition> take_up(const std::optional<Ledger>& found) {
-    const std::optional<SinkPosition> remembered = control_.appended();
-    const OutputEnd saved = OutputEnd::from(remembered ? control_.memory->bookmark : "");
-    if (found && found->position.history == control_.ancestry.history) {
-      ledger_ = *found;
+    std::optional<SinkPosition> remembered = control_.appended();
+    if (!found) {
+      if (remembered) begin_run(*remembered);
+      return remembered;
+    }
+    ledger_ = *found;
+    if (control_.is_own(found->position)) {
       cut_to_ledger();
-      if (control_.is_own(found->position)) return found->position;
-      if (!remembered) return std::nullopt;
+      return found->position;
+    }
+    // A ledger has no generation while its files are being begun again.
+    if (!remembered || found->position.generation == LogPosition{}) return std::nullopt;
+    if (found->position.history == control_.ancestry.history) {
       // Its view has been replaced, and may have other columns.
+      cut_to_ledger();
       if (parts_.is_folder() && ledger_.end.size > 0) begin_part();
       store({*remembered, ledger_.end});
-    } else if (found && remembered && found->end.run == saved.run) {
-      parts_.set_aside(saved, control_.ancestry);
-      store({*remembered, saved});
-      cut_to_ledger();
-    } else if (remembered) {
-      begin_run(*remembered);
+      return remembered;
     }
+    const OutputEnd saved = OutputEnd::from(control_.memory->bookmark);
+    if (saved.run != found->end.run || !parts_.reaches(saved)) return std::nullopt;
+    parts_.set_aside(saved, control_.ancestry);
+    store({*remembered, saved});
+    cut_to_ledger();
     return remembered;
+  }
+
+  void check_reaches(const OutputEnd& end) const {
+    if (end.size > 0 && !parts_.reaches(end))
+      throw UserError(ErrorCode::io,
+                      fmt::format("'{}' is not as a sink has left it", parts_.path_of(end.part).string()), {},
+                      "move it away");
   }
 
   void begin_run(const SinkPosition& position) {
@@ -145,17 +167,19 @@ class FileSink final : public Sink {
   }
 
   void cut_to_ledger() {
-    const fs::path path = parts_.path_of(ledger_.end.part);
-    const uint64_t size = fs::exists(path) ? fs::file_size(path) : 0;
-    if (size == 0 && ledger_.end.size > 0) return begin_part();
-    if (size < ledger_.end.size)
-      throw UserError(ErrorCode::io, fmt::format("'{}' is shorter than the sink has written it", path.string()), {},
-                      "move it away");
-    if (size > ledger_.end.size) fs::resize_file(path, ledger_.end.size);
+    file_.reset();
+    const OutputEnd& end = ledger_.end;
+    const uint64_t size = parts_.size_of(end.part);
+    if (size == 0 && end.size > 0) return begin_part();
+    if (size == end.size) return;
+    // With nothing before it, there is no telling that a sink has written it.
+    end.size == 0 ? parts_.set_aside(end, control_.ancestry) : fs::resize_file(parts_.path_of(end.part), end.size);
   }
 
   void open_part(const OutputEnd& end) {
     const fs::path path = parts_.path_of(end.part);
+    if (parts_.size_of(end.part) != end.size)
+      throw UserError(ErrorCode::io, fmt::format("'{}' was changed by another program", path.string()));
     std::string start(header_.size(), '\0');
     if (end.size > 0 && (!std::ifstream(path).read(start.data(), std::ssize(start)) || start != header_))
       throw UserError(ErrorCode::io, fmt::format("'{}' has the header of other columns", path.string()), {},

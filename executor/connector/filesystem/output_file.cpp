@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -60,10 +61,6 @@ bool OutputFile::has_moved() const {
          own.st_dev != named.st_dev;
 }
 
-uint64_t OutputFile::size() const {
-  struct stat status {};
-  check(fstat(descriptor_, &status) == 0);
-  return static_cast<uint64_t>(status.st_size);
-}
+bool OutputFile::try_to_lock() { return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
 }  // namespace weir

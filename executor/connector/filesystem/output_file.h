@@ -16,10 +16,11 @@ class OutputFile {
 
   void write(uint64_t offset, std::string_view bytes);
   void sync();
+  /// Until it is closed. Returns false if another holds it.
+  bool try_to_lock();
 
   /// Whether its path no longer leads to it.
   bool has_moved() const;
-  uint64_t size() const;
 
  private:
   void check(bool has_worked) const;

@@ -1,11 +1,14 @@
 #include "executor/connector/filesystem/output_parts.h"
 
+#include <spdlog/spdlog.h>
+
 #include <charconv>
 #include <fstream>
 #include <sstream>
 
 #include "executor/column/bytes.h"
 #include "executor/connector/position_text.h"
+#include "parser/value/text.h"
 
 namespace weir {
 namespace {
@@ -17,11 +20,11 @@ constexpr std::string_view part_prefix = "part-";
 
 }  // namespace
 
-std::string OutputEnd::text() const { return fmt::format("{} {} {}", run, part, size); }
+std::string OutputEnd::text() const { return fmt::format("{} {} {} {}", run, part, size, fingerprint); }
 
 OutputEnd OutputEnd::from(const std::string& text) {
   OutputEnd end;
-  std::istringstream(text) >> end.run >> end.part >> end.size;
+  std::istringstream(text) >> end.run >> end.part >> end.size >> end.fingerprint;
   return end;
 }
 
@@ -57,6 +60,21 @@ std::multimap<uint64_t, fs::path> OutputParts::present() const {
   return parts;
 }
 
+uint64_t OutputParts::size_of(uint64_t part) const {
+  return fs::exists(path_of(part)) ? fs::file_size(path_of(part)) : 0;
+}
+
+uint64_t OutputParts::fingerprint_of(const OutputEnd& end) const {
+  if (end.size == 0) return 0;
+  const auto count = static_cast<std::streamsize>(std::min<uint64_t>(end.size, 4096));
+  std::string bytes(2 * static_cast<size_t>(count), '\0');
+  std::ifstream(path_of(end.part))
+      .read(bytes.data(), count)
+      .seekg(static_cast<std::streamoff>(end.size) - count)
+      .read(bytes.data() + count, count);
+  return hash_bytes(bytes);
+}
+
 std::string OutputParts::ledger_text(const Ledger& ledger) {
   const std::string text = position_text(format_version, ledger.position) + ' ' + ledger.end.text();
   return fmt::format("{:<238} {:016x}\n", text, hash_bytes(text));
@@ -68,7 +86,9 @@ std::optional<Ledger> OutputParts::read_ledger() const {
   const std::string name = fmt::format("the file '{}'", ledger_path().string());
   std::istringstream in(line);
   Ledger ledger{read_position_text(in, format_version, name), {}};
-  in >> ledger.end.run >> ledger.end.part >> ledger.end.size;
+  std::string end;
+  std::getline(in, end);
+  ledger.end = OutputEnd::from(end);
   if (ledger_text(ledger) != line + '\n')
     throw UserError(ErrorCode::storage, name + " is damaged", {}, "move it and the sink's files away");
   return ledger;
@@ -82,10 +102,14 @@ void OutputParts::set_aside(const OutputEnd& end, const SinkAncestry& owner) con
       fs::remove_all(folder.parent_path());
       fs::create_directories(folder);
     }
+    fs::path kept = folder / path.filename();
+    while (fs::exists(kept)) kept += '~';
+    spdlog::info("rows that a sink has taken out of '{}' are kept in '{}'", printable(path.string()),
+                 printable(kept.string()));
     if (number > end.part || end.size == 0) {
-      fs::rename(path, folder / path.filename());
+      fs::rename(path, kept);
     } else {
-      fs::copy_file(path, folder / path.filename(), fs::copy_options::overwrite_existing);
+      fs::copy_file(path, kept);
       fs::resize_file(path, end.size);
     }
   }

@@ -13,6 +13,8 @@ struct OutputEnd {
   std::string run;
   uint64_t part = 1;
   uint64_t size = 0;
+  /// Of the first and last bytes of that part up to there.
+  uint64_t fingerprint = 0;
 
   std::string text() const;
   static OutputEnd from(const std::string& text);
@@ -34,6 +36,13 @@ class OutputParts {
   std::filesystem::path path_of(uint64_t part) const;
   /// Those that have any bytes, whatever their format.
   std::multimap<uint64_t, std::filesystem::path> present() const;
+
+  uint64_t size_of(uint64_t part) const;
+  uint64_t fingerprint_of(const OutputEnd& end) const;
+  /// Whether its part starts as it did, or has been taken away or emptied.
+  bool reaches(const OutputEnd& end) const {
+    return size_of(end.part) == 0 || (size_of(end.part) >= end.size && fingerprint_of(end) == end.fingerprint);
+  }
 
   std::filesystem::path ledger_path() const { return hidden("weir"); }
   std::optional<Ledger> read_ledger() const;

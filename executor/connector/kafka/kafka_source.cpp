@@ -14,6 +14,9 @@ struct Setup {
   PathPolicy paths;
   /// A run that keeps nothing leaves the group's offsets alone.
   bool commits;
+  /// How long a partition may give nothing before a new consumer is made. It doubles each time, since passing over an
+  /// aborted transaction takes as long again.
+  std::shared_ptr<Duration> patience = std::make_shared<Duration>(std::chrono::seconds{10});
 };
 
 /// A round reads each partition as far as it reached when the round began, in passes. A pass takes from the partitions
@@ -89,9 +92,10 @@ class KafkaReader final : public FollowingReader {
                          : std::optional{fmt::format("the Kafka partition {} has no leader", (*unread)->id.name())};
       return is_in_round_ = false;
     }
-    // A new consumer is then made.
-    if (!is_read && std::chrono::steady_clock::now() - last_message_ > std::chrono::seconds{10})
+    if (!is_read && std::chrono::steady_clock::now() - last_message_ > *setup_.patience) {
+      *setup_.patience = std::min<Duration>(2 * *setup_.patience, std::chrono::hours{1});
       throw UserError(ErrorCode::io, fmt::format("the Kafka partition {} gives no messages", (*unread)->id.name()));
+    }
     if (!take_from(waiting, runner) && steps_.empty() && !waiting.empty()) consumer_->await_messages(short_wait);
     return true;
   }
