@@ -9,10 +9,6 @@ StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& cat
 StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream, const Catalog& catalog);
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings);
 
-/// The columns that tell rows of this shape apart, as in `SinkDefinition::key`. Throws if the rows can change and none
-/// do.
-std::vector<size_t> key_columns(const Shape& shape, const ast::Name& owner);
-
 /// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.
 CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog);
 

@@ -7,6 +7,7 @@
 
 #include "parser/value/text.h"
 #include "planner/file_streams.h"
+#include "planner/keys.h"
 
 namespace weir {
 namespace {
@@ -20,17 +21,6 @@ uint32_t fingerprint(std::string_view text) {
   return hash;
 }
 
-/// None if it has a computed column, which a copy could not compare.
-std::vector<std::string> key_leaves(const StreamDefinition& table) {
-  std::vector<std::string> leaves;
-  for (const size_t leaf : table.key) {
-    const Expr& source = table.columns[leaf].value();
-    if (!source.is_column()) return {};
-    leaves.push_back(std::to_string(source.column));
-  }
-  return leaves;
-}
-
 }  // namespace
 
 std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Builtins& builtins) {
@@ -42,8 +32,8 @@ std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Builtins& bu
   std::vector<std::string> passed_on = text_option_names();
   passed_on.emplace_back("connector");
   passed_on.insert(passed_on.end(), connector->options.begin(), connector->options.end());
-  const std::vector<std::string> key = key_leaves(*stream);
-  OptionList options{{std::string(copied_key_option), key.empty() ? "none" : joined(key, ",")}};
+  const std::vector<size_t> key = input_key(*stream);
+  OptionList options{{std::string(copied_key_option), key.empty() ? "none" : fmt::format("{}", fmt::join(key, ","))}};
   for (const std::string& option : passed_on) {
     if (stream->options.has(option) || option == "table-name")
       options.emplace_back(option, stream->options.text(option, table.name));

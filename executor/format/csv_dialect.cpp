@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "executor/format/csv_cells.h"
+#include "executor/format/csv_decimal_marks.h"
 #include "parser/value/text.h"
 #include "planner/definitions.h"
 
@@ -17,10 +18,6 @@ size_t count_values(const CsvSplitter& row) {
 }
 
 bool has_one_value(const CsvSplitter& row) { return count_values(row) <= 1; }
-
-void add_notice(CsvDialect& dialect, const std::string& notice) {
-  dialect.notice = dialect.notice ? *dialect.notice + "; " + notice : notice;
-}
 
 /// `User ID`, `userId` and `user_id` are all `userid`.
 std::string run_together(std::string_view name) {
@@ -180,8 +177,8 @@ class DialectFinder {
     const auto full =
         std::ranges::count_if(widths, [&](size_t width) { return width > 1 && width >= header.dialect.cells; });
     if (full > 0)
-      add_notice(header.dialect, fmt::format("{} above the header taken for a title, and left out",
-                                             counted(static_cast<uint64_t>(full), "row")));
+      header.dialect.add_notice(fmt::format("{} above the header taken for a title, and left out",
+                                            counted(static_cast<uint64_t>(full), "row")));
     return header;
   }
 
@@ -226,48 +223,6 @@ class DialectFinder {
   std::unordered_map<std::string, size_t> by_name_;
   std::unordered_map<std::string, size_t> by_letters_;
 };
-
-/// What the numbers of some rows show.
-struct MarkEvidence {
-  DecimalMark certain = DecimalMark::unknown;
-  /// Which of `1.234` and `1,234` there are.
-  DecimalMark unclear = DecimalMark::unknown;
-
-  void add(std::string_view cell) {
-    const auto is_mark = [](char c) { return c == '.' || c == ','; };
-    const auto* mark = std::ranges::find_if(cell, is_mark);
-    if (mark == cell.end()) return;
-    const NumberReadings readings(trimmed(cell));
-    certain = certain | readings.evidence();
-    if (readings.is_ambiguous()) unclear = unclear | (*mark == '.' ? DecimalMark::point : DecimalMark::comma);
-  }
-};
-
-/// A column goes by its own numbers, or else by those of the others.
-void find_decimal_marks(CsvDialect& dialect, std::string_view rows, bool last) {
-  constexpr size_t sample_bytes = size_t{32} << 10U;
-  std::vector<MarkEvidence> columns(dialect.targets.size());
-  CsvSplitter row(rows.substr(0, sample_bytes), last && rows.size() <= sample_bytes, dialect.delimiter, sample_bytes);
-  while (row.next()) {
-    for (size_t i = 0; i < columns.size() && row.cells().size() >= dialect.cells && row.width() <= dialect.cells; ++i) {
-      if (dialect.targets[i].field->type.is_numeric()) columns[i].add(row.cells()[dialect.targets[i].cell].text);
-    }
-  }
-  MarkEvidence all;
-  for (const MarkEvidence& column : columns) all = {all.certain | column.certain, all.unclear | column.unclear};
-  // `1.234` is then read as in SQL, and a decimal comma further down is refused, since it would prove that wrong.
-  if (all.certain == DecimalMark::unknown && all.unclear != DecimalMark::comma) all.certain = all.unclear;
-  for (size_t i = 0; i < columns.size(); ++i) {
-    const DecimalMark own = columns[i].certain;
-    dialect.targets[i].mark = own != DecimalMark::unknown ? own : all.certain;
-    if (dialect.targets[i].mark != DecimalMark::comma || columns[i].unclear == DecimalMark::unknown ||
-        columns[i].unclear == DecimalMark::comma)
-      continue;
-    add_notice(dialect, fmt::format("in the column {}, a number like 1.234 is read as 1234, since others have a "
-                                    "decimal comma; see 'csv.decimal-separator'",
-                                    shown(dialect.targets[i].field->name)));
-  }
-}
 
 }  // namespace
 

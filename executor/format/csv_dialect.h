@@ -22,6 +22,8 @@ struct CsvDialect {
   bool is_spaced = false;
   bool is_utf8 = false;
   std::optional<std::string> notice{};
+
+  void add_notice(const std::string& text) { notice = notice ? *notice + "; " + text : text; }
 };
 
 /// How many rows may stand above a header.

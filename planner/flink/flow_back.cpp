@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
-#include "planner/ddl_binder.h"
 #include "planner/flink/spelling.h"
+#include "planner/keys.h"
 #include "planner/view_options.h"
 
 namespace weir::flink {
