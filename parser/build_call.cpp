@@ -55,6 +55,20 @@ void spell_plainly(Node node, ast::Call& call) {
   if (unit != nullptr) arguments[0] = text_literal(unit->path[0].text, arguments[0].span);
 }
 
+/// As in Flink, a lax path that finds no value is `EMPTY`, and any other is an `ERROR`.
+void add_fallback(Node node, ast::Call& call) {
+  const auto* path = call.arguments.size() == 2 ? std::get_if<ast::Literal>(&call.arguments[1].node) : nullptr;
+  if (!same_name(call.name.text, "JSON_VALUE") || path == nullptr)
+    throw unsupported("ON EMPTY or ON ERROR, but in JSON_VALUE with a literal path,", node.get(Kind::otherwise).span());
+  const std::string occasion = lower_case(path->text).starts_with("lax ") ? "EMPTY" : "ERROR";
+  for (const Node fallback : node.all(Kind::otherwise)) {
+    if (fallback.words() != occasion || !fallback.has(Kind::expression)) continue;
+    const auto value = std::make_shared<Expr>(build_expression(fallback.get(Kind::expression)));
+    call.name.text = "JSON_VALUE WITH DEFAULT";
+    call.arguments.push_back({ast::Cast{value, {TypeKind::string}}, value->span, value->height + 1});
+  }
+}
+
 }  // namespace
 
 Expr make_call(ast::Call call, Span span) {
@@ -70,6 +84,7 @@ Expr make_call(ast::Call call, Span span) {
 Expr build_call(Node node) {
   ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
   spell_plainly(node, call);
+  if (node.has(Kind::otherwise)) add_fallback(node, call);
   if (const auto filter = node.find(Kind::filter))
     call.filter = std::make_shared<const Expr>(build_expression(filter->get(Kind::expression)));
   if (const auto over = node.find(Kind::over)) call.over = std::make_shared<const ast::Over>(build_over(*over));

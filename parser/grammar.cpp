@@ -45,9 +45,9 @@ struct NoSubquery : Refuse<"a subquery in an expression", QueryStart> {};
 struct Unit
     : Word<"YEAR", "YEARS", "QUARTER", "QUARTERS", "MONTH", "MONTHS", "WEEK", "WEEKS", "DAY", "DAYS", "HOUR", "HOURS",
            "MINUTE", "MINUTES", "SECOND", "SECONDS", "MILLISECOND", "MILLISECONDS", "MICROSECOND", "MICROSECONDS"> {};
-struct UnitRange : Refuse<"an interval of several units", Is<"TO">> {};
+struct SizedUnit : seq<Unit, opt<Parens<Commas<Number>>>> {};
 struct IntervalLiteral
-    : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<Unit, opt<Parens<Number>>, opt<UnitRange>>> {};
+    : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<SizedUnit, opt<Word<"TO">, SizedUnit>>> {};
 struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>,
                      Make<Kind::date, Is<"DATE">, String>,
                      Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
@@ -75,13 +75,14 @@ struct OverBody
                               opt<Phrase<"PARTITION", "BY">, Commas<Expression>>, opt<OrderBy>, opt<Frame>>> {};
 struct TrimSide : seq<Word<"BOTH", "LEADING", "TRAILING">, at<sor<String, Is<"FROM">>>> {};
 struct Separator : Make<Kind::separator, Word<"FROM", "FOR", "IN", "PLACING">> {};
+struct Fallback
+    : Make<Kind::otherwise, sor<Is<"NULL">, seq<Is<"DEFAULT">, Expression>>, Is<"ON">, Word<"EMPTY", "ERROR">> {};
 struct Arguments
     : sor<Make<Kind::star, Is<"*">>, NoSubquery,
           seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>, seq<TrimSide, opt<Separator>>>>,
               Expression, star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
-              opt<Is<"RETURNING">, Type>,
-              opt<Refuse<"ORDER BY, DEFAULT or ON among a function's arguments",
-                         AnyOf<"ORDER", "DEFAULT", "NULL", "ERROR">>>>> {};
+              opt<Is<"RETURNING">, Type>, star<Fallback>,
+              opt<Refuse<"ORDER BY or ERROR ON among a function's arguments", AnyOf<"ORDER", "ERROR">>>>> {};
 struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<Refuse<"WITHIN GROUP", Phrase<"WITHIN", "GROUP">>>,
                    opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
                    opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};

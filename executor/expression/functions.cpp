@@ -8,8 +8,8 @@ const std::vector<Function>& all_functions() {
     std::vector<Function> all;
     for (const auto& family :
          {arithmetic_functions, cast_functions, comparison_functions, conditional_functions, calendar_functions,
-          digest_functions, json_functions, logic_functions, math_functions, packing_functions, regexp_functions,
-          rounding_functions, string_functions, text_functions, time_functions, url_functions}) {
+          digest_functions, json_functions, logic_functions, math_functions, packing_functions, printf_functions,
+          regexp_functions, rounding_functions, string_functions, text_functions, time_functions, url_functions}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

@@ -24,6 +24,7 @@ std::vector<Function> json_functions();
 std::vector<Function> logic_functions();
 std::vector<Function> math_functions();
 std::vector<Function> packing_functions();
+std::vector<Function> printf_functions();
 std::vector<Function> regexp_functions();
 std::vector<Function> rounding_functions();
 std::vector<Function> string_functions();

@@ -50,6 +50,11 @@ Checked<Text> value(Scratch& scratch, Text json, Text path) {
   return Text(scratch.text);
 }
 
+Checked<Text> value_or(Scratch& scratch, Text json, Text path, Text fallback) {
+  const Checked<Text> found = value(scratch, json, path);
+  return found.error == ValueError::none ? found : fallback;
+}
+
 Checked<Text> query(Scratch& scratch, Text json, Text path) {
   const auto found = element_at(json, path);
   return found && (found->is_array() || found->is_object()) ? Checked<Text>(scratch.text = simdjson::minify(*found))
@@ -65,11 +70,15 @@ void check_path(Expr& call) {
 }  // namespace
 
 std::vector<Function> json_functions() {
-  std::vector<Function> all{simple("JSON_VALUE(json, path [RETURNING type]): the string, number or boolean at a path "
-                                   "such as '$.items[0].name', or NULL",
-                                   value),
-                            simple("JSON_QUERY(json, path): the object or array there, or NULL", query),
-                            simple("JSON_EXISTS(json, path): whether anything is there", exists)};
+  Function with_default = simple("JSON_VALUE WITH DEFAULT", value_or);
+  with_default.signature.about.clear();
+  std::vector<Function> all{
+      simple(
+          "JSON_VALUE(json, path [RETURNING type] [DEFAULT x ON ERROR]): the string, number or boolean at a path such "
+          "as '$.items[0].name', or else x or NULL. After a path that starts with lax, write ON EMPTY",
+          value),
+      std::move(with_default), simple("JSON_QUERY(json, path): the object or array there, or NULL", query),
+      simple("JSON_EXISTS(json, path): whether anything is there", exists)};
   for (Function& function : all) function.signature.check = check_path;
   return all;
 }

@@ -10,7 +10,9 @@
 namespace weir {
 namespace {
 
-std::optional<Overload> resolve_from_epoch(ArgumentTypes types) {
+std::optional<Overload> resolve_instant(ArgumentTypes types) {
+  if (!types.empty() && types.size() <= 3 && types[0].is(TypeKind::string) && all_are(types, TypeKind::string))
+    return uniform(types, {TypeKind::string}, SqlType::timestamp(3));
   const auto is_whole = [](const SqlType& type) { return type.is_integer() || type.is(TypeKind::null); };
   if (types.empty() || types.size() > 2 || !(is_whole(types[0]) || types[0].is_numeric())) return std::nullopt;
   if (types.size() == 2 && !is_whole(types[1])) return std::nullopt;
@@ -100,6 +102,30 @@ Checked<Instant> to_timestamp(Scratch& scratch, Text text, Text pattern) {
   return time ? Checked{*time} : ValueError::failed_cast;
 }
 
+Checked<Instant> to_instant(Scratch& scratch, Text text, Text pattern, Text zone_name) {
+  const std::optional<TimeZone> zone = TimeZone::find(zone_name);
+  if (!zone) return ValueError::failed_cast;
+  scratch.zone = *zone;
+  return to_timestamp(scratch, text, pattern);
+}
+
+/// Flink's one name for reading a number, and for reading text.
+Function to_timestamp_ltz() {
+  const Function of_text =
+      with_pattern(TimePattern::Use::reading, simple("", to_instant, {std::string(), std::string("UTC")}));
+  const auto is_of_text = [](const Expr& call) { return call.arguments[0].type.is(TypeKind::string); };
+  return {{"TO_TIMESTAMP_LTZ",
+           "a number since 1970, and 0 if it is seconds or 3 if milliseconds; or text, a pattern and a zone",
+           resolve_instant,
+           "TO_TIMESTAMP_LTZ(number [, 0 or 3]): that many seconds, or by default milliseconds, after 1970. "
+           "TO_TIMESTAMP_LTZ(text [, pattern [, zone]]) reads text, by default in UTC",
+           [=](Expr& call) { is_of_text(call) ? of_text.signature.check(call) : check_from_epoch(call); }},
+          [=](const Expr& call, Arguments arguments) {
+            return is_of_text(call) ? of_text.make(call, std::move(arguments))
+                                    : make_from_epoch(call, std::move(arguments));
+          }};
+}
+
 Checked<Day> to_date(Scratch& scratch, Text text, Text pattern) {
   const Checked<Instant> time = to_timestamp(scratch, text, pattern);
   if (time.error != ValueError::none) return time.error;
@@ -141,10 +167,7 @@ std::vector<Function> time_functions() {
   using enum TimePattern::Use;
   const Function now = clock("NOW(): when the statement began; in a continuous query, when the row arrived");
   return {
-      {{"TO_TIMESTAMP_LTZ", "a number since 1970, and 0 if it is seconds or 3 if milliseconds", resolve_from_epoch,
-        "TO_TIMESTAMP_LTZ(number [, 0 or 3]): that many seconds, or by default milliseconds, after 1970",
-        check_from_epoch},
-       make_from_epoch},
+      to_timestamp_ltz(),
       with_pattern(writing,
                    {fixed_signature("DATE_FORMAT(time, pattern): as text, by a pattern such as 'yyyy-MM-dd HH:mm'",
                                     {TypeKind::timestamp, TypeKind::string}, TypeKind::string),

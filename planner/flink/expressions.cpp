@@ -188,6 +188,8 @@ class Call {
       return texts_.size() > 1 ? instant(call_of("TO_TIMESTAMP", {texts_[0], pattern()}))
                                : parsed_time(texts_[0], SqlType::timestamp(6), call_.zone, true);
     };
+    if (function_ == "TO_TIMESTAMP_LTZ" && call_.arguments[0].type.is(TypeKind::string))
+      return typed(call_of(function_, texts_));
     if (function_ == "TO_TIMESTAMP_LTZ")
       return typed(call_of(function_, {texts_[0], texts_.size() > 1 ? narrow(1) : "3"}));
     if (function_ == "DATE_FORMAT") return call_of(function_, {local(0), pattern()});
@@ -222,6 +224,9 @@ class Call {
                          arguments.size() > 3 ? " FOR " + arguments[3] : "");
     if (is_among(function_, "LPAD RPAD") && arguments.size() == 2) arguments.emplace_back("' '");
     if (function_ == "REGEXP_EXTRACT" && arguments.size() == 2) arguments.emplace_back("0");
+    if (function_ == "JSON_VALUE WITH DEFAULT")
+      return fmt::format("JSON_VALUE({0}, {1} DEFAULT {2} ON EMPTY DEFAULT {2} ON ERROR)", texts_[0],
+                         string(constant_text(1)), texts_[2]);
     if (is_among(function_, "JSON_VALUE JSON_QUERY JSON_EXISTS")) arguments[1] = string(constant_text(1));
     const std::string function = other_names.contains(function_) ? other_names.at(function_) : function_;
     if (!is_among(function,
