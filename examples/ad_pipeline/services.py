@@ -1,4 +1,5 @@
 """Starts Redis, ClickHouse, MinIO and librdkafka's mock cluster on loopback, and reads them with their own clients."""
+import atexit
 import ctypes
 import json
 import os
@@ -13,8 +14,12 @@ os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays bound, but does not listen: a server that asks for it gets it, and the system gives it to no one else."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    atexit.register(holder.close)
+    return holder.getsockname()[1]
 
 
 def output_of(*command: object, text: str = "") -> str:
