@@ -62,7 +62,7 @@ std::optional<Event> Subscription::take(Json message) {
   if (type == "reset" || type == "ready") return Event{type == "reset" ? Event::Kind::reset : Event::Kind::ready};
   const auto changes = std::ranges::find(message.items, "changes", &Json::name);
   if (changes == message.items.end()) return std::nullopt;
-  return Event{Event::Kind::changes, std::move(changes->items)};
+  return Event{Event::Kind::changes, std::move(changes->items), texts_in(message["notices"])};
 }
 
 std::optional<Event> Subscription::receive(Clock::time_point deadline) {

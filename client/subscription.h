@@ -30,7 +30,8 @@ struct Event {
   Kind kind = Kind::changes;
   /// Each is `{"op":…,"key":…,"final":…,"row":{…}}`.
   std::vector<Json> changes{};
-  /// Of `subscribed`; or why it is `disconnected`.
+  /// Of `subscribed`; or why it is `disconnected`. Those of `changes` count what a query has left out, and replace the
+  /// last such.
   std::vector<std::string> notices{};
 };
 

@@ -233,6 +233,8 @@ struct CreateSink : Creation {
   TableSource source;
   /// For `INSERT INTO table query`: the table whose options and columns it takes.
   std::optional<Name> table{};
+  /// Those that the query gives, if not all in their order.
+  std::vector<Name> columns{};
 };
 
 struct CreateAggregate : Creation {

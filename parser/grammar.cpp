@@ -111,7 +111,8 @@ struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an op
 
 struct Query;
 struct ClauseStart : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL",
-                               "NATURAL", "FOR", "USING", "MATCH_RECOGNIZE", "QUALIFY">> {};
+                               "NATURAL", "FOR", "USING", "MATCH_RECOGNIZE", "QUALIFY">,
+                         seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>> {};
 struct Alias : Described<"an alias", Make<Kind::alias, sor<seq<Is<"AS">, AnyName>, seq<not_at<ClauseStart>, Name>>>> {};
 struct Star : Make<Kind::star, Is<"*">> {};
 struct Item : Described<"an expression",
@@ -217,9 +218,8 @@ struct Alter
               Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
 struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows> {};
-struct InsertQuery
-    : Make<Kind::insert_query, Phrase<"INSERT", "INTO">, Name,
-           opt<Refuse<"a list of columns before a query", Names, QueryStart>>, not_at<Is<"VALUES">>, Query> {};
+struct InsertQuery : Make<Kind::insert_query, Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>, Query> {
+};
 struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
 struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>,

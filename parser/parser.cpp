@@ -74,7 +74,7 @@ ast::CreateAggregate build_create_aggregate(Node node) {
 
 ast::CreateSink build_insert_query(Node node) {
   const ast::Name table = name_in(node);
-  return {{{"insert_into_" + table.text, table.span}, false, false, {}}, build_source(node), table};
+  return {{{"insert_into_" + table.text, table.span}, false, false, {}}, build_source(node), table, build_names(node)};
 }
 
 ast::ObjectKind object_kind(Node node) {

@@ -36,8 +36,7 @@ Span word_before(std::string_view script, size_t offset) {
 
 std::string_view leading_word(std::string_view text) {
   const auto in_word = [](char c) {
-    const char lower = to_lower(c);
-    return (lower >= 'a' && lower <= 'z') || is_digit(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) > 127;
+    return is_letter(c) || is_digit(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) > 127;
   };
   return text.substr(0, static_cast<size_t>(std::ranges::find_if_not(text, in_word) - text.begin()));
 }

@@ -91,6 +91,10 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
   return "choose from " + joined(candidates, ", ");
 }
 
+std::string newer_format(std::string_view subject, uint64_t found, uint64_t known) {
+  return fmt::format("{} was written by a newer Weir, in format {}; this one knows {}", subject, found, known);
+}
+
 UserError unsupported(std::string_view what, std::optional<Span> span, std::string hint) {
   return {ErrorCode::unsupported, fmt::format("{} is not supported", what), span, std::move(hint)};
 }

@@ -79,6 +79,9 @@ class UserError : public std::runtime_error {
 /// `did you mean "x"?` for the nearest candidate; else the candidates, if they are few; else nothing.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 
+/// `subject was written by a newer Weir`, and both versions.
+std::string newer_format(std::string_view subject, uint64_t found, uint64_t known);
+
 /// `what is not supported`
 UserError unsupported(std::string_view what, std::optional<Span> span = {}, std::string hint = {});
 

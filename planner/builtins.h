@@ -28,7 +28,7 @@ struct Signature {
   /// How an aggregate's value depends on the order of its rows.
   enum class Order : uint8_t { not_at_all, for_ties, wholly };
 
-  /// In capitals.
+  /// In capitals, but for a user's aggregate.
   std::string name;
   /// What it takes, to finish the sentence "it takes …".
   std::string takes;

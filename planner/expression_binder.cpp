@@ -96,10 +96,11 @@ Bound ExpressionBinder::bind(const ast::Expr& expr) const {
     if (auto bound = hook_(expr)) return std::move(*bound);
   }
   Bound bound = std::visit(
-      Overloaded{[&](const ast::Literal& literal) { return Bound::scalar(bind_literal(literal, expr.span, zone_)); },
-                 [&](const ast::Reference& reference) { return bind_reference(reference, expr.span); },
-                 [&](const ast::Call& call) { return bind_call(call); },
-                 [&](const ast::Cast& cast) { return Bound::scalar(bind_cast(cast, expr.span)); }},
+      Overloaded{
+          [&](const ast::Literal& literal) { return Bound::scalar(bind_literal(literal, expr.span, zone_)); },
+          [&](const ast::Reference& reference) { return bind_reference(reference, expr.span); },
+          [&](const ast::Call& call) { return bind_call(call); },
+          [&](const ast::Cast& cast) { return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span); }},
       expr.node);
   bound.leaves[0].span = expr.span;
   return bound;
@@ -274,16 +275,23 @@ Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
   return Expr::call("CAST", std::move(arguments), type, zone_);
 }
 
-Expr ExpressionBinder::bind_cast(const ast::Cast& cast, Span span) const {
-  Expr operand = bind_scalar(*cast.operand);
-  if (!can_cast(operand.type, cast.type)) {
-    throw UserError(ErrorCode::type_mismatch,
-                    fmt::format("cannot cast {} to {}", to_string(operand.type), to_string(cast.type)), span);
+/// The fields of a `ROW` go by position.
+Bound ExpressionBinder::cast_to(Bound value, const SqlType& type, bool is_try, Span span) const {
+  if (value.type == type) return value;
+  const bool is_null = value.type.is(TypeKind::null);
+  if (type.is(TypeKind::row) && (is_null || value.type.fields.size() == type.fields.size())) {
+    Bound row{type, {converted(value.leaves[0], {TypeKind::boolean})}};
+    for (size_t i = 0; i < type.fields.size(); ++i) {
+      Bound field = cast_to(is_null ? value : field_of(value, i), type.fields[i].type, is_try, span);
+      std::ranges::move(field.leaves, std::back_inserter(row.leaves));
+    }
+    return row;
   }
-  if (operand.type == cast.type) return operand;
-  std::vector<Expr> arguments;
-  arguments.push_back(std::move(operand));
-  return Expr::call(cast.is_try ? "TRY_CAST" : "CAST", std::move(arguments), cast.type, zone_);
+  if (value.type.is(TypeKind::row) || !can_cast(value.type, type)) {
+    throw UserError(ErrorCode::type_mismatch,
+                    fmt::format("cannot cast {} to {}", to_string(value.type), to_string(type)), span);
+  }
+  return Bound::scalar(Expr::call(is_try ? "TRY_CAST" : "CAST", std::move(value.leaves), type, zone_));
 }
 
 UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
@@ -297,6 +305,12 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);
   }
+  for (const char* lacking : {"ENCODE", "DECODE", "REGEXP_EXTRACT_ALL", "SPLIT", "STR_TO_MAP", "UNHEX"}) {
+    if (same_name(name.text, lacking))
+      return unsupported(lacking + std::string(", which needs BYTES, ARRAY or MAP,"), name.span);
+  }
+  if (same_name(name.text, "CURRENT_WATERMARK"))
+    return unsupported("CURRENT_WATERMARK", name.span, "LATE(view) has the late rows, and sys.streams the watermark");
   std::vector<std::string> names = window_function_names();
   for (const auto* list : {&builtins_.functions, &builtins_.aggregates}) {
     for (const Signature& signature : *list) names.push_back(signature.name);

@@ -70,7 +70,7 @@ class ExpressionBinder {
   Bound bind_call(const ast::Call& call) const;
   Expr bind_clock(const ast::Name& name) const;
   Bound bind_row(const ast::Call& call) const;
-  Expr bind_cast(const ast::Cast& cast, Span span) const;
+  Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
   UserError unknown_function(const ast::Name& name) const;
 
   const Builtins& builtins_;

@@ -30,11 +30,6 @@ bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
           std::ranges::any_of(call->arguments, [&](const ast::Expr& each) { return has_aggregate(each, builtins); }));
 }
 
-std::optional<WindowKind> window_kind_of(const ast::Expr& expr) {
-  const auto* call = std::get_if<ast::Call>(&expr.node);
-  return call != nullptr ? window_kind_named(call->name.text) : std::nullopt;
-}
-
 /// The select item that a `GROUP BY` position or alias stands for, or else `item` itself.
 const ast::Expr& resolve_item(const ast::Expr& item, const ast::Query& query, const Schema& input) {
   if (const auto position = integer_literal(item)) {
@@ -234,7 +229,8 @@ bool Grouping::fuse_window_function(LogicalNode& input) const {
 
 void Grouping::check_time(const Shape& input, QueryContext& context) const {
   if (aggregate_.window.kind == WindowKind::count && !input.in_arrival_order) {
-    throw unsupported("COUNT_WINDOW over an aggregate", window_span_, "it counts a stream's rows in order of arrival");
+    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
+                      "it counts a stream's rows in order of arrival");
   }
   if (aggregate_.window.kind == WindowKind::session && input.retracts) {
     throw unsupported("SESSION over rows that can change", window_span_, "give the query below it EMIT FINAL");

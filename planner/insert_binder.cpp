@@ -11,26 +11,6 @@
 namespace weir {
 namespace {
 
-std::vector<size_t> target_fields(const ast::Insert& insert, const StreamDefinition& stream) {
-  std::vector<size_t> fields(insert.columns.empty() ? positional_fields(stream.input) : 0);
-  std::iota(fields.begin(), fields.end(), size_t{0});
-  for (const ast::Name& name : insert.columns) {
-    const auto field = find_field(stream.input, name.text);
-    if (!field && find_field(stream.shape.schema, name.text)) {
-      throw UserError(ErrorCode::invalid, fmt::format("the column {} is computed", shown(name.text)), name.span);
-    }
-    if (!field) {
-      throw UserError(ErrorCode::unknown_name, "no column " + shown(name.text) + " in " + stream.name, name.span,
-                      suggestion(name.text, names_of(stream.input)));
-    }
-    if (std::ranges::find(fields, *field) != fields.end()) {
-      throw UserError(ErrorCode::invalid, fmt::format("the column {} is listed twice", shown(name.text)), name.span);
-    }
-    fields.push_back(*field);
-  }
-  return fields;
-}
-
 /// Writes the leaves of `value` from `leaf` on.
 void assign(const Bound& value, const Field& target, const ExpressionBinder& binder, Span span,
             InsertRow::iterator leaf) {
@@ -51,11 +31,31 @@ void assign(const Bound& value, const Field& target, const ExpressionBinder& bin
 
 }  // namespace
 
+std::vector<size_t> target_fields(const std::vector<ast::Name>& columns, const StreamDefinition& stream) {
+  std::vector<size_t> fields(columns.empty() ? positional_fields(stream.input) : 0);
+  std::iota(fields.begin(), fields.end(), size_t{0});
+  for (const ast::Name& name : columns) {
+    const auto field = find_field(stream.input, name.text);
+    if (!field && find_field(stream.shape.schema, name.text)) {
+      throw UserError(ErrorCode::invalid, fmt::format("the column {} is computed", shown(name.text)), name.span);
+    }
+    if (!field) {
+      throw UserError(ErrorCode::unknown_name, "no column " + shown(name.text) + " in " + stream.name, name.span,
+                      suggestion(name.text, names_of(stream.input)));
+    }
+    if (std::ranges::find(fields, *field) != fields.end()) {
+      throw UserError(ErrorCode::invalid, fmt::format("the column {} is listed twice", shown(name.text)), name.span);
+    }
+    fields.push_back(*field);
+  }
+  return fields;
+}
+
 std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefinition& stream, const Builtins& builtins,
                                    const Settings& settings) {
   const Shape nothing;
   const ExpressionBinder binder(builtins, settings.zone, {nothing, ""}, {settings.now});
-  const std::vector<size_t> fields = target_fields(insert, stream);
+  const std::vector<size_t> fields = target_fields(insert.columns, stream);
   Shape input;
   for (const Field& field : stream.input) input.add(field);
 

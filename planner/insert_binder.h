@@ -8,6 +8,9 @@ namespace weir {
 /// columns': values are converted like any other input, so that the same ones are refused.
 using InsertRow = std::vector<Expr>;
 
+/// The fields of the stream's input that an `INSERT` lists, or with no list, all.
+std::vector<size_t> target_fields(const std::vector<ast::Name>& columns, const StreamDefinition& stream);
+
 std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefinition& stream, const Builtins& builtins,
                                    const Settings& settings);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "parser/value/text.h"
+#include "planner/insert_binder.h"
 #include "planner/keys.h"
 #include "planner/query_binder.h"
 
@@ -18,7 +19,28 @@ using Takes = ConnectorSignature::Takes;
 bool needs_cast(const SqlType& from, const SqlType& to) {
   if (from.is_integer() && to.is_integer()) return from.kind > to.kind;
   if (from.is(TypeKind::timestamp) && to.is(TypeKind::timestamp)) return from.precision > to.precision;
-  return !to.is(TypeKind::row);
+  return from != to;
+}
+
+/// The query with its columns, which are `listed`, put in the table's order, and NULL for the table's others.
+ast::QueryPtr in_order_of(const StreamDefinition& table, const ast::TableSource& source,
+                          const std::vector<ast::Name>& listed, Span span) {
+  auto query = std::make_shared<ast::Query>();
+  query->span = span;
+  query->from = {source, std::nullopt, std::nullopt, listed};
+  const auto null = std::make_shared<const ast::Expr>(ast::Expr{ast::Literal{}, span});
+  const std::vector<size_t> fields = target_fields(listed, table);
+  for (size_t i = 0, leaf = 0; i < positional_fields(table.input); leaf += leaf_count(table.input[i++].type)) {
+    const ast::Name name{table.input[i].name, span};
+    const bool is_listed = std::ranges::count(fields, i) > 0;
+    if (!is_listed && std::ranges::count(table.not_null, leaf) > 0)
+      throw UserError(ErrorCode::invalid, fmt::format("the column {} is NOT NULL, but not listed", shown(name.text)),
+                      span);
+    query->items.push_back(
+        {is_listed ? ast::Expr{ast::Reference{{name}}, span} : ast::Expr{ast::Cast{null, table.input[i].type}, span},
+         name, false, span});
+  }
+  return query;
 }
 
 /// The query with its columns named and typed as those of the table, by position.
@@ -76,6 +98,7 @@ std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink in
         fmt::format("INSERT with a query needs a table with a sink's connector, which {} lacks", shown(table.name)),
         name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
   }
+  if (!insert.columns.empty()) insert.source = in_order_of(table, insert.source, insert.columns, name.span);
   const Shape rows = plan_query(*as_query(insert.source), catalog, settings, QueryMode::continuous).output;
   insert.source = fitted_to(table, insert.source, rows.schema, name.span);
   const ConnectorSignature& connector = *catalog.builtins().connector(table.connector, ConnectorSignature::Role::sink);

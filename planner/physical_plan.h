@@ -53,7 +53,6 @@ struct ViewOptions {
   bool trimmed_with_stream = false;
   /// If not given, the engine's.
   std::optional<uint64_t> state_limit;
-  bool discards_history = false;
 };
 
 struct CatalogEntry;

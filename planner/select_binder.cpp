@@ -12,10 +12,8 @@ namespace weir {
 namespace {
 
 bool has_time_window(const ast::Query& query) {
-  return (query.from && query.from->window) || std::ranges::any_of(query.group_by, [](const ast::Expr& item) {
-           const auto* call = std::get_if<ast::Call>(&item.node);
-           return call != nullptr && window_kind_named(call->name.text);
-         });
+  return (query.from && query.from->window) ||
+         std::ranges::any_of(query.group_by, [](const ast::Expr& item) { return window_kind_of(item).has_value(); });
 }
 
 /// `QUALIFY` can name what `SELECT` has named, unless the input has such a column.

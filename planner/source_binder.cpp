@@ -26,12 +26,42 @@ void rename_columns(Shape& shape, const std::vector<ast::Name>& names) {
         fmt::format("this lists {} for {}", counted(names.size(), "name"), counted(shape.schema.size(), "column")),
         names[0].span);
   }
+  if (!names.empty()) shape.shadowed.clear();
   for (size_t i = 0; i < names.size(); ++i) shape.schema[i].name = names[i].text;
   for (size_t i = 0; i < names.size(); ++i) {
     if (find_field(shape.schema, names[i].text) != i)
       throw UserError(ErrorCode::already_exists, fmt::format("the name {} is listed twice", shown(names[i].text)),
                       names[i].span);
   }
+}
+
+Expr call_with(const ExpressionBinder& binder, const ast::Name& function, const std::array<Expr, 2>& pair) {
+  const ast::Expr operand{ast::Literal{}, function.span};
+  const ast::Expr call{ast::Call{function, {operand, operand}}, function.span};
+  const ast::Expr* first = std::get<ast::Call>(call.node).arguments.data();
+  const auto bind_operand = [&](const ast::Expr& expr) -> std::optional<Bound> {
+    if (&expr == &call) return std::nullopt;
+    return Bound::scalar(pair.at(&expr == first ? 0 : 1));
+  };
+  return binder.with_hook(bind_operand).bind_scalar(call);
+}
+
+/// Gives a join's rows a first column that belongs to no table.
+void put_first(LogicalNode& node, const std::string& name, const Expr& value) {
+  size_t leaf = value.column;
+  if (!value.is_column()) {
+    Shape shape = node.shape;
+    Project project;
+    for (size_t i = 0; i < shape.leaves.size(); ++i) project.columns.emplace_back(shape.leaf(i));
+    project.columns.emplace_back(value);
+    leaf = shape.add_hidden({name, value.type});
+    node = stacked(std::move(node), std::move(project), std::move(shape));
+  }
+  Shape& shape = node.shape;
+  shape.schema.insert(shape.schema.begin(), {shape.schema[find_field(shape.schema, name).value()].name, value.type});
+  shape.offsets.insert(shape.offsets.begin(), leaf);
+  shape.tables.emplace(shape.tables.begin());
+  for (size_t& column : shape.merged) ++column;
 }
 
 }  // namespace
@@ -87,26 +117,24 @@ void QueryBinder::add_conditions(LogicalNode& node, const ast::Join& join) const
   if (!join.using_columns.empty()) join_using(node, join);
 }
 
-/// Of each pair of columns, the one that is never NULL for want of a match stands for both.
+/// Each pair of columns is equated, and one that stands for both comes before all others.
 void QueryBinder::join_using(LogicalNode& node, const ast::Join& join) const {
-  if (join.kind == ast::JoinKind::full)
-    throw unsupported("FULL JOIN with USING", join.span, "write ON, and COALESCE the two columns");
+  std::vector<Expr> shared;
   for (const ast::Name& name : join.using_columns) {
-    const ast::Expr reference{ast::Reference{{name}}, name.span};
-    const ast::Expr equality{ast::Call{{"=", name.span}, {reference, reference}}, name.span};
-    const std::vector<ast::Expr>& operands = std::get<ast::Call>(equality.node).arguments;
-    const auto bind_operand = [&](const ast::Expr& expr) -> std::optional<Bound> {
-      if (&expr == &equality) return std::nullopt;
-      const size_t side = &expr == operands.data() ? 0 : 1;
-      const size_t leaf =
-          side * node.inputs[0].shape.leaves.size() + binder_for(node.inputs[side].shape).bind_scalar(expr).column;
+    std::array<Expr, 2> pair;
+    for (const size_t side : {0U, 1U}) {
+      const Shape& rows = node.inputs[side].shape;
+      const size_t leaf = side * node.inputs[0].shape.leaves.size() +
+                          binder_for(rows).bind_scalar({ast::Reference{{name}}, name.span}).column;
       const std::vector<size_t>& offsets = node.shape.offsets;
-      if ((side == 0) == (join.kind == ast::JoinKind::right))
-        node.shape.merged.push_back(static_cast<size_t>(std::ranges::find(offsets, leaf) - offsets.begin()));
-      return Bound::scalar(node.shape.leaf(leaf));
-    };
-    add_join_condition(node, binder_for(node.shape).with_hook(bind_operand).bind_scalar(equality));
+      node.shape.merged.push_back(static_cast<size_t>(std::ranges::find(offsets, leaf) - offsets.begin()));
+      pair.at(side) = node.shape.leaf(leaf, name.span);
+    }
+    add_join_condition(node, call_with(binder_for(node.shape), {"=", name.span}, pair));
+    shared.push_back(join.kind == ast::JoinKind::full ? call_with(binder_for(node.shape), {"COALESCE", name.span}, pair)
+                                                      : pair.at(join.kind == ast::JoinKind::right ? 1 : 0));
   }
+  for (size_t i = shared.size(); i-- > 0;) put_first(node, join.using_columns[i].text, shared[i]);
 }
 
 LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {

@@ -46,7 +46,8 @@ void bind_view_options(const Options& options, PhysicalPlan& plan) {
     throw options.error("retention", "'retention' needs rows that have a time",
                         "group by a time window, or select the event time");
   plan.options.state_limit = options.size("state-limit");
-  plan.options.discards_history = options.flag(discard_history_option);
+  // Only a replacement reads it, but a bad value is refused now.
+  options.flag(discard_history_option);
 }
 
 void bind_subscription_options(bool from_now, const Catalog& catalog, PhysicalPlan& plan) {

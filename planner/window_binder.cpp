@@ -82,6 +82,11 @@ std::optional<WindowKind> window_kind_named(std::string_view name) {
   return std::nullopt;
 }
 
+std::optional<WindowKind> window_kind_of(const ast::Expr& expr) {
+  const auto* call = std::get_if<ast::Call>(&expr.node);
+  return call != nullptr ? window_kind_named(call->name.text) : std::nullopt;
+}
+
 std::optional<std::pair<WindowKind, WindowRole>> window_accessor_named(std::string_view name) {
   for (const auto& [suffix, role] : accessors) {
     if (!upper_case(name).ends_with(suffix)) continue;

@@ -8,6 +8,7 @@ namespace weir {
 
 /// The kind that `TUMBLE`, `HOP`, `CUMULATE`, `SESSION` or `COUNT_WINDOW` stands for.
 std::optional<WindowKind> window_kind_named(std::string_view name);
+std::optional<WindowKind> window_kind_of(const ast::Expr& expr);
 
 /// What `TUMBLE_START` and its kin stand for.
 std::optional<std::pair<WindowKind, WindowRole>> window_accessor_named(std::string_view name);

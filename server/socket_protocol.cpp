@@ -22,6 +22,7 @@ SocketMessage changes_message(const std::string& id, const Subscription::Changes
             ? "null"
             : json_string(iso_timestamp(std::clamp(watermark, earliest_timestamp, latest_timestamp), zone)));
   }
+  if (!changes.set->notices.empty()) out += fmt::format(R"("notices":{},)", json_strings(changes.set->notices));
   const std::string& shared = changes.set->rendered(writer.style(), [&] {
     std::string list = R"("changes":[)";
     for (const Batch& batch : changes.set->batches) {
@@ -137,6 +138,7 @@ void SocketProtocol::subscribe(const std::string& id, ClientMessage::Subscribe a
 
 void SocketProtocol::ask_engine(Feeds::iterator feed) {
   feed->second.subscription.reset();
+  feed->second.asked.request.cancelled = feed->second.wanted->get_token();
   services_.engine.subscribe(
       feed->second.asked.request,
       on_own_thread([this, id = feed->first, serial = feed->second.serial](

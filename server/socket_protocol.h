@@ -37,6 +37,9 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   bool is_backed_up() const;
 
  private:
+  struct Canceller {
+    void operator()(std::stop_source* source) const { std::unique_ptr<std::stop_source>(source)->request_stop(); }
+  };
   struct Feed {
     /// Tells this subscription from an earlier one with the same id.
     uint64_t serial = 0;
@@ -45,6 +48,8 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
     /// Null until the engine has started it.
     std::shared_ptr<Subscription> subscription{};
     std::unique_ptr<RowWriter> writer{};
+    /// No one is left to catch up for once the feed has gone.
+    std::unique_ptr<std::stop_source, Canceller> wanted{new std::stop_source};
   };
   /// By id, spelt as JSON.
   using Feeds = std::map<std::string, Feed>;

@@ -32,9 +32,15 @@ public final class Submit {
   private static TableResult run(String[] statements, String settingsFolder) {
     Configuration settings =
         settingsFolder.isEmpty() ? new Configuration() : GlobalConfiguration.loadConfiguration(settingsFolder);
+    String jars = "";
     for (String statement : statements) {
       Matcher set = SET.matcher(statement);
-      if (set.matches()) settings.setString(set.group(1).replace("''", "'"), set.group(2).replace("''", "'"));
+      if (!set.matches()) continue;
+      String key = set.group(1).replace("''", "'");
+      String value = set.group(2).replace("''", "'");
+      // A script's own jars must not push this one out.
+      if (key.equals("pipeline.jars")) value = jars = jars.isEmpty() ? value : jars + ";" + value;
+      settings.setString(key, value);
     }
     TableEnvironment tables =
         TableEnvironment.create(EnvironmentSettings.newInstance().inStreamingMode().withConfiguration(settings).build());

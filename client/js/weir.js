@@ -91,6 +91,8 @@ class Feed {
   #cursor;
   /** @type {Column[]} */
   #columns = [];
+  /** @type {string[]} Those that came with the columns. */
+  #notices = [];
   /** @type {Map<string, Entry> | null} The rows while it catches up. Until it has, the table keeps its old ones. */
   #coming = null;
   #target;
@@ -118,7 +120,7 @@ class Feed {
     if (message.type === "subscribed") {
       this.#columns = message.columns;
       this.#coming = new Map(table.entries);
-      table.notices = message.notices ?? [];
+      table.notices = this.#notices = message.notices ?? [];
     } else if (message.type === "reset") {
       this.#coming = new Map();
     } else if (message.type === "ready") {
@@ -139,8 +141,9 @@ class Feed {
     this.#listener(this.table, []);
   }
 
-  /** @param {{changes: Change[], cursor?: string, watermark?: string | null}} message */
-  #apply({ changes, cursor, watermark }) {
+  /** @param {{changes: Change[], cursor?: string, watermark?: string | null, notices?: string[]}} message */
+  #apply({ changes, cursor, watermark, notices }) {
+    if (notices) this.table.notices = [...this.#notices, ...notices];
     const entries = this.#coming ?? this.table.entries;
     for (const { key, row, final = false } of changes) {
       if (row) entries.set(key, { row, final });

@@ -17,6 +17,8 @@ void LiveTable::apply(const Event& event, const std::vector<Column>& columns) {
     has_forgotten_ = false;
   }
   if (event.kind != Event::Kind::changes) phase_ = event.kind;
+  if (event.kind == Event::Kind::subscribed) left_out_.clear();
+  if (event.kind == Event::Kind::changes && !event.notices.empty()) left_out_ = event.notices;
   for (const Json& each : event.changes) change(each);
 }
 
@@ -44,8 +46,8 @@ void LiveTable::change(const Json& change) {
 }
 
 std::string LiveTable::frame(const Screen& screen, const std::string& watermark) const {
-  // The header, its rule, the status, and the cursor's line.
-  constexpr size_t other_lines = 4;
+  // The header, its rule, the notices, the status, and the cursor's line.
+  const size_t other_lines = 4 + left_out_.size();
   const size_t shown = std::min(rows_.size(), std::max(screen.rows, other_lines) - other_lines);
   // A mark before each line tells the provisional rows, with or without colour.
   Table table(headings_of(columns_), {std::max<size_t>(screen.columns, 3) - 2, screen.rows, screen.has_colour});
@@ -62,6 +64,8 @@ std::string LiveTable::frame(const Screen& screen, const std::string& watermark)
     at = end;
   }
 
+  for (const std::string& notice : left_out_)
+    text += screen.styled(Style::yellow, fitted(harmless(notice), screen.columns - 1)) + '\n';
   std::string status = phase_ == Event::Kind::ready          ? "live"
                        : phase_ == Event::Kind::disconnected ? "connection lost, trying again"
                                                              : "catching up";

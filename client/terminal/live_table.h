@@ -33,6 +33,7 @@ class LiveTable {
   std::vector<Column> columns_;
   std::set<Row> rows_;
   std::unordered_map<std::string, std::set<Row>::iterator> by_key_;
+  std::vector<std::string> left_out_;
   bool has_forgotten_ = false;
   Event::Kind phase_ = Event::Kind::reset;
 };

@@ -36,7 +36,7 @@ void ResultPrinter::begin(std::vector<Column> columns) {
   if (layout_ != Layout::csv && layout_ != Layout::excel) return;
   unprinted_ +=
       sheet_.emplace(headings_of(columns_), layout_ == Layout::csv ? Sheet::Use::exact : Sheet::Use::spreadsheet)
-          .header(true);
+          .header(std::exchange(is_first_, false));
 }
 
 void ResultPrinter::add_record(const Json& row) {

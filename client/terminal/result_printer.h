@@ -14,8 +14,10 @@ std::vector<Table::Cell> cells_of(const Json& row);
 /// Prints a server's results to standard output as they come, and notices to standard error.
 class ResultPrinter final : public ResultHandler {
  public:
-  /// A table or records show at most `most_rows`, and count the rest.
-  ResultPrinter(Layout layout, uint64_t most_rows) : layout_(layout), most_rows_(most_rows) {}
+  /// A table or records show at most `most_rows`, and count the rest. `is_first` tells whether nothing was printed
+  /// before.
+  ResultPrinter(Layout layout, uint64_t most_rows, bool is_first)
+      : layout_(layout), most_rows_(most_rows), is_first_(is_first) {}
 
   void begin(std::vector<Column> columns) override;
   void row(Json row) override;
@@ -31,6 +33,7 @@ class ResultPrinter final : public ResultHandler {
 
   Layout layout_;
   uint64_t most_rows_;
+  bool is_first_;
   Screen screen_ = Screen::of(stdout);
   std::vector<Column> columns_;
   std::optional<Table> table_;

@@ -7,7 +7,7 @@
 
 namespace weir::client {
 
-enum class Style : uint8_t { bold = 1, faint = 2, red = 31, green = 32, yellow = 33 };
+enum class Style : uint8_t { bold = 1, faint = 2, red = 31, yellow = 33 };
 
 /// What an output is shown on, as it is now.
 struct Screen {

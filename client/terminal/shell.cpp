@@ -11,7 +11,6 @@
 
 #include "client/terminal/interrupt.h"
 #include "client/terminal/line_editor.h"
-#include "client/terminal/statements.h"
 #include "client/terminal/watch.h"
 
 namespace weir::client {
@@ -75,10 +74,11 @@ Layout layout_named(std::string_view name) {
   return static_cast<Layout>(found - names.begin());
 }
 
-void Shell::run_statement(const std::string& sql) {
+void Shell::run_statement(const Statements::Statement& statement) {
   const auto start = std::chrono::steady_clock::now();
-  ResultPrinter printer(layout_, most_rows_);
-  client_.query(sql, printer);
+  ResultPrinter printer(layout_, most_rows_, !has_printed_);
+  client_.query(statement.in_place(), printer);
+  has_printed_ = has_printed_ || printer.had_columns();
   std::string remarks = is_interactive_ && !printer.had_columns() ? "OK" : "";
   const auto remark = [&remarks](const std::string& text) { remarks += remarks.empty() ? text : " · " + text; };
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
@@ -99,11 +99,11 @@ void Shell::keep_settings(const std::string& set) {
 void Shell::run_sql(std::string_view script) {
   for (const Statements::Statement& statement : Statements(script).all) {
     if (statement.first_word == "SUBSCRIBE") {
-      watch(client_.options(), {.sql = statement.sql}, layout_ == Layout::json);
+      watch(client_.options(), {.sql = statement.in_place()}, layout_ == Layout::json);
       has_been_interrupted_ = true;
       return;
     }
-    run_statement(statement.sql);
+    run_statement(statement);
     if (statement.first_word == "SET") keep_settings(statement.sql);
   }
 }
@@ -123,7 +123,7 @@ void Shell::run_command(std::string_view line) {
   } else if (name == "\\?" || name == "\\h") {
     print(help);
   } else if (name == "\\d" || name == "\\dt") {
-    run_statement(argument.empty() ? "SELECT * FROM sys.objects ORDER BY name" : "DESCRIBE " + argument);
+    run_statement({argument.empty() ? "SELECT * FROM sys.objects ORDER BY name" : "DESCRIBE " + argument});
   } else if (name == "\\x" || name == "\\format") {
     layout_ = name == "\\format" ? layout_named(argument) : layout_ == Layout::record ? Layout::table : Layout::record;
     if (is_interactive_ && name == "\\x")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "client/terminal/result_printer.h"
+#include "client/terminal/statements.h"
 #include "client/terminal/vocabulary.h"
 
 namespace weir::client {
@@ -17,7 +18,7 @@ class Shell {
 
  private:
   void run_sql(std::string_view script);
-  void run_statement(const std::string& sql);
+  void run_statement(const Statements::Statement& statement);
   void keep_settings(const std::string& set);
   void run_command(std::string_view line);
   void set_most_rows(const std::string& count);
@@ -27,6 +28,7 @@ class Shell {
   Layout layout_;
   bool is_interactive_ = false;
   bool shows_time_ = false;
+  bool has_printed_ = false;
   bool has_quit_ = false;
   /// Ctrl-C, which is how a subscription ends, drops what was entered after it too.
   bool has_been_interrupted_ = false;

@@ -50,8 +50,8 @@ Statements::Statements(std::string_view script) {
       is_inside = false;
     } else if (!is_inside && (!is_blank(rest) || end == npos)) {
       is_inside = true;
-      all.push_back({std::string(lines, '\n').append(columns, ' '),
-                     upper_case({rest.begin(), std::ranges::find_if_not(rest, is_word_character)})});
+      all.push_back(
+          {"", upper_case({rest.begin(), std::ranges::find_if_not(rest, is_word_character)}), lines, columns});
     }
     if (is_inside) all.back().sql += token;
     for (const char c : token) {

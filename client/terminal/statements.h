@@ -8,10 +8,15 @@ namespace weir::client {
 /// A script cut at the semicolons that are outside quotes and comments.
 struct Statements {
   struct Statement {
-    /// With line ends and spaces in place of what stood before it, so that an error has its place in the script.
     std::string sql;
     /// In capitals.
-    std::string first_word;
+    std::string first_word{};
+    /// How many stand before it.
+    size_t lines = 0;
+    size_t columns = 0;
+
+    /// With line ends and spaces in place of what stood before it, so that an error has its place in the script.
+    std::string in_place() const { return std::string(lines, '\n').append(columns, ' ') + sql; }
   };
 
   explicit Statements(std::string_view script);

@@ -7,7 +7,6 @@ namespace weir::client {
 /// The words that SQL for one server can be completed with.
 class Vocabulary {
  public:
-  Vocabulary() = default;
   explicit Vocabulary(Client& client);
 
   /// For the `word` that ends `sql`. A keyword follows its letter case, and a name is quoted if it must be.

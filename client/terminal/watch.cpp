@@ -99,6 +99,36 @@ class Changelog {
   std::unordered_map<std::string, size_t> unconfirmed_;
 };
 
+/// Prints notices, but those whose counts keep rising only now and then.
+class NoticeLog {
+ public:
+  NoticeLog() = default;
+  NoticeLog(const NoticeLog&) = delete;
+  NoticeLog& operator=(const NoticeLog&) = delete;
+  ~NoticeLog() { print_waiting(); }
+
+  void take(const Event& event) {
+    if (event.kind == Event::Kind::changes) {
+      if (!event.notices.empty()) waiting_ = event.notices;
+      return;
+    }
+    for (const std::string& notice : event.notices)
+      print_notice(event.kind == Event::Kind::disconnected ? notice + "; trying again" : notice);
+  }
+
+  void print_if_due() {
+    if (waiting_.empty() || Clock::now() < quiet_until_) return;
+    quiet_until_ = Clock::now() + 10s;
+    print_waiting();
+  }
+
+ private:
+  void print_waiting() { std::ranges::for_each(std::exchange(waiting_, {}), print_notice); }
+
+  std::vector<std::string> waiting_;
+  Clock::time_point quiet_until_;
+};
+
 bool has_reader_left() {
   pollfd output{STDOUT_FILENO, 0, 0};
   return poll(&output, 1, 0) > 0;
@@ -106,11 +136,12 @@ bool has_reader_left() {
 
 void show_changes(Subscription& subscription) {
   Changelog changelog;
+  NoticeLog notices;
   while (!has_reader_left()) {
+    notices.print_if_due();
     std::optional<Event> event = subscription.next(200ms);
     if (!event) continue;
-    for (const std::string& notice : event->notices)
-      print_notice(event->kind == Event::Kind::disconnected ? notice + "; trying again" : notice);
+    notices.take(*event);
     print(changelog.lines_for(std::move(*event)));
   }
   throw OutputClosed();

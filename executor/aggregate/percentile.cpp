@@ -100,7 +100,7 @@ std::vector<AggregateFunction> percentile_aggregates() {
         "PERCENTILE(x, fraction): exact, and interpolated between neighbours; it keeps every distinct value", check},
        make<true>},
       {{"APPROX_PERCENTILE", takes, resolve,
-        "APPROX_PERCENTILE(x, fraction): the same over values that are rounded by at most 0.4%, in little memory",
+        "APPROX_PERCENTILE(x, fraction): the same over values that are each rounded by at most 0.4%, in little memory",
         check},
        make<false>}};
 }

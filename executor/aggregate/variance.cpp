@@ -25,7 +25,8 @@ struct Moments {
   Wide squares;
   int64_t count;
   /// Values that are not finite, or whose squares would not be, are counted apart so that they can be retracted.
-  int64_t unusable;
+  int32_t not_finite;
+  int32_t too_large;
 };
 
 class Variance final : public Accumulator {
@@ -36,8 +37,9 @@ class Variance final : public Accumulator {
   void add(const Column* input, std::span<const Update> updates) const override {
     for (const auto& [group, row, sign] : updates) {
       const double x = input->values<double>()[row];
-      add_to(group, std::abs(x) < 1e140 ? Moments{{sign * x}, Wide::product(sign * x, x), sign, 0}
-                                        : Moments{{}, {}, sign, sign});
+      const bool is_finite = std::isfinite(x);
+      add_to(group, std::abs(x) < 1e140 ? Moments{{sign * x}, Wide::product(sign * x, x), sign, 0, 0}
+                                        : Moments{{}, {}, sign, is_finite ? 0 : sign, is_finite ? sign : 0});
     }
   }
 
@@ -45,17 +47,19 @@ class Variance final : public Accumulator {
     for (const auto& [from, into] : merges) add_to(into, from.get(moments_));
   }
 
-  void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& /*errors*/) const override {
+  void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& errors) const override {
     for (const StateRef& group : groups) {
-      const auto [sum, squares, count, unusable] = group.get(moments_);
+      const auto [sum, squares, count, not_finite, too_large] = group.get(moments_);
       const Row row = first++;
       const auto n = static_cast<double>(count);
-      if (count <= (is_sample_ ? 1 : 0)) {
+      const bool overflows = too_large != 0 && not_finite == 0 && count > 1;
+      if (overflows) errors.add(ValueError::overflow);
+      if (overflows || count <= (is_sample_ ? 1 : 0)) {
         result.set_null(row);
         continue;
       }
       const double spread = (squares * Wide{n} + sum * sum * Wide{-1}).high;
-      const double variance = unusable != 0 ? std::numeric_limits<double>::quiet_NaN()
+      const double variance = not_finite != 0 ? std::numeric_limits<double>::quiet_NaN()
                               : count == 1 || spread < 1e-29 * n * squares.high
                                   ? 0
                                   : spread / (n * (is_sample_ ? n - 1 : n));
@@ -65,10 +69,10 @@ class Variance final : public Accumulator {
 
  private:
   void add_to(StateRef group, const Moments& more) const {
-    const auto [sum, squares, count, unusable] = group.get(moments_);
+    const auto [sum, squares, count, not_finite, too_large] = group.get(moments_);
     group.set(moments_, count + more.count == 0 ? Moments{}
                                                 : Moments{sum + more.sum, squares + more.squares, count + more.count,
-                                                          unusable + more.unusable});
+                                                          not_finite + more.not_finite, too_large + more.too_large});
   }
 
   bool is_sample_;

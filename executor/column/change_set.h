@@ -27,6 +27,8 @@ struct ChangeSet {
   /// The result's leaves (the old ones, for an erasure), then the row's key and its `ChangeOp`. None if only the
   /// watermark has moved.
   std::vector<Batch> batches;
+  /// If they have changed: all that a subscription's own query has left out so far.
+  std::vector<std::string> notices;
 
   static std::string_view key(const Batch& batch, Row row) {
     return batch.columns.end()[-2]->values<std::string_view>()[row];

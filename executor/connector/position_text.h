@@ -17,10 +17,8 @@ inline std::string position_text(unsigned version, const SinkPosition& position)
 /// Throws a UserError that names `place` if it is of a later version, or no position.
 inline SinkPosition read_position_text(std::istream& in, unsigned known_version, const std::string& place) {
   unsigned version = 0;
-  if (in >> version && version > known_version) {
-    throw UserError(ErrorCode::storage, fmt::format("{} was written by a newer Weir, in format {}; this one knows {}",
-                                                    place, version, known_version));
-  }
+  if (in >> version && version > known_version)
+    throw UserError(ErrorCode::storage, newer_format(place, version, known_version));
   std::string history;
   uint64_t generation = 0;
   uint64_t position = 0;

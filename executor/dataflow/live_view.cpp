@@ -22,6 +22,8 @@ bool feeds_nothing(const CatalogEntryPtr& entry) {
   return entry && entry->sink() != nullptr && entry->sink()->takes == ConnectorSignature::Takes::nothing;
 }
 
+std::string subject_of(const CatalogEntryPtr& entry) { return entry ? describe(*entry) : "the query"; }
+
 std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
   if (plan.options.trimmed_with_stream) return plan.output.key.back();
   return plan.options.retention ? plan.output.age_leaf() : std::nullopt;
@@ -135,22 +137,24 @@ std::vector<OperatorWork> LiveView::work() {
   return all;
 }
 
-void LiveView::announce_watermark() {
-  rows_.announce_watermark();
-  if (late_) late_->announce_watermark();
+void LiveView::announce() {
+  rows_.announce();
+  if (late_) late_->announce();
 }
 
 void LiveView::check_state_limit() {
   const uint64_t limit = plan().options.state_limit.value_or(setup_.state_limit);
   if (state_bytes() + result_bytes() <= limit) return;
   throw UserError(ErrorCode::limit, fmt::format("{} has more state and rows than its 'state-limit' of {}",
-                                                entry() ? describe(*entry()) : "the query", size_text(limit)));
+                                                subject_of(entry()), size_text(limit)));
 }
 
 void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
   guarded([&] {
     rows_.publish(input_time(), everything);
     if (late_) late_->publish(input_time(), everything);
+    // No system table lists a subscription's query.
+    if (!entry()) rows_.set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
     expire(clock, trimmed);
     release_predecessor_if_done();
     for (StateSpace* space : pipeline_->state()) space->relieve();
@@ -177,8 +181,13 @@ void LiveView::expire(Instant clock, const InputGap& trimmed) {
   rows_.expire(micros_of(delayed(now, *retention)));
 }
 
+void LiveView::check_running() const {
+  if (failure_)
+    throw UserError(failure_->code(), fmt::format("{} has stopped: {}", subject_of(entry()), failure_->what()));
+}
+
 std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which) {
-  if (failure_) throw UserError(failure_->code(), std::string("the view has stopped: ") + failure_->what());
+  check_running();
   return {result(which).rows(), which == Scan::Source::late ? late_time() : output_time()};
 }
 

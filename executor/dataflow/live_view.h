@@ -58,21 +58,23 @@ class LiveView {
   std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which);
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
-  /// Whether the watermark has moved since its subscribers last heard of it; and telling them.
-  bool owes_watermark() const { return rows_.owes_watermark() || (late_ && late_->owes_watermark()); }
-  void announce_watermark();
+  /// As for `ResultTable`.
+  bool has_news() const { return rows_.has_news() || (late_ && late_->has_news()); }
+  void announce();
 
   /// Ends its readers and drops its results, but goes on computing for a successor.
   void retire(const UserError& why);
   /// Ends its readers, and frees all its state.
   void stop(const UserError& why);
   const std::optional<UserError>& failure() const { return failure_; }
+  /// Throws a UserError that says why it has stopped, if it has.
+  void check_running() const;
 
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
   const std::string& state_prefix() const { return setup_.home.prefix; }
   const std::vector<Input>& inputs() const { return setup_.inputs; }
-  /// The streams that it reads, at any remove, but for those tables.
+  /// The streams that it reads, at any remove, but for the tables that it looks up.
   const std::set<StreamId>& origins() const { return origins_; }
   bool ends() const;
   Frontier input_time(size_t input) const { return input_times_[input]; }

@@ -1,7 +1,11 @@
 #include "executor/dataflow/pipeline.h"
 
+#include <fmt/format.h>
+
 #include <numeric>
 #include <utility>
+
+#include "parser/value/text.h"
 
 namespace weir {
 namespace {
@@ -36,6 +40,12 @@ std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate* aggregate
 }
 
 }  // namespace
+
+std::vector<std::string> PipelineCounters::notices(std::string_view remedy) const {
+  std::vector<std::string> all = errors.notices();
+  if (late_rows > 0) all.push_back(fmt::format("{} left out; {}", counted(late_rows, "late row"), remedy));
+  return all;
+}
 
 /// Rows that are numbered carry only their first number, so the column is made here, and only if it is read. They have
 /// the columns that their stream had when they came, which may be more or fewer than the plan knows.

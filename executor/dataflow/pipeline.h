@@ -18,6 +18,9 @@ struct PipelineCounters {
   uint64_t rows_out = 0;
   uint64_t late_rows = 0;
   ValueErrors errors;
+
+  /// What was left out. `remedy` is for late rows.
+  std::vector<std::string> notices(std::string_view remedy) const;
 };
 
 /// Runs a physical plan an epoch at a time. Each stage is a set of tasks, and ends before the next begins.

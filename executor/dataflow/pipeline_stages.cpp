@@ -65,10 +65,12 @@ class Pipeline::Builder {
     pipeline_.meters_of(step).stage = &stage;
     const StepPlace place{plan_, step, pipeline_.batch_rows_};
     std::visit(Overloaded{[&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, place.batch_rows); },
+                          // A union's stage only gathers its inlets, and the others have no stage of their own.
+                          [](const Union&) {}, [](const Scan&) {}, [](const Values&) {}, [](const Filter&) {},
+                          [](const Project&) {}, [](const AssignWindows&) {},
                           [&](const auto& operation) {
-                            if constexpr (requires { make_keyed_step(operation, place); })
-                              stage.keyed = std::make_unique<KeyedStage>(make_keyed_step(operation, place),
-                                                                         home_.below('a' + sortable(step.id)));
+                            stage.keyed = std::make_unique<KeyedStage>(make_keyed_step(operation, place),
+                                                                       home_.below('a' + sortable(step.id)));
                           }},
                step.operation);
     if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds()) pipeline_.windowing_ = &stage;

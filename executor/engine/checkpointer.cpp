@@ -44,8 +44,7 @@ void Checkpointer::restore(const StoredCheckpoint& checkpoint) try {
   const std::string manifest = core_.state->for_reading().get(manifest_key).value_or("");
   ByteReader in(manifest);
   if (const auto version = in.fixed<uint32_t>(); version > state_format_version) {
-    throw UserError(ErrorCode::storage, fmt::format("it was written by a newer Weir, in format {}; this one knows {}",
-                                                    version, state_format_version));
+    throw UserError(ErrorCode::storage, newer_format("it", version, state_format_version));
   }
   if (in.fixed<uint64_t>() != checkpoint.id) throw DamagedRecord();
   if (in.text() != core_.log->history()) throw UserError(ErrorCode::storage, "it belongs to another log");

@@ -101,9 +101,8 @@ void write_object(const RunningObject& object, const Entries& entries, const Vie
   object.stream->save(out);
 }
 
-/// Before version 3, the record ends where these begin.
 std::optional<SinkMemory> read_memory(ByteReader& in) {
-  if (in.rest().empty() || !in.flag()) return std::nullopt;
+  if (!in.flag()) return std::nullopt;
   return SinkMemory{{in.string(), in.fixed<LogPosition>(), in.fixed<LogPosition>()}, in.string()};
 }
 
@@ -145,8 +144,7 @@ RegistryRecord record_registry(Core& core, bool portable) {
   Views views;
   for (const std::shared_ptr<LiveView>& view : registry.dataflow().views()) {
     if (!view->entry()) continue;
-    if (const auto& failure = view->failure(); failure && failure->code() == ErrorCode::storage)
-      throw UserError(ErrorCode::storage, fmt::format("{} has stopped: {}", describe(*view->entry()), failure->what()));
+    if (const auto& failure = view->failure(); failure && failure->code() == ErrorCode::storage) view->check_running();
     add_with_reads(view->entry(), entries);
     views.add(view);
   }

@@ -1,22 +1,12 @@
 #include "executor/engine/savepoints.h"
 
-#include <fmt/core.h>
-
 #include "executor/engine/registry_record.h"
-#include "executor/engine/scheduled_savepoints.h"
 #include "executor/engine/stream_reading.h"
 #include "executor/storage/commit_codec.h"
-#include "executor/storage/restoring.h"
 #include "executor/storage/savepoint_files.h"
 
 namespace weir {
 namespace {
-
-namespace fs = std::filesystem;
-
-// The keys of a savepoint's records, beside those of state.
-constexpr std::string_view registry_key = "m";
-constexpr char update_prefix = 's';
 
 struct Cut {
   RegistryRecord registry;
@@ -38,52 +28,6 @@ Cut take_cut(Core& core) {
   return cut;
 }
 
-/// Puts a savepoint's records into a new log and store.
-class Restorer {
- public:
-  Restorer(const fs::path& data_folder, rocksdb::Env* env)
-      : log_(open_durable_log(data_folder, env)), store_(open_durable_store(data_folder, env).store) {}
-
-  void add(std::string_view key, std::string_view value) {
-    constexpr size_t most_waiting_bytes = size_t{8} << 20U;
-    if (key == registry_key) {
-      registry_ = value;
-    } else if (key.starts_with(update_prefix)) {
-      ByteReader in(key.substr(1));
-      const auto stream = in.fixed<StreamId>();
-      const auto position = in.fixed<LogPosition>();
-      auto [update, clock] = decode_update(value, stream, position);
-      commits_.push_back({position, clock, std::nullopt, {std::move(update)}});
-    } else {
-      state_.add(StoreBatch::Op::put, key, value);
-    }
-    waiting_bytes_ += key.size() + value.size();
-    if (waiting_bytes_ >= most_waiting_bytes) flush();
-  }
-
-  void finish() {
-    ByteReader in(registry_);
-    const Commit last{in.fixed<LogPosition>(), in.fixed<Instant>(), std::nullopt, {}};
-    commits_.push_back(last);
-    flush();
-    Checkpointer::persist_first(*store_, log_->history(), registry_);
-  }
-
- private:
-  void flush() {
-    log_->append(std::exchange(commits_, {}));
-    store_->write(std::exchange(state_, {}));
-    waiting_bytes_ = 0;
-  }
-
-  std::unique_ptr<Log> log_;
-  std::unique_ptr<Store> store_;
-  std::string registry_;
-  std::vector<Commit> commits_;
-  StoreBatch state_;
-  size_t waiting_bytes_ = 0;
-};
-
 }  // namespace
 
 std::unique_ptr<SavepointPlace> savepoint_place(const std::string& path, const EngineOptions& options,
@@ -97,7 +41,7 @@ std::unique_ptr<SavepointPlace> savepoint_place(const std::string& path, const E
 void take_savepoint(Core& core, const SavepointPlace& place, const std::stop_token& cancelled) {
   write_savepoint(place, [&](const RecordVisitor& add) {
     const Cut cut = take_cut(core);
-    add(registry_key, cut.registry.bytes);
+    add(savepoint_registry_key, cut.registry.bytes);
     while (cut.state->next()) {
       check_not_cancelled(core, cancelled);
       if (cut.registry.prefixes.contains(std::string(cut.state->key().substr(0, Core::owner_prefix_bytes))))
@@ -108,28 +52,12 @@ void take_savepoint(Core& core, const SavepointPlace& place, const std::stop_tok
                      [&](const StreamUpdate& update, LogPosition position, Instant clock) {
                        check_not_cancelled(core, cancelled);
                        ByteWriter key;
-                       key.fixed(update_prefix, stream.stream, position);
+                       key.fixed(savepoint_update_prefix, stream.stream, position);
                        add(key.bytes(), encode_update(update, clock));
                        return true;
                      });
     }
   });
-}
-
-void prepare_data_folder(const EngineOptions& options) try {
-  if (!options.data_folder) return;
-  if (!options.restore_from) return check_not_half_filled(*options.data_folder, options.disk);
-  const fs::path data = *options.data_folder;
-  const std::unique_ptr<SavepointPlace> savepoint =
-      or_latest_inside(savepoint_place(*options.restore_from, options, {}));
-  check_savepoint(*savepoint);
-  fill_data_folder(data, options.disk, [&] {
-    Restorer restorer(data, options.disk);
-    read_savepoint(*savepoint, [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
-    restorer.finish();
-  });
-} catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage, fmt::format("the savepoint in '{}' has a damaged record", *options.restore_from));
 }
 
 }  // namespace weir

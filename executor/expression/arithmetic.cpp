@@ -131,7 +131,6 @@ EvaluatorPtr make_shift(const Expr& call, Arguments arguments, int64_t sign) {
   }
   return map_rows<int64_t, int64_t, int64_t>(
       call, std::move(arguments), [=, zone = call.zone](int64_t time, int64_t months) {
-        constexpr int64_t most_months = 120'000;
         if (std::abs(months) > most_months) return Checked<int64_t>(ValueError::overflow);
         return in_range(zone.to_instant(add_months(zone.to_local(instant_at(time)), sign * months)));
       });

@@ -50,9 +50,23 @@ Checked<Text> value(Scratch& scratch, Text json, Text path) {
   return Text(scratch.text);
 }
 
-Checked<Text> value_or(Scratch& scratch, Text json, Text path, Text fallback) {
-  const Checked<Text> found = value(scratch, json, path);
-  return found.error == ValueError::none ? found : fallback;
+/// The default can be NULL, and counts only where nothing is found.
+EvaluatorPtr make_value_or(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    const std::vector<ColumnPtr> columns = invocation.all_arguments();
+    const auto text = [&columns](size_t argument, Row row) {
+      return columns[argument]->is_null(row) ? no_value : Checked{columns[argument]->values<Text>()[row]};
+    };
+    Scratch scratch;
+    for (const Row row : invocation.rows) {
+      Checked<Text> found = no_value;
+      if (!columns[0]->is_null(row) && !columns[1]->is_null(row)) {
+        found = value(scratch, text(0, row).value, text(1, row).value);
+        if (found.error != ValueError::none) found = text(2, row);
+      }
+      found.error == ValueError::none ? invocation.result.set<Text>(row, found.value) : invocation.result.set_null(row);
+    }
+  });
 }
 
 Checked<Text> query(Scratch& scratch, Text json, Text path) {
@@ -70,7 +84,8 @@ void check_path(Expr& call) {
 }  // namespace
 
 std::vector<Function> json_functions() {
-  Function with_default = simple("JSON_VALUE WITH DEFAULT", value_or);
+  Function with_default{fixed_signature("JSON_VALUE WITH DEFAULT", std::vector(3, TypeKind::string), TypeKind::string),
+                        make_value_or};
   with_default.signature.about.clear();
   std::vector<Function> all{
       simple(

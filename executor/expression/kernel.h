@@ -16,6 +16,11 @@ struct Invocation {
 
   ColumnPtr argument(size_t index) const { return argument(index, rows); }
   ColumnPtr argument(size_t index, Rows subset) const { return arguments[index]->evaluate(batch, subset, errors); }
+  std::vector<ColumnPtr> all_arguments() const {
+    std::vector<ColumnPtr> columns(arguments.size());
+    for (size_t i = 0; i < columns.size(); ++i) columns[i] = argument(i);
+    return columns;
+  }
 };
 
 /// An evaluator that hands each batch to `body`.

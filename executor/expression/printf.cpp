@@ -75,7 +75,7 @@ std::optional<std::string> number_text(Text value, const Conversion& how) {
 
 std::optional<std::string> converted(std::optional<Text> value, const Conversion& how) {
   if (!how.takes_value()) return how.letter == 'n' ? "\n" : "%";
-  if (how.letter == 'b') return value && value != "false" ? "true" : "false";
+  if (how.letter == 'b') return value && !same_name(*value, "false") ? "true" : "false";
   if (value && to_lower(how.letter) != 's') return number_text(*value, how);
   const Text text = value.value_or("null");
   return std::string(text.substr(0, bytes_of_characters(text, static_cast<uint64_t>(how.precision.value_or(INT_MAX)))));
@@ -126,8 +126,7 @@ void check_format(Expr& call) {
 
 EvaluatorPtr make_printf(const Expr& call, Arguments arguments) {
   return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
-    std::vector<ColumnPtr> columns(invocation.arguments.size());
-    for (size_t i = 0; i < columns.size(); ++i) columns[i] = invocation.argument(i);
+    const std::vector<ColumnPtr> columns = invocation.all_arguments();
     std::vector<std::optional<Text>> values(columns.size());
     std::string text;
     for (const Row row : invocation.rows) {

@@ -50,9 +50,11 @@ EvaluatorPtr make_like(const Expr& call, Arguments arguments) {
 }
 
 EvaluatorPtr make_concatenation(const Expr& call, Arguments arguments) {
-  return map_rows<Text, Text, Text>(
-      call, std::move(arguments),
-      [buffer = std::string()](Text a, Text b) mutable -> Text { return buffer.assign(a).append(b); });
+  return map_rows<Text, Text, Text>(call, std::move(arguments),
+                                    [buffer = std::string()](Text a, Text b) mutable -> Checked<Text> {
+                                      if (a.size() + b.size() > most_text_bytes) return ValueError::overflow;
+                                      return Text(buffer.assign(a).append(b));
+                                    });
 }
 
 std::optional<Overload> resolve_pieces(ArgumentTypes types) {
@@ -62,8 +64,7 @@ std::optional<Overload> resolve_pieces(ArgumentTypes types) {
 template <bool HasSeparator>
 EvaluatorPtr make_joining(const Expr& call, Arguments arguments) {
   return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
-    std::vector<ColumnPtr> pieces(invocation.arguments.size());
-    for (size_t i = 0; i < pieces.size(); ++i) pieces[i] = invocation.argument(i);
+    const std::vector<ColumnPtr> pieces = invocation.all_arguments();
     std::string text;
     for (const Row row : invocation.rows) {
       text.clear();
@@ -73,6 +74,8 @@ EvaluatorPtr make_joining(const Expr& call, Arguments arguments) {
         is_null = is_null || (!HasSeparator && piece->is_null(row));
         if (is_null || piece->is_null(row)) continue;
         text.append(separator).append(piece->values<Text>()[row]);
+        is_null = text.size() > most_text_bytes;
+        if (is_null) invocation.errors.add(ValueError::overflow);
         if (HasSeparator) separator = pieces[0]->values<Text>()[row];
       }
       is_null ? invocation.result.set_null(row) : invocation.result.set<Text>(row, text);
@@ -91,7 +94,9 @@ std::vector<Function> string_functions() {
       {{"CONCAT_WS", "a separator and values", resolve_pieces,
         "CONCAT_WS(separator, value, …): those that are not NULL, with the separator between them"},
        make_joining<true>},
-      {{"||", "two values", resolve_pieces}, make_concatenation},
+      {{"||", "two values",
+        [](ArgumentTypes types) { return types.size() == 2 ? resolve_pieces(types) : std::nullopt; }},
+       make_concatenation},
   };
 }
 

@@ -31,8 +31,9 @@ void check_from_epoch(Expr& call) {
 template <class Number>
 Checked<int64_t> from_epoch(Number number, int64_t digits) {
   if (digits != 0 && digits != 3) return ValueError::failed_cast;
-  // Every millisecond that a timestamp can have is exact as a double.
-  const double millis = std::floor(static_cast<double>(number) * (digits == 0 ? 1000 : 1));
+  // Every millisecond that a timestamp can have is exact as a double, but as seconds it can be a little less.
+  const auto given = static_cast<double>(number);
+  const double millis = std::floor(digits == 0 ? std::nextafter(given * 1000, HUGE_VAL) : given);
   if (!(std::abs(millis) < 1e15)) return ValueError::overflow;
   const int64_t micros = static_cast<int64_t>(millis) * 1000;
   return is_timestamp(instant_at(micros)) ? Checked{micros} : ValueError::overflow;
@@ -79,7 +80,8 @@ Checked<Text> date_format(Scratch& scratch, Instant time, Text pattern) {
 /// Rows that follow each other are mostly of one minute, for which a pattern with no seconds gives one text.
 EvaluatorPtr make_date_format(const Expr& call, Arguments arguments) {
   const std::string* constant = constant_text(call, 1);
-  const bool goes_by_minutes = constant != nullptr && constant->find_first_of("sS%") == std::string::npos;
+  const bool goes_by_minutes = constant != nullptr && constant->find_first_of("sS%") == std::string::npos &&
+                               pattern_for(*constant, TimePattern::Use::writing) != nullptr;
   return map_rows<Text, int64_t, Text>(
       call, std::move(arguments),
       [goes_by_minutes, scratch = Scratch{call.zone}, last = std::optional<std::pair<int64_t, int64_t>>()](

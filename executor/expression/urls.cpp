@@ -61,8 +61,9 @@ void check_part(Expr& call) {
 Checked<Text> encode(Scratch& scratch, Text text) {
   scratch.text.clear();
   for (const char c : text) {
-    const bool is_plain = is_digit(c) || (to_lower(c) >= 'a' && to_lower(c) <= 'z') || Text("-_.*").find(c) != none;
+    const bool is_plain = is_digit(c) || is_letter(c) || Text("-_.*").find(c) != none;
     scratch.text += is_plain ? std::string(1, c) : c == ' ' ? "+" : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+    if (scratch.text.size() > most_text_bytes) return ValueError::overflow;
   }
   return Text(scratch.text);
 }

@@ -21,6 +21,6 @@ std::string explain_bad_field(std::string_view text, const RowBuilder::Leaf& lea
 inline constexpr std::string_view unclear_date_advice =
     "could have its day or its month first; set 'timestamp-format' to 'dd/MM/yyyy' or 'MM/dd/yyyy'";
 inline constexpr std::string_view unclear_number_advice =
-    "leaves open whether a comma or a point marks fractions; set 'csv.decimal-separator' to ',' or '.'";
+    "leaves open whether a comma or a point marks fractions; for CSV, set 'csv.decimal-separator' to ',' or '.'";
 
 }  // namespace weir

@@ -58,6 +58,15 @@ class Inference {
     throw bad_row_error({1, 0, broken.message, {}}, name);
   }
 
+  /// Whether a column that was not looked at could tell how to read the numbers of one that was.
+  bool needs_other_columns() const {
+    const auto is_in_doubt = [this](const auto& column) {
+      return column->has_commas() || (!delimiters_.contains(',') && !column->unproven_number().empty());
+    };
+    return request_.names && request_.rules.decimal_mark == DecimalMark::unknown && !delimiters_.empty() &&
+           std::ranges::any_of(survey_.members(), is_in_doubt);
+  }
+
   InferredInput finish(const std::string& what) {
     if (survey_.has_too_many_members())
       throw UserError(ErrorCode::limit, fmt::format("{} has more than {} columns", what, Survey::most_columns), {},
@@ -175,6 +184,11 @@ InferredInput infer_input(const std::vector<std::string>& files, const FileOpene
                           const InferenceRequest& request, TaskRunner& runner) {
   Inference inference(open, request, runner);
   for (const std::string& file : files) inference.add_file(file);
+  if (inference.needs_other_columns()) {
+    InferenceRequest whole = request;
+    whole.names.reset();
+    return infer_input(files, open, whole, runner);
+  }
   return inference.finish(files.size() == 1 && !files[0].empty() ? fmt::format("'{}'", files[0]) : "the input");
 }
 

@@ -43,8 +43,6 @@ bool is_bare_value(std::string_view token) {
 
 }  // namespace
 
-bool is_valid_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
 /// Walks every value, since On-Demand does not check those that it skips.
 class JsonRowReader::Walker {
  public:
@@ -205,7 +203,8 @@ class JsonRowReader::Walker {
     } else if (finding.token[0] == '{') {
       rows_.set_present(target.leaf);
       present_.push_back(target.leaf);
-    } else {
+    } else if (const std::string_view text = trimmed(finding.text);
+               !text.empty() && std::ranges::count(rows_.schema().rules.null_values, text) == 0) {
       throw Fault{fmt::format("{} in the column {} is not an object", shown(finding.text),
                               shown(rows_.schema().leaves[target.leaf].name)),
                   finding.token.data()};

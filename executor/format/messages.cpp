@@ -3,6 +3,7 @@
 #include "executor/format/format.h"
 #include "executor/format/row_builder.h"
 #include "parser/value/text.h"
+#include "planner/definitions.h"
 
 namespace weir {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 std::string header_for(const InputSchema& schema) {
   std::string header;
   for (const Field& field : schema.fields) {
-    if (field.name != "_op")
+    if (field.name != op_field)
       header += (header.empty() ? "" : std::string(1, schema.rules.delimiter)) + quoted_with('"', field.name);
   }
   return header + '\n';

@@ -52,7 +52,7 @@ void RowBuilder::make_room_after(RowOrigin last) {
   size_t more = accepted_;
   if (!text_.empty()) {
     const auto done = static_cast<size_t>(last.text.end() - text_.begin());
-    more = (text_.size() - done) * accepted_ / done * 9 / 8;
+    more = (text_.size() - done) * accepted_ / std::max<size_t>(done, 1) * 9 / 8;
   }
   make_room(capacity_ + std::max({more, first_capacity, capacity_ / 4}));
 }

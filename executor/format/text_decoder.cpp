@@ -45,13 +45,6 @@ size_t piece_size_for(std::string_view text) {
 
 }  // namespace
 
-std::vector<size_t> cut_at_lines(std::string_view text, size_t bytes) {
-  std::vector<size_t> ends;
-  for (size_t end = 0; end < text.size(); ends.push_back(end))
-    end = std::min(text.find('\n', end + bytes), text.size() - 1) + 1;
-  return ends;
-}
-
 UserError bad_row_error(const BadRow& bad, const std::string& source) {
   return UserError::in_data(
       bad.over_limit ? ErrorCode::limit : ErrorCode::bad_row,

@@ -32,7 +32,8 @@ class Gate {
   /// Goes on under another version of its stream. No update may be waiting.
   void alter(const StreamDefinition& stream, Duration elapsed);
 
-  /// Takes one request whole. If it throws a UserError, it has taken nothing.
+  /// Takes one request whole. Past a limit it throws a UserError, having taken nothing. After any other failure it may
+  /// have taken a part.
   Admission admit(ScreenedRows rows, const std::string& partition, Moment now, const SourceProgress& progress = {});
 
   /// For merging partitions: takes rows from `begin` on for as long as `partition` is the lowest, and returns the next.
@@ -48,7 +49,8 @@ class Gate {
   /// Applies the idle advance. It comes to the same however seldom it is called.
   void gain_quiet_time(Duration elapsed);
 
-  size_t pending_rows() const { return rows_.size(); }
+  /// Whether admitted or not.
+  size_t pending_rows() const { return rows_.size() + duplicates_ + rejected_.size(); }
   bool has_update() const;
   /// `PROCTIME()` columns get `clock`.
   StreamUpdate take_update(StreamId stream, LogPosition position, Instant clock);

@@ -46,12 +46,13 @@ void StreamStatus::trim_rejected(uint64_t count) {
   }
 }
 
-void StreamStatus::for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit) {
-  const EntryCursor next = rejected_.snapshot(true);
-  while (const std::optional<StoredEntry> entry = next()) {
-    ByteReader in(entry->blob(record_));
-    visit(read_rejected_row(in), entry->get(arrival_));
-  }
+StreamStatus::RejectedRows StreamStatus::rejected_rows() {
+  return [next = rejected_.snapshot(true), record = record_, arrival = arrival_]() -> RejectedRows::result_type {
+    const std::optional<StoredEntry> entry = next();
+    if (!entry) return std::nullopt;
+    ByteReader in(entry->blob(record));
+    return std::pair{read_rejected_row(in), entry->get(arrival)};
+  };
 }
 
 std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instant clock) {

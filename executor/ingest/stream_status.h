@@ -34,8 +34,9 @@ class StreamStatus {
 
   /// Forgets the first `count` that there have been.
   void trim_rejected(uint64_t count);
-  /// In order, each with its arrival time.
-  void for_each_rejected(const std::function<void(const RejectedRow&, Instant)>& visit);
+  /// Gives those that it has now, in order and each with its arrival time, and then nothing.
+  using RejectedRows = std::function<std::optional<std::pair<RejectedRow, Instant>>()>;
+  RejectedRows rejected_rows();
 
   /// The receipt that was stored under `key`, unless it has run out.
   std::optional<Receipt> find_receipt(const std::string& key, Instant clock);

@@ -364,10 +364,11 @@ class PaneAggregate final : public KeyedOperator {
   std::unique_ptr<SlidingMerge> sliding_;
   /// Whether a row has come since then for a pane that was in it.
   bool has_spoilt_sliding_ = false;
+  /// Emptied whenever panes are forgotten, since it points at them.
+  std::array<Place, 2> recent_;
 
   // Scratch space, empty between epochs.
   StateTable merged_;
-  std::array<Place, 2> recent_;
   std::vector<Update> updates_;
   std::vector<Touch> touched_;
   std::vector<Row> late_;

@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// The only way that the engine learns the time. Any thread may call it.
+/// The time that results depend on. Any thread may call it.
 class Clock {
  public:
   virtual ~Clock() = default;

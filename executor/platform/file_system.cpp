@@ -144,6 +144,11 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 }  // namespace
 
+std::string local_path(const std::string& path) {
+  constexpr std::string_view scheme = "file://";
+  return path.starts_with(scheme) ? path.substr(scheme.size()) : path;
+}
+
 std::shared_ptr<FileSystem> local_file_system() { return std::make_shared<LocalFileSystem>(); }
 
 std::unique_ptr<InputFile> spool(InputFile& pipe) {

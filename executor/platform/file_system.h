@@ -37,7 +37,8 @@ class FileSystem {
  public:
   virtual ~FileSystem() = default;
 
-  /// The files that a file, folder or glob stands for, sorted. A folder's hidden files are left out.
+  /// The files that a file, folder or glob stands for, sorted. In a folder, names that start with `.` or `_`
+  /// are left out, and so are links to folders.
   virtual std::vector<std::filesystem::path> list(const std::filesystem::path& pattern) const = 0;
 
   virtual std::unique_ptr<InputFile> open(const std::filesystem::path& path) const = 0;
@@ -50,6 +51,9 @@ std::shared_ptr<FileSystem> local_file_system();
 
 /// Reads a pipe to its end, into a temporary file that has no name.
 std::unique_ptr<InputFile> spool(InputFile& pipe);
+
+/// The path itself, or the one in a `file://` URL.
+std::string local_path(const std::string& path);
 
 /// Which paths SQL may name.
 struct PathPolicy {

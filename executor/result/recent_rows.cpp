@@ -25,6 +25,7 @@ ChangeSetPtr RecentRows::narrow(const ChangeSetPtr& changes, Instant watermark) 
   const auto narrowed = std::make_shared<ChangeSet>();
   narrowed->position = changes->position;
   narrowed->watermark = changes->watermark;
+  narrowed->notices = changes->notices;
   narrowed->batches = take_aged_rows();
   bool differs = !narrowed->batches.empty();
   for (const Batch& batch : changes->batches) {

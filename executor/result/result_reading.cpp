@@ -13,7 +13,7 @@ class ResultTable::Reading {
     const StateTable& rows = table.rows_;
     order_.reserve(rows.size());
     rows.for_each([&](EntryId entry) {
-      is_to_come_[entry] = rows.get(entry, table.marks_).present != RowState::retracted;
+      is_to_come_[entry] = rows.get(entry, table.marks_).present != absent;
       if (is_to_come_[entry]) order_.push_back(entry);
     });
     const auto key_of = [&rows](EntryId entry) { return rows.key(entry); };
@@ -70,7 +70,7 @@ ResultTable::RowSource ResultTable::rows() {
   if (rows_.is_partial()) {
     add_next = [next = snapshot(), marks = marks_, values = present_values_](BatchBuilder& builder) {
       std::optional<StoredEntry> entry = next();
-      while (entry && entry->get(marks).present == RowState::retracted) entry = next();
+      while (entry && entry->get(marks).present == absent) entry = next();
       if (entry) builder.add_encoded(entry->blob(values), entry->get(marks).present);
       return entry.has_value();
     };

@@ -5,7 +5,6 @@
 namespace weir {
 namespace {
 
-constexpr RowState absent = RowState::retracted;
 constexpr size_t snapshot_page_rows = 1024;
 
 bool is_full(const ChangeBuilder& page) {
@@ -71,6 +70,7 @@ void ResultTable::add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_
   if (closed_) return queue->close(*closed_);
   std::erase_if(readers_, [&](const Reader& other) { return other.queue.expired() || other.queue.lock() == queue; });
   readers_.push_back({queue, is_sink});
+  owes_notices_ = !notices_.empty();
   snapshot.watermark = watermark_;
   queue->restart(std::move(snapshot));
 }

@@ -9,8 +9,6 @@
 namespace weir {
 namespace {
 
-constexpr RowState absent = RowState::retracted;
-
 StateLayout keyed_layout(const Shape& shape, bool expires) {
   std::vector<Storage> storages;
   for (const size_t leaf : shape.full_key()) storages.push_back(shape.leaves[leaf].type.storage());
@@ -136,8 +134,16 @@ void ResultTable::publish(Frontier time, bool everything) {
   send(builder.finish(), true);
 }
 
-void ResultTable::announce_watermark() {
-  if (owes_watermark()) send(std::make_shared<ChangeSet>(), false);
+void ResultTable::set_notices(std::vector<std::string> notices) {
+  owes_notices_ = owes_notices_ || notices != notices_;
+  notices_ = std::move(notices);
+}
+
+void ResultTable::announce() {
+  if (!has_news()) return;
+  const auto news = std::make_shared<ChangeSet>();
+  if (std::exchange(owes_notices_, false)) news->notices = notices_;
+  send(news, false);
 }
 
 void ResultTable::send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks) {

@@ -55,9 +55,11 @@ class ResultTable {
   /// When held changes are due, by the recorded clock.
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
-  bool owes_watermark() const { return announced_ != watermark_; }
-  /// Gives its subscribers a change set with no changes, if it owes them the watermark.
-  void announce_watermark();
+  void set_notices(std::vector<std::string> notices);
+  /// Whether the watermark or the notices have changed since its subscribers last heard of them.
+  bool has_news() const { return announced_ != watermark_ || owes_notices_; }
+  /// Gives its subscribers any news, in a change set with no changes.
+  void announce();
 
   /// The present rows, with changes that are held back. A stream's rows come in their order. They are no copy, so they
   /// must be asked for on this table's thread and between epochs, and outlast the table only if it was closed.
@@ -85,7 +87,7 @@ class ResultTable {
   void restore(ByteReader& in, Instant watermark);
 
  private:
-  /// `retracted` stands for a row that is not there.
+  static constexpr RowState absent = RowState::retracted;
   struct Marks {
     RowState present;
     RowState published;
@@ -158,6 +160,8 @@ class ResultTable {
   uint64_t sequence_ = 0;
   Instant watermark_ = start_of_time;
   Instant announced_ = start_of_time;
+  std::vector<std::string> notices_;
+  bool owes_notices_ = false;
   InputGap gap_;
   int64_t greatest_age_ = INT64_MIN;
   std::vector<Reader> readers_;

@@ -64,6 +64,4 @@ std::unique_ptr<Log> make_memory_log();
 /// Opens or creates the log of a data folder. With no `env`, RocksDB uses the real file system.
 std::unique_ptr<Log> open_durable_log(const std::filesystem::path& data_folder, rocksdb::Env* env);
 
-std::string new_history();
-
 }  // namespace weir

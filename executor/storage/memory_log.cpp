@@ -1,9 +1,7 @@
-#include <fmt/core.h>
-
 #include <map>
 #include <mutex>
-#include <random>
 
+#include "executor/platform/random_name.h"
 #include "executor/storage/log.h"
 
 namespace weir {
@@ -50,7 +48,7 @@ class MemoryLog final : public Log {
   }
 
  private:
-  std::string history_ = new_history();
+  std::string history_ = random_name();
   mutable std::mutex mutex_;
   std::map<std::pair<StreamId, LogPosition>, std::pair<StreamUpdate, Instant>> updates_;
 };
@@ -58,10 +56,5 @@ class MemoryLog final : public Log {
 }  // namespace
 
 std::unique_ptr<Log> make_memory_log() { return std::make_unique<MemoryLog>(); }
-
-std::string new_history() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <rocksdb/write_batch.h>
 
+#include "executor/platform/random_name.h"
 #include "executor/storage/commit_codec.h"
 #include "executor/storage/log.h"
 #include "executor/storage/log_database.h"
@@ -112,17 +113,14 @@ class RocksdbLog final : public Log {
   void read_or_write_identity() {
     const std::string supported = std::to_string(log_format_version);
     if (const auto version = get(version_key)) {
-      if (*version != supported && *version != "1")
-        throw failure(
-            fmt::format("it was written by a newer Weir, in format {}; this one knows {}", *version, supported));
+      if (*version != supported)
+        throw failure(newer_format("it", std::strtoull(version->c_str(), nullptr, 10), log_format_version));
       history_ = get(history_key).value_or("");
-      // The records of version 1 are valid as they are. The number rises so that an older Weir refuses later ones.
-      if (*version == supported) return;
-    } else if (database_.get()->GetLatestSequenceNumber() != 0) {
-      throw failure("it has no format version, so it is damaged or not Weir's");
-    } else {
-      history_ = new_history();
+      return;
     }
+    if (database_.get()->GetLatestSequenceNumber() != 0)
+      throw failure("it has no format version, so it is damaged or not Weir's");
+    history_ = random_name();
     rocksdb::WriteBatch batch;
     check(batch.Put(version_key, supported));
     check(batch.Put(history_key, history_));

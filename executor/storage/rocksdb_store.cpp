@@ -12,7 +12,7 @@
 #include <charconv>
 #include <mutex>
 
-#include "executor/storage/log.h"
+#include "executor/platform/random_name.h"
 #include "executor/storage/rocksdb_folder.h"
 
 namespace weir {
@@ -295,7 +295,7 @@ OpenedStore open_durable_store(const fs::path& data_folder, rocksdb::Env* env) {
     latest = std::max(latest, checkpoint_named(child));
     if (checkpoint_named(child) == 0) parent.remove(child);
   }
-  const auto copy = std::make_shared<WorkingCopy>(parent, "working-" + new_history());
+  const auto copy = std::make_shared<WorkingCopy>(parent, "working-" + random_name());
   if (latest != 0) {
     copy->start_from(checkpoint_name(latest));
     copy->open();
@@ -308,7 +308,7 @@ std::unique_ptr<Store> make_temporary_store() {
   const RocksdbFolder parent("spilled state", fs::temp_directory_path(ignored), nullptr);
   remove_abandoned(parent);
   return std::make_unique<RocksdbStore>(
-      std::make_shared<WorkingCopy>(parent, std::string(temporary_prefix) + new_history()));
+      std::make_shared<WorkingCopy>(parent, std::string(temporary_prefix) + random_name()));
 }
 
 }  // namespace weir

@@ -89,8 +89,7 @@ void check_savepoint(const SavepointPlace& place) {
   uint32_t version = 0;
   std::from_chars(text.data() + title.size(), text.data() + text.size(), version);
   if (version == 0 || version > savepoint_format_version)
-    throw failure(place, fmt::format("it was written by a newer Weir, in format {}; this one knows {}", version,
-                                     savepoint_format_version));
+    throw failure(place, newer_format("it", version, savepoint_format_version));
 
   const SavepointPlace::Reader read = open_records(place);
   Checksum checksum;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "executor/platform/random_name.h"
 #include "executor/storage/log.h"
 #include "executor/storage/rocksdb_folder.h"
 #include "executor/storage/savepoint_place.h"
@@ -35,7 +36,7 @@ class SavepointFolder final : public SavepointPlace {
     if (fs::exists(target, ignored) && !(fs::is_directory(target, ignored) && fs::is_empty(target, ignored)))
       throw taken();
     const RocksdbFolder parent("savepoint", target.parent_path(), &folder_.env());
-    const std::string hidden = fmt::format(".{}.partial-{}", target.filename().string(), new_history());
+    const std::string hidden = fmt::format(".{}.partial-{}", target.filename().string(), random_name());
     try {
       const RocksdbFolder partial("savepoint", parent.path() / hidden, &folder_.env());
       partial.create();

@@ -18,6 +18,7 @@ inline constexpr Duration forever = Duration::max();
 inline constexpr Instant earliest_timestamp = std::chrono::sys_days{std::chrono::year{0} / 1 / 1};
 inline constexpr Instant latest_timestamp = std::chrono::sys_days{std::chrono::year{10000} / 1 / 1} - Duration{1};
 inline constexpr Duration longest_interval = latest_timestamp - earliest_timestamp;
+inline constexpr int64_t most_months = 120'000;
 inline constexpr int64_t micros_per_day = Duration{std::chrono::days{1}}.count();
 
 constexpr Instant instant_at(int64_t micros) { return Instant{Duration{micros}}; }

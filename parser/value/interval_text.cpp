@@ -42,7 +42,6 @@ const Unit* find_unit(const std::string& name) {
 
 std::optional<Interval> parse_interval(std::string_view text) {
   constexpr int scale = 9;
-  constexpr int64_t most_months = 120'000;
   text = trimmed(text);
   const size_t split = std::min(text.find_first_not_of("+-.0123456789"), text.size());
   const ParsedDecimal amount = parse_decimal(text.substr(0, split), 25, scale);

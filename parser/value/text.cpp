@@ -77,8 +77,7 @@ std::string quoted_with(char quote, std::string_view text) {
 
 bool is_plain_name(std::string_view name) {
   const auto is_plain = [](char c) {
-    return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z') ||
-           static_cast<unsigned char>(c) >= 0x80;
+    return is_digit(c) || c == '_' || is_letter(c) || static_cast<unsigned char>(c) >= 0x80;
   };
   return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain);
 }

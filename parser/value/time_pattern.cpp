@@ -44,8 +44,11 @@ TimePattern::TimePattern(std::string_view pattern, Use use) : text_(pattern), us
       if (pattern[i] != '%' || i + 1 == pattern.size()) {
         parts_.push_back({Field::literal, 0, {pattern[i]}});
       } else {
-        i += pattern[i + 1] == '-' && i + 2 < pattern.size() ? 2U : 1U;
+        const bool is_unpadded = pattern[i + 1] == '-' && i + 2 < pattern.size();
+        i += is_unpadded ? 2U : 1U;
         add_java_parts(java_spelling_of(pattern[i]));
+        Part& last = parts_.back();
+        if (is_unpadded && last.width == 2 && last.field != Field::year) last.width = 1;
       }
     }
   }
@@ -62,7 +65,7 @@ void TimePattern::add_java_parts(std::string_view pattern) {
       size = 2;
     } else if (c == '\'') {
       is_quoted = !is_quoted;
-    } else if (!is_quoted && c != 'T' && to_lower(c) >= 'a' && to_lower(c) <= 'z') {
+    } else if (!is_quoted && c != 'T' && is_letter(c)) {
       size = add_letters(pattern);
     } else if (!is_quoted && (c == '[' || c == ']')) {
       parts_.push_back({c == '[' ? Field::optional_start : Field::optional_end});
@@ -82,6 +85,8 @@ size_t TimePattern::add_letters(std::string_view pattern) {
   if (found == letters.end())
     throw std::invalid_argument(
         fmt::format("has the letter {}, which is no part of a time; put it in quotes", pattern[0]));
+  if (pattern[0] == 'D' && run != 2)
+    throw std::invalid_argument("has D, the day of the year; use DAYOFYEAR, or d for the day of the month");
   Part part{static_cast<Field>(found - letters.begin()), run, {}, pattern[0]};
   if (pattern.starts_with("MI")) part = {Field::minute, 2};
   if (part.field == Field::fraction && !has(Field::second) && (use_ == Use::reading || run == 2))
@@ -131,11 +136,6 @@ bool TimePattern::take(size_t index, Reading& reading) const {
 
 void TimePattern::write(std::string& out, Instant time, const TimeZone& zone) const {
   using namespace std::chrono;
-  static constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
-                                                           "May",       "June",     "July",     "August",
-                                                           "September", "October",  "November", "December"};
-  static constexpr std::array<std::string_view, 7> weekdays{"Sunday",   "Monday", "Tuesday", "Wednesday",
-                                                            "Thursday", "Friday", "Saturday"};
   const LocalTime local = zone.to_local(time);
   const year_month_day date{floor<days>(local)};
   const Duration clock = local - floor<days>(local);
@@ -150,8 +150,8 @@ void TimePattern::write(std::string& out, Instant time, const TimeZone& zone) co
     if (field >= Field::literal) {
       out += literal;
     } else if (field == Field::weekday || (field == Field::month && width > 2)) {
-      const std::string_view name = field == Field::weekday ? weekdays.at(weekday{date}.c_encoding())
-                                                            : months.at(static_cast<unsigned>(date.month()) - 1);
+      const std::string_view name = field == Field::weekday ? weekday_names.at(weekday{date}.c_encoding())
+                                                            : month_names.at(static_cast<unsigned>(date.month()) - 1);
       out += name.substr(0, width > 3 ? name.size() : 3);
     } else if (field == Field::half_of_day) {
       out += clock < 12h ? "AM" : "PM";

@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr bool is_letter(char c) { return to_lower(c) >= 'a' && to_lower(c) <= 'z'; }
-
 /// Those that mean one offset all over the world, unlike CST, IST and BST.
 constexpr std::array<std::pair<std::string_view, int>, 20> zone_abbreviations{
     {{"Z", 0},    {"UT", 0},   {"UTC", 0},  {"GMT", 0},  {"EST", -5},  {"EDT", -4}, {"CDT", -5},
@@ -85,17 +83,12 @@ std::optional<size_t> TimeScanner::name_among(std::span<const std::string_view> 
 }
 
 std::optional<std::chrono::month> TimeScanner::month() {
-  static constexpr std::array<std::string_view, 12> names{"january",   "february", "march",    "april",
-                                                          "may",       "june",     "july",     "august",
-                                                          "september", "october",  "november", "december"};
-  const auto index = name_among(names);
+  const auto index = name_among(month_names);
   return index ? std::optional{std::chrono::month{static_cast<unsigned>(*index) + 1}} : std::nullopt;
 }
 
 std::optional<std::chrono::weekday> TimeScanner::weekday() {
-  static constexpr std::array<std::string_view, 7> names{"sunday",   "monday", "tuesday", "wednesday",
-                                                         "thursday", "friday", "saturday"};
-  const auto index = name_among(names);
+  const auto index = name_among(weekday_names);
   return index ? std::optional{std::chrono::weekday{static_cast<unsigned>(*index)}} : std::nullopt;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -8,7 +9,14 @@
 
 namespace weir {
 
-/// Takes the parts of a date or time off the front of a text. A part that is not there takes nothing.
+inline constexpr std::array<std::string_view, 12> month_names{"January",   "February", "March",    "April",
+                                                              "May",       "June",     "July",     "August",
+                                                              "September", "October",  "November", "December"};
+inline constexpr std::array<std::string_view, 7> weekday_names{"Sunday",   "Monday", "Tuesday", "Wednesday",
+                                                               "Thursday", "Friday", "Saturday"};
+
+/// Takes the parts of a date or time off the front of a text. A part that is not there takes nothing, but for a time of
+/// day.
 class TimeScanner {
  public:
   explicit TimeScanner(std::string_view text) : text_(text) {}

@@ -42,6 +42,8 @@ OptionList file_options(const CatalogEntry& entry, Script& script) {
   return options;
 }
 
+std::string jaas_text(std::string_view text) { return replaced(replaced(text, "\\", "\\\\"), "\"", "\\\""); }
+
 /// Java's client takes a login as JAAS, and certificates as stores.
 OptionList kafka_options(const StreamDefinition& stream, Script& script) {
   const Options& given = stream.options;
@@ -52,12 +54,16 @@ OptionList kafka_options(const StreamDefinition& stream, Script& script) {
       options.insert(options.end(),
                      {{"properties.ssl.truststore.type", "PEM"}, {"properties.ssl.truststore.location", value.text}});
     } else if (key == "properties.sasl.username") {
-      const bool is_plain = same_name(given.text("properties.sasl.mechanism", "PLAIN"), "PLAIN");
+      const bool is_plain = same_name(
+          given.text("properties.sasl.mechanism", given.text("properties.sasl.mechanisms", "PLAIN")), "PLAIN");
       options.emplace_back(
           "properties.sasl.jaas.config",
           fmt::format(
               R"(org.apache.flink.kafka.shaded.org.apache.kafka.common.security.{}LoginModule required username="{}" password="{}";)",
-              is_plain ? "plain.Plain" : "scram.Scram", value.text, given.text("properties.sasl.password", "")));
+              is_plain ? "plain.Plain" : "scram.Scram", jaas_text(value.text),
+              jaas_text(given.text("properties.sasl.password", ""))));
+    } else if (key == "properties.sasl.mechanisms") {
+      options.emplace_back("properties.sasl.mechanism", value.text);
     } else if (key.starts_with("properties.ssl.") || key.starts_with("properties.sasl.oauth") ||
                key == "properties.enable.ssl.certificate.verification") {
       throw cannot(fmt::format("the option '{}' of {}", key, shown(stream.name)));
@@ -105,8 +111,13 @@ OptionList connector_options(const CatalogEntry& stream, Script& script) {
   if (definition.idle_timeout) {
     const std::string timeout =
         fmt::format("{} ms", std::chrono::ceil<std::chrono::milliseconds>(*definition.idle_timeout).count());
-    connector == "kafka" ? void(options.emplace_back("scan.watermark.idle-timeout", timeout))
-                         : script.add("SET 'table.exec.source.idle-timeout' = " + string(timeout));
+    if (connector == "kafka") {
+      options.emplace_back("scan.watermark.idle-timeout", timeout);
+    } else {
+      script.add("SET 'table.exec.source.idle-timeout' = " + string(timeout));
+      script.note(
+          "on Flink, the last idle timeout of a file stream holds for every stream that has none of Kafka's own");
+    }
   }
   return options;
 }

@@ -224,8 +224,9 @@ class Call {
                          arguments.size() > 3 ? " FOR " + arguments[3] : "");
     if (is_among(function_, "LPAD RPAD") && arguments.size() == 2) arguments.emplace_back("' '");
     if (function_ == "REGEXP_EXTRACT" && arguments.size() == 2) arguments.emplace_back("0");
+    // Flink's own DEFAULT takes only a literal.
     if (function_ == "JSON_VALUE WITH DEFAULT")
-      return fmt::format("JSON_VALUE({0}, {1} DEFAULT {2} ON EMPTY DEFAULT {2} ON ERROR)", texts_[0],
+      return fmt::format("CASE WHEN {0} IS NOT NULL THEN COALESCE(JSON_VALUE({0}, {1}), {2}) END", texts_[0],
                          string(constant_text(1)), texts_[2]);
     if (is_among(function_, "JSON_VALUE JSON_QUERY JSON_EXISTS")) arguments[1] = string(constant_text(1));
     const std::string function = other_names.contains(function_) ? other_names.at(function_) : function_;
@@ -256,6 +257,13 @@ bool can_spell(const Expr& expr, const Leaves& leaves) {
 std::string expression(const Expr& expr, const Leaves& leaves) {
   if (expr.is_constant()) return constant(expr.value, expr.type);
   return expr.is_column() ? column_value(leaves, expr.column, expr.type) : Call(expr, leaves).sql();
+}
+
+std::vector<std::string> expressions(const std::vector<Expr>& all, const Leaves& leaves) {
+  std::vector<std::string> texts;
+  texts.reserve(all.size());
+  for (const Expr& each : all) texts.push_back(expression(each, leaves));
+  return texts;
 }
 
 std::string aggregate_call(const AggregateCall& call, const Leaves& leaves, Script& script, const std::string& over) {

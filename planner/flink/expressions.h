@@ -10,6 +10,7 @@ namespace weir::flink {
 /// Whether Flink has every leaf that it reads.
 bool can_spell(const Expr& expr, const Leaves& leaves);
 std::string expression(const Expr& expr, const Leaves& leaves);
+std::vector<std::string> expressions(const std::vector<Expr>& all, const Leaves& leaves);
 
 /// `over` is its `OVER` clause, if it has one.
 std::string aggregate_call(const AggregateCall& call, const Leaves& leaves, Script& script,

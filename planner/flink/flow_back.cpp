@@ -26,7 +26,17 @@ std::string json_of(const Schema& fields, const Leaves& leaves, size_t leaf) {
   return "CONCAT('{', " + joined(members, ", ',', ") + ", '}')";
 }
 
+std::string table_text(const std::string& name, const std::string& columns, const OptionList::value_type& option) {
+  return fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) {}", quoted_with('`', name), columns,
+                     spelt(OptionList{option}));
+}
+
 }  // namespace
+
+Result appended_result_of(const std::string& name, const Shape& shape, const Relation& rows) {
+  return {name, table_text(name, spelt(shape.schema), {"retention", "off"}), false,
+          rows.select({"''", json_of(shape.schema, rows.leaves, 0)})};
+}
 
 Result result_of(const ast::Name& name, const Shape& shape, const Relation& rows) {
   std::vector<std::string> key_names;
@@ -42,13 +52,9 @@ Result result_of(const ast::Name& name, const Shape& shape, const Relation& rows
     columns += ", _row AS 1";
     key_names.emplace_back("_row");
   }
-  const bool has_key = !key_names.empty();
-  if (has_key) columns += ", PRIMARY KEY (" + joined(key_names, ", ") + ") NOT ENFORCED";
-  const OptionList options{has_key ? std::pair{std::string(StreamDefinition::nullable_key_option), "true"}
-                                   : std::pair{std::string("retention"), "off"}};
-  return {name.text,
-          fmt::format("CREATE TABLE IF NOT EXISTS {} ({}) {}", quoted_with('`', name.text), columns, spelt(options)),
-          has_key,
+  if (key_names.empty()) return appended_result_of(name.text, shape, rows);
+  columns += ", PRIMARY KEY (" + joined(key_names, ", ") + ") NOT ENFORCED";
+  return {name.text, table_text(name.text, columns, {std::string(StreamDefinition::nullable_key_option), "true"}), true,
           rows.select(
               {"JSON_ARRAY(" + joined(key_values, ", ") + " NULL ON NULL)", json_of(shape.schema, rows.leaves, 0)})};
 }

@@ -73,9 +73,24 @@ class JobWriter {
       script_.note(fmt::format("{} is left out: it stays on the Weir server that weir flink run sends the rows to",
                                describe(*entry)));
     if (sink != nullptr && sink->feed.source == Scan::Source::late) throw cannot("LATE()");
-    const std::string result = sink == nullptr ? entry->name : sink->plan ? entry->name + "_rows" : sink->feed.name;
-    if (entry->plan() != nullptr) add_view({result, creation.name.span}, *entry->plan());
-    if (sink != nullptr) job_.sinks.push_back(sink_on(*entry, result));
+    sink != nullptr ? add_sink(*entry, creation.name.span) : add_view(*entry, creation.name.span);
+  }
+
+  void add_view(const CatalogEntry& view, Span span) {
+    if (view.plan() == nullptr) return;
+    const Relation& rows = write_view({view.name, span}, *view.plan());
+    if (flows_back_) job_.results.push_back(result_of({view.name, span}, view.plan()->output, rows));
+  }
+
+  void add_sink(const CatalogEntry& entry, Span span) {
+    const SinkDefinition& sink = *entry.sink();
+    const bool appends = sink.takes == ConnectorSignature::Takes::appends;
+    if (!sink.plan && !appends) return job_.sinks.push_back(sink_on(entry, sink.feed.name));
+    const ast::Name own{entry.name + "_rows", span};
+    const Relation& rows = sink.plan ? write_view(own, *sink.plan) : views_.at(sink.feed.name);
+    if (!flows_back_) return;
+    job_.results.push_back(appends ? appended_result_of(own.text, sink.shape, rows) : result_of(own, sink.shape, rows));
+    job_.sinks.push_back(sink_on(entry, own.text));
   }
 
   Relation read(const PlanInput& input, Duration delay) {
@@ -116,14 +131,14 @@ class JobWriter {
     return rows.select(items);
   }
 
-  void add_view(const ast::Name& view, const PhysicalPlan& plan) {
+  const Relation& write_view(const ast::Name& view, const PhysicalPlan& plan) {
     if (plan.options.from_now)
       throw cannot("'from' = 'now'", view.span, "give a Kafka stream 'scan.startup.mode' = 'latest-offset'");
     if (plan.options.retention)
       script_.note(fmt::format("the rows of {} are kept for good, whatever its 'retention'", shown(view.text)));
     const Relation& rows = views_[view.text] = script_.sealed(rows_of(plan, view.text), view.text, plan.output.leaves);
     script_.add(fmt::format("CREATE VIEW {} AS {}", name(view.text), visible_select(rows, plan.output)));
-    if (flows_back_) job_.results.push_back(result_of(view, plan.output, rows));
+    return rows;
   }
 
   void add_select(const ast::Query& query) {

@@ -12,6 +12,13 @@ namespace {
 /// Flink stops at a row with no event time, so one that is to be left out gets this.
 constexpr std::string_view no_time = "TIMESTAMP '0001-01-01 00:00:00.000'";
 
+/// Whether it is named as inference names a blank or repeated cell of a header.
+bool may_be_made_up(const Schema& cells, size_t index) {
+  const std::string& cell = cells[index].name;
+  return cell == fmt::format("column{}", index + 1) ||
+         find_field(cells, cell.substr(0, cell.rfind('_'))).value_or(index) < index;
+}
+
 /// Text is read as text and converted here, since Flink's formats each know one spelling of a timestamp.
 class SourceWriter {
  public:
@@ -28,6 +35,9 @@ class SourceWriter {
     rows.leaves.emplace_back();
     if (!header_test_.empty()) rows.where.push_back("NOT " + header_test_);
     for (const size_t leaf : stream_.not_null) rows.where.push_back(inputs_[leaf]->sql + " IS NOT NULL");
+    if (!stream_.not_null.empty())
+      script_.note(fmt::format("Flink leaves out, uncounted, the rows of {} that have NULL in a NOT NULL column",
+                               shown(stream_.name)));
     if (stream_.event_time) add_event_time(rows, delay);
 
     std::vector<std::string> options;
@@ -81,6 +91,10 @@ class SourceWriter {
   }
 
   void declare_fields() {
+    const auto is_row = [](const Field& field) { return field.type.is(TypeKind::row); };
+    if (format_ == TextFormat::json && (!sample_ || std::ranges::any_of(stream_.input, is_row)))
+      script_.note(fmt::format("Flink finds the keys of {}{} only in the letter case that is declared",
+                               sample_ ? "each ROW of " : "", shown(stream_.name)));
     for (const Field& field : stream_.input) {
       columns_.push_back(key_for(field) + ' ' + type(as_read(field.type)));
       append_leaves(inputs_, key_for(field), field.type, [this](const std::string& path, const SqlType& leaf) {
@@ -101,9 +115,11 @@ class SourceWriter {
     for (const Field& cell : cells) columns_.push_back(name(cell.name) + " STRING");
     if (by_header || (!sample_ && stream_.connector == "filesystem" && stream_.text.has_header != false)) {
       std::vector<std::string> tests;
-      for (const Field& cell : cells)
-        tests.push_back(fmt::format("LOWER(TRIM({})) = {}", name(cell.name), string(lower_case(cell.name))));
-      header_test_ = fmt::format("COALESCE({}, FALSE)", joined(tests, " AND "));
+      for (size_t i = 0; i < cells.size(); ++i) {
+        if (!by_header || !may_be_made_up(cells, i))
+          tests.push_back(fmt::format("LOWER(TRIM({})) = LOWER({})", name(cells[i].name), string(cells[i].name)));
+      }
+      header_test_ = fmt::format("COALESCE({}, FALSE)", tests.empty() ? "FALSE" : joined(tests, " AND "));
       if (!sample_)
         script_.note(fmt::format(
             "the files of {} are not here to look at, so their columns are taken to be in the declared order",

@@ -141,7 +141,8 @@ class StepWriter {
     for (const Lag& lag : over.lags) {
       values.push_back(fmt::format("LAG({}, {}, {}) OVER ({}ORDER BY {})", expression(lag.value, rows_.leaves),
                                    lag.rows, expression(lag.fallback, rows_.leaves),
-                                   partitioned(keys_of(over.input.keys)), rows_.leaves[over.order[0].leaf]->sql));
+                                   partitioned(expressions(over.input.keys, rows_.leaves)),
+                                   rows_.leaves[over.order[0].leaf]->sql));
     }
     return values.empty() ? rows_ : with_leaves(values);
   }
@@ -205,13 +206,9 @@ class StepWriter {
     return keys.empty() ? "" : "PARTITION BY " + joined(keys, ", ") + ' ';
   }
 
-  Texts keys_of(const std::vector<Expr>& keys) const {
-    Texts texts;
-    for (const Expr& key : keys) texts.push_back(expression(key, rows_.leaves));
-    return texts;
+  Texts seal_with_keys(const std::vector<Expr>& keys) {
+    return writing_.seal_with(rows_, expressions(keys, rows_.leaves));
   }
-
-  Texts seal_with_keys(const std::vector<Expr>& keys) { return writing_.seal_with(rows_, keys_of(keys)); }
 
   Texts order_of(std::span<const SortKey> order) const {
     Texts keys;

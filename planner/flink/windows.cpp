@@ -161,18 +161,11 @@ void note_emission(const Aggregate& aggregate, const Writing& writing) {
   }
 }
 
-Texts keys_of(const std::vector<Expr>& keys, const Relation& rows) {
-  Texts texts;
-  texts.reserve(keys.size());
-  for (const Expr& key : keys) texts.push_back(expression(key, rows.leaves));
-  return texts;
-}
-
 }  // namespace
 
 Relation write_step(const AssignWindows& assign, Relation rows, const Writing& writing) {
   check_fits(assign.window, rows, assign.time);
-  const Texts partition = writing.seal_with(rows, keys_of(assign.partition_by, rows));
+  const Texts partition = writing.seal_with(rows, expressions(assign.partition_by, rows.leaves));
   rows = window_function(assign.window, std::move(rows), assign.time, partition);
   std::ranges::move(has_offset(assign.window) ? plain_bounds(rows, writing) : window_columns(),
                     std::back_inserter(rows.leaves));
@@ -187,13 +180,16 @@ Relation write_step(const Aggregate& aggregate, Relation rows, const Writing& wr
   Texts keys;
   const bool has_watermark = aggregate.time && rows.leaves[*aggregate.time] && rows.leaves[*aggregate.time]->is_time;
   if (aggregate.assigned) {
+    if (rows.window && aggregate.lateness == forever)
+      throw cannot("ALLOWED LATENESS UNBOUNDED in a query that reads its window's columns before it groups");
+    if (rows.window) note_emission(aggregate, writing);
     grouped = by_assigned_window(aggregate, rows);
   } else if (!aggregate.time) {
     rows.window.reset();
   } else if (window.kind == WindowKind::tumble && (!has_watermark || !has_fixed_length(window))) {
     grouped = by_start(aggregate, rows, writing);
   } else if (has_offset(window) || (aggregate.lateness == forever && window.kind != WindowKind::session)) {
-    keys = writing.seal_with(rows, keys_of(aggregate.keys, rows));
+    keys = writing.seal_with(rows, expressions(aggregate.keys, rows.leaves));
     grouped = by_labels(aggregate, rows, writing);
   } else {
     if (aggregate.lateness == forever)
@@ -202,11 +198,11 @@ Relation write_step(const Aggregate& aggregate, Relation rows, const Writing& wr
       if (window.kind != WindowKind::tumble && call.function.ends_with("_VALUE"))
         throw cannot(fmt::format("{} in a {}", call.function, name_of(window.kind)));
     }
-    keys = writing.seal_with(rows, keys_of(aggregate.keys, rows));
+    keys = writing.seal_with(rows, expressions(aggregate.keys, rows.leaves));
     grouped = by_window_function(aggregate, rows, keys);
     note_emission(aggregate, writing);
   }
-  if (keys.empty()) keys = keys_of(aggregate.keys, rows);
+  if (keys.empty()) keys = expressions(aggregate.keys, rows.leaves);
   if (keys.empty() && !aggregate.time)
     writing.script.note(fmt::format("on Flink, {} has no row until its input has one", shown(writing.owner)));
 

@@ -69,7 +69,7 @@ inline constexpr const char* version_text = "weir " WEIR_VERSION;
 
 // Each throws a UserError or a client::Error if it fails.
 
-/// `-` is standard input. It reads one byte past the limit at most, and leaves the refusal to the parser.
+/// `-` is standard input. It stops once it is past the limit, and leaves the refusal to the parser.
 std::string read_script(const std::string& path, size_t limit);
 
 void run_command_line(int argc, char** argv);

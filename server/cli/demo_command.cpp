@@ -4,6 +4,7 @@
 
 #include "parser/value/text.h"
 #include "server/cli/commands.h"
+#include "server/cli/temporary_folder.h"
 
 namespace weir {
 namespace {
@@ -48,20 +49,11 @@ SELECT ad_id, SUM(cost) AS spend FROM clicks GROUP BY ad_id;
 CREATE SINK clicks_db FROM clicks_by_campaign WITH ('connector' = 'sqlite', 'path' = {});
 )";
 
-struct FolderRemover {
-  void operator()(const char* folder) const {
-    std::error_code ignored;
-    std::filesystem::remove_all(folder, ignored);
-  }
-};
-
 }  // namespace
 
 void demo_command(const ServeOptions& given) {
-  std::string folder = std::filesystem::temp_directory_path() / "weir-demo-XXXXXX";
-  const std::unique_ptr<const char, FolderRemover> made(mkdtemp(folder.data()));
-  if (!made)
-    throw UserError(ErrorCode::io, "cannot make a temporary folder: " + std::generic_category().message(errno));
+  const TemporaryFolder made("weir-demo");
+  const std::string folder = made.path();
   const ServeOptions options{folder + "/data", given.listen, std::nullopt, {".", folder}, given.server, {}};
   const std::string database = quoted_with('\'', folder + "/ads.db");
   serve(options, fmt::format(fmt::runtime(demo_script), database), [&](const std::string& url) {

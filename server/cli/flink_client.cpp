@@ -49,30 +49,14 @@ std::string said(const std::string& output, const std::string& word) {
 }  // namespace
 
 FlinkClient::FlinkClient() : home_(flink_home()) {
-  std::string pattern = fs::temp_directory_path() / "weir-flink-XXXXXX";
-  if (mkdtemp(pattern.data()) == nullptr)
-    throw UserError(ErrorCode::io, "cannot make a temporary folder: " + std::system_category().message(errno));
-  folder_ = pattern;
-  try {
-    build();
-  } catch (...) {
-    fs::remove_all(folder_);
-    throw;
-  }
-}
-
-FlinkClient::~FlinkClient() {
-  std::error_code ignored;
-  fs::remove_all(folder_, ignored);
-}
-
-void FlinkClient::build() const {
-  const fs::path classes = folder_ / "classes";
+  const fs::path classes = folder_.path() / "classes";
   fs::create_directories(classes / "META-INF/services");
   std::ofstream(classes / "META-INF/services/org.apache.flink.table.factories.Factory") << "weir.flink.TableFactory\n";
   std::vector<std::string> compile{"javac", "-proc:none", "--release", "17", "-d", classes, "-cp", home_ / "lib/*"};
-  for (const auto& [name, text] : flink_client_files()) std::ofstream(compile.emplace_back(folder_ / name)) << text;
-  for (const std::vector<std::string>& command : {compile, {"jar", "cf", folder_ / "weir.jar", "-C", classes, "."}}) {
+  for (const auto& [name, text] : flink_client_files())
+    std::ofstream(compile.emplace_back(folder_.path() / name)) << text;
+  for (const std::vector<std::string>& command :
+       {compile, {"jar", "cf", folder_.path() / "weir.jar", "-C", classes, "."}}) {
     if (const ChildResult result = run_java_tool(command); !result.has_succeeded) {
       throw UserError(ErrorCode::invalid,
                       fmt::format("the Flink client cannot be built against '{}': {}", home_.string(),
@@ -83,7 +67,7 @@ void FlinkClient::build() const {
 }
 
 std::string FlinkClient::submit(std::vector<std::string> statements) const {
-  const std::string jar = folder_ / "weir.jar";
+  const std::string jar = folder_.path() / "weir.jar";
   statements.insert(statements.begin(), "SET 'pipeline.jars' = " + flink::string("file://" + jar));
   const ChildResult result = run_java_tool(
       {"java", "-XX:TieredStopAtLevel=1", "-Dlog4j2.level=OFF", "--add-opens=java.base/java.util=ALL-UNNAMED",

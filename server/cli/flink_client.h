@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "server/cli/temporary_folder.h"
 #include "server/web_files.h"
 
 namespace weir {
@@ -17,18 +18,13 @@ std::span<const WebFile> flink_client_files();
 class FlinkClient {
  public:
   FlinkClient();
-  FlinkClient(const FlinkClient&) = delete;
-  FlinkClient& operator=(const FlinkClient&) = delete;
-  ~FlinkClient();
 
   /// The last of the statements starts a job, whose id it returns.
   std::string submit(std::vector<std::string> statements) const;
 
  private:
-  void build() const;
-
   std::filesystem::path home_;
-  std::filesystem::path folder_;
+  TemporaryFolder folder_{"weir-flink"};
 };
 
 }  // namespace weir

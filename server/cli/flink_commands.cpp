@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "client/replies.h"
 #include "client/terminal/screen.h"
 #include "executor/aggregate/accumulators.h"
 #include "executor/connector/connectors.h"
@@ -93,9 +94,9 @@ std::vector<std::string> statements_for(const flink::Job& job, const FlinkOption
   if (!options.restore.empty()) set("execution.state-recovery.path", as_url(options.restore));
 
   std::string inserts;
-  std::string server =
-      options.server.url.find("://") == std::string::npos ? "http://" + options.server.url : options.server.url;
-  if (server.ends_with('/')) server.pop_back();
+  const auto [host, port] = client::address_of(options.server.url);
+  const std::string server =
+      fmt::format("http://{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']', port);
   for (const flink::Result& result : job.results) {
     const std::string table = flink::name(result.name + "$weir");
     statements.push_back(fmt::format(

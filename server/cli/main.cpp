@@ -13,6 +13,8 @@ namespace {
 void prepare_process() {
   // A reader that leaves is met as an error of `write`, so that sinks are finished and a server goes on.
   std::signal(SIGPIPE, SIG_IGN);
+  // So is a limit on the size of files.
+  std::signal(SIGXFSZ, SIG_IGN);
   // Every file of a stream is open at once, and so is every subscriber's socket.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;

@@ -25,7 +25,9 @@ TEST(JsonReader, RefusesWhatIsNotJson) {
 
 TEST(Statements, EndAtSemicolonsOutsideQuotesAndComments) {
   const Statements script("select 'é;', `;` /* ; */;; -- ;\n  Set; -- end");
-  EXPECT_THAT(script.all, ElementsAre(FieldsAre("select 'é;', `;` /* ; */", "SELECT"), FieldsAre("\n  Set", "SET")));
+  EXPECT_THAT(script.all,
+              ElementsAre(FieldsAre("select 'é;', `;` /* ; */", "SELECT", 0, 0), FieldsAre("Set", "SET", 1, 2)));
+  EXPECT_EQ(script.all.back().in_place(), "\n  Set");
   EXPECT_TRUE(script.is_whole);
 }
 

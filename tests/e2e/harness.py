@@ -75,7 +75,10 @@ class Subscriber:
         assert message["type"] != "error", message
         for change in message.get("changes", []):
             assert (change["op"] == "insert") != (change["key"] in self.table), change
-            self.table[change["key"]] = change.get("row")
+            if change["op"] == "delete":
+                del self.table[change["key"]]
+            else:
+                self.table[change["key"]] = change["row"]
         return message
 
     def rows(self, count):

@@ -105,6 +105,16 @@ class Clients(Case):
         watch.send_signal(signal.SIGINT)
         self.assertEqual((watch.communicate(timeout=PATIENCE)[0], watch.returncode), ("", 0))
 
+    def test_watch_counts_what_its_query_leaves_out(self):
+        self.server.post("/v1/streams/s", "0,a")
+        query = "SELECT 6 / n AS share FROM s"
+        piped, shown = self.start("watch", query), Terminal(self.folder, "watch", query)
+        self.assertEqual(piped.stderr.readline(), "notice: 1 value became NULL because of division by zero\n")
+        self.server.post("/v1/streams/s", "0,b")
+        shown.expect(r"NULL\n2 values became NULL because of division by zero\nlive")
+        shown.child.send(CTRL_C)
+        self.assertEqual(shown.exit_status(), 0)
+
     def test_watch_on_a_terminal_says_when_the_connection_is_lost(self):
         watch = Terminal(self.folder, "watch", "total")
         watch.expect(r"NULL\nlive")

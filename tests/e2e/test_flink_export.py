@@ -28,6 +28,8 @@ class Export(Case):
                                 ("SELECT MAX_BY(k, v) FROM s", "MAX_BY"), ("SELECT SPLIT_PART(k, ',', 1) FROM s", "SPLIT_PART"),
                                 (VIEW + "TUMBLE(ts, INTERVAL '1' MINUTE); SELECT * FROM LATE(v)", "LATE()"), ("CHECKPOINT", "CHECKPOINT"),
                                 ("SET 'table.local-time-zone' = 'Europe/Berlin'; " + VIEW + "HOP(ts, INTERVAL '1' DAY, INTERVAL '7' DAY)", "daylight saving,"),
+                                ("SELECT COUNT(*) FROM TUMBLE(TABLE s, DESCRIPTOR(ts), INTERVAL '1' MINUTE) WHERE HOUR(window_start) > 1 "
+                                 "GROUP BY window_start, window_end ALLOWED LATENESS UNBOUNDED", "before it groups"),
                                 ("CREATE STREAM sent (v INT); SELECT * FROM sent", "which is sent its rows,"),
                                 ("SELECT * FROM s JOIN 's.jsonl' FOR SYSTEM_TIME AS OF s.pt AS t ON s.v = t.v", "AS OF,")]:
             run = self.export(STREAM + statement)
@@ -39,6 +41,18 @@ class Export(Case):
           'properties.sasl.mechanism' = 'PLAIN', 'properties.sasl.username' = 'me', 'properties.sasl.password' = '${PATH}'); SELECT * FROM s""")
         self.assertIn('PlainLoginModule required username="me" password="${PATH}";', run.stdout)
         self.assertIn("flink-sql-connector-kafka", run.stderr)
+
+    def test_a_kafka_password_stays_text(self):
+        run = self.export(r"""CREATE STREAM s (v INT) WITH ('connector' = 'kafka', 'topic' = 't', 'properties.bootstrap.servers' = 'b:9092',
+          'properties.sasl.mechanisms' = 'SCRAM-SHA-256', 'properties.sasl.username' = 'me', 'properties.sasl.password' = 'a"b\'); SELECT * FROM s""")
+        self.assertIn(r'ScramLoginModule required username="me" password="a\"b\\";', run.stdout)
+        self.assertIn("'properties.sasl.mechanism' = 'SCRAM-SHA-256'", run.stdout)
+
+    def test_what_flink_would_read_otherwise_gets_a_notice(self):
+        run = self.export("""CREATE STREAM s (v INT NOT NULL, r ROW<a INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
+          WITH ('connector' = 'filesystem', 'path' = 's.jsonl', 'source.monitor-interval' = '1 s'); SELECT * FROM s""")
+        for notice in ("NULL in a NOT NULL column", "letter case", "idle timeout"):
+            self.assertIn(notice, run.stderr)
 
     def test_without_flink_or_java_the_error_says_what_to_install(self):
         (self.folder / "a.sql").write_text(STREAM + VIEW + "TUMBLE(ts, INTERVAL '1' MINUTE)")

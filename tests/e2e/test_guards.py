@@ -18,6 +18,10 @@ def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
 
+def peak_mib(server):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) // 1024
+
+
 class Guards(Case):
     def test_the_commands_carry_a_token_and_no_one_prints_it(self):
         with mock.patch.dict(os.environ, TOKENS):
@@ -57,16 +61,21 @@ class Guards(Case):
     def test_gigabytes_in_a_small_body_cost_little_memory(self):
         server = self.serve()
         server.sql("CREATE STREAM s (n INT)")
-
-        def peak_mib():
-            return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) // 1024
-
-        before = peak_mib()
+        before = peak_mib(server)
         reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", server.address + "/v1/streams/s"],
                                input=gzip.compress(b"1\n" * 2**23) * 256, capture_output=True, timeout=PATIENCE)
         self.assertIn(b"256 MiB (--max-body-size)", reply.stdout)
         if not os.environ.get("WEIR_SANITIZE"):
-            self.assertLess(peak_mib() - before, 100)
+            self.assertLess(peak_mib(server) - before, 100)
+
+    def test_a_file_of_nothing_but_duplicates_is_not_held_whole(self):
+        server = self.serve()
+        (self.folder / "same.csv.gz").write_bytes(gzip.compress((b"x" * 200 + b"\n") * 10_000) * 200)
+        before = peak_mib(server)
+        self.assertEqual(server.sql("""CREATE STREAM s (k STRING) WITH ('connector' = 'filesystem', 'path' = 'same.csv.gz',
+          'dedup.key' = 'k', 'dedup.retention' = '1 h'); SELECT COUNT(k) AS n FROM s"""), [{"n": 1}])
+        if not os.environ.get("WEIR_SANITIZE"):
+            self.assertLess(peak_mib(server) - before, 150)
 
     def test_excel_gets_no_formula_and_csv_gets_the_text(self):
         sql = "SELECT '=1+1' AS `@a`, -5 AS n, ' -x' AS b, 'a;=b' AS c"
@@ -74,6 +83,7 @@ class Guards(Case):
         for command in ("run", "shell"):
             self.assertEqual(self.weir(command, "--format", "csv", "-c", sql).stdout, "@a,n,b,c\n=1+1,-5, -x,a;=b\n")
             self.assertEqual(self.weir(command, "--format", "excel", "-c", sql).stdout, "\ufeff'@a,n,b,c\n'=1+1,-5,' -x,\"a;=b\"\n")
+            self.assertEqual(self.weir(command, "--format", "excel", "-c", f"{sql}; {sql}").stdout.count("\ufeff"), 1)
 
     def test_names_and_values_stay_text_in_sqlite_and_metrics(self):
         name = 'x"; DROP TABLE t; --\\{}'

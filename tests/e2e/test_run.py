@@ -70,6 +70,11 @@ class Run(Case):
         # A sink that starts after a row has changed sees only the change.
         self.assertIn(run.stdout, ["+I[null, 1]\n-U[null, 1]\n+U[null, 2]\n", "+I[null, 2]\n"])
 
+    def test_print_writes_times_in_its_zone(self):
+        run = self.weir("run", "-c", """SET 'table.local-time-zone' = 'Asia/Tokyo'; CREATE TABLE shown (ts TIMESTAMP(3)) WITH ('connector' = 'print');
+            INSERT INTO shown SELECT TIMESTAMP '2025-01-01 09:00:00'""")
+        self.assertEqual(run.stdout, "+I[2025-01-01T09:00:00.000+09:00]\n")
+
 
 if __name__ == "__main__":
     unittest.main()

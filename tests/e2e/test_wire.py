@@ -58,6 +58,17 @@ class Wire(Case):
         self.assertEqual(len(Subscriber(server, "s", last="9 s").rows(10)), 10)
         self.assertRaisesRegex(AssertionError, "state-limit", Subscriber, server, "s")
 
+    def test_a_row_that_leaves_a_ranking_and_comes_back_is_inserted_again(self):
+        server = self.serve()
+        server.sql("""CREATE STREAM t (k STRING, n INT, PRIMARY KEY (k) NOT ENFORCED); INSERT INTO t VALUES ('a', 2), ('b', 1);
+            CREATE MATERIALIZED VIEW top AS SELECT k, n FROM t ORDER BY n DESC LIMIT 1""")
+        subscriber = Subscriber(server, "top")
+        self.addCleanup(subscriber.socket.close)
+        for leader in ({"k": "b", "n": 3}, {"k": "a", "n": 4}):
+            server.post("/v1/streams/t", f"{leader['k']},{leader['n']}")
+            subscriber.read()
+            self.assertEqual(list(subscriber.table.values()), [leader])
+
     def test_a_silent_websocket_is_pinged(self):
         socket = websocket.create_connection(f"ws://{self.serve().address}/v1/ws", timeout=PATIENCE)
         self.addCleanup(socket.close)

@@ -32,6 +32,25 @@ TEST_F(Inspecting, AnalyzingAQueryRunsItAndCountsEachOperatorsRows) {
   EXPECT_THAT(answer.notices, ElementsAre(testing::HasSubstr("1 late row")));
 }
 
+TEST_F(Inspecting, RejectedRowsComeWholeAndInOrderOverManyPages) {
+  std::string body;
+  for (int row = 0; row < 20'000; ++row) body += "{\"n\":\"no number\"}\n";
+  for (const std::string name : {"first", "second"}) {
+    weir.query("CREATE STREAM " + name + " (n INT) WITH ('on-error' = 'skip')");
+    weir.send(name, body);
+  }
+  EXPECT_THAT(
+      weir.query("SELECT stream, COUNT(DISTINCT line), LAST_VALUE(line) FROM sys.rejected GROUP BY 1 ORDER BY 1"),
+      ElementsAre("first,20000,20000", "second,20000,20000"));
+}
+
+TEST_F(Inspecting, ASubscriptionThatIsNoLongerWantedStopsCatchingUp) {
+  const std::stop_source wanted;
+  wanted.request_stop();
+  EXPECT_THAT([&] { weir.subscribe({.sql = "SELECT k FROM s", .cancelled = wanted.get_token()}); },
+              testing::ThrowsMessage<UserError>(testing::HasSubstr("cancelled")));
+}
+
 TEST_F(Inspecting, AnalyzingAViewTellsWhatItHasDoneSoFar) {
   EXPECT_THAT(
       joined(weir.query("EXPLAIN ANALYZE v"), " "),

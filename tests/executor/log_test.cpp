@@ -157,6 +157,18 @@ TEST_F(DurableLog, ANearlyFullDiskRefusesOnlyRowsAndOnlyForAWhile) {
   EXPECT_THAT(weir.query("SELECT SUM(v) FROM s"), ElementsAre("5"));
 }
 
+TEST_F(DurableLog, ALargeRequestMustFitBesideTheReserve) {
+  weir.query("CREATE STREAM texts (t STRING)");
+  std::string body;
+  for (int row = 0; row < 24; ++row) body.append(size_t{1} << 20U, 'x') += '\n';
+  disk.free_bytes = uint64_t{140} << 20U;
+  EXPECT_THAT([&] { weir.send("texts", body); },
+              testing::Throws<UserError>(testing::Property(&UserError::code, ErrorCode::disk_full)));
+  EXPECT_EQ(weir.send("texts", "small").accepted, 1U);
+  disk.free_bytes = uint64_t{200} << 20U;
+  EXPECT_EQ(weir.send("texts", body).accepted, 24U);
+}
+
 TEST_F(DurableLog, AnIdempotencyKeyHoldsForADayAcrossRestarts) {
   std::vector<std::jthread> senders(8);
   for (std::jthread& sender : senders)

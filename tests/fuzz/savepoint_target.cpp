@@ -1,5 +1,5 @@
 #include "executor/column/byte_codec.h"
-#include "executor/engine/savepoints.h"
+#include "executor/engine/data_folder.h"
 #include "executor/storage/savepoint_files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/test_engine.h"

@@ -51,6 +51,25 @@ test("tables follow a view and a query through a crash, and never show a part of
   assert.deepEqual([...sizes].sort(), [1, 2]);
 });
 
+test("a query's table counts the late rows and the errors, from before it began and after", async (t) => {
+  const { weir } = await setUp(t);
+  await weir.query("CREATE STREAM e (v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's')");
+  await weir.send("e", "1,100\n1,5");
+  const sql = "SELECT window_end, SUM(6 / v) AS n FROM e GROUP BY TUMBLE(ts, INTERVAL '10' SECOND)";
+  const tables = [weir.subscribe({ sql }), weir.subscribe({ sql, last: "1 s" })];
+  const say = (...starts) =>
+    eventually(() => {
+      for (const { notices } of tables)
+        assert.deepEqual(
+          notices.map((notice) => notice.split(";")[0]),
+          starts,
+        );
+    });
+  await say("1 late row left out");
+  await weir.send("e", "1,6\n0,100");
+  await say("1 value became NULL because of division by zero", "2 late rows left out");
+});
+
 test("a send whose reply is lost is stored once", async (t) => {
   let losses = 1;
   const lossy = async (url, options) => {

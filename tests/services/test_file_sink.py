@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import resource
 import time
 import unittest
 
@@ -48,6 +49,19 @@ class FileSink(ServiceCase):
         (self.folder / "away").rename(self.folder / "disk")
         self.start()
         self.assertEqual(self.rows("disk/out.jsonl"), self.sql("SELECT * FROM s"))
+
+    def test_a_write_that_fails_leaves_nothing_behind(self):
+        self.flags = ("--checkpoint-interval", "1h")
+        self.start()
+        self.sql(f"""{STREAM} CREATE SINK out AS SELECT REPEAT('x', 4000) AS wide FROM s
+          WITH ('connector' = 'filesystem', 'path' = 'file://{self.folder}/out/a.jsonl')""")
+        _, most = resource.prlimit(self.server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(self.server.process.pid, resource.RLIMIT_FSIZE, (4 * 2**20, most))
+        self.send(2500)
+        self.assertIn("File too large", self.wait_for_error())
+        resource.prlimit(self.server.process.pid, resource.RLIMIT_FSIZE, (most, most))
+        self.server.wait_for_sinks()
+        self.assertEqual([path.stat().st_size for path in (self.folder / "out").rglob("a.jsonl*")], [2500 * len('{"wide":""}\n' + "x" * 4000)])
 
     def test_a_file_that_is_taken_away_is_followed_by_one_with_its_own_header(self):
         self.create("out.csv")

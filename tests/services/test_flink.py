@@ -101,14 +101,16 @@ class Flink(ServiceCase):
         # These close every window.
         self.write("clicks/end.jsonl", [{"id": -1, "ts": str(START + timedelta(days=1))}])
         self.write("sales/end.jsonl", [{"click": -1, "ts": str(START + timedelta(days=1))}])
-        (self.folder / "local.sql").write_text(to_the_end.replace("out.db", "local.db"))
+        (self.folder / "local.sql").write_text(to_the_end.replace("'out.", "'local."))
         self.assertEqual(self.weir("run", "local.sql").returncode, 0)
         for view, subscriber in subscribers.items():
             expected = self.rows_of_weir_run(views_only, view)
             self.enterContext(subscriber.socket.sock)
-            while in_order(row for row in subscriber.table.values() if row) != expected:
+            while in_order(subscriber.table.values()) != expected:
                 subscriber.read()
             self.assert_becomes(lambda: in_order(self.sqlite("out.db", f"SELECT * FROM {view}")), in_order(self.sqlite("local.db", f"SELECT * FROM {view}")))
+        lines_of = lambda name: sorted((self.folder / name).read_text().splitlines())
+        self.assert_becomes(lambda: lines_of("out.csv"), lines_of("local.csv"))
 
     def write_files_of_every_spelling(self):
         def spelt(time):
@@ -118,8 +120,8 @@ class Flink(ServiceCase):
         times = [START + timedelta(seconds=2 * i - self.chance.randrange(4)) for i in range(400)]
         self.write("events.jsonl", [{"ID": i, "k": self.chance.choice(["a", "b", "7", None, "o'\n"]), "v": self.chance.choice([None, *range(20)]), "cost": i % 97 / 4,
                                      "ts": spelt(time), "user": {"name": f"n{i}", "seen": spelt(time)} if i % 4 else None} for i, time in enumerate(times)])
-        cells = [f"{(START + timedelta(seconds=5 * (i // 3), milliseconds=4999)).isoformat()}Z;x;{self.chance.choice('abc')};{self.chance.choice(['', 1, 2])}\n" for i in range(300)]
-        (self.folder / "cells.csv").write_text("when;extra;k;w\n" + "".join(cells))
+        cells = [f"{(START + timedelta(seconds=5 * (i // 3), milliseconds=4999)).isoformat()}Z;x;{self.chance.choice('abc')};{self.chance.choice(['', 1, 2])};y;z\n" for i in range(300)]
+        (self.folder / "cells.csv").write_text("when;;k;w;Übertrag;k\n" + "".join(cells))
         hours = [datetime(2025, 3, 28) + timedelta(minutes=50 * i) for i in range(150)]
         (self.folder / "spring.csv").write_text("ts\n" + "".join(f"{time:%d/%m/%Y %H:%M}\n" for time in hours if time.hour != 2))
 

@@ -133,6 +133,21 @@ class KafkaSource(ServiceCase):
         front.shown["t"] = 3
         self.assert_becomes(self.ids, [1, 2])
 
+    def test_a_partition_that_has_gone_holds_no_window_and_goes_on_if_it_returns(self):
+        front = self.enterContext(KafkaFront(self.kafka))
+        self.address = front.address
+        for partition in range(3):
+            self.produce(partition, [partition])
+        self.sql(self.declare(", 'scan.topic-partition-discovery.interval' = '100 ms'"))
+        self.assert_becomes(self.ids, [0, 1, 2])
+        front.shown["t"] = 2
+        self.produce(0, [100])
+        self.produce(1, [101])
+        self.assert_becomes(self.watermark, START + 100)
+        front.shown["t"] = 3
+        self.produce(2, [102])
+        self.assert_becomes(self.ids, [0, 1, 2, 100, 101, 102])
+
     def test_a_gap_is_reported(self):
         self.produce(0, [0])
         self.sql(self.declare())

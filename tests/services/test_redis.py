@@ -1,6 +1,8 @@
 import signal
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
+from harness import wait_until
 from services import Redis
 from sink_case import STREAM, KeyedSink, ServiceCase
 
@@ -48,6 +50,17 @@ class RedisSink(KeyedSink, ServiceCase):
         self.assertEqual([self.redis.call("HGET", "out:settings", "colour"), self.redis.call("GET", "out:note")], ["red", "mine"])
         self.redis.call("FLUSHALL")
         self.assert_equals_view()
+
+    def test_it_notices_being_emptied_during_its_first_filling(self):
+        self.start()
+        self.sql(f"""CREATE STREAM g (n INT) WITH ('connector' = 'datagen', 'number-of-rows' = '50000', 'fields.n.kind' = 'sequence');
+          CREATE MATERIALIZED VIEW v AS SELECT n FROM g GROUP BY n""")
+        with ThreadPoolExecutor(1) as pool:
+            created = pool.submit(self.sql, f"CREATE SINK out FROM v WITH ({self.options()})")
+            wait_until(lambda: self.redis.call("DBSIZE") > 1)
+            self.redis.call("FLUSHALL")
+            created.result()
+        self.assert_becomes(lambda: self.redis.call("DBSIZE"), 50000 + 1)
 
     def test_a_frozen_server_holds_up_nothing_else(self):
         self.start()

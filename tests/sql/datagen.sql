@@ -17,3 +17,7 @@ CREATE STREAM repeats (id BIGINT) WITH ('connector' = 'datagen', 'number-of-rows
   'fields.id.kind' = 'sequence', 'dedup.key' = 'id', 'dedup.retention' = '1 h');
 SELECT rows + duplicates, duplicates BETWEEN 150 AND 250 FROM sys.streams WHERE name = 'repeats';
 --> 1000,true
+
+CREATE STREAM dotted (a STRING, "a.b" INT) WITH ('connector' = 'datagen', 'number-of-rows' = '3', 'fields.a.length' = '5');
+SELECT MIN(CHAR_LENGTH(a)), COUNT("a.b") FROM dotted;
+--> 5,3

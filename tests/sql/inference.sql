@@ -98,3 +98,14 @@ SELECT TO_TIMESTAMP_LTZ(1735689600, 0), TO_TIMESTAMP_LTZ(1735689600123, 3);
 --< noted.jsonl: {"a": 1}
 SELECT * FROM 'noted.jsonl';
 --! line 1
+
+-- How a number is read does not depend on which other columns the query names.
+--< marks.csv: a;b
+--< marks.csv: 1.234;2,5
+SELECT a FROM 'marks.csv';
+--> 1234
+--? is read as 1234
+--< blanks.json: {"a":""}
+--< blanks.json: {"a":{"b":1}}
+SELECT COUNT(*), SUM(a.b) FROM 'blanks.json';
+--> 2,1

@@ -48,6 +48,22 @@ SELECT COUNT(*) FROM a, b WHERE a.k = b.k AND b.ts >= a.ts AND b.ts < a.ts + INT
 SELECT k, a.v, b.v FROM a JOIN b USING (k) WHERE k = 'p';
 --> p,1,10
 --> p,1,50
+-- The column that stands for both comes first, and a table's own columns keep their order.
+CREATE VIEW l AS SELECT * FROM (VALUES ('x', 1), ('y', 2)) AS t (p, id);
+CREATE VIEW r AS SELECT * FROM (VALUES ('z', 2.0), ('w', 3.5)) AS t (q, id);
+SELECT * FROM l JOIN r USING (id);
+--> 2,y,z
+SELECT l.* FROM l JOIN r USING (id);
+--> y,2
+SELECT * FROM l RIGHT JOIN r USING (id);
+--> 2.0,y,z
+--> 3.5,,w
+SELECT * FROM l FULL JOIN r USING (id) FULL JOIN (VALUES (1, 'u'), (4, 'v')) AS m (id, s) USING (id) WHERE id <> 2;
+--> 1.0,x,,u
+--> 3.5,,w,
+--> 4.0,,,v
+SELECT id, l.id AS own FROM l FULL JOIN r USING (id) ORDER BY id DESC LIMIT 1;
+--> 3.5,
 SELECT v FROM a JOIN b ON a.k = b.k;
 --! more than one table has a column "v"
 SELECT * FROM a JOIN a ON TRUE;
@@ -71,3 +87,7 @@ SELECT 1 UNION ALL SELECT 'a';
 SELECT n, word FROM (VALUES (1, 'one'), (2, NULL)) AS t (n, word);
 --> 1,one
 --> 2,
+SELECT * FROM l OUTER JOIN r USING (id);
+--! OUTER
+SELECT anti.p FROM l anti WHERE id = 1;
+--> x

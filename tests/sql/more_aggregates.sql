@@ -43,3 +43,9 @@ DROP AGGREGATE wavg;
 --! reads "wavg"
 CREATE AGGREGATE sum(x INT) STATE (s INT) INIT (0) ADD (s + x) MERGE (a.s + b.s) RESULT s;
 --! "sum" is the name of a function
+
+SELECT VAR_POP(x) FROM (VALUES (1e150)) t (x);
+--> 0.0
+SELECT VAR_POP(x) IS NULL FROM (VALUES (1e200), (1.0)) t (x);
+--> true
+--? overflow

@@ -13,7 +13,7 @@ SELECT name, status, last_error LIKE '%state-limit%' FROM sys.views; SELECT * FR
 --> beside,running,
 --> 2
 SELECT * FROM runaway;
---! the view has stopped
+--! has stopped: 
 CREATE OR REPLACE MATERIALIZED VIEW runaway AS SELECT text FROM t;
 SELECT * FROM above;
 --> 2

@@ -26,3 +26,8 @@ SELECT * FROM LATE(bounded);
 CREATE VIEW named AS SELECT window_time, SUM(v) AS total FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' SECOND;
 SELECT SUM(total) FROM named GROUP BY TUMBLE(window_time, INTERVAL '1' HOUR) ALLOWED LATENESS UNBOUNDED;
 --> 7
+
+-- New names leave nothing of a column that the window's own had hidden.
+SELECT b FROM TUMBLE(TABLE (SELECT ts, ts AS window_start FROM (VALUES (TIMESTAMP '2025-01-01 00:00:30')) v (ts)), DESCRIPTOR(ts),
+  INTERVAL '1' MINUTE) AS t (a, b, c, d) WHERE a IS NOT NULL;
+--> 2025-01-01T00:00:00.000Z

@@ -83,6 +83,17 @@ INSERT INTO prices VALUES ('a', 2);
 SELECT * FROM last_seen;
 --> a,5
 --> b,7
+CREATE TABLE wider (n BIGINT, note STRING, k STRING NOT NULL) WITH ('connector' = 'sqlite', 'path' = 'out.db');
+INSERT INTO wider (n) SELECT COUNT(*) FROM s;
+--! the column "k" is NOT NULL, but not listed
+INSERT INTO wider (k, m) SELECT k, COUNT(*) FROM s GROUP BY k;
+--! no column "m" in wider
+INSERT INTO wider (k, n) SELECT k FROM s;
+--! lists 2 names for 1 column
+INSERT INTO wider (k, n) SELECT k, MAX(v) FROM s GROUP BY k;
+SELECT * FROM wider;
+--> 5,,a
+--> 7,,b
 SELECT * FROM by_value;
 --> 0,3
 --> 1,4

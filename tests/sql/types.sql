@@ -36,3 +36,12 @@ SELECT id, `at`.city, nested.`at`.geo.lat, `at` IS NULL, tags FROM nested;
 --> 3,,,true,
 SELECT `at` FROM nested WHERE id = 2;
 --> "{""city"":null,""geo"":null}"
+
+-- The fields of a ROW are cast by position.
+SELECT r.a + 1, r.b.c, n IS NULL, n.a IS NULL
+FROM (SELECT CAST(ROW('41', ROW(2)) AS ROW<a INT, b ROW<c STRING>>) AS r, CAST(NULL AS ROW<a INT>) AS n);
+--> 42,2,true,true
+SELECT CAST(ROW(1, 2) AS ROW<a INT>);
+--! cannot cast ROW
+SELECT CAST(1 AS ROW<a INT>);
+--! cannot cast INT to ROW

@@ -6,8 +6,6 @@
 namespace weir {
 namespace {
 
-constexpr uint64_t most_rows_at_once = 131'072;
-
 /// With a number of rows, it is read like a file: as fast as it can be, with the rate only spacing the event times.
 class CountedRows final : public FiniteSource {
  public:
@@ -28,7 +26,7 @@ class CountedRows final : public FiniteSource {
     Reader(const CountedRows& source, const InputSchema& schema) : source_(source), schema_(schema) {}
 
     std::optional<DecodedRows> read(TaskRunner& runner) override {
-      const uint64_t count = std::min(most_rows_at_once, source_.count_ - done_);
+      const uint64_t count = std::min(source_.generator_.rows_at_once(), source_.count_ - done_);
       if (count == 0) return std::nullopt;
       DecodedRows rows;
       rows.batches.resize((count - 1) / schema_.batch_rows + 1);
@@ -67,7 +65,8 @@ class EndlessRows final : public LiveSource {
     };
     if (!std::exchange(started_, true) || time_of_next() < now - most_backlog) anchor_ = {offset, now};
     const uint64_t due = anchor_.row + generator_.rows_in(now - anchor_.time);
-    return generator_.generate(schema, offset, std::min(most_rows_at_once, due - std::min(due, offset)), anchor_);
+    return generator_.generate(schema, offset, std::min(generator_.rows_at_once(), due - std::min(due, offset)),
+                               anchor_);
   }
 
  private:

@@ -70,11 +70,19 @@ Generator::Generator(const StreamDefinition& stream)
   for (size_t i = 0; i < leaves.size(); ++i) {
     Rule& rule = rules_.emplace_back(read_rule(leaves[i], stream.options));
     // The leaf that says whether a ROW is there must not be drawn.
-    if (i + 1 < leaves.size() && leaves[i + 1].name.starts_with(leaves[i].name + '.')) rule = {{TypeKind::row}};
+    if (leaves[i].type.is(TypeKind::boolean) && i + 1 < leaves.size() &&
+        leaves[i + 1].name.starts_with(leaves[i].name + '.'))
+      rule = {{TypeKind::row}};
     const Int128 length = rule.most - rule.least + 1;
     const bool ends = rule.is_sequence && stream.options.has(fmt::format("fields.{}.end", leaves[i].name));
     if (ends && length < row_count_.value_or(UINT64_MAX)) row_count_ = static_cast<uint64_t>(length);
   }
+}
+
+uint64_t Generator::rows_at_once() const {
+  uint64_t row_bytes = 0;
+  for (const Rule& rule : rules_) row_bytes += sizeof(Int128) + (rule.type.is(TypeKind::string) ? rule.length : 0);
+  return std::clamp<uint64_t>((uint64_t{64} << 20U) / std::max<uint64_t>(row_bytes, 1), 1, 131'072);
 }
 
 Duration Generator::time_for(int64_t rows) const {

@@ -19,6 +19,8 @@ class Generator {
 
   /// Nothing if there is no end.
   std::optional<uint64_t> row_count() const { return row_count_; }
+  /// How many fit in little memory.
+  uint64_t rows_at_once() const;
   Duration time_for(int64_t rows) const;
   uint64_t rows_in(Duration time) const;
 

@@ -26,8 +26,7 @@ struct FileSet::Spools {
 };
 
 FileSet::FileSet(const Options& options, const ConnectorContext& context)
-    : files_(context.files), paths_(context.paths), path_(options.required("path")) {
-  if (path_.starts_with("file://")) path_.erase(0, std::string_view("file://").size());
+    : files_(context.files), paths_(context.paths), path_(local_path(options.required("path"))) {
   if (!context.shared.has_value()) context.shared = std::make_shared<Spools>();
   spools_ = std::any_cast<std::shared_ptr<Spools>>(context.shared);
 }

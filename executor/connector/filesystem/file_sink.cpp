@@ -21,8 +21,8 @@ std::optional<TextFormat> format_by_name(const fs::path& path) {
   return extension == ".txt" || extension == ".log" ? std::optional{TextFormat::raw} : std::nullopt;
 }
 
-const std::string& checked_path(const Options& options) {
-  const std::string& path = options.required("path");
+std::string checked_path(const Options& options) {
+  std::string path = local_path(options.required("path"));
   if (path == "-")
     throw options.error("path", "a file sink cannot write to standard output", "use SELECT, or the connector 'print'");
   if (path.find_first_of("*?") != std::string::npos || path.find("://") != std::string::npos || path.ends_with(".gz"))
@@ -84,28 +84,43 @@ class FileSink final : public Sink {
              const SinkPosition& position) override {
     naming_files([&] {
       if (rebuild) begin_run({position.history});
-      rest();
+      notice_changes();
       const bool is_due =
           ledger_.end.size >= most_bytes_ ||
           std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - part_begun_) >= most_time_;
       if (file_ && parts_.is_folder() && is_due) begin_part();
-      Ledger after{position, ledger_.end};
-      std::string text;
-      while (const ChangeSetPtr set = changes()) {
-        for_each_change(*set, [&](const Batch& batch, Row row, bool /*is_erased*/) {
-          format_.append(text, batch, row);
-          text += '\n';
-        });
-        if (text.size() >= size_t{1} << 20U) append(text, after.end);
-      }
-      append(text, after.end);
-      if (file_) file_->sync();
-      if (after.end.size != ledger_.end.size) after.end.fingerprint = parts_.fingerprint_of(after.end);
-      store(after);
+      store({position, append_all(changes)});
     });
   }
 
   void rest() override {
+    naming_files([this] { notice_changes(); });
+  }
+
+  std::string bookmark() const override { return ledger_.end.text(); }
+
+ private:
+  /// Gives the new end. What a failure leaves is cut off at once, since it may be what has filled the disk.
+  OutputEnd append_all(const ChangeSource& changes) try {
+    OutputEnd end = ledger_.end;
+    std::string text;
+    while (const ChangeSetPtr set = changes()) {
+      for_each_change(*set, [&](const Batch& batch, Row row, bool /*is_erased*/) {
+        format_.append(text, batch, row);
+        text += '\n';
+      });
+      if (text.size() >= size_t{1} << 20U) append(text, end);
+    }
+    append(text, end);
+    if (file_) file_->sync();
+    if (end.size != ledger_.end.size) end.fingerprint = parts_.fingerprint_of(end);
+    return end;
+  } catch (const std::exception&) {
+    if (file_) file_->try_to_cut(ledger_.end.size);
+    throw;
+  }
+
+  void notice_changes() {
     if (ledger_file_->has_moved())
       throw UserError(ErrorCode::io, fmt::format("'{}' was deleted", parts_.ledger_path().string()));
     if (!file_ || (!file_->has_moved() && parts_.size_of(ledger_.end.part) == ledger_.end.size)) return;
@@ -113,9 +128,6 @@ class FileSink final : public Sink {
     cut_to_ledger();
   }
 
-  std::string bookmark() const override { return ledger_.end.text(); }
-
- private:
   /// Brings the files to a known position, unless they are to be begun again.
   std::optional<SinkPosition> take_up(const std::optional<Ledger>& found) {
     std::optional<SinkPosition> remembered = control_.appended();

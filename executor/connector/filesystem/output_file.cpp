@@ -54,6 +54,11 @@ void OutputFile::write(uint64_t offset, std::string_view bytes) {
 
 void OutputFile::sync() { check(fdatasync(descriptor_) == 0); }
 
+bool OutputFile::try_to_cut(uint64_t size) {
+  const auto length = static_cast<off_t>(size);
+  return lseek(descriptor_, 0, SEEK_END) <= length || ftruncate(descriptor_, length) == 0;
+}
+
 bool OutputFile::has_moved() const {
   struct stat own {};
   struct stat named {};

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <future>
 #include <span>
 #include <thread>
 #include <utility>
@@ -13,8 +14,14 @@
 namespace weir::kafka {
 namespace {
 
-/// Closing a consumer would wait for its group's coordinator, which may be away.
-void destroy(rd_kafka_t* handle) { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+/// Closing a consumer would wait for its group's coordinator, which may be away. And librdkafka can wait for good for
+/// its own threads, as when a partition has gone, so it is then left to them.
+void destroy(rd_kafka_t* handle) {
+  std::packaged_task<void()> task([handle] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
+  const std::future<void> done = task.get_future();
+  std::thread thread(std::move(task));
+  done.wait_for(std::chrono::seconds{3}) == std::future_status::ready ? thread.join() : thread.detach();
+}
 
 bool may_pass(rd_kafka_resp_err_t error) {
   static constexpr std::array passing{RD_KAFKA_RESP_ERR__TRANSPORT,

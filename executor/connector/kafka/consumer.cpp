@@ -18,8 +18,8 @@ Duration time_since(steady_clock::time_point then) {
 
 }  // namespace
 
-Consumer::Consumer(SourceSettings settings, const Offsets& stored, const std::stop_token& stop)
-    : settings_(std::move(settings)), stop_(stop) {
+Consumer::Consumer(SourceSettings settings, Offsets stored, const std::stop_token& stop)
+    : settings_(std::move(settings)), stored_(std::move(stored)), stop_(stop) {
   const auto connect = [&](size_t partitions) {
     Properties properties = settings_.properties;
     properties["queued.max.messages.kbytes"] = std::to_string(queue_kibibytes(partitions));
@@ -27,9 +27,15 @@ Consumer::Consumer(SourceSettings settings, const Offsets& stored, const std::st
     client_.emplace(RD_KAFKA_CONSUMER, properties, stop);
     return look_for_partitions();
   };
-  std::map<PartitionId, bool> found = connect(stored.size());
-  if (queue_kibibytes(found.size()) != queue_kibibytes(stored.size())) found = connect(found.size());
-  add_partitions(stored, found);
+  std::map<PartitionId, bool> found = connect(stored_.size());
+  if (queue_kibibytes(found.size()) != queue_kibibytes(stored_.size())) found = connect(found.size());
+  add_partitions(found);
+}
+
+/// The client's threads may outlast it.
+Consumer::~Consumer() {
+  for (const Partition& partition : partitions_)
+    rd_kafka_queue_cb_event_enable(partition.queue.get(), nullptr, nullptr);
 }
 
 std::map<PartitionId, bool> Consumer::look_for_partitions() {
@@ -39,18 +45,18 @@ std::map<PartitionId, bool> Consumer::look_for_partitions() {
   return found;
 }
 
-void Consumer::add_partitions(const Offsets& stored, const std::map<PartitionId, bool>& found) {
+void Consumer::add_partitions(const std::map<PartitionId, bool>& found) {
   Offsets reachable;
   Offsets fresh;
   for (const auto& [id, has_leader] : found) {
-    if (!stored.contains(id)) fresh[id] = RD_KAFKA_OFFSET_BEGINNING;
-    if (has_leader || !stored.contains(id)) reachable[id] = RD_KAFKA_OFFSET_END;
+    if (!stored_.contains(id)) fresh[id] = RD_KAFKA_OFFSET_BEGINNING;
+    if (has_leader || !stored_.contains(id)) reachable[id] = RD_KAFKA_OFFSET_END;
   }
   const Offsets ends = client_->offsets_at(reachable);
   Offsets starts =
-      stored.empty() && partitions_.empty() ? settings_.first_offsets(*client_, ends) : client_->offsets_at(fresh);
+      stored_.empty() && partitions_.empty() ? settings_.first_offsets(*client_, ends) : client_->offsets_at(fresh);
   for (const auto& [id, has_leader] : found) {
-    const int64_t next = stored.contains(id) ? starts[id] = stored.at(id) : starts.at(id);
+    const int64_t next = stored_.contains(id) ? starts[id] = stored_.at(id) : starts.at(id);
     Partition& partition =
         partitions_.emplace_back(Partition{id, next, ends.contains(id) ? ends.at(id) : next + 1, has_leader});
     partition.queue.reset(rd_kafka_queue_get_partition(client_->get(), id.topic.c_str(), id.number));
@@ -79,9 +85,10 @@ void Consumer::tend() {
   std::map<PartitionId, bool> found = look_for_partitions();
   for (Partition& partition : partitions_) {
     const auto known = found.extract(partition.id);
-    partition.has_leader = known && known.mapped();
+    if (!known) throw client_->failure(fmt::format("the partition {} is gone", partition.id.name()));
+    partition.has_leader = known.mapped();
   }
-  if (!found.empty() && settings_.discovery_interval != forever) add_partitions({}, found);
+  if (!found.empty() && settings_.discovery_interval != forever) add_partitions(found);
 }
 
 bool Consumer::is_behind(Partition& partition) const {

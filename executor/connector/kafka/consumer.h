@@ -32,7 +32,10 @@ class Consumer {
   };
 
   /// It goes on from `stored`. With none at all, it starts where the settings say; other partitions are read whole.
-  Consumer(SourceSettings settings, const Offsets& stored, const std::stop_token& stop);
+  Consumer(SourceSettings settings, Offsets stored, const std::stop_token& stop);
+  Consumer(const Consumer&) = delete;
+  Consumer& operator=(const Consumer&) = delete;
+  ~Consumer();
 
   /// They stay in their places.
   std::deque<Partition>& partitions() { return partitions_; }
@@ -54,10 +57,11 @@ class Consumer {
 
  private:
   std::map<PartitionId, bool> look_for_partitions();
-  void add_partitions(const Offsets& stored, const std::map<PartitionId, bool>& found);
+  void add_partitions(const std::map<PartitionId, bool>& found);
   std::string pass_gap(Partition& partition);
 
   SourceSettings settings_;
+  Offsets stored_;
   std::stop_token stop_;
 
   std::mutex mutex_;

@@ -100,7 +100,8 @@ class KafkaReader final : public FollowingReader {
     return true;
   }
 
-  /// Their first offsets are stored before any row, since a restart could not find them again.
+  /// Their first offsets are stored before any row, since a restart could not find them again. Those that a topic
+  /// has lost by being made anew no longer hold the watermark.
   bool store_new_partitions() {
     if (std::exchange(known_partitions_, consumer_->partitions().size()) == known_partitions_) return false;
     FollowedRows& step = steps_.emplace_back();
@@ -110,6 +111,10 @@ class KafkaReader final : public FollowingReader {
       if (!stored_.emplace(partition.id, partition.next).second) continue;
       step.progress.offsets[backlog_.emplace_back(partition.id.name())] = std::to_string(partition.next);
       if (partition.next == partition.end) empty.push_back(partition.id.name());
+    }
+    for (const auto& stored : stored_) {
+      if (std::ranges::count(consumer_->partitions(), stored.first, &Consumer::Partition::id) == 0)
+        std::erase(backlog_, step.progress.gone.emplace_back(stored.first.name()));
     }
     step.progress.backlog = backlog_;
     if (is_first && setup_.stream.event_time && !setup_.stream.idle_timeout && !empty.empty() &&

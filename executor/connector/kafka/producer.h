@@ -12,8 +12,9 @@ struct Record {
   std::vector<std::pair<std::string, std::string>> headers{};
 };
 
-/// Sends records to one topic, in order for each key and in bounded memory. It waits for as long as Kafka is away or
-/// refuses one, and has `control` show why. For one thread. After it has thrown a UserError it is of no more use.
+/// Sends records to one topic, in order and in bounded memory. It waits for as long as Kafka is away or refuses one,
+/// and has `control` show why. Unless it upserts, a record that was refused can follow later ones. For one thread.
+/// After it has thrown a UserError it is of no more use.
 class Producer {
  public:
   /// Throws if the topic cannot be reached. If it `upserts`, only the last record of a key counts.

@@ -15,7 +15,7 @@ class PrintSink final : public Sink {
  public:
   /// `out` may be null.
   PrintSink(const SinkDefinition& sink, std::FILE* out)
-      : out_(out), columns_(sink.shape.schema.size()), writer_(sink.shape.schema, {}) {
+      : out_(out), columns_(sink.shape.schema.size()), writer_(sink.shape.schema, sink.zone) {
     if (sink.options.has("print-identifier")) prefix_ = printable(sink.options.required("print-identifier")) + "> ";
   }
 

@@ -70,6 +70,8 @@ class RedisSink final : public Sink {
 
   void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
              const SinkPosition& position) override {
+    // A first filling, too, must notice that Redis has been emptied under it.
+    if (!marker_) mark({"none"});
     std::unordered_set<std::string> stale = rebuild ? present_rows(*rebuild) : std::unordered_set<std::string>{};
     rows_waiting_ = bytes_waiting_ = 0;
     std::string name;
@@ -77,11 +79,11 @@ class RedisSink final : public Sink {
       for_each_change(*set, [&](const Batch& batch, Row row, bool is_erased) {
         key_.append(name.assign(prefix_), batch, row);
         stale.erase(name);
-        erase(name);
+        begin_row(name);
         if (!is_erased) put(name, batch, row);
       });
     }
-    for (const std::string& each : stale) erase(each);
+    for (const std::string& each : stale) begin_row(each);
     commit();
     mark(position);
   }
@@ -101,12 +103,13 @@ class RedisSink final : public Sink {
             fmt::format("the Redis key {} was deleted or changed, so the rows are written again", shown(marker_key_))};
   }
 
-  /// Each row begins with this, in a transaction, so that a reader never finds it missing or with a field too many.
-  void erase(const std::string& name) {
+  /// Deletes it in a transaction, so that a reader never finds a row that stays missing, or with a field too many.
+  void begin_row(const std::string& name) {
     constexpr size_t most_bytes = size_t{1} << 20U;
     if (rows_waiting_ == rows_a_transaction || bytes_waiting_ >= most_bytes) commit();
     if (rows_waiting_++ == 0) redis_->add({"MULTI"});
     redis_->add({"DEL", name});
+    bytes_waiting_ += name.size();
   }
 
   void put(const std::string& name, const Batch& batch, Row row) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 #include <sqlite3.h>
-#include <sys/stat.h>
 
 #include "parser/user_error.h"
 
@@ -26,7 +25,8 @@ Database::Database(std::filesystem::path path, Access access)
 
 Database::~Database() {
   // SQLite would leave this file's log behind, and apply it to the one that has taken its place.
-  if (stamp_of("").inode == file_.inode || wal_.inode == 0 || stamp_of("-wal").inode != wal_.inode) return;
+  if (stamp_of("").identity == file_.identity || wal_ == FileStamp{} || stamp_of("-wal").identity != wal_.identity)
+    return;
   std::error_code ignored;
   for (const char* suffix : {"-wal", "-shm"}) std::filesystem::remove(path_.string() + suffix, ignored);
 }
@@ -42,15 +42,13 @@ void Database::execute(const std::string& sql) {
   take_stamps();
 }
 
-Database::FileStamp Database::stamp_of(std::string_view suffix) const {
-  struct stat facts {};
-  if (stat(path_.string().append(suffix).c_str(), &facts) != 0) return {};
-  return {facts.st_ino, facts.st_size, facts.st_mtim.tv_sec * 1'000'000'000 + facts.st_mtim.tv_nsec};
+FileStamp Database::stamp_of(std::string_view suffix) const {
+  return local_file_system()->stamp(path_.string().append(suffix)).value_or(FileStamp{});
 }
 
 void Database::take_stamps() {
   const FileStamp now = stamp_of("");
-  if (file_.inode != 0 && now.inode != file_.inode) return;
+  if (file_ != FileStamp{} && now.identity != file_.identity) return;
   file_ = now;
   wal_ = stamp_of("-wal");
 }

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "executor/platform/file_system.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
@@ -39,16 +41,8 @@ class Database {
   friend class Statement;
   friend class Transaction;
 
-  /// All zeros for a file that is not there.
-  struct FileStamp {
-    uint64_t inode = 0;
-    int64_t size = 0;
-    int64_t changed_at = 0;
-
-    bool operator==(const FileStamp&) const = default;
-  };
-
   void check(int status) const;
+  /// All zeros for a file that is not there.
   FileStamp stamp_of(std::string_view suffix) const;
   void take_stamps();
 

@@ -96,9 +96,8 @@ class SqliteSink final : public Sink {
     select.bind(1, table_.name());
     if (!select.step()) return std::nullopt;
     if (select.integer(0) > format_version) {
-      throw UserError(ErrorCode::storage,
-                      fmt::format("the SQLite table {} was written by a newer Weir, in format {}; this one knows {}",
-                                  shown(table_.name()), select.integer(0), format_version));
+      throw UserError(ErrorCode::storage, newer_format("the SQLite table " + shown(table_.name()),
+                                                       static_cast<uint64_t>(select.integer(0)), format_version));
     }
     return SinkPosition{select.text(1), static_cast<LogPosition>(select.integer(2)),
                         static_cast<LogPosition>(select.integer(3))};

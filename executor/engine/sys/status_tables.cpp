@@ -33,14 +33,23 @@ Table partitions(const Core& core) {
   return rows;
 }
 
-Table rejected(const Core& core) {
-  Table rows;
-  for (const StreamPtr& stream : core.registry.streams()) {
-    stream->shown_status().for_each_rejected([&](const RejectedRow& row, Instant received_at) {
-      rows.push_back({stream->name, micros_of(truncated(received_at, 3)), count(row.line), row.message, row.raw});
-    });
-  }
-  return rows;
+Pages rejected(const Core& core) {
+  return [streams = core.registry.streams(), at = size_t{0}, next = StreamStatus::RejectedRows()]() mutable {
+    Table rows;
+    for (size_t bytes = 0; at < streams.size() && bytes < size_t{256} << 10U;) {
+      if (!next && !streams[at]->is_dropped) next = streams[at]->shown_status().rejected_rows();
+      const auto found = next ? next() : std::nullopt;
+      if (!found) {
+        next = nullptr;
+        ++at;
+        continue;
+      }
+      const auto& [row, received_at] = *found;
+      rows.push_back({streams[at]->name, micros_of(truncated(received_at, 3)), count(row.line), row.message, row.raw});
+      bytes += row.message.size() + row.raw.size();
+    }
+    return rows;
+  };
 }
 
 Value holding_back(Stream* stream) {

@@ -6,9 +6,12 @@ namespace weir::sys {
 
 using Table = std::vector<std::vector<Value>>;
 
+/// For a table that can be large: gives its rows some at a time, and then none.
+using Pages = std::function<Table()>;
+
 struct SystemTable {
   std::string name;
-  Table (*rows)(const Core&);
+  std::variant<Table (*)(const Core&), Pages (*)(const Core&)> rows;
   Schema columns;
   /// Whether it counts streams' rows, so that files must have been read.
   bool describes_streams = false;

@@ -1,6 +1,7 @@
 #include "executor/engine/sys/system_tables.h"
 
 #include "executor/engine/sys/system_table.h"
+#include "parser/value/overloaded.h"
 
 namespace weir {
 namespace {
@@ -29,9 +30,19 @@ Schema system_table_schemas() {
 
 bool describes_streams(std::string_view table) { return table_named(table).describes_streams; }
 
-std::vector<Batch> system_table_rows(std::string_view table, const Core& core) {
+std::function<std::vector<Batch>()> system_table_rows(std::string_view table, const Core& core) {
   const sys::SystemTable& found = table_named(table);
-  return batches_of(found.columns, found.rows(core));
+  const auto in_one_page = [&core](sys::Table (*make)(const Core&)) -> sys::Pages {
+    return [rows = make(core)]() mutable { return std::exchange(rows, {}); };
+  };
+  const auto in_pages = [&core](sys::Pages (*make)(const Core&)) { return make(core); };
+  return [&found, next = std::visit(Overloaded{in_one_page, in_pages}, found.rows), done = size_t{0}]() mutable {
+    const sys::Table page = next();
+    std::vector<Batch> batches = batches_of(found.columns, page);
+    for (Batch& batch : batches) batch.stamp.ordinal += done;
+    done += page.size();
+    return batches;
+  };
 }
 
 }  // namespace weir

@@ -10,7 +10,7 @@ Schema system_table_schemas();
 /// Whether the table counts streams' rows, so that files must have been read.
 bool describes_streams(std::string_view table);
 
-/// For the coordinator.
-std::vector<Batch> system_table_rows(std::string_view table, const Core& core);
+/// Gives batches some at a time, and then none. It and its result are for the coordinator.
+std::function<std::vector<Batch>()> system_table_rows(std::string_view table, const Core& core);
 
 }  // namespace weir

@@ -28,6 +28,11 @@ LEFT JOIN (SELECT window_start, k, SUM(w) AS total FROM c GROUP BY TUMBLE("when"
 CREATE MATERIALIZED VIEW running AS SELECT id, SUM(v) OVER (PARTITION BY k ORDER BY ts RANGE INTERVAL '30' SECOND PRECEDING) AS total FROM e;
 CREATE MATERIALIZED VIEW overall AS SELECT COUNT(*) AS n, COUNT(DISTINCT k) AS kinds FROM (SELECT k FROM e UNION ALL SELECT k FROM c);
 CREATE MATERIALIZED VIEW firsts AS SELECT window_start, COUNT(*) AS n FROM once GROUP BY TUMBLE(ts, INTERVAL '1' HOUR);
+CREATE MATERIALIZED VIEW matched AS
+SELECT * FROM (SELECT k, COUNT(*) AS n FROM e WHERE k <> 'a' GROUP BY k) a FULL JOIN (SELECT k, SUM(w) AS total FROM c GROUP BY k) b USING (k) GROUP BY k, n, total;
+CREATE MATERIALIZED VIEW converted AS
+SELECT id, JSON_VALUE('{"a":1}', 'strict $.b' DEFAULT k ON ERROR) AS found, CAST(ROW(v, id) AS ROW<a STRING, b DOUBLE>) AS pair,
+  TO_TIMESTAMP_LTZ(CONCAT('2025-06-01 12:00:0', CAST(id AS STRING))) AS parsed FROM e WHERE id < 10;
 
 SET 'table.local-time-zone' = 'Europe/Berlin';
 CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');

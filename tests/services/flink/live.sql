@@ -25,3 +25,4 @@ CREATE SINK hopping_db FROM hopping WITH ('connector' = 'sqlite', 'path' = 'out.
 CREATE SINK sessions_db FROM sessions WITH ('connector' = 'sqlite', 'path' = 'out.db', 'table-name' = 'sessions');
 CREATE SINK leaders_db FROM leaders WITH ('connector' = 'sqlite', 'path' = 'out.db', 'table-name' = 'leaders');
 CREATE SINK sold_db FROM sold WITH ('connector' = 'sqlite', 'path' = 'out.db', 'table-name' = 'sold');
+CREATE SINK tumbling_csv FROM tumbling WITH ('connector' = 'filesystem', 'path' = 'out.csv');
