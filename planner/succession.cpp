@@ -97,7 +97,8 @@ size_t succession_leaf(const Shape& shape) {
 
 Duration longest_window(const WindowSpec& window) {
   // A zone can skip or repeat a whole day.
-  return window.size + std::chrono::days{31 * window.months + (window.follows_local_clock() ? 1 : 0)};
+  return window.size + std::chrono::days{31 * window.months +
+                                         (window.follows_local_clock() || window.shifts_within_period(1970) ? 1 : 0)};
 }
 
 Duration reach_of(const PhysicalPlan& plan) {

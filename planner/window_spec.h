@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "parser/value/time_zone.h"
@@ -25,7 +26,15 @@ struct WindowSpec {
   bool has_bounds() const { return kind != WindowKind::global && kind != WindowKind::count; }
 
   /// Whether the bounds are readings of a local clock, so that daylight saving changes a window's length.
-  bool follows_local_clock() const { return !zone.is_utc() && (months != 0 || size > std::chrono::hours{1}); }
+  bool follows_local_clock() const {
+    return !zone.is_utc() && (months != 0 || std::max(size, slide) > std::chrono::hours{1});
+  }
+
+  /// The time from one start to the next.
+  Duration period() const { return kind == WindowKind::cumulate ? size : slide; }
+
+  /// Whether the zone's offset, from that year on, ever differs from its standard one by a part of the period.
+  bool shifts_within_period(int first_year) const;
 
   bool operator==(const WindowSpec&) const = default;
 };

@@ -14,17 +14,12 @@ int64_t start_of_month(int64_t months) { return add_months(LocalTime{}, months).
 
 }  // namespace
 
-WindowGrid::WindowGrid(WindowSpec spec) : spec_(std::move(spec)), shift_(spec_.zone.standard_offset()) {}
+WindowGrid::WindowGrid(WindowSpec spec) : spec_(std::move(spec)), clock_(spec_) {}
 
-int64_t WindowGrid::position_of(Instant time) const {
-  const Duration reading =
-      spec_.follows_local_clock() ? spec_.zone.latest_shown(time).time_since_epoch() : time.time_since_epoch() + shift_;
-  return (reading - spec_.offset).count();
-}
+int64_t WindowGrid::position_of(Instant time) const { return (clock_.reading_at(time) - spec_.offset).count(); }
 
 Instant WindowGrid::instant_of(int64_t position) const {
-  const Duration reading = Duration{position} + spec_.offset;
-  return spec_.follows_local_clock() ? spec_.zone.first_reaching(LocalTime{reading}) : Instant{reading - shift_};
+  return clock_.first_reaching(Duration{position} + spec_.offset);
 }
 
 Window WindowGrid::bounds(WindowNumber number) const {
@@ -70,7 +65,7 @@ WindowNumber WindowGrid::number_of(Window window) const {
 }
 
 bool WindowGrid::repeats_previous(WindowNumber number) const {
-  return spec_.follows_local_clock() && bounds(number) == bounds(number - 1);
+  return !clock_.is_steady() && bounds(number) == bounds(number - 1);
 }
 
 }  // namespace weir

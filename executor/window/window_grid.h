@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/window_spec.h"
+#include "executor/window/window_clock.h"
 
 namespace weir {
 
@@ -45,14 +45,13 @@ class WindowGrid {
   bool is_tumbling() const { return spec_.size == spec_.slide; }
 
  private:
-  /// Positions are microseconds on the clock that the windows are aligned to, less the offset.
+  /// Positions are microseconds on `clock_`, less the offset.
   int64_t position_of(Instant time) const;
   Instant instant_of(int64_t position) const;
   WindowNumber last_starting_by(int64_t position) const;
 
   WindowSpec spec_;
-  /// For windows that keep their length: what their clock is ahead of UTC.
-  Duration shift_;
+  WindowClock clock_;
 };
 
 }  // namespace weir

@@ -51,6 +51,7 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
 std::string TimeZone::name() const { return is_utc() ? "UTC" : rules_->name; }
 
 Duration TimeZone::offset_at(Instant instant) const {
+  if (is_utc()) return {};
   return std::chrono::seconds{rules_->zone.At(absl::FromUnixMicros(micros_of(instant))).offset};
 }
 
@@ -73,7 +74,6 @@ LocalTime TimeZone::latest_shown(Instant instant) const {
 
 Duration TimeZone::standard_offset() const {
   using std::chrono::sys_days, std::chrono::year;
-  if (is_utc()) return {};
   return std::min(offset_at(sys_days{year{2025} / 1 / 1}), offset_at(sys_days{year{2025} / 7 / 1}));
 }
 

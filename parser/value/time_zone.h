@@ -35,13 +35,15 @@ class TimeZone {
   /// The latest time that the clock has shown by `instant`. It stands still while an hour is repeated.
   LocalTime latest_shown(Instant instant) const;
 
+  /// What the clock is ahead of UTC.
+  Duration offset_at(Instant instant) const;
+
   /// The offset outside daylight saving, as of 2025: a constant of the zone.
   Duration standard_offset() const;
 
  private:
   struct Rules;
 
-  Duration offset_at(Instant instant) const;
   Instant resolve(LocalTime time) const;
 
   std::shared_ptr<const Rules> rules_;

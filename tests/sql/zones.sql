@@ -25,3 +25,18 @@ SELECT window_start, COUNT(*) FROM e GROUP BY TUMBLE(ts, INTERVAL '1' YEAR);
 SET 'table.local-time-zone' = 'Asia/Kolkata';
 SELECT window_start FROM e GROUP BY TUMBLE(ts, INTERVAL '1' HOUR) ORDER BY 1 LIMIT 1;
 --> 2025-03-30T04:00:00.000+05:30
+
+-- They do so all year where daylight saving is half an hour. The window that holds a change is shorter or longer.
+SET 'table.local-time-zone' = 'Australia/Lord_Howe';
+SELECT window_start, window_end FROM (VALUES (TIMESTAMP '2025-01-10 12:10:00'), (TIMESTAMP '2025-07-10 12:10:00'),
+  (TIMESTAMP '2025-10-05 02:40:00')) AS t (ts) GROUP BY TUMBLE(ts, INTERVAL '1' HOUR) ORDER BY 1;
+--> 2025-01-10T12:00:00.000+11:00,2025-01-10T13:00:00.000+11:00
+--> 2025-07-10T12:00:00.000+10:30,2025-07-10T13:00:00.000+10:30
+--> 2025-10-05T02:30:00.000+11:00,2025-10-05T03:00:00.000+11:00
+
+-- The first half hour of each day.
+SET 'table.local-time-zone' = 'Europe/Berlin';
+SELECT window_start, window_end FROM (VALUES (TIMESTAMP '2025-01-10 00:10:00'), (TIMESTAMP '2025-07-10 00:10:00')) AS t (ts)
+GROUP BY HOP(ts, INTERVAL '1' DAY, INTERVAL '30' MINUTE) ORDER BY 1;
+--> 2025-01-10T00:00:00.000+01:00,2025-01-10T00:30:00.000+01:00
+--> 2025-07-10T00:00:00.000+02:00,2025-07-10T00:30:00.000+02:00

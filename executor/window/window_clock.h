@@ -1,0 +1,34 @@
+#pragma once
+
+#include "planner/window_spec.h"
+
+namespace weir {
+
+/// The clock that windows are aligned to. It never goes back. For long windows it is the local clock. For short ones it
+/// leaves out whole periods of each change of the local clock, so they keep their length and still start on its marks.
+class WindowClock {
+ public:
+  explicit WindowClock(const WindowSpec& spec);
+
+  Duration reading_at(Instant time) const;
+
+  /// The first instant with this reading or a later one.
+  Instant first_reaching(Duration reading) const;
+
+  /// Whether it never jumps or stands still.
+  bool is_steady() const { return kind_ == Kind::steady; }
+
+ private:
+  enum class Kind : uint8_t { steady, local, realigned };
+
+  static Kind kind_for(const WindowSpec& spec);
+  Duration lead_at(Instant time) const;
+  Instant change_between(Instant before, Instant after) const;
+
+  TimeZone zone_;
+  Kind kind_;
+  Duration period_;
+  Duration standard_;
+};
+
+}  // namespace weir
