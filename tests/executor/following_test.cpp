@@ -92,6 +92,19 @@ TEST_F(Following, StartsATruncatedFileAgainEvenIfItHasGrownPastTheOffset) {
   EXPECT_THAT(rows(5), ElementsAre("1", "2", "3", "4", "5"));
 }
 
+TEST_F(Following, ReadsAgainWhatIsWrittenAgainAfterATruncation) {
+  append("in/app.log", "1\n");
+  follow("in/*.log");
+  fs::resize_file(weir.folder() / "in/app.log", 0);
+  // Once this row is in, the empty file has been seen.
+  append("in/other.log", "7\n");
+  EXPECT_THAT(rows(2), ElementsAre("1", "7"));
+  append("in/other.log", "8\n");
+  EXPECT_THAT(rows(3), ElementsAre("1", "7", "8"));
+  append("in/app.log", "1\n2\n");
+  EXPECT_THAT(rows(5), ElementsAre("1", "1", "2", "7", "8"));
+}
+
 TEST_F(Following, TellsApartFilesThatShareAHeader) {
   const std::string header = "n," + std::string(3000, 'h') + '\n';
   append("in/a.csv", header + "1,\n");

@@ -226,6 +226,11 @@ TEST_F(SqliteSinks, ATableWithAnotherKeyIsRefusedAndLeftAlone) {
   EXPECT_THAT(read(), ElementsAre("mine,1"));
 }
 
+TEST_F(SqliteSinks, AKeyThatIgnoresCaseIsRefused) {
+  SqliteFile(path).query("CREATE TABLE t (k TEXT COLLATE NOCASE PRIMARY KEY, total BIGINT)");
+  EXPECT_THAT(weir.error_of(create_sink("FROM totals")), HasSubstr("NOCASE"));
+}
+
 TEST_F(SqliteSinks, ATableOfANewerFormatIsRefused) {
   weir.query(create_sink("FROM totals"));
   weir.wait_for_sinks();

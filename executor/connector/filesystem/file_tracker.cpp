@@ -177,11 +177,14 @@ void FileTracker::claim(Id id, const Sighting& seen, bool is_short) {
   mark.stamp = seen.stamp;
   mark.is_short = is_short;
   file.missed = 0;
+  file.was_truncated = false;
 }
 
 /// For a file with the identity that the tracked one had. It may have been truncated, or be another that has got it.
 bool FileTracker::recognise_in_place(Id id, const Sighting& seen) {
-  const Bookmark& mark = tracked_.at(id).mark;
+  File& file = tracked_.at(id);
+  const Bookmark& mark = file.mark;
+  if (file.was_truncated) return false;
   if (mark.stamp == seen.stamp) {
     claim(id, seen, mark.is_short);
     return true;
@@ -192,7 +195,8 @@ bool FileTracker::recognise_in_place(Id id, const Sighting& seen) {
     is_same = has_all_that_was_read(text, mark);
   });
   if (is_same) claim(id, seen, false);
-  if (!is_known) tracked_.at(id).missed = 0;
+  if (!is_known) file.missed = 0;
+  file.was_truncated = is_known && !is_same && !mark.is_short && mark.name == seen.name;
   return is_same || !is_known;
 }
 
@@ -213,7 +217,8 @@ void FileTracker::recognise_by_content(const Sighting& seen) {
   if (head.empty()) return;
   std::vector<Id> alike;
   for (const auto& [id, file] : tracked_) {
-    if (start_alike(head, file.mark.head)) alike.push_back(id);
+    const bool is_refilled = file.was_truncated && file.mark.stamp.identity == seen.stamp.identity;
+    if (!is_refilled && start_alike(head, file.mark.head)) alike.push_back(id);
   }
   for (const Id id : alike) {
     const File& file = tracked_.at(id);
@@ -221,9 +226,10 @@ void FileTracker::recognise_by_content(const Sighting& seen) {
       return claim(id, seen, false);
   }
   for (const Id id : alike) {
-    const auto& [mark, missed, fault, has_unfinished_row] = tracked_.at(id);
-    const bool was_truncated = mark.stamp.identity == seen.stamp.identity && !mark.is_short;
-    if (missed > 0 && !was_truncated && text.length() < std::max<uint64_t>(mark.offset, mark.head.size()))
+    const Bookmark& mark = tracked_.at(id).mark;
+    const uint64_t missed = tracked_.at(id).missed;
+    const bool is_in_place = mark.stamp.identity == seen.stamp.identity && !mark.is_short;
+    if (missed > 0 && !is_in_place && text.length() < std::max<uint64_t>(mark.offset, mark.head.size()))
       return claim(id, seen, true);
     if (missed > 0 || mark.is_short || !seen.is_listed || !is_copy(text, mark)) continue;
     copies_[seen.stamp.identity] = seen;

@@ -46,6 +46,8 @@ class FileTracker {
     /// Since it last changed.
     std::optional<std::string> fault{};
     bool has_unfinished_row = false;
+    /// Whether it was seen to have lost its text. What is written there next is new, even if it is the same again.
+    bool was_truncated = false;
   };
 
   /// A file is looked for among its neighbours this often, and then its partition goes.

@@ -139,6 +139,7 @@ class FilesReader final : public FollowingReader {
     for (const auto& [id, file] : tracker_.files()) {
       if (file.missed < FileTracker::searches) present.insert(file.mark.partition);
       if (file.fault) trouble_ = file.fault;
+      if (file.was_truncated) open_.erase(id);
       // One that has been deleted, or moved far away, can still be read while it is open.
       const bool has_more = file.missed == 0 ? !file.mark.is_read && !file.fault
                                              : file.missed <= FileTracker::searches && open_.contains(id);

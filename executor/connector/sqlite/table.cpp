@@ -140,12 +140,17 @@ void Table::check_key(Database& database, const std::vector<std::string>& primar
   std::vector<std::vector<std::string>> keys;
   if (!primary_key.empty()) keys.push_back(primary_key);
   Statement indexes(database,
-                    "SELECT list.seq, info.name FROM pragma_index_list(?1) AS list, pragma_index_info(list.name) AS "
-                    "info WHERE list.\"unique\" ORDER BY 1");
+                    "SELECT list.seq, info.name, info.coll FROM pragma_index_list(?1) AS list, "
+                    "pragma_index_xinfo(list.name) AS info WHERE list.\"unique\" AND info.key ORDER BY 1");
   indexes.bind(1, name_);
   for (int64_t current = -1; indexes.step(); current = indexes.integer(0)) {
     if (indexes.integer(0) != current) keys.emplace_back();
-    keys.back().push_back(indexes.text(1));
+    const std::string& name = keys.back().emplace_back(indexes.text(1));
+    const auto column = find_field(shape_.schema, name);
+    if (column && shape_.schema[*column].type.is(TypeKind::string) && !same_name(indexes.text(2), "BINARY")) {
+      throw misfit(fmt::format("its key compares {} by {}, which would merge different values", shown(name),
+                               printable(indexes.text(2))));
+    }
   }
   const std::string needed = wanted.empty() ? "none" : '(' + joined(key_names(), ", ") + ')';
   for (const std::vector<std::string>& key : keys) {
