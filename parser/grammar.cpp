@@ -77,13 +77,15 @@ struct TrimSide : seq<Word<"BOTH", "LEADING", "TRAILING">, at<sor<String, Is<"FR
 struct Separator : Make<Kind::separator, Word<"FROM", "FOR", "IN", "PLACING">> {};
 struct Fallback
     : Make<Kind::otherwise, sor<Is<"NULL">, seq<Is<"DEFAULT">, Expression>>, Is<"ON">, Word<"EMPTY", "ERROR">> {};
+struct NullTreatment : Refuse<"IGNORE NULLS or RESPECT NULLS", seq<AnyOf<"IGNORE", "RESPECT">, Is<"NULLS">>> {};
 struct Arguments
     : sor<Make<Kind::star, Is<"*">>, NoSubquery,
           seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>, seq<TrimSide, opt<Separator>>>>,
               Expression, star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
-              opt<Is<"RETURNING">, Type>, star<Fallback>,
+              opt<Is<"RETURNING">, Type>, star<Fallback>, opt<NullTreatment>,
               opt<Refuse<"ORDER BY or ERROR ON among a function's arguments", AnyOf<"ORDER", "ERROR">>>>> {};
-struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<Refuse<"WITHIN GROUP", Phrase<"WITHIN", "GROUP">>>,
+struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<NullTreatment>,
+                   opt<Refuse<"WITHIN GROUP", Phrase<"WITHIN", "GROUP">>>,
                    opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
                    opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
 struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};

@@ -40,6 +40,21 @@ LogicalNode filled(LogicalNode windows, Fill fill, LogicalNode rows) {
   return node;
 }
 
+/// Whether the rows are events in windows that a clock closes, and their columns tell which.
+bool shows_window_of_events(const Shape& rows) {
+  const std::optional<RowWindow>& window = rows.window;
+  return window && window->event_time && rows.traits[*window->event_time].basis != TimeBasis::none &&
+         std::ranges::any_of(std::span(rows.traits).first(leaf_count(rows.schema)),
+                             [&](const LeafTraits& traits) { return window->is_told_by(traits.role); });
+}
+
+ast::Query grouping_by_all(const Schema& columns, Span span) {
+  ast::Query query;
+  query.items.push_back({std::nullopt, std::nullopt, true, span});
+  for (const Field& column : columns) query.group_by.push_back({ast::Reference{{{column.name, span}}}, span});
+  return query;
+}
+
 }  // namespace
 
 QueryBinder::QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone)
@@ -116,14 +131,16 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
   rewrite_all([&](Expr expr) { return over_calls.resolve(std::move(expr)); });
   if (qualify) node = filtered(std::move(node), std::move(*qualify));
   node = project(std::move(node), list);
-  if (query.distinct) node = distinct(std::move(node), list, *query.distinct);
+  if (query.distinct) node = distinct(std::move(node), list, *query.distinct, timing);
   return query.limit || !list.order.empty() ? sorted(std::move(node), query, list.order) : std::move(node);
 }
 
-LogicalNode QueryBinder::distinct(LogicalNode input, const SelectList& list, Span span) const {
+LogicalNode QueryBinder::distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const {
   if (list.leaves.size() != leaf_count(list.schema)) {
     throw UserError(ErrorCode::invalid, "with DISTINCT, ORDER BY can use only selected columns", span);
   }
+  if (shows_window_of_events(input.shape))
+    return bind_select(grouping_by_all(list.schema, span), timing, {}, std::move(input));
   Aggregate aggregate;
   Shape shape;
   for (const Field& field : list.schema) shape.add(field);

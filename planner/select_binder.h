@@ -26,7 +26,7 @@ class QueryBinder {
   ExpressionBinder binder_for(const Shape& rows, const std::string& table = {}) const;
 
   LogicalNode bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const;
-  LogicalNode distinct(LogicalNode input, const SelectList& list, Span span) const;
+  LogicalNode distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const;
   LogicalNode sorted(LogicalNode input, const ast::Query& query, const std::vector<SortKey>& order) const;
 
   static std::string alias_of(const ast::From& from);

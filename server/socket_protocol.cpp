@@ -48,7 +48,7 @@ void SocketProtocol::receive(std::string_view text) {
       role_ = services_.access.role_of(auth->token);
     if (!is_known())
       throw UserError(ErrorCode::unauthorized, "the token is missing or wrong", {},
-                      R"(send {"type":"auth","token":"…"} first)");
+                      R"(set WEIR_TOKEN, or send {"type":"auth","token":"…"} first)");
     take(std::move(message));
   } catch (const UserError& error) {
     if (!is_known()) feeds_.clear();

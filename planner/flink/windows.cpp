@@ -16,18 +16,19 @@ using Texts = std::vector<std::string>;
 /// In the years around now.
 bool changes_offset(const TimeZone& zone) {
   for (Instant time = sys_days{year{2020} / 1 / 1}; time < sys_days{year{2030} / 1 / 1}; time += days{30}) {
-    if (zone.to_local(time).time_since_epoch() - time.time_since_epoch() != zone.standard_offset()) return true;
+    if (zone.offset_at(time) != zone.standard_offset()) return true;
   }
   return false;
 }
 
 /// Flink's windows all have one length.
 bool has_fixed_length(const WindowSpec& window) {
-  return window.months == 0 && !(window.follows_local_clock() && changes_offset(window.zone));
+  return window.months == 0 &&
+         !(window.follows_local_clock() ? changes_offset(window.zone) : window.shifts_within_period(2020));
 }
 
 Duration offset_from_epoch(const WindowSpec& window) {
-  const Duration period = window.kind == WindowKind::cumulate ? window.size : window.slide;
+  const Duration period = window.period();
   return ((window.offset - window.zone.standard_offset()) % period + period) % period;
 }
 
@@ -130,6 +131,8 @@ std::string local_start(const WindowSpec& window, const std::string& local) {
 
 Grouped by_start(const Aggregate& aggregate, Relation& rows, const Writing& writing) {
   const WindowSpec& window = aggregate.window;
+  if (!has_fixed_length(window) && !window.follows_local_clock() && window.months == 0)
+    throw cannot("this TUMBLE, whose size does not divide its zone's daylight saving,");
   note_plain_grouping(writing);
   const TimeZone zone = has_fixed_length(window) ? TimeZone{} : window.zone;
   const std::string local = writing.seal_with(
@@ -183,6 +186,7 @@ Relation write_step(const Aggregate& aggregate, Relation rows, const Writing& wr
     if (rows.window && aggregate.lateness == forever)
       throw cannot("ALLOWED LATENESS UNBOUNDED in a query that reads its window's columns before it groups");
     if (rows.window) note_emission(aggregate, writing);
+    if (!rows.window && aggregate.merges_streams) note_plain_grouping(writing);
     grouped = by_assigned_window(aggregate, rows);
   } else if (!aggregate.time) {
     rows.window.reset();

@@ -28,6 +28,7 @@ class Export(Case):
                                 ("SELECT MAX_BY(k, v) FROM s", "MAX_BY"), ("SELECT SPLIT_PART(k, ',', 1) FROM s", "SPLIT_PART"),
                                 (VIEW + "TUMBLE(ts, INTERVAL '1' MINUTE); SELECT * FROM LATE(v)", "LATE()"), ("CHECKPOINT", "CHECKPOINT"),
                                 ("SET 'table.local-time-zone' = 'Europe/Berlin'; " + VIEW + "HOP(ts, INTERVAL '1' DAY, INTERVAL '7' DAY)", "daylight saving,"),
+                                ("SET 'table.local-time-zone' = 'Europe/Berlin'; " + VIEW + "TUMBLE(ts, INTERVAL '40' MINUTE)", "daylight saving,"),
                                 ("SELECT COUNT(*) FROM TUMBLE(TABLE s, DESCRIPTOR(ts), INTERVAL '1' MINUTE) WHERE HOUR(window_start) > 1 "
                                  "GROUP BY window_start, window_end ALLOWED LATENESS UNBOUNDED", "before it groups"),
                                 ("CREATE STREAM sent (v INT); SELECT * FROM sent", "which is sent its rows,"),

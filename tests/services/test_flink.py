@@ -121,7 +121,7 @@ class Flink(ServiceCase):
         self.write("events.jsonl", [{"ID": i, "k": self.chance.choice(["a", "b", "7", None, "o'\n"]), "v": self.chance.choice([None, *range(20)]), "cost": i % 97 / 4,
                                      "ts": spelt(time), "user": {"name": f"n{i}", "seen": spelt(time)} if i % 4 else None} for i, time in enumerate(times)])
         cells = [f"{(START + timedelta(seconds=5 * (i // 3), milliseconds=4999)).isoformat()}Z;x;{self.chance.choice('abc')};{self.chance.choice(['', 1, 2])};y;z\n" for i in range(300)]
-        (self.folder / "cells.csv").write_text("when;;k;w;Übertrag;k\n" + "".join(cells))
+        (self.folder / "cells.csv").write_text("when;;k;w;Übertrag;Übertrag\n" + "".join(cells))
         hours = [datetime(2025, 3, 28) + timedelta(minutes=50 * i) for i in range(150)]
         (self.folder / "spring.csv").write_text("ts\n" + "".join(f"{time:%d/%m/%Y %H:%M}\n" for time in hours if time.hour != 2))
 

@@ -48,6 +48,8 @@ SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
 
 SELECT (1, 2) OVERLAPS (3, 4);
 --! OVERLAPS is not supported
+SELECT LAG(1) IGNORE NULLS OVER (ORDER BY 1);
+--! IGNORE NULLS or RESPECT NULLS is not supported
 SELECT LISTAGG(ad_id ORDER BY ts) FROM clicks;
 --! among a function's arguments is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;

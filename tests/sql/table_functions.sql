@@ -31,3 +31,27 @@ SELECT SUM(total) FROM named GROUP BY TUMBLE(window_time, INTERVAL '1' HOUR) ALL
 SELECT b FROM TUMBLE(TABLE (SELECT ts, ts AS window_start FROM (VALUES (TIMESTAMP '2025-01-01 00:00:30')) v (ts)), DESCRIPTOR(ts),
   INTERVAL '1' MINUTE) AS t (a, b, c, d) WHERE a IS NOT NULL;
 --> 2025-01-01T00:00:00.000Z
+
+-- DISTINCT over windows is a windowed aggregate: it waits for the close, and leaves late rows out.
+CREATE MATERIALIZED VIEW seen AS SELECT DISTINCT window_end AS until, v > 1 AS large FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE);
+SELECT * FROM seen;
+--> 1970-01-01T00:01:00.000Z,false
+SELECT large FROM LATE(seen);
+--> true
+SELECT DISTINCT v > 1 AS large, window_start FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE)
+  ALLOWED LATENESS UNBOUNDED ORDER BY window_start DESC, large;
+--> true,1970-01-01T00:01:00.000Z
+--> false,1970-01-01T00:00:00.000Z
+--> true,1970-01-01T00:00:00.000Z
+
+-- A union of the same windows keeps them. They close by the least watermark, and a row is late by its own.
+CREATE STREAM f (v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');
+CREATE MATERIALIZED VIEW both_sums AS SELECT window_start, SUM(v) AS total FROM (
+  SELECT window_start, v FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE) UNION ALL
+  SELECT window_start, v FROM TUMBLE(TABLE f, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start;
+INSERT INTO f VALUES (8, 30);
+SELECT COUNT(*) FROM both_sums;
+--> 0
+INSERT INTO f VALUES (16, 61);
+SELECT * FROM both_sums;
+--> 1970-01-01T00:00:00.000Z,9

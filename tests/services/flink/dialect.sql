@@ -33,6 +33,10 @@ SELECT * FROM (SELECT k, COUNT(*) AS n FROM e WHERE k <> 'a' GROUP BY k) a FULL 
 CREATE MATERIALIZED VIEW converted AS
 SELECT id, JSON_VALUE('{"a":1}', 'strict $.b' DEFAULT k ON ERROR) AS found, CAST(ROW(v, id) AS ROW<a STRING, b DOUBLE>) AS pair,
   TO_TIMESTAMP_LTZ(CONCAT('2025-06-01 12:00:0', CAST(id AS STRING))) AS parsed FROM e WHERE id < 10;
+CREATE MATERIALIZED VIEW kinds AS SELECT DISTINCT window_start, window_end, k FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '2' MINUTE);
+CREATE MATERIALIZED VIEW together AS SELECT window_start, COUNT(*) AS n FROM (
+  SELECT window_start FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE) UNION ALL
+  SELECT window_start FROM TUMBLE(TABLE c, DESCRIPTOR("when"), INTERVAL '1' MINUTE)) GROUP BY window_start;
 
 SET 'table.local-time-zone' = 'Europe/Berlin';
 CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');
