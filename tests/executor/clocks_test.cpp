@@ -153,7 +153,9 @@ TEST_F(Clocks, EveryHoldsBackOpenRowsButNotClosedOnes) {
     std::vector<int64_t> counts;
     while (const auto event = subscription->poll()) {
       const auto* changes = std::get_if<Subscription::Changes>(&*event);
-      if (changes != nullptr) counts.push_back(changes->set->batches.at(0).columns[0]->values<int64_t>()[0]);
+      // A set with no rows only tells the watermark.
+      if (changes != nullptr && !changes->set->batches.empty())
+        counts.push_back(changes->set->batches[0].columns[0]->values<int64_t>()[0]);
     }
     return counts;
   };
