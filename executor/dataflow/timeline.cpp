@@ -55,9 +55,8 @@ void Timeline::add(std::span<const KeyedBatch> rows, std::span<const Batch> late
 
 std::optional<Window> Timeline::window_at(Instant time) const {
   if (window_.kind == WindowKind::session) return Window{time, time + window_.size};
-  const WindowGrid grid(window_);
-  const Slice slice = grid.slice_at(time);
-  return slice.first <= slice.last ? std::optional{grid.bounds(slice.last)} : std::nullopt;
+  const Slice slice = grid_.slice_at(time);
+  return slice.first <= slice.last ? std::optional{grid_.bounds(slice.last)} : std::nullopt;
 }
 
 }  // namespace weir

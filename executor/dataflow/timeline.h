@@ -22,7 +22,7 @@ class Timeline {
   };
 
   /// Both must outlive it. `late` is null where no row can be.
-  Timeline(const WindowSpec& window, const LateOutput* late) : window_(window), late_output_(late) {}
+  Timeline(const WindowSpec& window, const LateOutput* late) : window_(window), grid_(window), late_output_(late) {}
 
   /// One epoch's rows, and those of them that were late.
   void add(std::span<const KeyedBatch> rows, std::span<const Batch> late, Instant clock);
@@ -44,6 +44,7 @@ class Timeline {
   };
 
   const WindowSpec& window_;
+  WindowGrid grid_;
   const LateOutput* late_output_;
   Sample on_time_;
   Sample late_;
