@@ -43,28 +43,25 @@ std::vector<size_t> add_key_leaves(Shape& shape, const Shape& branch) {
   return places;
 }
 
-/// If one window function has labelled the events of every branch, those of the union keep their windows. Returns the
-/// leaves that it added for their start, end and own time.
-std::vector<size_t> keep_window(Shape& shape, std::span<const LogicalNode> branches) {
+/// If one window function has labelled the events of every branch, those of the union keep their windows.
+void keep_window(Shape& shape, std::span<const LogicalNode> branches) {
   const Shape& first = branches[0].shape;
-  if (!first.window || !first.window->event_time) return {};
+  if (!first.window || !first.window->event_time) return;
   const size_t time = *first.window->event_time;
   const auto is_alike = [&](const LogicalNode& branch) {
     const std::optional<RowWindow>& own = branch.shape.window;
     return own && own->event_time && own->spec == first.window->spec &&
            branch.shape.traits[*own->event_time].basis == first.traits[time].basis;
   };
-  if (!std::ranges::all_of(branches, is_alike)) return {};
+  if (!std::ranges::all_of(branches, is_alike)) return;
   for (size_t leaf = 0; leaf < leaf_count(shape.schema); ++leaf) {
     const WindowRole role = first.traits[leaf].role;
     if (std::ranges::all_of(branches, [&](const LogicalNode& each) { return each.shape.traits[leaf].role == role; }))
       shape.traits[leaf].role = role;
   }
-  std::vector<size_t> added;
-  for (const size_t leaf : {first.window->start, first.window->end, time})
-    added.push_back(shape.add_hidden(first.leaves[leaf], first.traits[leaf]));
-  shape.window = {first.window->spec, added[0], added[1], added[2], first.window->follows_watermark};
-  return added;
+  const auto carry = [&](size_t leaf) { return shape.add_hidden(first.leaves[leaf], first.traits[leaf]); };
+  shape.window = {first.window->spec, carry(first.window->start), carry(first.window->end), carry(time),
+                  first.window->follows_watermark};
 }
 
 }  // namespace
@@ -87,7 +84,7 @@ LogicalNode union_of(std::vector<LogicalNode> branches, std::span<const Span> sp
     shape.retracts = shape.retracts || branch.shape.retracts;
     shape.merges_streams = shape.merges_streams || branch.shape.can_be_late();
   }
-  const std::vector<size_t> window_places = keep_window(shape, branches);
+  keep_window(shape, branches);
 
   LogicalNode all{Union{}, shape, {}};
   for (size_t i = 0; i < branches.size(); ++i) {
@@ -98,10 +95,11 @@ LogicalNode union_of(std::vector<LogicalNode> branches, std::span<const Span> sp
     project.columns[visible] = Expr::constant(static_cast<int64_t>(i), {TypeKind::bigint});
     const std::vector<size_t> key = own.full_key();
     for (size_t part = 0; part < key.size(); ++part) project.columns[key_places[i][part]] = own.leaf(key[part]);
-    if (!window_places.empty()) {
+    if (const auto& kept = shape.window) {
       const RowWindow& window = own.window.value();
-      const std::array from{window.start, window.end, window.event_time.value()};
-      for (size_t part = 0; part < from.size(); ++part) project.columns[window_places[part]] = own.leaf(from[part]);
+      project.columns[kept->start] = own.leaf(window.start);
+      project.columns[kept->end] = own.leaf(window.end);
+      project.columns[kept->event_time.value()] = own.leaf(window.event_time.value());
     }
     all.inputs.push_back(stacked(std::move(branches[i]), std::move(project), shape));
   }

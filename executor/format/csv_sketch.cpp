@@ -11,6 +11,9 @@
 namespace weir {
 namespace {
 
+/// The titles, and the header below them.
+constexpr size_t most_searched_rows = most_title_rows + 1;
+
 struct SampleRow {
   /// 0 if its quotes are wrong.
   size_t cells;
@@ -43,7 +46,7 @@ class Sample {
       SampleRow& added = rows_.emplace_back(
           SampleRow{row.fault() == nullptr ? row.cells().size() : 0, row.width(), row.origin().text.starts_with("# ")});
       if (added.cells > 1) ++frequencies[added.cells];
-      if (rows_.size() > most_title_rows + 1) continue;
+      if (rows_.size() > most_searched_rows) continue;
       for (const CsvSplitter::Cell& cell : row.cells()) added.values.push_back(looks_like_value(cell.text));
       added.has_years = has_years(row, added.values);
     }
@@ -62,7 +65,7 @@ class Sample {
 
   /// Nothing if the rows are no table of several columns.
   std::optional<CsvSketch> as_table(std::optional<bool> has_header) const {
-    const size_t searched = std::min(rows_.size(), most_title_rows + 1);
+    const size_t searched = std::min(rows_.size(), most_searched_rows);
     size_t full = 0;
     while (full < searched && (rows_[full].cells < 2 || rows_[full].width < width_ || rows_[full].is_comment)) ++full;
     if (frequency_ == 0) return std::nullopt;
@@ -100,7 +103,7 @@ class Sample {
   bool is_header(size_t index) const {
     const SampleRow& row = rows_[index];
     if (row.has_years || std::ranges::count(row.values, true) == 0) return true;
-    const std::span below = std::span(rows_).first(std::min(rows_.size(), most_title_rows + 1)).subspan(index + 1);
+    const std::span below = std::span(rows_).first(std::min(rows_.size(), most_searched_rows)).subspan(index + 1);
     CsvSplitter cells = at(index);
     for (size_t i = 0; i < row.values.size() && !below.empty(); ++i) {
       const std::string_view text = trimmed(cells.cells()[i].text);

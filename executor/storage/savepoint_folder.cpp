@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "executor/platform/random_name.h"
-#include "executor/storage/log.h"
 #include "executor/storage/rocksdb_folder.h"
 #include "executor/storage/savepoint_place.h"
 
