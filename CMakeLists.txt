@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Weir VERSION 0.1.0 DESCRIPTION "A streaming SQL server in one binary" LANGUAGES C CXX)
+project(Weir VERSION 0.2.0 DESCRIPTION "A streaming SQL server in one binary" LANGUAGES C CXX)
 
 option(WEIR_TESTS "Build the tests and benchmarks" ON)
 option(WEIR_WERROR "Treat warnings as errors" OFF)
+option(WEIR_UNITY "Compile the files of a folder together, which halves the time of a full build" ON)
 option(WEIR_FUZZ "Build tests/weir_fuzz, which needs Clang" OFF)
 set(WEIR_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -32,6 +33,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 reports these falsely inside std::string, std::optional and std::variant.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(WEIR_UNITY)
+  # GCC takes each file of a group for a header, in which a private type would be a mistake.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endif()
 if(WEIR_SANITIZE)
   add_compile_options(-fsanitize=${WEIR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
@@ -58,11 +63,29 @@ find_package(ZLIB REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(xxhash REQUIRED libxxhash)
 
-# A static library of the sources directly in the given folders.
+# Adds the sources directly in the given folders to a target. Most of a file's compile time goes to its headers, so the
+# files of a folder are compiled together in groups. Their private names must therefore differ within the folder.
+function(weir_sources target)
+  set(files_a_group 12)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+    list(LENGTH sources count)
+    math(EXPR groups "(${count} + ${files_a_group} - 1) / ${files_a_group}")
+    set(index 0)
+    foreach(source IN LISTS sources)
+      math(EXPR group "${index} * ${groups} / ${count}")
+      math(EXPR index "${index} + 1")
+      string(MAKE_C_IDENTIFIER "${folder}_${group}" group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEIR_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 function(weir_library name)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC)
+  weir_sources(${name} ${ARGN})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 endfunction()
 

@@ -21,7 +21,7 @@ void check(beast::error_code error) {
 }
 
 using Clock = std::chrono::steady_clock;
-using Result = std::optional<beast::error_code>;
+using Completion = std::optional<beast::error_code>;
 
 /// Runs one connection's operations on the caller's thread.
 class Waiter {
@@ -32,7 +32,7 @@ class Waiter {
 
   /// The handler of every operation.
   struct Into {
-    Result* result;
+    Completion* result;
 
     template <class... Rest>
     void operator()(beast::error_code error, const Rest&... /*rest*/) const {
@@ -41,7 +41,7 @@ class Waiter {
   };
 
   /// Returns whether there is a result by the deadline.
-  bool wait_until(const Result& result, Clock::time_point deadline) {
+  bool wait_until(const Completion& result, Clock::time_point deadline) {
     context_.restart();
     do {
       if (is_cancelled_ && is_cancelled_())
@@ -64,7 +64,7 @@ class Waiter {
  private:
   asio::io_context context_{1};
   CancelCheck is_cancelled_;
-  Result result_;
+  Completion result_;
 };
 
 Clock::time_point greeting_deadline() { return Clock::now() + std::chrono::seconds{10}; }
@@ -134,7 +134,7 @@ struct WebSocketConnection::Socket {
   beast::flat_buffer buffer;
   beast::websocket::stream<Tcp::socket, false> stream{waiter.context()};
   bool is_reading = false;
-  Result read_result;
+  Completion read_result;
 };
 
 WebSocketConnection::WebSocketConnection(const Address& address, CancelCheck is_cancelled)

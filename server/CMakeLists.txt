@@ -3,8 +3,8 @@ target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Bo
 include(embed.cmake)
 include(web_files.cmake)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(weir ${cli_sources})
+add_executable(weir)
+weir_sources(weir cli)
 target_link_libraries(weir PRIVATE weir_server weir_terminal CLI11::CLI11 spdlog::spdlog)
 target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

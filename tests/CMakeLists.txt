@@ -7,8 +7,8 @@ target_link_libraries(weir_test_support PUBLIC weir_server weir_terminal Boost::
 
 # One program a folder.
 foreach(room IN ITEMS client parser planner executor server property sql fuzz)
-  file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
-  add_executable(${room}_tests ${sources})
+  add_executable(${room}_tests)
+  weir_sources(${room}_tests ${room})
   target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main)
   # Their own speed does not matter, and they compile in half the time.
   target_compile_options(${room}_tests PRIVATE -O0)
@@ -30,14 +30,15 @@ file(GLOB bench_sources CONFIGURE_DEPENDS bench/*.cpp)
 add_executable(weir_bench ${bench_sources})
 target_link_libraries(weir_bench PRIVATE weir_executor)
 
-file(GLOB load_sources CONFIGURE_DEPENDS bench/load/*.cpp)
-add_executable(weir_load ${load_sources})
+add_executable(weir_load)
+weir_sources(weir_load bench/load)
 target_link_libraries(weir_load PRIVATE weir_test_support)
 
 add_executable(weir_kernels bench/kernels/kernels.cpp bench/load/clicks.cpp)
 target_link_libraries(weir_kernels PRIVATE weir_executor benchmark::benchmark_main)
 
-set(environment WEIR=$<TARGET_FILE:weir> WEIR_SANITIZE=${WEIR_SANITIZE})
+set(environment WEIR=$<TARGET_FILE:weir> WEIR_SANITIZE=${WEIR_SANITIZE}
+    PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/e2e:${CMAKE_CURRENT_SOURCE_DIR}/releases:${PROJECT_SOURCE_DIR}/examples/ad_pipeline)
 
 # Debian's Python comes first, because it is the one that has python3-websocket.
 find_program(WEIR_PYTHON python3 HINTS /usr/bin REQUIRED)
@@ -52,8 +53,7 @@ file(GLOB service_tests CONFIGURE_DEPENDS services/test_*.py)
 foreach(script IN LISTS service_tests)
   cmake_path(GET script STEM name)
   add_test(NAME services_${name} CONFIGURATIONS services COMMAND ${WEIR_PYTHON} -B ${script})
-  set_tests_properties(services_${name} PROPERTIES LABELS services SKIP_RETURN_CODE 77 ENVIRONMENT
-    "${environment};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/e2e:${PROJECT_SOURCE_DIR}/examples/ad_pipeline")
+  set_tests_properties(services_${name} PROPERTIES LABELS services SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endforeach()
 file(GLOB javascript_tests CONFIGURE_DEPENDS js/*.test.mjs)
 foreach(script IN LISTS javascript_tests)

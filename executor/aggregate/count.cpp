@@ -23,11 +23,11 @@ class Count final : public Accumulator {
   FieldSlot<int64_t> count_;
 };
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_count(ArgumentTypes types) {
   return Overload{{types.begin(), types.end()}, {TypeKind::bigint}};
 }
 
-AccumulatorPtr make(const AggregateCall& /*call*/, bool /*retracts*/, StateLayout& layout) {
+AccumulatorPtr make_count(const AggregateCall& /*call*/, bool /*retracts*/, StateLayout& layout) {
   return std::make_unique<Count>(layout);
 }
 
@@ -36,10 +36,10 @@ AccumulatorPtr make(const AggregateCall& /*call*/, bool /*retracts*/, StateLayou
 std::vector<AggregateFunction> count_aggregates() {
   return {{{.name = "COUNT",
             .takes = "* or values",
-            .resolve = resolve,
+            .resolve = resolve_count,
             .about = "COUNT(* or value, …): how many rows there are, or have no NULL there",
             .counts = true},
-           make,
+           make_count,
            false,
            [](const AggregateCall& call) {
              return call.arguments.size() == 1 ? call.arguments[0] : packed_arguments(call);

@@ -121,11 +121,11 @@ class RetractingSketch final : public Accumulator {
   MemberSet hashes_;
 };
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_distinct_sketch(ArgumentTypes types) {
   return types.size() == 1 ? std::optional{Overload{{types[0]}, {TypeKind::bigint}}} : std::nullopt;
 }
 
-AccumulatorPtr make(const AggregateCall& /*call*/, bool retracts, StateLayout& layout) {
+AccumulatorPtr make_distinct_sketch(const AggregateCall& /*call*/, bool retracts, StateLayout& layout) {
   if (retracts) return std::make_unique<RetractingSketch>(layout);
   return std::make_unique<Sketch>(layout);
 }
@@ -135,11 +135,11 @@ AccumulatorPtr make(const AggregateCall& /*call*/, bool retracts, StateLayout& l
 std::vector<AggregateFunction> distinct_sketch_aggregates() {
   return {{{.name = "APPROX_COUNT_DISTINCT",
             .takes = "one value",
-            .resolve = resolve,
+            .resolve = resolve_distinct_sketch,
             .about = "APPROX_COUNT_DISTINCT(value): exact up to 1024, and then usually within 1%, in 16 KiB unless its "
                      "rows can change",
             .counts = true},
-           make,
+           make_distinct_sketch,
            true}};
 }
 

@@ -89,13 +89,13 @@ class Extremum final : public Accumulator {
   std::optional<MemberSet> values_;
 };
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_extremum(ArgumentTypes types) {
   if (types.size() != 1) return std::nullopt;
   return Overload{{types[0]}, types[0]};
 }
 
 template <bool Max>
-AccumulatorPtr make(const AggregateCall& call, bool retracts, StateLayout& layout) {
+AccumulatorPtr make_extremum(const AggregateCall& call, bool retracts, StateLayout& layout) {
   return with_storage(call.type.storage(), [&]<class T>(T) -> AccumulatorPtr {
     return std::make_unique<Extremum<T, Max>>(retracts, layout);
   });
@@ -108,8 +108,8 @@ AccumulatorPtr make_least_text(bool retracts, StateLayout& layout) {
 }
 
 std::vector<AggregateFunction> extremum_aggregates() {
-  return {{{"MIN", "one value", resolve, "MIN(value): the least"}, make<false>, true},
-          {{"MAX", "one value", resolve, "MAX(value): the greatest"}, make<true>, true}};
+  return {{{"MIN", "one value", resolve_extremum, "MIN(value): the least"}, make_extremum<false>, true},
+          {{"MAX", "one value", resolve_extremum, "MAX(value): the greatest"}, make_extremum<true>, true}};
 }
 
 }  // namespace weir

@@ -72,7 +72,7 @@ class Percentile final : public Accumulator {
   MemberSet values_;
 };
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_percentile(ArgumentTypes types) {
   const SqlType number{TypeKind::double_precision};
   const bool fits =
       types.size() == 2 && (types[0].is_numeric() || types[0].is(TypeKind::null)) && types[1].is_numeric();
@@ -87,7 +87,7 @@ void check(Expr& call) {
 }
 
 template <bool IsExact>
-AccumulatorPtr make(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
+AccumulatorPtr make_percentile(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
   return std::make_unique<Percentile>(fraction_of(call.arguments[1]), IsExact, layout);
 }
 
@@ -96,13 +96,13 @@ AccumulatorPtr make(const AggregateCall& call, bool /*retracts*/, StateLayout& l
 std::vector<AggregateFunction> percentile_aggregates() {
   const std::string takes = "a number and a fraction";
   return {
-      {{"PERCENTILE", takes, resolve,
+      {{"PERCENTILE", takes, resolve_percentile,
         "PERCENTILE(x, fraction): exact, and interpolated between neighbours; it keeps every distinct value", check},
-       make<true>},
-      {{"APPROX_PERCENTILE", takes, resolve,
+       make_percentile<true>},
+      {{"APPROX_PERCENTILE", takes, resolve_percentile,
         "APPROX_PERCENTILE(x, fraction): the same over values that are each rounded by at most 0.4%, in little memory",
         check},
-       make<false>}};
+       make_percentile<false>}};
 }
 
 }  // namespace weir

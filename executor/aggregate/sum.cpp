@@ -157,7 +157,7 @@ AccumulatorPtr make_exact(const AggregateCall& call, StateLayout& layout) {
 }
 
 template <bool Mean>
-AccumulatorPtr make(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
+AccumulatorPtr make_sum(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
   const Storage input = call.arguments[0].type.storage();
   if (input == Storage::int64) return make_exact<ExactTotal<int64_t>, Mean>(call, layout);
   if (input == Storage::int128) return make_exact<ExactTotal<Int128>, Mean>(call, layout);
@@ -167,7 +167,7 @@ AccumulatorPtr make(const AggregateCall& call, bool /*retracts*/, StateLayout& l
 }
 
 template <bool Mean>
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_sum(ArgumentTypes types) {
   if (types.size() != 1 || !(types[0].is_numeric() || types[0].is(TypeKind::null))) return std::nullopt;
   const SqlType input = types[0].is(TypeKind::null) ? SqlType{TypeKind::bigint} : types[0];
   if (input.is_integer()) return Overload{{input}, {Mean ? TypeKind::double_precision : TypeKind::bigint}};
@@ -178,8 +178,8 @@ std::optional<Overload> resolve(ArgumentTypes types) {
 }  // namespace
 
 std::vector<AggregateFunction> sum_aggregates() {
-  return {{{"SUM", "one number", resolve<false>, "SUM(x): the total"}, make<false>},
-          {{"AVG", "one number", resolve<true>, "AVG(x): the mean"}, make<true>}};
+  return {{{"SUM", "one number", resolve_sum<false>, "SUM(x): the total"}, make_sum<false>},
+          {{"AVG", "one number", resolve_sum<true>, "AVG(x): the mean"}, make_sum<true>}};
 }
 
 }  // namespace weir

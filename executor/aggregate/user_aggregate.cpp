@@ -159,12 +159,12 @@ class UserAccumulator final : public Accumulator {
   std::optional<MemberSet> rows_;
 };
 
-AccumulatorPtr make(const AggregateCall& call, bool retracts, StateLayout& layout) {
+AccumulatorPtr make_user_aggregate(const AggregateCall& call, bool retracts, StateLayout& layout) {
   return std::make_unique<UserAccumulator>(*call.user, retracts, layout);
 }
 
 }  // namespace
 
-AggregateFunction user_aggregate() { return {{}, make, false, packed_arguments}; }
+AggregateFunction user_aggregate() { return {{}, make_user_aggregate, false, packed_arguments}; }
 
 }  // namespace weir

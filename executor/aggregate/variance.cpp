@@ -80,13 +80,13 @@ class Variance final : public Accumulator {
   FieldSlot<Moments> moments_;
 };
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_variance(ArgumentTypes types) {
   if (types.size() != 1 || !(types[0].is_numeric() || types[0].is(TypeKind::null))) return std::nullopt;
   return Overload{{{TypeKind::double_precision}}, {TypeKind::double_precision}};
 }
 
 AggregateFunction variance(const std::string& name, const std::string& about) {
-  return {{name, "one number", resolve, name + "(x): " + about},
+  return {{name, "one number", resolve_variance, name + "(x): " + about},
           [](const AggregateCall& call, bool, StateLayout& layout) -> AccumulatorPtr {
             return std::make_unique<Variance>(!call.function.ends_with("_POP"), call.function.starts_with("STDDEV"),
                                               layout);

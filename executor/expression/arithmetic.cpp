@@ -30,7 +30,7 @@ std::optional<Overload> resolve_shift(const SqlType& a, const SqlType& b, bool c
 }
 
 template <char Op>
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_arithmetic(ArgumentTypes types) {
   constexpr bool additive = Op == '+' || Op == '-';
   if (types.size() == 1 && additive &&
       (types[0].is_numeric() || types[0].is_interval() || types[0].is(TypeKind::null))) {
@@ -146,7 +146,7 @@ EvaluatorPtr make_negation(const Expr& call, Arguments arguments) {
 }
 
 template <char Op>
-EvaluatorPtr make(const Expr& call, Arguments arguments) {
+EvaluatorPtr make_arithmetic(const Expr& call, Arguments arguments) {
   if (arguments.size() == 1) return Op == '+' ? std::move(arguments[0]) : make_negation(call, std::move(arguments));
   if (call.type.is(TypeKind::timestamp)) return make_shift(call, std::move(arguments), Op == '+' ? 1 : -1);
   if (call.type.is_floating()) return make_floating<Op>(call, std::move(arguments));
@@ -163,12 +163,14 @@ EvaluatorPtr make(const Expr& call, Arguments arguments) {
 
 std::vector<Function> arithmetic_functions() {
   return {
-      {{"+", "numbers, or a timestamp and an interval", resolve<'+'>}, make<'+'>},
-      {{"-", "numbers, or a timestamp and an interval or another timestamp", resolve<'-'>}, make<'-'>},
-      {{"*", "two numbers", resolve<'*'>}, make<'*'>},
-      {{"/", "two numbers", resolve<'/'>}, make<'/'>},
-      {{"%", "two numbers", resolve<'%'>}, make<'%'>},
-      {{"MOD", "two numbers", resolve<'%'>, "MOD(a, b): the remainder, with the sign of a"}, make<'%'>},
+      {{"+", "numbers, or a timestamp and an interval", resolve_arithmetic<'+'>}, make_arithmetic<'+'>},
+      {{"-", "numbers, or a timestamp and an interval or another timestamp", resolve_arithmetic<'-'>},
+       make_arithmetic<'-'>},
+      {{"*", "two numbers", resolve_arithmetic<'*'>}, make_arithmetic<'*'>},
+      {{"/", "two numbers", resolve_arithmetic<'/'>}, make_arithmetic<'/'>},
+      {{"%", "two numbers", resolve_arithmetic<'%'>}, make_arithmetic<'%'>},
+      {{"MOD", "two numbers", resolve_arithmetic<'%'>, "MOD(a, b): the remainder, with the sign of a"},
+       make_arithmetic<'%'>},
   };
 }
 

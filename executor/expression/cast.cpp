@@ -157,19 +157,20 @@ class CastMaker {
   Arguments arguments_;
 };
 
-EvaluatorPtr make(const Expr& call, Arguments arguments) { return CastMaker(call, std::move(arguments)).make(); }
+EvaluatorPtr make_cast(const Expr& call, Arguments arguments) { return CastMaker(call, std::move(arguments)).make(); }
 
 /// The binder builds casts itself, from their own syntax.
-std::optional<Overload> resolve(ArgumentTypes /*types*/) { return std::nullopt; }
+std::optional<Overload> resolve_cast(ArgumentTypes /*types*/) { return std::nullopt; }
 
 }  // namespace
 
 std::vector<Function> cast_functions() {
   return {
-      {{"CAST", "(value AS type)", resolve, "CAST(value AS type): converted, or NULL with a notice. Also value::type"},
-       make},
-      {{"TRY_CAST", "(value AS type)", resolve, "TRY_CAST(value AS type): the same with no notice"}, make},
-      {{"CLAMPING CAST", "(value AS type)", resolve}, make}};
+      {{"CAST", "(value AS type)", resolve_cast,
+        "CAST(value AS type): converted, or NULL with a notice. Also value::type"},
+       make_cast},
+      {{"TRY_CAST", "(value AS type)", resolve_cast, "TRY_CAST(value AS type): the same with no notice"}, make_cast},
+      {{"CLAMPING CAST", "(value AS type)", resolve_cast}, make_cast}};
 }
 
 }  // namespace weir

@@ -5,7 +5,7 @@ namespace weir {
 namespace {
 
 template <size_t Least, size_t Most>
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_comparison(ArgumentTypes types) {
   const auto common = comparison_type(types);
   if (!common || types.size() < Least || types.size() > Most) return std::nullopt;
   return Overload{std::vector(types.size(), *common), {TypeKind::boolean}, true};
@@ -118,16 +118,16 @@ EvaluatorPtr make_in(const Expr& call, Arguments arguments) {
 std::vector<Function> comparison_functions() {
   const std::string takes = "values of one kind; use CAST to convert one";
   return {
-      {{"=", takes, resolve<2, 2>}, make_comparison<std::equal_to<>>},
-      {{"<>", takes, resolve<2, 2>}, make_comparison<std::not_equal_to<>>},
-      {{"<", takes, resolve<2, 2>}, make_comparison<std::less<>>},
-      {{"<=", takes, resolve<2, 2>}, make_comparison<std::less_equal<>>},
-      {{">", takes, resolve<2, 2>}, make_comparison<std::greater<>>},
-      {{">=", takes, resolve<2, 2>}, make_comparison<std::greater_equal<>>},
-      {{"IS DISTINCT FROM", takes, resolve<2, 2>}, make_is_distinct},
-      {{"BETWEEN", takes, resolve<3, 3>}, make_between<false>},
-      {{"BETWEEN SYMMETRIC", takes, resolve<3, 3>}, make_between<true>},
-      {{"IN", takes, resolve<2, SIZE_MAX>}, make_in},
+      {{"=", takes, resolve_comparison<2, 2>}, make_comparison<std::equal_to<>>},
+      {{"<>", takes, resolve_comparison<2, 2>}, make_comparison<std::not_equal_to<>>},
+      {{"<", takes, resolve_comparison<2, 2>}, make_comparison<std::less<>>},
+      {{"<=", takes, resolve_comparison<2, 2>}, make_comparison<std::less_equal<>>},
+      {{">", takes, resolve_comparison<2, 2>}, make_comparison<std::greater<>>},
+      {{">=", takes, resolve_comparison<2, 2>}, make_comparison<std::greater_equal<>>},
+      {{"IS DISTINCT FROM", takes, resolve_comparison<2, 2>}, make_is_distinct},
+      {{"BETWEEN", takes, resolve_comparison<3, 3>}, make_between<false>},
+      {{"BETWEEN SYMMETRIC", takes, resolve_comparison<3, 3>}, make_between<true>},
+      {{"IN", takes, resolve_comparison<2, SIZE_MAX>}, make_in},
   };
 }
 

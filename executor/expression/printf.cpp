@@ -109,7 +109,7 @@ ValueError print(std::string& out, Text format, std::span<const std::optional<Te
   return ValueError::overflow;
 }
 
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_printf(ArgumentTypes types) {
   if (types.empty() || !all_are(types.first(1), TypeKind::string)) return std::nullopt;
   return uniform(types, {TypeKind::string}, {TypeKind::string});
 }
@@ -144,7 +144,7 @@ EvaluatorPtr make_printf(const Expr& call, Arguments arguments) {
 }  // namespace
 
 std::vector<Function> printf_functions() {
-  return {{{"PRINTF", "a format and values", resolve,
+  return {{{"PRINTF", "a format and values", resolve_printf,
             "PRINTF(format, value, …): the values put into a format such as '%-8s %05d %,.2f'", check_format},
            make_printf}};
 }

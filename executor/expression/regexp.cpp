@@ -66,7 +66,7 @@ class Matcher {
   std::vector<re2::StringPiece> groups_;
 };
 
-Checked<Text> extract(Matcher& matcher, Text text, int64_t group) {
+Checked<Text> regexp_extract(Matcher& matcher, Text text, int64_t group) {
   if (group < 0 || group > matcher.pattern().NumberOfCapturingGroups() ||
       !matcher.find(text, 0, static_cast<int>(group)))
     return no_value;
@@ -74,10 +74,10 @@ Checked<Text> extract(Matcher& matcher, Text text, int64_t group) {
   return found.data() != nullptr ? Checked{found} : no_value;
 }
 
-Checked<Text> first_match(Matcher& matcher, Text text) { return extract(matcher, text, 0); }
+Checked<Text> first_match(Matcher& matcher, Text text) { return regexp_extract(matcher, text, 0); }
 Checked<bool> matches(Matcher& matcher, Text text) { return matcher.find(text, 0); }
 
-Checked<int32_t> position(Matcher& matcher, Text text) {
+Checked<int32_t> regexp_position(Matcher& matcher, Text text) {
   return matcher.find(text, 0) ? static_cast<int32_t>(count_code_points(text.substr(0, matcher.start_in(text)))) + 1
                                : 0;
 }
@@ -89,7 +89,7 @@ Checked<int32_t> count(Matcher& matcher, Text text) {
 }
 
 /// As in Flink, the replacement is plain text.
-Checked<Text> replace(Matcher& matcher, Text text, Text replacement) {
+Checked<Text> regexp_replace(Matcher& matcher, Text text, Text replacement) {
   std::string& out = matcher.buffer;
   out.clear();
   size_t done = 0;
@@ -160,12 +160,13 @@ std::vector<Function> regexp_functions() {
       test,
       also_called("REGEXP_LIKE", test),
       similar_to(test),
-      matching("REGEXP_EXTRACT(text, pattern [, group]): the first match, or that group of it, or NULL", extract,
+      matching("REGEXP_EXTRACT(text, pattern [, group]): the first match, or that group of it, or NULL", regexp_extract,
                {int64_t{0}}),
       matching("REGEXP_SUBSTR(text, pattern): the first match, or NULL", first_match),
-      matching("REGEXP_INSTR(text, pattern): where the first match starts, or 0", position),
+      matching("REGEXP_INSTR(text, pattern): where the first match starts, or 0", regexp_position),
       matching("REGEXP_COUNT(text, pattern): how many matches there are", count),
-      matching("REGEXP_REPLACE(text, pattern, replacement): with every match replaced by that plain text", replace),
+      matching("REGEXP_REPLACE(text, pattern, replacement): with every match replaced by that plain text",
+               regexp_replace),
   };
 }
 

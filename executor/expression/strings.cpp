@@ -8,7 +8,7 @@ namespace weir {
 namespace {
 
 template <size_t Most, TypeKind Result>
-std::optional<Overload> resolve(ArgumentTypes types) {
+std::optional<Overload> resolve_strings(ArgumentTypes types) {
   if (types.size() < 2 || types.size() > Most || !all_are(types, TypeKind::string)) return std::nullopt;
   return uniform(types, {TypeKind::string}, {Result});
 }
@@ -87,8 +87,8 @@ EvaluatorPtr make_joining(const Expr& call, Arguments arguments) {
 
 std::vector<Function> string_functions() {
   return {
-      {{"LIKE", "STRING values", resolve<3, TypeKind::boolean>}, make_like},
-      {{"ILIKE", "STRING values", resolve<3, TypeKind::boolean>}, make_like},
+      {{"LIKE", "STRING values", resolve_strings<3, TypeKind::boolean>}, make_like},
+      {{"ILIKE", "STRING values", resolve_strings<3, TypeKind::boolean>}, make_like},
       {{"CONCAT", "values", resolve_pieces, "CONCAT(value, …): all as one string, or NULL if any is"},
        make_joining<false>},
       {{"CONCAT_WS", "a separator and values", resolve_pieces,

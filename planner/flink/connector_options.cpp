@@ -22,7 +22,7 @@ std::string glob_as_regex(std::string_view glob) {
   return replaced(regex, "[!", "[^");
 }
 
-OptionList file_options(const CatalogEntry& entry, Script& script) {
+OptionList flink_file_options(const CatalogEntry& entry, Script& script) {
   const StreamDefinition& stream = *entry.stream();
   const std::string& given = stream.options.required("path");
   if (given == "-") throw cannot("reading standard input");
@@ -104,7 +104,7 @@ OptionList connector_options(const CatalogEntry& stream, Script& script) {
                  "give it the connector 'kafka' or 'filesystem'");
   if (connector != "filesystem" && connector != "kafka" && connector != "datagen")
     throw cannot(fmt::format("reading {} with the connector '{}'", shown(stream.name), connector));
-  OptionList options = connector == "filesystem" ? file_options(stream, script)
+  OptionList options = connector == "filesystem" ? flink_file_options(stream, script)
                        : connector == "kafka"    ? kafka_options(definition, script)
                                                  : datagen_options(definition, script);
   options.emplace(options.begin(), "connector", connector);

@@ -31,7 +31,7 @@ bool is_refused(Work work) try {
 
 /// The input is put in place of each file of a savepoint, which must be noticed. Then a data folder is filled from it
 /// as records. No engine starts there: state is used as it lies, and only the checksums vouch for it.
-void run(const std::string& input) {
+void run_savepoint(const std::string& input) {
   const test::TempFolder folder;
   write_sealed(input, folder / "saved");
   for (const std::string name : {"saved/MANIFEST", "saved/records"}) {
@@ -48,7 +48,7 @@ void run(const std::string& input) {
   });
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> savepoint_seeds() {
   std::vector<std::string> all;
   for (const std::string query :
        {"SUM(v), MAX(k) FROM s GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) EMIT CHANGES",
@@ -68,6 +68,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-Target savepoint_target() { return {run, seeds}; }
+Target savepoint_target() { return {run_savepoint, savepoint_seeds}; }
 
 }  // namespace weir::fuzz

@@ -34,7 +34,7 @@ void plan(const ast::Statement& statement, const std::string& script, Catalog& c
   }
 }
 
-void run(const std::string& script) try {
+void run_sql(const std::string& script) try {
   static const Catalog empty(
       {function_signatures(), aggregate_signatures(), connector_signatures(), system_table_schemas()});
   Catalog catalog = empty.under({});
@@ -53,7 +53,7 @@ void run(const std::string& script) try {
 }
 
 /// Each statement of the test scripts, after the streams and views before it.
-std::vector<std::string> seeds() {
+std::vector<std::string> sql_seeds() {
   std::vector<std::string> all;
   for (const auto& file : std::filesystem::directory_iterator(WEIR_TESTS_FOLDER "/sql")) {
     if (file.path().extension() != ".sql") continue;
@@ -74,6 +74,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-Target sql_target() { return {run, seeds}; }
+Target sql_target() { return {run_sql, sql_seeds}; }
 
 }  // namespace weir::fuzz

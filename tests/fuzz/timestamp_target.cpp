@@ -11,7 +11,7 @@ void check(std::optional<Instant> instant) {
 }
 
 /// A text, perhaps followed by a line with its pattern.
-void run(const std::string& input) {
+void run_timestamp(const std::string& input) {
   static const TimeZone zone = TimeZone::find("Europe/Berlin").value();
   const std::string text = input.substr(0, input.find('\n'));
   for (const DayOrder order : {DayOrder::refused, DayOrder::evident, DayOrder::day_first, DayOrder::month_first}) {
@@ -29,7 +29,7 @@ void run(const std::string& input) {
   if (const auto written = pattern->read(text)) check(written->instant(zone));
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> timestamp_seeds() {
   return {"2025-06-01T16:05:09.123456789+02:00[Europe/Oslo]",
           "2025-W22-7T1405Z",
           "[01/Jun/2025:14:05:09 +0000]",
@@ -44,6 +44,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-Target timestamp_target() { return {run, seeds}; }
+Target timestamp_target() { return {run_timestamp, timestamp_seeds}; }
 
 }  // namespace weir::fuzz

@@ -29,7 +29,7 @@ class Mailbox {
 };
 
 /// One message a line, as the owner.
-void run(const std::string& input) {
+void run_websocket(const std::string& input) {
   Mailbox mailbox;
   test::TestEngine weir({.threads = 1, .limits = {.windows_per_row = 100}});
   weir.query(
@@ -57,7 +57,7 @@ void run(const std::string& input) {
   }
 }
 
-std::vector<std::string> seeds() {
+std::vector<std::string> websocket_seeds() {
   const std::string rows =
       R"({"type":"ingest","id":"i","stream":"s","partition":"p","idempotency_key":"k","rows":[{"k":"a","v":1,"ts":1},{"v":2,"ts":99}]})"
       "\n";
@@ -77,6 +77,6 @@ std::vector<std::string> seeds() {
 
 }  // namespace
 
-Target websocket_target() { return {run, seeds}; }
+Target websocket_target() { return {run_websocket, websocket_seeds}; }
 
 }  // namespace weir::fuzz

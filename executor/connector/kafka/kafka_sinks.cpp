@@ -94,7 +94,7 @@ class KafkaSink final : public Sink {
   std::optional<kafka::Producer> producer_;
 };
 
-std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& context) {
+std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const ConnectorContext& context) {
   return std::make_unique<KafkaSink>(sink, context.paths);
 }
 
@@ -106,7 +106,7 @@ Connector kafka_sink_connector() {
            {"topic", "properties.*", "format", "value.format", "key.format", "key.fields"},
            Takes::appends},
           nullptr,
-          make};
+          make_sink};
 }
 
 Connector upsert_kafka_connector() {
@@ -115,7 +115,7 @@ Connector upsert_kafka_connector() {
            {"topic", "properties.*", "format", "value.format", "key.format"},
            Takes::upserts},
           nullptr,
-          make};
+          make_sink};
 }
 
 }  // namespace weir

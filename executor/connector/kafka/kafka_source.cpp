@@ -231,7 +231,7 @@ class KafkaSource final : public FollowedSource {
   Setup setup_;
 };
 
-Source make(const StreamDefinition& stream, const ConnectorContext& context) {
+Source make_source(const StreamDefinition& stream, const ConnectorContext& context) {
   return {nullptr, nullptr, std::make_shared<KafkaSource>(Setup{stream, context.paths, context.is_durable})};
 }
 
@@ -242,7 +242,7 @@ Connector kafka_source_connector() {
            .options = {"topic", "properties.*", "value.format", "scan.startup.mode", "scan.startup.timestamp-millis",
                        "scan.startup.specific-offsets", "scan.topic-partition-discovery.interval"},
            .is_followed = true},
-          make};
+          make_source};
 }
 
 }  // namespace weir

@@ -121,7 +121,7 @@ class SqliteSink final : public Sink {
   std::optional<SinkPosition> stored_;
 };
 
-std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& context) {
+std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const ConnectorContext& context) {
   return std::make_unique<SqliteSink>(sink, context);
 }
 
@@ -130,7 +130,7 @@ std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& c
 Connector sqlite_sink_connector() {
   return {{"sqlite", ConnectorSignature::Role::sink, {"path", "table-name"}, ConnectorSignature::Takes::upserts},
           nullptr,
-          make};
+          make_sink};
 }
 
 }  // namespace weir

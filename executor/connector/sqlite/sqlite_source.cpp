@@ -88,14 +88,15 @@ class TableSource final : public FiniteSource {
   std::string table_;
 };
 
-Source make(const StreamDefinition& stream, const ConnectorContext& context) {
+Source make_source(const StreamDefinition& stream, const ConnectorContext& context) {
   return {std::make_shared<TableSource>(stream, context.paths)};
 }
 
 }  // namespace
 
 Connector sqlite_source_connector() {
-  return {{"sqlite", ConnectorSignature::Role::source, {"path", "table-name", std::string(reload_option)}}, make};
+  return {{"sqlite", ConnectorSignature::Role::source, {"path", "table-name", std::string(reload_option)}},
+          make_source};
 }
 
 }  // namespace weir
