@@ -44,10 +44,24 @@ UserError UserError::from(const std::exception& error) {
   return {ErrorCode::internal, fmt::format("internal error: {}", error.what())};
 }
 
+/// Returns the script with a star for each byte of a secret, so that everything else stays in its place.
+std::string UserError::hide_secrets(std::string_view script, Span place) {
+  // A shorter secret would be found all over a message.
+  constexpr size_t least_bytes = 4;
+  std::string starred(script);
+  for (const auto [begin, end] : possible_secrets(script)) {
+    for (char& byte : std::span(starred).subspan(begin, end - begin)) byte = byte == '\n' ? byte : '*';
+    if (begin < place.end && place.begin < end)
+      hide(shown(script.substr(place.begin, place.end - place.begin)), "\"***\"");
+    if (end - begin >= least_bytes) hide(script.substr(begin, end - begin), "***");
+  }
+  return starred;
+}
+
 void UserError::locate(std::string_view script, std::optional<Span> fallback) {
   const std::optional<Span> span = span_ ? span_ : fallback;
   if (line_ != 0 || !span) return;
-  const std::string starred = with_secrets_starred(script);
+  const std::string starred = hide_secrets(script, *span);
   script = starred;
   const size_t begin = std::min(span->begin, script.size());
   const size_t line_begin = script.substr(0, begin).rfind('\n') + 1;

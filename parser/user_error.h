@@ -68,6 +68,8 @@ class UserError : public std::runtime_error {
   std::string describe() const;
 
  private:
+  std::string hide_secrets(std::string_view script, Span place);
+
   ErrorCode code_;
   std::optional<Span> span_;
   std::string hint_;

@@ -48,7 +48,7 @@ foreach(script IN LISTS end_to_end_tests)
   add_test(NAME e2e_${name} COMMAND ${WEIR_PYTHON} -B ${script})
   set_tests_properties(e2e_${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77)
 endforeach()
-# These run only when they are asked for, by ./run test-services.
+# These run only when they are asked for, by ./run test-services. A missing service skips a test, but fails it in CI.
 file(GLOB service_tests CONFIGURE_DEPENDS services/test_*.py)
 foreach(script IN LISTS service_tests)
   cmake_path(GET script STEM name)

@@ -4,6 +4,8 @@
 
 #include <memory>
 
+#include "parser/value/text.h"
+
 namespace weir {
 namespace {
 
@@ -32,6 +34,14 @@ std::optional<Url> Url::parse(const std::string& text) {
              part(CURLUPART_PORT),
              part(CURLUPART_PATH),
              part(CURLUPART_QUERY)};
+}
+
+bool Url::is_loopback() const {
+  const std::string name = lower_case(host.ends_with('.') ? host.substr(0, host.size() - 1) : host);
+  // curl has already written addresses in their usual form.
+  const bool is_address = name.find_first_not_of("0123456789.") == std::string::npos;
+  return name == "localhost" || name.ends_with(".localhost") || name == "[::1]" ||
+         (is_address && name.starts_with("127."));
 }
 
 std::string percent_encoded(std::string_view text) {

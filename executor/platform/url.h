@@ -13,6 +13,7 @@ struct Url {
   /// The scheme, host and port: the part that is safe to show.
   std::string origin() const { return scheme + "://" + host + (port.empty() ? "" : ':' + port); }
   bool is_http() const { return scheme == "http" || scheme == "https"; }
+  bool is_loopback() const;
 
   std::string scheme;
   /// These two are decoded, and the others as they were written.

@@ -84,6 +84,8 @@ WebResponse WebClient::send(const WebRequest& request, const std::stop_token& st
   std::array<char, CURL_ERROR_SIZE> detail{};
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  // A proxy would take a loopback address for its own, and would see the request's password.
+  if (Url::parse(request.url).value_or(Url{}).is_loopback()) curl_easy_setopt(curl, CURLOPT_PROXY, "");
   curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   if (request.method == "POST" || request.method == "PUT") {

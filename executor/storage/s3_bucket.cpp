@@ -2,6 +2,7 @@
 
 #include <boost/property_tree/xml_parser.hpp>
 #include <fmt/core.h>
+#include <openssl/evp.h>
 #include <openssl/sha.h>
 
 #include <array>
@@ -44,6 +45,15 @@ std::string sha256(std::string_view bytes) {
   return text;
 }
 
+/// Returns the header by which S3 checks a body. A bucket with Object Lock refuses an upload without it.
+std::string checksum_header(std::string_view bytes) {
+  std::array<unsigned char, 16> digest{};
+  std::array<unsigned char, 25> text{};
+  EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, EVP_md5(), nullptr);
+  EVP_EncodeBlock(text.data(), digest.data(), digest.size());
+  return std::string("Content-MD5: ") + reinterpret_cast<const char*>(text.data());
+}
+
 }  // namespace
 
 S3Bucket::S3Bucket(std::string name, std::string endpoint, std::stop_token stop)
@@ -84,6 +94,7 @@ WebRequest S3Bucket::request_for(const std::string& method, const std::string& k
     request.url += std::exchange(mark, '&') + name + '=' + percent_encoded(value);
   request.body = body;
   request.headers.push_back("x-amz-content-sha256: " + sha256(body));
+  if (method == "PUT") request.headers.push_back(checksum_header(body));
   if (method == "PUT" || method == "POST") request.headers.emplace_back("Content-Type: application/octet-stream");
   request.most_reply_bytes = size_t{16} << 20U;
   return request;

@@ -23,7 +23,7 @@ class S3Bucket {
   /// What follows `prefix` in the keys that start so, up to and with the next slash.
   std::vector<std::string> list(const std::string& prefix);
 
-  /// An object that is sent in parts. All but the last must have at least 5 MiB.
+  /// An object that is sent in parts. All parts but the last must be of one size, at least 5 MiB.
   struct Upload {
     std::string key;
     std::string id;

@@ -10,8 +10,11 @@ void Printer::print(std::string_view text) try {
   const std::unique_lock hidden =
       client::Screen::of(stdout).is_terminal() ? progress_.hide() : std::unique_lock<std::mutex>();
   client::print(text);
+} catch (const client::OutputClosed&) {
+  is_closed_ = true;
+  table_.reset();
+  throw ResultUnwanted();
 } catch (const std::exception& error) {
-  output_failure_ = std::current_exception();
   throw UserError(ErrorCode::io, error.what());
 }
 

@@ -22,8 +22,7 @@ class Printer final : public ResultReceiver {
   void notice(const std::string& text) override { notices_.push_back(text); }
   void end() override;
 
-  /// What `client::print` threw, if that is what has ended the script.
-  const std::exception_ptr& output_failure() const { return output_failure_; }
+  bool wants_rows() const override { return !is_closed_; }
 
  private:
   void print(std::string_view text);
@@ -39,7 +38,8 @@ class Printer final : public ResultReceiver {
   std::unique_ptr<client::Table> table_;
   std::optional<client::Sheet> sheet_;
   bool has_printed_ = false;
-  std::exception_ptr output_failure_;
+  /// Whether the reader of standard output has left, as `head` does.
+  bool is_closed_ = false;
   std::vector<std::string> notices_;
 };
 

@@ -40,15 +40,12 @@ void run_command(const RunOptions& options) {
         engine.execute({script.sql, settings, options.changelog, &script == &scripts.back()}, printer, std::move(done));
       });
     } catch (UserError& error) {
-      if (printer->output_failure()) break;
       if (!script.name.empty()) error.add_context(fmt::format("in '{}'", script.name));
       throw;
     }
   }
   progress.reset();
-  const std::vector<std::string> notices = engine.finish();
-  if (printer->output_failure()) std::rethrow_exception(printer->output_failure());
-  std::ranges::for_each(notices, client::print_notice);
+  std::ranges::for_each(engine.finish(), client::print_notice);
 }
 
 }  // namespace weir

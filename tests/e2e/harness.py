@@ -3,6 +3,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -17,11 +18,22 @@ PATIENCE = int(os.environ.get("WEIR_PATIENCE", 60))
 os.environ["no_proxy"] = "127.0.0.1,localhost"
 
 
+def skip_without(what):
+    """Ends a test program whose service is missing. CI installs every service, so there it is a failure."""
+    print(f"{what} is missing")
+    sys.exit(1 if os.environ.get("CI") else 77)
+
+
 def wait_until(is_met):
     deadline = time.monotonic() + PATIENCE
     while not is_met():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
+
+
+def read_sqlite(path, query):
+    shown = subprocess.run(["sqlite3", "-json", "-cmd", ".timeout 30000", path, query], capture_output=True, text=True, check=True)
+    return json.loads(shown.stdout or "[]")
 
 
 class Server:
@@ -105,6 +117,4 @@ class Case(unittest.TestCase):
         return subprocess.run([WEIR, *arguments], cwd=self.folder, capture_output=True, text=True, timeout=PATIENCE, **options)
 
     def sqlite(self, database, query):
-        shown = subprocess.run(["sqlite3", "-json", "-cmd", ".timeout 30000", database, query], cwd=self.folder,
-                               capture_output=True, text=True, check=True)
-        return json.loads(shown.stdout or "[]")
+        return read_sqlite(self.folder / database, query)

@@ -36,6 +36,17 @@ class Run(Case):
         self.assertEqual([path.name for path in self.folder.iterdir()], ["out.db"])
         self.assertEqual(self.sqlite("out.db", "SELECT * FROM k"), [{"total": 5}])
 
+    def test_a_reader_that_leaves_early_does_not_keep_later_sinks_from_being_written(self):
+        (self.folder / "job.sql").write_text("""
+          CREATE STREAM g (n INT) WITH ('connector' = 'datagen', 'number-of-rows' = '200000');
+          SELECT * FROM g; SELECT * FROM g;
+          CREATE SINK k AS SELECT COUNT(*) AS n FROM g WITH ('connector' = 'sqlite', 'path' = 'out.db')""")
+        for output in ("table", "csv"):
+            run = subprocess.run(["bash", "-c", f'set -o pipefail; rm -f out.db; "$0" run --format {output} job.sql | head -1', WEIR],
+                                 cwd=self.folder, capture_output=True, text=True)
+            self.assertEqual((run.returncode, run.stdout.count("\n"), run.stderr), (0, 1, ""))
+            self.assertEqual(self.sqlite("out.db", "SELECT * FROM k"), [{"n": 200000}])
+
     def test_an_error_names_its_file_and_place(self):
         (self.folder / "a.sql").write_text("CREATE STREAM s (v INT)")
         (self.folder / "b.sql").write_text("\nSELECT vv FROM s")

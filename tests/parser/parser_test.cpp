@@ -80,6 +80,19 @@ TEST(Parser, ASecretThatIsOnlyNamedStaysAndOneThatIsSpeltOutIsInNoError) {
               HasSubstr("'password' = '*******' 'a'"));
 }
 
+TEST(Parser, AnErrorShowsNoSecretHoweverItWasMistyped) {
+  for (const char* options :
+       {"'password' 'hunter2'", "'password' = 'a' 'token' 'hunter2'", R"('password' = "hunter2")",
+        "'password' = hunter2", R"("password" = 'hunter2')", "password = 'hunter2'", "'password': 'hunter2'",
+        "'password' => 'hunter2'", "'path' = 'a, 'password' = 'hunter2'", "'password' = 'it'hunter2'",
+        "'password' = 'hunter2", "'pasword' = 'hunter2' x", "'a' 'password' = 'hunter2'",
+        "'password' = 'hunter2 ${REST}' x", "x /* 'password' = 'hunter2' */", "'url' 'redis://me:hunter2@h'",
+        R"('url' = "https://h/?key=hunter2")", "url = redis://:hunter2@h"}) {
+    const std::string error = error_in(std::string("CREATE SINK k FROM v WITH (") + options + ')');
+    EXPECT_THAT(error, testing::AllOf(HasSubstr("(line 1, column"), testing::Not(HasSubstr("hunter2")))) << options;
+  }
+}
+
 TEST(Parser, DamagedScriptsGetErrorsWithAPlace) {
   const std::string script =
       "CREATE STREAM s (a ROW<b INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ('k' = 'v');"

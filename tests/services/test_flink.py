@@ -3,14 +3,13 @@ import os
 import re
 import signal
 import subprocess
-import sys
 import tempfile
 import unittest
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from flink_cluster import FlinkCluster
-from harness import WEIR, Subscriber, wait_until
+from harness import WEIR, Subscriber, skip_without, wait_until
 from services import free_port
 from sink_case import ServiceCase, in_order
 
@@ -147,6 +146,5 @@ class Flink(ServiceCase):
 
 if __name__ == "__main__":
     if not Path(os.environ.get("FLINK_HOME", "nowhere"), "lib").is_dir():
-        print("skipped: there is no Flink in FLINK_HOME")
-        sys.exit(77)
+        skip_without("Flink in FLINK_HOME")
     unittest.main()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import unittest
 
-from harness import ROOT, WEIR, wait_until
+from harness import ROOT, WEIR, skip_without, wait_until
 from services import Minio
 from sink_case import SESSIONS, STREAM, ServiceCase, in_order
 
@@ -84,6 +84,5 @@ class Example(unittest.TestCase):
 
 if __name__ == "__main__":
     if not shutil.which("minio"):
-        print("skipped: there is no minio on the PATH")
-        sys.exit(77)
+        skip_without("minio")
     unittest.main()
