@@ -229,6 +229,10 @@ struct CreateView : Creation {
   QueryPtr query;
 };
 
+/// The option of a sink that says what happens to the rows which are already in its target.
+inline constexpr std::string_view existing_rows_option = "existing-rows";
+
+/// `INSERT INTO table query` is a sink that keeps existing rows, and `INSERT OVERWRITE` is one that deletes them.
 struct CreateSink : Creation {
   TableSource source;
   /// For `INSERT INTO table query`: the table whose options and columns it takes.
@@ -250,6 +254,11 @@ struct CreateAggregate : Creation {
 struct AlterStream {
   Name name;
   std::vector<ColumnDefinition> columns;
+  std::vector<Option> options;
+};
+
+struct AlterSink {
+  Name name;
   std::vector<Option> options;
 };
 
@@ -321,7 +330,7 @@ struct FileUse {
 };
 
 struct Statement {
-  std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, Insert, Explain,
+  std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, AlterSink, Insert, Explain,
                AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
       node;
   Span span;

@@ -81,7 +81,8 @@ SqlType build_type(Node node) {
   size_t allowed = 0;
   if (type.is(TypeKind::decimal)) {
     allowed = 2;
-    type.precision = numbers.empty() ? 10 : parameter(numbers[0], "a DECIMAL's precision", 1, max_decimal_precision);
+    if (numbers.empty()) return SqlType::decimal(max_decimal_precision, 9);
+    type.precision = parameter(numbers[0], "a DECIMAL's precision", 1, max_decimal_precision);
     type.scale = numbers.size() < 2 ? 0 : parameter(numbers[1], "this DECIMAL's scale", 0, type.precision);
   } else if (type.is(TypeKind::timestamp)) {
     allowed = 1;

@@ -209,23 +209,27 @@ struct CreateAggregate : Make<Kind::create_aggregate, Create, Is<"AGGREGATE">, N
                               StateValues<"INIT">, StateValues<"ADD">, StateValues<"MERGE">, Is<"RESULT">, Expression> {
 };
 struct Alter
-    : Make<
-          Kind::alter, Is<"ALTER">,
-          opt<Refuse<"ALTER of a view or sink, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW", "SINK">>>,
-          AnyOf<"STREAM", "TABLE">, Name,
-          sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
-                                 Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
-                                 seq<Is<"COLUMN">, Column>, Column>>,
-              seq<Is<"SET">, Parens<Commas<Option>>>,
-              Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
+    : Make<Kind::alter, Is<"ALTER">,
+           opt<Refuse<"ALTER of a view, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW">>>,
+           AnyOf<"STREAM", "TABLE">, Name,
+           sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
+                                  Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
+                                  seq<Is<"COLUMN">, Column>, Column>>,
+               seq<Is<"SET">, Parens<Commas<Option>>>,
+               Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
+struct AlterSink : Make<Kind::alter_sink, Phrase<"ALTER", "SINK">, Name, Is<"SET">, Parens<Commas<Option>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
 struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows> {};
-struct InsertQuery : Make<Kind::insert_query, Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>, Query> {
-};
+struct Overwrite : Make<Kind::overwrite, Phrase<"INSERT", "OVERWRITE">, opt<Is<"TABLE">>> {};
+struct InsertQuery
+    : Make<Kind::insert_query,
+           sor<seq<Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>>, seq<Overwrite, Name, opt<Names>>>,
+           Query> {};
+
 struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
 struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>,
-                      opt<Phrase<"INSERT", "INTO">, Name>, Subject> {};
+                      opt<sor<Phrase<"INSERT", "INTO">, Overwrite>, Name>, Subject> {};
 struct Subscribe : Make<Kind::subscribe, Is<"SUBSCRIBE">, sor<seq<Is<"TO">, Subject>, Subject>> {};
 struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
 struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<ObjectKind, Name>, Name>> {};
@@ -240,10 +244,10 @@ struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
 struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>, Refuse<"UPDATE", Is<"UPDATE">>,
                               Refuse<"DELETE", Is<"DELETE">>, Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>> {
 };
-struct Statement
-    : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, Alter, Savepoint, Insert,
-          InsertQuery, Explain, Subscribe, Advance, ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>,
-          Show, Describe, Drop, Set, Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
+struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, AlterSink, Alter,
+                       Savepoint, Insert, InsertQuery, Explain, Subscribe, Advance, ShowCreate,
+                       Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe, Drop, Set,
+                       Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 /// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.

@@ -74,7 +74,12 @@ ast::CreateAggregate build_create_aggregate(Node node) {
 
 ast::CreateSink build_insert_query(Node node) {
   const ast::Name table = name_in(node);
-  return {{{"insert_into_" + table.text, table.span}, false, false, {}}, build_source(node), table, build_names(node)};
+  const ast::Option choice{{std::string(ast::existing_rows_option), table.span},
+                           {node.has(Kind::overwrite) ? "delete" : "keep", table.span}};
+  return {{{"insert_into_" + table.text, table.span}, false, false, {choice}},
+          build_source(node),
+          table,
+          build_names(node)};
 }
 
 ast::ObjectKind object_kind(Node node) {
@@ -98,6 +103,8 @@ decltype(ast::Statement::node) build_statement(Node node) {
       if (const auto key = node.descendants(Kind::primary_key); !key.empty())
         throw unsupported("adding a PRIMARY KEY", key[0].span());
       return ast::AlterStream{name_in(node), build_columns(node), build_options(node)};
+    case Kind::alter_sink:
+      return ast::AlterSink{name_in(node), build_options(node)};
     case Kind::savepoint:
       return ast::Savepoint{node.get(Kind::string).name()};
     case Kind::insert:
@@ -204,6 +211,16 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
 }
 
 bool say_the_same(std::string_view a, std::string_view b) { return outline_of(a) == outline_of(b); }
+
+std::vector<Span> decimals_without_precision(std::string_view script) {
+  const syntax::Tree tree = syntax::recognize(script);
+  std::vector<Span> spans;
+  for (const Node type : Node(tree).descendants(Kind::type)) {
+    if (!type.has(Kind::field) && !type.has(Kind::number) && syntax::build_type(type).is(TypeKind::decimal))
+      spans.push_back(type.span());
+  }
+  return spans;
+}
 
 UserError nested_too_deeply(Span span, size_t limit) {
   return {ErrorCode::limit,

@@ -87,6 +87,8 @@ enum class Kind : uint8_t {
   fields,
   primary_key,
   alter,
+  alter_sink,
+  overwrite,
   replace,
   materialized,
   condition,

@@ -92,9 +92,13 @@ void UserError::hide(std::string_view secret, std::string_view stand_in) {
   hint_ = replaced(hint_, secret, stand_in);
 }
 
+std::string UserError::with_hint() const {
+  return hint_.empty() ? what() : fmt::format("{}; {}", what(), printable(hint_));
+}
+
 std::string UserError::describe() const {
+  if (excerpt_.empty()) return with_hint();
   const std::string hint = printable(hint_);
-  if (excerpt_.empty()) return hint.empty() ? what() : fmt::format("{}; {}", what(), hint);
   return fmt::format("{} (line {}, column {})\n{}{}{}", what(), line_, column_, excerpt_, hint.empty() ? "" : " ",
                      hint);
 }
@@ -107,6 +111,11 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
 
 std::string newer_format(std::string_view subject, uint64_t found, uint64_t known) {
   return fmt::format("{} was written by a newer Weir, in format {}; this one knows {}", subject, found, known);
+}
+
+std::string unknown_format(std::string_view subject, uint64_t found, uint64_t latest) {
+  return found > latest ? newer_format(subject, found, latest)
+                        : fmt::format("{} is in format {}, which no release of Weir has written", subject, found);
 }
 
 UserError unsupported(std::string_view what, std::optional<Span> span, std::string hint) {

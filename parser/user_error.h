@@ -64,6 +64,8 @@ class UserError : public std::runtime_error {
   /// Puts `stand_in` wherever the message or the hint has `secret`.
   void hide(std::string_view secret, std::string_view stand_in);
 
+  /// The message and the hint, on one line.
+  std::string with_hint() const;
   /// The message and its place, then the excerpt with a caret and the hint.
   std::string describe() const;
 
@@ -83,6 +85,9 @@ std::string suggestion(std::string_view name, std::span<const std::string> candi
 
 /// `subject was written by a newer Weir`, and both versions.
 std::string newer_format(std::string_view subject, uint64_t found, uint64_t known);
+
+/// The same for a version that may also be older than any that a release has written.
+std::string unknown_format(std::string_view subject, uint64_t found, uint64_t latest);
 
 /// `what is not supported`
 UserError unsupported(std::string_view what, std::optional<Span> span = {}, std::string hint = {});

@@ -80,8 +80,11 @@ std::string to_string(const AggregateCall& call, const Schema& leaves) {
 
 Signature bind_user_aggregate(const ast::CreateAggregate& create, const Builtins& builtins, const TimeZone& zone) {
   const auto& [name, span] = create.name;
-  if (find_signature(builtins.functions, name) != nullptr || find_signature(builtins.aggregates, name) != nullptr ||
-      window_kind_named(name))
+  const auto is_taken_in = [&name = name](const std::vector<Signature>& signatures) {
+    const Signature* built_in = find_signature(signatures, name);
+    return built_in != nullptr && !built_in->yields_its_name;
+  };
+  if (is_taken_in(builtins.functions) || is_taken_in(builtins.aggregates) || window_kind_named(name))
     throw UserError(ErrorCode::already_exists, fmt::format("{} is the name of a function", shown(name)), span);
   const Shape nothing;
   Shape state;

@@ -43,6 +43,8 @@ struct Signature {
   /// Whether it is an aggregate that is 0 over no rows.
   bool counts = false;
   std::shared_ptr<const UserAggregate> user{};
+  /// Set for a function that the first release lacked. Users may have taken its name, and theirs wins.
+  bool yields_its_name = false;
 };
 
 struct ConnectorSignature {
@@ -58,6 +60,8 @@ struct ConnectorSignature {
   Takes takes = Takes::changes;
   /// Whether it is a source that always goes on, and itself waits for its rows.
   bool is_followed = false;
+  /// Whether it is a sink whose target holds rows that Weir can count and delete.
+  bool holds_rows = false;
 };
 
 /// What the executor can do, handed to the planner.

@@ -59,6 +59,8 @@ std::shared_ptr<const Builtins> Catalog::with_own_aggregates() const {
   for (const CatalogEntryPtr& entry : entries_) {
     if (entry->aggregate() == nullptr) continue;
     if (!all) all = std::make_shared<Builtins>(*builtins_);
+    for (std::vector<Signature>* built_in : {&all->functions, &all->aggregates})
+      std::erase_if(*built_in, [&](const Signature& other) { return same_name(other.name, entry->name); });
     all->aggregates.push_back(*entry->aggregate());
   }
   return all ? all : builtins_;

@@ -8,12 +8,24 @@
 
 namespace weir {
 
+/// The version of the SQL's meaning. It rises with each release in which some text comes to mean something else, and
+/// planner/dialects.h carries stored definitions from one version to the next.
+inline constexpr uint32_t present_dialect = 2;
+
 /// A statement that defines or drops something, with what it needs to mean the same again.
 struct Definition {
+  /// Weir declares streams of its own, for files that a query names and for tables that it looks up.
+  enum class Author : uint8_t { user, init_script, weir };
+
   std::string sql;
   std::string zone;
   /// Where its relative paths start.
   std::string folder;
+  Author author = Author::user;
+  /// The dialect that it was written in. After an upgrade, `sql` says the same in the present dialect.
+  uint32_t dialect = present_dialect;
+  /// The text as it was written, if an upgrade has changed `sql`.
+  std::string original_sql{};
 
   Settings settings() const;
 };
@@ -25,6 +37,8 @@ struct CatalogEntry {
   /// The objects that it names, as they were then. For an `ALTER`, that is the stream before it.
   std::vector<CatalogEntryPtr> reads;
   std::variant<StreamDefinition, ViewDefinition, SinkDefinition, Signature> definition;
+  /// Set if this release could not bind the stored `origin` as before. `definition` then only stands in for it.
+  std::optional<std::string> fault{};
 
   ast::ObjectKind kind() const { return static_cast<ast::ObjectKind>(definition.index()); }
   const StreamDefinition* stream() const { return std::get_if<StreamDefinition>(&definition); }

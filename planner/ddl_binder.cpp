@@ -11,12 +11,6 @@
 namespace weir {
 namespace {
 
-ast::ObjectKind kind_of(const ast::Statement& creation) {
-  if (std::holds_alternative<ast::CreateStream>(creation.node)) return ast::ObjectKind::stream;
-  if (std::holds_alternative<ast::CreateAggregate>(creation.node)) return ast::ObjectKind::aggregate;
-  return std::holds_alternative<ast::CreateView>(creation.node) ? ast::ObjectKind::view : ast::ObjectKind::sink;
-}
-
 void check_name(const ast::Statement& statement, const Catalog& catalog) {
   const ast::Creation& creation = *creation_of(statement);
   const auto& [name, span] = creation.name;
@@ -66,6 +60,12 @@ CatalogEntryPtr moved_over(const CatalogEntry& entry, const Catalog& successors,
 
 }  // namespace
 
+ast::ObjectKind kind_of(const ast::Statement& creation) {
+  if (std::holds_alternative<ast::CreateStream>(creation.node)) return ast::ObjectKind::stream;
+  if (std::holds_alternative<ast::CreateAggregate>(creation.node)) return ast::ObjectKind::aggregate;
+  return std::holds_alternative<ast::CreateView>(creation.node) ? ast::ObjectKind::view : ast::ObjectKind::sink;
+}
+
 const ast::Creation* creation_of(const ast::Statement& statement) {
   return std::visit(
       []<class Node>(const Node& node) -> const ast::Creation* {
@@ -82,6 +82,7 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
     const CatalogEntryPtr& before = entry->reads.emplace_back(catalog.get(alter->name, ast::ObjectKind::stream));
     entry->name = before->name;
     entry->origin.folder = before->origin.folder;
+    entry->origin.author = before->origin.author;
     entry->definition = bind_alteration(*alter, *before->stream(), catalog);
     return entry;
   }

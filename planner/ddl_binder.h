@@ -8,6 +8,7 @@ namespace weir {
 StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings);
 StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream, const Catalog& catalog);
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings);
+ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog);
 
 /// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.
 CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog);
@@ -21,6 +22,8 @@ std::vector<CatalogEntryPtr> bind_creation(const ast::Statement& statement, Defi
 
 /// The common part of `statement`, if it is a `CREATE`.
 const ast::Creation* creation_of(const ast::Statement& statement);
+
+ast::ObjectKind kind_of(const ast::Statement& creation);
 
 /// The connector that `options` name, which must be able to play `role`.
 const ConnectorSignature& bind_connector(const Options& options, ConnectorSignature::Role role,

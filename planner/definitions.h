@@ -64,6 +64,9 @@ struct StreamDefinition {
   std::optional<Duration> max_future;
   std::optional<Duration> idle_timeout;
   std::optional<Duration> idle_advance;
+  /// Whether a partition may be silent only because it cannot be reached. It then counts as quiet only up to the last
+  /// time that its source has seen it empty.
+  bool vouches_for_silence = false;
   std::optional<Deduplication> dedup;
   /// Set for a source that goes on: how often it looks for more.
   std::optional<Duration> poll_interval;
@@ -86,6 +89,9 @@ struct ViewDefinition {
   std::optional<PhysicalPlan> plan;
 };
 
+/// What a statement says about the rows that are already in a sink's target. Checkpoints store these numbers.
+enum class ExistingRows : uint8_t { unsaid, keep, erase };
+
 struct SinkDefinition {
   /// Its own, or that of the table which it inserts into.
   std::string name;
@@ -105,8 +111,16 @@ struct SinkDefinition {
   std::vector<size_t> key;
   /// A visible leaf that rises as rows expire, if there is one.
   std::optional<size_t> time;
+  ExistingRows existing_rows = ExistingRows::unsaid;
+  /// For each column, whether the query can give NULL there.
+  std::vector<bool> may_be_null;
 
   bool has_unkeyed_rows() const { return key.empty() && !shape.full_key().empty(); }
+  /// Whether its target cannot tell one row from another, so that a row which is written twice is there twice.
+  bool appends() const {
+    return takes == ConnectorSignature::Takes::appends ||
+           (takes == ConnectorSignature::Takes::upserts && has_unkeyed_rows());
+  }
 };
 
 }  // namespace weir

@@ -46,7 +46,8 @@ Options file_options(const ast::FileName& file) {
   return {std::move(options), file.path.span};
 }
 
-std::string declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog) {
+Definition declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog,
+                           Definition statement) {
   std::string name = first_name_for(file.path.text);
   for (int number = 2; catalog.find(name); ++number)
     name = fmt::format("{} {}", first_name_for(file.path.text), number);
@@ -55,12 +56,21 @@ std::string declaration_for(const ast::FileName& file, const InferredInput& inpu
   for (const auto& [key, value] : given.all()) options.emplace_back(key.text, value.text);
   std::ranges::copy_if(input.options, std::back_inserter(options),
                        [&](const auto& option) { return !given.has(option.first); });
-  return fmt::format("CREATE STREAM {} ({}) {}", quoted_with('`', name), spelt(input.columns), spelt(options));
+  return {fmt::format("CREATE STREAM {} ({}) {}", quoted_with('`', name), spelt(input.columns), spelt(options)),
+          std::move(statement.zone), std::move(statement.folder), Definition::Author::weir};
 }
 
-bool stands_for_file(const StreamDefinition& stream) {
-  const ast::Option* path = stream.options.find("path");
-  return path != nullptr && stream.name.starts_with(first_name_for(path->value.text));
+bool is_spelt_for_file(const ast::CreateStream& stream, std::string_view sql) {
+  OptionList options;
+  for (const auto& [key, value] : stream.options) options.emplace_back(key.text, value.text);
+  return options.size() >= 2 && options[1].first == "path" &&
+         stream.name.text.starts_with(first_name_for(options[1].second)) &&
+         sql.starts_with(fmt::format("CREATE STREAM {} (`", quoted_with('`', stream.name.text))) &&
+         sql.ends_with(spelt(options));
+}
+
+bool stands_for_file(const CatalogEntry& entry) {
+  return entry.stream() != nullptr && entry.origin.author == Definition::Author::weir && !entry.stream()->copied_key;
 }
 
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog) {

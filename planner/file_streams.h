@@ -24,14 +24,12 @@ struct InferredInput {
 /// Those of a `filesystem` stream for the file. Throws a UserError if its hint has one that does not belong there.
 Options file_options(const ast::FileName& file);
 
-/// The `CREATE STREAM`, with a name that `catalog` lacks.
-std::string declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog);
-
-bool stands_for_file(const StreamDefinition& stream);
-inline bool stands_for_file(const CatalogEntry& entry) {
-  return entry.stream() != nullptr && stands_for_file(*entry.stream());
-}
-
+/// The `CREATE STREAM`, with a name that `catalog` lacks. `statement` is the one that names the file.
+Definition declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog,
+                           Definition statement);
+/// Whether `sql`, which declares `stream`, is exactly what `declaration_for` would write.
+bool is_spelt_for_file(const ast::CreateStream& stream, std::string_view sql);
+bool stands_for_file(const CatalogEntry& entry);
 /// The stream that was last declared for it.
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog);
 

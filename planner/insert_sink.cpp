@@ -95,7 +95,8 @@ std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink in
   if (!table.is_target) {
     throw UserError(
         ErrorCode::invalid,
-        fmt::format("INSERT with a query needs a table with a sink's connector, which {} lacks", shown(table.name)),
+        fmt::format("INSERT with a query, or INSERT OVERWRITE, needs a table with a sink's connector, which {} lacks",
+                    shown(table.name)),
         name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
   }
   if (!insert.columns.empty()) insert.source = in_order_of(table, insert.source, insert.columns, name.span);

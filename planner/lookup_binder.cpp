@@ -53,10 +53,8 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
                     "a view or a subquery takes a plain JOIN");
 
   const StreamDefinition& table = *noted(entry)->stream();
-  const std::optional<LookupCopy> copy = copy_for(*entry, *builtins_);
-  if (const CatalogEntryPtr changes = copy ? catalog_.find(copy->name) : nullptr)
-    return as_table(*noted(changes), table, copy->has_key, lookup);
-
+  const std::optional<LookupCopy> copy = copy_for(*entry, catalog_);
+  if (copy && copy->entry) return as_table(*noted(copy->entry), table, copy->has_key, lookup);
   lookup.is_fixed = copy.has_value();
   if (copy && context_.mode == QueryMode::continuous)
     context_.notices.push_back(

@@ -16,15 +16,17 @@ inline constexpr std::string_view reload_option = "lookup.reload-interval";
 inline constexpr std::string_view copied_key_option = "lookup.copied-key";
 
 struct LookupCopy {
-  /// It differs for any two tables that are declared differently.
-  std::string name;
+  /// Null if the catalog does not have it yet.
+  CatalogEntryPtr entry;
   Definition definition;
   /// Whether it has one row for each value of the table's `PRIMARY KEY`.
   bool has_key = false;
 };
 
 /// Nothing unless `table` is one that Weir reads again and again.
-std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Builtins& builtins);
+std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Catalog& catalog);
+/// Whether `sql` is what `copy_for` would write.
+bool is_spelt_as_copy(std::string_view sql);
 /// For `StreamDefinition::copied_key`.
 std::optional<std::vector<size_t>> copied_key_of(const StreamDefinition& stream, const Options& options);
 /// Whether it is the copy of a table that is no longer declared so.

@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// Names an operator's state. It depends only on the query's text, never on threads or batches.
+/// Numbers the steps of one plan, from 1.
 enum class OperatorId : uint32_t {};
 
 struct PlanInput {

@@ -66,7 +66,7 @@ void Shape::forget_time() {
 Shape numbered_rows(const Schema& schema) {
   Shape shape;
   for (const Field& field : schema) shape.add(field);
-  shape.key = {shape.add_hidden({"row_number", {TypeKind::bigint}})};
+  shape.key = {shape.add_hidden({std::string(row_number_leaf), {TypeKind::bigint}})};
   shape.in_arrival_order = true;
   return shape;
 }

@@ -85,6 +85,8 @@ struct Shape {
   void forget_time();
 };
 
+inline constexpr std::string_view row_number_leaf = "row_number";
+
 /// Append-only rows of `schema`, with their number as a hidden last leaf.
 Shape numbered_rows(const Schema& schema);
 

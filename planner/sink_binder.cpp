@@ -5,6 +5,7 @@
 #include "planner/ddl_binder.h"
 #include "planner/insert_sink.h"
 #include "planner/keys.h"
+#include "planner/nullability.h"
 #include "planner/query_binder.h"
 #include "planner/view_options.h"
 
@@ -12,6 +13,24 @@ namespace weir {
 namespace {
 
 using Takes = ConnectorSignature::Takes;
+
+ExistingRows bind_existing_rows(const Options& options, const ConnectorSignature& connector) {
+  const std::optional<size_t> choice =
+      options.choice(ast::existing_rows_option, std::array<std::string, 2>{"keep", "delete"});
+  if (choice == 1 && !connector.holds_rows) {
+    throw options.error(ast::existing_rows_option,
+                        fmt::format("a '{}' sink cannot delete the rows that are already there", connector.name));
+  }
+  return !choice ? ExistingRows::unsaid : choice == 0 ? ExistingRows::keep : ExistingRows::erase;
+}
+
+std::vector<bool> nullable_columns(const SinkDefinition& sink, const Catalog& catalog) {
+  const std::vector<bool> leaves =
+      nullable_leaves(sink.plan ? *sink.plan : *catalog.find(sink.feed.name)->plan(), sink.feed.source);
+  std::vector<bool> columns;
+  for (const size_t leaf : sink.shape.offsets) columns.push_back(leaves[leaf]);
+  return columns;
+}
 
 SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<size_t>& key, const Catalog& catalog,
                              const Settings& settings) {
@@ -22,12 +41,14 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
       bind_connector(sink.options, ConnectorSignature::Role::sink, catalog.builtins());
   std::vector<std::string> known = connector.options;
   known.emplace_back("connector");
+  known.emplace_back(ast::existing_rows_option);
   const auto result = find_result(create.source, catalog);
   if (!result) std::ranges::copy(view_option_names(), std::back_inserter(known));
   sink.options.check_known(known);
   sink.connector = connector.name;
   sink.takes = connector.takes;
   sink.zone = settings.zone;
+  sink.existing_rows = bind_existing_rows(sink.options, connector);
 
   if (result) {
     std::tie(sink.feed, sink.shape) = *result;
@@ -46,10 +67,22 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
   }
   sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
                                                      : visible_time(sink.shape);
+  sink.may_be_null = nullable_columns(sink, catalog);
   return sink;
 }
 
 }  // namespace
+
+ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog) {
+  const SinkDefinition& sink = *catalog.get(alter.name, ast::ObjectKind::sink)->sink();
+  for (const auto& [key, value] : alter.options) {
+    if (!same_name(key.text, ast::existing_rows_option))
+      throw UserError(ErrorCode::invalid, "ALTER SINK sets only 'existing-rows'", key.span,
+                      "to change another option, use CREATE OR REPLACE SINK");
+  }
+  return bind_existing_rows({alter.options, alter.name.span},
+                            *catalog.builtins().connector(sink.connector, ConnectorSignature::Role::sink));
+}
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
   if (!create.table) return bind_with_key(create, {}, catalog, settings);

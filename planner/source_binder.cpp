@@ -9,6 +9,7 @@
 #include "planner/filters.h"
 #include "planner/join_binder.h"
 #include "planner/select_binder.h"
+#include "planner/stand_ins.h"
 #include "planner/union_binder.h"
 #include "planner/window_binder.h"
 
@@ -231,9 +232,9 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
   if (entry->stream() != nullptr) return scan_stream(entry, table.name.span);
   if (entry->view() == nullptr)
     throw UserError(ErrorCode::invalid, describe(*entry) + " cannot be read", table.name.span);
-  if (plan == nullptr || (plan->output.can_be_late() && context_.sees_through_views)) {
-    return expand(*entry, table.name, plan == nullptr ? timing : Timing{});
-  }
+  const bool is_spelt_out = plan == nullptr || (plan->output.can_be_late() && context_.sees_through_views);
+  if (entry->fault && (is_spelt_out || plan->output.schema.empty())) throw cannot_be_used(*entry, table.name.span);
+  if (is_spelt_out) return expand(*entry, table.name, plan == nullptr ? timing : Timing{});
   return scan(Scan::Source::view, entry->name, as_read(plan->output));
 }
 

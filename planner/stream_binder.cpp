@@ -6,7 +6,6 @@
 #include "parser/value/text.h"
 #include "planner/ddl_binder.h"
 #include "planner/expression_binder.h"
-#include "planner/file_streams.h"
 #include "planner/lookup_copies.h"
 
 namespace weir {
@@ -180,7 +179,7 @@ void bind_target(const ConnectorSignature& target, const Builtins& builtins, Str
   stream.is_write_only = builtins.connector(target.name, ConnectorSignature::Role::source) == nullptr;
   stream.is_updated_outside = target.takes == ConnectorSignature::Takes::upserts;
   stream.may_be_missing = !stream.event_time && (stream.options.has("format") || stream.options.has("value.format")) &&
-                          !stands_for_file(stream) && std::ranges::all_of(stream.options.all(), is_for_writing);
+                          std::ranges::all_of(stream.options.all(), is_for_writing);
 }
 
 void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
@@ -192,6 +191,7 @@ void bind_options(const Options& options, const Builtins& builtins, StreamDefini
                                         : options.has("connector") ? &bind_connector(options, source, builtins)
                                                                    : nullptr;
   if (connector != nullptr) stream.connector = connector->name;
+  stream.vouches_for_silence = connector != nullptr && connector->is_followed;
   stream.copied_key = connector != nullptr ? copied_key_of(stream, options) : std::nullopt;
   std::vector<std::string> known =
       stream.is_write_only ? std::vector<std::string>{"connector"} : known_options(connector, stream.input);

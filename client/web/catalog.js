@@ -99,4 +99,4 @@ export const catalog = new Catalog();
 
 /** @param {CatalogObject} object */
 export const isTroubled = ({ kind, status }) =>
-  kind === "stream" ? Boolean(status.last_error) : ["failed", "retrying", "stopped"].includes(status.status);
+  kind === "stream" ? Boolean(status.last_error) : ["failed", "held", "retrying", "stopped"].includes(status.status);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "executor/column/byte_codec.h"
+
 namespace weir {
 namespace {
 
@@ -55,6 +57,22 @@ size_t count_rows(std::span<const Batch> batches) {
   size_t count = 0;
   for (const Batch& batch : batches) count += batch.rows().size();
   return count;
+}
+
+void check_values(const Batch& batch, const Schema& leaves) {
+  for (size_t leaf = 0; leaf < std::min(batch.columns.size(), leaves.size()); ++leaf) {
+    const Column& column = *batch.columns[leaf];
+    const SqlType& type = leaves[leaf].type;
+    if (column.storage() != type.storage()) throw DamagedRecord();
+    if (!type.is_temporal()) continue;
+    // A window's bound may lie beyond the years that input can have.
+    const int64_t most =
+        (micros_of(latest_timestamp) + 2 * longest_interval.count()) / (type.is(TypeKind::date) ? micros_per_day : 1);
+    for (const Row row : batch.rows()) {
+      const int64_t value = column.values<int64_t>()[row];
+      if (!column.is_null(row) && (value > most || value < -most)) throw DamagedRecord();
+    }
+  }
 }
 
 size_t count_bytes(std::span<const Batch> batches) {

@@ -70,6 +70,9 @@ Rows all_rows(size_t count);
 size_t count_rows(std::span<const Batch> batches);
 size_t count_bytes(std::span<const Batch> batches);
 
+/// Throws `DamagedRecord` unless the first columns of a stored batch hold only values that these leaves can have.
+void check_values(const Batch& batch, const Schema& leaves);
+
 /// Reads the watermarks of rows that are asked for in ascending order.
 class WatermarkCursor {
  public:

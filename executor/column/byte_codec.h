@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/bytes.h"
+#include "parser/value/instant.h"
 
 namespace weir {
 
@@ -70,6 +71,15 @@ class ByteReader {
     ((values = fixed<T>()), ...);
   }
   bool flag() { return fixed<uint8_t>() != 0; }
+  /// Reads a time that is near enough to the years 0000 to 9999 for arithmetic on it not to overflow, or an end of
+  /// time.
+  Instant time() {
+    const auto value = fixed<Instant>();
+    if (is_finite(value) &&
+        (value < earliest_timestamp - 4 * longest_interval || value > latest_timestamp + 4 * longest_interval))
+      throw DamagedRecord();
+    return value;
+  }
   std::string_view text() { return raw(count()); }
   std::string string() { return std::string(text()); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/batch.h"
+#include "executor/column/byte_codec.h"
 #include "executor/column/bytes.h"
 
 namespace weir {
@@ -36,25 +37,20 @@ std::vector<const Column*> columns_at(const Batch& batch, std::span<const size_t
 /// Room that holds most keys of these types.
 size_t usual_encoded_size(std::span<const Storage> storages);
 
-/// Takes one value off the front of `bytes`. A string refers into them.
+/// Takes one value off the front of `bytes`. A string refers into them. Throws `DamagedRecord` if they end too soon.
 template <class T>
 std::optional<T> take_value(std::string_view& bytes) {
-  size_t tag = static_cast<uint8_t>(bytes[0]);
-  bytes.remove_prefix(1);
-  if (tag == 0) return std::nullopt;
-  if constexpr (std::is_same_v<T, std::string_view>) {
-    if (tag == 255) {
-      tag = load<uint32_t>(bytes.data());
-      bytes.remove_prefix(sizeof(uint32_t));
+  ByteReader in(bytes);
+  std::optional<T> value;
+  if (const size_t tag = in.fixed<uint8_t>(); tag != 0) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      value = in.raw((tag == 255 ? in.fixed<uint32_t>() : tag) - 1);
+    } else {
+      value = in.fixed<T>();
     }
-    const std::string_view text = bytes.substr(0, tag - 1);
-    bytes.remove_prefix(text.size());
-    return text;
-  } else {
-    const T value = load<T>(bytes.data());
-    bytes.remove_prefix(sizeof value);
-    return value;
   }
+  bytes = in.rest();
+  return value;
 }
 
 /// Decodes one value into each of `columns`.

@@ -1,30 +1,19 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <istream>
+#include <string>
 
-#include "executor/connector/sink.h"
+#include "executor/connector/sink_record.h"
 
 namespace weir {
 
-/// The version of what a sink stores, and the position, as four words.
-inline std::string position_text(unsigned version, const SinkPosition& position) {
-  return fmt::format("{} {} {} {}", version, position.history, static_cast<uint64_t>(position.generation),
-                     static_cast<uint64_t>(position.position));
-}
+/// The version of what sinks store in their targets. docs/storage.md describes it.
+inline constexpr unsigned sink_format_version = 2;
 
-/// Throws a UserError that names `place` if it is of a later version, or no position.
-inline SinkPosition read_position_text(std::istream& in, unsigned known_version, const std::string& place) {
-  unsigned version = 0;
-  if (in >> version && version > known_version)
-    throw UserError(ErrorCode::storage, newer_format(place, version, known_version));
-  std::string history;
-  uint64_t generation = 0;
-  uint64_t position = 0;
-  if (!(in >> history >> generation >> position))
-    throw UserError(ErrorCode::storage, place + " is damaged", {}, "remove it");
-  return {history, LogPosition{generation}, LogPosition{position}};
-}
+/// Spells the version and the position as five words.
+std::string position_text(const SinkPosition& position);
+/// Reads those, or the four words of version 1. Throws a UserError that names `place` if they are of a later version,
+/// or no position.
+SinkPosition read_position_text(std::istream& in, const std::string& place);
 
 }  // namespace weir

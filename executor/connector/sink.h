@@ -1,87 +1,104 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <stop_token>
+#include <string>
+#include <vector>
 
 #include "executor/column/change_set.h"
+#include "executor/connector/sink_record.h"
 #include "parser/user_error.h"
 
 namespace weir {
 
-/// Which state of which result an outside table holds.
-struct SinkPosition {
-  /// Names the log.
-  std::string history;
-  /// Where in the log the sink was created.
-  LogPosition generation{};
-  LogPosition position{};
+// A sink only reads and writes its target. What may happen to the rows that are already there is decided for all sinks
+// alike, in executor/engine/sinks/.
 
-  bool operator==(const SinkPosition&) const = default;
+/// A failure that will not pass until the user does something, such as a table that does not fit. It makes a running
+/// sink `held`.
+class Obstacle : public UserError {
+ public:
+  explicit Obstacle(const std::string& message, std::string hint = {})
+      : UserError(ErrorCode::invalid, message, {}, std::move(hint)) {}
 };
 
-/// The sinks that one has gone on from as their view was replaced. Their table is its own to remake if it no longer
-/// fits.
-struct SinkAncestry {
-  std::string history;
-  /// Their generations are from `first` to before `end`.
-  LogPosition first{};
-  LogPosition end{};
-
-  bool includes(const SinkPosition& stored) const {
-    return stored.history == history && first <= stored.generation && stored.generation < end;
-  }
-};
-
-/// How far a sink had come. Checkpoints and savepoints keep it, so after a crash the sink may have come further.
-struct SinkMemory {
-  SinkPosition position;
-  /// See `Sink::bookmark`.
-  std::string bookmark{};
-};
-
-/// What a sink is told by whoever runs it. As it is made here, it is for the trial that a `CREATE` gives a new sink.
+/// What a sink is told by whoever runs it.
 struct SinkControl {
-  SinkAncestry ancestry{};
+  /// Set when a `CREATE` tries the target. A table must then fit every row that the view could ever give. A running
+  /// sink accepts a table that fits its rows so far.
+  bool is_trial = false;
+  /// Whether it is known that rows will be added to those which are there.
+  bool adds_to_rows = false;
   /// It may be from before a restore, or that of the sink which this one goes on from.
   std::optional<SinkMemory> memory{};
+  /// Whether this sink, or one that it goes on from, has stored that position.
+  std::function<bool(const SinkPosition&)> is_own = [](const SinkPosition&) { return false; };
   /// A sink that waits gives up when this is asked for.
   std::stop_token stop{};
   /// For a sink that tries again by itself: shows the failure, and waits longer each time, and at least as long as it
   /// is told. It throws if there is to be no more trying.
   std::function<void(const UserError&, Duration)> pause_after = [](const UserError& error, Duration) { throw error; };
 
-  bool is_trial() const { return ancestry.history.empty(); }
-  bool is_own(const SinkPosition& stored) const {
-    return stored.history == ancestry.history && stored.generation == ancestry.end;
-  }
-
   /// The position for a sink that can store none.
   std::optional<SinkPosition> remembered() const { return memory ? std::optional{memory->position} : std::nullopt; }
-
-  /// The same for one that only appends. What it has written stands, also after a restore.
-  std::optional<SinkPosition> appended() const {
-    if (!memory || memory->position.generation != ancestry.end) return std::nullopt;
-    return SinkPosition{ancestry.history, ancestry.end, memory->position.position};
-  }
 };
 
 struct SinkTraits {
-  /// No two sinks may have the same, unless it is empty. It is never shown; `description` stands for it.
+  /// What a target holds: nothing that can be read back, lines that can only be counted or all deleted, or rows.
+  enum class Holds : uint8_t { nothing, lines, rows };
+
+  /// Equal for two sinks that write the same target. It is never shown; `description` stands for it.
   std::string place{};
   std::string description{};
+  Holds holds = Holds::nothing;
   /// Whether it is across a network, where a failure often passes within seconds.
   bool is_remote = false;
   /// Whether it gets each commit's changes in a write of their own, and the same ones again after a crash.
   bool takes_each_commit = false;
+  /// Whether the target stores no position, so that the sink goes on from the one which Weir remembers.
+  bool relies_on_memory = false;
   /// The least time between two writes.
   Duration pause{};
 };
 
-/// Empties a table before it is filled again.
-struct Rebuild {
-  /// Rows whose `SinkDefinition::time` is at most this have expired from the view, and stay as they are.
-  std::optional<Instant> spares_until{};
-  /// If set, only the first so many of those at that very time have. None of the rows to come has expired.
-  std::optional<uint64_t> spared_ties{};
+/// What a sink finds when it connects.
+struct Target {
+  std::optional<SinkPosition> position{};
+  /// Also if it does not exist.
+  bool is_empty = true;
+  /// The view's columns that an existing table lacks.
+  std::vector<size_t> missing_columns{};
+};
+
+/// A row as a target holds it, or would hold it. Equal keys have equal text, and so have equal values.
+struct StoredRow {
+  std::string key;
+  /// One for each column that was asked for. It is empty for NULL, and for a column that the target lacks.
+  std::vector<std::optional<std::string>> cells;
+  /// The value of `SinkDefinition::time`.
+  std::optional<Instant> time;
+  /// Whether it is no row, but something else of the user's that a row of this key would overwrite.
+  bool is_foreign = false;
+};
+
+/// Sets the key and the cells that a row of the view would have in the target. For one thread.
+using RowSpeller = std::function<void(const Batch&, Row, StoredRow&)>;
+
+/// A pass over the rows of a target.
+struct RowVisit {
+  Schema columns;
+  /// In a write, returns whether the row is to be deleted.
+  std::function<bool(const StoredRow&)> visit;
+};
+
+struct SinkWrite {
+  ChangeSource changes;
+  SinkPosition position;
+  /// If set, the sink first deletes the rows that this picks. A target that holds lines loses them all.
+  const RowVisit* sweep = nullptr;
+  /// For a target that holds nothing: whether the changes start with all rows of the view.
+  bool resets = false;
 };
 
 /// An outside table that follows a result. For one thread at a time. Failures are UserErrors; after one, `open` is
@@ -91,19 +108,26 @@ class Sink {
   virtual ~Sink() = default;
 
   virtual SinkTraits traits() const { return {}; }
-
-  /// Connects, makes the table or checks that it fits, and returns a position that the table has reached.
-  virtual std::optional<SinkPosition> open(const SinkControl& control) = 0;
-
-  /// Applies `changes` in order, and then stores `position`. Unless it does all or nothing, changes can come twice.
-  virtual void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
-                     const SinkPosition& position) = 0;
-
-  /// Called now and then while there is nothing to write. Throws if the table is no longer as it was left.
+  /// Connects, and checks that the target fits. It changes nothing there.
+  virtual Target open(const SinkControl& control) = 0;
+  /// Creates the target, or adds the columns that it lacks. With a `claim`, it first stores that position.
+  virtual void prepare(const std::optional<SinkPosition>& /*claim*/) {}
+  /// Applies the changes in order, and then stores the position. Unless it does all or nothing, changes can come twice.
+  /// A row whose key is there already keeps the values of the columns that the view lacks.
+  virtual void write(const SinkWrite& write) = 0;
+  /// Called now and then while there is nothing to write. Throws if the target is no longer as it was left.
   virtual void rest() {}
-
   /// Asked for after each write, and given back in `SinkMemory`.
   virtual std::string bookmark() const { return {}; }
+
+  // The rest is for targets that hold lines or rows.
+
+  /// Visits every row that is there. It may follow `open` directly.
+  virtual void read(const RowVisit& /*rows*/) {}
+  /// Any thread may call this, and it needs no connection.
+  virtual RowSpeller speller() const { return {}; }
+  /// Deletes the lines that were written after `memory`, if it can tell which those are, and returns whether it did.
+  virtual bool rewind(const SinkMemory& /*memory*/) { return false; }
 };
 
 /// Calls `visit` with each batch and row. A commit's erasures go first, since a session that now starts earlier may

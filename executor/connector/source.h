@@ -55,6 +55,8 @@ struct SourceProgress {
   bool has_more = false;
   /// Partitions that are no longer there.
   std::vector<std::string> gone{};
+  /// For a source across a network: the partitions that have just been seen to have no more rows.
+  std::vector<std::string> seen_empty{};
 };
 
 struct FollowedRows {

@@ -1,5 +1,7 @@
 #include "executor/dataflow/dataflow.h"
 
+#include <fmt/core.h>
+
 namespace weir {
 namespace {
 
@@ -52,6 +54,9 @@ void spread_failures(const Views& views) {
   for (const auto& view : views) {
     for (const LiveView::Input& input : view->inputs()) {
       if (input.view && input.view->failure()) view->stop(*input.view->failure());
+      // A subscription's query may go on, since it only shows what is there.
+      if (input.view && input.view->hold_reason() && view->entry())
+        view->hold(fmt::format("it reads {}, which is held", describe(*input.view->entry())));
     }
     if (const std::shared_ptr<LiveView> old = view->predecessor(); old && old->failure()) view->stop(*old->failure());
   }
@@ -117,6 +122,20 @@ void Dataflow::cut_off(StreamId stream, const UserError& why) {
 void Dataflow::cut_off(LiveView& view, const UserError& why) {
   view.stop(why);
   spread_failures(views());
+}
+
+void Dataflow::spread_holds() const { spread_failures(views()); }
+
+std::shared_ptr<LiveView> Dataflow::held_reader_of(StreamId stream) const {
+  for (const auto& weak : views_) {
+    std::shared_ptr<LiveView> view = weak.lock();
+    if (!view || !view->hold_reason() || view->failure()) continue;
+    // A view whose query could never be bound has no known input, so it may need any.
+    if (view->plan().output.schema.empty() || view->origins().contains(stream) ||
+        std::ranges::count(view->inputs(), stream, &LiveView::Input::stream) > 0)
+      return view;
+  }
+  return nullptr;
 }
 
 Instant Dataflow::next_tick() const {

@@ -29,6 +29,11 @@ class Dataflow {
   /// Stops the queries of subscriptions that name this object, at any remove.
   void cut_off_subscriptions(std::string_view name, const UserError& why);
 
+  /// Holds the views that read a held view, at any remove.
+  void spread_holds() const;
+  /// Returns a held view for which the rows of `stream` must be kept, or null.
+  std::shared_ptr<LiveView> held_reader_of(StreamId stream) const;
+
   Instant next_tick() const;
   bool awaits_watermark(StreamId stream) const;
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "parser/value/size_text.h"
+#include "planner/partial_rows.h"
+#include "planner/signatures.h"
 
 namespace weir {
 namespace {
@@ -17,11 +19,6 @@ bool has_processing_time_window(const PhysicalPlan& plan) {
   });
 }
 
-/// No one can ever ask for the rows of such a sink's own query.
-bool feeds_nothing(const CatalogEntryPtr& entry) {
-  return entry && entry->sink() != nullptr && entry->sink()->takes == ConnectorSignature::Takes::nothing;
-}
-
 std::string subject_of(const CatalogEntryPtr& entry) { return entry ? describe(*entry) : "the query"; }
 
 std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
@@ -29,12 +26,24 @@ std::optional<size_t> age_leaf_of(const PhysicalPlan& plan) {
   return plan.options.retention ? plan.output.age_leaf() : std::nullopt;
 }
 
+uint64_t fingerprint_of(const PhysicalPlan& plan, std::span<const LiveView::Input> inputs) {
+  std::string text = query_signature(plan);
+  for (const LiveView::Input& input : inputs) {
+    append_bytes(text,
+                 input.view ? input.view->fingerprint() : static_cast<uint64_t>(input.stream.value_or(StreamId{})));
+    if (plan.options.from_now) append_bytes(text, input.gap.rows);
+  }
+  return hash_bytes(text);
+}
+
 }  // namespace
 
 LiveView::LiveView(Setup setup, TaskRunner& pool)
     : setup_(std::move(setup)),
+      pool_(pool),
       follows_clock_(has_processing_time_window(plan())),
-      pipeline_(std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
+      pipeline_(entry() && entry()->fault ? nullptr
+                                          : std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
       rows_(plan().output,
             {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
              plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
@@ -46,7 +55,13 @@ LiveView::LiveView(Setup setup, TaskRunner& pool)
     origins_.insert(input.view->origins().begin(), input.view->origins().end());
     follows_clock_ = follows_clock_ || input.view->follows_clock();
   }
-  if (entry()) pipeline_->keep_timeline();
+  partial_until_ = find_partial_rows();
+  if (!pipeline_) {
+    hold_reason_ = entry()->fault;
+  } else if (entry()) {
+    pipeline_->keep_timeline();
+    fingerprint_ = fingerprint_of(plan(), inputs());
+  }
   if (const std::optional<LateOutput>& late = plan().late) {
     late_ = std::make_unique<ResultTable>(
         late->shape,
@@ -55,6 +70,24 @@ LiveView::LiveView(Setup setup, TaskRunner& pool)
                              .sink_leaf = late->watermark},
         setup_.home.below("l"));
   }
+}
+
+Instant LiveView::find_partial_rows() const {
+  Instant missing_until = start_of_time;
+  Instant inherited = start_of_time;
+  for (size_t i = 0; const auto& [stream, view, ends, gap] : inputs()) {
+    const Scan& scan = plan().inputs[i++].scan;
+    if (scan.is_looked_up) continue;
+    const Instant latest = follows_clock_ && !view ? gap.arrival : gap.event_time;
+    if (!gap.is_empty()) missing_until = std::max(missing_until, latest == start_of_time ? end_of_time : latest);
+    const Instant upstream = scan.source == Scan::Source::view && view ? view->partial_until() : start_of_time;
+    if (upstream == start_of_time) continue;
+    inherited = std::max(inherited, upstream == end_of_time || !plan().output.window ? end_of_time : upstream);
+    missing_until = std::max(missing_until, upstream == end_of_time
+                                                ? upstream
+                                                : upstream + longest_window(view->plan().output.window.value().spec));
+  }
+  return std::max(inherited, weir::partial_until(plan(), missing_until));
 }
 
 /// A late row can have any time, so for those only the end of the input means anything.
@@ -94,13 +127,18 @@ void LiveView::begin(LogPosition position) {
   if (late_) late_->begin(position);
 }
 
+bool LiveView::feeds_nothing() const {
+  return entry() && entry()->sink() != nullptr && entry()->sink()->takes == ConnectorSignature::Takes::nothing;
+}
+
 void LiveView::pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener) {
-  if (which == Scan::Source::late || !feeds_nothing(entry())) result(which).apply(epoch.batches);
+  if (which == Scan::Source::late || !feeds_nothing()) result(which).apply(epoch.batches);
   result(which).relieve();
   if (listener) listener(which, epoch);
 }
 
 void LiveView::run(size_t input, Epoch rows, const Listener& listener) {
+  if (hold_reason_) return;
   guarded([&] {
     const bool has_rows = !rows.batches.empty();
     input_times_[input] = rows.time;
@@ -151,8 +189,9 @@ void LiveView::check_state_limit() {
 
 void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
   guarded([&] {
-    rows_.publish(input_time(), everything);
+    rows_.publish(input_time(), everything || hold_reason_);
     if (late_) late_->publish(input_time(), everything);
+    if (hold_reason_) return;
     // No system table lists a subscription's query.
     if (!entry()) rows_.set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
     expire(clock, trimmed);
@@ -199,42 +238,10 @@ size_t LiveView::state_bytes() const {
 
 std::vector<StateSpace*> LiveView::state() {
   if (failure_) return {};
-  std::vector<StateSpace*> spaces = pipeline_->state();
+  std::vector<StateSpace*> spaces = pipeline_ ? pipeline_->state() : std::vector<StateSpace*>{};
   spaces.push_back(&rows_.state());
   if (late_) spaces.push_back(&late_->state());
   return spaces;
-}
-
-void LiveView::save(ByteWriter& out) const {
-  for (const Frontier& time : input_times_) out.fixed(time);
-  out.fixed(counters_, late_rows_correction_);
-  out.flag(has_history_);
-  out.flag(failure_.has_value());
-  if (failure_) {
-    out.flag(failure_->code() == ErrorCode::limit);
-    return out.text(failure_->what());
-  }
-  out.flag(history_.has_value());
-  if (history_) out.fixed(history_->boundary(), predecessor_needed_until_);
-  rows_.save(out);
-  if (late_) late_->save(out);
-  out.flag(is_retired_);
-}
-
-void LiveView::restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor) {
-  for (Frontier& time : input_times_) in.fixed_into(time);
-  in.fixed_into(counters_, late_rows_correction_);
-  has_history_ = in.flag();
-  if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});
-  if (in.flag()) {
-    history_.emplace(plan(), in.fixed<int64_t>());
-    in.fixed_into(predecessor_needed_until_);
-  }
-  if (predecessor) set_predecessor(predecessor);
-  pipeline_time_ = pipeline_->restore(input_times_, counters_);
-  rows_.restore(in, input_time().watermark);
-  if (late_) late_->restore(in, input_time().watermark);
-  if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
 }
 
 void LiveView::retire(const UserError& why) {
@@ -251,13 +258,22 @@ void LiveView::stop(const UserError& why) {
   retire(why);
 }
 
+void LiveView::hold(const std::string& why) {
+  if (failure_ || hold_reason_) return;
+  hold_reason_ = why;
+  pipeline_time_ = output_time();
+  pipeline_.reset();
+  predecessor_.reset();
+  history_.reset();
+}
+
 bool LiveView::awaits_watermark() const {
   return pipeline_ && (pipeline_->next_due(TimeBasis::event) != end_of_time ||
                        (plan().options.retention && !ages_by_clock() && rows_.next_expiry() != INT64_MAX));
 }
 
 Instant LiveView::next_tick() const {
-  if (failure_) return end_of_time;
+  if (!pipeline_) return end_of_time;
   Instant tick = rows_.next_publishing();
   const std::optional<Duration> retention = plan().options.retention;
   if (retention && ages_by_clock() && !ends() && rows_.next_expiry() != INT64_MAX)

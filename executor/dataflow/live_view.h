@@ -49,6 +49,8 @@ class LiveView {
   void make_room_for_history();
   /// Then, once it has caught up: takes those rows from `old`, which goes on running for as long as any can change.
   void succeed(const std::shared_ptr<LiveView>& old);
+  /// A held view cannot go on running, so every window that has lost input must have been final in it.
+  bool can_succeed_held(const LiveView& old) const;
   bool has_history() const { return has_history_; }
   bool owes_expired_rows() { return rows_.owes_expired_rows() || (late_ && late_->owes_expired_rows()); }
   const Succession& succession() const { return succession_; }
@@ -66,6 +68,10 @@ class LiveView {
   void retire(const UserError& why);
   /// Ends its readers, and frees all its state.
   void stop(const UserError& why);
+  /// Frees its operators' state and takes no more input, but keeps its rows. This is for a view that an upgrade cannot
+  /// carry over.
+  void hold(const std::string& why);
+  const std::optional<std::string>& hold_reason() const { return hold_reason_; }
   const std::optional<UserError>& failure() const { return failure_; }
   /// Throws a UserError that says why it has stopped, if it has.
   void check_running() const;
@@ -93,7 +99,7 @@ class LiveView {
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
   PipelineCounters counters() const;
-  /// Null once it has stopped.
+  /// Null once it has stopped, and while it is held.
   const Pipeline* pipeline() const { return pipeline_.get(); }
   /// In the order of `describe_operators`; nothing once it has stopped.
   std::vector<OperatorWork> work();
@@ -101,12 +107,29 @@ class LiveView {
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
   std::vector<StateSpace*> state();
-  /// What is neither in `state` nor another view.
-  void save(ByteWriter& out) const;
-  void restore(ByteReader& in, const std::shared_ptr<LiveView>& predecessor);
+  /// The rows of the windows that start by this time may lack input. See `weir::partial_until`.
+  Instant partial_until() const { return partial_until_; }
+  /// Returns a number that is the same for two views which run the same query over the same streams.
+  uint64_t fingerprint() const { return fingerprint_; }
+
+  /// Fills in all of `stored` but its references to entries and other views.
+  void save(StoredView& stored) const;
+  /// If the stored state of its operators does not fit its plan, the view is held afterwards.
+  void restore(const StoredView& stored, const std::shared_ptr<LiveView>& predecessor);
+  /// Gives a view that `restore` has held new state, by running all its input again while its rows stay as they are.
+  /// `read` must pass each epoch of each input to its argument. The view stays held unless it ends with the same keys.
+  using InputReader = std::function<void(const std::function<void(size_t input, Epoch rows)>&)>;
+  void rebuild(const InputReader& read);
+  /// Throws `DamagedRecord` unless its stored rows and state can be used. It ends the input to find out, so the view is
+  /// of no further use.
+  void try_out_state();
 
  private:
   Frontier late_time() const;
+  /// Whether it is the query of a sink that writes nothing. No one can ever ask for its rows, so it keeps none.
+  bool feeds_nothing() const;
+  Instant find_partial_rows() const;
+  void restore_own(ByteReader& in);
   void guarded(const std::function<void()>& work);
   void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
   Epoch take_late_rows();
@@ -117,6 +140,7 @@ class LiveView {
   bool has_session_from(Instant start);
 
   Setup setup_;
+  TaskRunner& pool_;
   bool follows_clock_;
   std::set<StreamId> origins_;
   std::unique_ptr<Pipeline> pipeline_;
@@ -127,6 +151,9 @@ class LiveView {
   Frontier pipeline_time_;
   bool is_retired_ = false;
   std::optional<UserError> failure_;
+  std::optional<std::string> hold_reason_;
+  Instant partial_until_ = start_of_time;
+  uint64_t fingerprint_ = 0;
 
   bool has_history_ = false;
   /// Set for as long as the predecessor has a share.

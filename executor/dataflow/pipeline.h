@@ -4,6 +4,7 @@
 #include "executor/dataflow/meter.h"
 #include "executor/dataflow/timeline.h"
 #include "executor/operator/sorter.h"
+#include "executor/storage/stored_registry.h"
 
 namespace weir {
 
@@ -27,8 +28,18 @@ struct PipelineCounters {
 /// For one thread at a time.
 class Pipeline {
  public:
-  /// `plan` and `pool` must outlive it.
-  Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home);
+  /// The names of the steps' state all start with this.
+  static constexpr char owner_prefix = 'a';
+
+  /// `plan` and `pool` must outlive it. `owners` names the state of each step that has some. Without it, those steps
+  /// are numbered in their order.
+  Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home,
+           std::span<const std::string> owners = {});
+
+  /// One for each step that has state.
+  const std::vector<StateSignature>& signatures() const { return signatures_; }
+  /// Returns the `owners` under which this pipeline would find the `stored` state, or nothing if that does not fit it.
+  std::optional<std::vector<std::string>> owners_in(std::vector<StateSignature> stored) const;
 
   using Emit = std::function<void(Epoch)>;
 
@@ -117,6 +128,7 @@ class Pipeline {
   std::deque<Stage> stages_;
   /// For each input.
   std::vector<std::vector<std::pair<size_t, size_t>>> readers_;
+  std::vector<StateSignature> signatures_;
   std::vector<Meter> scans_;
   std::vector<StepMeters> meters_;
   std::vector<Batch> late_;

@@ -1,17 +1,21 @@
 // The part of Pipeline that divides a plan into stages.
 
+#include <fmt/core.h>
+
 #include "executor/dataflow/pipeline.h"
 #include "executor/operator/row_operators.h"
 #include "parser/value/overloaded.h"
+#include "planner/signatures.h"
 
 namespace weir {
 
 class Pipeline::Builder {
  public:
-  Builder(Pipeline& pipeline, const StateHome& home)
+  Builder(Pipeline& pipeline, const StateHome& home, std::span<const std::string> owners)
       : pipeline_(pipeline),
         plan_(pipeline.plan_),
         home_(home),
+        owners_(owners),
         reader_counts_(plan_.inputs.size() + plan_.steps.size()),
         stage_of_(reader_counts_.size()) {
     for (const Step& step : plan_.steps) {
@@ -61,6 +65,16 @@ class Pipeline::Builder {
     if (step != nullptr) add_operator(stage, *step);
   }
 
+  void add_state(Stage& stage, KeyedStep step) {
+    const size_t number = pipeline_.signatures_.size();
+    std::string owner = owners_.empty() ? owner_prefix + sortable(number + 1) : owners_[number];
+    const uint32_t version = step.state_version;
+    stage.keyed = std::make_unique<KeyedStage>(std::move(step), home_.below(owner));
+    pipeline_.signatures_.push_back(
+        {std::move(owner), fmt::format("{}; version={} {}", state_signature(plan_, *stage.step), version,
+                                       stage.keyed->state().layout_signature())});
+  }
+
   void add_operator(Stage& stage, const Step& step) {
     pipeline_.meters_of(step).stage = &stage;
     const StepPlace place{plan_, step, pipeline_.batch_rows_};
@@ -68,10 +82,7 @@ class Pipeline::Builder {
                           // A union's stage only gathers its inlets, and the others have no stage of their own.
                           [](const Union&) {}, [](const Scan&) {}, [](const Values&) {}, [](const Filter&) {},
                           [](const Project&) {}, [](const AssignWindows&) {},
-                          [&](const auto& operation) {
-                            stage.keyed = std::make_unique<KeyedStage>(make_keyed_step(operation, place),
-                                                                       home_.below('a' + sortable(step.id)));
-                          }},
+                          [&](const auto& operation) { add_state(stage, make_keyed_step(operation, place)); }},
                step.operation);
     if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds()) pipeline_.windowing_ = &stage;
   }
@@ -79,19 +90,32 @@ class Pipeline::Builder {
   Pipeline& pipeline_;
   const PhysicalPlan& plan_;
   const StateHome& home_;
+  std::span<const std::string> owners_;
   /// By source.
   std::vector<size_t> reader_counts_;
   std::vector<std::optional<size_t>> stage_of_;
 };
 
-Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home)
+Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home,
+                   std::span<const std::string> owners)
     : plan_(plan),
       pool_(pool),
       batch_rows_(batch_rows),
       readers_(plan.inputs.size()),
       scans_(plan.inputs.size()),
       meters_(plan.steps.size()) {
-  Builder(*this, home).build();
+  Builder(*this, home, owners).build();
+}
+
+std::optional<std::vector<std::string>> Pipeline::owners_in(std::vector<StateSignature> stored) const {
+  std::vector<std::string> owners;
+  for (const StateSignature& wanted : signatures_) {
+    const auto found = std::ranges::find(stored, wanted.text, &StateSignature::text);
+    if (found == stored.end()) return std::nullopt;
+    owners.push_back(std::move(found->owner));
+    stored.erase(found);
+  }
+  return stored.empty() ? std::optional{std::move(owners)} : std::nullopt;
 }
 
 }  // namespace weir

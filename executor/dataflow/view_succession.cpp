@@ -1,12 +1,23 @@
 // The part of LiveView that goes on from a view that it has replaced.
 
 #include "executor/dataflow/live_view.h"
+#include "executor/window/window_grid.h"
 
 namespace weir {
 
 void LiveView::make_room_for_history() {
   has_history_ = true;
   history_.emplace(plan(), History::boundary_for(plan(), inputs()[0].gap, follows_clock_));
+}
+
+bool LiveView::can_succeed_held(const LiveView& old) const {
+  const std::optional<RowWindow>& window = plan().output.window;
+  const Instant boundary = instant_at(History::boundary_for(plan(), inputs()[0].gap, follows_clock_));
+  if (!window || plan().output.in_arrival_order || boundary == start_of_time) return true;
+  const Instant seal = old.output_time().seal;
+  if (window->spec.kind == WindowKind::session || boundary == end_of_time) return seal == end_of_time;
+  const WindowGrid grid(window->spec);
+  return seal >= grid.bounds(grid.slice_at(boundary).last).end;
 }
 
 void LiveView::set_predecessor(const std::shared_ptr<LiveView>& old) {
@@ -28,6 +39,7 @@ void LiveView::succeed(const std::shared_ptr<LiveView>& old) {
   };
   guarded([&] {
     set_predecessor(old);
+    partial_until_ = old->partial_until_;
     take_over(Scan::Source::view);
     if (late_ && old->late_) {
       const uint64_t retained = take_over(Scan::Source::late);
@@ -41,6 +53,10 @@ void LiveView::succeed(const std::shared_ptr<LiveView>& old) {
       predecessor_.reset();
       history_.reset();
     }
+    if (!predecessor_ || !old->hold_reason()) return;
+    if (!can_succeed_held(*old)) return hold(*old->hold_reason());
+    predecessor_.reset();
+    history_.reset();
   });
 }
 

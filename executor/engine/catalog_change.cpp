@@ -17,18 +17,6 @@ bool reads_stream(const CatalogEntry& entry) {
          });
 }
 
-/// Such a sink has the old view's rows, and is given only those that the new one gives from now on.
-bool goes_on_appending(const CatalogEntry& entry, const std::shared_ptr<SinkDriver>& moved) {
-  return moved && entry.sink()->takes == ConnectorSignature::Takes::appends && !moved->view().failure();
-}
-
-/// What a sink starts with when it takes over from `moved`.
-SinkMemory inherited_memory(const CatalogEntry& entry, const std::shared_ptr<SinkDriver>& moved, LogPosition position) {
-  SinkMemory memory = moved->status().memory.value_or(SinkMemory{});
-  if (goes_on_appending(entry, moved)) memory.position = {moved->ancestry().history, position, position};
-  return memory;
-}
-
 size_t start_count(const CatalogEntry& entry) { return entry.plan() != nullptr ? entry.plan()->inputs.size() : 1; }
 
 }  // namespace
@@ -44,21 +32,24 @@ CatalogChange::CatalogChange(Core& core, const ast::Statement& statement, const 
   for (size_t index = 0; index < objects_.size(); ++index) {
     NewObject& object = objects_[index];
     if (object.entry->stream() != nullptr) object.rules = core.make_rules(object.entry);
-    if (object.entry->sink() != nullptr) object.sink = core.make_sink(*object.entry);
-    if (object.sink && index > 0) object.moved_sink = core.registry.named(object.entry->name).sink;
-    if (object.sink && !recorded_starts_) check_place_is_free(object);
+    if (object.entry->sink() != nullptr) object.sink = std::make_shared<NewSink>(core, object.entry, index == 0);
+    if (object.sink && !recorded_starts_) object.sink->check_place_is_free();
     // A view's rows are read in one go, at the end.
     if (reads_stream(*object.entry) && !object.backfill) begin_view(index);
   }
 }
 
+CatalogChange::NewObject* CatalogChange::find(const std::string& name) {
+  const auto found =
+      std::ranges::find_if(objects_, [&](const NewObject& object) { return same_name(object.entry->name, name); });
+  return found == objects_.end() ? nullptr : &*found;
+}
+
 std::shared_ptr<LiveView> CatalogChange::view_named(const std::string& name) {
-  for (size_t index = 0; index < objects_.size(); ++index) {
-    if (!same_name(objects_[index].entry->name, name)) continue;
-    if (!objects_[index].backfill) begin_view(index);
-    return objects_[index].backfill->view();
-  }
-  return core_.registry.named(name).view;
+  const NewObject* object = find(name);
+  if (object == nullptr) return core_.registry.named(name).view;
+  if (!object->backfill) begin_view(static_cast<size_t>(object - objects_.data()));
+  return object->backfill->view();
 }
 
 void CatalogChange::begin_view(size_t index) {
@@ -104,45 +95,42 @@ std::shared_ptr<LiveView> CatalogChange::predecessor_for(const CatalogEntry& ent
   if (!has_lost_input) return nullptr;
   if (old->failure()) throw UserError(ErrorCode::invalid, "it has stopped");
   plan_succession(old->plan(), view.plan());
+  if (old->hold_reason() && !recorded_starts_ && !view.can_succeed_held(*old))
+    throw UserError(ErrorCode::invalid, "it is held, and some of the windows that have lost input were still open");
   return old;
 }
 
-void CatalogChange::check_place_is_free(const NewObject& object) const {
-  const SinkTraits traits = object.sink->traits();
-  for (const RunningObject& other : core_.registry.objects()) {
-    if (!other.sink || traits.place.empty() || other.sink->traits().place != traits.place ||
-        same_name(other.entry->name, object.entry->name))
-      continue;
-    throw UserError(ErrorCode::invalid,
-                    fmt::format("another sink, {}, already writes {}", shown(other.entry->name), traits.description));
-  }
-}
-
-void CatalogChange::try_outside(const NewObject& object) try {
-  if (object.sink) object.sink->open({.stop = core_.closing.get_token()});
-  if (object.rules && object.rules->source.finite) object.rules->source.finite->partitions();
-  if (object.rules && object.rules->source.followed) object.rules->source.followed->check();
+void CatalogChange::try_source(const NewObject& object) try {
+  if (object.rules->source.finite) object.rules->source.finite->partitions();
+  if (object.rules->source.followed) object.rules->source.followed->check();
 } catch (UserError& error) {
-  hide_variables(error, object.sink ? object.entry->sink()->options : object.rules->definition.options);
-  const bool is_missing =
-      error.code() == (object.rules && object.rules->source.finite ? ErrorCode::io : ErrorCode::unknown_name);
-  if (!object.rules || !object.rules->definition.may_be_missing || !is_missing) throw;
+  hide_variables(error, object.rules->definition.options);
+  const bool is_missing = error.code() == (object.rules->source.finite ? ErrorCode::io : ErrorCode::unknown_name);
+  if (!object.rules->definition.may_be_missing || !is_missing) throw;
   notices_.push_back(
       fmt::format("for now, {} can only be written with INSERT INTO: {}", shown(object.entry->name), error.what()));
+}
+
+void CatalogChange::try_sink(const NewObject& object, const std::stop_token& cancelled) {
+  const bool has_view = object.backfill || object.entry->plan() == nullptr;
+  std::vector<std::shared_ptr<LiveView>> sources;
+  // The sinks that are only moved over compare no rows.
+  if (&object == objects_.data()) {
+    core_.coordinator->call([&] {
+      if (has_view) return sources.push_back(view_named(object.entry->sink()->feed.name));
+      for (const PlanInput& input : object.entry->plan()->inputs) {
+        if (input.scan.is_result()) sources.push_back(view_named(input.scan.name));
+      }
+    });
+  }
+  object.sink->try_target(sources, has_view, cancelled);
 }
 
 /// Rows of the old view that such a sink had not written would be lost to it.
 void CatalogChange::let_appending_sinks_finish(Duration patience) const {
   const auto deadline = std::chrono::steady_clock::now() + patience;
   for (const NewObject& object : objects_) {
-    const std::optional<uint64_t> end = core_.coordinator->call([&] {
-      return goes_on_appending(*object.entry, object.moved_sink) ? std::optional{object.moved_sink->result().sequence()}
-                                                                 : std::nullopt;
-    });
-    if (!end || object.moved_sink->reaches(*end, deadline)) continue;
-    throw UserError(ErrorCode::invalid,
-                    fmt::format("{} has still to append rows of the old view", describe(*object.entry)), {},
-                    "try again when sys.sinks shows that it has caught up");
+    if (object.sink) object.sink->let_old_sink_finish(deadline);
   }
 }
 
@@ -150,9 +138,27 @@ void CatalogChange::prepare(const std::stop_token& cancelled) {
   for (const NewObject& object : objects_) {
     if (object.backfill) object.backfill->catch_up(cancelled);
   }
-  // The table of a sink that is only moved over is still the old one's.
-  try_outside(objects_[0]);
+  for (const NewObject& object : objects_) {
+    if (object.rules) try_source(object);
+    if (object.sink) try_sink(object, cancelled);
+  }
   let_appending_sinks_finish(std::chrono::seconds{10});
+}
+
+void CatalogChange::check_can_run(const NewObject& object, const LiveView& view) const {
+  if (view.failure()) throw UserError(*view.failure());
+  for (const LiveView::Input& input : view.inputs()) {
+    if (!input.view || !input.view->hold_reason()) continue;
+    throw UserError(
+        ErrorCode::invalid,
+        fmt::format("{} would read {}, which is held", describe(*object.entry), describe(*input.view->entry())), {},
+        "replace that first");
+  }
+  if (object.predecessor && object.predecessor->owes_expired_rows()) {
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("a sink has still to write rows that have expired from {}", describe(*object.entry)),
+                    {}, "try again when sys.sinks shows that it has caught up");
+  }
 }
 
 void CatalogChange::complete() {
@@ -163,14 +169,10 @@ void CatalogChange::complete() {
     if (!object.backfill) begin_view(index);
     const std::shared_ptr<LiveView> view = object.backfill->finish();
     if (object.predecessor) view->succeed(object.predecessor);
-    if (recorded_starts_) continue;
-    if (view->failure()) throw UserError(*view->failure());
-    if (object.predecessor && object.predecessor->owes_expired_rows()) {
-      throw UserError(ErrorCode::invalid,
-                      fmt::format("a sink has still to write rows that have expired from {}", describe(*object.entry)),
-                      {}, "try again when sys.sinks shows that it has caught up");
-    }
+    if (!recorded_starts_) check_can_run(object, *view);
   }
+  if (const NewObject& named = objects_[0]; named.sink)
+    named.sink->check_rows(view_named(named.entry->sink()->feed.name));
 }
 
 std::vector<ViewStart> CatalogChange::starts() const {
@@ -186,13 +188,9 @@ RunningObject CatalogChange::make_object(NewObject& object, LogPosition position
     made.stream = std::make_shared<Stream>(object.rules, static_cast<StreamId>(position), core_.options.batch_rows,
                                            core_.new_home());
   if (!object.sink) return made;
-  const std::shared_ptr<LiveView> view = view_named(object.entry->sink()->feed.name);
-  // A table with rows that the view cannot give again is never remade.
-  const bool may_remake = object.moved_sink && !view->has_history();
-  const LogPosition first = may_remake ? object.moved_sink->ancestry().first : position;
-  made.sink = sinks_.emplace_back(std::make_shared<SinkDriver>(std::move(object.sink), object.entry, view,
-                                                               SinkAncestry{core_.log->history(), first, position},
-                                                               *core_.coordinator));
+  const std::string& feed = object.entry->sink()->feed.name;
+  made.sink = object.sink->install(view_named(feed),
+                                   find(feed) != nullptr ? position : core_.registry.named(feed).created_at, position);
   return made;
 }
 
@@ -201,25 +199,26 @@ std::vector<RunningObject> CatalogChange::install(LogPosition position) {
   // The sinks are there before their views join, so that no row expires unseen by them.
   std::vector<RunningObject> made;
   made.reserve(objects_.size());
-  std::vector<std::optional<SinkMemory>> memories;
-  for (NewObject& object : objects_) {
-    made.push_back(make_object(object, position));
-    const std::shared_ptr<SinkDriver> moved = std::move(object.moved_sink);
-    if (made.back().sink)
-      memories.push_back(moved ? std::optional{inherited_memory(*object.entry, moved, position)} : std::nullopt);
-  }
+  for (NewObject& object : objects_) made.push_back(make_object(object, position));
+
   std::vector<RunningObject> replaced;
-  for (RunningObject& object : made) {
+  for (const RunningObject& object : made) {
     if (registry.catalog().find(object.entry->name)) replaced.push_back(registry.retire(object.entry->name));
     if (object.view) registry.dataflow().join(object.view, position, registry.clock());
-    registry.add(std::move(object));
+    registry.add(object);
   }
-  for (size_t i = 0; i < sinks_.size(); ++i) sinks_[i]->attach(std::move(memories[i]));
+  for (const RunningObject& object : made) {
+    if (object.sink) object.sink->attach();
+  }
   return replaced;
 }
 
-void CatalogChange::start_sinks() {
-  for (const std::shared_ptr<SinkDriver>& sink : sinks_) sink->start();
+std::function<std::vector<std::string>()> CatalogChange::start_sinks(const std::stop_token& cancelled) {
+  for (const NewObject& object : objects_) {
+    if (object.sink) object.sink->start();
+  }
+  if (!objects_[0].sink) return {};
+  return [sink = objects_[0].sink, cancelled] { return sink->await_start(cancelled); };
 }
 
 std::vector<std::string> CatalogChange::notices() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/engine/backfill.h"
+#include "executor/engine/sinks/new_sink.h"
 
 namespace weir {
 
@@ -23,28 +24,28 @@ class CatalogChange {
   /// Returns the objects that it replaced, as `Registry::retire` does. It starts no sink.
   std::vector<RunningObject> install(LogPosition position);
 
-  /// For any thread, once the sinks that they replace have ended.
-  void start_sinks();
-
+  /// For any thread, once the sinks that they replace have ended. If the statement is about a sink, it returns a
+  /// function that does `NewSink::await_start`.
+  std::function<std::vector<std::string>()> start_sinks(const std::stop_token& cancelled);
   std::vector<std::string> notices() const;
 
  private:
   struct NewObject {
     CatalogEntryPtr entry;
     StreamRulesPtr rules{};
-    std::unique_ptr<Sink> sink{};
+    std::shared_ptr<NewSink> sink{};
     std::unique_ptr<Backfill> backfill{};
     /// The view whose history it keeps.
     std::shared_ptr<LiveView> predecessor{};
-    /// The sink that it goes on from, as their view is replaced.
-    std::shared_ptr<SinkDriver> moved_sink{};
   };
 
+  NewObject* find(const std::string& name);
   std::shared_ptr<LiveView> view_named(const std::string& name);
   void begin_view(size_t index);
   std::shared_ptr<LiveView> predecessor_for(const CatalogEntry& entry, const LiveView& view) const;
-  void check_place_is_free(const NewObject& object) const;
-  void try_outside(const NewObject& object);
+  void check_can_run(const NewObject& object, const LiveView& view) const;
+  void try_source(const NewObject& object);
+  void try_sink(const NewObject& object, const std::stop_token& cancelled);
   void let_appending_sinks_finish(Duration patience) const;
   RunningObject make_object(NewObject& object, LogPosition position);
 
@@ -53,7 +54,6 @@ class CatalogChange {
   bool discards_history_ = false;
   std::vector<NewObject> objects_;
   std::vector<std::string> notices_;
-  std::vector<std::shared_ptr<SinkDriver>> sinks_;
 };
 
 }  // namespace weir

@@ -3,18 +3,19 @@
 #include <fmt/core.h>
 #include <spdlog/spdlog.h>
 
+#include "executor/engine/registry_format_3.h"
 #include "executor/engine/registry_record.h"
+#include "executor/engine/registry_restore.h"
 
 namespace weir {
 namespace {
 
-/// Of the manifest and of every layout of state, which docs/storage.md describes.
-constexpr uint32_t state_format_version = 3;
 constexpr std::string_view manifest_key = "m";
 
-void add_manifest(StoreBatch& batch, uint64_t id, std::string_view history, std::string_view registry) {
+void add_manifest(StoreBatch& batch, uint32_t version, uint64_t id, std::string_view history,
+                  std::string_view registry) {
   ByteWriter manifest;
-  manifest.fixed(state_format_version, id);
+  manifest.fixed(version, id);
   manifest.text(history);
   manifest.raw(registry.data(), registry.size());
   batch.add(StoreBatch::Op::put, manifest_key, manifest.bytes());
@@ -31,38 +32,57 @@ void discard_all_but(const std::set<std::string>& prefixes, StateStore& state) {
   }
 }
 
-}  // namespace
-
-void Checkpointer::persist_first(Store& store, std::string_view history, std::string_view registry) {
-  StoreBatch batch;
-  add_manifest(batch, 1, history, registry);
-  store.write(batch);
-  store.persist(1);
+/// Reads a new checkpoint back. It must hold exactly the records of `working`, and a registry that can be read.
+void verify_checkpoint(Store& written, Store& working) try {
+  const auto found = written.scan("", "");
+  for (const auto expected = working.scan("", ""); expected->next();) {
+    if (!found->next() || found->key() != expected->key() || found->value() != expected->value()) throw DamagedRecord();
+  }
+  if (found->next()) throw DamagedRecord();
+  const std::string manifest = written.get(manifest_key).value_or("");
+  ByteReader in(manifest);
+  in.raw(sizeof(uint32_t) + sizeof(uint64_t));
+  in.text();
+  decode_registry(in.rest());
+} catch (const DamagedRecord&) {
+  throw UserError(
+      ErrorCode::storage,
+      "the first checkpoint after the upgrade did not read back as it was written, so the one from before is kept");
 }
 
-void Checkpointer::restore(const StoredCheckpoint& checkpoint) try {
+}  // namespace
+
+void Checkpointer::persist_first(Store& store, std::string_view history, uint32_t version, std::string_view registry) {
+  StoreBatch batch;
+  add_manifest(batch, version, 1, history, registry);
+  store.write(batch);
+  store.persist(1, {});
+}
+
+std::vector<std::string> Checkpointer::restore(const StoredCheckpoint& checkpoint) {
   const std::string manifest = core_.state->for_reading().get(manifest_key).value_or("");
   ByteReader in(manifest);
-  if (const auto version = in.fixed<uint32_t>(); version > state_format_version) {
-    throw UserError(ErrorCode::storage, newer_format("it", version, state_format_version));
-  }
+  const auto version = in.fixed<uint32_t>();
+  if (version < first_released_state_version || version > state_format_version)
+    throw UserError(ErrorCode::storage, unknown_format("it", version, state_format_version));
   if (in.fixed<uint64_t>() != checkpoint.id) throw DamagedRecord();
   if (in.text() != core_.log->history()) throw UserError(ErrorCode::storage, "it belongs to another log");
-  discard_all_but(restore_registry(core_, in), *core_.state);
+  const StoredRegistry stored = version == 3 ? read_format_3(core_, in.rest()) : decode_registry(in.rest());
+  RestoredRegistry restored = restore_registry(core_, stored);
+  discard_all_but(restored.prefixes, *core_.state);
   last_id_ = checkpoint.id;
   covered_ = core_.registry.position();
-} catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage, fmt::format("the checkpoint in '{}' is damaged", checkpoint.folder.string()));
-} catch (UserError& error) {
-  error.add_context(fmt::format("cannot use the checkpoint in '{}'", checkpoint.folder.string()));
-  throw;
+  const auto is_held = [](const auto& view) { return view->hold_reason().has_value(); };
+  has_upgrade_to_store_ = version != state_format_version || !restored.notes.empty() ||
+                          std::ranges::any_of(core_.registry.dataflow().views(), is_held);
+  return std::move(restored.notes);
 }
 
 CheckpointRecord Checkpointer::capture() {
   const Duration start = core_.options.clock->elapsed();
   RegistryRecord registry = record_registry(core_, false);
   CheckpointRecord record{++last_id_, core_.registry.position(), {}};
-  add_manifest(registry.state.emplace_back(), record.id, core_.log->history(), registry.bytes);
+  add_manifest(registry.state.emplace_back(), state_format_version, record.id, core_.log->history(), registry.bytes);
   for (const StoreBatch& batch : registry.state) record.bytes += batch.bytes();
   core_.state->begin_cut(std::move(registry.state));
   record.pause = core_.options.clock->elapsed() - start;
@@ -79,11 +99,16 @@ LogNeeds Checkpointer::write(bool forced) {
     core_.committer.tick(false);
     core_.committer.check_writable();
     memories = record_sink_memories(core_.registry);
-    if (forced || core_.registry.position() != covered_ || memories != covered_memories_) record = capture();
+    if (forced || has_upgrade_to_store_ || core_.registry.position() != covered_ || memories != covered_memories_)
+      record = capture();
     return core_.registry.log_needs();
   });
   if (!record) return needs;
-  core_.state->finish_cut([id = record->id](Store& store) { store.persist(id); });
+  core_.state->finish_cut([this, id = record->id](Store& store) {
+    const std::function<void(Store&)> verify = [&store](Store& written) { verify_checkpoint(written, store); };
+    store.persist(id, has_upgrade_to_store_ ? verify : nullptr);
+  });
+  has_upgrade_to_store_ = false;
   covered_ = record->position;
   covered_memories_ = std::move(memories);
   record->finished_at = core_.clock.wall();
@@ -95,9 +120,9 @@ LogNeeds Checkpointer::write(bool forced) {
   return needs;
 }
 
-void Checkpointer::take() {
+void Checkpointer::take(bool forced) {
   const std::lock_guard taking(taking_);
-  core_.log->trim(write(false));
+  core_.log->trim(write(forced));
   if (core_.state->for_reading().reclaim()) write(true);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 
@@ -28,15 +29,19 @@ class Checkpointer {
   explicit Checkpointer(Core& core) : core_(core) {}
 
   /// Makes a store that holds a savepoint's state into the first checkpoint of the log named `history`.
-  static void persist_first(Store& store, std::string_view history, std::string_view registry);
+  static void persist_first(Store& store, std::string_view history, uint32_t version, std::string_view registry);
 
   /// For the coordinator of a new core: takes up the catalog and state of the checkpoint that its store starts from.
-  void restore(const StoredCheckpoint& checkpoint);
+  /// Returns what the log should say about upgrading it. Throws `DamagedRecord`, or a UserError.
+  std::vector<std::string> restore(const StoredCheckpoint& checkpoint);
+  /// Whether the last checkpoint is one that `restore` has had to upgrade. The next one is then verified before it
+  /// takes that one's place.
+  bool has_upgrade_to_store() const { return has_upgrade_to_store_; }
 
   /// Returns when all that was committed is in a checkpoint, and the room of what that makes needless has been given
-  /// back. Throws a UserError if that fails. Never on the coordinator.
-  void take();
-
+  /// back. Unless it is `forced`, it writes nothing if no commit has come since the last. Throws a UserError if it
+  /// fails. Never on the coordinator.
+  void take(bool forced = false);
   /// Logs a failure. Nothing is lost by one, since the log has it all.
   void try_to_take();
 
@@ -58,6 +63,7 @@ class Checkpointer {
   uint64_t last_id_ = 0;
   LogPosition covered_{};
   std::string covered_memories_;
+  std::atomic<bool> has_upgrade_to_store_ = false;
 
   mutable std::mutex mutex_;
   std::deque<CheckpointRecord> history_;

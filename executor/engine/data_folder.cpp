@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "executor/engine/restore_trial.h"
 #include "executor/engine/savepoints.h"
 #include "executor/engine/scheduled_savepoints.h"
 #include "executor/storage/commit_codec.h"
@@ -28,6 +29,7 @@ class Restorer {
       const auto stream = in.fixed<StreamId>();
       const auto position = in.fixed<LogPosition>();
       auto [update, clock] = decode_update(value, stream, position);
+      last_update_ = std::max(last_update_, position);
       commits_.push_back({position, clock, std::nullopt, {std::move(update)}});
     } else {
       state_.add(StoreBatch::Op::put, key, value);
@@ -36,12 +38,13 @@ class Restorer {
     if (waiting_bytes_ >= most_waiting_bytes) flush();
   }
 
-  void finish() {
+  void finish(uint32_t version) {
     ByteReader in(registry_);
-    const Commit last{in.fixed<LogPosition>(), in.fixed<Instant>(), std::nullopt, {}};
+    const Commit last{in.fixed<LogPosition>(), in.time(), std::nullopt, {}};
+    if (last_update_ > last.position) throw DamagedRecord();
     commits_.push_back(last);
     flush();
-    Checkpointer::persist_first(*store_, log_->history(), registry_);
+    Checkpointer::persist_first(*store_, log_->history(), version, registry_);
   }
 
  private:
@@ -54,6 +57,7 @@ class Restorer {
   std::unique_ptr<Log> log_;
   std::unique_ptr<Store> store_;
   std::string registry_;
+  LogPosition last_update_{};
   std::vector<Commit> commits_;
   StoreBatch state_;
   size_t waiting_bytes_ = 0;
@@ -67,14 +71,17 @@ void prepare_data_folder(const EngineOptions& options) try {
   const fs::path data = *options.data_folder;
   const std::unique_ptr<SavepointPlace> savepoint =
       or_latest_inside(savepoint_place(*options.restore_from, options, {}));
-  check_savepoint(*savepoint);
+  const SavepointManifest manifest = check_savepoint(*savepoint);
   fill_data_folder(data, options.disk, [&] {
-    Restorer restorer(data, options.disk);
-    read_savepoint(*savepoint, [&](std::string_view key, std::string_view value) { restorer.add(key, value); });
-    restorer.finish();
+    std::optional<Restorer> restorer(std::in_place, data, options.disk);
+    read_savepoint(*savepoint, [&](std::string_view key, std::string_view value) { restorer->add(key, value); });
+    restorer->finish(manifest.version);
+    restorer.reset();
+    try_out_data_folder(options);
   });
-} catch (const DamagedRecord&) {
-  throw UserError(ErrorCode::storage, fmt::format("the savepoint in '{}' has a damaged record", *options.restore_from));
+} catch (const DamagedRecord& damage) {
+  throw UserError(ErrorCode::storage,
+                  fmt::format("the savepoint in '{}' cannot be used: {}", *options.restore_from, damage.what()));
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "executor/engine/statement.h"
@@ -11,19 +12,25 @@ class InitScript {
  public:
   explicit InitScript(std::span<const ast::Statement> statements) : statements_(statements) {}
 
-  /// Asked of each statement in turn, before it runs.
-  bool is_done(const StatementContext& context);
+  /// Asked of each statement in turn. Unless it returns true, the caller runs the statement.
+  bool takes_care_of(const StatementContext& context);
+  /// For when the script has run to its end. From then on, its streams are no longer new.
+  static void finish(Core& core);
 
  private:
   std::span<const ast::Statement> after(const ast::Statement& statement) const {
     return {&statement + 1, std::to_address(statements_.end())};
   }
   bool is_set(const ast::Statement& statement, const StreamDefinition& stream, const ast::Option& option) const;
+  bool is_done(const StatementContext& context, const ast::AlterSink& alter) const;
+  void insert_once(const StatementContext& context, const ast::Insert& insert);
   bool is_replaced_later(const ast::Statement& statement, const std::string& name) const;
 
   std::span<const ast::Statement> statements_;
   /// In lower case.
-  std::set<std::string> new_streams_;
+  std::set<std::string> new_objects_;
+  /// How many of the script's INSERTs into each stream have been met so far.
+  std::map<StreamId, uint64_t> inserts_;
 };
 
 }  // namespace weir

@@ -21,7 +21,7 @@ NamedFiles NamedFiles::for_reading(Core& core, const ast::FileUse& use, const Sc
   for (const ast::FileName& file : use.files) {
     InferredInput input = infer_file(core, file, use.names, script.cancelled);
     const CatalogEntryPtr entry = bind_entry(
-        {declaration_for(file, input, catalog), script.settings.zone.name(), core.options.paths.base}, catalog);
+        declaration_for(file, input, catalog, {"", script.settings.zone.name(), core.options.paths.base}), catalog);
     catalog.put(entry);
     named.streams.push_back(std::make_shared<Stream>(core.coordinator->call([&] { return core.make_rules(entry); }),
                                                      StreamId{}, core.options.batch_rows, core.new_home()));

@@ -23,7 +23,4 @@ RegistryRecord record_registry(Core& core, bool portable);
 /// The one part of that record which changes between commits.
 std::string record_sink_memories(const Registry& registry);
 
-/// For a new core whose store has the state. Returns its prefixes. It starts no sink.
-std::set<std::string> restore_registry(Core& core, ByteReader& in);
-
 }  // namespace weir

@@ -12,6 +12,7 @@ struct Cut {
   RegistryRecord registry;
   std::vector<StreamCut> streams;
   std::unique_ptr<Store::Cursor> state;
+  SavepointOrigin origin;
 };
 
 Cut take_cut(Core& core) {
@@ -22,10 +23,27 @@ Cut take_cut(Core& core) {
     core.committer.check_writable();
     for (const StreamPtr& stream : core.registry.streams()) cut.streams.push_back(cut_of(core, *stream));
     cut.registry = record_registry(core, true);
+    cut.origin = {core.log->history(), core.registry.lineage().run_at(core.registry.position()),
+                  core.registry.position()};
     core.state->begin_cut(std::move(cut.registry.state));
   });
   core.state->finish_cut([&cut](Store& store) { cut.state = store.scan(Core::owners_prefix, ""); });
   return cut;
+}
+
+/// Records have headers, and keys that memory does not count, so this allows for many times the size of their values.
+uint64_t most_bytes_of_savepoint(Core& core) {
+  constexpr uint64_t margin = 16;
+  return margin * core.coordinator->call([&] {
+    uint64_t bytes = 0;
+    for (const StreamPtr& stream : core.registry.streams()) {
+      bytes += stream->retained.bytes();
+      for (const StateSpace* space : stream->state()) bytes += space->bytes();
+    }
+    for (const std::shared_ptr<LiveView>& view : core.registry.dataflow().views())
+      bytes += view->state_bytes() + view->result_bytes();
+    return bytes;
+  });
 }
 
 }  // namespace
@@ -39,7 +57,7 @@ std::unique_ptr<SavepointPlace> savepoint_place(const std::string& path, const E
 }
 
 void take_savepoint(Core& core, const SavepointPlace& place, const std::stop_token& cancelled) {
-  write_savepoint(place, [&](const RecordVisitor& add) {
+  const auto add_records = [&](const RecordVisitor& add) {
     const Cut cut = take_cut(core);
     add(savepoint_registry_key, cut.registry.bytes);
     while (cut.state->next()) {
@@ -57,7 +75,10 @@ void take_savepoint(Core& core, const SavepointPlace& place, const std::stop_tok
                        return true;
                      });
     }
-  });
+    return cut.origin;
+  };
+  write_savepoint(place, add_records,
+                  {core.log->history(), most_bytes_of_savepoint(core), core.options.data_folder.value_or("")});
 }
 
 }  // namespace weir

@@ -10,7 +10,7 @@ namespace weir {
 /// unless that may pass.
 Duration prepare_savepoint_folder(Core& core);
 
-/// Takes one in `savepoint_folder`, and removes all but the latest few that it has taken there. Logs a failure, and
+/// Takes one in `savepoint_folder`, and removes all but the latest few of its own history there. Logs a failure, and
 /// returns whether it took one.
 bool take_scheduled_savepoint(Core& core);
 

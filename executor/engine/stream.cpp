@@ -1,5 +1,7 @@
 #include "executor/engine/stream.h"
 
+#include "planner/signatures.h"
+
 namespace weir {
 
 Stream::Stream(StreamRulesPtr rules, StreamId stream_id, size_t batch_rows, const StateHome& home)
@@ -28,7 +30,6 @@ void Stream::add(const StreamUpdate& update, const Commit& commit) {
 }
 
 void Stream::trim(Instant clock) {
-  if (next_trim() > clock) return;
   retained.trim(clock, definition());
   status.trim_rejected(retained.begin().rejected);
 }
@@ -37,6 +38,12 @@ std::vector<StateSpace*> Stream::state() {
   std::vector<StateSpace*> spaces{&status.state()};
   if (StateSpace* keys = gate.state()) spaces.push_back(keys);
   return spaces;
+}
+
+std::string Stream::signature() {
+  std::string text = stream_signature(definition());
+  for (const StateSpace* space : state()) text += "; " + space->layout_signature();
+  return text;
 }
 
 void Stream::save(ByteWriter& out) const {

@@ -33,6 +33,7 @@ Gate::Admission Gate::admit(ScreenedRows rows, const std::string& partition, Mom
   }
   reject(std::move(rows.rejected));
   if (!progress.has_more) watermarks_.end_backlog(partition);
+  watermarks_.see_empty(progress.seen_empty, now.elapsed);
   for (const std::string& gone : progress.gone) watermarks_.drop(gone);
   for (const auto& [key, value] : progress.offsets) offsets_[key] = value;
   return {rows_.size() - before.accepted, duplicates_ - before.duplicates};
@@ -80,12 +81,16 @@ Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, 
 }
 
 void Gate::notice_idleness(Duration elapsed) {
-  if (stream_->idle_timeout) watermarks_.idle_if_quiet_since(elapsed - *stream_->idle_timeout);
+  if (stream_->idle_timeout)
+    watermarks_.idle_if_quiet_for(*stream_->idle_timeout,
+                                  stream_->vouches_for_silence ? std::nullopt : std::optional{elapsed});
 }
 
 void Gate::gain_quiet_time(Duration elapsed) {
   // A source that has rows waiting, or cannot be reached, is not quiet.
   if (stream_->idle_advance && watermarks_.has_backlog()) gains_from_ = elapsed + *stream_->idle_advance;
+  if (stream_->idle_advance && stream_->vouches_for_silence)
+    elapsed = std::min(elapsed, watermarks_.all_seen_empty_at());
   if (elapsed <= gains_from_ || !is_finite(watermarks_.stream())) return;
   const auto gain = std::chrono::floor<std::chrono::milliseconds>(elapsed - gains_from_);
   gains_from_ += gain;

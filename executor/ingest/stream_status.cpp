@@ -41,7 +41,7 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
 
 void StreamStatus::trim_rejected(uint64_t count) {
   for (; trimmed_rejected_ < count; ++trimmed_rejected_) {
-    rejected_.erase(rejected_.find(sortable(trimmed_rejected_)));
+    rejected_.erase(rejected_.find_existing(sortable(trimmed_rejected_)));
     if (trimmed_rejected_ % StateTable::chunk_entries == 0) state_.relieve();
   }
 }
@@ -76,7 +76,8 @@ void StreamStatus::save(ByteWriter& out) const {
 }
 
 void StreamStatus::restore(ByteReader& in) {
-  in.fixed_into(counts_, trimmed_rejected_, watermark_);
+  in.fixed_into(counts_, trimmed_rejected_);
+  watermark_ = in.time();
   for (size_t left = in.count(); left > 0; --left) {
     const PartitionState partition = read_partition(in);
     partitions_[partition.name] = partition;

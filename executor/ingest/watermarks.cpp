@@ -56,11 +56,25 @@ void Watermarks::lift(Instant to) {
   while (!active_.empty() && lowest().first < watermark_) set(lowest().second, watermark_, false);
 }
 
-void Watermarks::idle_if_quiet_since(Duration elapsed) {
+void Watermarks::see_empty(std::span<const std::string> names, Duration elapsed) {
+  for (const std::string& name : names) {
+    if (const auto found = by_name_.find(name); found != by_name_.end())
+      partitions_[found->second].seen_empty = elapsed;
+  }
+}
+
+Duration Watermarks::all_seen_empty_at() const {
+  Duration earliest = forever;
+  for (const auto& [name, partition] : by_name_) earliest = std::min(earliest, partitions_[partition].seen_empty);
+  return earliest;
+}
+
+void Watermarks::idle_if_quiet_for(Duration timeout, std::optional<Duration> now) {
   std::vector<Partition> quiet;
   for (const auto& [watermark, partition] : active_) {
     const Entry& entry = partitions_[partition];
-    if (entry.last_input <= elapsed && !backlog_.contains(entry.state.name)) quiet.push_back(partition);
+    if (entry.last_input <= now.value_or(entry.seen_empty) - timeout && !backlog_.contains(entry.state.name))
+      quiet.push_back(partition);
   }
   let_go(quiet);
 }

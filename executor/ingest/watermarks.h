@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 
 #include "executor/storage/commit.h"
@@ -39,8 +40,11 @@ class Watermarks {
   /// It goes idle now, and is forgotten once its change has been taken.
   void drop(const std::string& name);
 
-  /// Lets go of the partitions that have had no input since `elapsed`.
-  void idle_if_quiet_since(Duration elapsed);
+  /// Makes the partitions idle that have had no input for `timeout`, and have no backlog. Without `now`, each one's
+  /// silence counts only until it was last seen empty.
+  void idle_if_quiet_for(Duration timeout, std::optional<Duration> now);
+  void see_empty(std::span<const std::string> names, Duration elapsed);
+  Duration all_seen_empty_at() const;
 
   bool has_changes() const { return !changed_.empty(); }
   std::vector<PartitionState> take_changes();
@@ -53,6 +57,7 @@ class Watermarks {
     PartitionState state;
     Duration last_input{};
     bool changed = false;
+    Duration seen_empty{};
   };
 
   static constexpr Rank no_rank{end_of_time, UINT32_MAX};

@@ -32,7 +32,7 @@ class CountAggregate final : public KeyedOperator {
     }
     aggregation_.accumulators.add(input.inputs, updates);
     fire(firings, RowState::final, out);
-    for (const KeyRow& row : expired) rows_.erase(rows_.find(row_key(row)));
+    for (const KeyRow& row : expired) rows_.erase(rows_.find_existing(row_key(row)));
   }
 
   void advance(Frontier time, Output& out) override {
@@ -81,7 +81,7 @@ class CountAggregate final : public KeyedOperator {
       const StateRef window{&merged_, merged_.insert(row_key(last)).entry};
       merges.clear();
       for (int64_t number = std::max<int64_t>(1, last.number - size_ + 1); number <= last.number; ++number) {
-        merges.push_back({{&rows_, rows_.find(row_key({last.key, number}))}, window});
+        merges.push_back({{&rows_, rows_.find_existing(row_key({last.key, number}))}, window});
       }
       aggregation_.accumulators.merge(merges);
       writer_.show(keys_.key(last.key), {(last.number - 1) / slide_ + 1, 0}, window, state);

@@ -36,6 +36,8 @@ struct KeyedStep {
   bool moves_rows = false;
   /// Whether it gives a stream's rows in their order, with their watermarks and stamps.
   bool passes_rows_on = false;
+  /// Part of the step's signature. Raise it when stored bytes change their meaning although the layout stays.
+  uint32_t state_version = 1;
 };
 
 KeyedStep make_keyed_step(const Aggregate& aggregate, const StepPlace& place);

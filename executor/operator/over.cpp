@@ -219,7 +219,7 @@ class OverOperator final : public KeyedOperator {
     }
     const Instant oldest = delayed(range_time_of(peers[0]), plan_.range.value_or(Duration{}));
     for (; is_bounded; ++numbers.first_in_frame) {
-      const EntryId first = past_.find(past_key(group.entry, numbers.first_in_frame));
+      const EntryId first = past_.find_existing(past_key(group.entry, numbers.first_in_frame));
       if (plan_.rows ? numbers.next - 1 - numbers.first_in_frame <= *plan_.rows
                      : past_.get(first, past_time_) >= oldest)
         break;
@@ -241,7 +241,7 @@ class OverOperator final : public KeyedOperator {
       if (number < plan_.lags[i].rows) {
         result.copy_from(*ready.part->fallbacks[i], {&ready.row, 1});
       } else {
-        result.gather_from(*inputs_of(past_.find(past_key(ready.entry, number - plan_.lags[i].rows)))[column],
+        result.gather_from(*inputs_of(past_.find_existing(past_key(ready.entry, number - plan_.lags[i].rows)))[column],
                            all_rows(1), ready.row);
       }
     }
@@ -249,7 +249,7 @@ class OverOperator final : public KeyedOperator {
 
   void forget_before(EntryId entry, int64_t first_kept, Numbers& numbers) {
     for (; numbers.first_kept < first_kept; ++numbers.first_kept)
-      past_.erase(past_.find(past_key(entry, numbers.first_kept)));
+      past_.erase(past_.find_existing(past_key(entry, numbers.first_kept)));
   }
 
   /// Only a range of time ever leaves a key with nothing to remember. Windows' ends can be two hours further apart than

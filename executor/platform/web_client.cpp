@@ -14,18 +14,29 @@ namespace weir {
 namespace {
 
 struct Exchange {
+  CURL* curl;
   const WebRequest& request;
   const std::stop_token& stop;
   WebResponse response{};
   bool is_cut_short = false;
+  /// What `WebRequest::take_body` threw, which must not pass through curl.
+  std::exception_ptr failure{};
 };
 
-size_t take_body(char* data, size_t /*one*/, size_t size, Exchange* exchange) {
+size_t take_body(char* data, size_t /*one*/, size_t size, Exchange* exchange) try {
+  curl_easy_getinfo(exchange->curl, CURLINFO_RESPONSE_CODE, &exchange->response.status);
+  if (exchange->request.take_body && exchange->response.is_success()) {
+    exchange->request.take_body({data, size});
+    return size;
+  }
   std::string& body = exchange->response.body;
   const size_t taken = std::min(size, exchange->request.most_reply_bytes - body.size());
   body.append(data, taken);
   exchange->is_cut_short = taken < size;
   return taken;
+} catch (...) {
+  exchange->failure = std::current_exception();
+  return 0;
 }
 
 size_t take_header(char* data, size_t /*one*/, size_t size, Exchange* exchange) {
@@ -48,6 +59,14 @@ void set_access(CURL* curl, const WebRequest& request) {
   curl_easy_setopt(curl, CURLOPT_USERNAME, request.user.c_str());
   curl_easy_setopt(curl, CURLOPT_PASSWORD, request.password.c_str());
   if (!request.aws_scope.empty()) curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, ("aws:amz:" + request.aws_scope).c_str());
+}
+
+void set_timeout(CURL* curl, const WebRequest& request) {
+  const auto millis = static_cast<long>(std::chrono::ceil<std::chrono::milliseconds>(request.timeout).count());
+  curl_easy_setopt(curl, request.take_body ? CURLOPT_CONNECTTIMEOUT_MS : CURLOPT_TIMEOUT_MS, millis);
+  if (!request.take_body) return;
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (millis + 999) / 1000);
 }
 
 /// The same text each time for the same cause, which curl's own has not.
@@ -80,7 +99,7 @@ WebResponse WebClient::send(const WebRequest& request, const std::stop_token& st
   // Otherwise a large body waits for a second on servers that do not answer it. A signature would count it in.
   if (request.aws_scope.empty()) headers.reset(curl_slist_append(headers.release(), "Expect:"));
 
-  Exchange exchange{request, stop};
+  Exchange exchange{curl, request, stop};
   std::array<char, CURL_ERROR_SIZE> detail{};
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
@@ -95,8 +114,7 @@ WebResponse WebClient::send(const WebRequest& request, const std::stop_token& st
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "weir");
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS,
-                   static_cast<long>(std::chrono::ceil<std::chrono::milliseconds>(request.timeout).count()));
+  set_timeout(curl, request);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, detail.data());
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange);
@@ -109,6 +127,7 @@ WebResponse WebClient::send(const WebRequest& request, const std::stop_token& st
 
   const CURLcode code = curl_easy_perform(curl);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  if (exchange.failure) std::rethrow_exception(exchange.failure);
   if (code != CURLE_OK && !exchange.is_cut_short) throw failure(curl, code, detail.data(), request);
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange.response.status);
   return std::move(exchange.response);

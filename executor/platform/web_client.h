@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <stop_token>
@@ -28,6 +29,9 @@ struct WebRequest {
 
   /// What the reply has beyond this is left unread.
   size_t most_reply_bytes = size_t{1} << 20U;
+  /// If set, this takes the body of a successful reply as it comes, and may throw. The timeout is then for a pause in
+  /// the reply, not for all of it.
+  std::function<void(std::string_view)> take_body{};
 };
 
 struct WebResponse {

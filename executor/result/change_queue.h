@@ -7,21 +7,6 @@
 
 namespace weir {
 
-/// The latest of the rows that a result has let go of for their age.
-struct ExpiredRows {
-  /// Of its age leaf, and of its sink leaf.
-  Instant time = start_of_time;
-  Instant sink_time = start_of_time;
-  /// How many rows had that `sink_time`.
-  uint64_t ties = 1;
-
-  void add(const ExpiredRows& row) {
-    time = std::max(time, row.time);
-    ties = row.sink_time > sink_time ? 1 : ties + (row.sink_time == sink_time ? 1 : 0);
-    sink_time = std::max(sink_time, row.sink_time);
-  }
-};
-
 /// What brings a reader up to one position of a result.
 struct Snapshot {
   /// Whether the reader must first drop what it has. If not, the pages hold only what it missed.
@@ -29,8 +14,6 @@ struct Snapshot {
   ChangeSource pages;
   LogPosition position{};
   uint64_t sequence = 0;
-  /// For a sink, which keeps such rows although they are not in the pages.
-  ExpiredRows expired{};
   Instant watermark = start_of_time;
 };
 

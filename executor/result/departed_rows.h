@@ -7,10 +7,28 @@
 
 namespace weir {
 
+/// The latest of the rows that a result has let go of for their age.
+struct ExpiredRows {
+  /// Of its age leaf, and of its sink leaf.
+  Instant time = start_of_time;
+  Instant sink_time = start_of_time;
+  /// How many rows had that `sink_time`.
+  uint64_t ties = 1;
+
+  void add(const ExpiredRows& row) {
+    time = std::max(time, row.time);
+    ties = row.sink_time > sink_time ? 1 : ties + (row.sink_time == sink_time ? 1 : 0);
+    sink_time = std::max(sink_time, row.sink_time);
+  }
+};
+
 /// The position that a sink has made durable. The sink's thread raises it.
 using SinkProgress = std::atomic<LogPosition>;
 
 /// Rows that have left a result, erased or expired, but that some sink may not have heard of. For one thread.
+///
+/// The latest erased rows stay even when every sink has written them. With those, a sink can bring an older copy of its
+/// target up to date, and tell the rows that the view has retracted from rows that are the user's own.
 class DepartedRows {
  public:
   struct Departure {
@@ -29,7 +47,7 @@ class DepartedRows {
   };
   using Cursor = std::function<std::optional<Stored>()>;
 
-  explicit DepartedRows(StateShard& state) : rows_(state.declare(layout_)) {}
+  explicit DepartedRows(StateShard& state) : rows_(state.declare(layout_)), written_erasures_(state.declare(layout_)) {}
 
   /// Rows stay until this sink has come past them, or is gone.
   void keep_for(const std::shared_ptr<const SinkProgress>& sink);
@@ -40,29 +58,40 @@ class DepartedRows {
 
   /// A sink that has come this far can catch up from the rows that are here.
   LogPosition complete_from() const { return complete_from_; }
+  /// The same for a sink that can do without expired rows which it has missed.
+  LogPosition erasures_complete_from() const { return erasures_complete_from_; }
   /// Of the expired rows that are no longer here.
   const ExpiredRows& dropped() const { return dropped_; }
+  /// Of all rows that have expired.
+  const ExpiredRows& expired() const { return expired_; }
   /// The sinks of `old` must have written all that has expired from it.
   void inherit(const DepartedRows& old) { dropped_ = expired_ = old.expired_; }
 
-  Cursor snapshot();
-  void clear() { rows_.clear(); }
+  Cursor snapshot() { return cursor_over(rows_); }
+  /// The erased rows that every sink has written. A key may be in `snapshot` too.
+  Cursor written_erasures() { return cursor_over(written_erasures_); }
+  void clear();
 
-  void save(ByteWriter& out) const { out.fixed(complete_from_, expired_, dropped_); }
-  void restore(ByteReader& in) { in.fixed_into(complete_from_, expired_, dropped_); }
+  void save(ByteWriter& out) const { out.fixed(complete_from_, expired_, dropped_, erasures_complete_from_); }
+  void restore(ByteReader& in) { in.fixed_into(complete_from_, expired_, dropped_, erasures_complete_from_); }
 
  private:
   LogPosition slowest_sink() const;
-  void note_dropped(const Departure& departure);
+  void put(StateTable& table, std::string_view key, std::string_view values, const Departure& departure);
+  void drop(std::string_view key, std::string_view values, const Departure& departure);
+  void forget_oldest_erasures();
+  Cursor cursor_over(StateTable& table) const;
 
   /// The time index holds positions.
   StateLayout layout_{.key_bytes = 28, .timed = true};
   BlobSlot values_ = layout_.add_blob();
   FieldSlot<Departure> departure_ = layout_.add_field<Departure>();
   StateTable& rows_;
+  StateTable& written_erasures_;
 
   std::vector<std::weak_ptr<const SinkProgress>> sinks_;
   LogPosition complete_from_{};
+  LogPosition erasures_complete_from_{};
   ExpiredRows expired_;
   ExpiredRows dropped_;
 };

@@ -56,8 +56,8 @@ ChangeSource ResultTable::pages(std::optional<LogPosition> since) {
                });
 }
 
-ChangeSource ResultTable::departed_pages(std::optional<LogPosition> since, bool erasures) {
-  return paged(storages_, options_.batch_rows, [next = departed_.snapshot(), since, erasures](ChangeBuilder& page) {
+ChangeSource ResultTable::departed_pages(DepartedRows::Cursor rows, LogPosition since, bool erasures) const {
+  return paged(storages_, options_.batch_rows, [next = std::move(rows), since, erasures](ChangeBuilder& page) {
     const std::optional<DepartedRows::Stored> row = next();
     if (row && row->departure.is_erasure() == erasures && row->departure.changed_at > since)
       page.add(row->key, row->values, erasures ? absent : RowState::final,
@@ -122,12 +122,45 @@ ChangeSetPtr ResultTable::next_page(Walk& walk) {
   return walk.set_aside.finish();
 }
 
-void ResultTable::feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> since) {
-  if (since && (*since < departed_.complete_from() || *since > position_)) since.reset();
-  std::vector<ChangeSource> parts{departed_pages(since, false), pages(since)};
+ChangeSource ResultTable::rows_for_sink(LogPosition since) {
+  return in_turn({departed_pages(departed_.snapshot(), since, false), pages(since)});
+}
+
+ChangeSource ResultTable::erasures_for_sink(LogPosition since) {
+  std::vector<ChangeSource> parts{departed_pages(departed_.snapshot(), since, true)};
+  if (since < departed_.complete_from()) parts.push_back(departed_pages(departed_.written_erasures(), since, true));
+  return in_turn(std::move(parts));
+}
+
+void ResultTable::feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> erasures_since,
+                       LogPosition rows_since) {
+  std::vector<ChangeSource> parts{rows_for_sink(rows_since)};
   // Erasures go first, since a row may have come back.
-  if (since) parts.insert(parts.begin(), departed_pages(since, true));
-  add_reader(sink, true, {!since, in_turn(std::move(parts)), position_, sequence_, departed_.dropped()});
+  if (erasures_since) parts.insert(parts.begin(), erasures_for_sink(*erasures_since));
+  add_reader(sink, true, {!erasures_since, in_turn(std::move(parts)), position_, sequence_});
+}
+
+void ResultTable::for_each_erasure(const std::function<void(const Batch&, LogPosition)>& visit) {
+  for (const DepartedRows::Cursor& next : {departed_.written_erasures(), departed_.snapshot()}) {
+    while (const std::optional<DepartedRows::Stored> row = next()) {
+      if (!row->departure.is_erasure()) continue;
+      ChangeBuilder one(storages_, 1);
+      one.add(row->key, row->values, absent, ChangeOp::erase);
+      visit(one.finish()->batches[0], row->departure.changed_at);
+    }
+  }
+}
+
+void ResultTable::check_rows(const Shape& shape) {
+  for (const EntryCursor next = snapshot(); const std::optional<StoredEntry> entry = next();) {
+    const auto marks = load<std::array<uint8_t, sizeof(Marks)>>(entry->fields().data() + marks_.offset);
+    const bool lacks_number = in_arrival_order_ && entry->key().size() < sizeof(uint64_t);
+    if (std::max(marks[0], marks[1]) > static_cast<uint8_t>(absent) || marks[2] > 1 || lacks_number)
+      throw DamagedRecord();
+  }
+  for (const ChangeSource next = in_turn({rows_for_sink(), erasures_for_sink({})}); const ChangeSetPtr page = next();) {
+    for (const Batch& batch : page->batches) check_values(batch, shape.leaves);
+  }
 }
 
 }  // namespace weir

@@ -233,7 +233,7 @@ void ResultTable::inherit_expiry(const ResultTable& old) {
 
 bool ResultTable::owes_expired_rows() {
   while (departed_.drop_some()) relieve();
-  return departed_pages(std::nullopt, false)() != nullptr;
+  return departed_pages(departed_.snapshot(), {}, false)() != nullptr;
 }
 
 void ResultTable::save(ByteWriter& out) const {
@@ -249,8 +249,7 @@ void ResultTable::restore(ByteReader& in, Instant watermark) {
   in.fixed_into(position_, last_erasure_, sequence_, held_until_, gap_, greatest_age_);
   departed_.restore(in);
   pending_.resize(in.count());
-  for (EntryId& entry : pending_) entry = rows_.find(in.text());
-  if (std::ranges::find(pending_, no_entry) != pending_.end()) throw DamagedRecord();
+  for (EntryId& entry : pending_) entry = rows_.find_existing(in.text());
 }
 
 void ResultTable::close(const UserError& error) {

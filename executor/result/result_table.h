@@ -71,17 +71,34 @@ class ResultTable {
   /// behind.
   void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {});
 
-  /// The same for a sink, which can catch up with erasures and expired rows too for as long as `keep_for` keeps them.
-  void feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> since);
+  /// The same for a sink. Its snapshot has the erasures since `erasures_since`, and then the rows that have changed
+  /// since `rows_since`. Rows that have expired are among those for as long as `keep_for` keeps them.
+  void feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> erasures_since,
+            LogPosition rows_since);
+  /// The rows and the erasures of such a snapshot. Any one thread may read them.
+  ChangeSource rows_for_sink(LogPosition since = {});
+  ChangeSource erasures_for_sink(LogPosition since);
+  /// The same without the rows that have expired.
+  ChangeSource published_rows() { return pages(std::nullopt); }
+  LogPosition position() const { return position_; }
+  const DepartedRows& departed() const { return departed_; }
   void keep_for(const std::shared_ptr<const SinkProgress>& sink) { departed_.keep_for(sink); }
+
+  /// Calls `visit` with each erased row that is still known, and with the position of its erasure.
+  void for_each_erasure(const std::function<void(const Batch&, LogPosition)>& visit);
+  /// Throws `DamagedRecord` unless every stored row is one of this result.
+  void check_rows(const Shape& shape);
 
   /// Drops its rows and ends all readers, also those that come later.
   void close(const UserError& error);
+
+  const std::optional<UserError>& closed() const { return closed_; }
 
   /// How many changes it has published.
   uint64_t sequence() const { return sequence_; }
 
   StateSpace& state() { return state_; }
+  const StateSpace& state() const { return state_; }
   /// What is not in `state`.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in, Instant watermark);
@@ -125,7 +142,7 @@ class ResultTable {
   void save_for_readings(EntryId entry = no_entry);
   void expire_row(EntryId entry, ChangeBuilder* changes);
   void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
-  ChangeSource departed_pages(std::optional<LogPosition> since, bool erasures);
+  ChangeSource departed_pages(DepartedRows::Cursor rows, LogPosition since, bool erasures) const;
   std::vector<EntryId> take_urgent();
   void publish_row(EntryId entry, ChangeBuilder* changes);
   ChangeSource pages(std::optional<LogPosition> since);

@@ -1,5 +1,7 @@
 #include "executor/state/state_space.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace weir {
@@ -41,6 +43,16 @@ size_t StateSpace::resident_bytes() const {
 
 size_t StateSpace::bytes() const {
   return sum_over(shards_, [](const StateTable& table) { return table.bytes() + table.evicted_bytes(); });
+}
+
+std::string StateSpace::layout_signature() const {
+  std::string text = fmt::format("groups={} tables=", shards_.size());
+  for (const PanedTable& table : shards_.front().tables()) {
+    const StateLayout& layout = table.layout;
+    text += fmt::format("({} bytes, {} blobs, {} sets{})", layout.field_bytes, layout.blobs, layout.member_sets,
+                        layout.timed ? ", timed" : "");
+  }
+  return text;
 }
 
 bool StateSpace::needs_relief() const {

@@ -19,6 +19,9 @@ class StateSpace {
   /// In memory, and what the evicted entries took there.
   size_t bytes() const;
 
+  /// Describes the layouts of its tables, for a signature.
+  std::string layout_signature() const;
+
   /// Whether its rows could be too many to hold at once beside it.
   bool is_large() const { return home_.store && bytes() > home_.store->memory_bytes() / 4; }
 

@@ -103,6 +103,12 @@ void StateTable::erase(EntryId entry, uint32_t hash) {
   store(at(entry) + header_bytes, std::exchange(first_free_, entry));
 }
 
+EntryId StateTable::find_existing(std::string_view key) {
+  const EntryId entry = find(key);
+  if (entry == no_entry) throw DamagedRecord();
+  return entry;
+}
+
 void StateTable::clear() {
   if (backing_) backing_->forget();
   is_partial_ = false;

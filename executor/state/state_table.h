@@ -46,6 +46,8 @@ class StateTable {
   /// These two count only what is in memory.
   size_t size() const { return index_.size(); }
   size_t bytes() const;
+  /// How many entries it has, evicted ones included.
+  size_t total_size() const { return total_size_; }
   /// Every `EntryId` is less than this.
   EntryId id_limit() const { return allocated_; }
 
@@ -60,6 +62,8 @@ class StateTable {
     return found != no_entry || !is_partial_ ? found : fetch(key, hash);
   }
   EntryId find(std::string_view key) { return find(key, hash_of(key)); }
+  /// For a key that other state refers to. Throws `DamagedRecord` if it is not there.
+  EntryId find_existing(std::string_view key);
 
   /// Finds the entry or makes it. Either way it counts as written.
   Found insert(std::string_view key, uint32_t hash) {

@@ -52,7 +52,8 @@ class Store {
   virtual void write(const StoreBatch& batch) = 0;
 
   /// Makes the present contents, whole, what the store has when it is next opened.
-  virtual void persist(uint64_t checkpoint) = 0;
+  /// With `verify`, the new checkpoint is first opened again and given to it. If that throws, the last one stays.
+  virtual void persist(uint64_t checkpoint, const std::function<void(Store& written)>& verify) = 0;
 
   /// If most of its room is taken by what was erased, gives that back and returns true. The last checkpoint still holds
   /// that room. It can be slow.

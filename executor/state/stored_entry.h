@@ -20,6 +20,8 @@ class StoredEntry {
     fields_ = in.raw(layout.field_bytes);
     if (layout.timed) due_ = in.fixed<Instant>();
     blobs_ = in.rest();
+    for (uint32_t blob = 0; blob < layout.blobs; ++blob) in.text();
+    in.expect_end();
   }
 
   std::string_view key() const { return key_; }

@@ -91,6 +91,8 @@ struct Commit {
   std::vector<StreamUpdate> updates;
   /// For each object that the definition makes, in order: one for each input of its query, or else one that is empty.
   std::vector<ViewStart> starts{};
+  /// Only the first commit after a start has this: the name of the run that begins here. See `Lineage`.
+  std::string run{};
 };
 
 }  // namespace weir

@@ -5,6 +5,11 @@
 namespace weir {
 namespace {
 
+// The flags of a commit. Version 2 of the log has only the first.
+constexpr uint8_t has_first_definition = 1;
+constexpr uint8_t has_definition = 2;
+constexpr uint8_t has_run = 4;
+
 void write_batch(ByteWriter& out, const Batch& batch) {
   out.count(batch.size);
   out.fixed(batch.stamp.ordinal);
@@ -22,7 +27,7 @@ Batch read_batch(ByteReader& in, LogPosition position) {
   if (batch.size == 0 || batch.size > max_batch_rows) throw DamagedRecord();
   batch.stamp = {position, in.fixed<uint64_t>()};
   batch.watermarks.resize(in.count());
-  for (WatermarkStep& step : batch.watermarks) step = {in.fixed<Row>(), in.fixed<Instant>()};
+  for (WatermarkStep& step : batch.watermarks) step = {in.fixed<Row>(), in.time()};
   batch.columns.resize(in.count());
   for (ColumnPtr& column : batch.columns) column = read_column(in, batch.size);
   return batch;
@@ -34,9 +39,21 @@ void write(ByteWriter& out, const Definition& definition) {
   out.text(definition.sql);
   out.text(definition.zone);
   out.text(definition.folder);
+  out.fixed(definition.author, definition.dialect);
+  out.text(definition.original_sql);
 }
 
-Definition read_definition(ByteReader& in) { return {in.string(), in.string(), in.string()}; }
+Definition read_first_definition(ByteReader& in) {
+  return {in.string(), in.string(), in.string(), Definition::Author::user, 1};
+}
+
+Definition read_definition(ByteReader& in) {
+  Definition definition = read_first_definition(in);
+  in.fixed_into(definition.author, definition.dialect);
+  definition.original_sql = in.string();
+  if (definition.author > Definition::Author::weir || definition.dialect > present_dialect) throw DamagedRecord();
+  return definition;
+}
 
 void write(ByteWriter& out, const PartitionState& partition) {
   out.text(partition.name);
@@ -45,7 +62,7 @@ void write(ByteWriter& out, const PartitionState& partition) {
 }
 
 PartitionState read_partition(ByteReader& in) {
-  PartitionState partition{in.string(), in.fixed<Instant>()};
+  PartitionState partition{in.string(), in.time()};
   const auto state = in.fixed<uint8_t>();
   partition.idle = state > 0;
   partition.is_gone = state > 1;
@@ -93,7 +110,8 @@ uint64_t stored_bytes(const StreamUpdate& update) {
 std::string encode_commit(const Commit& commit) {
   ByteWriter out;
   out.fixed(commit.clock);
-  out.flag(commit.definition.has_value());
+  out.fixed(static_cast<uint8_t>((commit.definition ? has_definition : 0) | (commit.run.empty() ? 0 : has_run)));
+  if (!commit.run.empty()) out.text(commit.run);
   if (commit.definition) {
     write(out, *commit.definition);
     out.count(commit.starts.size());
@@ -107,8 +125,10 @@ std::string encode_commit(const Commit& commit) {
 Commit decode_commit(std::string_view bytes, LogPosition position) {
   ByteReader in(bytes);
   Commit commit{position, in.fixed<Instant>(), std::nullopt, {}};
-  if (in.flag()) {
-    commit.definition = read_definition(in);
+  const auto flags = in.fixed<uint8_t>();
+  if ((flags & has_run) != 0) commit.run = in.string();
+  if ((flags & (has_first_definition | has_definition)) != 0) {
+    commit.definition = (flags & has_definition) != 0 ? read_definition(in) : read_first_definition(in);
     commit.starts.resize(in.count());
     for (ViewStart& start : commit.starts) in.fixed_into(start);
   }
@@ -142,11 +162,11 @@ std::string encode_update(const StreamUpdate& update, Instant clock) {
 
 std::pair<StreamUpdate, Instant> decode_update(std::string_view bytes, StreamId stream, LogPosition position) {
   ByteReader in(bytes);
-  const auto clock = in.fixed<Instant>();
+  const Instant clock = in.time();
   StreamUpdate update;
   update.stream = stream;
   update.restarts = in.flag();
-  update.watermark = in.fixed<Instant>();
+  update.watermark = in.time();
   update.duplicates = in.fixed<uint64_t>();
   update.partitions.resize(in.count());
   for (PartitionState& partition : update.partitions) partition = read_partition(in);

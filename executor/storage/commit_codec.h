@@ -6,13 +6,17 @@
 /// The stored form of commits, which docs/storage.md describes. Decoding throws `DamagedRecord`.
 namespace weir {
 
-inline constexpr uint32_t log_format_version = 2;
+inline constexpr uint32_t log_format_version = 3;
+/// Records of this version are read as they are, so a log can have both kinds.
+inline constexpr uint32_t first_released_log_version = 2;
 
 void write(ByteWriter& out, const Definition& definition);
 void write(ByteWriter& out, const PartitionState& partition);
 void write(ByteWriter& out, const RejectedRow& row);
 void write(ByteWriter& out, const Receipt& receipt);
 Definition read_definition(ByteReader& in);
+/// Reads the shorter form that definitions of dialect 1 were stored in.
+Definition read_first_definition(ByteReader& in);
 PartitionState read_partition(ByteReader& in);
 RejectedRow read_rejected_row(ByteReader& in);
 Receipt read_receipt(ByteReader& in);

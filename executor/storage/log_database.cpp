@@ -35,6 +35,13 @@ LogDatabase::FolderLock::FolderLock(const RocksdbFolder& log) : env_(log.env()) 
                                                     log.path().parent_path().string()));
   }
   log.check(status);
+  // The data folder may hold other things of the user's, so of its contents only Weir's own are touched.
+  for (const char* part : {"", "LOCK", "SYNCED"}) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    fs::permissions(log.path().parent_path() / part, fs::perms::group_all | fs::perms::others_all,
+                    fs::perm_options::remove, ignored);
+  }
 }
 
 LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env* env)
@@ -45,6 +52,7 @@ LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env*
   if (!folder_.env().FileExists(mark_path_).ok())
     folder_.check(rocksdb::WriteStringToFile(&folder_.env(), "", mark_path_));
   folder_.check(folder_.env().NewRandomRWFile(mark_path_, &mark_, {}));
+  folder_.keep_private();
 }
 
 rocksdb::Options LogDatabase::options() const {

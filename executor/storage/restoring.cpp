@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "executor/column/byte_codec.h"
 #include "executor/storage/rocksdb_folder.h"
 
 namespace weir {
@@ -19,9 +20,12 @@ bool is_marked(const RocksdbFolder& folder) { return folder.env().FileExists(fol
 
 void fill_data_folder(const fs::path& folder, rocksdb::Env* env, const std::function<void()>& fill) {
   const RocksdbFolder data("data", folder, env);
-  data.create();
-  if (is_marked(data)) {
+  const auto empty_it = [&] {
     for (const char* part : {"log", "state", "SYNCED"}) fs::remove_all(folder / part);
+  };
+  if (!data.env().FileExists(folder).ok()) data.create();
+  if (is_marked(data)) {
+    empty_it();
   } else {
     // The root of a file system has that one.
     if (std::ranges::any_of(data.children(), [](const std::string& name) { return name != "lost+found"; })) {
@@ -33,7 +37,13 @@ void fill_data_folder(const fs::path& folder, rocksdb::Env* env, const std::func
     data.check(rocksdb::WriteStringToFile(&data.env(), "", folder / mark_name, true));
     data.sync();
   }
-  fill();
+  try {
+    fill();
+  } catch (const DamagedRecord&) {
+    empty_it();
+    for (const std::string_view file : {std::string_view("LOCK"), mark_name}) fs::remove(folder / file);
+    throw;
+  }
   data.check(data.env().DeleteFile(folder / mark_name));
   data.sync();
 }

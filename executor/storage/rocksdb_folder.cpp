@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <mutex>
 
 namespace weir {
 namespace {
@@ -41,6 +42,12 @@ bool has_fatal_properties(const fs::path& table) {
 }
 
 }  // namespace
+
+RocksdbFolder::RocksdbFolder(std::string_view role, fs::path path, rocksdb::Env* env)
+    : role_(role), path_(std::move(path)), env_(env != nullptr ? env : rocksdb::Env::Default()) {
+  static std::once_flag once;
+  std::call_once(once, [] { rocksdb::Env::Default()->SetAllowNonOwnerAccess(false); });
+}
 
 rocksdb::Options RocksdbFolder::options() const {
   rocksdb::Options options;
@@ -94,6 +101,20 @@ void RocksdbFolder::create() const {
     if (env_->FileExists(folder).ok()) continue;
     check(env_->CreateDirIfMissing(folder));
     RocksdbFolder(role_, folder.parent_path(), env_).sync();
+  }
+  keep_private();
+}
+
+void RocksdbFolder::keep_private() const {
+  const auto restrict_to_owner = [](const fs::path& path) {
+    std::error_code ignored;
+    fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  };
+  restrict_to_owner(path_);
+  std::error_code error;
+  for (fs::recursive_directory_iterator at(path_, fs::directory_options::skip_permission_denied, error);
+       at != fs::end(at); at.increment(error)) {
+    if (!at->is_symlink(error)) restrict_to_owner(at->path());
   }
 }
 

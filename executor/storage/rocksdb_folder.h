@@ -14,8 +14,7 @@ namespace weir {
 class RocksdbFolder {
  public:
   /// With no `env`, the real file system.
-  RocksdbFolder(std::string_view role, std::filesystem::path path, rocksdb::Env* env)
-      : role_(role), path_(std::move(path)), env_(env != nullptr ? env : rocksdb::Env::Default()) {}
+  RocksdbFolder(std::string_view role, std::filesystem::path path, rocksdb::Env* env);
 
   const std::filesystem::path& path() const { return path_; }
   rocksdb::Env& env() const { return *env_; }
@@ -32,7 +31,10 @@ class RocksdbFolder {
   void check_table_files() const;
 
   /// Each new folder is synced into its parent, or a power cut could take all that is in it.
+  /// The folder itself is then kept private.
   void create() const;
+  /// Makes the folder and all that is in it readable by its owner alone, as far as the file system allows.
+  void keep_private() const;
   void sync() const;
   /// Sorted.
   std::vector<std::string> children() const;

@@ -36,7 +36,10 @@ class RocksdbLog final : public Log {
       for (const StreamUpdate& update : commit.updates)
         check(batch.Put(update_key(update.stream, commit.position), encode_update(update, commit.clock)));
     }
+    // From its first new record on, an older release must refuse the log.
+    if (is_of_older_version_) check(batch.Put(version_key, std::to_string(log_format_version)));
     database_.write(batch);
+    is_of_older_version_ = false;
   }
 
   void reopen() override { database_.reopen(); }
@@ -111,10 +114,11 @@ class RocksdbLog final : public Log {
   }
 
   void read_or_write_identity() {
-    const std::string supported = std::to_string(log_format_version);
-    if (const auto version = get(version_key)) {
-      if (*version != supported)
-        throw failure(newer_format("it", std::strtoull(version->c_str(), nullptr, 10), log_format_version));
+    if (const auto text = get(version_key)) {
+      const uint64_t version = std::strtoull(text->c_str(), nullptr, 10);
+      if (version < first_released_log_version || version > log_format_version)
+        throw failure(unknown_format("it", version, log_format_version));
+      is_of_older_version_ = version < log_format_version;
       history_ = get(history_key).value_or("");
       return;
     }
@@ -122,7 +126,7 @@ class RocksdbLog final : public Log {
       throw failure("it has no format version, so it is damaged or not Weir's");
     history_ = random_name();
     rocksdb::WriteBatch batch;
-    check(batch.Put(version_key, supported));
+    check(batch.Put(version_key, std::to_string(log_format_version)));
     check(batch.Put(history_key, history_));
     database_.write(batch);
   }
@@ -146,6 +150,7 @@ class RocksdbLog final : public Log {
 
   LogDatabase database_;
   std::string history_;
+  bool is_of_older_version_ = false;
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ struct WorkingCopy {
   void start_from(const std::string& checkpoint) {
     origin = checkpoint;
     rocksdb::Env& env = parent.env();
-    check(env.CreateDirIfMissing(parent.path() / name));
+    RocksdbFolder("state", parent.path() / name, &env).create();
     const RocksdbFolder folder("checkpoint", parent.path() / origin, &env);
     folder.check_before_opening();
     if (contents_of(folder, seal_name) != seal_for(folder))
@@ -188,7 +188,7 @@ class RocksdbStore final : public Store {
     erased_keys_ += erasures;
   }
 
-  void persist(uint64_t checkpoint) override {
+  void persist(uint64_t checkpoint, const std::function<void(Store&)>& verify) override {
     const RocksdbFolder& parent = copy_->parent;
     const std::string name = checkpoint_name(checkpoint);
     rocksdb::Checkpoint* made = nullptr;
@@ -197,6 +197,8 @@ class RocksdbStore final : public Store {
     check_write(std::unique_ptr<rocksdb::Checkpoint>(made)->CreateCheckpoint(unsealed.path()));
     unsealed.check(rocksdb::WriteStringToFile(&parent.env(), seal_for(unsealed), unsealed.path() / seal_name, true));
     unsealed.sync();
+    unsealed.keep_private();
+    if (verify) verify_checkpoint(name + ".new", verify);
     unsealed.check(parent.env().RenameFile(unsealed.path(), parent.path() / name));
     parent.sync();
     for (const std::string& child : parent.children()) {
@@ -219,6 +221,16 @@ class RocksdbStore final : public Store {
   }
 
  private:
+  void verify_checkpoint(const std::string& name, const std::function<void(Store&)>& verify) const try {
+    const auto copy = std::make_shared<WorkingCopy>(copy_->parent, "working-" + random_name());
+    copy->start_from(name);
+    RocksdbStore written(copy);
+    verify(written);
+  } catch (...) {
+    copy_->parent.remove(name);
+    throw;
+  }
+
   rocksdb::DB& db() {
     if (!is_open_) {
       const std::lock_guard lock(opening_);

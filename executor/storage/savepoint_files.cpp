@@ -4,14 +4,14 @@
 
 #include <array>
 #include <charconv>
+#include <sstream>
 
 #include "executor/column/byte_codec.h"
+#include "executor/storage/stored_registry.h"
 
 namespace weir {
 namespace {
 
-/// It rises with the versions of the log's updates and of state, which the records hold.
-constexpr uint32_t savepoint_format_version = 3;
 constexpr std::string_view title = "Weir savepoint, format ";
 constexpr std::string_view manifest_name = "MANIFEST";
 constexpr std::string_view records_name = "records";
@@ -48,9 +48,54 @@ SavepointPlace::Reader open_records(const SavepointPlace& place) {
   return read;
 }
 
+/// Returns the manifest without its last line, which it has checked.
+std::string manifest_text(const SavepointPlace& place) {
+  const SavepointPlace::Reader read = place.open(manifest_name);
+  if (!read) {
+    throw UserError(ErrorCode::io,
+                    fmt::format("'{}' is not a savepoint: it has no file {}", place.name(), manifest_name), {},
+                    "if it holds savepoints, name one of them");
+  }
+  const std::string manifest(read(block_bytes));
+  std::string text = manifest.substr(0, manifest.rfind("\nend ") + 1);
+  if (!text.starts_with(title) || manifest != text + last_line_for(text))
+    throw failure(place, fmt::format("the file {} is damaged", manifest_name));
+  return text;
+}
+
+SavepointManifest parse_manifest(const SavepointPlace& place, const std::string& text) {
+  std::istringstream in(text.substr(title.size()));
+  SavepointManifest manifest;
+  in >> manifest.version;
+  if (manifest.version < first_released_state_version || manifest.version > state_format_version)
+    throw failure(place, unknown_format("it", manifest.version, state_format_version));
+  std::string word;
+  SavepointOrigin origin;
+  if (uint64_t position = 0; in >> word >> origin.history >> origin.run >> position && word == "from") {
+    origin.position = LogPosition{position};
+    manifest.origin = std::move(origin);
+  }
+  return manifest;
+}
+
+/// Reads in blocks, so that a size which is nonsense costs no more memory than the file has bytes.
+std::optional<std::string> read_text(const SavepointPlace::Reader& read) {
+  const std::string_view prefix = read(sizeof(uint32_t));
+  if (prefix.empty()) return std::nullopt;
+  std::string text;
+  for (size_t size = ByteReader(prefix).fixed<uint32_t>(); text.size() < size;) {
+    const std::string_view block = read(std::min(block_bytes, size - text.size()));
+    if (block.empty()) throw DamagedRecord();
+    text += block;
+  }
+  return text;
+}
+
 }  // namespace
 
-void write_savepoint(const SavepointPlace& place, const std::function<void(const RecordVisitor&)>& fill) {
+void write_savepoint(const SavepointPlace& place, const std::function<SavepointOrigin(const RecordVisitor&)>& fill,
+                     const SavepointPlace::Notes& notes) {
+  SavepointOrigin origin;
   Checksum checksum;
   const auto write_records = [&](const SavepointPlace::Writer& write) {
     ByteWriter block;
@@ -59,7 +104,7 @@ void write_savepoint(const SavepointPlace& place, const std::function<void(const
       write(block.bytes());
       block.clear();
     };
-    fill([&](std::string_view key, std::string_view value) {
+    origin = fill([&](std::string_view key, std::string_view value) {
       block.text(key);
       block.text(value);
       if (block.bytes().size() >= block_bytes) write_block();
@@ -67,47 +112,35 @@ void write_savepoint(const SavepointPlace& place, const std::function<void(const
     write_block();
   };
   const auto write_manifest = [&](const SavepointPlace::Writer& write) {
-    const std::string text = fmt::format("{}{}\n{}", title, savepoint_format_version, checksum.line());
+    const std::string text = fmt::format("{}{}\nfrom {} {} {}\n{}", title, state_format_version, origin.history,
+                                         origin.run, static_cast<uint64_t>(origin.position), checksum.line());
     write(text + last_line_for(text));
   };
-  place.create(std::array<SavepointPlace::File, 2>{{{records_name, write_records}, {manifest_name, write_manifest}}});
+  place.create(std::array<SavepointPlace::File, 2>{{{records_name, write_records}, {manifest_name, write_manifest}}},
+               notes);
 }
 
 bool has_savepoint(const SavepointPlace& place) { return place.open(manifest_name) != nullptr; }
 
-void check_savepoint(const SavepointPlace& place) {
-  const SavepointPlace::Reader read_manifest = place.open(manifest_name);
-  if (!read_manifest) {
-    throw UserError(ErrorCode::io,
-                    fmt::format("'{}' is not a savepoint: it has no file {}", place.name(), manifest_name), {},
-                    "if it holds savepoints, name one of them");
-  }
-  const std::string manifest(read_manifest(block_bytes));
-  const std::string text = manifest.substr(0, manifest.rfind("\nend ") + 1);
-  if (!text.starts_with(title) || manifest != text + last_line_for(text))
-    throw failure(place, fmt::format("the file {} is damaged", manifest_name));
-  uint32_t version = 0;
-  std::from_chars(text.data() + title.size(), text.data() + text.size(), version);
-  if (version == 0 || version > savepoint_format_version)
-    throw failure(place, newer_format("it", version, savepoint_format_version));
+SavepointManifest read_manifest(const SavepointPlace& place) { return parse_manifest(place, manifest_text(place)); }
 
+SavepointManifest check_savepoint(const SavepointPlace& place) {
+  const std::string text = manifest_text(place);
+  SavepointManifest manifest = parse_manifest(place, text);
   const SavepointPlace::Reader read = open_records(place);
   Checksum checksum;
   for (std::string_view block; !(block = read(block_bytes)).empty();) checksum.add(block);
   if (!text.ends_with('\n' + checksum.line()))
     throw failure(place, fmt::format("the file {} is damaged", records_name));
+  return manifest;
 }
 
 void read_savepoint(const SavepointPlace& place, const RecordVisitor& visit) {
   const SavepointPlace::Reader read = open_records(place);
-  const auto read_text = [&]() -> std::optional<std::string_view> {
-    const std::string_view size = read(sizeof(uint32_t));
-    return size.empty() ? std::nullopt : std::optional{read(ByteReader(size).fixed<uint32_t>())};
-  };
-  std::string key;
-  while (const std::optional<std::string_view> text = read_text()) {
-    key = *text;
-    visit(key, read_text().value_or(""));
+  while (const std::optional<std::string> key = read_text(read)) {
+    const std::optional<std::string> value = read_text(read);
+    if (!value) throw DamagedRecord();
+    visit(*key, *value);
   }
 }
 

@@ -1,4 +1,7 @@
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 #include "executor/platform/random_name.h"
 #include "executor/storage/rocksdb_folder.h"
@@ -8,6 +11,56 @@ namespace weir {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view partial_mark = ".partial-";
+constexpr std::string_view reminder_prefix = "unfinished-savepoint-";
+
+/// The writer of a savepoint locks its folder. The system frees the lock if the writer is killed.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& folder)
+      : descriptor_(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
+        is_held_(descriptor_ >= 0 && flock(descriptor_, LOCK_EX | LOCK_NB) == 0) {}
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() {
+    if (descriptor_ >= 0) close(descriptor_);
+  }
+
+  bool is_held() const { return is_held_; }
+
+ private:
+  int descriptor_;
+  bool is_held_;
+};
+
+/// A link in the data folder to a savepoint that is being written, for as long as this lives.
+class Reminder {
+ public:
+  Reminder(const fs::path& data_folder, const fs::path& partial)
+      : link_(data_folder.empty() ? "" : data_folder / (std::string(reminder_prefix) + random_name())) {
+    std::error_code ignored;
+    fs::create_symlink(fs::absolute(partial), link_, ignored);
+  }
+  Reminder(const Reminder&) = delete;
+  Reminder& operator=(const Reminder&) = delete;
+  ~Reminder() { unlink(link_.c_str()); }
+
+ private:
+  fs::path link_;
+};
+
+/// Whether it is the hidden folder of a savepoint whose writer has gone.
+bool is_abandoned_partial(const fs::path& path) {
+  const std::string name = path.filename();
+  return name.starts_with('.') &&
+         name.rfind(partial_mark) + partial_mark.size() + random_name().size() == name.size() &&
+         name.find(partial_mark) != std::string::npos && FolderLock(path).is_held();
+}
+
+void remove_if_abandoned(const fs::path& path) {
+  if (is_abandoned_partial(path)) RocksdbFolder("savepoint", path.parent_path(), nullptr).remove(path.filename());
+}
 
 /// It is written under a hidden name, and then renamed.
 class SavepointFolder final : public SavepointPlace {
@@ -29,16 +82,23 @@ class SavepointFolder final : public SavepointPlace {
     return folder_.children();
   }
 
-  void create(std::span<const File> files) const override {
+  bool is_abandoned(const std::string& /*history*/) const override { return is_abandoned_partial(folder_.path()); }
+
+  void create(std::span<const File> files, const Notes& notes) const override {
     const fs::path& target = folder_.path();
     std::error_code ignored;
     if (fs::exists(target, ignored) && !(fs::is_directory(target, ignored) && fs::is_empty(target, ignored)))
       throw taken();
     const RocksdbFolder parent("savepoint", target.parent_path(), &folder_.env());
-    const std::string hidden = fmt::format(".{}.partial-{}", target.filename().string(), random_name());
+    const std::string hidden = fmt::format(".{}{}{}", target.filename().string(), partial_mark, random_name());
+    const Reminder reminder(notes.data_folder, parent.path() / hidden);
     try {
       const RocksdbFolder partial("savepoint", parent.path() / hidden, &folder_.env());
       partial.create();
+      const FolderLock lock(partial.path());
+      for (const std::string& neighbour : parent.children()) {
+        if (neighbour != hidden) remove_if_abandoned(parent.path() / neighbour);
+      }
       for (const File& file : files) write(partial, file);
       partial.sync();
       parent.check(parent.env().RenameFile(partial.path(), target));
@@ -78,6 +138,15 @@ class SavepointFolder final : public SavepointPlace {
 };
 
 }  // namespace
+
+void remove_unfinished_savepoints(const fs::path& data_folder) {
+  for (const std::string& name : RocksdbFolder("data", data_folder, nullptr).children()) {
+    if (!name.starts_with(reminder_prefix)) continue;
+    std::error_code ignored;
+    remove_if_abandoned(fs::read_symlink(data_folder / name, ignored));
+    fs::remove(data_folder / name, ignored);
+  }
+}
 
 std::unique_ptr<SavepointPlace> savepoint_folder(const std::string& path, rocksdb::Env* env) {
   return std::make_unique<SavepointFolder>(path, env);

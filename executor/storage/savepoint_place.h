@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <span>
@@ -28,6 +29,16 @@ class SavepointPlace {
     std::function<void(const Writer&)> fill;
   };
 
+  /// What a place is told about the savepoint that it is to hold.
+  struct Notes {
+    /// The history of the log that it comes from.
+    std::string history{};
+    /// A guess at its size that errs high.
+    uint64_t most_bytes = 0;
+    /// The writer's data folder, where an unfinished savepoint is noted so that the next start can remove it.
+    std::filesystem::path data_folder{};
+  };
+
   virtual ~SavepointPlace() = default;
 
   virtual std::string name() const = 0;
@@ -37,7 +48,10 @@ class SavepointPlace {
   virtual std::vector<std::string> children() const = 0;
 
   /// It must be empty. The last of the files is there only once all are whole.
-  virtual void create(std::span<const File> files) const = 0;
+  virtual void create(std::span<const File> files, const Notes& notes) const = 0;
+  /// For a place with no whole savepoint: whether it is known that no one is still writing one there. `history` is that
+  /// of the log which asks, and which is not writing.
+  virtual bool is_abandoned(const std::string& history) const = 0;
   /// Empty if there is no such file.
   virtual Reader open(std::string_view file) const = 0;
   virtual void remove() const = 0;
@@ -52,6 +66,9 @@ class SavepointPlace {
 
 /// With no `env`, on the real file system.
 std::unique_ptr<SavepointPlace> savepoint_folder(const std::string& path, rocksdb::Env* env = nullptr);
+
+/// Removes the savepoints that an earlier run with this data folder left unfinished. The folder must be locked.
+void remove_unfinished_savepoints(const std::filesystem::path& data_folder);
 
 inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <utility>
 
 #include "executor/storage/s3_bucket.h"
@@ -12,6 +13,7 @@ constexpr std::string_view scheme = "s3://";
 
 /// Marks a savepoint that is being written, so that what a crash leaves of it can be found.
 constexpr std::string_view writing_mark = "WRITING";
+constexpr std::string_view history_prefix = "history ";
 
 class SavepointPrefix final : public SavepointPlace {
  public:
@@ -34,13 +36,17 @@ class SavepointPrefix final : public SavepointPlace {
     return names;
   }
 
-  void create(std::span<const File> files) const override {
+  bool is_abandoned(const std::string& history) const override {
+    return std::ranges::count(lines_of_mark(), std::string(history_prefix) + history) > 0;
+  }
+
+  void create(std::span<const File> files, const Notes& notes) const override {
     if (!bucket_->list(prefix_).empty()) throw taken();
-    std::string names;
+    std::string names = std::string(history_prefix) + notes.history + '\n';
     for (const File& file : files) names.append(file.name) += '\n';
     bucket_->put(key_of(writing_mark), names);
     try {
-      for (const File& file : files) write(file);
+      for (const File& file : files) write(file, notes.most_bytes);
     } catch (...) {
       try_to_remove();
       throw;
@@ -67,9 +73,8 @@ class SavepointPrefix final : public SavepointPlace {
   }
 
   void remove() const override {
-    for (const std::string& file :
-         split_trimmed(bucket_->get(key_of(writing_mark), 0, part_bytes).value_or(""), '\n')) {
-      if (!file.empty()) bucket_->abort_uploads(key_of(file));
+    for (const std::string& line : lines_of_mark()) {
+      if (!line.empty() && !line.starts_with(history_prefix)) bucket_->abort_uploads(key_of(line));
     }
     for (const std::string& file : bucket_->list(prefix_)) bucket_->erase(key_of(file));
   }
@@ -77,20 +82,24 @@ class SavepointPrefix final : public SavepointPlace {
  private:
   std::string key_of(std::string_view file) const { return prefix_ + std::string(file); }
 
-  void write(const File& file) const {
+  std::vector<std::string> lines_of_mark() const {
+    return split_trimmed(bucket_->get(key_of(writing_mark), 0, part_bytes).value_or(""), '\n');
+  }
+
+  /// Some stores need all parts but the last to be of one size, so that is chosen at the start.
+  void write(const File& file, uint64_t most_bytes) const {
+    constexpr uint64_t most_parts = 10'000;
+    const size_t size = std::max<uint64_t>(part_bytes, most_bytes / most_parts + 1);
     std::optional<S3Bucket::Upload> upload;
     std::string part;
     file.fill([&](std::string_view bytes) {
-      // An upload has at most 10,000 parts, so they grow.
-      if (part.size() >= part_bytes * (1 + (upload ? upload->tags.size() / 500 : 0))) {
+      for (part += bytes; part.size() > size; part.erase(0, size)) {
         if (!upload) upload = bucket_->begin_upload(key_of(file.name));
-        bucket_->add_part(*upload, part);
-        part.clear();
+        bucket_->add_part(*upload, std::string_view(part).substr(0, size));
       }
-      part += bytes;
     });
     if (!upload) return bucket_->put(key_of(file.name), part);
-    if (!part.empty()) bucket_->add_part(*upload, part);
+    bucket_->add_part(*upload, part);
     bucket_->finish_upload(*upload);
   }
 

@@ -29,8 +29,8 @@ class JobWriter {
     if (!statement.file_use.looked_up.empty())
       throw cannot("a lookup, FOR SYSTEM_TIME AS OF,", {}, "a plain JOIN keeps both sides");
     for (const ast::FileName& file : statement.file_use.files)
-      catalog_.put(
-          bind_entry(definition(declaration_for(file, surroundings_.infer(file_options(file)), catalog_)), catalog_));
+      catalog_.put(bind_entry(
+          declaration_for(file, surroundings_.infer(file_options(file)), catalog_, definition(text)), catalog_));
     std::visit(Overloaded{[&](const ast::Set& set) {
                             if (set.setting) add_setting(*set.setting);
                           },

@@ -1,67 +1,126 @@
-"""What each release has stored still opens, and goes on as a server does that has had all the rows.
+"""What each release has stored still opens, and goes on to the rows that the release itself gave.
 
-`test_releases.py write VERSION FOLDER` stores this build's files, by way of an empty FOLDER whose path they keep.
+`test_releases.py write VERSION FOLDER` stores the files of the program in $WEIR. They keep the path of FOLDER, which must be empty.
 """
 import json
+import os
 import shutil
 import signal
 import sys
-import tarfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, Case, Server
+from harness import Case, Server, read_sqlite, wait_until
+from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack
 
-RELEASES = ROOT / "tests/releases"
+# These run after the checkpoint, so that the next start finds them in the log.
+LATER_STATEMENTS = """
+  CREATE MATERIALIZED VIEW in_the_log AS SELECT k, SUM(CAST(cost AS DEC)) AS total FROM s GROUP BY k;
+  CREATE SINK db_in_the_log FROM in_the_log WITH ('connector' = 'sqlite', 'path' = 'out.db');
+  CREATE OR REPLACE MATERIALIZED VIEW all_time_peak AS SELECT MAX(total) AS peak FROM all_time;
+  CREATE OR REPLACE MATERIALIZED VIEW in_the_log AS SELECT k, SUM(CAST(cost AS DEC)) AS total, COUNT(*) AS n FROM s WHERE k <> 'c' GROUP BY k;
+  ALTER STREAM trimmed ADD extra NUMERIC"""
+REPLACEMENT = """CREATE OR REPLACE MATERIALIZED VIEW succeeded AS
+  SELECT window_start, SUM(v) AS total, COUNT(*) AS n FROM trimmed GROUP BY TUMBLE(ts, INTERVAL '2' MINUTE) EMIT CHANGES"""
 
 
-def send(server, numbers):
-    """With repeats, late rows and bad ones."""
-    rows = [{"id": i - (30 if i % 17 == 0 else 0), "k": "abc"[i * i % 7 % 3], "v": "bad" if i % 41 == 0 else i * 7 % 11, "cost": i / 4,
-             "ts": 1_700_000_000 + i - (100 if i % 29 == 0 else i % 4)} for i in numbers]
-    assert "accepted" in server.post("/v1/streams/s", "\n".join(map(json.dumps, rows)))
+def feed(server, folder, numbers):
+    send(server, numbers, ("s", "trimmed"))
+    server.sql(f"INSERT INTO names VALUES ('a', 'from {numbers.start}')")
+    with open(folder / "followed.jsonl", "a") as followed:
+        followed.write("".join(f'{{"n": {number}}}\n' for number in numbers))
+    wait_until(lambda: server.sql("SELECT * FROM followed_total") == [{"total": sum(range(numbers.stop))}])
+
+
+def go_on(server, folder):
+    """Sends the remaining rows, and returns the rows of every view and sink."""
+    feed(server, folder, AFTER_UPGRADE)
+    views = [view["name"] for view in server.sql("SHOW VIEWS")]
+    queries = [f"{verb} `{view}`" for view in views for verb in ("SELECT * FROM", "DESCRIBE")] + [
+        "SELECT id, late_watermark FROM LATE(tumbling)", "SELECT raw FROM sys.rejected",
+        "SELECT name, status, rows_in, late_rows FROM sys.views",
+        "SELECT name, `rows`, duplicates, rejected, watermark FROM sys.streams WHERE name IN ('s', 'trimmed', 'names')"]
+    found = {query: server.sql(query) for query in queries}
+    server.wait_for_sinks()
+    for table in read_sqlite(folder / "out.db", "SELECT name FROM sqlite_schema WHERE name LIKE 'db%'"):
+        found[table["name"]] = read_sqlite(folder / "out.db", f"SELECT * FROM {table['name']}")
+    found["db_late"] = read_sqlite(folder / "late.db", "SELECT id, late_watermark FROM db_late")
+    found["lines"] = (folder / "out.csv").read_text().splitlines()
+    found["parts"] = [line for part in folder.glob("parts/part-*") for line in part.read_text().splitlines()]
+    return in_order(found)
 
 
 def write(version, folder):
     shutil.copy(RELEASES / "schema.sql", folder)
+    (folder / "colours.csv").write_text("k,colour\na,red\nb,green\n")
+    (folder / "followed.jsonl").touch()
     server = Server(folder, "--init", "schema.sql", "--checkpoint-interval", "1h")
-    send(server, range(0, 100))
-    server.sql("CHECKPOINT")
-    send(server, range(100, 200))
+    feed(server, folder, BEFORE_CHECKPOINT)
+    server.sql(REPLACEMENT + "; CHECKPOINT;" + LATER_STATEMENTS)
+    feed(server, folder, AFTER_CHECKPOINT)
     server.wait_for_sinks()
     server.sql("CREATE SAVEPOINT 'savepoint'")
     server.stop(signal.SIGKILL)
-    for working in folder.glob("weir-data/state/working-*"):
-        shutil.rmtree(working)
-    with tarfile.open(RELEASES / f"{version}.tar.xz", "w:xz") as archive:
-        archive.add(folder, ".")
+    stored = Path(shutil.copytree(folder, folder.with_name(folder.name + "-stored")))
+    server = Server(folder)
+    (stored / "expected.json").write_text(json.dumps(go_on(server, folder), indent=1))
+    server.stop()
+    pack(stored, RELEASES / f"{version}.tar.xz")
 
 
 class Releases(Case):
-    def contents(self, folder, *flags, first):
-        server = Server(folder, *flags)
-        self.addCleanup(server.stop)
-        send(server, range(first, 400))
-        queries = [f"SELECT * FROM {view['name']}" for view in server.sql("SHOW VIEWS")] + [
-            "SELECT id, late_watermark FROM LATE(tumbling)", "SELECT raw FROM sys.rejected", "SELECT name, `rows`, duplicates, rejected, watermark FROM sys.streams"]
-        found = {query: server.sql(query) for query in queries}
-        server.wait_for_sinks()
-        found |= {"db": self.sqlite(folder / "out.db", "SELECT * FROM db"), "lines": (folder / "out.csv").read_text().splitlines()}
-        return {name: sorted(map(json.dumps, rows)) for name, rows in found.items()}
-
-    def test_the_data_folder_and_the_savepoint_of_every_release_go_on(self):
-        archives = sorted(RELEASES.glob("*.tar.xz"))
+    def check_every_release(self, *flags):
+        archives = sorted(RELEASES.glob("[0-9]*.tar.xz"))
         self.assertGreater(len(archives), 0)
         for archive in archives:
-            stored, restored, fresh = (self.folder / archive.name / name for name in ("stored", "restored", "fresh"))
-            with tarfile.open(archive) as files:
-                files.extractall(stored)
-                files.extractall(restored)
-            fresh.mkdir()
-            expected = self.contents(fresh, "--init", str(stored / "schema.sql"), first=0)
+            folder = unpack(archive, self.folder / archive.name)
+            expected = json.loads((folder / "expected.json").read_text())
             self.assertEqual([name for name, rows in expected.items() if not rows], [])
-            self.assertEqual(self.contents(stored, first=200), expected)
-            self.assertEqual(self.contents(restored, "--data", "new", "--restore", "savepoint", first=200), expected)
+            server = Server(folder, *flags)
+            self.addCleanup(server.stop)
+            self.assertEqual(go_on(server, folder), expected)
+
+    def first_release(self):
+        return unpack(RELEASES / "0.1.0.tar.xz", self.folder / "project")
+
+    def test_a_data_folder_goes_on(self):
+        self.check_every_release()
+
+    def test_its_init_script_is_left_alone(self):
+        folder = self.first_release()
+        # The script's own statements are those from before the replacements and the ALTER.
+        (folder / "again.sql").write_text((folder / "schema.sql").read_text() + REPLACEMENT + ";" + LATER_STATEMENTS)
+        server = Server(folder, "--init", "again.sql")
+        self.addCleanup(server.stop)
+        self.assertEqual(go_on(server, folder), json.loads((folder / "expected.json").read_text()))
+
+    def test_text_whose_meaning_has_changed_is_rewritten_and_logged(self):
+        server = Server(self.first_release())
+        self.addCleanup(server.stop)
+        self.assertIn("CAST(cost AS DECIMAL(10,0)) AS whole", server.sql("SHOW CREATE meanings")[0]["sql"])
+        self.assertEqual(server.sql("SELECT CAST(1.25 AS NUMERIC) AS n"), [{"n": 1.25}])
+        server.stop()
+        self.assertRegex(server.log, r'in "meanings", NUMERIC is now written DECIMAL\(10,0\).*create it again')
+
+    def test_the_signatures_of_its_state_have_not_changed(self):
+        """Version 3 stored none, so its state is taken to be what these say. A change to one needs a migration."""
+        server = Server(self.first_release())
+        self.addCleanup(server.stop)
+        found = "".join(f"{row['object']}: {row['signature']}\n" for row in server.sql("SELECT * FROM sys.signatures ORDER BY object, step"))
+        if "WEIR_REWRITE" in os.environ:
+            (RELEASES / "0.1.0-signatures.txt").write_text(found)
+        self.assertEqual(found, (RELEASES / "0.1.0-signatures.txt").read_text())
+
+    def test_it_goes_on_from_the_upgraded_checkpoint(self):
+        folder = self.first_release()
+        Server(folder).stop(signal.SIGKILL)
+        Server(folder).stop()
+        server = Server(folder)
+        self.addCleanup(server.stop)
+        self.assertEqual(go_on(server, folder), json.loads((folder / "expected.json").read_text()))
+
+    def test_a_savepoint_goes_on(self):
+        self.check_every_release("--data", "new", "--restore", "savepoint", "--threads", "3")
 
 
 if __name__ == "__main__":

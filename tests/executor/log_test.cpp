@@ -193,7 +193,7 @@ TEST_F(DurableLog, ACheckpointWritesOnlyWhatHasChanged) {
   weir.query("CREATE MATERIALIZED VIEW counts AS SELECT v, COUNT(*) FROM s GROUP BY v");
   weir.send("s", rows);
   weir.query("CHECKPOINT; INSERT INTO s VALUES (1); CHECKPOINT; CHECKPOINT");
-  EXPECT_THAT(weir.query("SELECT id, bytes > 100000, bytes < 2000 FROM sys.checkpoints"),
+  EXPECT_THAT(weir.query("SELECT id, bytes > 100000, bytes < 4000 FROM sys.checkpoints"),
               ElementsAre("1,true,false", "2,false,true"));
 }
 

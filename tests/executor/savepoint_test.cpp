@@ -54,14 +54,17 @@ TEST_F(Savepoints, AreOneCutWhileIngestGoesOn) {
   }
 }
 
-TEST_F(Savepoints, ASinkThatIsAheadGoesBack) {
+TEST_F(Savepoints, ASinkThatIsAheadStaysHeldWhenTheServerPassesItsPosition) {
   weir.query(
       "CREATE SINK copy AS SELECT v FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db');"
       "CREATE SAVEPOINT 'saved'; INSERT INTO s VALUES (3, 4)");
   weir.wait_for_sinks();
   weir.restore("saved");
   weir.query("INSERT INTO s VALUES (4, 8); INSERT INTO s VALUES (5, 9)");
-  weir.wait_for_sinks();
+  weir.restart();
+  EXPECT_TRUE(eventually([this] { return weir.query("SELECT status FROM sys.sinks") == Lines{"held"}; }));
+  EXPECT_THAT(SqliteFile(weir.folder() / "out.db").query("SELECT * FROM copy"), ElementsAre("1", "2", "4"));
+  weir.query("ALTER SINK copy SET ('existing-rows' = 'delete')");
   EXPECT_THAT(SqliteFile(weir.folder() / "out.db").query("SELECT * FROM copy"), ElementsAre("1", "2", "8", "9"));
 }
 

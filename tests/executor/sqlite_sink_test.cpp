@@ -173,6 +173,7 @@ TEST_F(ExpiringRows, StayInTheSinkThroughARestoreAndAReplacement) {
   weir.query("CREATE SAVEPOINT 'saved'; INSERT INTO e VALUES (100, 31), (100, 41)");
   weir.wait_for_sinks();
   weir.restore("saved");
+  weir.query("ALTER SINK t SET ('existing-rows' = 'delete')");
   EXPECT_THAT(read("SELECT total FROM t"), ElementsAre("1", "2"));
   weir.query(create_view("SUM(v) AS total, COUNT(*) AS n") + "INSERT INTO e VALUES (8, 31), (16, 41)");
   EXPECT_THAT(read("SELECT total, n FROM t"), ElementsAre("1,", "2,", "4,", "8,1"));
@@ -187,14 +188,15 @@ TEST_F(ExpiringRows, LateOnesStayInTheirSinkThroughAReplacementAndARestore) {
   weir.query(create_view("SUM(v) AS total, COUNT(*) AS n") + "CREATE SAVEPOINT 'saved'; INSERT INTO e VALUES (30, 1)");
   EXPECT_THAT(read("SELECT v FROM late"), ElementsAre("10", "20", "30"));
   weir.restore("saved");
+  weir.query("ALTER SINK late SET ('existing-rows' = 'delete')");
   EXPECT_THAT(read("SELECT v FROM late"), ElementsAre("10", "20"));
 }
 
-TEST_F(SqliteSinks, ATableFollowsItsViewToAnotherKey) {
+TEST_F(SqliteSinks, AReplacementThatTheTableCannotHoldIsRefused) {
   weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1), ('b', 1)");
-  weir.wait_for_sinks();
-  weir.query("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT v, COUNT(*) AS n FROM s GROUP BY v");
-  EXPECT_THAT(read(), ElementsAre("1,2"));
+  EXPECT_THAT(weir.error_of("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT v, COUNT(*) AS n FROM s GROUP BY v"),
+              HasSubstr("lacks the view's key (v)"));
+  EXPECT_THAT(read(), ElementsAre("a,1", "b,1"));
   EXPECT_THAT(weir.error_of("CREATE OR REPLACE MATERIALIZED VIEW totals AS SELECT COUNT(*) FROM s GROUP BY v"),
               HasSubstr("the sink \"t\" could not read the new one"));
 }
@@ -214,21 +216,38 @@ TEST_F(SqliteSinks, ALockedFileIsShownAndRetried) {
   EXPECT_THAT(read(), ElementsAre("a,1"));
 }
 
-TEST_F(SqliteSinks, ATableGainsTheColumnsThatItLacks) {
-  SqliteFile(path).query("CREATE TABLE t (k TEXT PRIMARY KEY, note TEXT)");
+TEST_F(SqliteSinks, ADatabaseThatIsSwappedForTheUsersOwnHoldsTheSink) {
   weir.query(create_sink("FROM totals") + "; INSERT INTO s VALUES ('a', 1)");
-  EXPECT_THAT(read("SELECT k, total FROM t"), ElementsAre("a,1"));
+  weir.wait_for_sinks();
+  SqliteFile(weir.folder() / "mine.db")
+      .query("CREATE TABLE t (k TEXT PRIMARY KEY, total); INSERT INTO t VALUES ('a', 9)");
+  std::filesystem::rename(weir.folder() / "mine.db", path);
+  weir.query("INSERT INTO s VALUES ('b', 2)");
+  EXPECT_TRUE(eventually([this] { return weir.query("SELECT status FROM sys.sinks") == Lines{"held"}; }));
+  EXPECT_THAT(SqliteFile(path).query("SELECT * FROM t"), ElementsAre("a,9"));
+  SqliteFile(path).query("DELETE FROM t");
+  EXPECT_THAT(read(), ElementsAre("a,1", "b,2"));
 }
 
-TEST_F(SqliteSinks, ATableWithAnotherKeyIsRefusedAndLeftAlone) {
-  SqliteFile(path).query("CREATE TABLE t (k TEXT, total INTEGER PRIMARY KEY); INSERT INTO t VALUES ('mine', 1)");
-  EXPECT_THAT(weir.error_of(create_sink("FROM totals")), HasSubstr("key"));
-  EXPECT_THAT(read(), ElementsAre("mine,1"));
+TEST_F(SqliteSinks, RowsWithNoKeyAreAppendedToThoseThatAreKept) {
+  SqliteFile(path).query("CREATE TABLE t (k TEXT, v INT); INSERT INTO t VALUES ('a', 1)");
+  const std::string create = "CREATE SINK t AS SELECT * FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db'";
+  weir.query("INSERT INTO s VALUES ('a', 1)");
+  EXPECT_THAT(weir.error_of(create + ')'), HasSubstr("already holds 1 row, and the sink only appends"));
+  weir.query(create + ", 'existing-rows' = 'keep')");
+  EXPECT_THAT(read(), ElementsAre("a,1", "a,1"));
+  weir.query("DROP SINK t;" + create + ", 'existing-rows' = 'keep'); INSERT INTO s VALUES ('b', 2)");
+  EXPECT_THAT(read(), ElementsAre("a,1", "a,1", "b,2"));
 }
 
-TEST_F(SqliteSinks, AKeyThatIgnoresCaseIsRefused) {
-  SqliteFile(path).query("CREATE TABLE t (k TEXT COLLATE NOCASE PRIMARY KEY, total BIGINT)");
-  EXPECT_THAT(weir.error_of(create_sink("FROM totals")), HasSubstr("NOCASE"));
+TEST_F(SqliteSinks, TheOnlyRowOfAViewLeavesKeptRowsAlone) {
+  SqliteFile(path).query("CREATE TABLE t (total INT); INSERT INTO t VALUES (70)");
+  weir.query(
+      "CREATE SINK t AS SELECT SUM(v) AS total FROM s WITH ('connector' = 'sqlite', 'path' = 'out.db', "
+      "'existing-rows' = 'keep'); INSERT INTO s VALUES ('a', 1)");
+  weir.restart();
+  weir.query("INSERT INTO s VALUES ('a', 2)");
+  EXPECT_THAT(read(), ElementsAre("3", "70"));
 }
 
 TEST_F(SqliteSinks, ATableOfANewerFormatIsRefused) {

@@ -1,5 +1,4 @@
 #include "executor/column/byte_codec.h"
-#include "executor/engine/data_folder.h"
 #include "executor/storage/savepoint_files.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/test_engine.h"
@@ -7,17 +6,20 @@
 namespace weir::fuzz {
 namespace {
 
+void add_records(const std::string& records, const RecordVisitor& add) try {
+  for (ByteReader in(records); !in.rest().empty();) {
+    const std::string_view key = in.text();
+    add(key, in.text());
+  }
+} catch (const DamagedRecord&) {
+  return;
+}
+
 /// The checksums are made to fit, or nothing would get past them.
 void write_sealed(const std::string& records, const std::filesystem::path& folder) {
   write_savepoint(*savepoint_folder(folder), [&](const RecordVisitor& add) {
-    try {
-      for (ByteReader in(records); !in.rest().empty();) {
-        const std::string_view key = in.text();
-        add(key, in.text());
-      }
-    } catch (const DamagedRecord&) {
-      return;
-    }
+    add_records(records, add);
+    return SavepointOrigin{"history", "history.run"};
   });
 }
 
@@ -29,8 +31,8 @@ bool is_refused(Work work) try {
   return true;
 }
 
-/// The input is put in place of each file of a savepoint, which must be noticed. Then a data folder is filled from it
-/// as records. No engine starts there: state is used as it lies, and only the checksums vouch for it.
+/// The input is put in place of each file of a savepoint, which must be noticed. Then an engine is restored from it as
+/// records, and is used.
 void run_savepoint(const std::string& input) {
   const test::TempFolder folder;
   write_sealed(input, folder / "saved");
@@ -41,11 +43,11 @@ void run_savepoint(const std::string& input) {
             "damage is noticed");
     folder.write(name, original);
   }
-  is_refused([&] {
-    prepare_data_folder({.data_folder = folder / "data", .restore_from = folder / "saved"});
-    open_durable_log(folder / "data", nullptr)
-        ->read(StreamId{1}, {}, LogPosition{100}, [](const StreamUpdate&, LogPosition, Instant) { return true; });
-  });
+  test::TestEngine weir({.is_durable = true});
+  if (is_refused([&] { weir.restore(folder / "saved"); })) return;
+  for (const char* sql :
+       {"SELECT * FROM s", "INSERT INTO s VALUES ('a', 2, 4), ('b', 3, 200)", "SELECT * FROM v", "CHECKPOINT"})
+    weir.run(sql);
 }
 
 std::vector<std::string> savepoint_seeds() {

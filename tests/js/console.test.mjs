@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { once } from "node:events";
+import { join } from "node:path";
 import { after, test } from "node:test";
 
 import { launch, open, plotted } from "./browser.mjs";
@@ -152,6 +154,22 @@ test("a view's page tells why a row was late and a window is open, and how rows 
   await page.getByRole("link", { name: "Health", exact: true }).click();
   await page.getByRole("region", { name: "rejected" }).getByText("is not a valid INT").waitFor();
   await page.getByRole("region", { name: "Sinks" }).getByText("running").waitFor();
+  await page.finish();
+});
+
+test("a sink that is held says why, and how to go on", async (t) => {
+  const { server, page } = await setUp(t, "#/object?name=books");
+  await eventually(async () => assert.deepEqual(await server.sql("SELECT rows_written FROM sys.sinks"), [{ rows_written: 2 }]));
+  execFileSync("sqlite3", [
+    "-cmd",
+    ".timeout 30000",
+    join(server.folder, "a.db"),
+    "BEGIN IMMEDIATE; DELETE FROM _weir_sinks; UPDATE books SET total = 99; COMMIT",
+  ]);
+  await page.getByText(/already holds 2 rows with other values.*ALTER SINK/).waitFor();
+  await page.getByText("held", { exact: true }).waitFor();
+  await server.sql("ALTER SINK books SET ('existing-rows' = 'keep')");
+  await page.getByText("running", { exact: true }).waitFor();
   await page.finish();
 });
 

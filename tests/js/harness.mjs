@@ -17,6 +17,7 @@ export async function serve(test, command = "serve", variables = {}) {
   const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
   let child;
   const server = {
+    folder,
     url: "http://127.0.0.1:0",
     async start() {
       const flags = ["--listen", server.url.slice("http://".length)];

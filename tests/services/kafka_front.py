@@ -1,5 +1,8 @@
-"""Stands before a mock cluster of one broker, and adds what that lacks: TLS, SASL PLAIN, looking up times, topics that do not
-exist, and partitions that are added later."""
+"""Stands before a mock cluster of one broker, and adds what that lacks: TLS, SASL, looking up times, a limit on the size of
+batches, topics that do not exist, and partitions that are added later."""
+import base64
+import hashlib
+import hmac
 import io
 import socket
 import socketserver
@@ -9,7 +12,8 @@ import threading
 
 from services import output_of
 
-LIST_OFFSETS, METADATA, OFFSET_FETCH, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 2, 3, 9, 17, 18, 36
+PRODUCE, LIST_OFFSETS, METADATA, OFFSET_FETCH, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 0, 2, 3, 9, 17, 18, 36
+MESSAGE_TOO_LARGE, SASL_AUTHENTICATION_FAILED = 10, 58
 
 
 def text(value):
@@ -61,10 +65,14 @@ class Connection(socketserver.BaseRequestHandler):
         kind, version, _ = body.numbers("hhi")
         body.text()
         if kind == SASL_HANDSHAKE:
-            return struct.pack(">hi", 0, 1) + text(b"PLAIN")
+            self.mechanism = body.text()
+            return struct.pack(">hi", 0, 1) + text(self.mechanism)
         if kind == SASL_AUTHENTICATE:
-            self.is_known = body.read(body.count()) == self.server.login
-            return struct.pack(">h", 0 if self.is_known else 58) + text(b"Invalid username or password") + bytes(12 if version else 4)
+            said = (self.plain if self.mechanism == b"PLAIN" else self.scram)(body.read(body.count()))
+            return (struct.pack(">h", SASL_AUTHENTICATION_FAILED if said is None else 0) + text(b"Invalid username or password")
+                    + struct.pack(">i", len(said or b"")) + (said or b"") + bytes(8 if version else 0))
+        if kind == PRODUCE and (reply := self.refusal_of_large_batch(body)):
+            return reply
         if kind != API_VERSIONS and not self.is_known:
             raise ConnectionError
         if kind == LIST_OFFSETS and (reply := self.offsets_by_time(body, version)):
@@ -77,6 +85,36 @@ class Connection(socketserver.BaseRequestHandler):
             return struct.pack(">hi6h", 0, Reader(reply[2:]).count() + 2, SASL_HANDSHAKE, 0, 1, SASL_AUTHENTICATE, 0, 1) + reply[6:]
         broker, front = (text(b"127.0.0.1") + struct.pack(">i", port) for port in (self.server.broker_port, self.server.server_address[1]))
         return (self.narrowed(reply) if kind == METADATA else reply).replace(broker, front)
+
+    def plain(self, message):
+        self.is_known = message == self.server.login
+        return b"" if self.is_known else None
+
+    def scram(self, message):
+        """SCRAM-SHA-256, as in RFC 5802. Kafka 4 wants its nonce back exactly, where Kafka 3.7 takes any that ends with it."""
+        fields = dict(part.split(b"=", 1) for part in message.split(b",") if b"=" in part)
+        if b"p" not in fields:
+            self.nonce = fields[b"r"] + b"server"
+            challenge = b"r=" + self.nonce + b",s=" + base64.b64encode(b"salt") + b",i=4096"
+            self.exchange = message.split(b",", 2)[2] + b"," + challenge + b","
+            return challenge
+        exchange = self.exchange + message.rpartition(b",p=")[0]
+        salted = hashlib.pbkdf2_hmac("sha256", self.server.login.split(b"\0")[2], b"salt", 4096)
+        key = hmac.digest(salted, b"Client Key", "sha256")
+        proof = bytes(a ^ b for a, b in zip(key, hmac.digest(hashlib.sha256(key).digest(), exchange, "sha256")))
+        has_nonce = fields[b"r"] == self.nonce if self.server.is_kafka_4 else fields[b"r"].endswith(self.nonce)
+        self.is_known = has_nonce and fields[b"p"] == base64.b64encode(proof)
+        signature = hmac.digest(hmac.digest(salted, b"Server Key", "sha256"), exchange, "sha256")
+        return b"v=" + base64.b64encode(signature) if self.is_known else None
+
+    def refusal_of_large_batch(self, body):
+        """Version 7 of the request, in which librdkafka sends one batch."""
+        body.text()
+        body.numbers("hii")
+        topic, (_, partition, size) = body.text(), body.numbers("iii")
+        if size <= self.server.most_batch_bytes:
+            return None
+        return struct.pack(">i", 1) + text(topic) + struct.pack(">iihqqqi", 1, partition, MESSAGE_TOO_LARGE, -1, -1, -1, 0)
 
     def offsets_by_time(self, body, version):
         body.read(5 if version > 1 else 4)
@@ -107,6 +145,8 @@ class Connection(socketserver.BaseRequestHandler):
 
 class KafkaFront(socketserver.ThreadingTCPServer):
     daemon_threads = True
+    is_kafka_4 = False
+    most_batch_bytes = 2**20
 
     def __init__(self, kafka, secured_in=None):
         """Given a folder, it puts its certificate there, and wants TLS and the login weir / k4fka-pw."""

@@ -68,6 +68,9 @@ class KeyedSink:
         self.start()
         self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v {options} AS {query}; CREATE SINK out FROM v WITH ({self.options()})")
 
+    def take_back_later_rows(self):
+        self.sql("ALTER SINK out SET ('existing-rows' = 'delete')")
+
     def assert_equals_view(self, rows=None):
         rows = self.sql("SELECT * FROM v") if rows is None else rows
         self.assertGreater(len(rows), 0)
@@ -105,7 +108,7 @@ class KeyedSink:
         self.assertIn("127.0.0.1", self.refusal(f"CREATE SINK out FROM v WITH ({self.options()})"))
         self.come_back()
 
-    def test_a_restore_takes_back_later_rows(self):
+    def test_it_equals_a_restored_view_when_told_to(self):
         self.create()
         self.send()
         self.sql("CREATE SAVEPOINT 'saved'")
@@ -113,6 +116,7 @@ class KeyedSink:
         self.send()
         self.assert_equals_view()
         self.restore("saved")
+        self.take_back_later_rows()
         self.assert_equals_view(saved)
         self.send()
         self.assert_equals_view()
@@ -123,7 +127,8 @@ class KeyedSink:
         self.assert_equals_view()
         self.sql("CREATE OR REPLACE MATERIALIZED VIEW v AS " + SESSIONS.replace("FROM s", ", MAX(v) AS most FROM s WHERE v > 3"))
         self.assert_equals_view()
-        self.sql("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT v AS n, COUNT(*) AS total, MIN(k) AS k, MAX(ts) AS window_end, MAX(v) AS most FROM s GROUP BY v")
+        self.sql("""CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT window_end, v AS n, COUNT(*) AS total, MIN(k) AS k, MAX(v) AS most FROM s
+          GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), v EMIT CHANGES""")
         self.assert_equals_view()
 
     def test_rows_that_have_expired_from_the_view_stay_after_a_restore(self):
@@ -138,4 +143,5 @@ class KeyedSink:
         self.send()
         self.server.wait_for_sinks()
         self.restore("saved")
+        self.take_back_later_rows()
         self.assert_equals_view(whole)

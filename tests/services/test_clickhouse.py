@@ -4,6 +4,7 @@ from pathlib import Path
 
 from services import ClickHouse, Service, output_of
 from sink_case import SESSIONS, STREAM, KeyedSink, ServiceCase
+from sink_rules import TOTALS, EverySinkWithColumns
 
 TYPES = """CREATE STREAM t (id INT, ok BOOLEAN, small TINYINT, big BIGINT, x DOUBLE, money DECIMAL(30, 4), day DATE, ts TIMESTAMP(6), pair ROW<a INT>);
   CREATE SINK out AS SELECT * FROM t WITH ({})"""
@@ -21,12 +22,15 @@ class CurrentClickHouse(Service):
     def probe(self):
         self.query("SELECT 1")
 
+    def behave(self, how):
+        output_of("curl", "-sSf", "-X", "PUT", f"{self.url}/{how}")
+
     def query(self, sql):
         reply = output_of("curl", "-sS", "--fail-with-body", "--data-binary", "@-", self.url, text=sql + (" FORMAT JSONEachRow" if sql.startswith("SELECT") else ""))
         return [json.loads(line) for line in reply.split("\n") if line]
 
 
-class ClickHouseSink(KeyedSink):
+class ClickHouseSink(KeyedSink, EverySinkWithColumns):
     def setUp(self):
         super().setUp()
         self.clickhouse = self.enterContext(self.kind(self.folder / "clickhouse"))
@@ -50,6 +54,13 @@ class ClickHouseSink(KeyedSink):
 
     def come_back(self):
         self.clickhouse.start()
+
+    def wipe(self):
+        self.clickhouse.query("DROP TABLE out")
+
+    def add_note(self):
+        self.clickhouse.query("ALTER TABLE out ADD COLUMN note String")
+        self.clickhouse.query("INSERT INTO out (k, total, _key, _version, note) SELECT k, total, _key, _version, 'mine' FROM out FINAL WHERE k = 'a'")
 
     def test_every_type_keeps_its_value(self):
         self.start()
@@ -77,7 +88,7 @@ class ClickHouseSink(KeyedSink):
         self.server.stop()
         self.clickhouse.query("INSERT INTO out SELECT window_end, k, n + 100, total, _key, _version * 2, _deleted FROM out FINAL")
         self.start()
-        self.sql(f"DROP SINK out; CREATE SINK out FROM v WITH ({self.options()})")
+        self.sql(f"DROP SINK out; CREATE SINK out FROM v WITH ({self.options()}, 'existing-rows' = 'delete')")
         self.assert_equals_view()
         self.clickhouse.query("DROP TABLE out")
         self.assert_equals_view()
@@ -91,6 +102,10 @@ class ClickHouseSink(KeyedSink):
         self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {SESSIONS}")
         for table, reason in [("(k String) ENGINE = MergeTree ORDER BY k", "engine is not ReplacingMergeTree"),
                               ("(k String, _version UInt64) ENGINE = ReplacingMergeTree(_version) ORDER BY k", "neither _key nor all of the view's key"),
+                              ("(k String, _key String, _version UInt64) ENGINE = ReplacingMergeTree(_version) ORDER BY _key", '"k" is not Nullable'),
+                              ("(n Int64, _key String, _version UInt64) ENGINE = ReplacingMergeTree(_version) ORDER BY (_key, n)", 'ordered by "n"'),
+                              ("(n Int64, _key String, _version UInt64) ENGINE = ReplacingMergeTree(_version) PARTITION BY n ORDER BY _key",
+                               'partitioned by "n"'),
                               ("(n Int8, _key String, _version UInt64) ENGINE = ReplacingMergeTree(_version) ORDER BY _key", '"n" is Int8')]:
             self.clickhouse.query("DROP TABLE IF EXISTS out")
             self.clickhouse.query("CREATE TABLE out " + table)
@@ -114,6 +129,31 @@ class Debian(ClickHouseSink, ServiceCase):
 
 class Current(ClickHouseSink, ServiceCase):
     kind, true, types = CurrentClickHouse, "true", ["Bool", "Date32", "DateTime64(6, 'UTC')"]
+
+    def test_rows_for_more_than_100_partitions_are_stored(self):
+        self.clickhouse.query("""CREATE TABLE out (window_start DateTime('UTC'), total Nullable(Int64), _version UInt64)
+          ENGINE = ReplacingMergeTree(_version) PARTITION BY toDate(window_start) ORDER BY window_start""")
+        days = ", ".join(f"('a', {day}, {86400 * day})" for day in range(250))
+        self.start_with("SELECT window_start, SUM(v) AS total FROM s GROUP BY TUMBLE(ts, INTERVAL '1' DAY) EMIT CHANGES",
+                        f"INSERT INTO s VALUES {days}; {self.create_sink()}")
+        self.assert_totals(*range(250))
+
+    def test_an_exception_after_the_status_200_is_a_failure(self):
+        self.start_with(TOTALS, self.create_sink())
+        self.server.wait_for_sinks()
+        self.clickhouse.behave("fail-late")
+        self.sql("INSERT INTO s VALUES ('a', 1, 0)")
+        self.assertIn("Memory limit", self.wait_for_error())
+        self.sql("DROP SINK out")
+        self.assertIn("Memory limit", self.refusal(self.create_sink()))
+        self.clickhouse.behave("well")
+        self.sql(self.create_sink())
+        self.assert_totals(1)
+
+    def test_it_waits_for_rows_to_be_stored_under_async_insert(self):
+        self.clickhouse.behave("async-insert")
+        self.start_with(TOTALS, self.create_sink() + "INSERT INTO s VALUES ('a', 1, 0)")
+        self.assert_totals(1)
 
 
 if __name__ == "__main__":

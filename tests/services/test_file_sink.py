@@ -2,10 +2,41 @@ import csv
 import io
 import json
 import resource
+import shutil
 import time
 import unittest
 
 from sink_case import STREAM, ServiceCase, in_order
+from sink_rules import EverySink
+
+
+class Rules(EverySink):
+    primary_key = ""
+
+    def options(self):
+        return f"'connector' = 'filesystem', 'path' = 'disk/{self.path}', 'format' = 'csv'"
+
+    def outside(self):
+        return [row for path in self.folder.glob("disk/" + self.files) for row in csv.DictReader(io.StringIO(path.read_text()))]
+
+    def wipe(self):
+        shutil.rmtree(self.folder / "disk")
+
+    def leave(self):
+        (self.folder / "disk").rename(self.folder / "away")
+        (self.folder / "disk").touch()
+
+    def come_back(self):
+        (self.folder / "disk").unlink()
+        (self.folder / "away").rename(self.folder / "disk")
+
+
+class OneFile(Rules, ServiceCase):
+    path = files = "out.csv"
+
+
+class Folder(Rules, ServiceCase):
+    path, files = "out", "out/part-*"
 
 
 class FileSink(ServiceCase):
@@ -26,8 +57,7 @@ class FileSink(ServiceCase):
             self.kill()
         self.server.wait_for_sinks()
         self.server.stop()
-        number = (self.folder / "out/.weir").read_text().split()[5]
-        with open(self.folder / f"out/part-{number:0>6}.jsonl", "a") as part:
+        with open(max(self.folder.glob("out/part-*")), "a") as part:
             part.write('{"k":"torn"}\n{"k":')
         self.start()
         self.send()
@@ -72,18 +102,6 @@ class FileSink(ServiceCase):
         written = [row["ts"] for name in ("1.csv", "2.csv") for row in csv.DictReader(io.StringIO((self.folder / name).read_text()))]
         self.assertEqual(written, [row["ts"] for row in self.sql("SELECT ts FROM s")])
 
-    def test_a_restore_sets_later_rows_aside(self):
-        self.create("out")
-        self.send()
-        self.server.wait_for_sinks()
-        self.sql("CREATE SAVEPOINT 'saved'")
-        self.send()
-        before = self.rows()
-        self.restore("saved")
-        self.send()
-        self.assertEqual(self.rows(), self.sql("SELECT * FROM s"))
-        self.assertEqual(self.rows("out/.replaced/*/*"), before)
-
     def test_it_equals_the_view_whichever_savepoint_is_restored(self):
         self.create("out.jsonl")
         for name in ("first", "second"):
@@ -92,6 +110,7 @@ class FileSink(ServiceCase):
             self.sql(f"CREATE SAVEPOINT '{name}'")
         for name in ("first", "second", "second", "first"):
             self.restore(name)
+            self.sql("ALTER SINK out SET ('existing-rows' = 'delete')")
             self.second += 1000
             self.send(90)
             self.assertEqual(self.rows("out.jsonl"), self.sql("SELECT * FROM s"))
@@ -104,8 +123,8 @@ class FileSink(ServiceCase):
         (self.folder / "new").write_text(mine)
         (self.folder / "new").rename(self.folder / "out.jsonl")
         self.send()
-        self.assertIn("is not as a sink has left it", self.wait_for_error())
-        self.assertIn("is not as a sink has left it", self.refusal("DROP SINK out; CREATE SINK out FROM v WITH ('connector' = 'filesystem', 'path' = 'out.jsonl')"))
+        self.assertIn("already holds 2000 rows", self.wait_for_error(test="status = 'held'"))
+        self.assertIn("already holds 2000 rows", self.refusal("DROP SINK out; CREATE SINK out FROM v WITH ('connector' = 'filesystem', 'path' = 'out.jsonl')"))
         self.assertEqual((self.folder / "out.jsonl").read_text(), mine)
 
     def test_a_view_that_is_replaced_goes_on_with_new_rows(self):
@@ -117,14 +136,26 @@ class FileSink(ServiceCase):
         sent = self.sql("SELECT * FROM s")
         self.assertEqual(self.rows(), sent[:40] + [{"v": row["v"]} for row in sent[40:]])
 
-    def test_a_new_sink_begins_again_but_never_takes_a_file_of_the_user(self):
-        script = "CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = 'csv'); INSERT INTO t SELECT {}; SELECT * FROM t"
-        for number in (1, 2):
-            self.assertEqual(self.weir("run", "--format", "csv", "-c", script.format("n.csv", number)).stdout, f"n\n{number}\n")
-        self.assertEqual([path.read_text() for path in self.folder.glob(".n.csv.replaced/*/*")], ["n\n1\n"])
-        (self.folder / "mine.csv").write_text("n\n7\n")
-        self.assertIn("exists, and no sink has written it", self.weir("run", "-c", script.format("mine.csv", 1)).stderr)
-        self.assertEqual((self.folder / "mine.csv").read_text(), "n\n7\n")
+    def test_rows_are_appended_to_a_file_as_the_user_saved_it_unless_it_has_other_columns(self):
+        script = "CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 'mine.csv', 'format' = 'csv'); INSERT INTO t SELECT 1"
+        mine = self.folder / "mine.csv"
+        mine.write_bytes(b"\xef\xbb\xbfn\r\n7")
+        self.assertEqual(self.weir("run", "--format", "csv", "-c", script + "; SELECT * FROM t").stdout, "n\n7\n1\n")
+        mine.write_text("other\n7\n")
+        self.assertIn("has the header of other columns", self.weir("run", "-c", script).stderr)
+        self.assertEqual(mine.read_text(), "other\n7\n")
+
+    def test_lines_that_the_user_adds_stay(self):
+        self.create("out.jsonl")
+        self.send(1)
+        self.server.wait_for_sinks()
+        self.server.stop()
+        with open(self.folder / "out.jsonl", "a") as file:
+            file.write('{"k":"mine"}\n')
+        self.start()
+        self.send(1)
+        first, second = self.sql("SELECT * FROM s")
+        self.assertEqual(self.rows("out.jsonl"), [first, {"k": "mine"}, second])
 
     def test_it_stays_inside_the_files_folder_and_has_its_path_alone(self):
         self.create("out")

@@ -1,8 +1,10 @@
 import json
 import unittest
 
+from kafka_front import KafkaFront
 from services import Kafka
 from sink_case import STREAM, KeyedSink, ServiceCase, in_order
+from sink_rules import KEEP, EveryKeyedSink
 
 PRODUCE, TOPIC_AUTHORIZATION_FAILED = 0, 29
 
@@ -11,10 +13,15 @@ class KafkaCase(ServiceCase):
     def setUp(self):
         super().setUp()
         self.kafka = self.enterContext(Kafka())
-        self.kafka.create("out", 3)
+        self.use_topic("out")
+
+    def use_topic(self, name):
+        self.topic = name
+        self.kafka.create(name, 3)
+        self.set_variables(TOPIC=name)
 
     def options(self):
-        return f"'connector' = '{self.connector}', 'topic' = 'out', 'properties.bootstrap.servers' = '{self.kafka.address}'"
+        return f"'connector' = '{self.connector}', 'topic' = '${{TOPIC}}', 'properties.bootstrap.servers' = '{self.kafka.address}'"
 
     def leave(self):
         self.kafka.control("broker_set_down", 1)
@@ -23,19 +30,23 @@ class KafkaCase(ServiceCase):
         self.kafka.control("broker_set_up", 1)
 
 
-class Upserts(KeyedSink, KafkaCase):
+class Upserts(KeyedSink, EveryKeyedSink, KafkaCase):
     connector = "upsert-kafka"
 
     def outside(self):
-        latest = {message["key"]: message["payload"] for message in self.kafka.read("out")}
+        latest = {message["key"]: message["payload"] for message in self.kafka.read(self.topic)}
         return [json.loads(value) for value in latest.values() if value is not None]
 
     def as_outside(self, row):
         return row
 
+    def wipe(self):
+        # The mock cluster cannot delete a topic.
+        self.use_topic("new")
+
     def test_a_delete_is_a_tombstone_and_other_producers_keys_stay(self):
         self.kafka.send("out", 0, ["theirs~1"], "-K", "~")
-        self.create("SELECT k, COUNT(*) AS n FROM s GROUP BY k HAVING COUNT(*) < 2")
+        self.start_with("SELECT k, COUNT(*) AS n FROM s GROUP BY k HAVING COUNT(*) < 2", self.create_sink(KEEP))
         for _ in range(2):
             self.sql("INSERT INTO s VALUES ('a', 1, '2025-01-01 00:00:00')")
             self.server.wait_for_sinks()
@@ -103,6 +114,43 @@ class Appends(KafkaCase):
         run = self.weir("run", "-c", f"CREATE TABLE t (a INT, b STRING) WITH ({self.options()}, 'format' = 'csv'); INSERT INTO t SELECT 1, 'x,y'")
         self.assertEqual((run.returncode, run.stderr), (0, ""))
         self.assertEqual([each["payload"] for each in self.kafka.read("out")], ['1,"x,y"'])
+
+
+class SizeLimits:
+    def setUp(self):
+        super().setUp()
+        self.front = self.enterContext(KafkaFront(self.kafka))
+        self.front.most_batch_bytes = 5000
+        self.start()
+        self.sql(f"""{STREAM} CREATE SINK out AS SELECT k, {self.padding} AS padding FROM s {self.grouping}
+          WITH ({self.options().replace(self.kafka.address, self.front.address)})""")
+
+    def add(self, sizes):
+        self.sql("INSERT INTO s VALUES " + ", ".join(f"('{key}', {size}, 0)" for key, size in sizes.items()))
+
+    def keys(self):
+        return sorted(json.loads(message["payload"])["k"] for message in self.kafka.read("out"))
+
+    def test_a_batch_that_is_too_large_is_split(self):
+        sizes = {f"k{number:03}": 500 for number in range(200)}
+        self.add(sizes)
+        self.server.wait_for_sinks()
+        self.assertEqual(self.keys(), list(sizes))
+
+    def test_a_row_that_is_too_large_is_named_and_holds_the_sink_until_the_limit_is_raised(self):
+        self.add({"small": 10, "stout": 6000, "tiny": 1})
+        self.assertRegex(self.wait_for_error(test="status = 'held'"), "stout.*max.message.bytes")
+        self.front.most_batch_bytes = 10_000
+        self.server.wait_for_sinks()
+        self.assertEqual(set(self.keys()), {"small", "stout", "tiny"})
+
+
+class AppendSizes(SizeLimits, KafkaCase):
+    connector, padding, grouping = "kafka", "REPEAT('x', v)", ""
+
+
+class UpsertSizes(SizeLimits, KafkaCase):
+    connector, padding, grouping = "upsert-kafka", "REPEAT('x', MAX(v))", "GROUP BY k"
 
 
 if __name__ == "__main__":

@@ -89,10 +89,31 @@ class KafkaSource(ServiceCase):
         self.assert_becomes(lambda: self.sql("SELECT last_error FROM sys.streams"), [{"last_error": None}])
         self.assertEqual(self.sql("SELECT late_rows FROM sys.views"), [{"late_rows": 0}])
 
+    def test_the_partitions_of_one_unreachable_broker_among_several_never_go_idle(self):
+        self.kafka = self.enterContext(Kafka(3))
+        self.address = self.kafka.address
+        self.kafka.create("t", 3)
+        for partition in range(3):
+            self.kafka.control("partition_set_leader", "t", partition, partition + 1)
+            self.produce(partition, [partition])
+        self.sql(self.declare(", 'scan.watermark.idle-timeout' = '1 s'") + MINUTES)
+        self.kafka.control("broker_set_down", 3)
+        for turn in range(1, 7):
+            for partition in range(2):
+                self.produce(partition, [10 * turn + partition])
+            time.sleep(0.5)
+        self.assert_becomes(lambda: len(self.ids()), 15)
+        self.assertEqual(self.watermark(), START + 2)
+        self.assertIn("t-2", self.wait_for_error("sys.streams", "last_error IS NOT NULL"))
+        self.kafka.control("broker_set_up", 3)
+        self.produce(2, range(12, 72, 10))
+        self.assert_becomes(lambda: len(self.ids()), 21)
+        self.assertEqual(self.sql("SELECT late_rows FROM sys.views"), [{"late_rows": 0}])
+
     def test_a_partition_with_no_leader_is_shown_and_waited_for(self):
         self.sql(self.declare(", 'scan.topic-partition-discovery.interval' = '100 ms'"))
         self.kafka.control("partition_set_leader", "t", 1, -1)
-        self.assertIn("t-1 has no leader", self.wait_for_error("sys.streams", "last_error IS NOT NULL"))
+        self.assertIn("t-1 has no leader", self.wait_for_error("sys.streams", "last_error LIKE '%leader%'"))
         self.produce(2, [1])
         self.assert_becomes(self.ids, [1])
         self.kafka.control("partition_set_leader", "t", 1, 1)
@@ -186,10 +207,22 @@ class KafkaSource(ServiceCase):
         self.assertEqual([self.ids(), self.ids("by_jaas")], [[1], [1]])
         self.assertNotIn("k4fka", str([self.sql("SHOW CREATE s"), self.sql("SHOW CREATE by_jaas")]))
 
+    def test_scram_works_until_kafka_4_where_the_error_names_it(self):
+        front = self.enterContext(KafkaFront(self.kafka, self.folder))
+        self.address = front.address
+        self.produce(0, [1])
+        scram = """, 'properties.security.protocol' = 'SASL_SSL', 'properties.ssl.ca.location' = 'ca.pem',
+          'properties.sasl.mechanism' = 'SCRAM-SHA-256', 'properties.sasl.username' = 'weir', 'properties.sasl.password' = 'k4fka-pw'"""
+        self.sql(self.declare(scram))
+        self.assertEqual(self.ids(), [1])
+        front.is_kafka_4 = True
+        self.assertIn("'SCRAM-SHA-256' is not supported with Kafka 3.8.1 and later", self.refusal(self.declare(scram, "other")))
+
     def test_wrong_options_fail_at_create(self):
         for options, cause in [("'properties.plugin.library.paths' = 'x.so'", "not among the Kafka properties"),
                                ("'properties.sasl.kerberos.kinit.cmd' = 'true'", "not among the Kafka properties"),
                                ("'properties.security.protocol' = 'SASL_PLAINTEXT'", "sasl.mechanism"),
+                               ("'properties.sasl.mechanism' = 'OAUTHBEARER'", "cannot fetch tokens"),
                                ("'properties.ssl.ca.location' = '/etc/passwd'", "outside the folders"),
                                ("'properties.isolation.level' = 'some'", "isolation.level"),
                                ("'scan.startup.mode' = 'timestamp'", "timestamp-millis' is required"),

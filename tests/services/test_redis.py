@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from harness import wait_until
 from services import Redis
 from sink_case import STREAM, KeyedSink, ServiceCase
+from sink_rules import EverySinkWithColumns
 
 
-class RedisSink(KeyedSink, ServiceCase):
+class RedisSink(KeyedSink, EverySinkWithColumns, ServiceCase):
     def setUp(self):
         super().setUp()
         self.redis = self.enterContext(Redis(self.folder / "redis"))
@@ -23,10 +24,17 @@ class RedisSink(KeyedSink, ServiceCase):
         return {name: str(value) for name, value in row.items() if value is not None}
 
     def leave(self):
+        self.redis.call("SAVE")
         self.redis.stop()
 
     def come_back(self):
         self.redis.start()
+
+    def wipe(self):
+        self.redis.call("FLUSHALL")
+
+    def add_note(self):
+        self.redis.call("HSET", "out:a", "note", "mine")
 
     def test_keys_expire_and_are_named_by_their_values(self):
         self.start()

@@ -61,6 +61,22 @@ class Savepoints(ServiceCase):
         self.restore("s3://backups/ads")
         self.assertEqual(in_order(self.sql("SELECT * FROM v")), rows)
 
+    def test_a_new_data_folder_that_starts_while_s3_is_away_prunes_only_its_own(self):
+        self.flags += ("--savepoint-to", "s3://backups/ads", "--savepoint-interval", "200ms")
+        self.fill()
+        wait_until(lambda: len(self.manifests()) >= 3)
+        self.server.stop()
+        earlier = set(self.manifests())
+        self.minio.stop()
+        (self.folder / "init.sql").write_text(STREAM)
+        self.start("--data", "new", "--init", "init.sql")
+        self.minio.start()
+        seen = set()
+        wait_until(lambda: seen.update(self.manifests()) or len(seen - earlier) >= 6)
+        self.server.stop()
+        self.assertLessEqual(earlier, set(self.manifests()))
+        self.assertIn(len(set(self.manifests()) - earlier), (3, 4))
+
     def test_faults_name_their_cause_and_no_secret(self):
         self.fill("--s3-endpoint", self.minio.url)
         self.assertIn("NoSuchBucket", self.refusal("CREATE SAVEPOINT 's3://missing/a'"))

@@ -56,6 +56,9 @@ class Webhook(KeyedSink, ServiceCase):
     def as_outside(self, row):
         return row
 
+    def take_back_later_rows(self):
+        """A receiver gets a reset, and decides for itself."""
+
     def leave(self):
         self.hook.status = 503
 

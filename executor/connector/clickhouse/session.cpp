@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+#include <cstdio>
 
 #include "executor/connector/service_address.h"
 #include "parser/value/text.h"
@@ -20,21 +20,16 @@ std::string between(char quote, std::string_view text) {
   return out += quote;
 }
 
-Session::Rows parse_rows(std::string_view text) {
-  Session::Rows rows{{""}};
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n') {
-      rows.push_back({""});
-    } else if (text[at] == '\t') {
-      rows.back().emplace_back();
-    } else {
-      const size_t escape =
-          text[at] == '\\' && at + 1 < text.size() ? escapes.find(text[++at]) : std::string_view::npos;
-      rows.back().back() += escape != std::string_view::npos ? special[escape] : text[at];
-    }
+/// Each selected row ends with this field. An exception in the middle of a reply does not, so it cannot pass for a row.
+constexpr std::string_view row_end = "\tend-of-row";
+
+Session::Fields split_fields(std::string_view line) {
+  Session::Fields fields;
+  for (size_t start = 0; start <= line.size();) {
+    fields.push_back(line.substr(start, line.find('\t', start) - start));
+    start += fields.back().size() + 1;
   }
-  rows.pop_back();
-  return rows;
+  return fields;
 }
 
 }  // namespace
@@ -45,6 +40,21 @@ void append_escaped(std::string& out, std::string_view text) {
     text.remove_prefix(at + 1);
   }
   out += text;
+}
+
+std::optional<std::string> unescaped(std::string_view field) {
+  if (field == "\\N") return std::nullopt;
+  std::string text;
+  for (size_t at = 0; at < field.size(); ++at) {
+    const bool is_escape = field[at] == '\\' && at + 1 < field.size();
+    const char letter = field[is_escape ? ++at : at];
+    const size_t known = is_escape ? escapes.find(letter) : std::string_view::npos;
+    text += known != std::string_view::npos ? special[known]
+            : is_escape && letter == 'b'    ? '\b'
+            : is_escape && letter == 'f'    ? '\f'
+                                            : letter;
+  }
+  return text;
 }
 
 std::string literal(std::string_view text) { return between('\'', text); }
@@ -64,27 +74,62 @@ Session::Session(const Options& options, std::stop_token stop) : stop_(std::move
   if (options.has("database")) request_.url += "&database=" + percent_encoded(options.required("database"));
   if (!url.query.empty()) request_.url += '&' + url.query;
 
-  constexpr int first_current_year = 24;
-  const std::string version = send("SELECT version() FORMAT TabSeparated");
-  int year = 0;
-  if (std::from_chars(version.data(), version.data() + version.size(), year).ec != std::errc{})
+  const Rows answer = select("version()");
+  std::pair<int, int> version;
+  if (answer.empty() || std::sscanf(answer[0][0].c_str(), "%d.%d", &version.first, &version.second) != 2)
     throw options.error("url", origin_ + " does not answer as ClickHouse does");
-  is_current_ = year >= first_current_year;
+  is_current_ = version >= std::pair{24, 0};
+  // Under async_insert, a profile may have the server acknowledge rows that it has not stored. Older servers refuse the
+  // setting.
+  if (version >= std::pair{21, 11}) request_.url += "&wait_for_async_insert=1";
 }
 
-std::string Session::send(std::string_view sql) {
+void Session::fail(long status, std::string_view said) const {
   constexpr size_t most_shown_bytes = 400;
-  request_.body = sql;
-  WebResponse response = client_.send(request_, stop_);
-  if (response.is_success()) return std::move(response.body);
-  const std::string_view said = trimmed(response.body);
-  throw UserError(ErrorCode::io,
-                  fmt::format("{} answered with the status {}: {}", origin_, response.status,
-                              said.substr(0, std::min({said.find('\n'), said.find(", e.what()"), most_shown_bytes}))));
+  const size_t code = said.rfind("Code: ", said.find("DB::Exception"));
+  said = trimmed(said.substr(code == std::string_view::npos ? 0 : code));
+  const std::string message = fmt::format(
+      "{} answered with {}: {}", origin_, status / 100 == 2 ? "an error" : fmt::format("the status {}", status),
+      said.substr(0, std::min({said.find('\n'), said.find(", e.what()"), most_shown_bytes})));
+  if (said.find("Too many partitions") != std::string_view::npos) throw TooManyPartitions(message);
+  throw UserError(ErrorCode::io, message);
 }
 
-void Session::execute(std::string_view sql) { send(sql); }
+void Session::execute(std::string_view sql) {
+  WebRequest request = request_;
+  request.body = sql;
+  const WebResponse response = writer_.send(request, stop_);
+  const bool has_failed = !response.is_success() || !trimmed(response.body).empty() ||
+                          response.headers.contains("x-clickhouse-exception-code");
+  if (has_failed) fail(response.status, response.body);
+}
 
-Session::Rows Session::select(const std::string& sql) { return parse_rows(send(sql + " FORMAT TabSeparated")); }
+void Session::for_each_row(const std::string& columns, const std::string& rest,
+                           const std::function<void(const Fields&)>& visit) {
+  const std::string sql = fmt::format("SELECT {}, '{}' {} FORMAT TabSeparated", columns, row_end.substr(1), rest);
+  WebRequest request = request_;
+  request.body = sql;
+  std::string unread;
+  request.take_body = [&](std::string_view bytes) {
+    unread += bytes;
+    std::string_view text = unread;
+    // From the first line that is no row on, all is kept for the error.
+    for (size_t end = 0; (end = text.find('\n')) != std::string_view::npos && text.substr(0, end).ends_with(row_end);
+         text.remove_prefix(end + 1))
+      visit(split_fields(text.substr(0, end - row_end.size())));
+    unread.erase(0, unread.size() - text.size());
+  };
+  const WebResponse response = reader_.send(request, stop_);
+  if (!response.is_success() || !unread.empty()) fail(response.status, response.body + unread);
+}
+
+Session::Rows Session::select(const std::string& columns, const std::string& rest) {
+  Rows rows;
+  for_each_row(columns, rest, [&](const Fields& fields) {
+    std::vector<std::string>& row = rows.emplace_back();
+    for (const std::string_view field : fields) row.push_back(unescaped(field).value_or(""));
+  });
+  return rows;
+}
 
 }  // namespace weir::clickhouse

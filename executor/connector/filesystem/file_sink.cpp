@@ -6,6 +6,7 @@
 #include "executor/connector/filesystem/output_file.h"
 #include "executor/connector/filesystem/output_parts.h"
 #include "executor/connector/row_format.h"
+#include "executor/platform/random_name.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -37,7 +38,8 @@ auto naming_files(Work work) try {
   throw UserError(ErrorCode::io, fmt::format("cannot write '{}': {}", error.path1().string(), error.code().message()));
 }
 
-/// Rows are appended and synced, and then the ledger. What a crash leaves past the ledger's end is cut off.
+/// Rows are appended and synced, and then the ledger. What a crash leaves past the ledger's end is cut off, and written
+/// again.
 class FileSink final : public Sink {
  public:
   FileSink(const SinkDefinition& sink, const ConnectorContext& context)
@@ -58,51 +60,173 @@ class FileSink final : public Sink {
     }
   }
 
-  SinkTraits traits() const override { return {(place_ / "").lexically_normal(), fmt::format("'{}'", path_)}; }
+  FileSink(const FileSink&) = delete;
+  FileSink& operator=(const FileSink&) = delete;
+  ~FileSink() override { try_to_rest(); }
 
-  std::optional<SinkPosition> open(const SinkControl& control) override {
-    return naming_files([&]() -> std::optional<SinkPosition> {
-      control_ = control;
+  SinkTraits traits() const override {
+    return {(place_ / "").lexically_normal(), fmt::format("'{}'", path_), SinkTraits::Holds::lines};
+  }
+
+  Target open(const SinkControl& control) override {
+    return naming_files([&]() -> Target {
       file_.reset();
-      const std::optional<Ledger> found = parts_.read_ledger();
-      if (const auto others = parts_.present(); !found && !others.empty()) {
-        throw UserError(ErrorCode::already_exists,
-                        fmt::format("'{}' exists, and no sink has written it", others.begin()->second.string()), {},
-                        "move it away, or choose another 'path'");
-      }
-      // After a restore, the savepoint tells what the files should have.
-      if (found && (!control.memory || found->position.history == control.ancestry.history)) check_reaches(found->end);
-      ledger_file_.emplace(parts_.ledger_path());
-      if (control.is_trial()) return std::nullopt;
-      if (!ledger_file_->try_to_lock())
-        throw UserError(ErrorCode::io, fmt::format("another process writes '{}'", path_));
-      return take_up(found);
+      ledger_file_.reset();
+      is_trial_ = control.is_trial;
+      if (!is_trial_ && fs::exists(parts_.ledger_path())) lock_ledger();
+      ledger_ = parts_.read_ledger();
+      if (ledger_ && !parts_.reaches(ledger_->end)) ledger_.reset();
+      if (control.adds_to_rows && !parts_.is_folder()) check_can_append(1);
+      return {ledger_ ? std::optional{ledger_->position} : std::nullopt, !has_rows()};
     });
   }
 
-  void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
-             const SinkPosition& position) override {
+  void prepare(const std::optional<SinkPosition>& claim) override {
     naming_files([&] {
-      if (rebuild) begin_run({position.history});
+      if (is_trial_) return void(OutputFile(parts_.ledger_path()));
+      if (!ledger_file_) lock_ledger();
+      if (ledger_) settle_tail();
+      if (claim) store({*claim, end_for_new_rows()});
+    });
+  }
+
+  void write(const SinkWrite& write) override {
+    naming_files([&] {
+      if (write.sweep != nullptr) cut_to({random_name()});
       notice_changes();
-      const bool is_due =
-          ledger_.end.size >= most_bytes_ ||
-          std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - part_begun_) >= most_time_;
-      if (file_ && parts_.is_folder() && is_due) begin_part();
-      store({position, append_all(changes)});
+      const Duration age = std::chrono::duration_cast<Duration>(std::chrono::steady_clock::now() - part_begun_);
+      if (file_ && parts_.is_folder() && (ledger_->end.size >= most_bytes_ || age >= most_time_)) begin_part();
+      const OutputEnd end = append_all(write.changes);
+      store({write.position, end, ledger_->activity});
     });
   }
 
   void rest() override {
-    naming_files([this] { notice_changes(); });
+    naming_files([this] {
+      notice_changes();
+      if (ledger_->activity != Activity::idle) store({ledger_->position, ledger_->end});
+    });
   }
 
-  std::string bookmark() const override { return ledger_.end.text(); }
+  std::string bookmark() const override { return ledger_ ? ledger_->end.text() : ""; }
+
+  void read(const RowVisit& rows) override {
+    const uint64_t count =
+        naming_files([this] { return parts_.count_rows(format_.format() == TextFormat::csv, !header_.empty()); });
+    // A file with no rows that is not empty has a header of other columns, which is the user's too.
+    for (uint64_t row = 0; row < std::max<uint64_t>(count, 1); ++row) rows.visit({});
+  }
+
+  bool rewind(const SinkMemory& memory) override {
+    return naming_files([&] {
+      const OutputEnd saved = OutputEnd::from(memory.bookmark);
+      if (!ledger_ || saved.run != ledger_->end.run || !parts_.reaches(saved)) return false;
+      cut_to(saved);
+      return true;
+    });
+  }
 
  private:
+  using Activity = Ledger::Activity;
+
+  void lock_ledger() {
+    if (ledger_file_.emplace(parts_.ledger_path()).try_to_lock()) return;
+    ledger_file_.reset();
+    throw UserError(ErrorCode::io, fmt::format("another process writes '{}'", path_));
+  }
+
+  void try_to_rest() noexcept try {
+    if (ledger_file_ && ledger_ && ledger_->activity == Activity::writing &&
+        parts_.size_of(ledger_->end.part) == ledger_->end.size)
+      rest();
+  } catch (const std::exception&) {
+    return;
+  }
+
+  bool has_rows() const {
+    const std::multimap<uint64_t, fs::path> present = parts_.present();
+    if (parts_.is_folder() || present.empty()) return !present.empty();
+    return parts_.size_of(1) != header_.size() || !can_append(1);
+  }
+
+  /// Whether rows of this sink can follow what the part holds, which may be a file that the user has saved.
+  bool can_append(uint64_t part) const {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    std::string start(header_.size() + byte_order_mark.size() + 1, '\0');
+    start.resize(
+        static_cast<size_t>(std::ifstream(parts_.path_of(part)).read(start.data(), std::ssize(start)).gcount()));
+    if (start.starts_with(byte_order_mark)) start.erase(0, byte_order_mark.size());
+    if (start.empty() || format_.format() == TextFormat::json) return start.empty() || start[0] == '{';
+    return (replaced(start, "\r\n", "\n") + '\n').starts_with(header_);
+  }
+
+  void check_can_append(uint64_t part) const {
+    if (can_append(part)) return;
+    throw Obstacle(
+        fmt::format("'{}' {}", parts_.path_of(part).string(),
+                    header_.empty() ? "does not hold one JSON object a line" : "has the header of other columns"),
+        "move it away, or choose another 'path'");
+  }
+
+  /// Rows that follow others in a folder go to a part of their own, since they may have other columns.
+  OutputEnd end_for_new_rows() const {
+    OutputEnd end = ledger_ ? ledger_->end : OutputEnd{random_name()};
+    const std::multimap<uint64_t, fs::path> present = parts_.present();
+    if (!parts_.is_folder()) return extended(end);
+    const uint64_t after_own = end.part + (end.size > 0 ? 1 : 0);
+    return {end.run, std::max(after_own, present.empty() ? 1 : present.rbegin()->first + 1)};
+  }
+
+  /// Moves `end` to where its part really ends.
+  OutputEnd extended(OutputEnd end) const {
+    end.size = parts_.size_of(end.part);
+    end.fingerprint = parts_.fingerprint_of(end);
+    return end;
+  }
+
+  /// Deletes what follows `end`, as the user has said. The ledger has no position meanwhile, in case of a crash.
+  void cut_to(const OutputEnd& end) {
+    file_.reset();
+    store({{}, end});
+    parts_.cut_to(end);
+  }
+
+  /// Deals with what lies past the ledger's end when the sink starts. A crash may have left it, or the user added it.
+  void settle_tail() {
+    const OutputEnd end = ledger_->end;
+    const uint64_t size = parts_.size_of(end.part);
+    if (size == 0 && end.size > 0) return begin_part();
+    if (size == end.size) return;
+    if (ledger_->activity == Activity::idle && (end.size == 0 || parts_.ends_with_line_end(end.part)))
+      return store({ledger_->position, extended(end)});
+    // With nothing before it, there is no telling that the part is still the one which the sink was writing.
+    if (ledger_->activity != Activity::writing || end.size == 0) parts_.keep_tail(end);
+    fs::resize_file(parts_.path_of(end.part), end.size);
+  }
+
+  void notice_changes() {
+    const OutputEnd& end = ledger_.value().end;
+    if (ledger_file_->has_moved())
+      throw UserError(ErrorCode::io, fmt::format("'{}' was deleted", parts_.ledger_path().string()));
+    const uint64_t size = parts_.size_of(end.part);
+    if (size == end.size && (!file_ || !file_->has_moved())) return;
+    if (!parts_.reaches(end))
+      throw UserError(ErrorCode::io,
+                      fmt::format("'{}' was changed by another program", parts_.path_of(end.part).string()));
+    file_.reset();
+    // The user has taken the part away, or has added lines, which stay.
+    size == 0 && end.size > 0 ? begin_part() : store({ledger_->position, extended(end)});
+  }
+
+  /// Also for one file, which has been taken away or emptied.
+  void begin_part() {
+    file_.reset();
+    store({ledger_->position, {ledger_->end.run, ledger_->end.part + (parts_.is_folder() ? 1 : 0)}});
+  }
+
   /// Gives the new end. What a failure leaves is cut off at once, since it may be what has filled the disk.
   OutputEnd append_all(const ChangeSource& changes) try {
-    OutputEnd end = ledger_.end;
+    OutputEnd end = ledger_->end;
     std::string text;
     while (const ChangeSetPtr set = changes()) {
       for_each_change(*set, [&](const Batch& batch, Row row, bool /*is_erased*/) {
@@ -113,97 +237,23 @@ class FileSink final : public Sink {
     }
     append(text, end);
     if (file_) file_->sync();
-    if (end.size != ledger_.end.size) end.fingerprint = parts_.fingerprint_of(end);
+    if (end.size != ledger_->end.size) end.fingerprint = parts_.fingerprint_of(end);
     return end;
   } catch (const std::exception&) {
-    if (file_) file_->try_to_cut(ledger_.end.size);
+    if (file_) file_->try_to_cut(ledger_->end.size);
     throw;
-  }
-
-  void notice_changes() {
-    if (ledger_file_->has_moved())
-      throw UserError(ErrorCode::io, fmt::format("'{}' was deleted", parts_.ledger_path().string()));
-    if (!file_ || (!file_->has_moved() && parts_.size_of(ledger_.end.part) == ledger_.end.size)) return;
-    check_reaches(ledger_.end);
-    cut_to_ledger();
-  }
-
-  /// Brings the files to a known position, unless they are to be begun again.
-  std::optional<SinkPosition> take_up(const std::optional<Ledger>& found) {
-    std::optional<SinkPosition> remembered = control_.appended();
-    if (!found) {
-      if (remembered) begin_run(*remembered);
-      return remembered;
-    }
-    ledger_ = *found;
-    if (control_.is_own(found->position)) {
-      cut_to_ledger();
-      return found->position;
-    }
-    // A ledger has no generation while its files are being begun again.
-    if (!remembered || found->position.generation == LogPosition{}) return std::nullopt;
-    if (found->position.history == control_.ancestry.history) {
-      // Its view has been replaced, and may have other columns.
-      cut_to_ledger();
-      if (parts_.is_folder() && ledger_.end.size > 0) begin_part();
-      store({*remembered, ledger_.end});
-      return remembered;
-    }
-    const OutputEnd saved = OutputEnd::from(control_.memory->bookmark);
-    if (saved.run != found->end.run || !parts_.reaches(saved)) return std::nullopt;
-    parts_.set_aside(saved, control_.ancestry);
-    store({*remembered, saved});
-    cut_to_ledger();
-    return remembered;
-  }
-
-  void check_reaches(const OutputEnd& end) const {
-    if (end.size > 0 && !parts_.reaches(end))
-      throw UserError(ErrorCode::io,
-                      fmt::format("'{}' is not as a sink has left it", parts_.path_of(end.part).string()), {},
-                      "move it away");
-  }
-
-  void begin_run(const SinkPosition& position) {
-    file_.reset();
-    parts_.set_aside({}, control_.ancestry);
-    store({position,
-           {fmt::format("{}-{}-{}", position.history, static_cast<uint64_t>(control_.ancestry.end),
-                        static_cast<uint64_t>(position.position))}});
-  }
-
-  /// Also for one file, which has been taken away or emptied.
-  void begin_part() {
-    file_.reset();
-    store({ledger_.position, {ledger_.end.run, ledger_.end.part + (parts_.is_folder() ? 1 : 0)}});
-  }
-
-  void cut_to_ledger() {
-    file_.reset();
-    const OutputEnd& end = ledger_.end;
-    const uint64_t size = parts_.size_of(end.part);
-    if (size == 0 && end.size > 0) return begin_part();
-    if (size == end.size) return;
-    // With nothing before it, there is no telling that a sink has written it.
-    end.size == 0 ? parts_.set_aside(end, control_.ancestry) : fs::resize_file(parts_.path_of(end.part), end.size);
-  }
-
-  void open_part(const OutputEnd& end) {
-    const fs::path path = parts_.path_of(end.part);
-    if (parts_.size_of(end.part) != end.size)
-      throw UserError(ErrorCode::io, fmt::format("'{}' was changed by another program", path.string()));
-    std::string start(header_.size(), '\0');
-    if (end.size > 0 && (!std::ifstream(path).read(start.data(), std::ssize(start)) || start != header_))
-      throw UserError(ErrorCode::io, fmt::format("'{}' has the header of other columns", path.string()), {},
-                      "move it away");
-    file_.emplace(path);
-    part_begun_ = std::chrono::steady_clock::now();
   }
 
   /// A folder gets no part that has no rows.
   void append(std::string& text, OutputEnd& end) {
-    if (text.empty() && parts_.is_folder()) return;
-    if (!file_) open_part(end);
+    if (text.empty() && (parts_.is_folder() || end.size > 0)) return;
+    if (!file_) {
+      check_can_append(end.part);
+      if (end.size > 0 && !parts_.ends_with_line_end(end.part)) text.insert(0, "\n");
+      file_.emplace(parts_.path_of(end.part));
+      part_begun_ = std::chrono::steady_clock::now();
+    }
+    if (ledger_->activity != Activity::writing) store({ledger_->position, ledger_->end, Activity::writing});
     if (end.size == 0) text.insert(0, header_);
     file_->write(end.size, text);
     end.size += text.size();
@@ -224,9 +274,10 @@ class FileSink final : public Sink {
   uint64_t most_bytes_;
   Duration most_time_;
 
-  SinkControl control_;
+  bool is_trial_ = false;
   std::optional<OutputFile> ledger_file_;
-  Ledger ledger_;
+  /// Unset while no ledger describes the files as they are.
+  std::optional<Ledger> ledger_;
   std::optional<OutputFile> file_;
   std::chrono::steady_clock::time_point part_begun_;
 };
@@ -241,7 +292,9 @@ Connector file_sink_connector() {
   return {{"filesystem",
            ConnectorSignature::Role::sink,
            {"path", "format", "csv.header", "sink.rolling-policy.file-size", "sink.rolling-policy.rollover-interval"},
-           ConnectorSignature::Takes::appends},
+           ConnectorSignature::Takes::appends,
+           false,
+           true},
           nullptr,
           make};
 }

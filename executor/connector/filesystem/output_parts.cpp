@@ -8,6 +8,7 @@
 
 #include "executor/column/bytes.h"
 #include "executor/connector/position_text.h"
+#include "executor/platform/random_name.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -15,8 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr unsigned format_version = 1;
 constexpr std::string_view part_prefix = "part-";
+
+std::string sealed_line(const std::string& text) { return fmt::format("{:<238} {:016x}\n", text, hash_bytes(text)); }
 
 }  // namespace
 
@@ -76,43 +78,62 @@ uint64_t OutputParts::fingerprint_of(const OutputEnd& end) const {
 }
 
 std::string OutputParts::ledger_text(const Ledger& ledger) {
-  const std::string text = position_text(format_version, ledger.position) + ' ' + ledger.end.text();
-  return fmt::format("{:<238} {:016x}\n", text, hash_bytes(text));
+  return sealed_line(
+      fmt::format("{} {} {}", position_text(ledger.position), ledger.end.text(), static_cast<int>(ledger.activity)));
 }
 
 std::optional<Ledger> OutputParts::read_ledger() const {
   std::string line;
   if (!std::getline(std::ifstream(ledger_path()), line)) return std::nullopt;
   const std::string name = fmt::format("the file '{}'", ledger_path().string());
-  std::istringstream in(line);
-  Ledger ledger{read_position_text(in, format_version, name), {}};
-  std::string end;
-  std::getline(in, end);
-  ledger.end = OutputEnd::from(end);
-  if (ledger_text(ledger) != line + '\n')
-    throw UserError(ErrorCode::storage, name + " is damaged", {}, "move it and the sink's files away");
+  const std::string text(trimmed(std::string_view(line).substr(0, line.rfind(' '))));
+  std::istringstream in(text);
+  Ledger ledger{read_position_text(in, name), {}};
+  if (sealed_line(text) != line + '\n') throw UserError(ErrorCode::storage, name + " is damaged", {}, "remove it");
+  in >> ledger.end.run >> ledger.end.part >> ledger.end.size >> ledger.end.fingerprint;
+  int activity = 0;
+  ledger.activity = in >> activity ? static_cast<Ledger::Activity>(activity) : Ledger::Activity::unknown;
   return ledger;
 }
 
-void OutputParts::set_aside(const OutputEnd& end, const SinkAncestry& owner) const {
-  const fs::path folder = hidden("replaced") / fmt::format("{}-{}", owner.history, static_cast<uint64_t>(owner.end));
+uint64_t OutputParts::count_rows(bool is_csv, bool has_header) const {
+  uint64_t rows = 0;
   for (const auto& [number, path] : present()) {
-    if (number < end.part || (number == end.part && fs::file_size(path) <= end.size)) continue;
-    if (!fs::exists(folder)) {
-      fs::remove_all(folder.parent_path());
-      fs::create_directories(folder);
+    std::ifstream file(path);
+    bool is_in_quotes = false;
+    bool is_header = has_header;
+    for (std::string line; std::getline(file, line);) {
+      if (!is_in_quotes && !std::exchange(is_header, false)) ++rows;
+      is_in_quotes = is_in_quotes != (is_csv && std::ranges::count(line, '"') % 2 == 1);
     }
-    fs::path kept = folder / path.filename();
-    while (fs::exists(kept)) kept += '~';
-    spdlog::info("rows that a sink has taken out of '{}' are kept in '{}'", printable(path.string()),
-                 printable(kept.string()));
-    if (number > end.part || end.size == 0) {
-      fs::rename(path, kept);
-    } else {
-      fs::copy_file(path, kept);
+  }
+  return rows;
+}
+
+bool OutputParts::ends_with_line_end(uint64_t part) const {
+  return std::ifstream(path_of(part)).seekg(-1, std::ios::end).get() == '\n';
+}
+
+void OutputParts::cut_to(const OutputEnd& end) const {
+  for (const auto& [number, path] : present()) {
+    const bool deletes_all = end.part == 1 && end.size == 0;
+    if (is_folder() && (deletes_all || number > end.part || (number == end.part && end.size == 0))) {
+      fs::remove(path);
+    } else if (number == end.part && fs::file_size(path) > end.size) {
       fs::resize_file(path, end.size);
     }
   }
+}
+
+void OutputParts::keep_tail(const OutputEnd& end) const {
+  const fs::path path = path_of(end.part);
+  const fs::path kept = hidden("cut-" + random_name());
+  std::ofstream copy(kept, std::ios::binary);
+  if (!(copy << std::ifstream(path, std::ios::binary).seekg(static_cast<std::streamoff>(end.size)).rdbuf()
+             << std::flush))
+    throw UserError(ErrorCode::io, fmt::format("cannot write '{}'", kept.string()));
+  spdlog::warn("the end of '{}' looks like a write that was cut short, and has been moved to '{}'",
+               printable(path.string()), printable(kept.string()));
 }
 
 }  // namespace weir

@@ -22,8 +22,12 @@ struct OutputEnd {
 
 /// What a hidden file beside the output says: that up to `end` it has the rows of `position`.
 struct Ledger {
+  /// Whether a sink may have written past `end`. Version 1 does not say.
+  enum class Activity : uint8_t { idle, writing, unknown };
+
   SinkPosition position;
   OutputEnd end;
+  Activity activity = Activity::idle;
 };
 
 /// The files of one sink: numbered parts in a folder, or else one file. Failures are UserErrors or filesystem errors.
@@ -49,8 +53,13 @@ class OutputParts {
   /// Always of one size, and short enough for a disk to write whole.
   static std::string ledger_text(const Ledger& ledger);
 
-  /// Moves what lies past `end` to a hidden folder, in place of what a sink other than `owner` has put there.
-  void set_aside(const OutputEnd& end, const SinkAncestry& owner) const;
+  /// Counts the rows in all parts. With `has_header`, the first line of each is none.
+  uint64_t count_rows(bool is_csv, bool has_header) const;
+  bool ends_with_line_end(uint64_t part) const;
+  /// Deletes everything after `end`.
+  void cut_to(const OutputEnd& end) const;
+  /// Copies what its part has after `end` to a hidden file, where it stays for good.
+  void keep_tail(const OutputEnd& end) const;
 
  private:
   std::filesystem::path hidden(std::string_view name) const;

@@ -34,6 +34,21 @@ bool may_pass(rd_kafka_resp_err_t error) {
   return std::ranges::count(passing, error) > 0;
 }
 
+/// Before 2.6.1, librdkafka repeats its own nonce in the last SCRAM message, which brokers refuse from 3.8.1 on.
+std::string scram_caveat(const Properties& properties) {
+  constexpr int first_right_version = 0x02060100;
+  const auto mechanism = properties.find("sasl.mechanism");
+  if (mechanism == properties.end() || !mechanism->second.starts_with("SCRAM") ||
+      rd_kafka_version() >= first_right_version)
+    return "";
+  return fmt::format(
+      ". Note that 'properties.sasl.mechanism' = '{}' is not supported with Kafka 3.8.1 and later, which includes "
+      "Kafka 4, "
+      "because this Weir uses librdkafka {}. Use PLAIN over TLS or a client certificate, or build Weir with librdkafka "
+      "2.6.1 or later",
+      mechanism->second, rd_kafka_version_str());
+}
+
 }  // namespace
 
 OffsetList list_of(const Offsets& offsets) {
@@ -46,6 +61,7 @@ OffsetList list_of(const Offsets& offsets) {
 Client::Client(rd_kafka_type_t type, const Properties& properties, std::stop_token stop,
                std::function<void(const rd_kafka_message_t&)> on_delivery)
     : servers_(properties.at("bootstrap.servers")),
+      caveat_(scram_caveat(properties)),
       stop_(std::move(stop)),
       on_delivery_(std::move(on_delivery)),
       handle_(nullptr, destroy) {
@@ -83,7 +99,7 @@ void Client::hear(rd_kafka_resp_err_t error, std::string_view reason) {
 }
 
 UserError Client::failure(std::string_view cause) const {
-  return {ErrorCode::io, fmt::format("Kafka at {}: {}", servers_, cause)};
+  return {ErrorCode::io, fmt::format("Kafka at {}: {}{}", servers_, cause, caveat_)};
 }
 
 void Client::check_not_stopped() const {
@@ -113,11 +129,11 @@ void Client::ask(const std::function<rd_kafka_resp_err_t(int)>& question) {
   }
 }
 
-std::map<PartitionId, bool> Client::partitions_of(const std::string& topic) {
+Leaders Client::partitions_of(const std::string& topic) {
   const std::unique_ptr<rd_kafka_topic_t, Destroyer<rd_kafka_topic_destroy>> handle(
       rd_kafka_topic_new(get(), topic.c_str(), nullptr));
   if (!handle) throw failure(rd_kafka_err2str(rd_kafka_last_error()));
-  std::map<PartitionId, bool> partitions;
+  Leaders partitions;
   // A broker that makes a topic for a producer says at first that there is none.
   int chances = rd_kafka_type(get()) == RD_KAFKA_PRODUCER ? 2 : 0;
   ask([&](int timeout_ms) {
@@ -129,25 +145,36 @@ std::map<PartitionId, bool> Client::partitions_of(const std::string& topic) {
       throw UserError(ErrorCode::unknown_name, failure("there is no topic " + shown(topic)).what());
     }
     for (const auto& partition : std::span(raw->topics->partitions, static_cast<size_t>(raw->topics->partition_cnt)))
-      partitions[{topic, partition.id}] = partition.leader >= 0;
+      partitions[{topic, partition.id}] = partition.leader;
     return raw->topics->err;
   });
   return partitions;
 }
 
+rd_kafka_resp_err_t Client::try_offsets(const Offsets& given, decltype(rd_kafka_committed) question, int timeout_ms,
+                                        Offsets& found) {
+  const OffsetList list = list_of(given);
+  if (const rd_kafka_resp_err_t error = question(get(), list.get(), timeout_ms)) return error;
+  for (const rd_kafka_topic_partition_t& each : std::span(list->elems, static_cast<size_t>(list->cnt))) {
+    if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR) return each.err;
+    found[{each.topic, each.partition}] = each.offset;
+  }
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
 Offsets Client::ask_offsets(const Offsets& given, decltype(rd_kafka_committed) question) {
   Offsets found;
-  if (given.empty()) return found;
-  ask([&](int timeout_ms) {
-    const OffsetList list = list_of(given);
-    if (const rd_kafka_resp_err_t error = question(get(), list.get(), timeout_ms)) return error;
-    for (const rd_kafka_topic_partition_t& each : std::span(list->elems, static_cast<size_t>(list->cnt))) {
-      if (each.err != RD_KAFKA_RESP_ERR_NO_ERROR) return each.err;
-      found[{each.topic, each.partition}] = each.offset;
-    }
-    return RD_KAFKA_RESP_ERR_NO_ERROR;
-  });
+  if (!given.empty()) ask([&](int timeout_ms) { return try_offsets(given, question, timeout_ms, found); });
   return found;
+}
+
+std::optional<Offsets> Client::probe_ends(const Offsets& partitions) {
+  constexpr int timeout_ms = 1000;
+  check_not_stopped();
+  Offsets found;
+  return try_offsets(partitions, rd_kafka_offsets_for_times, timeout_ms, found) == RD_KAFKA_RESP_ERR_NO_ERROR
+             ? std::optional{found}
+             : std::nullopt;
 }
 
 Offsets Client::offsets_at(const Offsets& times) { return ask_offsets(times, rd_kafka_offsets_for_times); }

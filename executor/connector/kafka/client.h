@@ -28,6 +28,7 @@ struct PartitionId {
 };
 
 using Offsets = std::map<PartitionId, int64_t>;
+using Leaders = std::map<PartitionId, int32_t>;
 
 OffsetList list_of(const Offsets& offsets);
 
@@ -42,12 +43,15 @@ class Client {
 
   rd_kafka_t* get() const { return handle_.get(); }
 
-  /// Each partition, and whether it has a leader. For a topic that does not exist, the error's code is `unknown_name`.
-  std::map<PartitionId, bool> partitions_of(const std::string& topic);
+  /// Each partition, and the id of its leader or -1. For a topic that does not exist, the error's code is
+  /// `unknown_name`.
+  Leaders partitions_of(const std::string& topic);
 
   /// Each is given a time in milliseconds, `RD_KAFKA_OFFSET_BEGINNING` or `RD_KAFKA_OFFSET_END`, and gets the first
   /// offset from there on, or -1.
   Offsets offsets_at(const Offsets& times);
+  /// Asks once, and briefly, where these partitions end. It gives nothing unless all their leaders answer.
+  std::optional<Offsets> probe_ends(const Offsets& partitions);
   /// Of the consumer's group. They are negative where it has none.
   Offsets committed(const Offsets& partitions);
 
@@ -62,10 +66,14 @@ class Client {
 
  private:
   void ask(const std::function<rd_kafka_resp_err_t(int timeout_ms)>& question);
+  rd_kafka_resp_err_t try_offsets(const Offsets& given, decltype(rd_kafka_committed) question, int timeout_ms,
+                                  Offsets& found);
   Offsets ask_offsets(const Offsets& given, decltype(rd_kafka_committed) question);
   void hear(rd_kafka_resp_err_t error, std::string_view reason);
 
   std::string servers_;
+  /// Added to every failure, if the properties ask for something that this librdkafka does only in part.
+  std::string caveat_;
   std::stop_token stop_;
   std::function<void(const rd_kafka_message_t&)> on_delivery_;
   std::optional<std::string> trouble_;

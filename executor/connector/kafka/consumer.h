@@ -19,10 +19,15 @@ class Consumer {
     int64_t next = 0;
     /// The offset after the last, as far as is known.
     int64_t end = 0;
-    bool has_leader = true;
+    /// The id of its broker, or -1.
+    int32_t leader = -1;
+    /// Whether that broker answered when it was last asked.
+    bool is_in_reach = true;
     /// Whether the broker has said so since the last message.
     bool is_at_end = false;
     Queue queue{};
+
+    bool can_be_read() const { return leader >= 0 && is_in_reach; }
   };
 
   struct Taken {
@@ -43,6 +48,10 @@ class Consumer {
   /// Notices new partitions and failures. To be called often.
   void tend();
 
+  /// Asks each broker where its partitions end, unless it was asked less than `interval` ago. Returns the names of the
+  /// partitions that are now known to have no more messages. Silence alone does not show that, since it is also all
+  /// that a broker out of reach gives.
+  std::vector<std::string> confirm_quiet(Duration interval);
   /// Whether it has messages waiting, or may have.
   bool is_behind(Partition& partition) const;
 
@@ -56,8 +65,8 @@ class Consumer {
   void commit();
 
  private:
-  std::map<PartitionId, bool> look_for_partitions();
-  void add_partitions(const std::map<PartitionId, bool>& found);
+  Leaders look_for_partitions();
+  void add_partitions(const Leaders& found);
   std::string pass_gap(Partition& partition);
 
   SourceSettings settings_;
@@ -71,6 +80,8 @@ class Consumer {
   std::optional<Client> client_;
   std::deque<Partition> partitions_;
   std::chrono::steady_clock::time_point last_look_;
+  /// By broker, when it was last asked where its partitions end.
+  std::map<int32_t, std::chrono::steady_clock::time_point> last_probes_;
   std::chrono::steady_clock::time_point last_commit_;
   Offsets committed_;
 };

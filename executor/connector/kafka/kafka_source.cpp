@@ -22,6 +22,15 @@ struct Setup {
 /// A round reads each partition as far as it reached when the round began, in passes. A pass takes from the partitions
 /// whose watermarks are lowest until it has enough for one commit. So a backlog is read in the order of its time, and
 /// no window is held open by a partition that waits its turn.
+/// While one partition has no leader, a question about its last broker's partitions fails for them all. So that one is
+/// the likelier cause.
+std::string why_unreadable(const std::vector<Consumer::Partition*>& partitions, const Consumer::Partition& unreadable) {
+  const auto orphan = std::ranges::find_if(partitions, [](const auto* each) { return each->leader < 0; });
+  return orphan != partitions.end()
+             ? fmt::format("the Kafka partition {} has no leader", (*orphan)->id.name())
+             : fmt::format("the Kafka partition {} is on a broker that cannot be reached", unreadable.id.name());
+}
+
 class KafkaReader final : public FollowingReader {
  public:
   KafkaReader(Setup setup, const InputSchema& schema, const SourceOffsets& offsets, std::stop_token stop)
@@ -80,16 +89,16 @@ class KafkaReader final : public FollowingReader {
     consumer_->tend();
     if (store_new_partitions()) return true;
     if (setup_.commits) consumer_->commit();
+    vouch_for_quiet_partitions();
     if (!is_in_round_) begin_round();
 
     const std::vector<Consumer::Partition*> waiting = find_backlog();
     const auto unread = std::ranges::find_if(waiting, [this](const Consumer::Partition* each) {
-      return !each->has_leader || each->next < turn_of(*each).goal;
+      return !each->can_be_read() || each->next < turn_of(*each).goal;
     });
     const bool is_read = unread == waiting.end();
-    if (std::exchange(is_in_round_, true) && steps_.empty() && (is_read || !(*unread)->has_leader)) {
-      trouble_ = is_read ? std::nullopt
-                         : std::optional{fmt::format("the Kafka partition {} has no leader", (*unread)->id.name())};
+    if (std::exchange(is_in_round_, true) && steps_.empty() && (is_read || !(*unread)->can_be_read())) {
+      trouble_ = is_read ? std::nullopt : std::optional{why_unreadable(waiting, **unread)};
       return is_in_round_ = false;
     }
     if (!is_read && std::chrono::steady_clock::now() - last_message_ > *setup_.patience) {
@@ -126,9 +135,19 @@ class KafkaReader final : public FollowingReader {
     return true;
   }
 
+  /// The stream counts a partition's silence only up to the last time that it was seen to be empty.
+  void vouch_for_quiet_partitions() {
+    const Duration patience =
+        std::min(setup_.stream.idle_timeout.value_or(forever), setup_.stream.idle_advance.value_or(forever));
+    if (patience == forever) return;
+    std::vector<std::string> quiet =
+        consumer_->confirm_quiet(std::clamp<Duration>(patience / 4, short_wait, std::chrono::seconds{1}));
+    if (!quiet.empty()) steps_.emplace_back().progress.seen_empty = std::move(quiet);
+  }
+
   void begin_round() {
     const auto has_messages = [this](Consumer::Partition& each) {
-      return each.has_leader && consumer_->is_behind(each);
+      return each.can_be_read() && consumer_->is_behind(each);
     };
     if (std::ranges::none_of(consumer_->partitions(), has_messages)) consumer_->await_messages(short_wait);
     for (Consumer::Partition& partition : consumer_->partitions()) {
@@ -154,7 +173,7 @@ class KafkaReader final : public FollowingReader {
       const Turn& turn = turn_of(*partition);
       const double share_done =
           static_cast<double>(partition->next - turn.first + 1) / static_cast<double>(turn.goal - turn.first + 1);
-      return std::tuple{!partition->has_leader, turn.watermark, share_done};
+      return std::tuple{!partition->can_be_read(), turn.watermark, share_done};
     });
     return waiting;
   }
@@ -169,7 +188,7 @@ class KafkaReader final : public FollowingReader {
       if (bytes >= bytes_a_commit / 2) break;
       Turn& turn = turn_of(*partition);
       const int64_t before = partition->next;
-      const bool is_awaited = !has_moved && !turn.is_slow && partition->has_leader && partition->next < turn.goal;
+      const bool is_awaited = !has_moved && !turn.is_slow && partition->can_be_read() && partition->next < turn.goal;
       Consumer::Taken& taken =
           texts_.emplace_back(consumer_->take(*partition, bytes_a_commit, is_awaited ? patience : Duration{}));
       turn.is_slow = partition->next == before && !partition->is_at_end && (is_awaited || turn.is_slow);

@@ -61,6 +61,12 @@ rd_kafka_resp_err_t produce(rd_kafka_t* client, const std::string& topic, const 
 
 }  // namespace
 
+size_t Record::bytes() const {
+  size_t total = (key ? key->size() : 0) + (value ? value->size() : 0);
+  for (const auto& [name, text] : headers) total += name.size() + text.size();
+  return total;
+}
+
 Producer::Producer(Properties properties, std::string topic, bool upserts, SinkControl control)
     : topic_(std::move(topic)),
       upserts_(upserts),
@@ -75,8 +81,10 @@ void Producer::hear(const rd_kafka_message_t& message) {
   trouble_.reset();
   if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
     last_refusal_ = message.err;
-    refused_.push_back(record_of(message));
-  } else if (!refused_.empty() && message.key != nullptr && upserts_) {
+    return refused_.push_back(record_of(message));
+  }
+  if (upserts_) delivered_ends_[{topic_, message.partition}] = message.offset + 1;
+  if (!refused_.empty() && message.key != nullptr && upserts_) {
     std::erase_if(refused_,
                   [key = text_at(message.key, message.key_len)](const Record& record) { return record.key == key; });
   }
@@ -104,24 +112,67 @@ void Producer::enqueue(const Record& record) {
       wait();
       continue;
     }
+    if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+      hold_for(record, "the sink's 'properties.message.max.bytes'");
+      continue;
+    }
     control_.pause_after(refusal(error), {});
     // The client goes on refusing a topic until it has heard of it again.
     client_.partitions_of(topic_);
   }
+  bytes_under_way_ += record.bytes();
+}
+
+/// A sink that upserts starts again later, by when the row may have changed. One that appends waits with this record,
+/// so that it does not send the earlier ones again.
+void Producer::hold_for(const Record& record, std::string_view limit) {
+  const Obstacle obstacle(fmt::format("the row {} makes a message of {} bytes, which is over {}",
+                                      shown(record.key.value_or(record.value.value_or(""))), record.bytes(), limit),
+                          "raise that limit, or replace the view with one whose rows are smaller");
+  drain();
+  if (upserts_) throw Obstacle(obstacle);
+  control_.pause_after(obstacle, {});
 }
 
 void Producer::send(const Record& record) {
-  if (!refused_.empty()) flush();
+  if (!refused_.empty() || bytes_under_way_ + record.bytes() > most_bytes_) flush();
   enqueue(record);
 }
 
-void Producer::flush() {
-  while (true) {
-    while (rd_kafka_outq_len(client_.get()) > 0) wait();
-    if (refused_.empty()) return;
-    control_.pause_after(refusal(last_refusal_), {});
-    for (const Record& record : std::exchange(refused_, {})) enqueue(record);
+void Producer::drain() {
+  while (rd_kafka_outq_len(client_.get()) > 0) wait();
+  bytes_under_way_ = 0;
+}
+
+/// Sends the first of the refused records again: as many as one batch may have, and at least one.
+void Producer::resend_some() {
+  std::deque<Record> waiting = std::exchange(refused_, {});
+  size_t sent = 0;
+  for (; !waiting.empty() && (sent == 0 || bytes_under_way_ + waiting.front().bytes() <= most_bytes_); ++sent) {
+    enqueue(waiting.front());
+    waiting.pop_front();
   }
+  const size_t bytes = bytes_under_way_;
+  drain();
+  if (!refused_.empty() && last_refusal_ != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
+    control_.pause_after(refusal(last_refusal_), {});
+  } else if (!refused_.empty() && sent == 1) {
+    hold_for(refused_.front(), "the topic's max.message.bytes");
+    // It was that row which made the batches too large.
+    most_bytes_ = SIZE_MAX;
+  } else if (!refused_.empty()) {
+    // A broker refuses a batch that is too large every time, so it has to be split.
+    most_bytes_ = bytes / 2;
+  }
+  waiting.insert(waiting.begin(), refused_.begin(), refused_.end());
+  refused_ = std::move(waiting);
+}
+
+void Producer::flush() {
+  drain();
+  if (!refused_.empty() && last_refusal_ != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE)
+    control_.pause_after(refusal(last_refusal_), {});
+  while (!refused_.empty()) resend_some();
 }
 
 }  // namespace weir::kafka

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "executor/connector/kafka/client.h"
 #include "executor/connector/sink.h"
 
@@ -10,6 +12,8 @@ struct Record {
   /// With none, it is a tombstone.
   std::optional<std::string> value;
   std::vector<std::pair<std::string, std::string>> headers{};
+
+  size_t bytes() const;
 };
 
 /// Sends records to one topic, in order and in bounded memory. It waits for as long as Kafka is away or refuses one,
@@ -23,12 +27,17 @@ class Producer {
   void send(const Record& record);
   /// Returns when the brokers have them all.
   void flush();
+  /// The offsets after the last messages that it has delivered.
+  const Offsets& delivered_ends() const { return delivered_ends_; }
   /// For when there is nothing to send.
   void rest() { client_.take_trouble(); }
 
  private:
   void enqueue(const Record& record);
   void wait();
+  void drain();
+  void resend_some();
+  void hold_for(const Record& record, std::string_view limit);
   void hear(const rd_kafka_message_t& message);
   UserError refusal(rd_kafka_resp_err_t error) const;
 
@@ -36,8 +45,12 @@ class Producer {
   bool upserts_;
   SinkControl control_;
   /// Those that Kafka has refused, and that no later record of their key has made needless.
-  std::vector<Record> refused_;
+  std::deque<Record> refused_;
   rd_kafka_resp_err_t last_refusal_{};
+  Offsets delivered_ends_;
+  /// Only so many bytes are on their way at once, which bounds a batch. It falls when a broker finds a batch too large.
+  size_t most_bytes_ = SIZE_MAX;
+  size_t bytes_under_way_ = 0;
   std::chrono::steady_clock::time_point last_progress_;
   std::optional<UserError> trouble_;
   Client client_;

@@ -1,7 +1,11 @@
 #include "executor/connector/kafka/properties.h"
 
 #include <fmt/core.h>
+#include <librdkafka/rdkafka.h>
 #include <re2/re2.h>
+
+#include <array>
+#include <memory>
 
 #include "parser/value/text.h"
 
@@ -46,6 +50,28 @@ void take_login(const std::string& jaas, const Options& options, Properties& pro
   }
 }
 
+bool can_fetch_tokens() {
+  const std::unique_ptr<rd_kafka_conf_t, void (*)(rd_kafka_conf_t*)> settings(rd_kafka_conf_new(),
+                                                                              rd_kafka_conf_destroy);
+  std::array<char, 512> features{};
+  size_t size = features.size();
+  rd_kafka_conf_get(settings.get(), "builtin.features", features.data(), &size);
+  return std::ranges::count(split_trimmed(features.data(), ','), "oidc") > 0;
+}
+
+void check_no_oauth(const Options& options) {
+  for (const auto& [key, value] : options.all()) {
+    const std::string name = lower_case(key.text);
+    const bool names_it = name.starts_with("properties.sasl.mechanism") && same_name(value.text, "OAUTHBEARER");
+    if (!names_it && !name.starts_with("properties.sasl.oauthbearer.")) continue;
+    throw unsupported(
+        fmt::format("OAUTHBEARER, which '{}' asks for,", key.text), key.span,
+        fmt::format(
+            "the librdkafka {} that this Weir uses cannot fetch tokens; use PLAIN over TLS or a client certificate",
+            rd_kafka_version_str()));
+  }
+}
+
 /// With none, librdkafka would use Kerberos, and run kinit.
 void check_mechanism(const Options& options, Properties& properties) {
   if (!properties.contains("security.protocol") || !lower_case(properties["security.protocol"]).starts_with("sasl"))
@@ -61,6 +87,7 @@ void check_mechanism(const Options& options, Properties& properties) {
 
 Properties properties_of(const Options& options, const PathPolicy& paths) {
   options.required("properties.bootstrap.servers");
+  if (!can_fetch_tokens()) check_no_oauth(options);
   const std::vector<std::string> allowed = allowed_names();
   Properties properties;
   for (const auto& [key, value] : options.all()) {

@@ -19,11 +19,10 @@ class PrintSink final : public Sink {
     if (sink.options.has("print-identifier")) prefix_ = printable(sink.options.required("print-identifier")) + "> ";
   }
 
-  std::optional<SinkPosition> open(const SinkControl& /*control*/) override { return position_; }
+  Target open(const SinkControl& /*control*/) override { return {position_}; }
 
-  void write(const ChangeSource& changes, const std::optional<Rebuild>& /*rebuild*/,
-             const SinkPosition& position) override {
-    for (ChangeSetPtr set = out_ != nullptr ? changes() : nullptr; set; set = changes()) {
+  void write(const SinkWrite& write) override {
+    for (ChangeSetPtr set = out_ != nullptr ? write.changes() : nullptr; set; set = write.changes()) {
       std::string lines;
       for (const Batch& batch : set->batches) {
         for (const Row row : batch.rows()) append_change(lines, batch, row);
@@ -31,7 +30,7 @@ class PrintSink final : public Sink {
       if (std::fwrite(lines.data(), 1, lines.size(), out_) != lines.size() || std::fflush(out_) != 0)
         throw UserError(ErrorCode::io, "cannot print: " + std::generic_category().message(errno));
     }
-    position_ = position;
+    position_ = write.position;
   }
 
  private:

@@ -13,7 +13,7 @@ Reply converted(const redisReply& raw, const std::string& origin) {
     // Its complaint about a command that it lacks repeats the arguments, which can be a password.
     throw UserError(ErrorCode::io, fmt::format("{} says: {}", origin, text.substr(0, text.find(", with args"))));
   }
-  Reply reply;
+  Reply reply{std::nullopt, {}, raw.type == REDIS_REPLY_ERROR};
   if (raw.type == REDIS_REPLY_STRING) reply.text = text;
   for (size_t i = 0; raw.type == REDIS_REPLY_ARRAY && i < raw.elements; ++i)
     reply.items.push_back(converted(*raw.element[i], origin));

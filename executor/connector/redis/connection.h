@@ -17,6 +17,8 @@ struct Reply {
   /// Unset unless it is a string.
   std::optional<std::string> text;
   std::vector<Reply> items;
+  /// Whether the command was refused because its key holds another type.
+  bool is_wrong_type = false;
 };
 
 using Command = std::vector<std::string_view>;

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include "executor/connector/sink.h"
 #include "parser/user_error.h"
+#include "parser/value/overloaded.h"
 
 namespace weir::sqlite {
 namespace {
@@ -20,7 +22,7 @@ Database::Database(std::filesystem::path path, Access access)
   handle_.reset(opened);
   check(status);
   sqlite3_busy_timeout(opened, busy_milliseconds);
-  if (access == Access::write) execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  if (access == Access::write) execute("PRAGMA synchronous = FULL");
 }
 
 Database::~Database() {
@@ -33,8 +35,10 @@ Database::~Database() {
 
 void Database::check(int status) const {
   if (status == SQLITE_OK) return;
-  throw UserError(ErrorCode::io,
-                  fmt::format("SQLite database '{}': {}", path_.string(), sqlite3_errmsg(handle_.get())));
+  const std::string message = fmt::format("SQLite database '{}': {}", path_.string(), sqlite3_errmsg(handle_.get()));
+  if (status == SQLITE_CONSTRAINT || status == SQLITE_MISMATCH)
+    throw Obstacle(message, "change the table so that it takes the view's rows");
+  throw UserError(ErrorCode::io, message);
 }
 
 void Database::execute(const std::string& sql) {
@@ -65,6 +69,8 @@ void Database::settle() {
 
 int Database::changed_rows() const { return sqlite3_changes(handle_.get()); }
 
+int64_t Database::last_row_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
+
 Statement::Statement(Database& database, const std::string& sql)
     : database_(database), handle_(nullptr, sqlite3_finalize) {
   sqlite3_stmt* prepared = nullptr;
@@ -76,16 +82,21 @@ void Statement::check_bound(int status) const {
   if (status != SQLITE_RANGE) database_.check(status);
 }
 
-void Statement::bind_null(int parameter) { check_bound(sqlite3_bind_null(handle_.get(), parameter)); }
+void Statement::bind(int parameter, const Stored& value) {
+  sqlite3_stmt* handle = handle_.get();
+  check_bound(std::visit(Overloaded{[&](std::monostate) { return sqlite3_bind_null(handle, parameter); },
+                                    [&](int64_t number) { return sqlite3_bind_int64(handle, parameter, number); },
+                                    [&](double number) { return sqlite3_bind_double(handle, parameter, number); },
+                                    [&](std::string_view text) {
+                                      // A null pointer would bind NULL.
+                                      return sqlite3_bind_text64(handle, parameter, text.empty() ? "" : text.data(),
+                                                                 text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
+                                    }},
+                         value));
+}
 
-void Statement::bind(int parameter, int64_t value) { check_bound(sqlite3_bind_int64(handle_.get(), parameter, value)); }
-
-void Statement::bind(int parameter, double value) { check_bound(sqlite3_bind_double(handle_.get(), parameter, value)); }
-
-void Statement::bind(int parameter, std::string_view value) {
-  // A null pointer would bind NULL.
-  check_bound(sqlite3_bind_text64(handle_.get(), parameter, value.empty() ? "" : value.data(), value.size(),
-                                  SQLITE_TRANSIENT, SQLITE_UTF8));
+void Statement::bind_column(int parameter, const Statement& from, int column) {
+  check_bound(sqlite3_bind_value(handle_.get(), parameter, sqlite3_column_value(from.handle_.get(), column)));
 }
 
 bool Statement::step() {
@@ -101,13 +112,21 @@ std::string Statement::text(int column) const {
   return text == nullptr ? "" : text;
 }
 
-std::optional<std::string> Statement::value(int column) const {
+Stored Statement::stored(int column) const {
   const int type = sqlite3_column_type(handle_.get(), column);
-  if (type == SQLITE_NULL) return std::nullopt;
-  // SQLite's own text has only 15 digits.
-  if (type == SQLITE_FLOAT) return fmt::format("{}", sqlite3_column_double(handle_.get(), column));
-  const auto* bytes = reinterpret_cast<const char*>(sqlite3_column_text(handle_.get(), column));
-  return bytes == nullptr ? "" : std::string(bytes, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column)));
+  if (type == SQLITE_NULL) return {};
+  if (type == SQLITE_INTEGER) return integer(column);
+  if (type == SQLITE_FLOAT) return sqlite3_column_double(handle_.get(), column);
+  const auto* bytes = static_cast<const char*>(type == SQLITE_BLOB ? sqlite3_column_blob(handle_.get(), column)
+                                                                   : sqlite3_column_text(handle_.get(), column));
+  return std::string_view(bytes, static_cast<size_t>(sqlite3_column_bytes(handle_.get(), column)));
+}
+
+std::optional<std::string> Statement::value(int column) const {
+  // SQLite's own text for a double has only 15 digits.
+  return std::visit(Overloaded{[](std::monostate) { return std::optional<std::string>{}; },
+                               [](const auto& known) { return std::optional{fmt::format("{}", known)}; }},
+                    stored(column));
 }
 
 std::vector<std::string> Statement::column_names() const {

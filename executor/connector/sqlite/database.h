@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "executor/platform/file_system.h"
@@ -12,14 +13,17 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-/// RAII over SQLite's C API. Failures are UserErrors that name the file.
+/// RAII over SQLite's C API. Failures are UserErrors that name the file. A row that a table refuses is an `Obstacle`.
 namespace weir::sqlite {
+
+/// A value as SQLite stores it. A blob is read as text.
+using Stored = std::variant<std::monostate, int64_t, double, std::string_view>;
 
 class Database {
  public:
   enum class Access : uint8_t { read, write };
 
-  /// To write, it creates the file if it is missing, and puts it in WAL mode.
+  /// To write, it creates the file if it is missing.
   explicit Database(std::filesystem::path path, Access access = Access::write);
 
   Database(const Database&) = delete;
@@ -36,6 +40,7 @@ class Database {
   void settle();
 
   int changed_rows() const;
+  int64_t last_row_id() const;
 
  private:
   friend class Statement;
@@ -58,10 +63,9 @@ class Statement {
   Statement(Database& database, const std::string& sql);
 
   /// Parameters count from 1. One that the statement does not have is ignored.
-  void bind_null(int parameter);
-  void bind(int parameter, int64_t value);
-  void bind(int parameter, double value);
-  void bind(int parameter, std::string_view value);
+  void bind(int parameter, const Stored& value);
+  /// Takes the value from the present row of another statement.
+  void bind_column(int parameter, const Statement& from, int column);
 
   /// Moves to the next row. At the end it returns false, and the statement can be run again.
   bool step();
@@ -69,6 +73,8 @@ class Statement {
   /// Columns count from 0.
   int64_t integer(int column) const;
   std::string text(int column) const;
+  /// It is valid until the next step.
+  Stored stored(int column) const;
   /// Any kind of value as text that loses nothing; nothing for NULL.
   std::optional<std::string> value(int column) const;
   std::vector<std::string> column_names() const;

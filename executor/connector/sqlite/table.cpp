@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
 #include "executor/connector/row_key.h"
 #include "parser/value/text.h"
+#include "parser/value/timestamp_text.h"
 
 namespace weir::sqlite {
 namespace {
-
-/// A double holds any decimal of this many digits.
-constexpr int exact_digits = 15;
 
 std::string identifier(std::string_view name) { return quoted_with('"', name); }
 
@@ -25,218 +21,142 @@ std::string_view declared_type(const SqlType& type) {
   return "TEXT";
 }
 
-/// Whether a column so declared would alter values of `type`, by SQLite's rules of affinity.
-bool alters_values(const std::string& declared, const SqlType& type) {
-  const auto mentions = [name = upper_case(declared)](std::string_view part) {
-    return name.find(part) != std::string::npos;
-  };
-  const bool integral = mentions("INT");
-  const bool text = !integral && (mentions("CHAR") || mentions("CLOB") || mentions("TEXT"));
-  if (!integral && !text && (declared.empty() || mentions("BLOB"))) return false;
-  if (type.is(TypeKind::string)) return !text;
-  return text && (type.is_integer() || type.is_floating());
-}
-
-void bind_decimal(Statement& statement, int parameter, Decimal value) {
-  Decimal reduced = value;
-  for (; reduced.scale > 0 && reduced.units % 10 == 0; --reduced.scale) reduced.units /= 10;
-  if (reduced.scale == 0 && reduced.units >= INT64_MIN && reduced.units <= INT64_MAX)
-    return statement.bind(parameter, static_cast<int64_t>(reduced.units));
-  if (fits_precision(reduced.units, exact_digits)) return statement.bind(parameter, to_double(reduced));
-  std::string text;
-  append_decimal(text, value.units, value.scale);
-  statement.bind(parameter, text);
-}
-
-std::string timestamp_text(int64_t micros, const SqlType& type) {
-  std::string text;
-  append_sql_timestamp(text, LocalTime{Duration{micros}}, type.precision > 3 ? 6 : 3);
-  return text;
-}
-
-std::set<std::string> as_set(const std::vector<std::string>& names) {
-  std::set<std::string> set;
-  for (const std::string& name : names) set.insert(lower_case(name));
-  return set;
+/// The same among the few types that a `STRICT` table has.
+std::string_view strict_type(const SqlType& type) {
+  if (type.is_integer() || type.is(TypeKind::boolean)) return "INT";
+  return type.is_numeric() ? "ANY" : "TEXT";
 }
 
 }  // namespace
 
-bool has_table(Database& database, std::string_view name) {
-  Statement columns(database, "SELECT 1 FROM pragma_table_info(?1)");
-  columns.bind(1, name);
-  return columns.step();
-}
-
 Table::Table(std::string name, const SinkDefinition& sink)
-    : name_(std::move(name)), shape_(sink.shape), key_(sink.key), writer_(shape_.schema, {}) {
-  if (time_column(sink)) time_ = sink.time;
+    : name_(std::move(name)), sink_(sink), schema_(sink.shape.schema), values_(sink) {}
+
+const std::vector<size_t>& Table::inspect(Database& database, bool must_fit_every_row) {
+  fit_ = check_fit(database, name_, sink_, must_fit_every_row);
+  return fit_.missing_columns;
 }
 
 std::string Table::definition_of(size_t column) const {
+  const auto& [name, type] = schema_[column];
   return std::string(
-      trimmed(fmt::format("{} {}", identifier(shape_.schema[column].name), declared_type(shape_.schema[column].type))));
+      trimmed(fmt::format("{} {}", identifier(name), fit_.is_strict ? strict_type(type) : declared_type(type))));
 }
 
-std::vector<std::string> Table::key_names() const {
-  std::vector<std::string> names;
-  names.reserve(key_.size());
-  for (const size_t column : key_) names.push_back(shape_.schema[column].name);
-  return names;
-}
-
-UserError Table::misfit(const std::string& reason) const {
-  return {ErrorCode::invalid,
-          fmt::format("the SQLite table {} does not fit: {}", shown(name_), reason),
-          {},
-          "drop it, or choose another 'table-name'"};
-}
-
-bool Table::prepare(Database& database, bool may_be_remade) const {
-  try {
-    if (has_table(database, name_)) return check_existing(database);
-  } catch (const UserError& error) {
-    if (!may_be_remade || error.code() != ErrorCode::invalid) throw;
-    database.execute("DROP TABLE " + identifier(name_));
-  }
-
-  std::vector<std::string> parts;
-  for (size_t column = 0; column < shape_.schema.size(); ++column) parts.push_back(definition_of(column));
-  std::vector<std::string> key = key_names();
-  std::ranges::transform(key, key.begin(), identifier);
-  if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
-  database.execute(fmt::format("CREATE TABLE {} ({})", identifier(name_), joined(parts, ", ")));
-  return false;
-}
-
-bool Table::check_existing(Database& database) const {
-  std::vector<bool> present(shape_.schema.size());
-  std::vector<std::string> primary_key;
-  Statement columns(database, "SELECT name, type, \"notnull\" AND dflt_value IS NULL, pk FROM pragma_table_info(?1)");
-  columns.bind(1, name_);
-  while (columns.step()) {
-    const std::string name = columns.text(0);
-    const auto column = find_field(shape_.schema, name);
-    if (columns.integer(3) != 0) primary_key.push_back(name);
-    if (!column && columns.integer(2) != 0)
-      throw misfit(fmt::format("its column {} is NOT NULL, and the view lacks it", shown(name)));
-    if (!column) continue;
-    present[*column] = true;
-    if (alters_values(columns.text(1), shape_.schema[*column].type)) {
-      throw misfit(fmt::format("its column {} is {}, which would alter {} values", shown(name), columns.text(1),
-                               to_string(shape_.schema[*column].type)));
-    }
-  }
-  check_key(database, primary_key);
-  for (size_t column = 0; column < present.size(); ++column) {
-    if (!present[column])
+void Table::prepare(Database& database) {
+  if (has_table(database, name_)) {
+    for (const size_t column : inspect(database, false))
       database.execute(fmt::format("ALTER TABLE {} ADD COLUMN {}", identifier(name_), definition_of(column)));
+  } else {
+    fit_ = {};
+    std::vector<std::string> parts;
+    std::vector<std::string> key;
+    for (size_t column = 0; column < schema_.size(); ++column) parts.push_back(definition_of(column));
+    for (const size_t column : sink_.key) key.push_back(identifier(schema_[column].name));
+    if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
+    database.execute(fmt::format("CREATE TABLE {} ({})", identifier(name_), joined(parts, ", ")));
   }
-  return std::ranges::all_of(present, std::identity{});
+  inspect(database, false);
 }
 
-void Table::check_key(Database& database, const std::vector<std::string>& primary_key) const {
-  const std::set<std::string> wanted = as_set(key_names());
-  std::vector<std::vector<std::string>> keys;
-  if (!primary_key.empty()) keys.push_back(primary_key);
-  Statement indexes(database,
-                    "SELECT list.seq, info.name, info.coll FROM pragma_index_list(?1) AS list, "
-                    "pragma_index_xinfo(list.name) AS info WHERE list.\"unique\" AND info.key ORDER BY 1");
-  indexes.bind(1, name_);
-  for (int64_t current = -1; indexes.step(); current = indexes.integer(0)) {
-    if (indexes.integer(0) != current) keys.emplace_back();
-    const std::string& name = keys.back().emplace_back(indexes.text(1));
-    const auto column = find_field(shape_.schema, name);
-    if (column && shape_.schema[*column].type.is(TypeKind::string) && !same_name(indexes.text(2), "BINARY")) {
-      throw misfit(fmt::format("its key compares {} by {}, which would merge different values", shown(name),
-                               printable(indexes.text(2))));
-    }
+bool Table::is_empty(Database& database) const {
+  return !Statement(database, "SELECT 1 FROM " + identifier(name_)).step();
+}
+
+/// Its parameters are the view's columns, and then the id of the only row.
+std::string Table::key_condition() const {
+  if (sink_.key.empty()) return fmt::format("_rowid_ = ?{}", schema_.size() + 1);
+  std::vector<std::string> tests;
+  // IS, unlike = and ON CONFLICT, finds a NULL key. The column's own collation may ignore case although its index does
+  // not.
+  for (const size_t column : sink_.key) {
+    const auto& [name, type] = schema_[column];
+    tests.push_back(
+        fmt::format("{} IS ?{}{}", identifier(name), column + 1, type.is(TypeKind::string) ? " COLLATE BINARY" : ""));
   }
-  const std::string needed = wanted.empty() ? "none" : '(' + joined(key_names(), ", ") + ')';
-  for (const std::vector<std::string>& key : keys) {
-    // A key of the table's own, such as a row id, is in nobody's way.
-    const bool is_ours = std::ranges::any_of(
-        key, [this](const std::string& name) { return find_field(shape_.schema, name).has_value(); });
-    if (is_ours && as_set(key) != wanted)
-      throw misfit(fmt::format("it has the key ({}), but the view's is {}", joined(key, ", "), needed));
+  return joined(tests, " AND ");
+}
+
+void Table::find_only_row(Database& database) {
+  if (!has_one_row() || only_row_id) return;
+  Statement first(database, fmt::format("SELECT _rowid_ FROM {} ORDER BY 1 LIMIT 1", identifier(name_)));
+  only_row_id = first.step() ? first.integer(0) : 0;
+}
+
+void Table::visit_rows(Database& database, const RowVisit& rows, bool deletes) {
+  find_only_row(database);
+  const std::vector<std::string> present = Statement(database, "SELECT * FROM " + identifier(name_)).column_names();
+  std::vector<std::string> selected;
+  for (const Field& column : rows.columns) {
+    const bool is_there =
+        std::ranges::any_of(present, [&](const std::string& name) { return same_name(name, column.name); });
+    selected.push_back(is_there ? identifier(column.name) : "NULL");
   }
-  if (!wanted.empty() && std::ranges::none_of(keys, [&](const auto& key) { return as_set(key) == wanted; })) {
-    throw misfit("it lacks the view's key " + needed);
+  const auto id_column = static_cast<int>(selected.size());
+  Statement select(database,
+                   fmt::format("SELECT {}{} FROM {}{}", joined(selected, ", "), fit_.has_row_ids ? ", _rowid_" : "",
+                               identifier(name_), fit_.has_row_ids ? " ORDER BY _rowid_" : ""));
+  Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", identifier(name_),
+                                        fit_.has_row_ids ? "_rowid_ = ?1" : key_condition()));
+  const std::optional<size_t> time = time_column(sink_);
+  for (StoredRow row; select.step();) {
+    row.cells.clear();
+    for (int column = 0; const Field& field : rows.columns)
+      row.cells.push_back(StoredValues::cell_of(select.stored(column++), field.type));
+    row.key =
+        has_one_row() && select.integer(id_column) != only_row_id ? select.text(id_column) : values_.key_of(row.cells);
+    row.time = time && row.cells[*time] ? parse_timestamp(*row.cells[*time], {}) : std::nullopt;
+    if (!rows.visit(row) || !deletes) continue;
+    if (fit_.has_row_ids) erase.bind_column(1, select, id_column);
+    for (int column = 0; !fit_.has_row_ids && column < id_column; ++column)
+      erase.bind_column(column + 1, select, column);
+    if (has_one_row() && select.integer(id_column) == only_row_id) only_row_id = 0;
+    erase.step();
   }
 }
 
-std::optional<Instant> Table::clear(Database& database, const Rebuild& rebuild) const {
-  const auto [spared_until, ties] = rebuild;
-  if (!spared_until || !time_) {
-    database.execute("DELETE FROM " + identifier(name_));
-    return std::nullopt;
+void Table::run(Statement& statement, const Batch& batch, Row row, bool stores) {
+  for (size_t column = 0; column < schema_.size(); ++column) {
+    const Stored value = values_.of(batch, row, column);
+    const TableFit::Risk risk = stores ? fit_.risks[column] : TableFit::Risk{};
+    if (risk.with_null && std::holds_alternative<std::monostate>(value)) throw misfit_for_null(name_, schema_[column]);
+    if (risk.with_wide_decimal && std::holds_alternative<std::string_view>(value))
+      throw misfit_for_wide_decimal(name_, schema_[column]);
+    statement.bind(static_cast<int>(column) + 1, value);
   }
-  const Field& time = shape_.leaves[*time_];
-  const std::string table = identifier(name_);
-  const std::string column = identifier(time.name);
-  const std::string later_ties =
-      ties ? fmt::format(" OR rowid IN (SELECT rowid FROM {} WHERE {} = ?1 ORDER BY rowid LIMIT -1 OFFSET {})", table,
-                         column, *ties)
-           : "";
-  Statement erase(database, fmt::format("DELETE FROM {} WHERE ({} <= ?1) IS NOT 1{}", table, column, later_ties));
-  erase.bind(1, timestamp_text(micros_of(*spared_until), time.type));
-  erase.step();
-  return !ties && Statement(database, "SELECT 1 FROM " + table).step() ? spared_until : std::nullopt;
-}
-
-void Table::run(Statement& statement, const Batch& batch, Row row) const {
-  std::string text;
-  for (size_t index = 0; index < shape_.schema.size(); ++index) {
-    const int parameter = static_cast<int>(index) + 1;
-    const SqlType& type = shape_.schema[index].type;
-    const Column& column = *batch.columns[shape_.offsets[index]];
-    text.clear();
-    if (column.is_null(row)) {
-      statement.bind_null(parameter);
-    } else if (type.is_integer() || type.is(TypeKind::boolean)) {
-      statement.bind(parameter, column.values<int64_t>()[row]);
-    } else if (type.is(TypeKind::decimal)) {
-      bind_decimal(statement, parameter,
-                   {column.storage() == Storage::int128 ? column.values<Int128>()[row] : column.values<int64_t>()[row],
-                    type.scale});
-    } else if (type.is_floating() && !std::isnan(column.values<double>()[row])) {
-      statement.bind(parameter, column.values<double>()[row]);
-    } else if (type.is(TypeKind::timestamp)) {
-      statement.bind(parameter, timestamp_text(column.values<int64_t>()[row], type));
-    } else {
-      // NaN too, which SQLite would turn into NULL.
-      writer_.append_value(text, batch, row, index);
-      statement.bind(parameter, text);
-    }
-  }
+  if (has_one_row()) statement.bind(static_cast<int>(schema_.size()) + 1, only_row_id.value());
   statement.step();
 }
 
-void Table::apply(Database& database, const ChangeSource& changes, std::optional<Instant> spared_until) const {
+void Table::apply(Database& database, const ChangeSource& changes) {
+  find_only_row(database);
   std::vector<std::string> names;
   std::vector<std::string> parameters;
   std::vector<std::string> assignments;
-  // IS, unlike = and ON CONFLICT, finds a NULL key.
-  std::vector<std::string> conditions{"1"};
-  for (size_t column = 0; column < shape_.schema.size(); ++column) {
-    names.push_back(identifier(shape_.schema[column].name));
+  for (size_t column = 0; column < schema_.size(); ++column) {
+    names.push_back(identifier(schema_[column].name));
     parameters.push_back(fmt::format("?{}", column + 1));
-    const bool is_key = std::ranges::find(key_, column) != key_.end();
-    (is_key ? conditions : assignments).push_back(names.back() + (is_key ? " IS " : " = ") + parameters.back());
+    if (std::ranges::count(sink_.key, column) == 0) assignments.push_back(names.back() + " = " + parameters.back());
   }
   if (assignments.empty()) assignments.push_back(names[0] + " = ?1");
-  Statement insert(database, fmt::format("INSERT INTO {} ({}) VALUES ({})", identifier(name_), joined(names, ", "),
+  // OR ABORT outranks a table's own ON CONFLICT, which could drop the row or delete another.
+  const std::string table = identifier(name_);
+  Statement insert(database, fmt::format("INSERT OR ABORT INTO {} ({}) VALUES ({})", table, joined(names, ", "),
                                          joined(parameters, ", ")));
-  Statement update(database, fmt::format("UPDATE {} SET {} WHERE {}", identifier(name_), joined(assignments, ", "),
-                                         joined(conditions, " AND ")));
-  Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", identifier(name_), joined(conditions, " AND ")));
+  Statement update(
+      database, fmt::format("UPDATE OR ABORT {} SET {} WHERE {}", table, joined(assignments, ", "), key_condition()));
+  Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", table, key_condition()));
 
+  const auto upsert = [&](const Batch& batch, Row row) {
+    if (!sink_.appends()) run(update, batch, row, true);
+    if (!sink_.appends() && database.changed_rows() > 0) return;
+    run(insert, batch, row, true);
+    if (has_one_row()) only_row_id = database.last_row_id();
+  };
   while (const ChangeSetPtr set = changes()) {
     for_each_change(*set, [&](const Batch& batch, Row row, bool is_erased) {
-      if (is_erased) return run(erase, batch, row);
-      if (spared_until && time_ && instant_at(batch.columns[*time_]->values<int64_t>()[row]) <= *spared_until) return;
-      if (shape_.retracts) run(update, batch, row);
-      if (!shape_.retracts || database.changed_rows() == 0) run(insert, batch, row);
+      is_erased ? run(erase, batch, row, false) : upsert(batch, row);
+      if (is_erased && has_one_row()) only_row_id = 0;
     });
   }
 }

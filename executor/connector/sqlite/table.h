@@ -1,45 +1,44 @@
 #pragma once
 
-#include "executor/connector/sink.h"
-#include "executor/connector/sqlite/database.h"
-#include "executor/format/row_writer.h"
-#include "planner/definitions.h"
+#include "executor/connector/sqlite/stored_values.h"
+#include "executor/connector/sqlite/table_fit.h"
 
 namespace weir::sqlite {
 
-bool has_table(Database& database, std::string_view name);
-
-/// A result as a SQLite table: its columns, its key and how values are stored.
+/// A view as a SQLite table. It never drops the table, and never touches a column that the view lacks.
 class Table {
  public:
+  /// `sink` must outlive it.
   Table(std::string name, const SinkDefinition& sink);
 
   const std::string& name() const { return name_; }
 
-  /// Creates the table, or checks that it fits and adds the columns that it lacks. Returns whether it was whole.
-  /// One that does not fit is refused, unless it `may_be_remade`.
-  bool prepare(Database& database, bool may_be_remade) const;
+  /// Looks at an existing table, and returns the view's columns that it lacks. See `check_fit`.
+  const std::vector<size_t>& inspect(Database& database, bool must_fit_every_row);
+  /// Creates the table, or adds the columns that it lacks.
+  void prepare(Database& database);
+  bool is_empty(Database& database) const;
 
-  /// Deletes the rows that are not spared. Returns the time until which rows are not to be written again, if any.
-  std::optional<Instant> clear(Database& database, const Rebuild& rebuild) const;
-  /// Leaves out the rows whose time is not after `spared_until`.
-  void apply(Database& database, const ChangeSource& changes, std::optional<Instant> spared_until) const;
+  /// With `deletes`, it deletes the rows that the visit picks.
+  void visit_rows(Database& database, const RowVisit& rows, bool deletes);
+  void apply(Database& database, const ChangeSource& changes);
+
+  /// A view that has only one row has no key, so its row is known by its row id. That is 0 while the row is not in the
+  /// table. If it is not known, the table's first row is taken for it.
+  std::optional<int64_t> only_row_id;
 
  private:
+  bool has_one_row() const { return sink_.shape.full_key().empty(); }
   std::string definition_of(size_t column) const;
-  std::vector<std::string> key_names() const;
-  bool check_existing(Database& database) const;
-  void check_key(Database& database, const std::vector<std::string>& primary_key) const;
-  UserError misfit(const std::string& reason) const;
-  void run(Statement& statement, const Batch& batch, Row row) const;
+  std::string key_condition() const;
+  void find_only_row(Database& database);
+  void run(Statement& statement, const Batch& batch, Row row, bool stores);
 
   std::string name_;
-  const Shape& shape_;
-  /// Columns of the schema.
-  std::vector<size_t> key_;
-  /// A leaf that is a column of its own.
-  std::optional<size_t> time_;
-  RowWriter writer_;
+  const SinkDefinition& sink_;
+  const Schema& schema_;
+  StoredValues values_;
+  TableFit fit_;
 };
 
 }  // namespace weir::sqlite

@@ -44,9 +44,11 @@ class WebhookSink final : public Sink {
  public:
   explicit WebhookSink(const SinkDefinition& sink) : sink_(sink), writer_(sink.shape.schema, sink.zone) {}
 
-  SinkTraits traits() const override { return {.is_remote = true, .takes_each_commit = true}; }
+  SinkTraits traits() const override {
+    return {.is_remote = true, .takes_each_commit = true, .relies_on_memory = true};
+  }
 
-  std::optional<SinkPosition> open(const SinkControl& control) override {
+  Target open(const SinkControl& control) override {
     const Options options = with_variables(sink_.options);
     const Url url = service_url(options, "https://example.com/alerts");
     origin_ = url.origin();
@@ -60,20 +62,19 @@ class WebhookSink final : public Sink {
     request_.most_reply_bytes = size_t{64} << 10U;
     most_changes_ = static_cast<size_t>(options.integer("batch-size", 1, 1'000'000).value_or(1000));
     control_ = control;
-    return control.remembered();
+    return {control.remembered()};
   }
 
-  void write(const ChangeSource& changes, const std::optional<Rebuild>& rebuild,
-             const SinkPosition& position) override {
+  void write(const SinkWrite& write) override {
     constexpr size_t most_bytes = size_t{512} << 10U;
-    bool resets = rebuild.has_value();
+    bool resets = write.resets;
     std::string list;
     size_t count = 0;
     const auto send = [&] {
-      post(std::exchange(list, {}), std::exchange(resets, false), position);
+      post(std::exchange(list, {}), std::exchange(resets, false), write.position);
       count = 0;
     };
-    while (const ChangeSetPtr set = changes()) {
+    while (const ChangeSetPtr set = write.changes()) {
       for_each_change(*set, [&](const Batch& batch, Row row, bool /*is_erased*/) {
         writer_.append_change(list += list.empty() ? "" : ",", batch, row);
         if (++count == most_changes_ || list.size() >= most_bytes) send();
@@ -90,8 +91,7 @@ class WebhookSink final : public Sink {
     body += fmt::format(R"({},"changes":[{}]}})", resets ? R"(,"reset":true)" : "", changes);
     WebRequest request = request_;
     request.body = body;
-    request.headers.push_back(fmt::format("Idempotency-Key: {}-{}-{}-{:016x}", position.history,
-                                          static_cast<uint64_t>(position.generation),
+    request.headers.push_back(fmt::format("Idempotency-Key: {}-{}-{}-{:016x}", position.run, position.generation,
                                           static_cast<uint64_t>(position.position), hash_bytes(body)));
     while (true) {
       Duration pause{};

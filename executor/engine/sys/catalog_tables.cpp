@@ -29,6 +29,7 @@ Schema schema_of(const CatalogEntry& entry, const Catalog& catalog) {
   if (entry.stream() != nullptr) return entry.stream()->shape.schema;
   if (entry.sink() != nullptr) return entry.sink()->shape.schema;
   if (entry.plan() != nullptr) return entry.plan()->output.schema;
+  if (entry.fault) return {};
   return plan_query(*entry.view()->query, catalog.of(entry.reads), entry.origin.settings(), QueryMode::one_off)
       .output.schema;
 }

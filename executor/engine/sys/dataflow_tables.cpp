@@ -3,6 +3,7 @@
 #include "executor/engine/sys/system_table.h"
 #include "parser/value/text.h"
 #include "planner/explain.h"
+#include "planner/signatures.h"
 
 namespace weir::sys {
 namespace {
@@ -14,7 +15,7 @@ Value millis(Duration time) {
 Table operators(const Core& core) {
   Table rows;
   for (const RunningObject& object : core.registry.objects()) {
-    if (!object.view) continue;
+    if (!object.view || object.view->pipeline() == nullptr) continue;
     const std::vector<OperatorText> texts = describe_operators(object.view->plan(), core.pool.threads());
     const std::vector<OperatorWork> work = object.view->work();
     for (size_t i = 0; i < work.size(); ++i) {
@@ -25,6 +26,18 @@ Table operators(const Core& core) {
                       std::chrono::duration_cast<Duration>(work[i].time).count(), count(work[i].state_bytes),
                       joined(sources, ", ")});
     }
+  }
+  return rows;
+}
+
+Table signatures(const Core& core) {
+  Table rows;
+  for (const RunningObject& object : core.registry.objects()) {
+    if (object.stream) rows.push_back({object.entry->name, Value{}, object.stream->signature()});
+    if (!object.view || object.view->pipeline() == nullptr) continue;
+    rows.push_back({object.entry->name, Value{}, "Rows " + rows_signature(object.view->plan().output)});
+    for (const auto& [owner, text] : object.view->pipeline()->signatures())
+      rows.push_back({object.entry->name, count(unsorted(owner.data() + 1)), text});
   }
   return rows;
 }
@@ -75,6 +88,7 @@ std::vector<SystemTable> dataflow_tables() {
        {text_column("view"), count_column("position"), text_column("operator"), text_column("detail"),
         text_column("notes"), count_column("parallelism"), count_column("rows_out"), count_column("time_us"),
         count_column("state_bytes"), text_column("reads")}},
+      {"sys.signatures", signatures, {text_column("object"), count_column("step"), text_column("signature")}},
       {"sys.windows",
        windows,
        {text_column("view"), text_column("definition"), count_column("step_ms"), flag_column("is_session"),

@@ -1,5 +1,7 @@
 // How streams, views, sinks and checkpoints are doing.
 
+#include <fmt/core.h>
+
 #include "executor/engine/sys/system_table.h"
 #include "parser/value/text.h"
 
@@ -81,32 +83,43 @@ Table views(const Core& core) {
     const PipelineCounters counters = view.counters();
     const StreamPtr stream = slowest_origin(core, view);
     const Instant next_close = view.next_close();
-    // Views run in step with the log, so only one that has stopped is ever behind.
+    // Views run in step with the log, so only one that has stopped or is held is ever behind.
     uint64_t offered = 0;
     for (const LiveView::Input& input : view.inputs()) {
-      const StreamPtr read = input.stream && view.failure() ? core.registry.stream(*input.stream) : nullptr;
+      const StreamPtr read = input.stream && view.pipeline() == nullptr ? core.registry.stream(*input.stream) : nullptr;
       if (read) offered += read->status.counts().rows - std::min(read->status.counts().rows, input.gap.rows);
     }
     const uint64_t lag = offered - std::min(offered, counters.rows_in);
-    rows.push_back({object.entry->name, std::string(view.failure() ? "failed" : "running"), count(counters.rows_in),
-                    count(counters.rows_out), count(counters.late_rows), count(counters.errors.total()),
-                    watermark(view.input_time().watermark), next_close == end_of_time ? Value{} : watermark(next_close),
-                    count(view.state_bytes()), count(lag), count(view.result_bytes()),
-                    stream ? Value{stream->name} : Value{}, holding_back(stream.get()), text_of(view.failure())});
+    rows.push_back({object.entry->name,
+                    std::string(view.failure()       ? "failed"
+                                : view.hold_reason() ? "held"
+                                                     : "running"),
+                    count(counters.rows_in), count(counters.rows_out), count(counters.late_rows),
+                    count(counters.errors.total()), watermark(view.input_time().watermark),
+                    next_close == end_of_time ? Value{} : watermark(next_close), count(view.state_bytes()), count(lag),
+                    count(view.result_bytes()), stream ? Value{stream->name} : Value{}, holding_back(stream.get()),
+                    view.failure() || !view.hold_reason() ? text_of(view.failure()) : *view.hold_reason()});
   }
   return rows;
 }
 
 Table sinks(const Core& core) {
-  static constexpr std::array states{"starting", "running", "retrying", "stopped"};
+  static constexpr std::array states{"starting", "running", "retrying", "held", "stopped"};
   Table rows;
   for (const RunningObject& object : core.registry.objects()) {
     if (!object.sink) continue;
-    const SinkDriver::Status status = object.sink->status();
+    SinkDriver::Status status = object.sink->status();
+    if (const LiveView& view = *object.sink->feed().view;
+        view.hold_reason() && status.state <= SinkDriver::Status::State::running) {
+      status.state = SinkDriver::Status::State::held;
+      status.last_error.emplace(ErrorCode::invalid,
+                                fmt::format("{} is held, because {}", describe(*view.entry()), *view.hold_reason()));
+    }
     rows.push_back(
         {object.entry->name, std::string(states.at(static_cast<size_t>(status.state))), count(status.rows_written),
          count(object.sink->result().sequence() - std::min(status.sequence, object.sink->result().sequence())),
-         text_of(status.last_error), object.view ? count(object.view->counters().late_rows) : Value{}});
+         status.last_error ? Value{status.last_error->with_hint()} : Value{},
+         object.view ? count(object.view->counters().late_rows) : Value{}});
   }
   return rows;
 }

@@ -1,0 +1,141 @@
+// The part of LiveView that goes into checkpoints and comes out of them.
+
+#include <fmt/core.h>
+
+#include "executor/column/row_encoding.h"
+#include "executor/dataflow/live_view.h"
+
+namespace weir {
+namespace {
+
+Frontier read_frontier(ByteReader& in) { return {in.time(), in.time(), in.time()}; }
+
+/// Sums up the keys of some rows in a way that ignores their order, and in which a retraction undoes an addition.
+class KeySum {
+ public:
+  explicit KeySum(const Shape& shape) : key_(shape.full_key()) {}
+
+  void add(const Batch& batch) {
+    const EncodedRows keys(columns_at(batch, key_), batch.rows(), Encoding::key);
+    for (size_t i = 0; const Row row : batch.rows()) {
+      const uint64_t hash = hash_bytes(keys[i++]);
+      sum_ += batch.state(row) == RowState::retracted ? -hash : hash;
+    }
+  }
+  bool operator==(const KeySum&) const = default;
+
+ private:
+  std::vector<size_t> key_;
+  uint64_t sum_ = 0;
+};
+
+}  // namespace
+
+void LiveView::save(StoredView& stored) const {
+  stored.prefix = state_prefix();
+  if (pipeline_) stored.steps = pipeline_->signatures();
+  stored.row_layout = rows_.state().layout_signature();
+  stored.hold = hold_reason_;
+  stored.partial_until = partial_until_;
+
+  ByteWriter out;
+  for (const Frontier& time : input_times_) out.fixed(time);
+  out.fixed(counters_, late_rows_correction_);
+  out.flag(has_history_);
+  out.flag(failure_.has_value());
+  if (failure_) {
+    out.flag(failure_->code() == ErrorCode::limit);
+    out.text(failure_->what());
+  } else {
+    out.flag(history_.has_value());
+    if (history_) out.fixed(history_->boundary(), predecessor_needed_until_);
+    rows_.save(out);
+    if (late_) late_->save(out);
+    out.flag(is_retired_);
+    out.fixed(output_time());
+  }
+  stored.own = out.take();
+}
+
+void LiveView::restore_own(ByteReader& in) {
+  if (in.flag()) {
+    const int64_t boundary = micros_of(in.time());
+    predecessor_needed_until_ = in.time();
+    if (pipeline_ && !plan().output.window && plan().output.key.empty()) throw DamagedRecord();
+    if (pipeline_) history_.emplace(plan(), boundary);
+  }
+  rows_.restore(in, input_time().watermark);
+  if (late_) late_->restore(in, input_time().watermark);
+  if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
+  pipeline_time_ = read_frontier(in);
+  in.expect_end();
+}
+
+void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>& predecessor) {
+  ByteReader in(stored.own);
+  for (Frontier& time : input_times_) time = read_frontier(in);
+  in.fixed_into(counters_, late_rows_correction_);
+  has_history_ = in.flag();
+  partial_until_ = stored.partial_until.value_or(has_history_ ? start_of_time : partial_until_);
+  if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});
+  if (stored.row_layout != rows_.state().layout_signature())
+    throw UserError(ErrorCode::invalid, fmt::format("the rows of {} are stored in a way that this release cannot read",
+                                                    describe(*entry())));
+
+  const auto owners = pipeline_ && !stored.hold ? pipeline_->owners_in(stored.steps) : std::nullopt;
+  if (owners) {
+    pipeline_ = std::make_unique<Pipeline>(plan(), pool_, setup_.batch_rows, setup_.home, *owners);
+    pipeline_->keep_timeline();
+  } else {
+    hold(stored.hold.value_or("this release of Weir cannot use the state that was stored for it"));
+    setup_.home.store->discard(state_prefix() + Pipeline::owner_prefix);
+  }
+  restore_own(in);
+  if (!pipeline_) return;
+  if (predecessor && !history_) throw DamagedRecord();
+  if (predecessor && predecessor->hold_reason()) return hold(*predecessor->hold_reason());
+  if (predecessor) set_predecessor(predecessor);
+  pipeline_time_ = pipeline_->restore(input_times_, counters_);
+}
+
+void LiveView::rebuild(const InputReader& read) {
+  auto pipeline = std::make_unique<Pipeline>(plan(), pool_, setup_.batch_rows, setup_.home);
+  std::vector<Frontier> times(input_times_.size());
+  Frontier output_time;
+  KeySum computed(plan().output);
+  read([&](size_t input, Epoch rows) {
+    times[input] = rows.time;
+    pipeline->run(input, std::move(rows), [&](const Epoch& output) {
+      output_time = output.time;
+      for (const Batch& batch : output.batches) computed.add(batch);
+    });
+    pipeline->take_late_rows();
+    for (StateSpace* space : pipeline->state()) space->relieve();
+  });
+
+  // Rows that have expired, or that a blackhole never kept, cannot be compared.
+  const bool has_all_rows = rows_.gap().is_empty() && !is_retired_ && !feeds_nothing();
+  KeySum stored(plan().output);
+  for (const ResultTable::RowSource next = rows_.rows(); const std::optional<Batch> batch = next();) stored.add(*batch);
+  if (has_all_rows && computed != stored) return;
+
+  pipeline_ = std::move(pipeline);
+  pipeline_->keep_timeline();
+  input_times_ = std::move(times);
+  pipeline_time_ = output_time;
+  hold_reason_.reset();
+}
+
+void LiveView::try_out_state() {
+  if (failure_) return;
+  rows_.check_rows(plan().output);
+  if (late_) late_->check_rows(plan().late->shape);
+  // Ending the input makes each operator read all that it has stored.
+  for (size_t input = 0; input < inputs().size(); ++input)
+    run(input, {{}, Frontier::of_stream(end_of_time, input_times_[input].clock)});
+  // A limit can be passed only because everything is emitted at once.
+  if (failure_ && failure_->code() == ErrorCode::storage) check_running();
+  if (failure_ && failure_->code() != ErrorCode::limit) throw DamagedRecord();
+}
+
+}  // namespace weir

@@ -1,0 +1,157 @@
+// What happens to stored views that a release cannot simply go on with. tests/e2e/test_releases.py opens what the
+// releases have really stored.
+
+#include <gmock/gmock.h>
+
+#include "executor/storage/rocksdb_store.h"
+#include "parser/value/text.h"
+#include "tests/support/edited_savepoint.h"
+#include "tests/support/eventually.h"
+#include "tests/support/sqlite_file.h"
+#include "tests/support/test_engine.h"
+
+namespace weir::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class Upgrades : public testing::Test {
+ protected:
+  Upgrades() {
+    weir.query("CREATE STREAM s (k STRING, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');" +
+               create_minutes() +
+               "; CREATE MATERIALIZED VIEW best AS SELECT MAX(total) AS best FROM minutes;"
+               "CREATE MATERIALIZED VIEW other AS SELECT COUNT(*) AS n FROM s;"
+               "CREATE SINK copy FROM minutes WITH ('connector' = 'sqlite', 'path' = 'out.db');"
+               "INSERT INTO s VALUES ('a', 1, 10); INSERT INTO s VALUES ('a', 2, 70)");
+  }
+
+  static std::string create_minutes() {
+    return "CREATE OR REPLACE MATERIALIZED VIEW minutes AS SELECT window_start, SUM(ABS(v)) AS total FROM s "
+           "GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) EMIT CHANGES";
+  }
+
+  void trim() {
+    weir.query("ALTER STREAM s SET ('retention.bytes' = '32')");
+    weir.query("INSERT INTO s VALUES ('a', 0, 120)");
+    ASSERT_THAT(weir.query("SELECT v FROM s"), ElementsAre("0"));
+    weir.query("ALTER STREAM s SET ('retention.bytes' = 'off', 'retention' = '1 h')");
+  }
+
+  void upgrade(const std::function<void(StoredRegistry&)>& edit) {
+    weir.wait_for_sinks();
+    weir.query("CREATE SAVEPOINT 'saved'");
+    edit_registry(weir.folder() / "saved", edit);
+    weir.restore("saved");
+  }
+
+  void upgrade_with_other_state() {
+    upgrade([](StoredRegistry& stored) { stored.views.at(0).steps.at(0).text += " in another layout"; });
+  }
+
+  void upgrade_with_text(const std::string& present, const std::string& stored_text) {
+    upgrade([&](StoredRegistry& stored) {
+      for (StoredDefinition& entry : stored.entries)
+        entry.origin.sql = replaced(entry.origin.sql, present, stored_text);
+    });
+  }
+
+  Lines totals() { return weir.query("SELECT total FROM minutes ORDER BY window_start; SELECT * FROM best"); }
+  Lines held() { return weir.query("SELECT name FROM sys.views WHERE status = 'held' ORDER BY name"); }
+  Lines stored_totals() {
+    weir.wait_for_sinks();
+    return SqliteFile(weir.folder() / "out.db").query("SELECT total FROM copy");
+  }
+
+  TestEngine weir{{.is_durable = true}};
+};
+
+TEST_F(Upgrades, AViewWhoseStateDoesNotMatchIsRebuiltFromItsInput) {
+  upgrade_with_other_state();
+  EXPECT_THAT(held(), ElementsAre());
+  weir.query("INSERT INTO s VALUES ('a', 4, 80)");
+  EXPECT_THAT(totals(), ElementsAre("1", "6", "6"));
+  weir.query("CHECKPOINT");
+  weir.restart();
+  weir.query("INSERT INTO s VALUES ('a', 1, 81)");
+  EXPECT_THAT(stored_totals(), ElementsAre("1", "7"));
+}
+
+TEST_F(Upgrades, WithoutAllItsInputItIsHeldAndKeepsItsRowsAndInput) {
+  trim();
+  upgrade_with_other_state();
+  weir.query("INSERT INTO s VALUES ('a', 4, 130)");
+  for (const char* step : {"SELECT 1", "CHECKPOINT"}) {
+    weir.clock().pass(std::chrono::hours{2});
+    weir.query(step);
+    weir.restart();
+    EXPECT_THAT(held(), ElementsAre("best", "minutes"));
+    EXPECT_THAT(totals(), ElementsAre("1", "2", "0", "2"));
+    EXPECT_THAT(weir.query("SELECT v FROM s; SELECT * FROM other"), ElementsAre("0", "4", "4"));
+  }
+  EXPECT_TRUE(eventually([this] { return weir.query("SELECT status FROM sys.sinks") == Lines{"held"}; }));
+  EXPECT_THAT(SqliteFile(weir.folder() / "out.db").query("SELECT total FROM copy"), ElementsAre("0", "1", "2"));
+}
+
+TEST_F(Upgrades, AHeldViewCanBeReplacedAndLosesNoRow) {
+  trim();
+  upgrade_with_other_state();
+  weir.query("INSERT INTO s VALUES ('a', 4, 130);" + create_minutes() + "; INSERT INTO s VALUES ('a', 1, 131)");
+  EXPECT_THAT(held(), ElementsAre());
+  EXPECT_THAT(totals(), ElementsAre("1", "2", "5", "5"));
+  EXPECT_THAT(stored_totals(), ElementsAre("1", "2", "5"));
+}
+
+TEST_F(Upgrades, AHeldViewCanBeDroppedAndItsInputIsThenTrimmed) {
+  trim();
+  upgrade_with_other_state();
+  weir.query("DROP VIEW minutes CASCADE");
+  weir.clock().pass(std::chrono::hours{2});
+  EXPECT_THAT(weir.query("INSERT INTO s VALUES ('a', 4, 130); SELECT v FROM s"), ElementsAre("4"));
+  EXPECT_THAT(stored_totals(), ElementsAre("0", "1", "2"));
+}
+
+TEST_F(Upgrades, ADefinitionThatIsRefusedNowHoldsItsViewAndStopsNothingElse) {
+  upgrade_with_text("ABS(v)", "RETIRED(v)");
+  EXPECT_THAT(weir.query("SELECT last_error FROM sys.views WHERE name = 'minutes'").at(0), HasSubstr("RETIRED"));
+  weir.query("INSERT INTO s VALUES ('a', 4, 80); CHECKPOINT");
+  weir.restart();
+  EXPECT_THAT(totals(), ElementsAre("1", "2", "2"));
+  weir.query(create_minutes());
+  EXPECT_THAT(totals(), ElementsAre("1", "6", "6"));
+  EXPECT_THAT(stored_totals(), ElementsAre("1", "6"));
+}
+
+TEST_F(Upgrades, AViewNeverChangesItsColumnTypesByItself) {
+  upgrade_with_text("ABS(v)", "v * 0.5");
+  EXPECT_THAT(held(), ElementsAre("best", "minutes"));
+  EXPECT_THAT(weir.query("DESCRIBE minutes").at(1), HasSubstr("BIGINT"));
+  EXPECT_THAT(totals(), ElementsAre("1", "2", "2"));
+}
+
+TEST_F(Upgrades, StateIsNeverTakenForThatOfAnotherAggregate) {
+  weir.query("INSERT INTO s VALUES ('a', 4, 80)");
+  upgrade_with_text("COUNT(*)", "COUNT(DISTINCT k)");
+  EXPECT_THAT(weir.query("INSERT INTO s VALUES ('b', 1, 81); SELECT * FROM other"), ElementsAre("2"));
+}
+
+TEST(UpgradedCheckpoints, TheEarlierOneStaysUnlessTheNewOneIsVerified) {
+  const TempFolder folder;
+  const auto put = [&](uint64_t id, const std::function<void(Store&)>& verify) {
+    const std::unique_ptr<Store> store = open_durable_store(folder.path(), nullptr).store;
+    StoreBatch batch;
+    batch.add(StoreBatch::Op::put, "key", std::to_string(id));
+    store->write(batch);
+    store->persist(id, verify);
+  };
+  const auto stored = [&] { return open_durable_store(folder.path(), nullptr).store->get("key").value_or(""); };
+  put(1, nullptr);
+  EXPECT_THROW(put(2, [](Store&) { throw UserError(ErrorCode::storage, "it is wrong"); }), UserError);
+  EXPECT_EQ(stored(), "1");
+  put(3, [](Store& written) { EXPECT_EQ(written.get("key"), "3"); });
+  EXPECT_EQ(stored(), "3");
+}
+
+}  // namespace
+}  // namespace weir::test
