@@ -102,7 +102,7 @@ if(WEIR_TESTS)
 endif()
 
 install(TARGETS weir)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/weir)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/weir)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/weir USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 
 # Only the package has these, since their paths are fixed.

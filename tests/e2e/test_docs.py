@@ -15,8 +15,9 @@ from pathlib import Path
 import websocket
 
 from harness import PATIENCE, ROOT, WEIR, Case, Server
+from workload import RELEASES, unpack
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 # A command goes on over several lines while a double quote is open.
 COMMAND_AND_OUTPUT = re.compile(r'(?m)^\$ ((?:[^"\n]|"[^"]*")*)\n((?:(?!\$ ).*\n)*)')
 
@@ -38,13 +39,22 @@ class Docs(Case):
             with self.subTest(page=page):
                 folder = self.folder / str(PAGES.index(page))
                 shutil.copytree(page.parent, folder) if "examples" in page.parts[-3:] else folder.mkdir()
-                server = Server(folder)
-                self.addCleanup(server.stop)
-                for command, output in COMMAND_AND_OUTPUT.findall("".join(blocks(page, "console"))):
-                    server.wait_for_sinks()
-                    self.assertEqual(self.shell(command.replace("localhost:7878", server.address), folder, WEIR_URL=server.address).stdout, output)
-                for conversation in blocks(page, "websocket"):
-                    self.converse(server, conversation)
+                self.follow_page(page, folder)
+
+    def follow_page(self, page, folder):
+        server = Server(folder)
+        self.addCleanup(server.stop)
+        for command, output in COMMAND_AND_OUTPUT.findall("".join(blocks(page, "console"))):
+            server.wait_for_sinks()
+            self.assertEqual(self.shell(command.replace("localhost:7878", server.address), folder, WEIR_URL=server.address).stdout, output)
+        for conversation in blocks(page, "websocket"):
+            self.converse(server, conversation)
+
+    def test_the_readme_works_on_the_folder_of_each_release(self):
+        archives = sorted(RELEASES.glob("[0-9]*.tar.xz"))
+        self.assertGreater(len(archives), 0)
+        for archive in archives:
+            self.follow_page(ROOT / "README.md", unpack(archive, self.folder / archive.name))
 
     def converse(self, server, conversation):
         socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)

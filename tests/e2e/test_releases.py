@@ -18,7 +18,8 @@ LATER_STATEMENTS = """
   CREATE MATERIALIZED VIEW in_the_log AS SELECT k, SUM(CAST(cost AS DEC)) AS total FROM s GROUP BY k;
   CREATE SINK db_in_the_log FROM in_the_log WITH ('connector' = 'sqlite', 'path' = 'out.db');
   CREATE OR REPLACE MATERIALIZED VIEW all_time_peak AS SELECT MAX(total) AS peak FROM all_time;
-  CREATE OR REPLACE MATERIALIZED VIEW in_the_log AS SELECT k, SUM(CAST(cost AS DEC)) AS total, COUNT(*) AS n FROM s WHERE k <> 'c' GROUP BY k;
+  CREATE OR REPLACE MATERIALIZED VIEW in_the_log AS
+    SELECT k, SUM(CAST(cost AS DEC)) AS total, COUNT(*) AS n FROM s WHERE k <> 'c' GROUP BY k;
   ALTER STREAM trimmed ADD extra NUMERIC"""
 REPLACEMENT = """CREATE OR REPLACE MATERIALIZED VIEW succeeded AS
   SELECT window_start, SUM(v) AS total, COUNT(*) AS n FROM trimmed GROUP BY TUMBLE(ts, INTERVAL '2' MINUTE) EMIT CHANGES"""
@@ -106,7 +107,8 @@ class Releases(Case):
         """Version 3 stored none, so its state is taken to be what these say. A change to one needs a migration."""
         server = Server(self.first_release())
         self.addCleanup(server.stop)
-        found = "".join(f"{row['object']}: {row['signature']}\n" for row in server.sql("SELECT * FROM sys.signatures ORDER BY object, step"))
+        rows = server.sql("SELECT * FROM sys.signatures ORDER BY object, step")
+        found = "".join(f"{row['object']}: {row['signature']}\n" for row in rows)
         if "WEIR_REWRITE" in os.environ:
             (RELEASES / "0.1.0-signatures.txt").write_text(found)
         self.assertEqual(found, (RELEASES / "0.1.0-signatures.txt").read_text())

@@ -159,7 +159,9 @@ test("a view's page tells why a row was late and a window is open, and how rows 
 
 test("a sink that is held says why, and how to go on", async (t) => {
   const { server, page } = await setUp(t, "#/object?name=books");
-  await eventually(async () => assert.deepEqual(await server.sql("SELECT rows_written FROM sys.sinks"), [{ rows_written: 2 }]));
+  await eventually(async () =>
+    assert.deepEqual(await server.sql("SELECT rows_written FROM sys.sinks"), [{ rows_written: 2 }]),
+  );
   execFileSync("sqlite3", [
     "-cmd",
     ".timeout 30000",

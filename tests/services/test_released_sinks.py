@@ -20,7 +20,8 @@ from services import ClickHouse, Kafka, Redis
 from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack
 
 REDIS = "'connector' = 'redis', 'url' = '${REDIS}', 'password' = '${REDIS_PASSWORD}'"
-CLICKHOUSE = "'connector' = 'clickhouse', 'url' = '${CLICKHOUSE}', 'password' = '${CLICKHOUSE_PASSWORD}', 'sink.buffer-flush.interval' = '10 ms'"
+CLICKHOUSE = ("'connector' = 'clickhouse', 'url' = '${CLICKHOUSE}', 'password' = '${CLICKHOUSE_PASSWORD}', "
+              "'sink.buffer-flush.interval' = '10 ms'")
 SCHEMA = f"""
   CREATE STREAM s (id BIGINT, k STRING, v INT, cost DECIMAL(10, 2), ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)
     WITH ('retention' = 'off', 'on-error' = 'skip', 'epoch-unit' = 's');
@@ -71,7 +72,8 @@ class Services(contextlib.ExitStack):
     def dump(self):
         return {"strings": {key: self.redis.call("GET", key) for key in self.redis.call("KEYS", "_weir:*")},
                 "hashes": self.redis.hashes("redis_"),
-                "tables": {name: [self.clickhouse.query(f"SHOW CREATE TABLE {name}")[0]["statement"], self.clickhouse.query(f"SELECT * FROM {name} FINAL")]
+                "tables": {name: [self.clickhouse.query(f"SHOW CREATE TABLE {name}")[0]["statement"],
+                                  self.clickhouse.query(f"SELECT * FROM {name} FINAL")]
                            for name in TABLES},
                 "topics": {topic: self.kafka.read(topic) for topic in ("upserts", "appends")},
                 "hook": dict(self.hook.rows)}
