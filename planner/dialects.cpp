@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "parser/parser.h"
@@ -47,13 +48,12 @@ std::vector<std::string> upgrade_definition(Definition& definition) {
   if (definition.dialect == 1 && is_spelt_by_weir(definition)) definition.author = Definition::Author::weir;
   std::vector<std::string> notes;
   for (const MeaningChange& change : meaning_changes) {
-    const std::vector<Span> places =
-        definition.dialect < change.dialect ? change.find(definition.sql) : std::vector<Span>{};
+    std::vector<Span> places = definition.dialect < change.dialect ? change.find(definition.sql) : std::vector<Span>{};
     if (places.empty()) continue;
     if (definition.original_sql.empty()) definition.original_sql = definition.sql;
     const std::string written = definition.sql.substr(places[0].begin, places[0].end - places[0].begin);
-    for (auto place = places.rbegin(); place != places.rend(); ++place)
-      definition.sql.replace(place->begin, place->end - place->begin, change.old_meaning);
+    std::ranges::reverse(places);
+    for (const Span& place : places) definition.sql.replace(place.begin, place.end - place.begin, change.old_meaning);
     notes.push_back(fmt::format(
         "in {0}, {1} is now written {2}, so that it keeps its meaning. In a new statement, {1} means {3}. To get that, "
         "drop {0} and create it again, or replace it if it is a view",

@@ -28,6 +28,7 @@ std::vector<bool> nullable_columns(const SinkDefinition& sink, const Catalog& ca
   const std::vector<bool> leaves =
       nullable_leaves(sink.plan ? *sink.plan : *catalog.find(sink.feed.name)->plan(), sink.feed.source);
   std::vector<bool> columns;
+  columns.reserve(sink.shape.offsets.size());
   for (const size_t leaf : sink.shape.offsets) columns.push_back(leaves[leaf]);
   return columns;
 }

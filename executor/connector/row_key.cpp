@@ -38,7 +38,7 @@ void RowKey::operator()(const Batch& batch, Row row, StoredRow& spelt) const {
   spelt.key = of_cells(spelt.cells);
 }
 
-std::string without_suffix(std::string key, const std::string& suffix) {
+std::string without_suffix(const std::string& key, const std::string& suffix) {
   return key.ends_with(suffix) ? key.substr(0, key.size() - suffix.size()) : key + '\0';
 }
 

@@ -31,7 +31,7 @@ class RowKey {
 };
 
 /// Takes the suffix off a stored key, if it has it. A key with no suffix, or another, then equals none of the sink's.
-std::string without_suffix(std::string key, const std::string& suffix);
+std::string without_suffix(const std::string& key, const std::string& suffix);
 
 /// The column of `SinkDefinition::time`, if that is one of its own.
 std::optional<size_t> time_column(const SinkDefinition& sink);

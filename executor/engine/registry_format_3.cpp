@@ -108,6 +108,7 @@ class Format3Reader {
   void read_entry() {
     StoredDefinition stored{read_first_definition(in_), std::vector<RecordNumber>(in_.count())};
     std::vector<CatalogEntryPtr> reads;
+    reads.reserve(stored.reads.size());
     for (RecordNumber& read : stored.reads) reads.push_back(entry_at(read = in_.fixed<RecordNumber>()));
     std::vector<std::string> told_later;
     const CatalogEntryPtr entry = bind_entry(from_stored(stored.origin, core_.options, told_later),

@@ -74,6 +74,7 @@ class RegistryRestorer {
 
   CatalogEntryPtr bind(const StoredDefinition& stored) {
     std::vector<CatalogEntryPtr> reads;
+    reads.reserve(stored.reads.size());
     for (const RecordNumber read : stored.reads) reads.push_back(entries_[read - 1]);
     const Definition origin = from_stored(stored.origin, core_.options, restored_.notes);
     std::string fault;

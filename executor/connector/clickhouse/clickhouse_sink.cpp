@@ -97,7 +97,7 @@ class ClickHouseSink final : public Sink {
   void read(const RowVisit& rows) override {
     clickhouse::TableReader(*session_, *table_, sink_)
         .read(rows.columns, {}, "", [&](StoredRow row, std::string_view /*copied*/) {
-          row.key = without_suffix(std::move(row.key), stored_suffix());
+          row.key = without_suffix(row.key, stored_suffix());
           rows.visit(row);
         });
   }

@@ -36,7 +36,7 @@ bool TableReader::is_empty() const { return session_.select("1", live_rows("") +
 std::string TableReader::selected(const Field& column) const {
   const TableColumn* stored = layout_.find(column.name);
   if (stored == nullptr) return "NULL";
-  const std::string name = identifier(column.name);
+  std::string name = identifier(column.name);
   if (!stored->bare_type().starts_with("DateTime")) return name;
   // An old server cannot give a Nullable time in another zone.
   const std::string text = fmt::format("toString(assumeNotNull({}), 'UTC')", name);

@@ -181,7 +181,7 @@ bool TableWriter::sweep(const RowVisit& rows, const std::string& stored_suffix, 
   size_t bytes = 0;
   bool has_deleted = false;
   const auto visit = [&](StoredRow row, std::string_view copied) {
-    row.key = without_suffix(std::move(row.key), stored_suffix);
+    row.key = without_suffix(row.key, stored_suffix);
     if (!rows.visit(row)) return;
     has_deleted = true;
     bytes += lines.emplace_back(fmt::format("{}\t{}\t1", copied, version)).size();

@@ -52,6 +52,7 @@ void Table::prepare(Database& database) {
     std::vector<std::string> parts;
     std::vector<std::string> key;
     for (size_t column = 0; column < schema_.size(); ++column) parts.push_back(definition_of(column));
+    key.reserve(sink_.key.size());
     for (const size_t column : sink_.key) key.push_back(identifier(schema_[column].name));
     if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
     database.execute(fmt::format("CREATE TABLE {} ({})", identifier(name_), joined(parts, ", ")));
