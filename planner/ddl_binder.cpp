@@ -18,7 +18,7 @@ void check_name(const ast::Statement& statement, const Catalog& catalog) {
     if (const auto* sink = std::get_if<ast::CreateSink>(&statement.node); sink != nullptr && sink->table) {
       throw UserError(ErrorCode::already_exists,
                       fmt::format("{} already writes {}", describe(*existing), shown(sink->table->text)), span,
-                      "drop that first, or write one query with UNION ALL");
+                      fmt::format("run DROP SINK {} first, or write one query with UNION ALL", existing->name));
     }
     const bool is_replaceable = existing->kind() == kind_of(statement) && existing->stream() == nullptr;
     if (creation.or_replace && is_replaceable) return;
@@ -95,7 +95,7 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
     entry->definition = bind_user_aggregate(*aggregate, catalog.builtins(), entry->origin.settings().zone);
   } else {
     const auto& create = std::get<ast::CreateSink>(statement.node);
-    SinkDefinition sink = bind_sink(create, catalog, entry->origin.settings());
+    SinkDefinition sink = bind_sink(create, catalog, entry->origin);
     entry->reads = sink.plan ? sink.plan->reads : std::vector{catalog.find(sink.feed.name)};
     if (create.table) entry->origin.folder = entry->reads.emplace_back(catalog.get(*create.table))->origin.folder;
     entry->definition = std::move(sink);

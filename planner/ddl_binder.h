@@ -7,7 +7,7 @@ namespace weir {
 /// Each checks a statement in full, and changes nothing. They throw UserErrors with spans.
 StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings);
 StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream, const Catalog& catalog);
-SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings);
+SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Definition& origin);
 ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog);
 
 /// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.

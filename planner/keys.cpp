@@ -91,4 +91,10 @@ std::vector<size_t> input_key(const StreamDefinition& table) {
   return leaves;
 }
 
+bool tells_rows_apart(const Shape& rows, const std::vector<size_t>& leaves) {
+  const auto is_among_them = [&](size_t leaf) { return std::ranges::count(leaves, leaf) > 0; };
+  const auto tells_window = [&](size_t leaf) { return rows.window->is_told_by(rows.traits[leaf].role); };
+  return std::ranges::all_of(rows.key, is_among_them) && (!rows.window || std::ranges::any_of(leaves, tells_window));
+}
+
 }  // namespace weir

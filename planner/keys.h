@@ -23,4 +23,7 @@ std::optional<size_t> visible_time(const Shape& shape);
 /// A table's `PRIMARY KEY` as leaves of its input. Empty if it has none, or if part of it is computed.
 std::vector<size_t> input_key(const StreamDefinition& table);
 
+/// Whether no two of the rows can agree in all of these leaves.
+bool tells_rows_apart(const Shape& rows, const std::vector<size_t>& leaves);
+
 }  // namespace weir

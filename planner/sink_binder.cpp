@@ -85,9 +85,14 @@ ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& ca
                             *catalog.builtins().connector(sink.connector, ConnectorSignature::Role::sink));
 }
 
-SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Settings& settings) {
+SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Definition& origin) {
+  const Settings settings = origin.settings();
   if (!create.table) return bind_with_key(create, {}, catalog, settings);
-  const auto [spelt, key] = spelt_as_sink(create, catalog, settings);
+  auto [spelt, key] = spelt_as_sink(create, catalog, settings);
+  // In dialect 1, the query's own key won over a PRIMARY KEY with more columns. Such a sink's table has that key.
+  if (origin.dialect == 1 &&
+      tells_rows_apart(plan_query(*as_query(spelt.source), catalog, settings, QueryMode::continuous).output, key))
+    key.clear();
   SinkDefinition sink = bind_with_key(spelt, key, catalog, settings);
   sink.name = catalog.get(*create.table)->name;
   return sink;

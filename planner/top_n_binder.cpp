@@ -1,5 +1,6 @@
 #include "planner/top_n_binder.h"
 
+#include "planner/keys.h"
 #include "planner/select_list.h"
 
 namespace weir {
@@ -56,10 +57,10 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
 
 LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode) {
   const Shape& rows = input.shape;
-  const auto is_in_key = [&](size_t leaf) { return std::ranges::count(key, leaf) > 0; };
-  const auto tells_window = [&](size_t leaf) { return rows.window->is_told_by(rows.traits[leaf].role); };
-  if (std::ranges::all_of(rows.key, is_in_key) && (!rows.window || std::ranges::any_of(key, tells_window)))
-    return input;
+  const auto is_of_own_key = [&](size_t leaf) {
+    return std::ranges::count(rows.key, leaf) > 0 || (rows.window && rows.traits[leaf].role != WindowRole::none);
+  };
+  if (tells_rows_apart(rows, key) && std::ranges::all_of(key, is_of_own_key)) return input;
 
   std::vector<SortKey> order;
   for (const size_t leaf : rows.input_order()) order.push_back({leaf, true, false});

@@ -8,7 +8,7 @@ namespace weir {
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
                    QueryMode mode);
 
-/// The latest row for each value of these visible leaves, which become the key, unless they hold the key already.
+/// The latest row for each value of these visible leaves, which become the key, unless they are the key already.
 LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode);
 
 /// For rows that a step holds back until their window is over.

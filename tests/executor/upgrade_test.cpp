@@ -136,6 +136,23 @@ TEST_F(Upgrades, StateIsNeverTakenForThatOfAnotherAggregate) {
   EXPECT_THAT(weir.query("INSERT INTO s VALUES ('b', 1, 81); SELECT * FROM other"), ElementsAre("2"));
 }
 
+TEST_F(Upgrades, AnInsertOfTheFirstReleaseKeepsTheKeyThatItsTableHas) {
+  // For the longer key, that release made the same plan and table as this one makes for the shorter.
+  const std::string longer_key = "PRIMARY KEY (d, k)";
+  const std::string own_key = "PRIMARY KEY (k)";
+  weir.query(
+      "CREATE TABLE t (d STRING, k STRING, n BIGINT, " + own_key +
+      ") WITH ('connector' = 'sqlite', 'path' = 'out.db'); INSERT INTO t SELECT 'x', k, SUM(v) FROM s GROUP BY k");
+  trim();
+  upgrade([&](StoredRegistry& stored) {
+    for (StoredDefinition& entry : stored.entries) {
+      entry.origin.sql = replaced(entry.origin.sql, own_key, longer_key);
+      entry.origin.dialect = 1;
+    }
+  });
+  EXPECT_THAT(weir.query("INSERT INTO s VALUES ('a', 4, 130); SELECT * FROM t"), ElementsAre("x,a,7"));
+}
+
 TEST(UpgradedCheckpoints, TheEarlierOneStaysUnlessTheNewOneIsVerified) {
   const TempFolder folder;
   const auto put = [&](uint64_t id, const std::function<void(Store&)>& verify) {

@@ -104,7 +104,7 @@ class KeyedSink:
         self.leave()
         self.send()
         self.wait_for_error()
-        self.sql("DROP SINK out")
+        self.assertIn("had not written all", self.server.post("/v1/sql", "DROP SINK out")["results"][0]["notices"][0])
         self.assertIn("127.0.0.1", self.refusal(f"CREATE SINK out FROM v WITH ({self.options()})"))
         self.come_back()
 

@@ -61,6 +61,11 @@ class EverySink:
         self.run_nightly_job("OVERWRITE", 4)
         self.assertEqual(self.totals(), [4])
 
+    def test_a_sink_writes_what_it_has_before_it_is_dropped(self):
+        self.run_job(f"""CREATE TABLE out (k STRING NOT NULL, total BIGINT{self.primary_key}) WITH ({self.options()});
+          INSERT INTO out SELECT 'a', 1; DROP SINK insert_into_out; INSERT INTO out SELECT 'b', 2; DROP TABLE out CASCADE""")
+        self.assertEqual(self.totals(), [1, 2])
+
     def test_a_new_sink_that_would_lose_rows_is_refused(self):
         self.store_earlier_rows(1, 2)
         self.start_with(MINUTES, closed_minute(1, 3))
@@ -168,6 +173,23 @@ class EverySink:
 
 class EveryKeyedSink(EverySink):
     primary_key = ", PRIMARY KEY (k) NOT ENFORCED"
+
+    def test_a_nightly_job_upserts_by_the_tables_key_though_the_query_has_a_shorter_one(self):
+        (self.folder / "day.csv").write_text("k,v\na,1\nb,2\n")
+        for day, query in [("Monday", "k, SUM(v) FROM 'day.csv' GROUP BY k"), ("Tuesday", "k, SUM(v) * 10 FROM 'day.csv' GROUP BY k"),
+                           ("Monday", "'all', SUM(v) + 5 FROM 'day.csv'"), ("Monday", "'all', SUM(v) FROM 'day.csv'")]:
+            self.run_job(f"""CREATE TABLE out (d STRING, k STRING, total BIGINT, PRIMARY KEY (d, k) NOT ENFORCED) WITH ({self.options()});
+              INSERT INTO out SELECT '{day}', {query}""")
+        self.assertEqual(self.totals(), [1, 2, 3, 10, 20])
+
+    def test_a_sink_that_keeps_is_spared_the_partial_rows_of_a_replacement_that_discards_history(self):
+        self.start_with(MINUTES + " EMIT CHANGES", self.create_sink(KEEP) + "INSERT INTO s VALUES ('a', 46, 0)")
+        self.trim("('a', 4, 1)")
+        self.assert_totals(50)
+        self.sql(f"CREATE OR REPLACE MATERIALIZED VIEW v WITH ('discard-history' = 'true') AS {MINUTES} EMIT CHANGES")
+        self.kill()
+        self.sql(closed_minute(1, 9))
+        self.assert_totals(9, 50)
 
     def test_a_sink_that_would_lose_nothing_needs_no_choice(self):
         self.start_with(TOTALS, self.create_sink() + "INSERT INTO s VALUES ('a', 1, 0), (NULL, 2, 0)")

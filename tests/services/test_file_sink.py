@@ -145,6 +145,19 @@ class FileSink(ServiceCase):
         self.assertIn("has the header of other columns", self.weir("run", "-c", script).stderr)
         self.assertEqual(mine.read_text(), "other\n7\n")
 
+    def test_a_restored_server_that_reads_its_input_again_says_that_keeping_would_repeat_rows(self):
+        (self.folder / "in.csv").write_text("k\na\n")
+        self.start()
+        self.sql("""CREATE STREAM f (k STRING) WITH ('connector' = 'filesystem', 'path' = 'in.csv', 'source.monitor-interval' = '20 ms');
+          CREATE SINK out FROM f WITH ('connector' = 'filesystem', 'path' = 'out.jsonl'); CREATE SAVEPOINT 'saved'""")
+        with open(self.folder / "in.csv", "a") as followed:
+            followed.write("b\n")
+        self.assert_becomes(lambda: len(self.rows("out.jsonl")), 2)
+        self.restore("saved")
+        self.assertIn("append them a second time", self.wait_for_error(test="status = 'held'"))
+        self.sql("ALTER SINK out SET ('existing-rows' = 'delete')")
+        self.assert_becomes(lambda: self.rows("out.jsonl"), [{"k": "a"}, {"k": "b"}])
+
     def test_lines_that_the_user_adds_stay(self):
         self.create("out.jsonl")
         self.send(1)

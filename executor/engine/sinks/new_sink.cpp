@@ -100,15 +100,19 @@ void NewSink::check_rows(const std::shared_ptr<LiveView>& view) {
 std::shared_ptr<SinkDriver> NewSink::install(std::shared_ptr<LiveView> view, LogPosition view_created_at,
                                              LogPosition position) {
   auto keys = std::make_unique<SinkKeys>(core_.new_home());
+  const SinkFeed feed{entry_, std::move(view)};
+  const bool loses_input = old_ && feed.partial_until() > old_->feed().partial_until();
   SinkRecord record =
       old_ ? std::exchange(old_, nullptr)->hand_over(position, *keys) : SinkRecord{.first_created_at = position};
   if (is_named_ && definition().existing_rows != ExistingRows::unsaid) record.choice = definition().existing_rows;
+  if (loses_input && record.choice == ExistingRows::keep && !definition().appends() &&
+      sink_->traits().holds == SinkTraits::Holds::rows)
+    keys->protect_retired_rows(feed, sink_->speller());
   // The first release wrote its position of creation as the generation, and this may be the replay of its log.
   if (entry_->origin.dialect == 1) record.generations.push_back(static_cast<uint64_t>(position));
-  const SinkOrigin origin = sink_origin(core_, *view, view_created_at, position);
+  const SinkOrigin origin = sink_origin(core_, *feed.view, view_created_at, position);
   driver_ = std::make_shared<SinkDriver>(
-      SinkDriver::Setup{std::move(sink_), {entry_, std::move(view)}, origin, std::move(record), std::move(keys)},
-      core_.sink_services());
+      SinkDriver::Setup{std::move(sink_), feed, origin, std::move(record), std::move(keys)}, core_.sink_services());
   return driver_;
 }
 

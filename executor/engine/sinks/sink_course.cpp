@@ -30,6 +30,8 @@ class CourseChooser {
     if (appends_ && keeps() && (stored_ || !the_.target.is_empty)) return append_after_others();
     if (the_.target.is_empty) return fill(Step::none);
     if (keeps()) return fill(Step::protect);
+    if (appends_ && the_.mandate == Mandate::none && the_.origin.rereads_input && last_shared())
+      throw input_comes_again();
     return fill(the_.mandate == Mandate::begin ? Step::none : Step::survey);
   }
 

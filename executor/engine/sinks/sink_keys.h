@@ -14,6 +14,8 @@ struct SinkKeys {
 
   /// Adds the rows of a view that is replaced at `position`, as its sink spells them.
   void retire(const SinkFeed& old, const RowSpeller& spell, LogPosition position);
+  /// Protects those of them that a partial row of the view's successor would overwrite.
+  void protect_retired_rows(const SinkFeed& next, const RowSpeller& spell);
 
   const std::string prefix;
   /// The rows of a replaced view, until the sink has deleted those that the new view lacks. See `RowSweep::Retired`.
