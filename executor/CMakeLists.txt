@@ -10,3 +10,6 @@ target_link_libraries(weir_executor
   PUBLIC weir_planner Threads::Threads
   PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::hiredis PkgConfig::rdkafka PkgConfig::re2
           RocksDB::rocksdb-shared simdjson::simdjson spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
+
+# It flattens a function. Beside the rest of StateTable, that would inline all the slow paths too, and take many minutes.
+set_source_files_properties(state/members.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
