@@ -14,7 +14,7 @@ class PaneAggregate final : public KeyedOperator {
         grid_(plan_.window),
         layout_(aggregation.group_layout()),
         row_count_(plan_.input_retracts ? layout_.add_field<int64_t>() : FieldSlot<int64_t>{}),
-        is_touched_(plan_.retracts || plan_.input_retracts ? layout_.add_field<bool>() : FieldSlot<bool>{}),
+        is_touched_(plan_.retracts || plan_.input_retracts ? layout_.add_field<uint8_t>() : FieldSlot<uint8_t>{}),
         state_(state),
         groups_(state.declare_paned(layout_)),
         writer_(aggregation, state),
@@ -185,8 +185,8 @@ class PaneAggregate final : public KeyedOperator {
   /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
   void note_touch(Pane pane, StateRef group) {
     const bool matters = plan_.input_retracts || (plan_.retracts && pane.first < first_hidden());
-    if (!matters || group.get(is_touched_)) return;
-    group.set(is_touched_, true);
+    if (!matters || group.get(is_touched_) != 0) return;
+    group.set(is_touched_, uint8_t{1});
     touched_.push_back({pane, group});
   }
 
@@ -297,7 +297,7 @@ class PaneAggregate final : public KeyedOperator {
     std::map<WindowNumber, std::vector<StateRef>> stale;
     const bool one_pane_a_window = grid_.is_tumbling() || plan_.assigned;
     for (const auto& [pane, group] : touched_) {
-      group.set(is_touched_, false);
+      group.set(is_touched_, uint8_t{0});
       for (WindowNumber number = std::max(pane.first, from); number <= pane.last && number < first_hidden(); ++number) {
         if (!one_pane_a_window) {
           stale[number].push_back(group);
@@ -350,7 +350,7 @@ class PaneAggregate final : public KeyedOperator {
   WindowGrid grid_;
   StateLayout layout_;
   FieldSlot<int64_t> row_count_;
-  FieldSlot<bool> is_touched_;
+  FieldSlot<uint8_t> is_touched_;
   const StateShard& state_;
   PanedTable& groups_;
   GroupWriter writer_;

@@ -18,7 +18,7 @@ class TopNOperator final : public KeyedOperator {
         layout_(layout_keyed_by(plan.input)),
         list_(layout_.add_blob()),
         cut_at_(layout_.add_field<uint32_t>()),
-        is_shown_(layout_.add_field<bool>()),
+        is_shown_(layout_.add_field<uint8_t>()),
         all_(plan.input.retracts || !has_list_ ? std::optional{layout_.add_member_set()} : std::nullopt),
         keys_(state.declare(layout_)),
         writer_(plan.input, place.input_leaves(), place.batch_rows, std::array{Storage::int64}) {}
@@ -135,7 +135,7 @@ class TopNOperator final : public KeyedOperator {
     after_.resize(std::min(after_.size(), list_size_));
     const bool is_shown = plan_.retracts && !time.ended() && !(plan_.input.expiry && keys_.due(entry) <= time.seal);
     if (plan_.retracts) show_difference(is_shown ? std::min(after_.size(), plan_.limit) : 0);
-    keys_.set(entry, is_shown_, is_shown);
+    keys_.set(entry, is_shown_, static_cast<uint8_t>(is_shown));
     after_.empty() ? keys_.erase(entry) : write_list(entry, is_cut);
   }
 
@@ -177,7 +177,7 @@ class TopNOperator final : public KeyedOperator {
   void finish(EntryId entry) {
     has_list_ ? read_list(entry, before_) : read_best(entry, plan_.limit, before_);
     for (size_t i = 0; i < std::min(before_.size(), plan_.limit); ++i) {
-      if (keys_.get(entry, is_shown_)) show(before_[i], i, RowState::retracted);
+      if (keys_.get(entry, is_shown_) != 0) show(before_[i], i, RowState::retracted);
       show(before_[i], i, RowState::final);
     }
   }
@@ -191,7 +191,7 @@ class TopNOperator final : public KeyedOperator {
   /// If rows after the list's last may be missing from it: where that one starts, plus one.
   FieldSlot<uint32_t> cut_at_;
   /// Whether its readers have the list. One that changes in its last epoch is given only as final.
-  FieldSlot<bool> is_shown_;
+  FieldSlot<uint8_t> is_shown_;
   std::optional<MemberSet> all_;
   StateTable& keys_;
   StoredRowWriter writer_;
