@@ -139,10 +139,10 @@ class FileSink(ServiceCase):
     def test_rows_are_appended_to_a_file_as_the_user_saved_it_unless_it_has_other_columns(self):
         script = "CREATE TABLE t (n INT) WITH ('connector' = 'filesystem', 'path' = 'mine.csv', 'format' = 'csv'); INSERT INTO t SELECT 1"
         mine = self.folder / "mine.csv"
-        mine.write_bytes(b"\xef\xbb\xbfn\r\n7")
+        mine.write_bytes(b'\xef\xbb\xbf"N"\r\n7')
         self.assertEqual(self.weir("run", "--format", "csv", "-c", script + "; SELECT * FROM t").stdout, "n\n7\n1\n")
         mine.write_text("other\n7\n")
-        self.assertIn("has the header of other columns", self.weir("run", "-c", script).stderr)
+        self.assertIn('does not start with the line "n"', self.weir("run", "-c", script).stderr)
         self.assertEqual(mine.read_text(), "other\n7\n")
 
     def test_a_restored_server_that_reads_its_input_again_says_that_keeping_would_repeat_rows(self):

@@ -31,6 +31,13 @@ std::string checked_path(const Options& options) {
   return path;
 }
 
+/// Leaves out the ways in which programs differ when they save the same header of CSV.
+std::string plainly_spelt(const std::string& text) {
+  std::string plain = lower_case(replaced(text, "\r\n", "\n"));
+  std::erase_if(plain, [](char c) { return c == '"' || c == ' '; });
+  return plain;
+}
+
 template <class Work>
 auto naming_files(Work work) try {
   return work();
@@ -152,20 +159,24 @@ class FileSink final : public Sink {
   /// Whether rows of this sink can follow what the part holds, which may be a file that the user has saved.
   bool can_append(uint64_t part) const {
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    std::string start(header_.size() + byte_order_mark.size() + 1, '\0');
+    std::string start(4 * header_.size() + byte_order_mark.size() + 1, '\0');
     start.resize(
         static_cast<size_t>(std::ifstream(parts_.path_of(part)).read(start.data(), std::ssize(start)).gcount()));
     if (start.starts_with(byte_order_mark)) start.erase(0, byte_order_mark.size());
     if (start.empty() || format_.format() == TextFormat::json) return start.empty() || start[0] == '{';
-    return (replaced(start, "\r\n", "\n") + '\n').starts_with(header_);
+    return plainly_spelt(start + '\n').starts_with(plainly_spelt(header_));
   }
 
   void check_can_append(uint64_t part) const {
     if (can_append(part)) return;
-    throw Obstacle(
-        fmt::format("'{}' {}", parts_.path_of(part).string(),
-                    header_.empty() ? "does not hold one JSON object a line" : "has the header of other columns"),
-        "move it away, or choose another 'path'");
+    const std::string cause =
+        header_.empty() ? "does not hold one JSON object a line"
+                        : fmt::format(
+                              "does not start with the line {}, so it has other columns, separators or line ends "
+                              "than the sink's rows",
+                              shown(trimmed(header_)));
+    throw Obstacle(fmt::format("'{}' {}", parts_.path_of(part).string(), cause),
+                   "move it away, or choose another 'path'");
   }
 
   /// Rows that follow others in a folder go to a part of their own, since they may have other columns.
