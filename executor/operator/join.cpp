@@ -135,6 +135,8 @@ class JoinOperator final : public KeyedOperator {
           (time_of(other) >= row.time + own.expiry->kept_for ||
            row.time >= time_of(other) + plan_.inputs.at(1 - port).expiry->kept_for))
         return;
+      // No batch could hold so many copies, so the count is not one that a join has stored.
+      if (count > std::numeric_limits<Row>::max()) throw DamagedRecord();
       const Copy copy = keep(other);
       for (int64_t i = 0; i < count; ++i) candidates_.push_back({probes_.size() - 1, copy, count, i == 0});
     };

@@ -47,6 +47,7 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   void resume(Frontier time) override {
+    check_panes();
     touched_.clear();
     first_open_ = grid_.first_ending_after(time.watermark);
     forget_before(grid_.first_ending_after(time.seal));
@@ -207,6 +208,18 @@ class PaneAggregate final : public KeyedOperator {
       if (!has_cut_panes() || first <= from) break;
     }
     return std::max(from, first);
+  }
+
+  /// A stored pane that claimed to be in billions of windows would take for ever to show. The bound leaves ample room
+  /// for changes of the clocks.
+  void check_panes() const {
+    const WindowSpec& spec = plan_.window;
+    const Int128 most_windows =
+        spec.slide > Duration{} ? 2 * Int128{spec.size / spec.slide} + std::chrono::days{1} / spec.slide + 2 : 100'000;
+    for (const auto& [pane, table] : groups_.panes) {
+      if (Int128{std::max(pane.first, pane.last)} - std::min(pane.first, pane.last) > most_windows)
+        throw DamagedRecord();
+    }
   }
 
   Panes panes_of(WindowNumber number) {

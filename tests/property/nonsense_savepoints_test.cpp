@@ -28,13 +28,18 @@ constexpr std::array stateful_queries{
     "window_end, LISTAGG(k), LAST_VALUE(v) FROM s GROUP BY CUMULATE(ts, INTERVAL '10' SECOND, INTERVAL '1' MINUTE)",
     "MAX(n) FROM (SELECT k, COUNT(*) AS n FROM s GROUP BY k)"};
 
-void garble(SavepointRecords& records, std::mt19937_64& random) {
+/// Keys of state start with a random prefix. Leaving that out of their order lets a seed pick the same one each time.
+std::string pick_key(const SavepointRecords& records, std::mt19937_64& random) {
+  constexpr size_t prefix_bytes = 17;
+  std::multimap<std::string, std::string> keys;
+  for (const auto& [key, value] : records) keys.emplace(key[0] == 'o' ? key.substr(prefix_bytes) : key, key);
   // The registry has most of what there is to get wrong.
-  const auto record = random() % 4 == 0 ? records.find("m")
-                                        : std::next(records.begin(), static_cast<ptrdiff_t>(random() % records.size()));
-  std::string key = record->first;
-  std::string value = record->second;
-  records.erase(record);
+  return random() % 4 == 0 ? "m" : std::next(keys.begin(), static_cast<ptrdiff_t>(random() % keys.size()))->second;
+}
+
+void garble(SavepointRecords& records, std::mt19937_64& random) {
+  std::string key = pick_key(records, random);
+  std::string value = records.extract(key).mapped();
   std::string& text = value.empty() || random() % 5 == 0 ? key : value;
   const size_t place = random() % text.size();
   switch (random() % 8) {
