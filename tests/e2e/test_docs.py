@@ -15,7 +15,7 @@ from pathlib import Path
 import websocket
 
 from harness import PATIENCE, ROOT, WEIR, Case, Server
-from workload import RELEASES, unpack
+from workload import unpack_each
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("examples/*/README.md"))]
 # A command goes on over several lines while a double quote is open.
@@ -51,10 +51,8 @@ class Docs(Case):
             self.converse(server, conversation)
 
     def test_the_readme_works_on_the_folder_of_each_release(self):
-        archives = sorted(RELEASES.glob("[0-9]*.tar.xz"))
-        self.assertGreater(len(archives), 0)
-        for archive in archives:
-            self.follow_page(ROOT / "README.md", unpack(archive, self.folder / archive.name))
+        for folder, _ in unpack_each("[0-9]*.tar.xz", self.folder):
+            self.follow_page(ROOT / "README.md", folder)
 
     def converse(self, server, conversation):
         socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)

@@ -11,7 +11,7 @@ import unittest
 from pathlib import Path
 
 from harness import Case, Server, read_sqlite, wait_until
-from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack
+from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack, unpack_each
 
 # These run after the checkpoint, so that the next start finds them in the log.
 LATER_STATEMENTS = """
@@ -71,12 +71,7 @@ def write(version, folder):
 
 class Releases(Case):
     def check_every_release(self, *flags):
-        archives = sorted(RELEASES.glob("[0-9]*.tar.xz"))
-        self.assertGreater(len(archives), 0)
-        for archive in archives:
-            folder = unpack(archive, self.folder / archive.name)
-            expected = json.loads((folder / "expected.json").read_text())
-            self.assertEqual([name for name, rows in expected.items() if not rows], [])
+        for folder, expected in unpack_each("[0-9]*.tar.xz", self.folder):
             server = Server(folder, *flags)
             self.addCleanup(server.stop)
             self.assertEqual(go_on(server, folder), expected)

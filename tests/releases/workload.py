@@ -35,3 +35,14 @@ def unpack(archive, folder):
     with tarfile.open(archive) as files:
         files.extractall(folder)
     return folder
+
+
+def unpack_each(pattern, parent):
+    """Yields the folder of each release whose archive matches, and the rows that the release went on to give."""
+    archives = sorted(RELEASES.glob(pattern))
+    assert len(archives) > 0, f"no archive matches {pattern}"
+    for archive in archives:
+        folder = unpack(archive, parent / archive.name)
+        expected = json.loads((folder / "expected.json").read_text())
+        assert [name for name, rows in expected.items() if not rows] == [], "some of the expected results have no rows"
+        yield folder, expected

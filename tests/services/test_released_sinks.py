@@ -17,7 +17,7 @@ from unittest import mock
 
 from harness import Case, Server
 from services import ClickHouse, Kafka, Redis
-from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack
+from workload import AFTER_CHECKPOINT, AFTER_UPGRADE, BEFORE_CHECKPOINT, RELEASES, in_order, pack, send, unpack_each
 
 REDIS = "'connector' = 'redis', 'url' = '${REDIS}', 'password' = '${REDIS_PASSWORD}'"
 CLICKHOUSE = ("'connector' = 'clickhouse', 'url' = '${CLICKHOUSE}', 'password' = '${CLICKHOUSE_PASSWORD}', "
@@ -128,12 +128,7 @@ def write(version, folder):
 
 class ReleasedSinks(Case):
     def check_every_release(self, *flags):
-        archives = sorted(RELEASES.glob("services-*.tar.xz"))
-        self.assertGreater(len(archives), 0)
-        for archive in archives:
-            folder = unpack(archive, self.folder / archive.name)
-            expected = json.loads((folder / "expected.json").read_text())
-            self.assertEqual([name for name, rows in expected.items() if not rows], [])
+        for folder, expected in unpack_each("services-*.tar.xz", self.folder):
             with Services() as services:
                 services.load(json.loads((folder / "services.json").read_text()))
                 server = Server(folder, *flags)
