@@ -3,7 +3,8 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 pkg_check_modules(hiredis REQUIRED IMPORTED_TARGET hiredis)
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0)
 
-weir_library(weir_executor platform column expression state aggregate window operator format connector
+weir_library(weir_executor platform column expression state aggregate window operator format format/csv
+             format/json format/raw connector
              connector/clickhouse connector/datagen connector/filesystem connector/kafka connector/print connector/redis
              connector/sqlite connector/webhook storage ingest result dataflow engine engine/sinks engine/sys)
 target_link_libraries(weir_executor

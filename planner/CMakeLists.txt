@@ -1,2 +1,2 @@
-weir_library(weir_planner . flink)
+weir_library(weir_planner catalog plan shape rewrite bind flink)
 target_link_libraries(weir_planner PUBLIC weir_parser)

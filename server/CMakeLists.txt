@@ -1,4 +1,4 @@
-weir_library(weir_server .)
+weir_library(weir_server . auth http websocket)
 target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url spdlog::spdlog)
 include(embed.cmake)
 include(web_files.cmake)

@@ -9,7 +9,7 @@
 #include <charconv>
 
 #include "parser/value/text.h"
-#include "server/access.h"
+#include "server/auth/access.h"
 #include "server/connections.h"
 
 namespace weir {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "parser/value/instant.h"
-#include "server/access.h"
+#include "server/auth/access.h"
 
 namespace weir {
 

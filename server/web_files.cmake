@@ -17,4 +17,4 @@ foreach(library IN ITEMS chart.js/chart.min.js codemirror/lib/codemirror.js code
   embed(/lib/${file_name} ${WEIR_JAVASCRIPT_DIR}/${library})
 endforeach()
 
-offer_embedded(weir_server web_files server/web_files.h)
+offer_embedded(weir_server web_files server/http/web_files.h)

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "executor/engine/requests.h"
-#include "planner/file_streams.h"
-#include "server/http_message.h"
+#include "planner/catalog/file_streams.h"
+#include "server/http/http_message.h"
 
 namespace weir {
 

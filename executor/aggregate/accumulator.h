@@ -3,8 +3,8 @@
 #include "executor/column/row_encoding.h"
 #include "executor/column/value_errors.h"
 #include "executor/state/state_table.h"
-#include "planner/builtins.h"
-#include "planner/logical_plan.h"
+#include "planner/catalog/builtins.h"
+#include "planner/plan/logical_plan.h"
 
 namespace weir {
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "executor/column/batch.h"
 
 namespace weir {
@@ -17,6 +19,8 @@ class BatchBuilder {
   /// Adds a row whose values are encoded.
   void add_encoded(std::string_view row, RowState state);
 
+  /// Returns the batches that are full, and keeps the rest.
+  std::vector<Batch> take_full() { return std::exchange(full_, {}); }
   /// Appends everything collected to `batches`.
   void finish(std::vector<Batch>& batches);
 

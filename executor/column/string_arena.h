@@ -2,12 +2,35 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace weir {
+
+/// For as long as it lives, it hears of the text that its thread adds to any column, and may throw to stop that. A
+/// short expression can ask for gigabytes, so waiting for its result would be too late.
+class TextWatch {
+ public:
+  /// It gets the bytes that are about to be allocated, and all that their column will then have. It may be empty.
+  using Listener = std::function<void(size_t bytes, size_t column_bytes)>;
+
+  explicit TextWatch(Listener listener) : listener_(std::move(listener)), outer_(std::exchange(current, this)) {}
+  TextWatch(const TextWatch&) = delete;
+  TextWatch& operator=(const TextWatch&) = delete;
+  ~TextWatch() { current = outer_; }
+
+  static void tell(size_t bytes, size_t column_bytes) {
+    if (current != nullptr && current->listener_) current->listener_(bytes, column_bytes);
+  }
+
+ private:
+  static inline thread_local TextWatch* current = nullptr;
+  Listener listener_;
+  TextWatch* outer_;
+};
 
 /// Owns the text of a column's strings. What it hands out never moves.
 class StringArena {
@@ -32,8 +55,10 @@ class StringArena {
   size_t bytes() const { return bytes_; }
 
  private:
-  void grow(size_t needed) {
-    room_ = std::max({needed, bytes_, size_t{64}});
+  [[gnu::noinline]] void grow(size_t needed) {
+    const size_t room = std::max({needed, bytes_, size_t{64}});
+    TextWatch::tell(room, bytes_ + room);
+    room_ = room;
     bytes_ += room_;
     next_ = blocks_.emplace_back(std::make_unique_for_overwrite<char[]>(room_)).get();
   }

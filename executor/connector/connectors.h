@@ -6,8 +6,8 @@
 #include "executor/connector/sink.h"
 #include "executor/connector/source.h"
 #include "executor/format/inference.h"
-#include "planner/builtins.h"
-#include "planner/definitions.h"
+#include "planner/catalog/builtins.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/platform/url.h"
-#include "planner/options.h"
+#include "planner/catalog/options.h"
 
 namespace weir {
 

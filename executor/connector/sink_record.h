@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "executor/column/batch.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 

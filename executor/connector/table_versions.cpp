@@ -8,8 +8,9 @@
 
 #include "executor/column/bytes.h"
 #include "executor/column/row_encoding.h"
+#include "executor/column/row_op.h"
 #include "parser/user_error.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 namespace {
@@ -108,7 +109,7 @@ class VersionReader final : public FollowingReader {
       if (identity != has_version && !version.rows.contains(identity))
         changed.emplace(identities.emplace_back(identity), "");
     }
-    add_rows(empty_rows(identities.size()), identities, "delete", step);
+    add_rows(empty_rows(identities.size()), identities, delete_op, step);
 
     if (is_first) changed.emplace(has_version, "yes");
     for (const auto& [identity, digest] : changed)

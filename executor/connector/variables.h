@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/options.h"
+#include "planner/catalog/options.h"
 
 namespace weir {
 

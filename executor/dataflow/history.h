@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/storage/commit.h"
-#include "planner/succession.h"
+#include "planner/shape/succession.h"
 
 namespace weir {
 

@@ -8,33 +8,15 @@ KeyedStage::KeyedStage(KeyedStep step, const StateHome& home)
   for (size_t group = 0; group < operators_.size(); ++group) operators_[group] = step_.make(state_.shard(group));
 }
 
-void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Times times, Frontier own_time,
-                           Output& output) {
+void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Times times, Output& output) {
   operators_[group]->expect(times);
   for (const KeyedBatch& batch : input) {
-    if (batch.starts[group] < batch.starts[group + 1])
-      operators_[group]->push(batch, batch.starts[group], batch.starts[group + 1], output);
+    if (batch.starts[group] == batch.starts[group + 1]) continue;
+    operators_[group]->push(batch, batch.starts[group], batch.starts[group + 1], output);
+    output.yield();
   }
-  operators_[group]->advance(own_time, output);
-}
-
-std::vector<Output> KeyedStage::run(std::span<const KeyedBatch> input, Times times, TaskRunner& runner) {
-  std::vector<Output> outputs(operators_.size());
-  const Frontier own_time = step_.own_time(times);
-  runner.run(operators_.size(), [&](size_t group) { run_group(group, input, times, own_time, outputs[group]); });
-  state_.relieve();
-  return outputs;
-}
-
-std::vector<Output> KeyedStage::run_draining(std::span<const KeyedBatch> input, Times times,
-                                             const std::function<void(std::vector<Batch>)>& drain) {
-  std::vector<Output> outputs(operators_.size());
-  for (size_t group = 0; group < operators_.size(); ++group) {
-    outputs[group].drain = drain;
-    run_group(group, input, times, step_.own_time(times), outputs[group]);
-    state_.relieve();
-  }
-  return outputs;
+  operators_[group]->advance(step_.own_time(times), output);
+  output.yield();
 }
 
 void KeyedStage::restore(Times times) {

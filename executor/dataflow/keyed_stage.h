@@ -14,13 +14,9 @@ class KeyedStage {
 
   const KeyedStep& step() const { return step_; }
 
-  /// Runs one epoch, with one task a key group.
-  std::vector<Output> run(std::span<const KeyedBatch> input, Times times, TaskRunner& runner);
-
-  /// The same, a key group at a time, with `drain` taking the rows as they come: for more rows than memory holds.
-  std::vector<Output> run_draining(std::span<const KeyedBatch> input, Times times,
-                                   const std::function<void(std::vector<Batch>)>& drain);
-
+  size_t group_count() const { return operators_.size(); }
+  /// Runs one epoch for one key group. The groups can run side by side.
+  void run_group(size_t group, std::span<const KeyedBatch> input, Times times, Output& output);
   /// Takes up the state of a checkpoint.
   void restore(Times times);
 
@@ -32,8 +28,6 @@ class KeyedStage {
   StateSpace& state() { return state_; }
 
  private:
-  void run_group(size_t group, std::span<const KeyedBatch> input, Times times, Frontier own_time, Output& output);
-
   KeyedStep step_;
   StateSpace state_;
   std::vector<std::unique_ptr<KeyedOperator>> operators_;

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "parser/value/size_text.h"
-#include "planner/partial_rows.h"
-#include "planner/signatures.h"
+#include "planner/plan/signatures.h"
+#include "planner/shape/partial_rows.h"
 
 namespace weir {
 namespace {
@@ -38,16 +38,14 @@ uint64_t fingerprint_of(const PhysicalPlan& plan, std::span<const LiveView::Inpu
 
 }  // namespace
 
-LiveView::LiveView(Setup setup, TaskRunner& pool)
+LiveView::LiveView(Setup setup)
     : setup_(std::move(setup)),
-      pool_(pool),
       follows_clock_(has_processing_time_window(plan())),
-      pipeline_(entry() && entry()->fault ? nullptr
-                                          : std::make_unique<Pipeline>(plan(), pool, setup_.batch_rows, setup_.home)),
+      pipeline_(entry() && entry()->fault ? nullptr : std::make_unique<Pipeline>(plan(), setup_.means)),
       rows_(plan().output,
-            {setup_.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
+            {setup_.means.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
              plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
-            setup_.home.below("r")),
+            setup_.means.home.below("r")),
       input_times_(inputs().size()) {
   for (size_t i = 0; const Input& input : inputs()) {
     if (!plan().inputs[i++].scan.is_looked_up && input.stream) origins_.insert(*input.stream);
@@ -65,10 +63,10 @@ LiveView::LiveView(Setup setup, TaskRunner& pool)
   if (const std::optional<LateOutput>& late = plan().late) {
     late_ = std::make_unique<ResultTable>(
         late->shape,
-        ResultTable::Options{.batch_rows = setup_.batch_rows,
+        ResultTable::Options{.batch_rows = setup_.means.batch_rows,
                              .age_leaf = late->shape.in_arrival_order ? late->shape.key.back() : late->watermark,
                              .sink_leaf = late->watermark},
-        setup_.home.below("l"));
+        setup_.means.home.below("l"));
   }
 }
 

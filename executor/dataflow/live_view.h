@@ -25,13 +25,11 @@ class LiveView {
     CatalogEntryPtr entry;
     /// One for each of the plan's.
     std::vector<Input> inputs;
-    StateHome home;
-    size_t batch_rows = max_batch_rows;
+    Pipeline::Means means;
     uint64_t state_limit = UINT64_MAX;
   };
 
-  /// `pool` must outlive it.
-  LiveView(Setup setup, TaskRunner& pool);
+  explicit LiveView(Setup setup);
 
   /// Hears the view's rows, or its late rows, for the views that read it.
   using Listener = std::function<void(Scan::Source, const Epoch&)>;
@@ -78,7 +76,7 @@ class LiveView {
 
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
-  const std::string& state_prefix() const { return setup_.home.prefix; }
+  const std::string& state_prefix() const { return setup_.means.home.prefix; }
   const std::vector<Input>& inputs() const { return setup_.inputs; }
   /// The streams that it reads, at any remove, but for the tables that it looks up.
   const std::set<StreamId>& origins() const { return origins_; }
@@ -140,7 +138,6 @@ class LiveView {
   bool has_session_from(Instant start);
 
   Setup setup_;
-  TaskRunner& pool_;
   bool follows_clock_;
   std::set<StreamId> origins_;
   std::unique_ptr<Pipeline> pipeline_;

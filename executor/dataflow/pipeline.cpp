@@ -10,33 +10,11 @@
 namespace weir {
 namespace {
 
-/// Fewer rows than this cost less to handle than to share out.
-constexpr size_t small_epoch_rows = 2048;
-
-Output apply_all(std::span<const std::pair<std::unique_ptr<RowOperator>, Meter*>> steps, Batch input) {
-  Output output;
-  output.batches.push_back(std::move(input));
-  for (size_t i = 0; i < steps.size() && !output.batches.empty(); ++i) {
-    steps[i].second->time([&] {
-      for (Batch& batch : std::exchange(output.batches, {})) steps[i].first->apply(std::move(batch), output);
-    });
-    steps[i].second->count(count_rows(output.batches));
-  }
-  return output;
-}
-
 ColumnPtr row_numbers(const Batch& batch) {
   Column numbers(Storage::int64, batch.size);
   std::iota(numbers.values<int64_t>(), numbers.values<int64_t>() + batch.size,
             static_cast<int64_t>(batch.stamp.ordinal));
   return share(std::move(numbers));
-}
-
-/// A small output comes as a few rows from each key group. It is cheap to put those in one batch, in order of time.
-std::vector<Batch> tidied(std::vector<Batch> batches, const Aggregate* aggregate, size_t batch_rows) {
-  if (batches.size() < 2 || count_rows(batches) > small_epoch_rows) return batches;
-  if (aggregate == nullptr || !aggregate->window.has_bounds()) return gather(batches, locate_rows(batches), batch_rows);
-  return sorted_by(batches, aggregate->keys.size() + 1, batch_rows);
 }
 
 }  // namespace
@@ -126,74 +104,10 @@ Frontier Pipeline::restore(std::span<const Frontier> times, const PipelineCounte
   for (Stage& stage : stages_) {
     if (stage.keyed) stage.keyed->restore(stage.times);
     deliver(stage.readers, {{}, stage.output_time = time_after(stage)});
+    stage.settled_times = stage.times;
     stage.has_news = false;
   }
   return stages_.back().output_time;
-}
-
-TaskRunner& Pipeline::runner_for(const Stage& stage, size_t rows) {
-  constexpr size_t small_state_bytes = size_t{256} << 10U;
-  if (rows >= small_epoch_rows) return pool_;
-  return stage.keyed && stage.keyed->is_due(stage.times) && stage.keyed->state().bytes() > small_state_bytes ? pool_
-                                                                                                             : inline_;
-}
-
-std::vector<Batch> Pipeline::run_stage(Stage& stage, const Emit& emit_part) {
-  std::vector<Batch> input;
-  std::vector<size_t> ports;
-  for (size_t port = 0; port < stage.inlets.size(); ++port) {
-    std::ranges::move(std::exchange(stage.inlets[port].waiting, {}), std::back_inserter(input));
-    ports.resize(input.size(), port);
-  }
-  TaskRunner& runner = runner_for(stage, count_rows(input));
-  std::vector<Output> outputs(input.size());
-  std::vector<std::vector<KeyedBatch>> keyed(input.size());
-  runner.run(outputs.size(), [&](size_t i) {
-    outputs[i] = apply_all(stage.inlets[ports[i]].steps, std::move(input[i]));
-    if (!stage.keyed) return;
-    Meter& meter = meters_of(*stage.step).exchange;
-    meter.count(count_rows(outputs[i].batches));
-    const Exchange& exchange = stage.keyed->step().exchanges[ports[i]];
-    for (Batch& batch : std::exchange(outputs[i].batches, {}))
-      meter.time([&] { keyed[i].emplace_back(exchange.split(std::move(batch), outputs[i].errors)).port = ports[i]; });
-  });
-  std::vector<Batch> batches = collect(std::exchange(outputs, {}));
-  if (stage.step == nullptr) return batches;
-
-  Meter& meter = meters_of(*stage.step).own;
-  if (stage.sorter) meter.time([&] { batches = stage.sorter->run(std::move(batches), stage.times[0].ended()); });
-  if (stage.keyed) {
-    std::vector<KeyedBatch> exchanged;
-    for (std::vector<KeyedBatch>& some : keyed) std::ranges::move(some, std::back_inserter(exchanged));
-    batches = run_keyed(stage, exchanged, runner, emit_part);
-  }
-  meter.count(count_rows(batches));
-  return batches;
-}
-
-std::vector<Batch> Pipeline::run_keyed(Stage& stage, std::span<const KeyedBatch> input, TaskRunner& runner,
-                                       const Emit& emit_part) {
-  KeyedStage& keyed = *stage.keyed;
-  Meter& meter = meters_of(*stage.step).own;
-  std::vector<Output> outputs;
-  if (!keyed.step().moves_rows && keyed.is_due(stage.times) && keyed.state().is_large()) {
-    const auto drain = [&](std::vector<Batch> part) {
-      meter.count(count_rows(part));
-      emit_part({std::move(part), stage.output_time});
-    };
-    meter.time([&] { outputs = keyed.run_draining(input, stage.times, drain); });
-  } else {
-    MeteredRunner metered(runner, meter);
-    outputs = keyed.run(input, stage.times, metered);
-  }
-  std::vector<Batch> batches = collect(std::move(outputs));
-  if (keyed.step().moves_rows)
-    std::ranges::stable_partition(batches, [](const Batch& batch) {
-      return !batch.rows().empty() && batch.state(batch.rows()[0]) == RowState::retracted;
-    });
-  if (timeline_ && &stage == windowing_) timeline_->add(input, late_, stage.times[0].clock);
-  if (keyed.step().passes_rows_on) return batches;
-  return tidied(std::move(batches), stage.aggregate(), batch_rows_);
 }
 
 std::vector<OperatorWork> Pipeline::work() const {
@@ -217,22 +131,11 @@ void Pipeline::keep_timeline() {
   timeline_ = std::make_unique<Timeline>(windowing_->aggregate()->window, judges_alone ? &*plan_.late : nullptr);
 }
 
-std::vector<Batch> Pipeline::collect(std::vector<Output> outputs) {
-  std::vector<Batch> batches;
-  for (Output& output : outputs) {
-    std::ranges::move(output.batches, std::back_inserter(batches));
-    std::ranges::move(output.late, std::back_inserter(late_));
-    counters_.late_rows += output.late_rows;
-    counters_.errors.add(output.errors);
-  }
-  return batches;
-}
-
 std::vector<Batch> Pipeline::take_late_rows() {
   if (!plan_.late) return {};
   const LateOutput& late = *plan_.late;
   return sorted_by(std::exchange(late_, {}), late.shape.in_arrival_order ? late.shape.key.back() : late.watermark,
-                   batch_rows_);
+                   means_.batch_rows);
 }
 
 Instant Pipeline::next_due(TimeBasis basis) const {
@@ -257,6 +160,13 @@ std::optional<bool> Pipeline::has_session_from(Instant start) {
       return stage.keyed->has_session_from(start);
   }
   return std::nullopt;
+}
+
+size_t Pipeline::resident_bytes() const {
+  size_t bytes = 0;
+  for (const Stage& stage : stages_)
+    bytes += stage.keyed ? stage.keyed->state().resident_bytes() : stage.sorter ? stage.sorter->bytes() : 0;
+  return bytes;
 }
 
 std::vector<StateSpace*> Pipeline::state() const {

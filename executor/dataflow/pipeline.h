@@ -1,9 +1,11 @@
 #pragma once
 
+#include "executor/dataflow/held_rows.h"
 #include "executor/dataflow/keyed_stage.h"
 #include "executor/dataflow/meter.h"
 #include "executor/dataflow/timeline.h"
 #include "executor/operator/sorter.h"
+#include "executor/platform/cancellation.h"
 #include "executor/storage/stored_registry.h"
 
 namespace weir {
@@ -31,10 +33,18 @@ class Pipeline {
   /// The names of the steps' state all start with this.
   static constexpr char owner_prefix = 'a';
 
-  /// `plan` and `pool` must outlive it. `owners` names the state of each step that has some. Without it, those steps
-  /// are numbered in their order.
-  Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home,
-           std::span<const std::string> owners = {});
+  /// What it runs with. `pool` must outlive it.
+  struct Means {
+    TaskRunner& pool;
+    size_t batch_rows = max_batch_rows;
+    StateHome home{};
+    /// It is checked between batches, and `run` throws its reason.
+    Cancellation cancellation{};
+  };
+
+  /// `plan` must outlive it. `owners` names the state of each step that has some. Without it, those steps are numbered
+  /// in their order.
+  Pipeline(const PhysicalPlan& plan, Means means, std::span<const std::string> owners = {});
 
   /// One for each step that has state.
   const std::vector<StateSignature>& signatures() const { return signatures_; }
@@ -44,7 +54,7 @@ class Pipeline {
   using Emit = std::function<void(Epoch)>;
 
   /// Takes rows of one of the plan's inputs, and calls `emit` with the output. An output too large for memory comes in
-  /// parts, and only the last moves time on.
+  /// parts, and only the last moves time on. The earlier parts may come on one of the pool's threads, one at a time.
   void run(size_t input, Epoch rows, const Emit& emit);
 
   /// Takes up the state of a checkpoint, at which the inputs had come to `times`. Returns the frontier of the output.
@@ -65,6 +75,8 @@ class Pipeline {
   std::optional<bool> has_session_from(Instant start);
 
   std::vector<StateSpace*> state() const;
+  /// Of its state and the rows that it is sorting.
+  size_t resident_bytes() const;
   const PipelineCounters& counters() const { return counters_; }
   /// In the order of `describe_operators`. The scans and the output are not its own work, and have no time.
   std::vector<OperatorWork> work() const;
@@ -96,6 +108,10 @@ class Pipeline {
     Frontier output_time{};
     /// The stages and inlets that its rows go to.
     std::vector<std::pair<size_t, size_t>> readers{};
+    /// The `times` of its last run.
+    std::vector<Frontier> settled_times = times;
+    /// How many rows of input it takes at once, so that what they turn into fits in memory.
+    size_t rows_at_once = SIZE_MAX;
 
     const Aggregate* aggregate() const { return step != nullptr ? std::get_if<Aggregate>(&step->operation) : nullptr; }
   };
@@ -107,23 +123,19 @@ class Pipeline {
   };
 
   class Builder;
+  class StageRun;
 
   static void shape_as_scanned(const PlanInput& input, Batch& batch);
   void deliver(std::span<const std::pair<size_t, size_t>> readers, Epoch rows);
   void run_from(size_t stage, const Emit& emit);
   void pass_on(size_t stage, Epoch rows, const Emit& emit);
   std::vector<Batch> run_stage(Stage& stage, const Emit& emit_part);
-  std::vector<Batch> run_keyed(Stage& stage, std::span<const KeyedBatch> input, TaskRunner& runner,
-                               const Emit& emit_part);
   static Frontier time_after(const Stage& stage);
-  std::vector<Batch> collect(std::vector<Output> outputs);
-  TaskRunner& runner_for(const Stage& stage, size_t rows);
   StepMeters& meters_of(const Step& step) { return meters_[static_cast<size_t>(&step - plan_.steps.data())]; }
 
   const PhysicalPlan& plan_;
-  TaskRunner& pool_;
-  InlineRunner inline_;
-  size_t batch_rows_;
+  Means means_;
+  HeldRows::Bounds bounds_;
   /// Each comes after those that it reads.
   std::deque<Stage> stages_;
   /// For each input.

@@ -5,16 +5,16 @@
 #include "executor/dataflow/pipeline.h"
 #include "executor/operator/row_operators.h"
 #include "parser/value/overloaded.h"
-#include "planner/signatures.h"
+#include "planner/plan/signatures.h"
 
 namespace weir {
 
 class Pipeline::Builder {
  public:
-  Builder(Pipeline& pipeline, const StateHome& home, std::span<const std::string> owners)
+  Builder(Pipeline& pipeline, std::span<const std::string> owners)
       : pipeline_(pipeline),
         plan_(pipeline.plan_),
-        home_(home),
+        home_(pipeline.means_.home),
         owners_(owners),
         reader_counts_(plan_.inputs.size() + plan_.steps.size()),
         stage_of_(reader_counts_.size()) {
@@ -46,7 +46,7 @@ class Pipeline::Builder {
     if (const auto* filter = std::get_if<Filter>(&step.operation)) return make_filter(*filter);
     if (const auto* project = std::get_if<Project>(&step.operation)) return make_project(*project);
     if (const auto* values = std::get_if<Values>(&step.operation)) return make_values(*values, step.leaves);
-    return make_assign_windows(std::get<AssignWindows>(step.operation), pipeline_.batch_rows_);
+    return make_assign_windows(std::get<AssignWindows>(step.operation), pipeline_.means_.batch_rows);
   }
 
   void add_stage(size_t output, const std::vector<size_t>& sources, const Step* step) {
@@ -75,10 +75,16 @@ class Pipeline::Builder {
                                        stage.keyed->state().layout_signature())});
   }
 
+  std::unique_ptr<Sorter> make_sorter(const Sort& sort, const StepPlace& place) const {
+    const size_t share = home_.store ? home_.store->memory_bytes() / 4 : SIZE_MAX;
+    return std::make_unique<Sorter>(sort, place, home_.below('s' + sortable(place.step.id)),
+                                    std::max(share, pipeline_.bounds_.least));
+  }
+
   void add_operator(Stage& stage, const Step& step) {
     pipeline_.meters_of(step).stage = &stage;
-    const StepPlace place{plan_, step, pipeline_.batch_rows_};
-    std::visit(Overloaded{[&](const Sort& sort) { stage.sorter = std::make_unique<Sorter>(sort, place.batch_rows); },
+    const StepPlace place{plan_, step, pipeline_.means_.batch_rows};
+    std::visit(Overloaded{[&](const Sort& sort) { stage.sorter = make_sorter(sort, place); },
                           // A union's stage only gathers its inlets, and the others have no stage of their own.
                           [](const Union&) {}, [](const Scan&) {}, [](const Values&) {}, [](const Filter&) {},
                           [](const Project&) {}, [](const AssignWindows&) {},
@@ -96,15 +102,17 @@ class Pipeline::Builder {
   std::vector<std::optional<size_t>> stage_of_;
 };
 
-Pipeline::Pipeline(const PhysicalPlan& plan, TaskRunner& pool, size_t batch_rows, const StateHome& home,
-                   std::span<const std::string> owners)
+Pipeline::Pipeline(const PhysicalPlan& plan, Means means, std::span<const std::string> owners)
     : plan_(plan),
-      pool_(pool),
-      batch_rows_(batch_rows),
+      means_(std::move(means)),
       readers_(plan.inputs.size()),
       scans_(plan.inputs.size()),
       meters_(plan.steps.size()) {
-  Builder(*this, home, owners).build();
+  constexpr size_t usual_row_bytes = 32;
+  constexpr size_t most_bytes = size_t{64} << 20U;
+  bounds_.least = means_.batch_rows * usual_row_bytes;
+  bounds_.most = means_.home.store ? std::min(means_.home.store->memory_bytes() / 8, most_bytes) : most_bytes;
+  Builder(*this, owners).build();
 }
 
 std::optional<std::vector<std::string>> Pipeline::owners_in(std::vector<StateSignature> stored) const {

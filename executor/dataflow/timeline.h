@@ -4,7 +4,7 @@
 
 #include "executor/operator/exchange.h"
 #include "executor/window/window_grid.h"
-#include "planner/physical_plan.h"
+#include "planner/plan/physical_plan.h"
 
 namespace weir {
 

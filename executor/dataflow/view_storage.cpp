@@ -84,11 +84,11 @@ void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>
 
   const auto owners = pipeline_ && !stored.hold ? pipeline_->owners_in(stored.steps) : std::nullopt;
   if (owners) {
-    pipeline_ = std::make_unique<Pipeline>(plan(), pool_, setup_.batch_rows, setup_.home, *owners);
+    pipeline_ = std::make_unique<Pipeline>(plan(), setup_.means, *owners);
     pipeline_->keep_timeline();
   } else {
     hold(stored.hold.value_or("this release of Weir cannot use the state that was stored for it"));
-    setup_.home.store->discard(state_prefix() + Pipeline::owner_prefix);
+    setup_.means.home.store->discard(state_prefix() + Pipeline::owner_prefix);
   }
   restore_own(in);
   if (!pipeline_) return;
@@ -99,7 +99,7 @@ void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>
 }
 
 void LiveView::rebuild(const InputReader& read) {
-  auto pipeline = std::make_unique<Pipeline>(plan(), pool_, setup_.batch_rows, setup_.home);
+  auto pipeline = std::make_unique<Pipeline>(plan(), setup_.means);
   std::vector<Frontier> times(input_times_.size());
   Frontier output_time;
   KeySum computed(plan().output);

@@ -5,8 +5,8 @@
 #include "executor/connector/variables.h"
 #include "parser/secrets.h"
 #include "parser/value/text.h"
-#include "planner/ddl_binder.h"
-#include "planner/view_options.h"
+#include "planner/bind/ddl_binder.h"
+#include "planner/bind/view_options.h"
 
 namespace weir {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include "executor/engine/writes.h"
 #include "parser/parser.h"
 #include "parser/value/text.h"
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
 
 namespace weir {
 namespace {

@@ -1,6 +1,6 @@
 #include "executor/engine/named_files.h"
 
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
 
 namespace weir {
 

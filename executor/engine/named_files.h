@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// The streams that stand for the files which a statement names. See planner/file_streams.h.
+/// The streams that stand for the files which a statement names. See planner/catalog/file_streams.h.
 struct NamedFiles {
   /// For a statement that leaves nothing behind: ones that no other statement can see.
   static NamedFiles for_reading(Core& core, const ast::FileUse& use, const Script& script);

@@ -5,8 +5,8 @@
 #include "executor/engine/core.h"
 #include "executor/engine/stored_definitions.h"
 #include "executor/storage/commit_codec.h"
-#include "planner/ddl_binder.h"
-#include "planner/signatures.h"
+#include "planner/bind/ddl_binder.h"
+#include "planner/plan/signatures.h"
 
 namespace weir {
 namespace {
@@ -122,7 +122,7 @@ class Format3Reader {
   }
 
   std::vector<StateSignature> signatures_of(const PhysicalPlan& plan) const {
-    std::vector<StateSignature> signatures = Pipeline(plan, core_.pool, core_.options.batch_rows, {}).signatures();
+    std::vector<StateSignature> signatures = Pipeline(plan, {core_.pool, core_.options.batch_rows}).signatures();
     auto signature = signatures.begin();
     for (const Step& step : plan.steps) {
       if (!state_signature(plan, step).empty()) signature++->owner = Pipeline::owner_prefix + sortable(step.id);

@@ -7,7 +7,7 @@
 #include "executor/engine/stored_definitions.h"
 #include "executor/engine/stream_reading.h"
 #include "parser/value/text.h"
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
 
 namespace weir {
 namespace {
@@ -94,14 +94,14 @@ class RegistryRestorer {
 
   void add_view(const StoredView& stored) {
     LiveView::Setup setup = core_.view_setup(entries_[stored.entry - 1]);
-    setup.home.prefix = stored.prefix;
+    setup.means.home.prefix = stored.prefix;
     for (size_t i = 0; const StoredView::Input& input : stored.inputs) {
       const PlanInput& planned = setup.plan->inputs[i];
       setup.inputs[i++] = {input.stream != StreamId{} ? std::optional{input.stream} : std::nullopt, view_at(input.view),
                            input.ends, input.gap};
       if (input.view != 0) check_reads(planned, view_at(input.view)->plan(), setup.entry->fault.has_value());
     }
-    const auto view = std::make_shared<LiveView>(std::move(setup), core_.pool);
+    const auto view = std::make_shared<LiveView>(std::move(setup));
     view->restore(stored, view_at(stored.predecessor));
     registry_.dataflow().rejoin(views_.emplace_back(view));
     if (!view->failure()) restored_.prefixes.insert(stored.prefix);

@@ -1,6 +1,6 @@
 #include "executor/engine/stored_definitions.h"
 
-#include "planner/dialects.h"
+#include "planner/catalog/dialects.h"
 
 namespace weir {
 namespace {

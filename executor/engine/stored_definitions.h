@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/engine/requests.h"
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir {
 

@@ -1,6 +1,6 @@
 #include "executor/engine/stream.h"
 
-#include "planner/signatures.h"
+#include "planner/plan/signatures.h"
 
 namespace weir {
 

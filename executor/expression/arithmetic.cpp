@@ -1,6 +1,6 @@
 #include "executor/column/ranges.h"
 #include "executor/expression/kernel.h"
-#include "planner/type_rules.h"
+#include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {

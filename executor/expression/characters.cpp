@@ -1,5 +1,7 @@
 #include "executor/expression/characters.h"
 
+#include <simdjson.h>
+
 #include <bit>
 #include <clocale>
 #include <cwctype>
@@ -25,13 +27,7 @@ size_t bytes_of_characters(std::string_view text, uint64_t count) {
   return size;
 }
 
-bool is_utf8(std::string_view bytes) {
-  for (size_t size = 1; !bytes.empty(); bytes.remove_prefix(size)) {
-    size = utf8_sequence_size(bytes);
-    if (size == 0) return false;
-  }
-  return true;
-}
+bool is_valid_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 char32_t take_character(std::string_view& text) {
   const auto lead = static_cast<uint8_t>(text[0]);

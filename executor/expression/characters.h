@@ -11,7 +11,7 @@ namespace weir {
 size_t bytes_of_characters(std::string_view text, uint64_t count);
 
 /// For bytes of any kind.
-bool is_utf8(std::string_view bytes);
+bool is_valid_utf8(std::string_view bytes);
 
 /// `text` must not be empty.
 char32_t take_character(std::string_view& text);

@@ -1,5 +1,5 @@
 #include "executor/expression/kernel.h"
-#include "planner/type_rules.h"
+#include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {

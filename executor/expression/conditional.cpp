@@ -1,5 +1,5 @@
 #include "executor/expression/kernel.h"
-#include "planner/type_rules.h"
+#include "planner/bind/type_rules.h"
 
 /// Each branch is evaluated only for the rows that take it, so a guarded division by zero is no error.
 namespace weir {

@@ -2,7 +2,7 @@
 
 #include "executor/column/batch.h"
 #include "executor/column/value_errors.h"
-#include "planner/expr.h"
+#include "planner/plan/expr.h"
 
 namespace weir {
 

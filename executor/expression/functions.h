@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/expression/evaluator.h"
-#include "planner/builtins.h"
+#include "planner/catalog/builtins.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "executor/column/bytes.h"
-#include "planner/logical_plan.h"
+#include "planner/plan/logical_plan.h"
 
 /// Several values as one string of bytes, for steps and aggregates that store or sort them.
 namespace weir {

@@ -154,7 +154,7 @@ Checked<Text> to_base64(Scratch& scratch, Text text) {
 }
 
 Checked<Text> from_base64(Scratch& scratch, Text text) {
-  return absl::Base64Unescape({text.data(), text.size()}, &scratch.text) && is_utf8(scratch.text)
+  return absl::Base64Unescape({text.data(), text.size()}, &scratch.text) && is_valid_utf8(scratch.text)
              ? made(scratch)
              : ValueError::failed_cast;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/expr.h"
+#include "planner/plan/expr.h"
 
 namespace weir {
 

@@ -79,7 +79,7 @@ Checked<Text> decode(Scratch& scratch, Text text) {
     }
     scratch.text += static_cast<char>(byte);
   }
-  return is_utf8(scratch.text) ? Checked<Text>(scratch.text) : no_value;
+  return is_valid_utf8(scratch.text) ? Checked<Text>(scratch.text) : no_value;
 }
 
 }  // namespace

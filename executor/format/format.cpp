@@ -1,7 +1,5 @@
 #include "executor/format/format.h"
 
-#include <simdjson.h>
-
 namespace weir {
 
 std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes) {
@@ -10,7 +8,5 @@ std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes) {
     end = std::min(text.find('\n', end + piece_bytes), text.size() - 1) + 1;
   return ends;
 }
-
-bool is_valid_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/expression/characters.h"
 #include "executor/format/row_builder.h"
 
 namespace weir {
@@ -66,8 +67,6 @@ std::unique_ptr<Format> make_csv_format(const InputSchema& schema, const TextOpt
 std::unique_ptr<Format> make_raw_format(const TextOptions& options);
 
 std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes);
-
-bool is_valid_utf8(std::string_view text);
 
 inline size_t count_lines(std::string_view text) { return static_cast<size_t>(std::ranges::count(text, '\n')); }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "executor/format/csv_sketch.h"
+#include "executor/format/csv/csv_sketch.h"
 #include "executor/format/text_reader.h"
 #include "executor/format/unpacking.h"
 #include "parser/value/text.h"

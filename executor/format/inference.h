@@ -6,7 +6,7 @@
 #include "executor/platform/file_system.h"
 #include "executor/platform/task_runner.h"
 #include "parser/limits.h"
-#include "planner/file_streams.h"
+#include "planner/catalog/file_streams.h"
 
 namespace weir {
 

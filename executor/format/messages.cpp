@@ -3,7 +3,7 @@
 #include "executor/format/format.h"
 #include "executor/format/row_builder.h"
 #include "parser/value/text.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "parser/value/sql_type.h"
-#include "planner/text_rules.h"
+#include "planner/catalog/text_rules.h"
 
 namespace weir {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "executor/format/json_row_reader.h"
+#include "executor/format/json/json_row_reader.h"
 #include "parser/value/text.h"
 
 namespace weir {

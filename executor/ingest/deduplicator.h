@@ -2,7 +2,7 @@
 
 #include "executor/column/row_encoding.h"
 #include "executor/state/state_space.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "executor/column/row_op.h"
 #include "executor/format/text_decoder.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
@@ -78,11 +79,8 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
                                                                Instant now) const {
   std::vector<std::pair<Row, std::string>> faults;
   const Column* ops = stream_.key.empty() ? nullptr : input.columns.back().get();
-  const auto op_is = [ops](Row row, const char* word) {
-    return ops != nullptr && !ops->is_null(row) && same_name(ops->values<std::string_view>()[row], word);
-  };
   for (Row row = 0; ops != nullptr && !stream_.copied_key && row < batch.size; ++row) {
-    if (!ops->is_null(row) && !op_is(row, "delete") && !op_is(row, "insert") && !op_is(row, "update"))
+    if (!ops->is_null(row) && !is_delete(ops, row) && !has_op(ops, row, "insert") && !has_op(ops, row, "update"))
       faults.emplace_back(row, fmt::format("_op must be insert, update or delete, not {}",
                                            shown(ops->values<std::string_view>()[row])));
   }
@@ -92,7 +90,7 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
       return stream_.columns[part] == Expr::column_at(leaf, schema_.leaves[leaf].type);
     });
     for (Row row = 0; column.may_have_nulls() && row < batch.size; ++row) {
-      if (column.is_null(row) && (is_key || !op_is(row, "delete")))
+      if (column.is_null(row) && (is_key || !is_delete(ops, row)))
         faults.emplace_back(
             row, fmt::format("the column {} is NOT NULL, but has no value", shown(schema_.leaves[leaf].name)));
     }
@@ -109,7 +107,7 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
   for (const Row row : batch.rows()) {
     const Instant time = instant_at(times.values<int64_t>()[row]);
     if (times.is_null(row)) {
-      if (!op_is(row, "delete")) faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
+      if (!is_delete(ops, row)) faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
     } else if (time > limit) {
       faults.emplace_back(
           row, fmt::format("{} in the column {} is further ahead of the clock than 'watermark.max-future' allows ({})",

@@ -45,6 +45,7 @@ class AssignWindowsOperator final : public RowOperator {
     }
     for (Column& bound : bounds) batch.columns.push_back(share(std::move(bound)));
     out.batches.push_back(std::move(batch));
+    out.yield();
     rows.clear();
     windows.clear();
   }

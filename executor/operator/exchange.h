@@ -3,7 +3,7 @@
 #include "executor/column/bytes.h"
 #include "executor/column/row_encoding.h"
 #include "executor/expression/evaluator.h"
-#include "planner/logical_plan.h"
+#include "planner/plan/logical_plan.h"
 
 namespace weir {
 

@@ -51,8 +51,11 @@ class FillOperator final : public KeyedOperator {
     resume(time);
     filled_ = 0;
     if (before != std::pair{first_open_, first_kept_} || time.ended()) {
-      keys_.scan([this](std::span<const EntryId> entries) {
-        std::ranges::for_each(entries, [this](EntryId entry) { review(entry); });
+      keys_.scan([&](std::span<const EntryId> entries) {
+        for (const EntryId entry : entries) {
+          review(entry);
+          out.give(plan_.retracts ? std::vector<Batch>{} : builder_.take_full());
+        }
       });
     } else {
       for (const EntryId entry : touched_) review(entry);
@@ -60,7 +63,7 @@ class FillOperator final : public KeyedOperator {
     touched_.clear();
     if (time.ended()) keys_.clear();
     builder_.finish(passed_);
-    hand_over(std::exchange(passed_, {}), out);
+    out.give(retractions_first(std::exchange(passed_, {})));
   }
 
   void resume(Frontier time) override {

@@ -103,10 +103,7 @@ void GroupWriter::flush(Output& out) {
   }
   queue_.clear();
   shown_.relieve();
-  if (!out.drain) return;
-  std::vector<Batch> batches;
-  builder_.finish(batches);
-  if (!batches.empty()) out.drain(std::move(batches));
+  out.give(builder_.take_full());
 }
 
 void GroupWriter::finish(Output& out) {

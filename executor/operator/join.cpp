@@ -29,7 +29,7 @@ class JoinOperator final : public KeyedOperator {
         continue;
       }
       probe(input, i);
-      if (candidates_.size() >= place_.batch_rows) resolve(input, out);
+      if (candidates_.size() >= place_.batch_rows || bytes_.size() >= most_batch_bytes) resolve(input, out);
     }
     resolve(input, out);
     report_late(place_.late(input.port), input, late_, out);
@@ -39,9 +39,9 @@ class JoinOperator final : public KeyedOperator {
     if (time.ended() && !plan_.preserves[0] && !plan_.preserves[1]) keys_.clear();
     visit_due(keys_, layout_.timed, time, [&](std::span<const EntryId> entries) {
       for (const EntryId entry : entries) expire(entry, time.seal);
-      if (out.drain) out.drain(take_rows());
+      give_rows(out);
     });
-    hand_over(take_rows(), out);
+    give_rows(out);
     resume(time);
   }
 
@@ -53,6 +53,7 @@ class JoinOperator final : public KeyedOperator {
 
  private:
   static constexpr size_t suffix_bytes = sizeof(Instant) + 1;
+  static constexpr size_t most_batch_bytes = size_t{1} << 20U;
 
   struct Side {
     MemberSet rows;
@@ -75,6 +76,7 @@ class JoinOperator final : public KeyedOperator {
     EntryId entry;
     RowState state;
     Copy row;
+    size_t row_bytes;
     /// How often the row is stored now, if it is stored at all.
     std::optional<int64_t> copies{};
     int64_t partners = 0;
@@ -85,7 +87,7 @@ class JoinOperator final : public KeyedOperator {
     Copy other;
     int64_t copies;
     /// Whether it is the first of those.
-    bool is_first;
+    bool is_first = true;
   };
 
   struct Expired {
@@ -128,7 +130,8 @@ class JoinOperator final : public KeyedOperator {
     } else {
       buffer_ += static_cast<char>(state);
     }
-    probes_.push_back({row.source, entry, state, plan_.preserves.at(port) ? keep(buffer_) : Copy{}, copies});
+    probes_.push_back(
+        {row.source, entry, state, plan_.preserves.at(port) ? keep(buffer_) : Copy{}, buffer_.size(), copies});
     if (entry == no_entry) return;
     const auto pair_with = [&](std::string_view other, int64_t count) {
       if (plan_.kind == Join::Kind::interval &&
@@ -137,15 +140,26 @@ class JoinOperator final : public KeyedOperator {
         return;
       // No batch could hold so many copies, so the count is not one that a join has stored.
       if (count > std::numeric_limits<Row>::max()) throw DamagedRecord();
-      const Copy copy = keep(other);
-      for (int64_t i = 0; i < count; ++i) candidates_.push_back({probes_.size() - 1, copy, count, i == 0});
+      candidates_.push_back({probes_.size() - 1, keep(other), count});
     };
     keys_.for_each_member(entry, sides_.at(1 - port).rows, std::cref(pair_with));
   }
 
   void resolve(const KeyedBatch& input, Output& out) {
-    for (size_t first = 0; first < candidates_.size(); first += place_.batch_rows)
-      test(input, std::span(candidates_).subspan(first, std::min(place_.batch_rows, candidates_.size() - first)), out);
+    std::vector<Candidate> some;
+    size_t bytes = 0;
+    for (const Candidate& candidate : candidates_) {
+      for (int64_t copy = 0; copy < candidate.copies; ++copy) {
+        some.emplace_back(candidate).is_first = copy == 0;
+        bytes += candidate.other.size + probes_[candidate.probe].row_bytes;
+        if (some.size() < place_.batch_rows && bytes < most_batch_bytes) continue;
+        test(input, some, out);
+        give_rows(out);
+        some.clear();
+        bytes = 0;
+      }
+    }
+    if (!some.empty()) test(input, some, out);
     for (const Probe& probe : probes_) {
       if (plan_.preserves.at(input.port)) note_partners(input.port, probe);
     }
@@ -157,6 +171,7 @@ class JoinOperator final : public KeyedOperator {
     candidates_.clear();
     probes_.clear();
     bytes_.clear();
+    if (count_rows(pairs_) >= place_.batch_rows || count_bytes(pairs_) >= most_batch_bytes) give_rows(out);
   }
 
   void test(const KeyedBatch& input, std::span<const Candidate> candidates, Output& out) {
@@ -249,7 +264,8 @@ class JoinOperator final : public KeyedOperator {
     }
   }
 
-  std::vector<Batch> take_rows() {
+  /// A pair can have the key of the row alone that it replaces, so retractions go first.
+  void give_rows(Output& out) {
     for (const size_t port : {0U, 1U}) {
       const Schema& leaves = place_.input_leaves(1 - port);
       for (Batch& batch : sides_.at(port).alone.take()) {
@@ -260,7 +276,9 @@ class JoinOperator final : public KeyedOperator {
         pairs_.push_back(std::move(batch));
       }
     }
-    return std::exchange(pairs_, {});
+    // With no rows alone, all that one run of the step gives have the same sign.
+    const bool are_net = !plan_.preserves[0] && !plan_.preserves[1];
+    out.give(retractions_first(std::exchange(pairs_, {}), are_net));
   }
 
   const Join& plan_;
@@ -293,8 +311,8 @@ KeyedStep make_keyed_step(const Join& join, const StepPlace& place) {
                  [&join](std::span<const Frontier> inputs) {
                    return frontier_after_expiry(inputs, join.lateness, join.retracts, join.delay);
                  },
-                 TimeBasis::event,
-                 join.retracts};
+                 TimeBasis::event};
+  step.takes_retractions_first = join.retracts;
   for (size_t port = 0; const StoredInput& input : join.inputs)
     step.exchanges.push_back(
         exchange_for(input, {{packed(kept_columns(input, place.input_leaves(port++))), can_match(input)}}));

@@ -3,7 +3,7 @@
 #include "executor/operator/exchange.h"
 #include "executor/operator/operator.h"
 #include "executor/state/state_shard.h"
-#include "planner/physical_plan.h"
+#include "planner/plan/physical_plan.h"
 
 namespace weir {
 
@@ -34,6 +34,9 @@ struct KeyedStep {
   /// Whether a row that one key group retracts can be replaced by another group. Each must then give batches of only
   /// retractions or none, and all of the first kind are passed on first.
   bool moves_rows = false;
+  /// The other way to keep that order, for a step that can give too many rows to hold: it is run on its input's
+  /// retractions, and then on its additions.
+  bool takes_retractions_first = false;
   /// Whether it gives a stream's rows in their order, with their watermarks and stamps.
   bool passes_rows_on = false;
   /// Part of the step's signature. Raise it when stored bytes change their meaning although the layout stays.

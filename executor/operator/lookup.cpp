@@ -1,11 +1,12 @@
 #include <algorithm>
 
 #include "executor/column/bytes.h"
+#include "executor/column/row_op.h"
 #include "executor/expression/packing.h"
 #include "executor/operator/keyed_step.h"
 #include "executor/operator/stored_rows.h"
 #include "parser/value/text.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 namespace {
@@ -75,11 +76,10 @@ class LookupOperator final : public KeyedOperator {
     for (const Row i : all_rows(input.rows.size())) {
       const Row row = input.rows[i].source;
       const Column* ops = plan_.op ? batch.columns[*plan_.op].get() : nullptr;
-      const std::string_view op = ops != nullptr && !ops->is_null(row) ? ops->values<std::string_view>()[row] : "";
       if (!plan_.identity.empty()) retire(identities[i], position, batch.arrival);
-      if (same_name(op, "delete") || (input.inputs[1] && !input.inputs[1]->is_true(i))) continue;
+      if (is_delete(ops, row) || (input.inputs[1] && !input.inputs[1]->is_true(i))) continue;
       append_bytes(version_.assign(input.inputs[0]->values<std::string_view>()[i]),
-                   Lifetime{op == first_version_op ? 0 : position});
+                   Lifetime{has_op(ops, row, first_version_op) ? 0 : position});
       keys_.add_member(keys_.insert(keys[i]).entry, versions_, version_, 1);
       if (plan_.identity.empty()) continue;
       const EntryId present = present_.insert(identities[i]).entry;
@@ -140,6 +140,7 @@ class LookupOperator final : public KeyedOperator {
       Batch joined = joined_rows(batch, pairs);
       if (residue_) test(joined, pairs, out.errors);
       if (!joined.rows().empty()) out.batches.push_back(std::move(joined));
+      out.yield();
     }
     pairs_.clear();
   }

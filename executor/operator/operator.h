@@ -14,8 +14,18 @@ struct Output {
   std::vector<Batch> late;
   uint64_t late_rows = 0;
   ValueErrors errors;
-  /// If set, takes rows away in the middle of an epoch, so that they are never all held at once.
-  std::function<void(std::vector<Batch>)> drain{};
+  /// Set by whoever runs the task. See `yield`.
+  std::function<void(Output&)> on_yield{};
+
+  /// An operator that can give many rows, or work for long, calls this between batches. It throws if the work is
+  /// cancelled, and may take `batches` away so that they are never all held at once.
+  void yield() {
+    if (on_yield) on_yield(*this);
+  }
+  void give(std::vector<Batch> rows) {
+    std::ranges::move(rows, std::back_inserter(batches));
+    yield();
+  }
 };
 
 /// A step that looks at one batch at a time and keeps nothing, so any thread can run it on any batch.

@@ -76,7 +76,7 @@ class OverOperator final : public KeyedOperator {
       compute(out);
       for (size_t i = 0; i < entries.size() && !time.ended(); ++i) wait_or_forget(entries[i], next_rows[i], time.seal);
       past_.relieve();
-      if (out.drain) out.drain(std::exchange(out.batches, {}));
+      out.yield();
     });
     if (time.ended()) past_.clear();
   }

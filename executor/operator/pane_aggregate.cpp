@@ -307,14 +307,12 @@ class PaneAggregate final : public KeyedOperator {
 
   /// Brings the shown rows of the touched groups up to date, in the windows from `from` on.
   void correct(WindowNumber from, Output& out) {
-    std::map<WindowNumber, std::vector<StateRef>> stale;
     const bool one_pane_a_window = grid_.is_tumbling() || plan_.assigned;
     for (const auto& [pane, group] : touched_) {
       group.set(is_touched_, uint8_t{0});
+      if (!one_pane_a_window) continue;
       for (WindowNumber number = std::max(pane.first, from); number <= pane.last && number < first_hidden(); ++number) {
-        if (!one_pane_a_window) {
-          stale[number].push_back(group);
-        } else if (is_empty(group)) {
+        if (is_empty(group)) {
           writer_.hide(group.key(), label_of(number));
         } else {
           writer_.show(group.key(), label_of(number), group, state_of(number));
@@ -322,23 +320,35 @@ class PaneAggregate final : public KeyedOperator {
       }
     }
     writer_.flush(out);
-    for (const auto& [number, groups] : stale) {
-      if (!grid_.repeats_previous(number)) recompute(number, groups, out);
-    }
+    if (!one_pane_a_window) recompute_touched(from, out);
     for (const auto& [pane, group] : touched_) {
       if (is_empty(group)) group.table->erase(group.entry);
     }
     touched_.clear();
   }
 
-  void recompute(WindowNumber number, const std::vector<StateRef>& groups, Output& out) {
+  /// Goes through the windows in turn, so that it never lists each group once for each of its windows.
+  void recompute_touched(WindowNumber from, Output& out) {
+    std::ranges::stable_sort(touched_, {}, [](const Touch& touch) { return touch.pane.first; });
+    std::vector<Touch> in_window;
+    auto next = touched_.begin();
+    for (WindowNumber number = from; next != touched_.end() || !in_window.empty(); ++number) {
+      if (in_window.empty()) number = std::max(number, next->pane.first);
+      if (number >= first_hidden()) return;
+      for (; next != touched_.end() && next->pane.first <= number; ++next) in_window.push_back(*next);
+      std::erase_if(in_window, [number](const Touch& touch) { return touch.pane.last < number; });
+      if (!in_window.empty() && !grid_.repeats_previous(number)) recompute(number, in_window, out);
+    }
+  }
+
+  void recompute(WindowNumber number, std::span<const Touch> touches, Output& out) {
     const Panes panes = panes_of(number);
     const GroupWriter::Label label = label_of(number);
     std::vector<Merge> merges;
     // Finding an entry can move the others of its table, keys and all.
     std::deque<std::string> keys;
-    for (const StateRef group : groups) {
-      const std::string_view key = keys.emplace_back(group.key());
+    for (const Touch& touch : touches) {
+      const std::string_view key = keys.emplace_back(touch.group.key());
       const auto hash = static_cast<uint32_t>(hash_bytes(key));
       const auto [target, is_new] = merged_.insert(key, hash);
       if (!is_new) continue;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/operator/operator.h"
-#include "planner/logical_plan.h"
+#include "planner/plan/logical_plan.h"
 
 namespace weir {
 

@@ -1,14 +1,85 @@
 #include "executor/operator/sorter.h"
 
-#include <utility>
+#include <iterator>
+
+#include "executor/expression/packing.h"
+#include "executor/operator/stored_rows.h"
 
 namespace weir {
 
-std::vector<Batch> Sorter::run(std::vector<Batch> input, bool ended) {
-  if (sort_.keys.empty()) return first_rows(std::move(input));
+Sorter::Sorter(const Sort& sort, const StepPlace& place, StateHome home, size_t most_bytes)
+    : sort_(sort),
+      place_(place),
+      home_(std::move(home)),
+      most_bytes_(most_bytes),
+      remaining_(sort.limit.value_or(SIZE_MAX)),
+      room_(home_.budget()) {}
+
+Sorter::~Sorter() {
+  if (records_) home_.store->discard(home_.prefix);
+}
+
+void Sorter::run(std::vector<Batch> input, bool ended, Output& out) {
+  if (sort_.keys.empty()) return out.give(first_rows(std::move(input)));
+  // Sorting makes a copy, and a list of the rows.
+  const auto room_for = [](std::span<const Batch> rows) {
+    return 2 * count_bytes(rows) + count_rows(rows) * sizeof(RowLocation);
+  };
+  size_t bytes = room_.bytes() + room_for(input);
   std::ranges::move(input, std::back_inserter(held_));
-  if (ended || count_rows(held_) / 2 > remaining_) sort_held();
-  return ended ? std::exchange(held_, {}) : std::vector<Batch>{};
+  if (sort_.limit && count_rows(held_) / 2 > remaining_) {
+    sort_held(out);
+    bytes = room_for(held_);
+  }
+  if (home_.store && (bytes > most_bytes_ || !room_.try_resize(bytes) || (ended && records_))) spill(out);
+  if (!ended) return;
+  if (records_) return give_spilled(out);
+  sort_held(out);
+  out.give(std::exchange(held_, {}));
+}
+
+void Sorter::spill(Output& out) {
+  if (held_.empty()) return;
+  if (!records_) {
+    for (size_t leaf = 0; leaf < held_[0].columns.size(); ++leaf) {
+      if (held_[0].columns[leaf]) spilled_.kept.push_back(leaf);
+    }
+    records_ = compile(ranked_record(rankings_of(sort_.keys), kept_columns(spilled_, place_.input_leaves())));
+  }
+  // The store takes keys in order much faster.
+  sort_held(out);
+  for (Batch& batch : std::exchange(held_, {})) {
+    for (const size_t leaf : spilled_.kept) {
+      if (!batch.columns[leaf])
+        batch.columns[leaf] = null_column(place_.input_leaves()[leaf].type.storage(), batch.size);
+    }
+    const ColumnPtr records = records_->evaluate(batch, batch.rows(), out.errors);
+    StoreBatch writes;
+    writes.set_prefix(home_.prefix);
+    for (const Row row : batch.rows()) {
+      const std::string_view record = records->values<std::string_view>()[row];
+      const std::string_view values = values_of_record(record);
+      writes.add(StoreBatch::Op::put, std::string(record.begin(), values.begin()) + sortable(spilled_rows_++), values);
+    }
+    home_.store->write(std::move(writes));
+    out.yield();
+  }
+  room_.resize(0);
+}
+
+void Sorter::give_spilled(Output& out) {
+  constexpr size_t bytes_at_once = size_t{256} << 10U;
+  StoredRowWriter writer(spilled_, place_.input_leaves(), place_.batch_rows);
+  const auto cursor = home_.store->for_reading().scan(home_.prefix, "");
+  for (size_t bytes = 0; remaining_ > 0 && cursor->next(); --remaining_) {
+    writer.add(cursor->value(), RowState::final);
+    bytes += cursor->value().size() + 1;
+    if (bytes < bytes_at_once) continue;
+    out.give(writer.take());
+    bytes = 0;
+  }
+  remaining_ = 0;
+  out.give(writer.take());
 }
 
 std::vector<Batch> Sorter::first_rows(std::vector<Batch> input) {
@@ -23,15 +94,19 @@ std::vector<Batch> Sorter::first_rows(std::vector<Batch> input) {
   return output;
 }
 
-void Sorter::sort_held() {
+void Sorter::sort_held(Output& out) {
   std::vector<RowLocation> rows = locate_rows(held_);
-  const auto before = [this](RowLocation a, RowLocation b) { return comes_before(a, b); };
+  uint16_t comparisons = 0;
+  const auto before = [&](RowLocation a, RowLocation b) {
+    if (++comparisons == 0) out.yield();
+    return comes_before(a, b);
+  };
   if (remaining_ < rows.size()) {
     std::ranges::nth_element(rows, rows.begin() + static_cast<ptrdiff_t>(remaining_), before);
     rows.resize(remaining_);
   }
   std::ranges::sort(rows, before);
-  held_ = gather(held_, rows, batch_rows_);
+  held_ = gather(held_, rows, place_.batch_rows);
 }
 
 bool Sorter::comes_before(RowLocation a, RowLocation b) const {
@@ -46,7 +121,8 @@ bool Sorter::comes_before(RowLocation a, RowLocation b) const {
     });
     if (order != 0) return (order < 0) != key.descending;
   }
-  return false;
+  // Ties keep their order, as they do in the store.
+  return std::pair{a.batch, a.row} < std::pair{b.batch, b.row};
 }
 
 }  // namespace weir

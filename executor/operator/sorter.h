@@ -1,31 +1,44 @@
 #pragma once
 
-#include "executor/column/batch.h"
-#include "planner/logical_plan.h"
+#include "executor/operator/keyed_step.h"
 
 namespace weir {
 
-/// `ORDER BY` and `LIMIT`, for queries that end. With a limit it holds only about that many rows.
+/// `ORDER BY` and `LIMIT`, for queries that end. With a limit it holds only about that many rows. Rows that it has no
+/// room for go to the store, whose keys put them in order.
 class Sorter {
  public:
-  Sorter(const Sort& sort, size_t batch_rows)
-      : sort_(sort), batch_rows_(batch_rows), remaining_(sort.limit.value_or(SIZE_MAX)) {}
+  /// It holds at most `most_bytes` in memory.
+  Sorter(const Sort& sort, const StepPlace& place, StateHome home, size_t most_bytes);
+  Sorter(const Sorter&) = delete;
+  Sorter& operator=(const Sorter&) = delete;
+  ~Sorter();
 
-  /// Takes an epoch's rows, and returns those that can go on.
-  std::vector<Batch> run(std::vector<Batch> input, bool ended);
-
+  /// Takes rows, and gives those that can go on.
+  void run(std::vector<Batch> input, bool ended, Output& out);
   /// Whether no further input can add to the output.
   bool is_full() const { return remaining_ == 0; }
+  size_t bytes() const { return room_.bytes(); }
 
  private:
   std::vector<Batch> first_rows(std::vector<Batch> input);
-  void sort_held();
+  void sort_held(Output& out);
   bool comes_before(RowLocation a, RowLocation b) const;
+  void spill(Output& out);
+  void give_spilled(Output& out);
 
   const Sort& sort_;
-  size_t batch_rows_;
+  StepPlace place_;
+  StateHome home_;
+  size_t most_bytes_;
   size_t remaining_;
   std::vector<Batch> held_;
+  Reservation room_;
+
+  /// The leaves that spilled rows have, and what makes a record of each. It is null until there are some.
+  StoredInput spilled_;
+  EvaluatorPtr records_;
+  uint64_t spilled_rows_ = 0;
 };
 
 }  // namespace weir

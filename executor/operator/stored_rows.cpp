@@ -1,7 +1,5 @@
 #include "executor/operator/stored_rows.h"
 
-#include <unordered_map>
-
 namespace weir {
 namespace {
 
@@ -11,35 +9,6 @@ std::vector<Storage> storages_for(const StoredInput& input, const Schema& leaves
   for (const size_t leaf : input.kept) storages.push_back(leaves[leaf].type.storage());
   storages.insert(storages.end(), further.begin(), further.end());
   return storages;
-}
-
-bool has_retraction(const Batch& batch) { return std::ranges::count(batch.states, RowState::retracted) > 0; }
-
-/// For each row of each batch, whether it is an addition that a later row retracts, or that retraction.
-std::vector<std::vector<bool>> find_cancelled(std::span<const Batch> batches) {
-  std::vector<EncodedRows> encoded;
-  std::vector<std::vector<bool>> cancelled;
-  for (const Batch& batch : batches) {
-    std::vector<const Column*> columns;
-    for (const ColumnPtr& column : batch.columns) {
-      if (column) columns.push_back(column.get());
-    }
-    encoded.emplace_back(columns, batch.rows(), Encoding::exact);
-    cancelled.emplace_back(batch.size);
-  }
-  std::unordered_multimap<std::string_view, RowLocation> retractions;
-  for (auto index = static_cast<uint32_t>(batches.size()); index-- > 0;) {
-    const Rows rows = batches[index].rows();
-    for (size_t i = rows.size(); i-- > 0;) {
-      if (batches[index].state(rows[i]) == RowState::retracted) {
-        retractions.emplace(encoded[index][i], RowLocation{index, rows[i]});
-      } else if (const auto later = retractions.find(encoded[index][i]); later != retractions.end()) {
-        cancelled[index][rows[i]] = cancelled[later->second.batch][later->second.row] = true;
-        retractions.erase(later);
-      }
-    }
-  }
-  return cancelled;
 }
 
 }  // namespace
@@ -124,24 +93,6 @@ int64_t change_stored_row(StateRef owner, MemberSet set, std::string& row, RowSt
     owner.table->add_member(owner.entry, set, row, 1);
   }
   throw std::logic_error("a step lost a row that it lacks");
-}
-
-void hand_over(std::vector<Batch> batches, Output& out, bool are_net) {
-  if (std::ranges::none_of(batches, has_retraction)) {
-    std::ranges::move(batches, std::back_inserter(out.batches));
-    return;
-  }
-  const std::vector<std::vector<bool>> cancelled = are_net ? std::vector<std::vector<bool>>{} : find_cancelled(batches);
-  for (size_t index = 0; index < batches.size(); ++index) {
-    const Batch& batch = batches[index];
-    for (const bool retracted : {true, false}) {
-      std::vector<Row> rows;
-      std::ranges::copy_if(batch.rows(), std::back_inserter(rows), [&](Row row) {
-        return (are_net || !cancelled[index][row]) && (batch.state(row) == RowState::retracted) == retracted;
-      });
-      if (!rows.empty()) out.batches.push_back({batch.size, batch.columns, std::move(rows), batch.states});
-    }
-  }
 }
 
 }  // namespace weir

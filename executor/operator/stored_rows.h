@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/column/batch_builder.h"
+#include "executor/column/retractions.h"
 #include "executor/column/row_encoding.h"
 #include "executor/operator/keyed_step.h"
 
@@ -50,10 +51,6 @@ void visit_due(StateTable& table, bool is_timed, Frontier time, const StateTable
 /// with that byte; and returns how often the set then has it.
 int64_t change_stored_row(StateRef owner, MemberSet set, std::string& row, RowState change);
 inline RowState state_of_stored(std::string_view row) { return static_cast<RowState>(row.back()); }
-
-/// Gives an epoch's rows to `out` as `KeyedStep::moves_rows` asks. One that was added and retracted is left out, unless
-/// they are known to be `net`.
-void hand_over(std::vector<Batch> batches, Output& out, bool are_net = false);
 
 /// To be called for each row of `input` in turn, before its key is looked up.
 inline void prefetch_ahead(const StateTable& table, const KeyedBatch& input, Row row, Row end) {

@@ -42,9 +42,9 @@ class TopNOperator final : public KeyedOperator {
     visit_due(keys_, plan_.input.expiry.has_value(), time, [&](std::span<const EntryId> entries) {
       for (const EntryId entry : entries) finish(entry);
       keys_.erase(entries);
-      if (out.drain) out.drain(writer_.take());
+      if (!plan_.retracts) out.give(writer_.take());
     });
-    hand_over(writer_.take(), out, true);
+    out.give(retractions_first(writer_.take(), true));
   }
 
   Instant next_due() const override { return plan_.input.expiry ? keys_.next_due() : end_of_time; }

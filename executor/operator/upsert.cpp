@@ -1,3 +1,4 @@
+#include "executor/column/row_op.h"
 #include "executor/expression/packing.h"
 #include "executor/operator/stored_rows.h"
 #include "parser/value/text.h"
@@ -15,11 +16,11 @@ class UpsertOperator final : public KeyedOperator {
         writer_(plan.input, place.input_leaves(), place.batch_rows) {}
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& /*out*/) override {
-    const Column& ops = *input.source.columns[plan_.op];
+    const Column* ops = input.source.columns[plan_.op].get();
     for (Row i = begin; i < end; ++i) {
       const KeyedRow& row = input.rows[i];
       const std::string_view values = input.inputs[0]->values<std::string_view>()[i];
-      const bool deletes = !ops.is_null(row.source) && same_name(ops.values<std::string_view>()[row.source], "delete");
+      const bool deletes = is_delete(ops, row.source);
       const auto [entry, is_new] = rows_.insert(input.key(row), row.hash);
       if (!is_new && !deletes && rows_.blob(entry, values_) == values) continue;
       if (plan_.retracts && !is_new) writer_.add(rows_.blob(entry, values_), RowState::retracted);
@@ -34,7 +35,7 @@ class UpsertOperator final : public KeyedOperator {
         if (plan_.retracts) writer_.add(rows_.blob(entry, values_), RowState::retracted);
         writer_.add(rows_.blob(entry, values_), RowState::final);
       }
-      if (out.drain) out.drain(writer_.take());
+      out.give(writer_.take());
     });
     std::ranges::move(writer_.take(), std::back_inserter(out.batches));
   }

@@ -4,7 +4,7 @@
 #include "executor/result/departed_rows.h"
 #include "executor/state/state_space.h"
 #include "executor/storage/commit.h"
-#include "planner/shape.h"
+#include "planner/shape/shape.h"
 
 namespace weir {
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "executor/platform/memory_budget.h"
 #include "executor/state/store.h"
 
 namespace weir {
@@ -16,12 +17,13 @@ namespace weir {
 class StateStore {
  public:
   StateStore(std::unique_ptr<Store> store, size_t memory_bytes)
-      : store_(std::move(store)), memory_bytes_(memory_bytes) {}
+      : store_(std::move(store)), budget_(std::make_shared<MemoryBudget>(memory_bytes)) {}
 
-  size_t memory_bytes() const { return memory_bytes_; }
-  size_t resident_bytes() const { return resident_bytes_.load(std::memory_order_relaxed); }
-  bool is_over_budget() const { return resident_bytes() > memory_bytes_; }
-  void recount(size_t before, size_t now) { resident_bytes_.fetch_add(now - before, std::memory_order_relaxed); }
+  const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
+  size_t memory_bytes() const { return budget_->bytes(); }
+  size_t resident_bytes() const { return budget_->used_bytes(); }
+  bool is_over_budget() const { return resident_bytes() > memory_bytes(); }
+  void recount(size_t before, size_t now) { budget_->recount_state(before, now); }
 
   /// The store, with all writes in it. Throws a UserError if they cannot be made.
   Store& for_reading();
@@ -44,8 +46,7 @@ class StateStore {
   void write_queued();
 
   std::unique_ptr<Store> store_;
-  size_t memory_bytes_;
-  std::atomic<size_t> resident_bytes_ = 0;
+  std::shared_ptr<MemoryBudget> budget_;
 
   std::mutex mutex_;
   std::condition_variable thawed_;

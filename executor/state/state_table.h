@@ -20,6 +20,7 @@ struct StateHome {
   std::string prefix{};
 
   StateHome below(std::string_view name) const { return {store, prefix + std::string(name)}; }
+  std::shared_ptr<MemoryBudget> budget() const { return store ? store->budget() : nullptr; }
 };
 
 /// The one kind of state: a flat hash table from encoded keys to entries of a fixed layout, with a time index. It knows

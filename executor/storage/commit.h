@@ -2,7 +2,7 @@
 
 #include "executor/column/batch.h"
 #include "executor/connector/source.h"
-#include "planner/catalog.h"
+#include "planner/catalog/catalog.h"
 
 namespace weir {
 

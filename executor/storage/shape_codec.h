@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/column/byte_codec.h"
-#include "planner/stand_ins.h"
+#include "planner/catalog/stand_ins.h"
 
 namespace weir {
 

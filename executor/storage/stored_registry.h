@@ -7,7 +7,7 @@
 #include "executor/connector/sink.h"
 #include "executor/storage/commit.h"
 #include "executor/storage/lineage.h"
-#include "planner/stand_ins.h"
+#include "planner/catalog/stand_ins.h"
 
 namespace weir {
 
@@ -18,7 +18,7 @@ inline constexpr uint32_t first_released_state_version = 3;
 /// Entries and views refer to earlier ones by number, counting from 1. The number 0 means none.
 using RecordNumber = uint32_t;
 
-/// Says what the state under one name means. See planner/signatures.h.
+/// Says what the state under one name means. See planner/plan/signatures.h.
 struct StateSignature {
   /// It follows the prefix of the view or stream in the keys of that state.
   std::string owner;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/window_spec.h"
+#include "planner/plan/window_spec.h"
 
 namespace weir {
 

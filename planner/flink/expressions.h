@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planner/flink/relation.h"
-#include "planner/logical_plan.h"
+#include "planner/plan/logical_plan.h"
 
 namespace weir::flink {
 

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
+#include "planner/bind/view_options.h"
 #include "planner/flink/spelling.h"
-#include "planner/keys.h"
-#include "planner/view_options.h"
+#include "planner/shape/keys.h"
 
 namespace weir::flink {
 namespace {

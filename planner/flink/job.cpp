@@ -7,11 +7,11 @@
 #include "parser/parser.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
+#include "planner/bind/query_binder.h"
 #include "planner/flink/flow_back.h"
 #include "planner/flink/spelling.h"
 #include "planner/flink/steps.h"
-#include "planner/query_binder.h"
 
 namespace weir::flink {
 namespace {

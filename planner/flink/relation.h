@@ -1,6 +1,6 @@
 #pragma once
 
-#include "planner/shape.h"
+#include "planner/shape/shape.h"
 
 namespace weir::flink {
 

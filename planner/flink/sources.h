@@ -1,7 +1,7 @@
 #pragma once
 
-#include "planner/catalog.h"
-#include "planner/file_streams.h"
+#include "planner/catalog/catalog.h"
+#include "planner/catalog/file_streams.h"
 #include "planner/flink/relation.h"
 
 namespace weir::flink {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "planner/flink/relation.h"
-#include "planner/physical_plan.h"
+#include "planner/plan/physical_plan.h"
 
 namespace weir::flink {
 

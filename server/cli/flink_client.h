@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "server/cli/temporary_folder.h"
-#include "server/web_files.h"
+#include "server/http/web_files.h"
 
 namespace weir {
 

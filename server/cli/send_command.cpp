@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "executor/dataflow/worker_pool.h"
 #include "executor/format/unpacking.h"
+#include "executor/platform/worker_pool.h"
 #include "parser/value/text.h"
 #include "server/cli/commands.h"
 #include "server/cli/watched_files.h"

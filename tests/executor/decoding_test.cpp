@@ -3,10 +3,10 @@
 
 #include <random>
 
-#include "executor/dataflow/worker_pool.h"
 #include "executor/format/byte_scan.h"
 #include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
+#include "executor/platform/worker_pool.h"
 #include "tests/support/test_engine.h"
 
 namespace weir::test {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "executor/engine/log_holds.h"
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
 #include "tests/support/test_engine.h"
 
 namespace weir::test {

@@ -1,4 +1,4 @@
-#include "executor/dataflow/worker_pool.h"
+#include "executor/platform/worker_pool.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 #include <boost/json.hpp>
 
 #include "parser/value/text.h"
-#include "server/socket_protocol.h"
+#include "server/websocket/socket_protocol.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/test_engine.h"
 

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "planner/ddl_binder.h"
+#include "planner/bind/ddl_binder.h"
 
 namespace weir::test {
 namespace {

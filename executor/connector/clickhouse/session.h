@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "executor/platform/web_client.h"
-#include "planner/options.h"
+#include "planner/catalog/options.h"
 
 namespace weir::clickhouse {
 

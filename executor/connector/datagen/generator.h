@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/format/decoded_rows.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 

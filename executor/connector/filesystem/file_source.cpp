@@ -1,6 +1,6 @@
 #include "executor/connector/filesystem/followed_files.h"
 #include "executor/format/text_reader.h"
-#include "planner/lookup_copies.h"
+#include "planner/catalog/lookup_copies.h"
 
 namespace weir {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "executor/platform/file_system.h"
-#include "planner/options.h"
+#include "planner/catalog/options.h"
 
 namespace weir::kafka {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "executor/connector/kafka/client.h"
-#include "planner/definitions.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir::kafka {
 

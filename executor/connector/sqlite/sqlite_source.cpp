@@ -8,7 +8,7 @@
 #include "executor/format/row_builder.h"
 #include "parser/user_error.h"
 #include "parser/value/text.h"
-#include "planner/lookup_copies.h"
+#include "planner/catalog/lookup_copies.h"
 
 namespace weir {
 namespace {
@@ -49,7 +49,7 @@ class TableReader final : public PartitionReader {
     const RowOrigin origin{++row_number_, ""};
     for (size_t leaf = 0; leaf < columns_.size(); ++leaf) {
       const std::optional<std::string> value = schema_.wanted[leaf] ? select_.value(columns_[leaf]) : std::nullopt;
-      if (value && !is_utf8(*value))
+      if (value && !is_valid_utf8(*value))
         return builder.reject(
             origin, fmt::format("the column {} holds bytes that are not text", shown(schema_.leaves[leaf].name)));
       if (value && !builder.set(leaf, *value)) return builder.reject(origin, builder.explain(leaf, *value));

@@ -3,7 +3,7 @@
 #include "executor/engine/sinks/row_sweep.h"
 #include "executor/engine/sinks/sink_course.h"
 #include "executor/engine/sinks/sink_keys.h"
-#include "executor/engine/work_queue.h"
+#include "executor/platform/work_queue.h"
 
 namespace weir {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
-#include "planner/succession.h"
+#include "planner/shape/succession.h"
 
 namespace weir {
 namespace {

@@ -3,8 +3,8 @@
 #include "executor/engine/sys/system_table.h"
 #include "parser/keywords.h"
 #include "parser/value/text.h"
-#include "planner/query_binder.h"
-#include "planner/window_binder.h"
+#include "planner/bind/query_binder.h"
+#include "planner/bind/window_binder.h"
 
 namespace weir::sys {
 namespace {

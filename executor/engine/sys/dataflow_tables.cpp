@@ -2,8 +2,8 @@
 
 #include "executor/engine/sys/system_table.h"
 #include "parser/value/text.h"
-#include "planner/explain.h"
-#include "planner/signatures.h"
+#include "planner/plan/explain.h"
+#include "planner/plan/signatures.h"
 
 namespace weir::sys {
 namespace {

@@ -1,0 +1,55 @@
+#include "executor/format/csv/csv_decimal_marks.h"
+
+#include <fmt/core.h>
+
+#include "executor/format/csv/csv_cells.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+/// What the numbers of some rows show.
+struct MarkEvidence {
+  DecimalMark certain = DecimalMark::unknown;
+  /// Which of `1.234` and `1,234` there are.
+  DecimalMark unclear = DecimalMark::unknown;
+
+  void add(std::string_view cell) {
+    const auto is_mark = [](char c) { return c == '.' || c == ','; };
+    const auto* mark = std::ranges::find_if(cell, is_mark);
+    if (mark == cell.end()) return;
+    const NumberReadings readings(trimmed(cell));
+    certain = certain | readings.evidence();
+    if (readings.is_ambiguous()) unclear = unclear | (*mark == '.' ? DecimalMark::point : DecimalMark::comma);
+  }
+};
+
+}  // namespace
+
+void find_decimal_marks(CsvDialect& dialect, std::string_view rows, bool last) {
+  constexpr size_t sample_bytes = size_t{32} << 10U;
+  std::vector<MarkEvidence> columns(dialect.targets.size());
+  CsvSplitter row(rows.substr(0, sample_bytes), last && rows.size() <= sample_bytes, dialect.delimiter, sample_bytes);
+  while (row.next()) {
+    for (size_t i = 0; i < columns.size() && row.cells().size() >= dialect.cells && row.width() <= dialect.cells; ++i) {
+      if (dialect.targets[i].field->type.is_numeric()) columns[i].add(row.cells()[dialect.targets[i].cell].text);
+    }
+  }
+  MarkEvidence all;
+  for (const MarkEvidence& column : columns) all = {all.certain | column.certain, all.unclear | column.unclear};
+  // `1.234` is then read as in SQL, and a decimal comma further down is refused, since it would prove that wrong.
+  if (all.certain == DecimalMark::unknown && all.unclear != DecimalMark::comma) all.certain = all.unclear;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const DecimalMark own = columns[i].certain;
+    dialect.targets[i].mark = own != DecimalMark::unknown ? own : all.certain;
+    if (dialect.targets[i].mark != DecimalMark::comma || columns[i].unclear == DecimalMark::unknown ||
+        columns[i].unclear == DecimalMark::comma)
+      continue;
+    dialect.add_notice(
+        fmt::format("in the column {}, a number like 1.234 is read as 1234, since others have a "
+                    "decimal comma; see 'csv.decimal-separator'",
+                    shown(dialect.targets[i].field->name)));
+  }
+}
+
+}  // namespace weir

@@ -1,0 +1,242 @@
+#include "executor/format/json/json_row_reader.h"
+
+#include <fmt/core.h>
+#include <simdjson.h>
+
+#include <unordered_map>
+
+#include "executor/format/format.h"
+#include "executor/format/legacy_text.h"
+#include "parser/user_error.h"
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+static_assert(text_padding >= simdjson::SIMDJSON_PADDING);
+
+/// A column or a field of one, with its own fields by their names in lower case.
+struct Target {
+  const Field* field = nullptr;
+  size_t leaf = 0;
+  std::vector<Target> fields{};
+  std::unordered_map<std::string, size_t> by_name{};
+
+  void add_fields(const Schema& schema, size_t first_leaf) {
+    for (const Field& each : schema) {
+      by_name.emplace(lower_case(each.name), fields.size());
+      fields.emplace_back(Target{&each, first_leaf}).add_fields(each.type.fields, first_leaf + 1);
+      first_leaf += leaf_count(each.type);
+    }
+  }
+
+  bool is_row() const { return field->type.is(TypeKind::row); }
+};
+
+bool is_bare_value(std::string_view token) {
+  // Not JSON, but what Python writes.
+  return token == "NaN" || token == "Infinity" || token == "-Infinity" ||
+         scan_bare_value(token.begin(), token.end()) == token.end();
+}
+
+}  // namespace
+
+/// Walks every value, since On-Demand does not check those that it skips.
+class JsonRowReader::Walker {
+ public:
+  explicit Walker(RowBuilder& rows) : rows_(rows) { root_.add_fields(rows.schema().fields, 0); }
+
+  std::optional<Fault> read(std::string_view object) {
+    object_ = object;
+    findings_.clear();
+    scalars_.clear();
+    present_.clear();
+    has_layout_ = true;
+    strange_key_.reset();
+    last_token_ = object.data();
+    if (!object.starts_with('{')) return Fault{"expected a JSON object, not " + shown(object), object.data()};
+    try {
+      json::document document = parser_.iterate(object.data(), object.size(), object.size() + text_padding);
+      walk_object(document.get_object(), {&root_, 0, rows_.findings().survey.get()}, 1);
+      const char* rest = nullptr;
+      if (document.current_location().get(rest) == simdjson::SUCCESS)
+        return Fault{"more text follows the JSON object on its line", rest};
+      assign();
+      return judge_keys();
+    } catch (const Fault& fault) {
+      return fault;
+    } catch (const simdjson::simdjson_error& error) {
+      return fault_of(error.error());
+    }
+  }
+
+  std::optional<JsonLayout> layout() const {
+    return has_layout_ ? std::optional<JsonLayout>(std::in_place, object_, scalars_, present_, rows_) : std::nullopt;
+  }
+
+ private:
+  /// A value under a key that names a column.
+  struct Finding {
+    const Target* target;
+    /// How many keys on its path differ from the column's name in letter case.
+    size_t mismatches;
+    std::string_view token;
+    std::string_view text;
+    std::optional<size_t> scalar;
+  };
+
+  /// Where a value goes.
+  struct Place {
+    const Target* target = nullptr;
+    size_t mismatches = 0;
+    Survey* survey = nullptr;
+  };
+
+  std::optional<Fault> judge_keys() {
+    DecodedRows& findings = rows_.findings();
+    findings.has_known_key = findings.has_known_key || !findings_.empty();
+    if (!findings_.empty() || !strange_key_ || rows_.schema().surveys) return std::nullopt;
+    if (rows_.schema().rejects_strange_rows) return Fault{no_key_matches(*strange_key_, rows_.schema())};
+    if (!findings.strange_key) findings.strange_key = *strange_key_;
+    return std::nullopt;
+  }
+
+  Survey* survey_of(Survey& object, std::string_view key, size_t depth) const {
+    Survey* const member = object.member(key, depth == 1 ? Survey::most_columns : Survey::most_fields);
+    const auto& wanted = rows_.schema().surveyed_keys;
+    return depth > 1 || !wanted || wanted->contains(lower_case(key)) ? member : nullptr;
+  }
+
+  Fault fault_of(simdjson::error_code error) const {
+    if (error == simdjson::UTF8_ERROR) return {std::string(LegacyText::refusal)};
+    if (error == simdjson::UNESCAPED_CHARS)
+      return {"invalid JSON: a string has a raw tab, line end or other control character"};
+    if (error == simdjson::UNCLOSED_STRING) return {"invalid JSON: a string is not closed"};
+    if (error == simdjson::STRING_ERROR) return {"invalid JSON: a string has a bad escape", last_token_};
+    if (!object_.ends_with('}')) return {"invalid JSON: the object does not end with }", object_.end()};
+    return {"invalid JSON: a comma, colon, quote or bracket is missing or out of place", last_token_};
+  }
+
+  void walk_object(json::object object, Place row, size_t depth) {
+    for (auto field : object) {
+      const std::string_view key = field.unescaped_key();
+      Place place;
+      if (row.target != nullptr) {
+        lowered_.resize(key.size());
+        std::ranges::transform(key, lowered_.begin(), to_lower);
+        if (const auto found = row.target->by_name.find(lowered_); found != row.target->by_name.end()) {
+          place.target = &row.target->fields[found->second];
+          place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
+        }
+      }
+      if (row.survey != nullptr) place.survey = survey_of(*row.survey, key, depth);
+      if (!strange_key_) strange_key_ = key;
+      walk_value(field.value(), place, depth);
+    }
+  }
+
+  void walk_scalar(json::value value, std::string_view token, Place place) {
+    const bool quoted = token[0] == '"';
+    if (!quoted && !is_bare_value(token))
+      throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
+    const bool is_read = place.target != nullptr || place.survey != nullptr;
+    // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
+    if (!is_read && quoted) value.get_raw_json_string().value();
+    const std::string_view text = is_read && quoted ? value.get_string().value() : token;
+    if (place.target != nullptr) findings_.push_back({place.target, place.mismatches, token, text, scalars_.size()});
+    if (place.survey != nullptr && token != "null")
+      place.survey->add(text, quoted ? Survey::Spelling::json_string : Survey::Spelling::json_word);
+    scalars_.push_back({token, JsonLayout::skipped, place.survey});
+  }
+
+  void walk_value(json::value value, Place place, size_t depth) {
+    constexpr size_t deepest_row = 32;
+    const std::string_view token = trimmed(value.raw_json_token());
+    if (token.empty()) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+    last_token_ = token.data();
+    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place);
+    if (const size_t most = rows_.schema().limits.json_nesting; depth >= most)
+      throw Fault{fmt::format("the JSON is nested deeper than the limit of {} levels (--max-json-nesting)", most),
+                  token.data()};
+    const auto [target, mismatches, survey] = place;
+    const size_t finding = findings_.size();
+    if (target != nullptr) findings_.push_back({target, mismatches, token, token, std::nullopt});
+    if (token[0] == '{') {
+      if (survey != nullptr) survey->add_object();
+      walk_object(value.get_object(),
+                  {target != nullptr && target->is_row() ? target : nullptr, mismatches,
+                   depth < deepest_row ? survey : nullptr},
+                  depth + 1);
+    } else {
+      if (survey != nullptr) survey->add_array();
+      for (auto element : value.get_array()) walk_value(element.value(), {}, depth + 1);
+    }
+    if (target != nullptr) findings_[finding].text = trimmed({token.data(), value.current_location().value()});
+  }
+
+  /// Of several values for one column, the best match of the name counts, and among equals the last.
+  void assign() {
+    chosen_.assign(rows_.schema().leaves.size(), nullptr);
+    for (const Finding& finding : findings_) {
+      const Finding*& chosen = chosen_[finding.target->leaf];
+      if (chosen != nullptr && finding.mismatches > chosen->mismatches) continue;
+      if (chosen != nullptr) std::fill_n(&chosen, leaf_count(finding.target->field->type), nullptr);
+      chosen = &finding;
+    }
+    for (const Finding* finding : chosen_) {
+      if (finding != nullptr) assign(*finding);
+    }
+  }
+
+  void assign(const Finding& finding) {
+    const Target& target = *finding.target;
+    const bool wanted = rows_.schema().wanted[target.leaf];
+    if (finding.scalar && (wanted || target.is_row()))
+      scalars_[*finding.scalar].leaf = target.is_row() ? JsonLayout::only_null : target.leaf;
+    if (finding.token == "null") return;
+    if (!target.is_row()) {
+      has_layout_ = has_layout_ && (finding.scalar || !wanted);
+      if (!rows_.set(target.leaf, finding.text))
+        throw Fault{rows_.explain(target.leaf, finding.text), finding.token.data()};
+    } else if (finding.token[0] == '{') {
+      rows_.set_present(target.leaf);
+      present_.push_back(target.leaf);
+    } else if (const std::string_view text = trimmed(finding.text);
+               !text.empty() && std::ranges::count(rows_.schema().rules.null_values, text) == 0) {
+      throw Fault{fmt::format("{} in the column {} is not an object", shown(finding.text),
+                              shown(rows_.schema().leaves[target.leaf].name)),
+                  finding.token.data()};
+    }
+  }
+
+  RowBuilder& rows_;
+  Target root_;
+  json::parser parser_;
+
+  std::string_view object_;
+  const char* last_token_ = nullptr;
+  std::string lowered_;
+  std::optional<std::string_view> strange_key_;
+  std::vector<Finding> findings_;
+  std::vector<const Finding*> chosen_;
+  std::vector<JsonLayout::Scalar> scalars_;
+  std::vector<size_t> present_;
+  bool has_layout_ = false;
+};
+
+std::string no_key_matches(std::string_view key, const InputSchema& schema) {
+  const std::string advice = suggestion(key, names_of(schema.fields));
+  return fmt::format("no key matches a column; the first is {}{}{}", shown(key), advice.empty() ? "" : ": ", advice);
+}
+
+JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker>(rows)) {}
+
+JsonRowReader::~JsonRowReader() = default;
+
+std::optional<JsonRowReader::Fault> JsonRowReader::read(std::string_view object) { return walker_->read(object); }
+
+std::optional<JsonLayout> JsonRowReader::layout() const { return walker_->layout(); }
+
+}  // namespace weir

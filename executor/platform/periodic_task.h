@@ -1,0 +1,50 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "executor/platform/thread_priority.h"
+#include "executor/platform/work_queue.h"
+#include "parser/value/instant.h"
+
+namespace weir {
+
+/// Work that is done now and then on a thread of its own, never twice at once.
+class PeriodicTask {
+ public:
+  /// `work` must not throw.
+  PeriodicTask(Duration interval, std::function<void()> work) : interval_(interval), work_(std::move(work)) {}
+
+  /// Before the first `start_if_due`: this much of the first interval has already passed.
+  void set_head_start(Duration passed) { head_start_ = passed; }
+
+  /// For the work itself, when it has failed: it is next due after `pause`, if that is sooner.
+  void repeat_after(Duration pause) { wait_ = std::min(pause, interval_); }
+
+  /// For one thread. The first interval counts from the first call.
+  void start_if_due(Duration elapsed) {
+    if (!last_start_) last_start_ = elapsed - head_start_;
+    if (elapsed - *last_start_ < wait_.load() || is_under_way_.exchange(true)) return;
+    wait_ = interval_;
+    last_start_ = elapsed;
+    thread_.post([this] {
+      lower_thread_priority();
+      work_();
+      is_under_way_ = false;
+    });
+  }
+
+  /// Waits for the work that is under way, and starts no more.
+  void stop() { thread_.stop(); }
+
+ private:
+  Duration interval_;
+  std::function<void()> work_;
+  std::atomic<Duration> wait_ = interval_;
+  Duration head_start_{};
+  std::optional<Duration> last_start_;
+  std::atomic<bool> is_under_way_ = false;
+  WorkQueue thread_{1};
+};
+
+}  // namespace weir

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "planner/bind/query_context.h"
+
+namespace weir {
+
+/// `forever` if it is unbounded.
+Duration lateness_of(Timing timing);
+
+/// Sets an aggregate's lateness and emit mode, and derives whether its output can retract.
+void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context);
+
+}  // namespace weir

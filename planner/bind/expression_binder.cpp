@@ -1,0 +1,321 @@
+#include "planner/bind/expression_binder.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parser/value/interval_text.h"
+#include "parser/value/overloaded.h"
+#include "parser/value/text.h"
+#include "planner/bind/literals.h"
+#include "planner/bind/type_rules.h"
+#include "planner/bind/window_binder.h"
+
+namespace weir {
+namespace {
+
+bool is_whole_days(const Expr& amount) {
+  const auto* unit = std::get_if<std::string>(&amount.value);
+  const auto* micros = amount.type.is(TypeKind::interval) ? std::get_if<int64_t>(&amount.value) : nullptr;
+  const Interval length = unit != nullptr ? parse_interval("1 " + *unit).value()
+                                          : Interval{micros != nullptr ? *micros : 1, amount.type.is(TypeKind::months)};
+  if (amount.function == "*" || (amount.function == "-" && amount.arguments.size() == 1))
+    return std::ranges::any_of(amount.arguments,
+                               [](const Expr& factor) { return factor.type.is_interval() && is_whole_days(factor); });
+  return length.in_months || length.count % micros_per_day == 0;
+}
+
+/// A date that is moved or rounded by whole days stays a date. It is then of no zone.
+void keep_date(Expr& call) {
+  static constexpr std::array moving{"+", "-", "TIMESTAMPADD", "FLOOR", "CEIL", "CEILING"};
+  if (!call.type.is(TypeKind::timestamp) || std::ranges::count(moving, call.function) == 0) return;
+  const size_t place = call.function == "TIMESTAMPADD" ? 2 : call.arguments[0].type.is_interval() ? 1 : 0;
+  Expr& time = call.arguments[place];
+  // A cast that was written has a place.
+  const bool is_date = time.function == "CAST" && time.arguments[0].type.is(TypeKind::date) && time.span.end == 0;
+  if (!is_date || !is_whole_days(call.arguments[place == 0 ? 1 : 0])) return;
+  call.zone = time.zone = {};
+  call = Expr::call("CAST", {std::move(call)}, {TypeKind::date});
+}
+
+UserError misplaced(const ast::Name& name, std::string_view where) {
+  return {ErrorCode::invalid, fmt::format("{} is allowed only {}", upper_case(name.text), where), name.span};
+}
+
+}  // namespace
+
+bool reads_clock(std::string_view function) {
+  static constexpr std::array names{
+      "NOW", "PROCTIME", "CURRENT_TIMESTAMP", "CURRENT_ROW_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_DATE"};
+  return std::ranges::any_of(names, [function](const char* name) { return same_name(function, name); });
+}
+
+UserError no_arrival_time(Span span) {
+  return {ErrorCode::invalid, "here the time is that of a row's arrival, which only a stream's own rows have", span,
+          "select it before any aggregate, join or OVER; or declare a column such as pt AS PROCTIME()"};
+}
+
+Bound Bound::scalar(Expr expr) {
+  Bound bound{expr.type, {}};
+  bound.leaves.push_back(std::move(expr));
+  return bound;
+}
+
+const Signature* find_signature(const std::vector<Signature>& signatures, std::string_view name) {
+  const auto found =
+      std::ranges::find_if(signatures, [name](const Signature& each) { return same_name(each.name, name); });
+  return found == signatures.end() ? nullptr : &*found;
+}
+
+Bound field_of(const Bound& row, size_t field) {
+  auto first = row.leaves.begin() + 1;
+  for (size_t i = 0; i < field; ++i) first += static_cast<ptrdiff_t>(leaf_count(row.type.fields[i].type));
+  const SqlType& type = row.type.fields[field].type;
+  return {type, {first, first + static_cast<ptrdiff_t>(leaf_count(type))}};
+}
+
+const ast::Name* bare_name(const ast::Expr& expr) {
+  const auto* reference = std::get_if<ast::Reference>(&expr.node);
+  return reference != nullptr && reference->path.size() == 1 ? reference->path.data() : nullptr;
+}
+
+bool Scope::has_table(std::string_view name) const {
+  return same_name(name, table) ||
+         std::ranges::any_of(shape.tables, [name](const std::string& each) { return same_name(name, each); });
+}
+
+ExpressionBinder ExpressionBinder::with_hook(Hook hook) const {
+  return {builtins_, zone_, scope_, now_, [first = std::move(hook), second = hook_](const ast::Expr& expr) {
+            std::optional<Bound> bound = first(expr);
+            return bound || !second ? bound : second(expr);
+          }};
+}
+
+Bound ExpressionBinder::bind(const ast::Expr& expr) const {
+  if (hook_) {
+    if (auto bound = hook_(expr)) return std::move(*bound);
+  }
+  Bound bound = std::visit(
+      Overloaded{
+          [&](const ast::Literal& literal) { return Bound::scalar(bind_literal(literal, expr.span, zone_)); },
+          [&](const ast::Reference& reference) { return bind_reference(reference, expr.span); },
+          [&](const ast::Call& call) { return bind_call(call); },
+          [&](const ast::Cast& cast) { return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span); }},
+      expr.node);
+  bound.leaves[0].span = expr.span;
+  return bound;
+}
+
+Expr ExpressionBinder::bind_scalar(const ast::Expr& expr) const {
+  Bound bound = bind(expr);
+  if (bound.type.is(TypeKind::row)) {
+    throw UserError(ErrorCode::type_mismatch, "a ROW cannot be used here", expr.span,
+                    "name one of its fields, after a dot");
+  }
+  return std::move(bound.leaves[0]);
+}
+
+Expr ExpressionBinder::bind_condition(const ast::Expr& expr, std::string_view clause) const {
+  Expr condition = bind_scalar(expr);
+  if (!condition.type.is(TypeKind::boolean) && !condition.type.is(TypeKind::null)) {
+    throw UserError(ErrorCode::type_mismatch,
+                    fmt::format("{} needs a BOOLEAN, not {}", clause, to_string(condition.type)), expr.span);
+  }
+  return converted(std::move(condition), {TypeKind::boolean});
+}
+
+Bound ExpressionBinder::bind_column(size_t field, Span span) const {
+  Bound bound{scope_.shape.schema[field].type, {}};
+  const size_t count = leaf_count(bound.type);
+  for (size_t i = 0; i < count; ++i) bound.leaves.push_back(scope_.shape.leaf(scope_.shape.offsets[field] + i, span));
+  return bound;
+}
+
+std::optional<size_t> ExpressionBinder::find_column(const ast::Name* table, const ast::Name& name) const {
+  const Shape& shape = scope_.shape;
+  if (shape.tables.empty()) return find_field(shape.schema, name.text);
+  std::optional<size_t> found;
+  for (size_t i = 0; i < shape.schema.size(); ++i) {
+    const bool is_meant =
+        table != nullptr ? same_name(shape.tables[i], table->text) : std::ranges::count(shape.merged, i) == 0;
+    if (!is_meant || !same_name(shape.schema[i].name, name.text)) continue;
+    if (found) {
+      throw UserError(ErrorCode::invalid, fmt::format("more than one table has a column {}", shown(name.text)),
+                      name.span, "put its table's name and a dot before it");
+    }
+    found = i;
+  }
+  return found;
+}
+
+Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span span) const {
+  const Schema& schema = scope_.shape.schema;
+  const std::vector<ast::Name>& path = reference.path;
+  const bool qualified = path.size() > 1 && scope_.has_table(path[0].text) &&
+                         (find_column(path.data(), path[1]) || !find_field(schema, path[0].text));
+  const ast::Name& name = path[qualified ? 1 : 0];
+  const auto column = find_column(qualified ? path.data() : nullptr, name);
+  if (!column) {
+    const std::string& table = qualified && scope_.table.empty() ? path[0].text : scope_.table;
+    std::vector<std::string> names;
+    for (size_t i = 0; i < schema.size(); ++i) {
+      const std::string& owner = scope_.table_of(i);
+      if (path.size() > 1 && !qualified && !owner.empty() && (i == 0 || owner != scope_.table_of(i - 1)))
+        names.push_back(owner);
+      if (!qualified || same_name(owner, table)) names.push_back(schema[i].name);
+    }
+    const bool is_bound = lower_case(name.text).starts_with("window_") && !nearest_name(name.text, names);
+    throw UserError(ErrorCode::unknown_name, "no column " + shown(name.text) + (table.empty() ? "" : " in " + table),
+                    name.span,
+                    is_bound ? "a window in GROUP BY offers window_start, window_end and window_time to its SELECT and "
+                               "HAVING; a view has only those that it selects"
+                             : suggestion(name.text, names));
+  }
+  Bound bound = bind_column(*column, span);
+  for (size_t i = qualified ? 2 : 1; i < path.size(); ++i) {
+    const auto field = find_field(bound.type.fields, path[i].text);
+    if (!field) {
+      throw UserError(ErrorCode::unknown_name, fmt::format("no field {} in {}", shown(path[i].text), path[i - 1].text),
+                      path[i].span, suggestion(path[i].text, names_of(bound.type.fields)));
+    }
+    bound = field_of(bound, *field);
+  }
+  return bound;
+}
+
+Bound ExpressionBinder::bind_row(const ast::Call& call) const {
+  Bound row{{TypeKind::row}, {Expr::constant(int64_t{1}, {TypeKind::boolean})}};
+  for (const ast::Expr& argument : call.arguments) {
+    Bound field = bind(argument);
+    row.type.fields.push_back({fmt::format("EXPR${}", row.type.fields.size()), field.type});
+    std::ranges::move(field.leaves, std::back_inserter(row.leaves));
+  }
+  return row;
+}
+
+Expr ExpressionBinder::bind_clock(const ast::Name& name) const {
+  const bool has_arrival = now_.reads_arrival != nullptr && scope_.shape.in_arrival_order;
+  Expr time = Expr::call("PROCTIME", {}, SqlType::timestamp(3));
+  if (now_.fixed && !(has_arrival && same_name(name.text, "PROCTIME"))) {
+    time = Expr::constant(micros_of(truncated(*now_.fixed, 3)), time.type);
+  } else if (has_arrival) {
+    *now_.reads_arrival = true;
+  } else {
+    throw no_arrival_time(name.span);
+  }
+  return same_name(name.text, "CURRENT_DATE") ? converted(std::move(time), {TypeKind::date}) : time;
+}
+
+Bound ExpressionBinder::bind_call(const ast::Call& call) const {
+  if (call.over)
+    throw UserError(ErrorCode::invalid,
+                    "OVER is allowed only in SELECT, QUALIFY and ORDER BY, and not inside an aggregate",
+                    call.over->span);
+  const Signature* signature = find_signature(builtins_.functions, call.name.text);
+  const bool is_row = same_name(call.name.text, "ROW");
+  if (signature == nullptr && !is_row) throw unknown_function(call.name);
+  if (call.distinct || call.star || call.filter) {
+    throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, * or FILTER", call.name.span);
+  }
+  if (is_row) return bind_row(call);
+  if (call.arguments.empty() && reads_clock(signature->name)) return Bound::scalar(bind_clock(call.name));
+  if (call.arguments.empty() && signature->name == "UNIX_TIMESTAMP")
+    return Bound::scalar(Expr::call("EXTRACT", {Expr::constant("EPOCH", {TypeKind::string}), bind_clock(call.name)},
+                                    {TypeKind::bigint}));
+  auto [arguments, type] = bind_arguments(call, *signature);
+  Expr bound = Expr::call(signature->name, std::move(arguments), std::move(type), zone_);
+  if (signature->check) signature->check(bound);
+  keep_date(bound);
+  return Bound::scalar(std::move(bound));
+}
+
+std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast::Call& call,
+                                                                       const Signature& signature) const {
+  std::vector<Expr> arguments;
+  std::vector<SqlType> types;
+  for (const ast::Expr& argument : call.arguments) {
+    // A ROW's first leaf is NULL exactly where the ROW is.
+    const bool tests_null = signature.name == "IS NULL" || (signature.name == "COUNT" && !call.distinct);
+    arguments.push_back(tests_null ? std::move(bind(argument).leaves[0]) : bind_scalar(argument));
+    types.push_back(arguments.back().type);
+  }
+  const auto overload = signature.resolve(types);
+  if (!overload) {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < std::min<size_t>(types.size(), 8); ++i) names.push_back(to_string(types[i]));
+    throw UserError(ErrorCode::type_mismatch,
+                    fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")), call.name.span,
+                    "it takes " + signature.takes);
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const SqlType& parameter = overload->parameters[i];
+    const Span span = arguments[i].span;
+    arguments[i] = converted(std::move(arguments[i]), parameter);
+    if (arguments[i].is_constant()) arguments[i].span = span;
+    const bool may_not_fit =
+        parameter.is(TypeKind::decimal) && parameter.precision == max_decimal_precision && types[i] != parameter;
+    if (overload->only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";
+  }
+  return {std::move(arguments), overload->result};
+}
+
+Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
+  if (expr.type == type) return expr;
+  if (expr.is_constant() && expr.type.is(TypeKind::string) && type.is_temporal()) {
+    // Read now, so that a slip in the text is an error and not a column of NULLs.
+    const auto kind = type.is(TypeKind::date) ? ast::Literal::Kind::date : ast::Literal::Kind::timestamp;
+    expr = bind_literal({kind, std::get<std::string>(expr.value)}, expr.span, zone_);
+  }
+  const bool same_values = expr.type.is_integer() ? type.is_integer() && type.kind >= expr.type.kind
+                                                  : expr.type.kind == type.kind && type.is_temporal() &&
+                                                        type.precision >= expr.type.precision;
+  if (expr.is_constant() && (same_values || is_null(expr.value))) return Expr::constant(std::move(expr.value), type);
+  std::vector<Expr> arguments;
+  arguments.push_back(std::move(expr));
+  return Expr::call("CAST", std::move(arguments), type, zone_);
+}
+
+/// The fields of a `ROW` go by position.
+Bound ExpressionBinder::cast_to(Bound value, const SqlType& type, bool is_try, Span span) const {
+  if (value.type == type) return value;
+  const bool is_null = value.type.is(TypeKind::null);
+  if (type.is(TypeKind::row) && (is_null || value.type.fields.size() == type.fields.size())) {
+    Bound row{type, {converted(value.leaves[0], {TypeKind::boolean})}};
+    for (size_t i = 0; i < type.fields.size(); ++i) {
+      Bound field = cast_to(is_null ? value : field_of(value, i), type.fields[i].type, is_try, span);
+      std::ranges::move(field.leaves, std::back_inserter(row.leaves));
+    }
+    return row;
+  }
+  if (value.type.is(TypeKind::row) || !can_cast(value.type, type)) {
+    throw UserError(ErrorCode::type_mismatch,
+                    fmt::format("cannot cast {} to {}", to_string(value.type), to_string(type)), span);
+  }
+  return Bound::scalar(Expr::call(is_try ? "TRY_CAST" : "CAST", std::move(value.leaves), type, zone_));
+}
+
+UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
+  if (find_signature(builtins_.aggregates, name.text) != nullptr) {
+    return misplaced(name, "in SELECT, HAVING and ORDER BY, and not inside another aggregate");
+  }
+  if (window_kind_named(name.text)) return misplaced(name, "as an item of GROUP BY, or as a table function in FROM");
+  if (window_accessor_named(name.text)) return misplaced(name, "in SELECT and HAVING, with that window in GROUP BY");
+  if (same_name(name.text, "ROW_NUMBER") || same_name(name.text, "LAG")) return misplaced(name, "with OVER");
+  for (const char* lacking : {"RAND", "RAND_INTEGER", "RANDOM", "UUID"}) {
+    if (same_name(name.text, lacking))
+      return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);
+  }
+  for (const char* lacking : {"ENCODE", "DECODE", "REGEXP_EXTRACT_ALL", "SPLIT", "STR_TO_MAP", "UNHEX"}) {
+    if (same_name(name.text, lacking))
+      return unsupported(lacking + std::string(", which needs BYTES, ARRAY or MAP,"), name.span);
+  }
+  if (same_name(name.text, "CURRENT_WATERMARK"))
+    return unsupported("CURRENT_WATERMARK", name.span, "LATE(view) has the late rows, and sys.streams the watermark");
+  std::vector<std::string> names = window_function_names();
+  for (const auto* list : {&builtins_.functions, &builtins_.aggregates}) {
+    for (const Signature& signature : *list) names.push_back(signature.name);
+  }
+  return {ErrorCode::unknown_name, "no function " + shown(name.text), name.span, suggestion(name.text, names)};
+}
+
+}  // namespace weir

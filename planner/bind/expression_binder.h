@@ -1,0 +1,95 @@
+#pragma once
+
+#include "parser/ast.h"
+#include "planner/catalog/builtins.h"
+#include "planner/shape/shape.h"
+
+namespace weir {
+
+/// A value of any type, as one expression a leaf.
+struct Bound {
+  SqlType type;
+  std::vector<Expr> leaves;
+
+  static Bound scalar(Expr expr);
+};
+
+/// The columns that an expression can name.
+struct Scope {
+  const Shape& shape;
+  /// May stand before a column's name. Empty if there is no table.
+  std::string table;
+
+  /// The table of a column.
+  const std::string& table_of(size_t column) const { return shape.tables.empty() ? table : shape.tables[column]; }
+  bool has_table(std::string_view name) const;
+};
+
+/// What `NOW()` is. With neither, it is refused.
+struct Now {
+  /// For a statement that ends.
+  std::optional<Instant> fixed{};
+  /// If given, a stream's row can be asked for its arrival, and this is set when one is.
+  bool* reads_arrival = nullptr;
+};
+
+/// Resolves names and overloads, and makes every conversion explicit. Throws UserErrors with spans.
+class ExpressionBinder {
+ public:
+  /// Gets the first try at each part of an expression. This is how aggregates and window columns are bound.
+  using Hook = std::function<std::optional<Bound>(const ast::Expr&)>;
+
+  ExpressionBinder(const Builtins& builtins, TimeZone zone, Scope scope, Now now = {}, Hook hook = {})
+      : builtins_(builtins), zone_(std::move(zone)), scope_(std::move(scope)), now_(now), hook_(std::move(hook)) {}
+
+  /// `hook` comes before any that this has.
+  ExpressionBinder with_hook(Hook hook) const;
+
+  /// `shape` must outlive the result.
+  ExpressionBinder over(const Shape& shape) const { return {builtins_, zone_, {shape, scope_.table}, now_, hook_}; }
+
+  const Builtins& builtins() const { return builtins_; }
+  const TimeZone& zone() const { return zone_; }
+  const Scope& scope() const { return scope_; }
+
+  Bound bind(const ast::Expr& expr) const;
+  /// Refuses a `ROW`.
+  Expr bind_scalar(const ast::Expr& expr) const;
+  /// `clause` names the place in errors.
+  Expr bind_condition(const ast::Expr& expr, std::string_view clause) const;
+  Bound bind_column(size_t field, Span span) const;
+
+  /// Binds the arguments of `call` and converts them for `signature`; returns them with the result's type.
+  std::pair<std::vector<Expr>, SqlType> bind_arguments(const ast::Call& call, const Signature& signature) const;
+
+  Expr converted(Expr expr, const SqlType& type) const;
+
+ private:
+  Bound bind_reference(const ast::Reference& reference, Span span) const;
+  std::optional<size_t> find_column(const ast::Name* table, const ast::Name& name) const;
+  Bound bind_call(const ast::Call& call) const;
+  Expr bind_clock(const ast::Name& name) const;
+  Bound bind_row(const ast::Call& call) const;
+  Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
+  UserError unknown_function(const ast::Name& name) const;
+
+  const Builtins& builtins_;
+  TimeZone zone_;
+  Scope scope_;
+  Now now_;
+  Hook hook_;
+};
+
+/// Whether it is `NOW` or one of its other names.
+bool reads_clock(std::string_view function);
+UserError no_arrival_time(Span span);
+
+const Signature* find_signature(const std::vector<Signature>& signatures, std::string_view name);
+
+/// The part of `row` that is its field number `field`.
+Bound field_of(const Bound& row, size_t field);
+
+/// The name, if `expr` is one bare name.
+const ast::Name* bare_name(const ast::Expr& expr);
+
+}  // namespace weir

@@ -1,0 +1,288 @@
+#include "planner/bind/grouping.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parser/value/text.h"
+#include "planner/bind/aggregate_binder.h"
+#include "planner/bind/emission.h"
+#include "planner/bind/literals.h"
+#include "planner/bind/window_binder.h"
+
+namespace weir {
+namespace {
+
+bool has_aggregate(const ast::Expr& expr, const Builtins& builtins);
+
+bool has_aggregate(const ast::Over& over, const Builtins& builtins) {
+  return std::ranges::any_of(over.partition_by, [&](const ast::Expr& key) { return has_aggregate(key, builtins); }) ||
+         std::ranges::any_of(over.order_by,
+                             [&](const ast::OrderItem& item) { return has_aggregate(item.expr, builtins); });
+}
+
+bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
+  if (const auto* cast = std::get_if<ast::Cast>(&expr.node)) return has_aggregate(*cast->operand, builtins);
+  const auto* call = std::get_if<ast::Call>(&expr.node);
+  return call != nullptr &&
+         ((call->over ? has_aggregate(*call->over, builtins)
+                      : find_signature(builtins.aggregates, call->name.text) != nullptr) ||
+          std::ranges::any_of(call->arguments, [&](const ast::Expr& each) { return has_aggregate(each, builtins); }));
+}
+
+/// The select item that a `GROUP BY` position or alias stands for, or else `item` itself.
+const ast::Expr& resolve_item(const ast::Expr& item, const ast::Query& query, const Schema& input) {
+  if (const auto position = integer_literal(item)) {
+    const ast::SelectItem* selected = *position >= 1 && *position <= std::ssize(query.items)
+                                          ? &query.items[static_cast<size_t>(*position - 1)]
+                                          : nullptr;
+    if (selected != nullptr && !selected->star && selected->expr) return *selected->expr;
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("GROUP BY {} is not the position of an expression in SELECT", *position), item.span);
+  }
+  const ast::Name* name = bare_name(item);
+  if (name == nullptr || find_field(input, name->text)) return item;
+  for (const ast::SelectItem& selected : query.items) {
+    if (selected.alias && selected.expr && same_name(selected.alias->text, name->text)) return *selected.expr;
+  }
+  return item;
+}
+
+bool reads_from(const Expr& expr, size_t first_leaf) {
+  bool found = false;
+  for_each_column(expr, [&](size_t leaf) { found |= leaf >= first_leaf; });
+  return found;
+}
+
+bool reads_from(const Aggregate& aggregate, size_t first_leaf) {
+  const auto reads = [first_leaf](const Expr& expr) { return reads_from(expr, first_leaf); };
+  return std::ranges::any_of(aggregate.keys, reads) ||
+         std::ranges::any_of(aggregate.calls, [&](const AggregateCall& call) {
+           return std::ranges::any_of(call.arguments, reads) || (call.filter && reads(*call.filter)) ||
+                  std::ranges::any_of(call.order, [first_leaf](const SortKey& key) { return key.leaf >= first_leaf; });
+         });
+}
+
+size_t index_of(WindowRole role) { return static_cast<size_t>(role) - static_cast<size_t>(WindowRole::start); }
+
+}  // namespace
+
+bool is_grouped(const ast::Query& query, const Builtins& builtins) {
+  return !query.group_by.empty() || query.having || std::ranges::any_of(query.items, [&](const ast::SelectItem& item) {
+    return item.expr && has_aggregate(*item.expr, builtins);
+  });
+}
+
+Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input) : input_(input) {
+  for (const ast::Expr& item : query.group_by) {
+    if (const auto kind = window_kind_of(item)) add_window(std::get<ast::Call>(item.node), *kind);
+  }
+  for (const ast::Expr& item : query.group_by) {
+    if (!window_kind_of(item)) add_key(item, query);
+  }
+  const std::optional<RowWindow>& window = input_shape().window;
+  if (aggregate_.window.kind == WindowKind::global && window) adopt_labelled_window(*window);
+
+  for (const Expr& key : aggregate_.keys)
+    shape_.key.push_back(shape_.add_hidden({to_string(key, input_shape().leaves), key.type}));
+  if (aggregate_.time) {
+    aggregate_.basis = regroups_ ? TimeBasis::event : input_shape().traits[*aggregate_.time].basis;
+    // The window's own watermark follows whichever clock closes it.
+    add_window_columns(shape_, aggregate_.window, input_shape().leaves[*aggregate_.time].type,
+                       aggregate_.basis == TimeBasis::none ? TimeBasis::none : TimeBasis::event);
+  } else if (aggregate_.window.kind == WindowKind::count) {
+    shape_.key.push_back(shape_.add({"window_number", {TypeKind::bigint}}));
+  }
+}
+
+void Grouping::add_window(const ast::Call& call, WindowKind kind) {
+  if (aggregate_.window.kind != WindowKind::global) {
+    throw UserError(ErrorCode::invalid, "GROUP BY takes only one window", call.name.span);
+  }
+  const std::span arguments(call.arguments);
+  const bool timed = kind != WindowKind::count && !arguments.empty();
+  aggregate_.window = bind_window(kind, call.name, arguments.subspan(timed ? 1 : 0), input_.zone());
+  if (timed) aggregate_.time = bind_window_time(arguments[0], input_);
+  window_span_ = timed ? arguments[0].span : call.name.span;
+}
+
+void Grouping::add_key(const ast::Expr& item, const ast::Query& query) {
+  const ast::Expr& expr = resolve_item(item, query, input_shape().schema);
+  const ast::Name* name = bare_name(expr);
+  // Listing a window's own columns beside it changes nothing.
+  if (name != nullptr && aggregate_.time && !find_field(input_shape().schema, name->text) &&
+      (same_name(name->text, "window_start") || same_name(name->text, "window_end") ||
+       same_name(name->text, "window_time"))) {
+    return;
+  }
+  for (Expr& key : input_.bind(expr).leaves) {
+    if (std::ranges::find(aggregate_.keys, key) == aggregate_.keys.end()) aggregate_.keys.push_back(std::move(key));
+  }
+}
+
+/// Rows that are grouped by the window that they are in are a window's group, and are forgotten with it.
+void Grouping::adopt_labelled_window(const RowWindow& labelled) {
+  const auto role_of = [this](const Expr& key) {
+    return key.is_column() ? input_shape().traits[key.column].role : WindowRole::none;
+  };
+  const auto bound =
+      std::ranges::find_if(aggregate_.keys, [&](const Expr& key) { return labelled.is_told_by(role_of(key)); });
+  const bool is_on_grid = labelled.follows_watermark && labelled.spec.kind != WindowKind::session;
+  if (bound == aggregate_.keys.end() || (!labelled.event_time && !is_on_grid)) return;
+  window_span_ = bound->span;
+  std::erase_if(aggregate_.keys, [&](const Expr& key) { return role_of(key) != WindowRole::none; });
+  aggregate_.window = labelled.spec;
+  aggregate_.time = labelled.event_time.value_or(labelled.start);
+  aggregate_.assigned = {labelled.start, labelled.end};
+  labelled_ = true;
+  regroups_ = !labelled.event_time;
+}
+
+ExpressionBinder Grouping::binder() {
+  return input_.with_hook([this](const ast::Expr& expr) { return bind_grouped(expr); });
+}
+
+Bound Grouping::output(size_t index) const {
+  return Bound::scalar(
+      Expr::column_at(input_shape().leaves.size() + index, shape_.leaves[aggregate_.keys.size() + index].type));
+}
+
+std::optional<Bound> Grouping::bind_grouped(const ast::Expr& expr) {
+  if (const ast::Name* name = bare_name(expr)) {
+    const auto column = find_field(shape_.schema, name->text);
+    return column ? std::optional{output(*column)} : std::nullopt;
+  }
+  const auto* call = std::get_if<ast::Call>(&expr.node);
+  if (call == nullptr || call->over) return std::nullopt;
+  if (const Signature* signature = find_signature(input_.builtins().aggregates, call->name.text)) {
+    return bind_aggregate(*call, *signature);
+  }
+  const auto accessor = window_accessor_named(call->name.text);
+  return accessor ? std::optional{bind_accessor(*call, accessor->first, accessor->second)} : std::nullopt;
+}
+
+Bound Grouping::bind_aggregate(const ast::Call& call, const Signature& signature) {
+  const Shape rows = input_shape().unshadowed();
+  return add_call(bind_aggregate_call(call, signature, input_.over(rows), ascending(rows.input_order())));
+}
+
+Bound Grouping::add_call(AggregateCall call, bool is_shared) {
+  std::vector<AggregateCall>& calls = aggregate_.calls;
+  const auto index = is_shared ? static_cast<size_t>(std::ranges::find(calls, call) - calls.begin()) : calls.size();
+  if (index == calls.size()) {
+    shape_.add_hidden({to_string(call, input_shape().leaves), call.type});
+    calls.push_back(std::move(call));
+  }
+  return output(shape_.schema.size() + index);
+}
+
+Bound Grouping::bind_accessor(const ast::Call& call, WindowKind kind, WindowRole role) const {
+  const std::span arguments(call.arguments);
+  if (arguments.empty() || bind_window(kind, call.name, arguments.subspan(1), input_.zone()) != aggregate_.window ||
+      bind_window_time(arguments[0], input_) != aggregate_.time) {
+    throw UserError(ErrorCode::invalid,
+                    upper_case(call.name.text) + " must repeat the window in GROUP BY, with the same arguments",
+                    call.name.span);
+  }
+  return output(index_of(role));
+}
+
+Expr Grouping::rewrite(Expr expr) const {
+  const std::vector<Expr>& keys = aggregate_.keys;
+  const auto key = static_cast<size_t>(std::ranges::find(keys, expr) - keys.begin());
+  if (key < keys.size()) return shape_.leaf(key);
+  if (expr.function == "PROCTIME") throw no_arrival_time(expr.span);
+  if (!expr.is_column()) {
+    for (Expr& argument : expr.arguments) argument = rewrite(std::move(argument));
+    return expr;
+  }
+  const Shape& input = input_shape();
+  if (expr.column >= input.leaves.size()) return shape_.leaf(keys.size() + expr.column - input.leaves.size());
+  const WindowRole role = input.traits[expr.column].role;
+  if (labelled_ && role != WindowRole::none) return shape_.leaf(keys.size() + index_of(role));
+  throw UserError(
+      ErrorCode::invalid,
+      fmt::format("the column {} must be in GROUP BY or inside an aggregate", shown(input.leaves[expr.column].name)),
+      expr.span);
+}
+
+/// Removes the `AssignWindows` below, if only the grouping uses it: the aggregate then updates one pane a row.
+bool Grouping::fuse_window_function(LogicalNode& input) const {
+  const auto* filter = std::get_if<Filter>(&input.operation);
+  LogicalNode& node = filter != nullptr ? input.inputs[0] : input;
+  const auto* assign = std::get_if<AssignWindows>(&node.operation);
+  if (assign == nullptr) return false;
+  const size_t first_added = node.inputs[0].shape.leaves.size();
+  if (reads_from(aggregate_, first_added) || (filter != nullptr && reads_from(filter->condition, first_added)))
+    return false;
+  const auto& keys = aggregate_.keys;
+  if (assign->window.kind == WindowKind::session &&
+      !std::is_permutation(keys.begin(), keys.end(), assign->partition_by.begin(), assign->partition_by.end())) {
+    throw unsupported("grouping a SESSION by other columns than its PARTITION BY", assign->span,
+                      "list the same columns in both");
+  }
+  LogicalNode below = std::move(node.inputs[0]);
+  node = std::move(below);
+  if (filter != nullptr) input.shape = node.shape;
+  return true;
+}
+
+void Grouping::check_time(const Shape& input, QueryContext& context) const {
+  if (aggregate_.window.kind == WindowKind::count && !input.in_arrival_order) {
+    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
+                      "it counts a stream's rows in order of arrival");
+  }
+  if (aggregate_.window.kind == WindowKind::session && input.retracts) {
+    throw unsupported("SESSION over rows that can change", window_span_, "give the query below it EMIT FINAL");
+  }
+  if (!aggregate_.time || aggregate_.basis != TimeBasis::none) return;
+  const auto event_time = std::ranges::find(input.traits, TimeBasis::event, &LeafTraits::basis);
+  const bool has_event_time =
+      event_time != input.traits.end() && input.is_visible(static_cast<size_t>(event_time - input.traits.begin()));
+  if (context.mode != QueryMode::continuous && (!has_event_time || aggregate_.lateness == forever)) return;
+  throw UserError(
+      ErrorCode::invalid,
+      fmt::format("{} has no watermark, so its windows would never close", shown(input.leaves[*aggregate_.time].name)),
+      window_span_,
+      has_event_time
+          ? "use the event time, " + shown(input.leaves[static_cast<size_t>(event_time - input.traits.begin())].name)
+      : input.window && input.window->follows_watermark ? "select window_time in the query below, and use that"
+      : input.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
+                            : "a keyed table, a Top-N and a join with no bounds in time pass none on; try a lookup, or "
+                              "the stream's 'dedup.key'");
+}
+
+Fill Grouping::bind_fill(const ast::Fill& clause) {
+  const WindowKind kind = aggregate_.window.kind;
+  if ((kind != WindowKind::tumble && kind != WindowKind::hop) || regroups_)
+    throw UserError(ErrorCode::invalid, "FILL needs a TUMBLE or a HOP in its own query", clause.span);
+  if (!aggregate_.keys.empty() && !clause.interval) {
+    throw UserError(ErrorCode::invalid, "with keys, FILL needs to know how long after a key's latest row to go on",
+                    clause.span, "write FILL FOR INTERVAL '1' HOUR");
+  }
+  const Expr time = input_shape().leaf(aggregate_.time.value());
+  add_call({"MAX", {time}, std::nullopt, false, time.type}, false);
+  Fill fill{aggregate_.keys.size(), aggregate_.window, std::nullopt, {}, time.column};
+  if (clause.interval) fill.reach = duration_argument(*clause.interval, "FILL FOR");
+  if (fill.reach && *fill.reach <= Duration{})
+    throw UserError(ErrorCode::invalid, "FILL FOR must be positive", clause.span);
+  for (const AggregateCall& call : aggregate_.calls)
+    fill.counts.push_back(find_signature(input_.builtins().aggregates, call.function)->counts);
+  return fill;
+}
+
+LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& context) {
+  if (labelled_ && fuse_window_function(input)) aggregate_.assigned.reset();
+  check_windows_per_row(aggregate_.window, context.catalog.limits().windows_per_row, window_span_);
+  aggregate_.input_retracts = input.shape.retracts;
+  aggregate_.merges_streams = input.shape.merges_streams;
+  // It follows its input, whose windows these are.
+  const ast::Emit changes{EmitMode::changes, std::nullopt, {}};
+  if (regroups_) timing = {nullptr, timing.emit == nullptr && input.shape.retracts ? &changes : timing.emit};
+  decide_emission(aggregate_, timing, context);
+  check_time(input.shape, context);
+  shape_.retracts = aggregate_.retracts;
+  return stacked(std::move(input), std::move(aggregate_), shape_);
+}
+
+}  // namespace weir

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "parser/ast.h"
+#include "parser/value/interval_text.h"
+#include "planner/plan/expr.h"
+
+namespace weir {
+
+/// Throws a UserError if the text is no value of its kind.
+Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone);
+
+/// The value of `INTERVAL '…' unit`, perhaps with a minus before it. `what` names it in errors.
+Interval interval_argument(const ast::Expr& expr, std::string_view what);
+
+/// The same, where months and years make no sense.
+Duration duration_argument(const ast::Expr& expr, std::string_view what);
+
+/// The value of a whole-number literal.
+std::optional<int64_t> integer_literal(const ast::Expr& expr);
+
+}  // namespace weir

@@ -1,0 +1,111 @@
+// The part of QueryBinder that binds `JOIN … FOR SYSTEM_TIME AS OF`.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "parser/user_error.h"
+#include "planner/bind/join_binder.h"
+#include "planner/bind/select_binder.h"
+#include "planner/catalog/file_streams.h"
+#include "planner/catalog/lookup_copies.h"
+
+namespace weir {
+namespace {
+
+LogicalNode changes_of(const CatalogEntry& stream) {
+  return {Scan{Scan::Source::stream, stream.name, true}, stream.stream()->shape, {}};
+}
+
+/// The rows of the copy with the columns of the table. The copy has `_op` first, the table's input, and its own key.
+LogicalNode as_table(const CatalogEntry& copy, const StreamDefinition& table, bool has_key, Lookup& lookup) {
+  const Shape& copied = copy.stream()->shape;
+  const size_t identity = copy.stream()->key[0];
+  Shape shape = table.shape;
+  Project project;
+  for (size_t leaf = 0; leaf < shape.leaves.size(); ++leaf) {
+    const bool is_copied = leaf < table.columns.size() && table.columns[leaf];
+    const auto in_copy = [&](const Expr& input) { return copied.leaf((input.column + 1) % identity); };
+    project.columns.emplace_back(is_copied ? with_columns(table.columns[leaf].value(), in_copy)
+                                           : Expr::constant({}, shape.leaves[leaf].type));
+  }
+  project.columns.emplace_back(copied.leaf(StreamDefinition::op_leaf));
+  project.columns.emplace_back(copied.leaf(identity));
+  lookup.op = shape.add_hidden(copied.leaves[StreamDefinition::op_leaf]);
+  lookup.identity = {shape.add_hidden({"row of " + table.name, {TypeKind::string}})};
+  shape.key = has_key ? table.key : lookup.identity;
+  return stacked(changes_of(copy), std::move(project), std::move(shape));
+}
+
+}  // namespace
+
+LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) const {
+  const auto* name = std::get_if<ast::TableName>(&join.from.source);
+  const auto* file = std::get_if<ast::FileName>(&join.from.source);
+  bool is_table = file != nullptr || (name != nullptr && !name->late);
+  for (const NamedQueries* named = named_; name != nullptr && named != nullptr; named = named->earlier)
+    is_table = is_table && !same_name(named->latest.name.text, name->name.text);
+  const CatalogEntryPtr entry = !is_table         ? nullptr
+                                : file != nullptr ? stream_for(*file, catalog_)
+                                                  : catalog_.get(name->name);
+  if (!entry || entry->stream() == nullptr || entry->stream()->is_write_only || join.from.window ||
+      !join.from.columns.empty())
+    throw UserError(ErrorCode::invalid, "FOR SYSTEM_TIME AS OF needs a table that can be read, or a file", join.span,
+                    "a view or a subquery takes a plain JOIN");
+
+  const StreamDefinition& table = *noted(entry)->stream();
+  const std::optional<LookupCopy> copy = copy_for(*entry, catalog_);
+  if (copy && copy->entry) return as_table(*noted(copy->entry), table, copy->has_key, lookup);
+  lookup.is_fixed = copy.has_value();
+  if (copy && context_.mode == QueryMode::continuous)
+    context_.notices.push_back(
+        fmt::format("no view looks up {}, so this query sees it only as it is now", shown(table.name)));
+  LogicalNode rows = changes_of(*entry);
+  if (table.key.empty()) return rows;
+  lookup.op = StreamDefinition::op_leaf;
+  rows.shape.key = lookup.identity = table.key;
+  return rows;
+}
+
+LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) const {
+  if (!left.shape.in_arrival_order)
+    throw unsupported("a lookup from a keyed table, or after an aggregate, a union or another join,", join.span,
+                      "look a stream's rows up first, or use a plain JOIN");
+  const Expr time = binder_for(left.shape).bind_scalar(join.as_of.value());
+  if (time.function != "PROCTIME" &&
+      (!time.is_column() || left.shape.traits[time.column].basis != TimeBasis::processing))
+    throw unsupported("FOR SYSTEM_TIME AS OF other than a PROCTIME() column", join.as_of->span,
+                      "add pt AS PROCTIME() to the stream");
+  if (join.kind > ast::JoinKind::left)
+    throw UserError(ErrorCode::invalid, "a lookup is a JOIN or a LEFT JOIN", join.span);
+
+  context_.reads_arrival = true;
+
+  Lookup lookup;
+  lookup.preserves = join.kind == ast::JoinKind::left;
+  LogicalNode right = looked_up_table(join, lookup);
+  right.shape.tables.assign(right.shape.schema.size(), alias_of(join.from));
+  // As a full join, so that no condition is tested on the table's changes: one that fails it still replaces a row.
+  LogicalNode node = joined_rows(std::move(left), std::move(right), {{true, true}, {}, forever});
+  add_conditions(node, join);
+  Join& conditions = std::get<Join>(node.operation);
+  lookup.keys = std::move(conditions.inputs[0].keys);
+  lookup.table.keys = std::move(conditions.inputs[1].keys);
+  lookup.residue = std::move(conditions.residue);
+
+  const Shape& rows = node.inputs[0].shape;
+  Shape& shape = node.shape;
+  shape.leaves.pop_back();
+  shape.traits = rows.traits;
+  shape.traits.resize(shape.leaves.size());
+  shape.key = rows.key;
+  if (const std::vector<size_t>& key = node.inputs[1].shape.key; !equates_all(lookup.table.keys, key)) {
+    for (const size_t leaf : key) shape.key.insert(shape.key.begin(), rows.leaves.size() + leaf);
+  }
+  shape.window = rows.window;
+  shape.retracts = false;
+  shape.in_arrival_order = true;
+  node.operation = std::move(lookup);
+  return node;
+}
+
+}  // namespace weir

@@ -1,0 +1,135 @@
+#include "planner/bind/query_binder.h"
+
+#include <fmt/core.h>
+
+#include "parser/value/interval_text.h"
+#include "parser/value/text.h"
+#include "planner/bind/select_binder.h"
+#include "planner/bind/top_n_binder.h"
+#include "planner/shape/late_output.h"
+
+namespace weir {
+namespace {
+
+/// Whether a step that can only take final rows stands over some that can still change.
+bool needs_final_rows(const LogicalNode& node) {
+  return (std::holds_alternative<Sort>(node.operation) || std::holds_alternative<Over>(node.operation)) &&
+         node.inputs[0].shape.retracts;
+}
+
+/// Whether a stream's rows come from a materialized view that has passed them on.
+bool scans_passed_rows(const LogicalNode& node) {
+  const auto* scan = std::get_if<Scan>(&node.operation);
+  return scan != nullptr && scan->source == Scan::Source::view && node.shape.can_be_late();
+}
+
+/// A view's rows do not carry the watermark that they met in their stream, by which each must be judged.
+bool judges_passed_rows(const LogicalNode& node) {
+  const auto* aggregate = std::get_if<Aggregate>(&node.operation);
+  const bool goes_by_time = (aggregate != nullptr && aggregate->time) || !judged_inputs({}, node).empty();
+  return goes_by_time && any_node(node, scans_passed_rows);
+}
+
+void note_own_aggregates(PhysicalPlan& plan, const Catalog& catalog) {
+  for (const Step& step : plan.steps) {
+    for (const AggregateCall& call : calls_of(step.operation)) {
+      const CatalogEntryPtr entry = call.user ? catalog.find(call.function) : nullptr;
+      if (entry && std::ranges::count(plan.reads, entry) == 0) plan.reads.push_back(entry);
+    }
+  }
+}
+
+void warn_if_dedup_is_shorter(PhysicalPlan& plan, const CatalogEntry& stream) {
+  const std::optional<Deduplication>& dedup = stream.stream()->dedup;
+  for (const Step& step : plan.steps) {
+    const auto* aggregate = std::get_if<Aggregate>(&step.operation);
+    if (!dedup || aggregate == nullptr || !aggregate->time) continue;
+    const Duration size = aggregate->window.size + std::chrono::days{31 * aggregate->window.months};
+    if (aggregate->lateness <= dedup->retention - size) return;
+    plan.notices.push_back(fmt::format(
+        "this view's window plus lateness outlasts the 'dedup.retention' of {} ({}), so a repeated row may count twice",
+        shown(stream.name), to_string(dedup->retention)));
+    return;
+  }
+}
+
+void check_continuous(PhysicalPlan& plan, const QueryContext& context, Span span) {
+  for (const CatalogEntryPtr& stream : context.streams) warn_if_dedup_is_shorter(plan, *stream);
+  for (const Step& step : plan.steps) {
+    const auto* top = std::get_if<TopN>(&step.operation);
+    if (top != nullptr && top->limit == SIZE_MAX && !top->input.expiry) {
+      throw UserError(ErrorCode::invalid,
+                      "in a continuous query, ROW_NUMBER needs a limit, or a window in its PARTITION BY", span,
+                      "select from this query WHERE the number <= 10, or add QUALIFY");
+    }
+    const auto* join = std::get_if<Join>(&step.operation);
+    if (join != nullptr && join->kind == Join::Kind::regular)
+      plan.notices.emplace_back(
+          "this join keeps all rows of both sides; to let it forget, equate their windows or bound one event time by "
+          "the other");
+  }
+  const auto is_late = [](const PlanInput& input) { return input.scan.source == Scan::Source::late; };
+  if (context.reads_arrival && std::ranges::any_of(plan.inputs, is_late)) throw no_arrival_time(span);
+}
+
+void drop_repeats(std::vector<std::string>& notices) {
+  std::set<std::string> seen;
+  std::erase_if(notices, [&](const std::string& notice) { return !seen.insert(notice).second; });
+}
+
+}  // namespace
+
+void QueryContext::count_query(Span span) {
+  constexpr size_t most = 10'000;
+  if (++queries > most)
+    throw UserError(ErrorCode::limit,
+                    fmt::format("with its views and WITH entries spelt out, the query has over {} parts", most), span);
+}
+
+PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
+                        const std::vector<size_t>& key) {
+  std::optional<QueryContext> context;
+  const auto bind = [&](QueryMode as, bool sees_through_views) {
+    context.emplace(QueryContext{catalog, as, settings.now, sees_through_views});
+    return QueryBinder(*context, catalog, settings.zone).bind(query, {});
+  };
+  LogicalNode root = bind(mode, false);
+  if (any_node(root, needs_final_rows)) {
+    root = bind(QueryMode::one_off, false);
+  } else if (mode == QueryMode::continuous &&
+             any_node(root, context->reads_arrival ? scans_passed_rows : judges_passed_rows)) {
+    root = bind(mode, true);
+  }
+  prefer_visible_key(root);
+  if (!key.empty()) root = latest_rows(std::move(root), key, mode);
+  PhysicalPlan plan = make_physical(root, mode != QueryMode::one_off, mode == QueryMode::continuous);
+  plan.publish_every = context->publish_every;
+  plan.reads = context->reads;
+  plan.notices = context->notices;
+  note_own_aggregates(plan, catalog);
+  if (mode == QueryMode::continuous) check_continuous(plan, *context, query.span);
+  drop_repeats(plan.notices);
+  return plan;
+}
+
+ast::QueryPtr as_query(const ast::TableSource& source) {
+  if (const auto* query = std::get_if<ast::QueryPtr>(&source)) return *query;
+  auto query = std::make_shared<ast::Query>();
+  const auto* file = std::get_if<ast::FileName>(&source);
+  query->span = file != nullptr ? file->path.span : std::get<ast::TableName>(source).name.span;
+  query->items.push_back({std::nullopt, std::nullopt, true, query->span});
+  query->from = ast::From{source, std::nullopt, std::nullopt};
+  return query;
+}
+
+std::optional<std::pair<Scan, Shape>> find_result(const ast::TableSource& source, const Catalog& catalog) {
+  const auto* table = std::get_if<ast::TableName>(&source);
+  const CatalogEntryPtr entry = table != nullptr ? catalog.find(table->name.text) : nullptr;
+  const PhysicalPlan* plan = entry ? entry->plan() : nullptr;
+  if (plan == nullptr) return std::nullopt;
+  if (table->late && plan->late) return std::pair{Scan{Scan::Source::late, entry->name}, plan->late->shape};
+  if (table->late || entry->view() == nullptr) return std::nullopt;
+  return std::pair{Scan{Scan::Source::view, entry->name}, plan->output};
+}
+
+}  // namespace weir

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "planner/bind/query_context.h"
+
+namespace weir {
+
+/// Checks a query in full and plans it. Throws a UserError with a span. Given a `key`, of visible leaves, it keeps only
+/// the latest of the rows that agree in those.
+PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
+                        const std::vector<size_t>& key = {});
+
+/// `SELECT * FROM table`, or the query itself.
+ast::QueryPtr as_query(const ast::TableSource& source);
+
+/// If `source` is a materialized view or its late rows: that result, which can be followed with no further query.
+std::optional<std::pair<Scan, Shape>> find_result(const ast::TableSource& source, const Catalog& catalog);
+
+}  // namespace weir

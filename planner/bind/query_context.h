@@ -1,0 +1,41 @@
+#pragma once
+
+#include "planner/catalog/catalog.h"
+
+namespace weir {
+
+enum class QueryMode : uint8_t {
+  /// Reads what is there and gives final rows only, so nothing in it retracts.
+  one_off,
+  /// Reads what is there and gives every change.
+  changelog,
+  /// Runs until it is dropped.
+  continuous,
+};
+
+/// What binding one query and its subqueries shares and collects.
+struct QueryContext {
+  const Catalog& catalog;
+  QueryMode mode;
+  Instant now;
+  /// Whether a materialized view that only passes rows on is read from their stream.
+  bool sees_through_views = false;
+  std::vector<CatalogEntryPtr> reads{};
+  /// Those that it scans, at any depth of plain views.
+  std::vector<CatalogEntryPtr> streams{};
+  bool reads_arrival = false;
+  std::vector<std::string> notices{};
+  Duration publish_every{};
+  size_t queries = 0;
+
+  /// A name can stand for a query that names another twice, and so on. This throws a UserError before that takes long.
+  void count_query(Span span);
+};
+
+/// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query with no use for its own lends them to its input.
+struct Timing {
+  const ast::Lateness* lateness = nullptr;
+  const ast::Emit* emit = nullptr;
+};
+
+}  // namespace weir

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "planner/bind/over_binder.h"
+#include "planner/bind/select_list.h"
+
+namespace weir {
+
+/// One `WITH` entry, and those that it can see.
+struct NamedQueries {
+  const ast::NamedQuery& latest;
+  const NamedQueries* earlier;
+};
+
+/// Turns a query into a tree of operations. Private to the planner. What stands in `FROM` is in
+/// source_binder.cpp and lookup_binder.cpp.
+class QueryBinder {
+ public:
+  QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone);
+
+  LogicalNode bind(const ast::Query& query, Timing timing, size_t next_named = 0) const;
+
+ private:
+  const Limits& limits() const { return context_.catalog.limits(); }
+  QueryBinder deeper(const NamedQueries* named) const;
+  /// `rows` must outlive it.
+  ExpressionBinder binder_for(const Shape& rows, const std::string& table = {}) const;
+
+  LogicalNode bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const;
+  LogicalNode distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const;
+  LogicalNode sorted(LogicalNode input, const ast::Query& query, const std::vector<SortKey>& order) const;
+
+  static std::string alias_of(const ast::From& from);
+  LogicalNode bind_sources(const ast::Query& query, Timing timing) const;
+  LogicalNode bind_join(LogicalNode left, const ast::Join& join, Timing timing) const;
+  void add_conditions(LogicalNode& node, const ast::Join& join) const;
+  LogicalNode bind_lookup(LogicalNode left, const ast::Join& join) const;
+  LogicalNode looked_up_table(const ast::Join& join, Lookup& lookup) const;
+  void join_using(LogicalNode& node, const ast::Join& join) const;
+  LogicalNode bind_from(const ast::From& from, Timing timing) const;
+  LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table) const;
+  LogicalNode bind_table(const ast::TableName& table, Timing timing) const;
+  LogicalNode scan_stream(const CatalogEntryPtr& entry, Span span) const;
+  LogicalNode expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const;
+  Shape as_read(Shape shape) const;
+  CatalogEntryPtr noted(CatalogEntryPtr entry) const;
+
+  QueryContext& context_;
+  const Catalog& catalog_;
+  /// With the aggregates of `catalog_`.
+  std::shared_ptr<const Builtins> builtins_;
+  TimeZone zone_;
+  const NamedQueries* named_ = nullptr;
+  size_t depth_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,135 @@
+#include "planner/bind/select_list.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "parser/value/text.h"
+#include "planner/bind/literals.h"
+
+namespace weir {
+namespace {
+
+class ListBuilder {
+ public:
+  explicit ListBuilder(const ExpressionBinder& binder) : binder_(binder) {}
+
+  void add_item(const ast::SelectItem& item) {
+    if (item.star || !item.expr) return add_star(item);
+    const auto* reference = std::get_if<ast::Reference>(&item.expr->node);
+    const Bound bound = binder_.bind(*item.expr);
+    // As in Flink, a column with no name is called by its position.
+    add(item.alias             ? item.alias->text
+        : reference != nullptr ? declared_name(*reference, bound)
+                               : fmt::format("EXPR${}", list_.schema.size()),
+        bound);
+  }
+
+  void add_order(const ast::OrderItem& item) {
+    // As in Flink, NULL is the lowest value.
+    const bool nulls_first = item.nulls_first.value_or(!item.descending);
+    if (const auto field = output_named(item.expr)) {
+      for (size_t i = 0; i < leaf_count(list_.schema[*field].type); ++i)
+        list_.order.push_back({offsets_[*field] + i, item.descending, nulls_first});
+      return;
+    }
+    Expr key = binder_.bind_scalar(item.expr);
+    const auto leaf = static_cast<size_t>(std::ranges::find(list_.leaves, key) - list_.leaves.begin());
+    if (leaf == list_.leaves.size()) list_.leaves.push_back(std::move(key));
+    list_.order.push_back({leaf, item.descending, nulls_first});
+  }
+
+  SelectList take() { return std::move(list_); }
+
+ private:
+  /// Names print as they were declared, however the query spells them.
+  std::string declared_name(const ast::Reference& reference, const Bound& bound) const {
+    const std::string& written = reference.path.back().text;
+    const Schema& leaves = binder_.scope().shape.leaves;
+    if (bound.leaves[0].column >= leaves.size()) return lower_case(written);
+    const std::string& path = leaves[bound.leaves[0].column].name;
+    const std::string declared = path.substr(path.size() - std::min(path.size(), written.size()));
+    return same_name(declared, written) ? declared : written;
+  }
+
+  void add(const std::string& wanted, const Bound& bound) {
+    std::string name = wanted;
+    for (size_t suffix = 0; !names_.insert(lower_case(name)).second; ++suffix) name = wanted + std::to_string(suffix);
+    list_.schema.push_back({name, bound.type});
+    offsets_.push_back(list_.leaves.size());
+    list_.leaves.insert(list_.leaves.end(), bound.leaves.begin(), bound.leaves.end());
+  }
+
+  void add_star(const ast::SelectItem& item) {
+    const Scope& scope = binder_.scope();
+    const ast::Name* table = item.expr ? bare_name(*item.expr) : nullptr;
+    if (item.expr && (table == nullptr || !scope.has_table(table->text))) {
+      const Bound row = binder_.bind(*item.expr);
+      if (!row.type.is(TypeKind::row))
+        throw UserError(ErrorCode::type_mismatch, ".* needs a table or a ROW", item.span);
+      for (size_t i = 0; i < row.type.fields.size(); ++i) add(row.type.fields[i].name, field_of(row, i));
+      return;
+    }
+    if (scope.shape.schema.empty()) throw UserError(ErrorCode::invalid, "SELECT * needs a FROM", item.span);
+    for (size_t i = 0; i < scope.shape.schema.size(); ++i) {
+      if (table != nullptr ? same_name(scope.table_of(i), table->text) : std::ranges::count(scope.shape.merged, i) == 0)
+        add(scope.shape.schema[i].name, binder_.bind_column(i, item.span));
+    }
+  }
+
+  std::optional<size_t> output_named(const ast::Expr& expr) const {
+    if (const ast::Name* name = bare_name(expr)) return find_field(list_.schema, name->text);
+    const auto position = integer_literal(expr);
+    if (!position) return std::nullopt;
+    if (*position >= 1 && *position <= std::ssize(list_.schema)) return static_cast<size_t>(*position - 1);
+    throw UserError(ErrorCode::invalid, fmt::format("ORDER BY {} is not a position in SELECT", *position), expr.span);
+  }
+
+  const ExpressionBinder& binder_;
+  SelectList list_;
+  std::vector<size_t> offsets_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& binder) {
+  ListBuilder builder(binder);
+  for (const ast::SelectItem& item : query.items) builder.add_item(item);
+  for (const ast::OrderItem& item : query.order_by) builder.add_order(item);
+  return builder.take();
+}
+
+LogicalNode project(LogicalNode input, const SelectList& list) {
+  const Shape& below = input.shape;
+  Shape shape;
+  Project operation{{list.leaves.begin(), list.leaves.end()}};
+  for (const Field& field : list.schema) shape.add(field);
+  for (size_t i = 0; i < list.leaves.size(); ++i) {
+    const Expr& leaf = list.leaves[i];
+    if (i >= shape.leaves.size()) shape.add_hidden({to_string(leaf, below.leaves), leaf.type});
+    if (leaf.is_column()) shape.traits[i] = below.traits[leaf.column];
+    if (leaf.function == "PROCTIME") shape.traits[i].basis = TimeBasis::processing;
+  }
+
+  const auto carry = [&](size_t leaf) {
+    const auto index = static_cast<size_t>(std::ranges::find(operation.columns, std::optional{below.leaf(leaf)}) -
+                                           operation.columns.begin());
+    if (index < operation.columns.size()) return index;
+    operation.columns.emplace_back(below.leaf(leaf));
+    return shape.add_hidden(below.leaves[leaf], below.traits[leaf]);
+  };
+  for (const size_t leaf : below.key) shape.key.push_back(carry(leaf));
+  if (const auto& window = below.window) {
+    shape.window = {window->spec, carry(window->start), carry(window->end),
+                    window->event_time ? std::optional{carry(*window->event_time)} : std::nullopt,
+                    window->follows_watermark};
+  }
+  shape.retracts = below.retracts;
+  shape.in_arrival_order = below.in_arrival_order;
+  shape.merges_streams = below.merges_streams;
+  return stacked(std::move(input), std::move(operation), std::move(shape));
+}
+
+}  // namespace weir

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "planner/bind/expression_binder.h"
+#include "planner/plan/logical_plan.h"
+
+namespace weir {
+
+/// A query's output columns, and after them the hidden ones that only `ORDER BY` reads.
+struct SelectList {
+  Schema schema;
+  std::vector<Expr> leaves;
+  std::vector<SortKey> order;
+};
+
+SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& binder);
+
+/// Computes `list` over `input`, carrying along as hidden leaves whatever part of the input's key it leaves out.
+LogicalNode project(LogicalNode input, const SelectList& list);
+
+}  // namespace weir

@@ -1,0 +1,74 @@
+#include "planner/bind/type_rules.h"
+
+#include <algorithm>
+
+#include "parser/value/decimal.h"
+
+namespace weir {
+namespace {
+
+SqlType common_number(const SqlType& a, const SqlType& b) {
+  if (a.is_floating() || b.is_floating()) return {a == b ? a.kind : TypeKind::double_precision};
+  if (a.is_integer() && b.is_integer()) return {std::max(a.kind, b.kind)};
+  const SqlType left = as_decimal(a);
+  const SqlType right = as_decimal(b);
+  const int scale = std::max(left.scale, right.scale);
+  const int whole = std::max(left.precision - left.scale, right.precision - right.scale);
+  // As in Flink, fraction digits give way to whole ones.
+  return SqlType::decimal(std::min(whole + scale, max_decimal_precision),
+                          std::min(scale, max_decimal_precision - whole));
+}
+
+std::optional<SqlType> common_of_two(const SqlType& a, const SqlType& b) {
+  if (a.is(TypeKind::row) || b.is(TypeKind::row)) return std::nullopt;
+  if (a.is(TypeKind::null) || a == b) return b;
+  if (b.is(TypeKind::null)) return a;
+  if (a.is_numeric() && b.is_numeric()) return common_number(a, b);
+  if (a.is_temporal() && b.is_temporal()) return SqlType::timestamp(std::max(a.precision, b.precision));
+  const SqlType& other = a.is(TypeKind::string) ? b : a;
+  if ((a.is(TypeKind::string) || b.is(TypeKind::string)) && other.is_temporal()) {
+    return other.is(TypeKind::date) ? other : SqlType::timestamp(6);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+SqlType as_decimal(const SqlType& type) {
+  if (type.is(TypeKind::decimal)) return type;
+  int digits = 1;
+  while (power_of_ten(digits) <= integer_max(type.kind)) ++digits;
+  return SqlType::decimal(digits, 0);
+}
+
+SqlType fitted_decimal(int precision, int scale) {
+  if (precision <= max_decimal_precision) return SqlType::decimal(precision, scale);
+  return SqlType::decimal(max_decimal_precision,
+                          std::max(max_decimal_precision - (precision - scale), std::min(scale, 6)));
+}
+
+std::optional<SqlType> common_type(ArgumentTypes types) {
+  SqlType common;
+  for (const SqlType& type : types) {
+    const auto widened = common_of_two(common, type);
+    if (!widened) return std::nullopt;
+    common = *widened;
+  }
+  return common;
+}
+
+std::optional<SqlType> comparison_type(ArgumentTypes types) {
+  std::optional<SqlType> common = common_type(types);
+  if (!common || !common->is(TypeKind::decimal)) return common;
+  for (const SqlType& type : types) common->scale = std::max(common->scale, type.scale);
+  return common;
+}
+
+bool can_cast(const SqlType& from, const SqlType& to) {
+  if (from.is(TypeKind::row) || to.is(TypeKind::row)) return false;
+  if (from.is(TypeKind::null) || from.is(TypeKind::string) || to.is(TypeKind::string)) return true;
+  const auto is_countable = [](const SqlType& type) { return type.is_numeric() || type.is(TypeKind::boolean); };
+  return (is_countable(from) && is_countable(to)) || (from.is_temporal() && to.is_temporal());
+}
+
+}  // namespace weir

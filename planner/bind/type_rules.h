@@ -1,0 +1,21 @@
+#pragma once
+
+#include "planner/catalog/builtins.h"
+
+namespace weir {
+
+/// The narrowest `DECIMAL` that holds every value of an integer or decimal type.
+SqlType as_decimal(const SqlType& type);
+
+/// Flink's rule for a result of over 38 digits: keep the whole digits, and at least six of the fraction.
+SqlType fitted_decimal(int precision, int scale);
+
+/// The type that all of `types` convert to without being asked. Text converts to a date or timestamp beside it.
+std::optional<SqlType> common_type(ArgumentTypes types);
+
+/// The same, but it loses no fraction digit. A value too large for it is greater than all that fit.
+std::optional<SqlType> comparison_type(ArgumentTypes types);
+
+bool can_cast(const SqlType& from, const SqlType& to);
+
+}  // namespace weir

@@ -1,0 +1,64 @@
+#include "planner/bind/view_options.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "parser/value/text.h"
+
+namespace weir {
+namespace {
+
+bool only_passes_rows_on(const PhysicalPlan& plan) {
+  return std::ranges::all_of(plan.steps, [](const Step& step) {
+    return std::holds_alternative<Filter>(step.operation) || std::holds_alternative<Project>(step.operation) ||
+           std::holds_alternative<AssignWindows>(step.operation) || std::holds_alternative<Lookup>(step.operation);
+  });
+}
+
+void start_from_now(PhysicalPlan& plan, std::optional<Span> span) {
+  for (const PlanInput& input : plan.inputs) {
+    if (!input.retracts) continue;
+    throw UserError(
+        ErrorCode::invalid,
+        fmt::format("a query over {} cannot start from now, since the rows that it would skip can still change",
+                    shown(input.scan.name)),
+        span);
+  }
+  if (std::ranges::any_of(plan.steps, [](const Step& step) { return std::holds_alternative<Upsert>(step.operation); }))
+    throw UserError(ErrorCode::invalid,
+                    "a query over a table with a PRIMARY KEY cannot start from now, since its rows can still change",
+                    span);
+  plan.options.from_now = true;
+}
+
+}  // namespace
+
+std::vector<std::string> view_option_names() {
+  return {"from", "retention", "state-limit", std::string(discard_history_option)};
+}
+
+void bind_view_options(const Options& options, PhysicalPlan& plan) {
+  if (options.choice("from", std::array<std::string, 2>{"earliest", "now"}) == 1)
+    start_from_now(plan, options.find("from")->value.span);
+  plan.options.retention = options.duration("retention");
+  if (plan.options.retention && !plan.output.age_leaf())
+    throw options.error("retention", "'retention' needs rows that have a time",
+                        "group by a time window, or select the event time");
+  plan.options.state_limit = options.size("state-limit");
+  // Only a replacement reads it, but a bad value is refused now.
+  options.flag(discard_history_option);
+}
+
+void bind_subscription_options(bool from_now, const Catalog& catalog, PhysicalPlan& plan) {
+  if (from_now) start_from_now(plan, std::nullopt);
+  if (!only_passes_rows_on(plan)) return;
+  const Scan& scan = plan.inputs[0].scan;
+  if (scan.source != Scan::Source::view) {
+    plan.options.trimmed_with_stream = scan.source != Scan::Source::one_row && plan.output.in_arrival_order;
+  } else if (plan.output.age_leaf()) {
+    plan.options.retention = catalog.get({scan.name, {}})->plan()->options.retention;
+  }
+}
+
+}  // namespace weir

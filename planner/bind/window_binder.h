@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+
+#include "planner/bind/expression_binder.h"
+
+namespace weir {
+
+/// The kind that `TUMBLE`, `HOP`, `CUMULATE`, `SESSION` or `COUNT_WINDOW` stands for.
+std::optional<WindowKind> window_kind_named(std::string_view name);
+std::optional<WindowKind> window_kind_of(const ast::Expr& expr);
+
+/// What `TUMBLE_START` and its kin stand for.
+std::optional<std::pair<WindowKind, WindowRole>> window_accessor_named(std::string_view name);
+
+std::vector<std::string> window_function_names();
+
+/// Checks the `sizes` of a window, which are its arguments after the time column.
+WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const ast::Expr> sizes, const TimeZone& zone);
+
+/// The leaf of a window's time column.
+size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder);
+
+/// Throws a UserError at `span` if a row would be in more than `most` windows.
+void check_windows_per_row(const WindowSpec& spec, size_t most, Span span);
+
+}  // namespace weir

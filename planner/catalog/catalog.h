@@ -1,0 +1,103 @@
+#pragma once
+
+#include <memory>
+
+#include "parser/limits.h"
+#include "planner/catalog/builtins.h"
+#include "planner/catalog/definitions.h"
+
+namespace weir {
+
+/// The version of the SQL's meaning. It rises with each release in which some text comes to mean something else, and
+/// planner/catalog/dialects.h carries stored definitions from one version to the next.
+inline constexpr uint32_t present_dialect = 2;
+
+/// A statement that defines or drops something, with what it needs to mean the same again.
+struct Definition {
+  /// Weir declares streams of its own, for files that a query names and for tables that it looks up.
+  enum class Author : uint8_t { user, init_script, weir };
+
+  std::string sql;
+  std::string zone;
+  /// Where its relative paths start.
+  std::string folder;
+  Author author = Author::user;
+  /// The dialect that it was written in. After an upgrade, `sql` says the same in the present dialect.
+  uint32_t dialect = present_dialect;
+  /// The text as it was written, if an upgrade has changed `sql`.
+  std::string original_sql{};
+
+  Settings settings() const;
+};
+
+/// One version of a stream, view, sink or aggregate. Binding `origin` among `reads` alone gives the same entry again.
+struct CatalogEntry {
+  std::string name;
+  Definition origin;
+  /// The objects that it names, as they were then. For an `ALTER`, that is the stream before it.
+  std::vector<CatalogEntryPtr> reads;
+  std::variant<StreamDefinition, ViewDefinition, SinkDefinition, Signature> definition;
+  /// Set if this release could not bind the stored `origin` as before. `definition` then only stands in for it.
+  std::optional<std::string> fault{};
+
+  ast::ObjectKind kind() const { return static_cast<ast::ObjectKind>(definition.index()); }
+  const StreamDefinition* stream() const { return std::get_if<StreamDefinition>(&definition); }
+  const ViewDefinition* view() const { return std::get_if<ViewDefinition>(&definition); }
+  const SinkDefinition* sink() const { return std::get_if<SinkDefinition>(&definition); }
+  const Signature* aggregate() const { return std::get_if<Signature>(&definition); }
+
+  /// The query that runs under this name, if any.
+  const PhysicalPlan* plan() const;
+  /// Its `CREATE`, then each `ALTER`.
+  std::vector<Definition> statements() const;
+};
+
+std::string_view to_string(ast::ObjectKind kind);
+
+/// Such as `the view "spend"`.
+std::string describe(const CatalogEntry& entry);
+
+/// Whether `name` is among `reads`, at any remove.
+bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name);
+
+/// Streams, views, sinks and aggregates, which share one set of names. Entries never change, so they can be shared
+/// across threads; the catalog itself is for one thread.
+class Catalog {
+ public:
+  explicit Catalog(Builtins builtins) : builtins_(std::make_shared<const Builtins>(std::move(builtins))) {}
+
+  const Builtins& builtins() const { return *builtins_; }
+  std::shared_ptr<const Builtins> with_own_aggregates() const;
+
+  /// Each comes after those that it reads.
+  const std::vector<CatalogEntryPtr>& entries() const { return entries_; }
+
+  /// A catalog of these entries alone.
+  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries), limits_}; }
+
+  /// Those that a query is bound under. Unless it is given others, they refuse nothing that was once accepted.
+  const Limits& limits() const { return limits_; }
+  Catalog under(const Limits& limits) const { return {builtins_, entries_, limits}; }
+
+  CatalogEntryPtr find(std::string_view name) const;
+
+  /// Throws a UserError with the nearest name if there is none, or if it is of another kind.
+  CatalogEntryPtr get(const ast::Name& name, std::optional<ast::ObjectKind> kind = {}) const;
+
+  /// All that read `name`, at any remove, each after those that it reads.
+  std::vector<CatalogEntryPtr> dependents(const std::string& name) const;
+
+  /// It takes the place of any entry of its name.
+  void put(CatalogEntryPtr entry);
+  void remove(const CatalogEntryPtr& entry) { std::erase(entries_, entry); }
+
+ private:
+  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries, const Limits& limits)
+      : builtins_(std::move(builtins)), entries_(std::move(entries)), limits_(limits) {}
+
+  std::shared_ptr<const Builtins> builtins_;
+  std::vector<CatalogEntryPtr> entries_;
+  Limits limits_ = Limits::widest();
+};
+
+}  // namespace weir

@@ -1,0 +1,119 @@
+#include "planner/rewrite/filters.h"
+
+#include "planner/bind/join_binder.h"
+
+namespace weir {
+namespace {
+
+void put_above(LogicalNode& node, Expr conjunct) {
+  if (auto* filter = std::get_if<Filter>(&node.operation)) {
+    if (filter->condition.function != "AND")
+      filter->condition = Expr::call("AND", {std::move(filter->condition)}, {TypeKind::boolean});
+    filter->condition.arguments.push_back(std::move(conjunct));
+    return;
+  }
+  Shape shape = node.shape;
+  node = stacked(std::move(node), Filter{std::move(conjunct)}, std::move(shape));
+}
+
+/// Returns whether the limit says all that the conjunct does.
+bool take_as_limit(TopN& top, size_t number, const Expr& conjunct) {
+  const std::vector<Expr>& operands = conjunct.arguments;
+  const std::string& test = conjunct.function;
+  if (operands.size() < 2) return false;
+  const bool is_mirrored = operands[0].is_constant() && operands.size() == 2;
+  const Expr& tested = operands[is_mirrored ? 1 : 0];
+  const Expr& bound = is_mirrored ? operands[0] : operands.back();
+  const auto* value = std::get_if<int64_t>(&bound.value);
+  const bool is_strict = test == (is_mirrored ? ">" : "<");
+  const bool is_upper = is_strict || test == (is_mirrored ? ">=" : "<=");
+  if (!tested.is_column() || tested.column != number || value == nullptr ||
+      !(is_upper || test == "=" || test == "BETWEEN"))
+    return false;
+  top.limit = std::min(top.limit, static_cast<size_t>(std::max<int64_t>(*value, 1) - (is_strict ? 1 : 0)));
+  return *value > 0 && (is_upper || (test == "=" && *value == 1));
+}
+
+/// A join that is not the query's own has been built upon, so its kind and shape must stay.
+void place(LogicalNode& node, Expr conjunct, bool is_own);
+
+bool sink_into_join(LogicalNode& node, const Expr& conjunct, bool is_own) {
+  Join& join = std::get<Join>(node.operation);
+  if (const std::optional<size_t> side = side_of(conjunct, node); side && !join.preserves.at(1 - *side)) {
+    place(node.inputs[*side], over_side(conjunct, node, *side), is_own);
+  } else if (is_own && !join.preserves[0] && !join.preserves[1]) {
+    join.conditions.push_back(conjunct);
+  } else {
+    return false;
+  }
+  if (is_own) settle_join(node);
+  return true;
+}
+
+/// Returns false, having changed nothing but a limit, if the conjunct is best tested above `node`.
+bool sink(LogicalNode& node, const Expr& conjunct, bool is_own) {
+  if (std::holds_alternative<Join>(node.operation)) return sink_into_join(node, conjunct, is_own);
+  if (auto* top = std::get_if<TopN>(&node.operation))
+    return take_as_limit(*top, node.shape.leaves.size() - 1, conjunct);
+  if (std::holds_alternative<Lookup>(node.operation) && side_of(conjunct, node) == 0) {
+    place(node.inputs[0], conjunct, false);
+    return true;
+  }
+  if (std::holds_alternative<Union>(node.operation)) {
+    for (LogicalNode& branch : node.inputs) place(branch, conjunct, false);
+    return true;
+  }
+  if (std::holds_alternative<Filter>(node.operation)) {
+    if (!sink(node.inputs[0], conjunct, is_own)) return false;
+    if (is_own && node.inputs[0].inputs.size() == 2) node.shape = node.inputs[0].shape;
+    return true;
+  }
+  const auto* project = std::get_if<Project>(&node.operation);
+  if (project == nullptr) return false;
+  bool computes = false;
+  Expr below = with_columns(conjunct, [&](const Expr& leaf) {
+    const Expr& source = project->columns[leaf.column].value();
+    computes = computes || source.kind == Expr::Kind::call;
+    return computes ? leaf : source;
+  });
+  if (!computes) place(node.inputs[0], std::move(below), false);
+  return !computes;
+}
+
+void place(LogicalNode& node, Expr conjunct, bool is_own) {
+  if (!sink(node, conjunct, is_own)) put_above(node, std::move(conjunct));
+}
+
+/// A later conjunct may count on an earlier one, as in `n <> 0 AND 1 / n > 2`, so a plain chain gets them together.
+bool is_worth_splitting(const LogicalNode& input) {
+  return any_node(input, [](const LogicalNode& node) {
+    return node.inputs.size() > 1 || std::holds_alternative<TopN>(node.operation);
+  });
+}
+
+}  // namespace
+
+LogicalNode filtered(LogicalNode input, Expr condition) {
+  if (calls(condition, "PROCTIME")) {
+    put_above(input, std::move(condition));
+  } else if (is_worth_splitting(input)) {
+    for (Expr& conjunct : conjuncts_of(std::move(condition))) place(input, std::move(conjunct), true);
+  } else {
+    place(input, std::move(condition), true);
+  }
+  return input;
+}
+
+void add_join_condition(LogicalNode& join, Expr condition) {
+  for (Expr& conjunct : conjuncts_of(std::move(condition))) {
+    Join& operation = std::get<Join>(join.operation);
+    if (const std::optional<size_t> side = side_of(conjunct, join); side && !operation.preserves.at(*side)) {
+      place(join.inputs[*side], over_side(std::move(conjunct), join, *side), true);
+    } else {
+      operation.conditions.push_back(std::move(conjunct));
+    }
+  }
+  settle_join(join);
+}
+
+}  // namespace weir

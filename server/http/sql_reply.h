@@ -1,0 +1,38 @@
+#pragma once
+
+#include "executor/engine/engine.h"
+#include "executor/format/row_writer.h"
+#include "server/http/responder.h"
+
+namespace weir {
+
+/// Spells a script's results as the reply to `/v1/sql`. A short one is sent whole, so that an error can still set the
+/// status. A long one goes in parts, at the client's pace.
+class SqlReply final : public ResultReceiver {
+ public:
+  static constexpr size_t part_bytes = size_t{1} << 20U;
+
+  SqlReply(std::shared_ptr<Responder> responder, JsonStyle style) : responder_(std::move(responder)), style_(style) {}
+
+  void begin(const ResultHeader& header) override;
+  void rows(std::span<const Batch> batches, TaskRunner& pool) override;
+  void notice(const std::string& text) override { notices_.push_back(text); }
+  void end() override;
+
+  /// `error` is null if the script has succeeded.
+  void finish(const UserError* error);
+
+ private:
+  void send_part_if_full();
+
+  std::shared_ptr<Responder> responder_;
+  JsonStyle style_;
+  /// Not yet sent. Each item of a list ends in a comma.
+  std::string body_ = R"({"results":[)";
+  bool has_sent_part_ = false;
+  /// Null between results.
+  std::unique_ptr<RowWriter> writer_;
+  std::vector<std::string> notices_;
+};
+
+}  // namespace weir

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+
+#include "executor/format/row_writer.h"
+#include "server/services.h"
+#include "server/websocket/client_message.h"
+
+namespace weir {
+
+/// Text whose end, if it has one, is shared with the messages of other subscribers.
+struct SocketMessage {
+  std::string start;
+  std::shared_ptr<const std::string> end{};
+};
+
+/// The messages of one WebSocket, with no trace of the socket. It makes a message only when the last has been sent, so
+/// a slow client holds nothing but its subscriptions' bounded queues. For one thread, and never blocks.
+class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
+ public:
+  /// Runs a task on the protocol's thread. Any thread may call it.
+  using Post = std::function<void(std::function<void()>)>;
+
+  /// `wake` is called, on the protocol's thread, when `next_message` may have something again.
+  SocketProtocol(const Services& services, Role role, Post post, std::function<void()> wake)
+      : services_(services), role_(role), post_(std::move(post)), wake_(std::move(wake)) {}
+
+  void receive(std::string_view text);
+  std::optional<SocketMessage> next_message();
+
+  bool is_known() const { return role_ != Role::none; }
+  /// Ends every subscription. The next message says why, and then the socket must be closed.
+  void refuse(const UserError& why);
+  bool has_refused() const { return has_refused_; }
+
+  /// Whether so many replies or rows wait that no more requests should be read.
+  bool is_backed_up() const;
+
+ private:
+  struct Canceller {
+    void operator()(std::stop_source* source) const { std::unique_ptr<std::stop_source>(source)->request_stop(); }
+  };
+  struct Feed {
+    /// Tells this subscription from an earlier one with the same id.
+    uint64_t serial = 0;
+    ClientMessage::Subscribe asked{};
+    Census::Member member{};
+    /// Null until the engine has started it.
+    std::shared_ptr<Subscription> subscription{};
+    std::unique_ptr<RowWriter> writer{};
+    /// No one is left to catch up for once the feed has gone.
+    std::unique_ptr<std::stop_source, Canceller> wanted{new std::stop_source};
+  };
+  /// By id, spelt as JSON.
+  using Feeds = std::map<std::string, Feed>;
+
+  /// A callback for any thread, which runs `task` on the protocol's unless that has gone.
+  template <class Task>
+  auto on_own_thread(Task task);
+  void fail(const std::string& id, const UserError& error);
+  void take(ClientMessage message);
+  void ingest_next();
+  void subscribe(const std::string& id, ClientMessage::Subscribe asked);
+  void ask_engine(Feeds::iterator feed);
+  void start_feed(const std::string& id, uint64_t serial, const Outcome<std::shared_ptr<Subscription>>& outcome);
+  std::optional<SocketMessage> message_for(Feeds::iterator feed, const Subscription::Event& event);
+
+  const Services& services_;
+  Role role_;
+  bool has_refused_ = false;
+  Post post_;
+  std::function<void()> wake_;
+
+  Feeds feeds_;
+  uint64_t last_serial_ = 0;
+  /// Feeds take turns, starting after this one.
+  std::string last_served_;
+  std::deque<std::string> replies_;
+  /// With their ids, not yet given to the engine.
+  std::deque<std::pair<std::string, IngestRequest>> ingests_;
+  bool is_queueing_ = false;
+  size_t unacknowledged_bytes_ = 0;
+  Allowance::Share share_{services_.in_flight};
+};
+
+}  // namespace weir
