@@ -6,7 +6,8 @@ pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka>=2.0)
 weir_library(weir_executor platform column expression state aggregate window operator format format/csv
              format/json format/raw connector
              connector/clickhouse connector/datagen connector/filesystem connector/kafka connector/print connector/redis
-             connector/sqlite connector/webhook storage ingest result dataflow engine engine/sinks engine/sys)
+             connector/sqlite connector/webhook storage ingest result dataflow commit runtime runtime/sinks recovery
+             session session/sys engine)
 target_link_libraries(weir_executor
   PUBLIC weir_planner Threads::Threads
   PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::hiredis PkgConfig::rdkafka PkgConfig::re2

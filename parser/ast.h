@@ -316,6 +316,10 @@ struct Set {
 
 struct Checkpoint {};
 
+struct Cancel {
+  Name id;
+};
+
 struct Savepoint {
   Name path;
 };
@@ -331,7 +335,8 @@ struct FileUse {
 
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, AlterSink, Insert, Explain,
-               AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Savepoint, Subscribe>
+               AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Cancel, Savepoint,
+               Subscribe>
       node;
   Span span;
   FileUse file_use{};

@@ -247,7 +247,7 @@ struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTI
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, AlterSink, Alter,
                        Savepoint, Insert, InsertQuery, Explain, Subscribe, Advance, ShowCreate,
                        Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe, Drop, Set,
-                       Make<Kind::checkpoint, Is<"CHECKPOINT">>> {};
+                       Make<Kind::checkpoint, Is<"CHECKPOINT">>, Make<Kind::cancel, Is<"CANCEL">, Number>> {};
 
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 /// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.

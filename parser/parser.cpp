@@ -129,6 +129,8 @@ decltype(ast::Statement::node) build_statement(Node node) {
       return ast::Drop{object_kind(node), name_in(node), node.has(Kind::condition), node.has(Kind::cascade)};
     case Kind::checkpoint:
       return ast::Checkpoint{};
+    case Kind::cancel:
+      return ast::Cancel{{std::string(node.get(Kind::number).text()), node.get(Kind::number).span()}};
     case Kind::set:
       return node.has(Kind::option) ? ast::Set{build_option(node.get(Kind::option))} : ast::Set{};
     default:

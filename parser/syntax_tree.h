@@ -111,6 +111,7 @@ enum class Kind : uint8_t {
   cascade,
   set,
   checkpoint,
+  cancel,
   savepoint,
 };
 

@@ -41,6 +41,8 @@ UserError UserError::in_data(ErrorCode code, const std::string& message, size_t 
 
 UserError UserError::from(const std::exception& error) {
   if (const auto* known = dynamic_cast<const UserError*>(&error)) return *known;
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return {ErrorCode::busy, "the system has no more memory to give", {}, "a lower --memory keeps more on disk"};
   return {ErrorCode::internal, fmt::format("internal error: {}", error.what())};
 }
 

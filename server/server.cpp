@@ -38,6 +38,11 @@ Tcp::endpoint endpoint_of(asio::io_context& context, std::string_view address, c
   return Tcp::resolver(context).resolve(host, digits).begin()->endpoint();
 }
 
+EngineOptions with_timeout(EngineOptions options, Duration timeout) {
+  options.timeout = timeout;
+  return options;
+}
+
 Tcp::acceptor listen_on(asio::io_context& context, const std::string& address, const Access& access) {
   try {
     return {context, endpoint_of(context, address, access)};
@@ -53,7 +58,7 @@ struct Server::Parts {
   Parts(const std::string& address, EngineOptions engine_options, ServerOptions server_options)
       : options(std::move(server_options)),
         acceptor(listen_on(context, address, access)),
-        engine(std::move(engine_options)),
+        engine(with_timeout(std::move(engine_options), options.timeout)),
         services{engine, options, access, in_flight, traffic, stopping.get_token()} {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;

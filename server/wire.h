@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/engine/requests.h"
+#include "executor/session/requests.h"
 #include "planner/catalog/file_streams.h"
 #include "server/http/http_message.h"
 

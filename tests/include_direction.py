@@ -8,7 +8,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # A room may include itself and those before it.
 ROOMS = ["parser/value", "parser", "planner"] + [f"executor/{room}" for room in (
     "platform", "column", "expression", "window", "state", "aggregate", "operator", "format", "connector", "storage",
-    "ingest", "result", "dataflow", "engine")] + ["server", "server/cli"]
+    "ingest", "result", "dataflow", "commit", "runtime", "recovery", "session", "engine")] + ["server", "server/cli"]
 
 LIBRARY_ROOMS = {
     "tao/": {"parser"},

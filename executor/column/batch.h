@@ -59,6 +59,8 @@ struct Batch {
   Stamp stamp{};
   /// Of a stream's rows. It is not stored with them, but taken from their commit.
   Instant arrival{};
+  /// Set for a keyed table's rows that come from many commits: the position of each.
+  ColumnPtr positions{};
 
   Rows rows() const;
   RowState state(Row row) const { return states.empty() ? RowState::final : states[row]; }

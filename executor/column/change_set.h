@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
 #include <functional>
+#include <list>
 #include <mutex>
 
 #include "executor/column/batch.h"
+#include "executor/platform/memory_budget.h"
 
 namespace weir {
 
@@ -16,6 +17,8 @@ struct JsonStyle {
   bool quotes_numbers = false;
   /// An update of a closed window's row has `"correction":true`.
   bool marks_corrections = false;
+
+  bool operator==(const JsonStyle&) const = default;
 };
 
 /// How a result differs after one epoch: at most one change a key. Readers share it, and it never changes.
@@ -29,6 +32,8 @@ struct ChangeSet {
   std::vector<Batch> batches;
   /// If they have changed: all that a subscription's own query has left out so far.
   std::vector<std::string> notices;
+  /// For its rows and their text.
+  Reservation room;
 
   static std::string_view key(const Batch& batch, Row row) {
     return batch.columns.end()[-2]->values<std::string_view>()[row];
@@ -37,20 +42,24 @@ struct ChangeSet {
     return static_cast<ChangeOp>(batch.columns.back()->values<int64_t>()[row]);
   }
 
-  /// The text that `render` gave when this style was first asked for, so that it is made once for all subscribers.
-  const std::string& rendered(JsonStyle style, const std::function<std::string()>& render) const {
-    Text& text = texts_.at((style.quotes_numbers ? 1U : 0U) + (style.marks_corrections ? 2U : 0U));
-    std::call_once(text.once, [&] { text.bytes = render(); });
-    return text.bytes;
+  /// The text that `render` gave when this style and zone were first asked for, so that it is made once for all
+  /// subscribers.
+  const std::string& rendered(JsonStyle style, const TimeZone& zone, const std::function<std::string()>& render) const {
+    const std::lock_guard lock(mutex_);
+    for (const Text& text : texts_) {
+      if (text.style == style && text.zone == zone) return text.bytes;
+    }
+    return texts_.emplace_back(Text{style, zone, render()}).bytes;
   }
 
  private:
   struct Text {
-    std::once_flag once;
+    JsonStyle style;
+    TimeZone zone;
     std::string bytes;
   };
-
-  mutable std::array<Text, 4> texts_;
+  mutable std::mutex mutex_;
+  mutable std::list<Text> texts_;
 };
 
 using ChangeSetPtr = std::shared_ptr<const ChangeSet>;

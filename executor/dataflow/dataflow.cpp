@@ -10,19 +10,36 @@ using Views = std::vector<std::shared_ptr<LiveView>>;
 /// What a commit itself brings one input of a view, if anything.
 std::optional<Epoch> input_of(const LiveView& view, size_t input, const Commit& commit) {
   const auto update = std::ranges::find(commit.updates, view.inputs()[input].stream, &StreamUpdate::stream);
-  Frontier time = view.input_time(input);
   // A view may have read a file in place that is copied to the log later.
-  if (update != commit.updates.end() && !time.ended())
+  if (update != commit.updates.end() && !view.input_time(input).ended())
     return Epoch{update->batches, Frontier::of_stream(update->watermark, commit.clock)};
-  if (time.clock == commit.clock || (!view.follows_clock() && view.next_tick() > commit.clock)) return std::nullopt;
-  time.clock = commit.clock;
+  return clock_epoch(view, input, commit.clock);
+}
+
+void spread_failures(const Views& views) {
+  for (const auto& view : views) {
+    for (const LiveView::Input& input : view->inputs()) {
+      if (input.view && input.view->failure()) view->stop(*input.view->failure());
+      if (input.view && input.view->hold_reason())
+        view->hold(fmt::format("it reads {}, which is held", describe(*input.view->entry())));
+    }
+    if (const std::shared_ptr<LiveView> old = view->predecessor(); old && old->failure()) view->stop(*old->failure());
+  }
+}
+
+}  // namespace
+
+std::optional<Epoch> clock_epoch(const LiveView& view, size_t input, Instant clock) {
+  Frontier time = view.input_time(input);
+  if (time.clock == clock || (!view.follows_clock() && view.next_tick() > clock)) return std::nullopt;
+  time.clock = clock;
   return Epoch{{}, time};
 }
 
 /// For one epoch: passes what each view gives to those that read it or have succeeded it.
-class Edges {
+class Dataflow::Edges {
  public:
-  explicit Edges(const Views& views) {
+  Edges(Dataflow& dataflow, const Views& views, const Observer& observer) : dataflow_(dataflow), observer_(observer) {
     for (const auto& view : views) {
       for (size_t input = 0; input < view->inputs().size(); ++input) {
         if (const auto& read = view->inputs()[input].view) readers_[read.get()].emplace_back(view.get(), input);
@@ -35,34 +52,35 @@ class Edges {
     return [this, &view](Scan::Source which, const Epoch& output) { pass_on(view, which, output); };
   }
 
+  void run(LiveView& view, size_t input, Epoch rows) const {
+    note_at_work(view);
+    view.run(input, std::move(rows), from(view));
+  }
+
  private:
+  void note_at_work(const LiveView& view) const {
+    const std::lock_guard lock(dataflow_.at_work_mutex_);
+    dataflow_.at_work_ = view.entry();
+    dataflow_.cancellation_at_work_ = view.cancellation();
+  }
+
   void pass_on(const LiveView& view, Scan::Source which, const Epoch& output) const {
+    observer_(view, which, output);
     if (const auto found = readers_.find(&view); found != readers_.end()) {
       for (const auto& [reader, input] : found->second) {
-        if (reader->plan().inputs[input].scan.source == which) reader->run(input, output, from(*reader));
+        if (reader->plan().inputs[input].scan.source == which) run(*reader, input, output);
       }
+      note_at_work(view);
     }
     if (const auto found = successors_.find(&view); found != successors_.end())
       found->second->adopt(which, output, from(*found->second));
   }
 
+  Dataflow& dataflow_;
+  const Observer& observer_;
   std::map<const LiveView*, std::vector<std::pair<LiveView*, size_t>>> readers_;
   std::map<const LiveView*, LiveView*> successors_;
 };
-
-void spread_failures(const Views& views) {
-  for (const auto& view : views) {
-    for (const LiveView::Input& input : view->inputs()) {
-      if (input.view && input.view->failure()) view->stop(*input.view->failure());
-      // A subscription's query may go on, since it only shows what is there.
-      if (input.view && input.view->hold_reason() && view->entry())
-        view->hold(fmt::format("it reads {}, which is held", describe(*input.view->entry())));
-    }
-    if (const std::shared_ptr<LiveView> old = view->predecessor(); old && old->failure()) view->stop(*old->failure());
-  }
-}
-
-}  // namespace
 
 std::vector<std::shared_ptr<LiveView>> Dataflow::views() const {
   std::vector<std::shared_ptr<LiveView>> alive;
@@ -74,7 +92,7 @@ std::vector<std::shared_ptr<LiveView>> Dataflow::views() const {
 
 void Dataflow::join(const std::shared_ptr<LiveView>& view, LogPosition position, Instant clock) {
   view->begin(position);
-  end_epoch(*view, true, clock);
+  view->end(true, clock, trimmed_from(view->origins()));
   rejoin(view);
 }
 
@@ -83,34 +101,40 @@ void Dataflow::rejoin(const std::shared_ptr<LiveView>& view) {
   views_.push_back(view);
 }
 
-void Dataflow::end_epoch(LiveView& view, bool everything, Instant clock) {
+std::string Dataflow::view_at_work() const {
+  const std::lock_guard lock(at_work_mutex_);
+  return at_work_ ? describe(*at_work_) : "the views";
+}
+
+void Dataflow::interrupt(const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why) const {
+  const std::lock_guard lock(at_work_mutex_);
+  if (at_work_ && is_meant(*at_work_)) cancellation_at_work_.cancel(why);
+}
+
+InputGap Dataflow::trimmed_from(const std::set<StreamId>& streams) const {
   std::optional<InputGap> least;
-  for (const StreamId origin : view.origins()) {
+  for (const StreamId origin : streams) {
     const InputGap trimmed = trimmed_rows_(origin);
     if (!least || trimmed.event_time < least->event_time) least = trimmed;
   }
-  view.end(everything, clock, least.value_or(InputGap{}));
+  return least.value_or(InputGap{});
 }
 
-void Dataflow::run(const Commit& commit) {
+void Dataflow::run(const Commit& commit, const Observer& observer, bool is_replay) {
   const Views alive = views();
-  const Edges edges(alive);
-  for (const auto& view : alive) view->begin(commit.position);
+  const Edges edges(*this, alive, observer);
+  for (const auto& view : alive) {
+    view->set_replaying(is_replay);
+    view->begin(commit.position);
+  }
   for (const auto& view : alive) {
     for (size_t input = 0; input < view->inputs().size(); ++input) {
-      if (std::optional<Epoch> rows = input_of(*view, input, commit))
-        view->run(input, std::move(*rows), edges.from(*view));
+      if (std::optional<Epoch> rows = input_of(*view, input, commit)) edges.run(*view, input, std::move(*rows));
     }
   }
   spread_failures(alive);
-  for (const auto& view : alive) end_epoch(*view, false, commit.clock);
+  for (const auto& view : alive) view->end(false, commit.clock, trimmed_from(view->origins()));
   spread_failures(alive);
-}
-
-void Dataflow::cut_off_subscriptions(std::string_view name, const UserError& why) {
-  for (const auto& view : views()) {
-    if (!view->entry() && leads_to(view->plan().reads, name)) view->stop(why);
-  }
 }
 
 void Dataflow::cut_off(StreamId stream, const UserError& why) {

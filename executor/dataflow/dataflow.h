@@ -1,8 +1,13 @@
 #pragma once
 
+#include <mutex>
+
 #include "executor/dataflow/live_view.h"
 
 namespace weir {
+
+/// What a commit that brings one input of a view no rows must still give it, if anything.
+std::optional<Epoch> clock_epoch(const LiveView& view, size_t input, Instant clock);
 
 /// The graph of running views. Each commit is one epoch, which passes through every level before any is published.
 /// It does not own the views: one leaves when its last owner lets go. For one thread.
@@ -18,7 +23,16 @@ class Dataflow {
   /// The same for a view of a checkpoint.
   void rejoin(const std::shared_ptr<LiveView>& view);
 
-  void run(const Commit& commit);
+  /// Hears all that each view gives in an epoch. It may be called on one of the pool's threads, but never on two at
+  /// once.
+  using Observer = std::function<void(const LiveView&, Scan::Source, const Epoch&)>;
+  void run(const Commit& commit, const Observer& observer, bool is_replay);
+  /// Describes the view that is running now, or ran last. Any thread may call it.
+  std::string view_at_work() const;
+  /// Cancels that view, if it `is_meant`, so that it stops. Any thread may call it.
+  void interrupt(const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why) const;
+  /// What all of these streams have lost.
+  InputGap trimmed_from(const std::set<StreamId>& streams) const;
 
   /// In the order in which they joined.
   std::vector<std::shared_ptr<LiveView>> views() const;
@@ -26,8 +40,6 @@ class Dataflow {
   /// Stops the views that read `stream` or `view`, at any remove.
   void cut_off(StreamId stream, const UserError& why);
   void cut_off(LiveView& view, const UserError& why);
-  /// Stops the queries of subscriptions that name this object, at any remove.
-  void cut_off_subscriptions(std::string_view name, const UserError& why);
 
   /// Holds the views that read a held view, at any remove.
   void spread_holds() const;
@@ -38,10 +50,13 @@ class Dataflow {
   bool awaits_watermark(StreamId stream) const;
 
  private:
-  void end_epoch(LiveView& view, bool everything, Instant clock);
+  class Edges;
 
   TrimmedRows trimmed_rows_;
   std::vector<std::weak_ptr<LiveView>> views_;
+  mutable std::mutex at_work_mutex_;
+  CatalogEntryPtr at_work_;
+  Cancellation cancellation_at_work_;
 };
 
 }  // namespace weir

@@ -44,7 +44,7 @@ LiveView::LiveView(Setup setup)
       pipeline_(entry() && entry()->fault ? nullptr : std::make_unique<Pipeline>(plan(), setup_.means)),
       rows_(plan().output,
             {setup_.means.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
-             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt},
+             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt, setup_.owner},
             setup_.means.home.below("r")),
       input_times_(inputs().size()) {
   for (size_t i = 0; const Input& input : inputs()) {
@@ -65,7 +65,8 @@ LiveView::LiveView(Setup setup)
         late->shape,
         ResultTable::Options{.batch_rows = setup_.means.batch_rows,
                              .age_leaf = late->shape.in_arrival_order ? late->shape.key.back() : late->watermark,
-                             .sink_leaf = late->watermark},
+                             .sink_leaf = late->watermark,
+                             .owner = setup_.owner},
         setup_.means.home.below("l"));
   }
 }
@@ -144,10 +145,11 @@ void LiveView::run(size_t input, Epoch rows, const Listener& listener) {
       pipeline_time_ = output.time;
       if (history_) history_->keep_own(Scan::Source::view, output.batches);
       pass_on(Scan::Source::view, {std::move(output.batches), output_time()}, listener);
+      if (has_rows) check_state_limit(true);
     });
     counters_ = pipeline_->counters();
     if (late_) pass_on(Scan::Source::late, take_late_rows(), listener);
-    if (has_rows) check_state_limit();
+    if (has_rows) check_state_limit(false);
   });
 }
 
@@ -178,9 +180,12 @@ void LiveView::announce() {
   if (late_) late_->announce();
 }
 
-void LiveView::check_state_limit() {
+/// In the middle of an epoch, tasks may be changing the state of steps, so only the rows are counted.
+void LiveView::check_state_limit(bool is_mid_epoch) {
   const uint64_t limit = plan().options.state_limit.value_or(setup_.state_limit);
-  if (state_bytes() + result_bytes() <= limit) return;
+  constexpr size_t replay_slack = size_t{64} << 20U;
+  const size_t bytes = is_mid_epoch ? result_bytes() : state_bytes() + result_bytes();
+  if (bytes <= limit || (is_replaying_ && bytes / 4 <= std::max<uint64_t>(limit, replay_slack))) return;
   throw UserError(ErrorCode::limit, fmt::format("{} has more state and rows than its 'state-limit' of {}",
                                                 subject_of(entry()), size_text(limit)));
 }
@@ -191,7 +196,7 @@ void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
     if (late_) late_->publish(input_time(), everything);
     if (hold_reason_) return;
     // No system table lists a subscription's query.
-    if (!entry()) rows_.set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
+    if (!entry()) rows_.publisher().set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
     expire(clock, trimmed);
     release_predecessor_if_done();
     for (StateSpace* space : pipeline_->state()) space->relieve();
@@ -223,9 +228,9 @@ void LiveView::check_running() const {
     throw UserError(failure_->code(), fmt::format("{} has stopped: {}", subject_of(entry()), failure_->what()));
 }
 
-std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which) {
+std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which, SnapshotRequest request) {
   check_running();
-  return {result(which).rows(), which == Scan::Source::late ? late_time() : output_time()};
+  return {result(which).rows(std::move(request)), which == Scan::Source::late ? late_time() : output_time()};
 }
 
 size_t LiveView::state_bytes() const {

@@ -7,6 +7,7 @@
 namespace weir {
 
 /// A continuous query with its results. One thread builds it up alone; after `Dataflow::join`, the dataflow's uses it.
+/// A subscription's query joins no dataflow, and stays on the read side.
 class LiveView {
  public:
   /// With neither a stream nor a view, it reads constants.
@@ -27,6 +28,8 @@ class LiveView {
     std::vector<Input> inputs;
     Pipeline::Means means;
     uint64_t state_limit = UINT64_MAX;
+    /// The thread that will run it, if its results are to be read on others.
+    std::shared_ptr<WorkQueue> owner{};
   };
 
   explicit LiveView(Setup setup);
@@ -55,15 +58,23 @@ class LiveView {
   const std::shared_ptr<LiveView>& predecessor() const { return predecessor_; }
 
   /// Its rows or late rows so far, and their frontier.
-  std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which);
+  std::pair<ResultTable::RowSource, Frontier> contents(Scan::Source which, SnapshotRequest request = {});
+  const Shape& shape(Scan::Source which) const {
+    return which == Scan::Source::late ? plan().late.value().shape : plan().output;
+  }
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
-  /// As for `ResultTable`.
-  bool has_news() const { return rows_.has_news() || (late_ && late_->has_news()); }
+  /// As for `Publisher`.
+  bool has_news() { return rows_.publisher().has_news() || (late_ && late_->publisher().has_news()); }
   void announce();
 
   /// Ends its readers and drops its results, but goes on computing for a successor.
   void retire(const UserError& why);
+  /// Any thread may cancel this. The view then stops at the next batch that it is given, or is working on.
+  const Cancellation& cancellation() const { return setup_.means.cancellation; }
+  /// A replay is told by the log where views have stopped. Sizes differ a little from one run to the next, so meanwhile
+  /// the state limit only guards against a stop that a crash has kept from being logged.
+  void set_replaying(bool is_replaying) { is_replaying_ = is_replaying; }
   /// Ends its readers, and frees all its state.
   void stop(const UserError& why);
   /// Frees its operators' state and takes no more input, but keeps its rows. This is for a view that an upgrade cannot
@@ -73,6 +84,10 @@ class LiveView {
   const std::optional<UserError>& failure() const { return failure_; }
   /// Throws a UserError that says why it has stopped, if it has.
   void check_running() const;
+  /// Whether it has stopped for a cause that a restart may mend, so that the stop must not be stored.
+  bool has_passing_failure() const {
+    return failure_ && (failure_->code() == ErrorCode::storage || failure_->code() == ErrorCode::busy);
+  }
 
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
@@ -102,6 +117,10 @@ class LiveView {
   /// In the order of `describe_operators`; nothing once it has stopped.
   std::vector<OperatorWork> work();
   size_t state_bytes() const;
+  /// Of its state and rows that are in memory.
+  size_t resident_bytes() const {
+    return (pipeline_ ? pipeline_->resident_bytes() : 0) + rows_.state().resident_bytes();
+  }
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
   std::vector<StateSpace*> state();
@@ -131,7 +150,7 @@ class LiveView {
   void guarded(const std::function<void()>& work);
   void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
   Epoch take_late_rows();
-  void check_state_limit();
+  void check_state_limit(bool is_mid_epoch);
   void expire(Instant clock, const InputGap& trimmed);
   void set_predecessor(const std::shared_ptr<LiveView>& old);
   void release_predecessor_if_done();
@@ -147,6 +166,7 @@ class LiveView {
   std::vector<Frontier> input_times_;
   Frontier pipeline_time_;
   bool is_retired_ = false;
+  bool is_replaying_ = false;
   std::optional<UserError> failure_;
   std::optional<std::string> hold_reason_;
   Instant partial_until_ = start_of_time;

@@ -40,6 +40,8 @@ class Pipeline {
     StateHome home{};
     /// It is checked between batches, and `run` throws its reason.
     Cancellation cancellation{};
+    /// If set, it is called whenever a step has more on disk, and may throw.
+    std::function<void()> on_spill{};
   };
 
   /// `plan` must outlive it. `owners` names the state of each step that has some. Without it, those steps are numbered

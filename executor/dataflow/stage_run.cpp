@@ -165,6 +165,11 @@ class Pipeline::StageRun {
     if (stage_.keyed) batches = run_keyed(keyed);
     if (stage_.sorter) batches = run_sorter(std::move(batches));
     add_to_ready(std::move(batches));
+    if (means_.on_spill && !part.empty() && has_spilled()) means_.on_spill();
+  }
+
+  bool has_spilled() const {
+    return stage_.sorter ? stage_.sorter->has_spilled() : stage_.keyed && stage_.keyed->state().is_large();
   }
 
   void collect(Output output, std::vector<Batch>& batches) {

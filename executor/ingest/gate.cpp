@@ -86,6 +86,14 @@ void Gate::notice_idleness(Duration elapsed) {
                                   stream_->vouches_for_silence ? std::nullopt : std::optional{elapsed});
 }
 
+void Gate::forget_quiet_partitions(Duration elapsed) {
+  const bool is_crowded = watermarks_.count() >= max_partitions / 2 && (stream_->idle_timeout || !stream_->event_time);
+  if (!stream_->connector.empty() || (elapsed < next_forgetting_ && !is_crowded)) return;
+  next_forgetting_ = elapsed + std::chrono::minutes{1};
+  watermarks_.drop_quiet_since(is_crowded && !stream_->event_time ? elapsed : elapsed - std::chrono::days{1},
+                               is_crowded);
+}
+
 void Gate::gain_quiet_time(Duration elapsed) {
   // A source that has rows waiting, or cannot be reached, is not quiet.
   if (stream_->idle_advance && watermarks_.has_backlog()) gains_from_ = elapsed + *stream_->idle_advance;

@@ -46,6 +46,9 @@ class Gate {
 
   /// Applies the idle timeout.
   void notice_idleness(Duration elapsed);
+  /// For a stream that is sent its rows: forgets the partitions that have been silent for a day. Near the limit on
+  /// their number, it also forgets all that hold no watermark back.
+  void forget_quiet_partitions(Duration elapsed);
   /// Applies the idle advance. It comes to the same however seldom it is called.
   void gain_quiet_time(Duration elapsed);
 
@@ -77,6 +80,7 @@ class Gate {
   uint64_t next_ordinal_ = 0;
   /// The idle advance counts the time from here on.
   Duration gains_from_ = forever;
+  Duration next_forgetting_{};
 
   AdmittedRows rows_;
   /// The batch that each partition is part of the way through.

@@ -7,6 +7,7 @@ namespace weir {
 StreamStatus::StreamStatus(const StateHome& home) : state_(home, 1) {}
 
 void StreamStatus::add(const StreamUpdate& update, Instant clock) {
+  const std::lock_guard lock(mutex_);
   if (update.restarts) {
     counts_ = {};
     partitions_.clear();
@@ -40,6 +41,7 @@ void StreamStatus::add(const StreamUpdate& update, Instant clock) {
 }
 
 void StreamStatus::trim_rejected(uint64_t count) {
+  const std::lock_guard lock(mutex_);
   for (; trimmed_rejected_ < count; ++trimmed_rejected_) {
     rejected_.erase(rejected_.find_existing(sortable(trimmed_rejected_)));
     if (trimmed_rejected_ % StateTable::chunk_entries == 0) state_.relieve();
@@ -47,6 +49,7 @@ void StreamStatus::trim_rejected(uint64_t count) {
 }
 
 StreamStatus::RejectedRows StreamStatus::rejected_rows() {
+  const std::lock_guard lock(mutex_);
   return [next = rejected_.snapshot(true), record = record_, arrival = arrival_]() -> RejectedRows::result_type {
     const std::optional<StoredEntry> entry = next();
     if (!entry) return std::nullopt;
@@ -56,6 +59,7 @@ StreamStatus::RejectedRows StreamStatus::rejected_rows() {
 }
 
 std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instant clock) {
+  const std::lock_guard lock(mutex_);
   const EntryId entry = receipts_.find(key);
   if (entry == no_entry || receipts_.get(entry, arrival_) + receipt_lifetime <= clock) return std::nullopt;
   ByteReader in(receipts_.blob(entry, record_));
@@ -63,10 +67,21 @@ std::optional<Receipt> StreamStatus::find_receipt(const std::string& key, Instan
 }
 
 SourceOffsets StreamStatus::offsets() {
+  const std::lock_guard lock(mutex_);
   SourceOffsets all;
   const EntryCursor next = offsets_.snapshot(false);
   while (const std::optional<StoredEntry> entry = next()) all.emplace(entry->key(), entry->blob(record_));
   return all;
+}
+
+void StreamStatus::relieve() {
+  const std::lock_guard lock(mutex_);
+  state_.relieve();
+}
+
+size_t StreamStatus::bytes() {
+  const std::lock_guard lock(mutex_);
+  return state_.bytes();
 }
 
 void StreamStatus::save(ByteWriter& out) const {

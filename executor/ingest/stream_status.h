@@ -1,13 +1,14 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 
 #include "executor/state/state_space.h"
 #include "executor/storage/commit.h"
 
 namespace weir {
 
-/// What a stream's updates add up to. For one thread.
+/// What a stream's updates add up to. For one thread, but for `find_receipt`.
 class StreamStatus {
  public:
   struct Counts {
@@ -38,11 +39,14 @@ class StreamStatus {
   using RejectedRows = std::function<std::optional<std::pair<RejectedRow, Instant>>()>;
   RejectedRows rejected_rows();
 
-  /// The receipt that was stored under `key`, unless it has run out.
+  /// The receipt that was stored under `key`, unless it has run out. Any thread may call it.
   std::optional<Receipt> find_receipt(const std::string& key, Instant clock);
 
   SourceOffsets offsets();
 
+  void relieve();
+  size_t bytes();
+  /// Nothing may be looking for a receipt meanwhile.
   StateSpace& state() { return state_; }
   /// What is not in `state`.
   void save(ByteWriter& out) const;
@@ -57,6 +61,8 @@ class StreamStatus {
   StateLayout layout_{.key_bytes = 20, .timed = true};
   FieldSlot<Instant> arrival_ = layout_.add_field<Instant>();
   BlobSlot record_ = layout_.add_blob();
+  /// Held while the tables are used, since an eviction takes any of them.
+  std::mutex mutex_;
   StateSpace state_;
   StateTable& rejected_ = state_.shard().declare(layout_);
   StateTable& receipts_ = state_.shard().declare(layout_);

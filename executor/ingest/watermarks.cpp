@@ -25,8 +25,9 @@ void Watermarks::set(Partition partition, Instant watermark, bool idle) {
 }
 
 Watermarks::Partition Watermarks::wake(const std::string& name, Duration elapsed) {
-  if (by_name_.size() == max_partitions && !by_name_.contains(name)) {
-    throw UserError(ErrorCode::limit, fmt::format("a stream can have at most {} partitions", max_partitions));
+  if (by_name_.size() >= max_partitions && !by_name_.contains(name) && name != default_partition) {
+    throw UserError(ErrorCode::limit, fmt::format("a stream can have at most {} partitions at once", max_partitions),
+                    {}, "with 'scan.watermark.idle-timeout', those that are idle make room for new ones");
   }
   const auto [found, is_new] =
       by_name_.try_emplace(name, unused_.empty() ? static_cast<Partition>(partitions_.size()) : unused_.back());
@@ -91,6 +92,16 @@ void Watermarks::drop(const std::string& name) {
   if (!entry.state.idle) let_go({&found->second, 1});
   entry.state.is_gone = true;
   if (!std::exchange(entry.changed, true)) changed_.push_back(found->second);
+}
+
+void Watermarks::drop_quiet_since(Duration elapsed, bool idle_too) {
+  std::vector<Partition> quiet;
+  for (const auto& [name, partition] : by_name_) {
+    const Entry& entry = partitions_[partition];
+    if (entry.last_input <= elapsed || (idle_too && entry.state.idle)) quiet.push_back(partition);
+  }
+  let_go(quiet);
+  for (const Partition partition : quiet) drop(partitions_[partition].state.name);
 }
 
 void Watermarks::let_go(std::span<const Partition> partitions) {

@@ -9,6 +9,8 @@
 namespace weir {
 
 inline constexpr size_t max_partitions = 100'000;
+/// That of a request which names none. There is always room for it.
+inline constexpr std::string_view default_partition = "default";
 
 /// A stream's watermark, and those of its partitions. Idleness is measured in `Clock::elapsed`.
 class Watermarks {
@@ -40,6 +42,9 @@ class Watermarks {
   /// It goes idle now, and is forgotten once its change has been taken.
   void drop(const std::string& name);
 
+  /// Drops those that have had no input since `elapsed`; and with `idle_too`, all that are idle.
+  void drop_quiet_since(Duration elapsed, bool idle_too);
+  size_t count() const { return by_name_.size(); }
   /// Makes the partitions idle that have had no input for `timeout`, and have no backlog. Without `now`, each one's
   /// silence counts only until it was last seen empty.
   void idle_if_quiet_for(Duration timeout, std::optional<Duration> now);

@@ -70,11 +70,13 @@ class LookupOperator final : public KeyedOperator {
 
   void change_table(const KeyedBatch& input, ValueErrors& errors) {
     const Batch& batch = input.source;
-    const uint64_t position = plan_.is_fixed ? 0 : static_cast<uint64_t>(batch.stamp.position);
     const EncodedRows keys = table_keys_.encode(batch, errors);
     const EncodedRows identities(columns_at(batch, plan_.identity), batch.rows(), Encoding::key);
     for (const Row i : all_rows(input.rows.size())) {
       const Row row = input.rows[i].source;
+      const uint64_t position = plan_.is_fixed    ? 0
+                                : batch.positions ? static_cast<uint64_t>(batch.positions->values<int64_t>()[row])
+                                                  : static_cast<uint64_t>(batch.stamp.position);
       const Column* ops = plan_.op ? batch.columns[*plan_.op].get() : nullptr;
       if (!plan_.identity.empty()) retire(identities[i], position, batch.arrival);
       if (is_delete(ops, row) || (input.inputs[1] && !input.inputs[1]->is_true(i))) continue;

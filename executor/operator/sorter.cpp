@@ -48,12 +48,15 @@ void Sorter::spill(Output& out) {
   }
   // The store takes keys in order much faster.
   sort_held(out);
+  std::vector<StoreBatch> batches;
+  size_t bytes = 0;
   for (Batch& batch : std::exchange(held_, {})) {
     for (const size_t leaf : spilled_.kept) {
       if (!batch.columns[leaf])
         batch.columns[leaf] = null_column(place_.input_leaves()[leaf].type.storage(), batch.size);
     }
     const ColumnPtr records = records_->evaluate(batch, batch.rows(), out.errors);
+    batch = Batch{records->size()};
     StoreBatch writes;
     writes.set_prefix(home_.prefix);
     for (const Row row : batch.rows()) {
@@ -61,9 +64,14 @@ void Sorter::spill(Output& out) {
       const std::string_view values = values_of_record(record);
       writes.add(StoreBatch::Op::put, std::string(record.begin(), values.begin()) + sortable(spilled_rows_++), values);
     }
-    home_.store->write(std::move(writes));
+    bytes += batches.emplace_back(std::move(writes)).bytes();
+    if (bytes >= home_.store->bytes_at_once()) {
+      home_.store->write(std::exchange(batches, {}));
+      bytes = 0;
+    }
     out.yield();
   }
+  home_.store->write(std::move(batches));
   room_.resize(0);
 }
 

@@ -18,6 +18,7 @@ class Sorter {
   void run(std::vector<Batch> input, bool ended, Output& out);
   /// Whether no further input can add to the output.
   bool is_full() const { return remaining_ == 0; }
+  bool has_spilled() const { return records_ != nullptr; }
   size_t bytes() const { return room_.bytes(); }
 
  private:

@@ -3,7 +3,6 @@
 #include <atomic>
 #include <optional>
 
-#include "executor/platform/thread_priority.h"
 #include "executor/platform/work_queue.h"
 #include "parser/value/instant.h"
 
@@ -21,6 +20,9 @@ class PeriodicTask {
   /// For the work itself, when it has failed: it is next due after `pause`, if that is sooner.
   void repeat_after(Duration pause) { wait_ = std::min(pause, interval_); }
 
+  /// Makes it due at once, unless it is never to be done. Any thread may call it.
+  void hurry() { wait_ = interval_ == forever ? forever : Duration{}; }
+
   /// For one thread. The first interval counts from the first call.
   void start_if_due(Duration elapsed) {
     if (!last_start_) last_start_ = elapsed - head_start_;
@@ -28,7 +30,6 @@ class PeriodicTask {
     wait_ = interval_;
     last_start_ = elapsed;
     thread_.post([this] {
-      lower_thread_priority();
       work_();
       is_under_way_ = false;
     });
@@ -44,7 +45,7 @@ class PeriodicTask {
   Duration head_start_{};
   std::optional<Duration> last_start_;
   std::atomic<bool> is_under_way_ = false;
-  WorkQueue thread_{1};
+  WorkQueue thread_{1, WorkQueue::Priority::low};
 };
 
 }  // namespace weir

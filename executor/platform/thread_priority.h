@@ -12,4 +12,9 @@ inline void lower_thread_priority() {
               getpriority(PRIO_PROCESS, static_cast<id_t>(getpid())) + steps);
 }
 
+inline bool has_low_priority() {
+  return getpriority(PRIO_PROCESS, static_cast<id_t>(gettid())) >
+         getpriority(PRIO_PROCESS, static_cast<id_t>(getpid()));
+}
+
 }  // namespace weir

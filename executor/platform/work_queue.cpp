@@ -1,39 +1,81 @@
 #include "executor/platform/work_queue.h"
 
-#include <algorithm>
+#include <atomic>
+
+#include "executor/platform/thread_priority.h"
 
 namespace weir {
 
-void WorkQueue::post(std::function<void()> task) {
+void WorkQueue::add(Tasks& tasks, std::function<void()> task) {
   const std::lock_guard lock(mutex_);
   if (stopping_ && running_ == 0) return;
-  tasks_.push_back(std::move(task));
-  if (tasks_.size() > idle_ && threads_.size() < most_threads_ && !stopping_) {
-    threads_.emplace_back([this] { work(); });
-    ++running_;
-  }
-  has_task_.notify_one();
+  tasks.push_back(std::move(task));
+  call_a_thread();
 }
 
-bool WorkQueue::is_own_thread() {
+void WorkQueue::call_a_thread() {
+  if (is_called_) return;
+  if (idle_ > 0) {
+    is_called_ = true;
+    has_task_.notify_one();
+  } else if (threads_.size() < most_threads_ && !stopping_) {
+    try {
+      threads_.emplace_back([this] { work(); });
+      is_called_ = true;
+      ++running_;
+    } catch (const std::system_error&) {
+      // While the system gives no more threads, those that there are do the work.
+      if (threads_.empty()) throw;
+    }
+  }
+}
+
+void WorkQueue::wait_for_task(Tasks& tasks, const std::function<void()>& work, const Cancellation* cancellation) {
+  if (is_current()) return work();
+  const auto is_taken = std::make_shared<std::atomic<bool>>(false);
+  auto task = std::make_shared<std::packaged_task<void()>>(std::cref(work));
+  std::future<void> done = task->get_future();
+  add(tasks, [is_taken, task = std::move(task)] {
+    if (!is_taken->exchange(true)) (*task)();
+  });
+  while (cancellation != nullptr && done.wait_for(std::chrono::milliseconds{50}) == std::future_status::timeout) {
+    if (cancellation->is_cancelled() && !is_taken->exchange(true)) cancellation->check();
+  }
+  done.get();
+}
+
+std::chrono::steady_clock::duration WorkQueue::busy_for() const {
   const std::lock_guard lock(mutex_);
-  return std::ranges::any_of(threads_,
-                             [](const std::thread& thread) { return thread.get_id() == std::this_thread::get_id(); });
+  const auto now = std::chrono::steady_clock::now();
+  return now - busy_since_.value_or(now);
 }
 
 void WorkQueue::work() {
+  current = this;
+  if (priority_ == Priority::low) lower_thread_priority();
   std::unique_lock lock(mutex_);
-  while (true) {
-    ++idle_;
-    has_task_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
-    --idle_;
-    if (tasks_.empty()) break;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
+  is_called_ = false;
+  while (!tasks_.empty() || !spare_tasks_.empty() || !stopping_) {
+    if (tasks_.empty() && spare_tasks_.empty()) {
+      ++idle_;
+      has_task_.wait(lock);
+      --idle_;
+      is_called_ = false;
+      continue;
+    }
+    const bool is_spare = !spare_tasks_.empty() && (tasks_.empty() || spare_time_.count() > 0);
+    Tasks& tasks = is_spare ? spare_tasks_ : tasks_;
+    std::function<void()> task = std::move(tasks.front());
+    tasks.pop_front();
+    if (!tasks_.empty() || !spare_tasks_.empty()) call_a_thread();
+    const auto start = busy_since_.emplace(std::chrono::steady_clock::now());
     lock.unlock();
     task();
     task = nullptr;
+    const auto took = std::chrono::steady_clock::now() - start;
     lock.lock();
+    busy_since_.reset();
+    spare_time_ = is_spare ? spare_time_ - took : took / 4;
   }
   if (--running_ == 0) has_stopped_.notify_all();
 }

@@ -8,18 +8,23 @@
 #include <thread>
 #include <vector>
 
+#include "executor/platform/cancellation.h"
+
 namespace weir {
 
 /// Threads for work that may block. They start as they are needed, and take tasks in order.
 class WorkQueue {
  public:
-  explicit WorkQueue(size_t most_threads) : most_threads_(most_threads) {}
+  enum class Priority : uint8_t { normal, low };
+
+  explicit WorkQueue(size_t most_threads, Priority priority = Priority::normal)
+      : most_threads_(most_threads), priority_(priority) {}
   WorkQueue(const WorkQueue&) = delete;
   WorkQueue& operator=(const WorkQueue&) = delete;
   ~WorkQueue() { stop(); }
 
   /// `task` must not throw. After `stop` it is dropped.
-  void post(std::function<void()> task);
+  void post(std::function<void()> task) { add(tasks_, std::move(task)); }
 
   template <class Work>
   std::future<std::invoke_result_t<Work>> start(Work work) {
@@ -29,27 +34,57 @@ class WorkQueue {
     return result;
   }
 
-  /// Runs `work` here and waits for its result. From one of the queue's own threads, runs it at once.
+  /// Runs `work` here and waits for its result. From one of the queue's own threads, runs it at once. If it is
+  /// cancelled before its turn has come, it throws the reason.
   template <class Work>
-  std::invoke_result_t<Work> call(Work work) {
-    return is_own_thread() ? work() : start(std::move(work)).get();
+  std::invoke_result_t<Work> call(Work work, const Cancellation* cancellation = nullptr) {
+    if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
+      wait_for_task(tasks_, std::ref(work), cancellation);
+    } else {
+      std::optional<std::invoke_result_t<Work>> result;
+      wait_for_task(
+          tasks_, [&] { result.emplace(work()); }, cancellation);
+      return std::move(result).value();
+    }
   }
+  /// The same for short work that must not hold up the other tasks, however much of it there is. While those are
+  /// waiting, it gets about a fifth of the time.
+  void call_in_spare_time(const std::function<void()>& work, const Cancellation* cancellation) {
+    wait_for_task(spare_tasks_, work, cancellation);
+  }
+
+  bool is_current() const { return current == this; }
+  /// For a queue with one thread: how long its present task has been running.
+  std::chrono::steady_clock::duration busy_for() const;
 
   /// Returns when all tasks have run, also those that they post.
   void stop();
 
  private:
-  bool is_own_thread();
+  using Tasks = std::deque<std::function<void()>>;
+
+  void add(Tasks& tasks, std::function<void()> task);
+  void wait_for_task(Tasks& tasks, const std::function<void()>& work, const Cancellation* cancellation);
+  void call_a_thread();
   void work();
 
+  static inline thread_local const WorkQueue* current = nullptr;
+
   size_t most_threads_;
-  std::mutex mutex_;
+  Priority priority_;
+  mutable std::mutex mutex_;
   std::condition_variable has_task_;
   std::condition_variable has_stopped_;
-  std::deque<std::function<void()>> tasks_;
+  Tasks tasks_;
+  Tasks spare_tasks_;
+  /// How much time the spare tasks may take before the next of the others.
+  std::chrono::steady_clock::duration spare_time_{};
+  std::optional<std::chrono::steady_clock::time_point> busy_since_;
   std::vector<std::thread> threads_;
   size_t idle_ = 0;
   size_t running_ = 0;
+  /// Whether a thread is on its way to the tasks. It calls the next one, so a burst of short tasks wakes only a few.
+  bool is_called_ = false;
   bool stopping_ = false;
 };
 

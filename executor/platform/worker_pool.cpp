@@ -6,6 +6,8 @@
 #include <exception>
 #include <optional>
 
+#include "executor/platform/thread_priority.h"
+
 namespace weir {
 namespace {
 
@@ -65,8 +67,13 @@ struct WorkerPool::Job {
   std::exception_ptr failure{};
 };
 
-WorkerPool::WorkerPool(size_t threads) {
-  for (size_t i = 1; i < threads; ++i) workers_.emplace_back([this, i] { work(i); });
+WorkerPool::WorkerPool(size_t threads, WorkQueue::Priority priority) {
+  for (size_t i = 1; i < threads; ++i) {
+    workers_.emplace_back([this, i, priority] {
+      if (priority == WorkQueue::Priority::low) lower_thread_priority();
+      work(i);
+    });
+  }
 }
 
 WorkerPool::~WorkerPool() {

@@ -7,17 +7,18 @@
 #include <vector>
 
 #include "executor/platform/task_runner.h"
+#include "executor/platform/work_queue.h"
 
 namespace weir {
 
 /// The cores that this process may run on.
 size_t usable_cores();
 
-/// The engine's one pool for computing. A caller works on its own tasks too, so it counts as one of the threads, and
+/// Threads for computing. A caller works on its own tasks too, so it counts as one of the threads, and
 /// always makes progress however busy the others are.
 class WorkerPool final : public TaskRunner {
  public:
-  explicit WorkerPool(size_t threads);
+  explicit WorkerPool(size_t threads, WorkQueue::Priority priority = WorkQueue::Priority::normal);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() override;

@@ -39,11 +39,12 @@ void ChangeQueue::restart(Snapshot snapshot) {
   add(std::move(snapshot), 0, lock);
 }
 
-void ChangeQueue::push(const ChangeSetPtr& changes, size_t bytes) {
+void ChangeQueue::push(const ChangeSetPtr& changes, size_t bytes, bool is_short_of_memory) {
   std::unique_lock lock(mutex_);
   if (!is_following_) return;
+  const size_t most_bytes = is_short_of_memory ? std::min(most_bytes_, size_t{256} << 10U) : most_bytes_;
   // One large change is not held against a reader that has had no time to take it.
-  const bool only_the_oldest_is_large = !items_.empty() && bytes_ - items_.front().second + bytes <= most_bytes_;
+  const bool only_the_oldest_is_large = !items_.empty() && bytes_ - items_.front().second + bytes <= most_bytes;
   if (bytes_ == 0 || only_the_oldest_is_large) return add(changes, bytes, lock);
   lock.unlock();
   fall_behind();

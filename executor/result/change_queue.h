@@ -37,8 +37,8 @@ class ChangeQueue {
 
   /// Drops what is waiting.
   void restart(Snapshot snapshot);
-  /// A reader that has nothing waiting takes a change of any size.
-  void push(const ChangeSetPtr& changes, size_t bytes);
+  /// A reader that has nothing waiting takes a change of any size. While memory is short, only a little may wait.
+  void push(const ChangeSetPtr& changes, size_t bytes, bool is_short_of_memory = false);
   void fall_behind();
   void close(const UserError& error);
 

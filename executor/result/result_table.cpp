@@ -1,8 +1,6 @@
 #include "executor/result/result_table.h"
 
 #include <numeric>
-#include <set>
-#include <utility>
 
 #include "executor/window/window_time.h"
 
@@ -33,26 +31,36 @@ Instant time_in(std::string_view values, std::span<const Storage> before) {
 }  // namespace
 
 ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& home)
-    : options_(options),
+    : options_(std::move(options)),
       key_(shape.full_key()),
       leaves_(shape.leaves.size()),
       storages_(storages_of(shape.leaves)),
       has_sessions_(shape.window && shape.window->spec.kind == WindowKind::session),
       in_arrival_order_(shape.in_arrival_order),
       has_windows_(shape.window.has_value()),
-      layout_(keyed_layout(shape, options.age_leaf.has_value())),
+      layout_(keyed_layout(shape, options_.age_leaf.has_value())),
       published_values_(layout_.add_blob()),
       present_values_(shape.retracts ? layout_.add_blob() : published_values_),
       marks_(layout_.add_field<Marks>()),
       history_(layout_.add_field<History>()),
-      state_(home, 1),
-      rows_(state_.shard().declare(layout_)),
-      departed_(state_.shard()) {
+      store_(layout_, store_options(shape), home),
+      departed_(store_.state().shard()),
+      publisher_(home.budget()) {
   std::iota(leaves_.begin(), leaves_.end(), size_t{0});
 }
 
+RowStore::Options ResultTable::store_options(const Shape& shape) {
+  RowStore::Options options{in_arrival_order_, has_windows_, nullptr, options_.owner};
+  if (const std::optional<size_t> leaf = shape.age_leaf()) {
+    options.time_of = [this, before = std::span(storages_).first(*leaf)](EntryId entry) {
+      return time_in(rows_.blob(entry, present_values_), before);
+    };
+  }
+  return options;
+}
+
 void ResultTable::apply(std::span<const Batch> batches) {
-  if (closed_) return;
+  if (closed()) return;
   for (const Batch& batch : batches) {
     const Rows rows = batch.rows();
     const EncodedRows keys(columns_at(batch, key_), rows, Encoding::key);
@@ -76,11 +84,10 @@ void ResultTable::apply(std::span<const Batch> batches) {
 }
 
 EntryId ResultTable::stage(std::string_view key, std::string_view values, RowState state) {
-  const auto [entry, is_new] = rows_.insert(key);
+  const auto [entry, is_new] = store_.insert(key);
   const Marks marks = is_new ? Marks{absent, absent, false} : rows_.get(entry, marks_);
   if ((state == absent) == (marks.present == absent))
     throw std::logic_error("a result got a row that it has, or lost one that it lacks");
-  if (!is_new && !readings_.empty()) save_for_readings(entry);
   if (!marks.is_pending) {
     pending_.push_back(entry);
     if (!is_new && published_values_ != present_values_)
@@ -113,48 +120,32 @@ std::vector<EntryId> ResultTable::take_urgent() {
 
 void ResultTable::publish(Frontier time, bool everything) {
   watermark_ = time.watermark;
-  if (readers_.empty()) announced_ = watermark_;
+  publisher_.set_watermark(watermark_);
   while (departed_.drop_some()) {
-    if (state_.needs_relief()) keeping_pending([this] { state_.relieve(); });
+    if (state().needs_relief()) keeping_pending([this] { state().relieve(); });
   }
-  if (std::exchange(has_unsent_changes_, false)) {
-    for (const Reader& reader : std::exchange(readers_, {})) {
-      if (const auto queue = reader.queue.lock()) queue->fall_behind();
-    }
-  }
+  if (std::exchange(has_unsent_changes_, false)) publisher_.leave_readers_behind();
   if (pending_.empty()) return;
   const bool is_due = everything || time.ended() || time.clock >= held_until_;
   const std::vector<EntryId> entries = is_due ? std::exchange(pending_, {}) : take_urgent();
   may_have_urgent_ = false;
   if (is_due && options_.publish_every != Duration{}) held_until_ = time.clock + options_.publish_every;
 
-  std::erase_if(readers_, [](const Reader& reader) { return reader.queue.expired(); });
+  const bool has_readers = publisher_.has_readers();
   ChangeBuilder builder(storages_, options_.batch_rows);
-  for (const EntryId entry : entries) publish_row(entry, readers_.empty() ? nullptr : &builder);
+  for (const EntryId entry : entries) publish_row(entry, has_readers ? &builder : nullptr);
   send(builder.finish(), true);
 }
 
-void ResultTable::set_notices(std::vector<std::string> notices) {
-  owes_notices_ = owes_notices_ || notices != notices_;
-  notices_ = std::move(notices);
-}
-
 void ResultTable::announce() {
-  if (!has_news()) return;
-  const auto news = std::make_shared<ChangeSet>();
-  if (std::exchange(owes_notices_, false)) news->notices = notices_;
-  send(news, false);
+  if (publisher_.has_news()) send(publisher_.take_news(), false);
 }
 
 void ResultTable::send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks) {
   if (!changes) return;
   changes->position = position_;
-  changes->watermark = announced_ = watermark_;
   changes->sequence = sequence_;
-  const size_t bytes = sizeof(ChangeSet) + count_bytes(changes->batches);
-  for (const Reader& reader : readers_) {
-    if (const auto queue = reader.queue.lock(); queue && (to_sinks || !reader.is_sink)) queue->push(changes, bytes);
-  }
+  publisher_.send(changes, to_sinks);
 }
 
 void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
@@ -163,7 +154,7 @@ void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
   const bool is_same = op == ChangeOp::update ? present != RowState::final && rows_.blob(entry, present_values_) ==
                                                                                   rows_.blob(entry, published_values_)
                                               : present == published;
-  if (!is_same && !walks_.empty()) set_aside_for_walks(entry);
+  store_.will_change(entry);
   rows_.set(entry, marks_, {present, present, false});
   if (!is_same) {
     ++sequence_;
@@ -175,20 +166,19 @@ void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
     }
     if (changes != nullptr) changes->add(rows_.key(entry), rows_.blob(entry, present_values_), present, op);
   }
-  if (present == absent || (present == RowState::final && !options_.keeps_final_rows)) rows_.erase(entry);
+  if (present == absent || (present == RowState::final && !options_.keeps_final_rows)) store_.erase(entry);
 }
 
 void ResultTable::keeping_pending(const std::function<void()>& evict) {
   std::vector<std::string> keys;
   keys.reserve(pending_.size());
   for (const EntryId entry : pending_) keys.emplace_back(rows_.key(entry));
-  save_for_readings();
   evict();
   for (size_t i = 0; i < keys.size(); ++i) pending_[i] = rows_.find(keys[i]);
 }
 
 void ResultTable::relieve() {
-  if (!state_.needs_relief()) return;
+  if (!state().needs_relief()) return;
   if (pending_.size() > StateTable::chunk_entries) {
     // When rows are held back must not depend on memory, or a replay would publish them at other positions.
     const bool holds = options_.publish_every != Duration{} && position_ != LogPosition{};
@@ -196,13 +186,13 @@ void ResultTable::relieve() {
     for (const EntryId entry : holds ? take_urgent() : std::exchange(pending_, {})) publish_row(entry, nullptr);
     has_unsent_changes_ = has_unsent_changes_ || sequence_ != before;
   }
-  keeping_pending([this] { state_.relieve(); });
+  keeping_pending([this] { state().relieve(); });
 }
 
 void ResultTable::expire(int64_t until) {
   while (rows_.next_due() <= instant_at(until) && rows_.next_due() != end_of_time) {
     ChangeBuilder builder(storages_, options_.batch_rows);
-    const bool has_subscribers = !std::ranges::all_of(readers_, &Reader::is_sink);
+    const bool has_subscribers = publisher_.has_subscribers();
     for (const EntryId entry : rows_.take_due(instant_at(until)))
       expire_row(entry, has_subscribers ? &builder : nullptr);
     send(builder.finish(), false);
@@ -211,8 +201,7 @@ void ResultTable::expire(int64_t until) {
 }
 
 void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
-  set_aside_for_walks(entry);
-  save_for_readings(entry);
+  store_.will_change(entry);
   const std::string_view key = rows_.key(entry);
   const std::string_view values = rows_.blob(entry, present_values_);
   ExpiredRows age{rows_.due(entry)};
@@ -223,7 +212,7 @@ void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
   last_erasure_ = next(position_);
   if (changes != nullptr) changes->add(key, values, absent, ChangeOp::erase);
   departed_.add(key, values, {rows_.get(entry, history_).changed_at, age});
-  rows_.erase(entry);
+  store_.erase(entry);
 }
 
 void ResultTable::inherit_expiry(const ResultTable& old) {
@@ -244,8 +233,8 @@ void ResultTable::save(ByteWriter& out) const {
 }
 
 void ResultTable::restore(ByteReader& in, Instant watermark) {
-  watermark_ = announced_ = watermark;
-  state_.restore();
+  publisher_.set_watermark(watermark_ = watermark);
+  store_.restore();
   in.fixed_into(position_, last_erasure_, sequence_, held_until_, gap_, greatest_age_);
   departed_.restore(in);
   pending_.resize(in.count());
@@ -253,15 +242,11 @@ void ResultTable::restore(ByteReader& in, Instant watermark) {
 }
 
 void ResultTable::close(const UserError& error) {
-  if (closed_) return;
-  closed_ = error;
-  save_for_readings();
+  if (closed()) return;
+  publisher_.close(error);
   pending_.clear();
-  rows_.clear();
+  store_.clear();
   departed_.clear();
-  for (const Reader& reader : std::exchange(readers_, {})) {
-    if (const auto queue = reader.queue.lock()) queue->close(error);
-  }
 }
 
 }  // namespace weir

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <functional>
+
 #include "executor/result/change_builder.h"
 #include "executor/result/departed_rows.h"
-#include "executor/state/state_space.h"
+#include "executor/result/publisher.h"
+#include "executor/result/row_store.h"
 #include "executor/storage/commit.h"
-#include "planner/shape/shape.h"
 
 namespace weir {
 
@@ -22,6 +24,8 @@ class ResultTable {
     std::optional<size_t> age_leaf{};
     /// Another time, by which a sink that lacks the age leaf tells the expired rows.
     std::optional<size_t> sink_leaf{};
+    /// Its thread, if its snapshots are to be read on others.
+    std::shared_ptr<WorkQueue> owner{};
   };
 
   /// Gives batches one after another. It may read the disk, and throw a UserError.
@@ -55,31 +59,28 @@ class ResultTable {
   /// When held changes are due, by the recorded clock.
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
-  void set_notices(std::vector<std::string> notices);
-  /// Whether the watermark or the notices have changed since its subscribers last heard of them.
-  bool has_news() const { return announced_ != watermark_ || owes_notices_; }
+  Publisher& publisher() { return publisher_; }
   /// Gives its subscribers any news, in a change set with no changes.
   void announce();
 
-  /// The present rows, with changes that are held back. A stream's rows come in their order. They are no copy, so they
-  /// must be asked for on this table's thread and between epochs, and outlast the table only if it was closed.
-  RowSource rows();
+  // A snapshot is taken between epochs. It is no copy, and is read as `RowStore::snapshot` says.
 
+  /// The present rows, with changes that are held back. A stream's rows come in their order.
+  RowSource rows(SnapshotRequest request = {});
   /// Gives `reader` a snapshot, and then every change. A reader that has the rows as they were at `since` gets only
-  /// what it missed, unless that includes an erasure. The snapshot's pages are made as they are asked for, which must
-  /// be on this table's thread and between epochs. If too many of the rows to come change meanwhile, the reader falls
-  /// behind.
-  void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {});
-
+  /// what it missed, unless that includes an erasure. If too many of the rows to come change meanwhile, the reader
+  /// falls behind. With `last`, it may leave out rows that are older than that.
+  void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {},
+              std::optional<Duration> last = {});
   /// The same for a sink. Its snapshot has the erasures since `erasures_since`, and then the rows that have changed
   /// since `rows_since`. Rows that have expired are among those for as long as `keep_for` keeps them.
   void feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> erasures_since,
             LogPosition rows_since);
-  /// The rows and the erasures of such a snapshot. Any one thread may read them.
+  /// The rows and the erasures of such a snapshot.
   ChangeSource rows_for_sink(LogPosition since = {});
   ChangeSource erasures_for_sink(LogPosition since);
   /// The same without the rows that have expired.
-  ChangeSource published_rows() { return pages(std::nullopt); }
+  ChangeSource published_rows() { return pages(std::nullopt, {}); }
   LogPosition position() const { return position_; }
   const DepartedRows& departed() const { return departed_; }
   void keep_for(const std::shared_ptr<const SinkProgress>& sink) { departed_.keep_for(sink); }
@@ -92,13 +93,13 @@ class ResultTable {
   /// Drops its rows and ends all readers, also those that come later.
   void close(const UserError& error);
 
-  const std::optional<UserError>& closed() const { return closed_; }
+  const std::optional<UserError>& closed() const { return publisher_.closed(); }
 
   /// How many changes it has published.
   uint64_t sequence() const { return sequence_; }
 
-  StateSpace& state() { return state_; }
-  const StateSpace& state() const { return state_; }
+  StateSpace& state() { return store_.state(); }
+  const StateSpace& state() const { return store_.state(); }
   /// What is not in `state`.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in, Instant watermark);
@@ -115,38 +116,15 @@ class ResultTable {
     LogPosition changed_at;
   };
 
-  struct Reader {
-    std::weak_ptr<ChangeQueue> queue;
-    bool is_sink = false;
-  };
-
-  /// A snapshot that is read from the rows as they lie, in order of their ids.
-  struct Walk {
-    LogPosition position;
-    std::optional<LogPosition> since;
-    std::weak_ptr<ChangeQueue> reader;
-    /// Rows still to come that have changed since `position`, as they were.
-    ChangeBuilder set_aside;
-    EntryId next = 0;
-  };
-
-  class Reading;
-
-  ChangeSetPtr next_page(Walk& walk);
-  static void give_up(Walk& walk);
-  void add_if_in_snapshot(EntryId entry, const Walk& walk, ChangeBuilder& page) const;
-  void set_aside_for_walks(EntryId entry);
   EntryId stage(std::string_view key, std::string_view values, RowState state);
   void send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks);
-  /// Of one row that is about to change, or else of all.
-  void save_for_readings(EntryId entry = no_entry);
   void expire_row(EntryId entry, ChangeBuilder* changes);
-  void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
   ChangeSource departed_pages(DepartedRows::Cursor rows, LogPosition since, bool erasures) const;
   std::vector<EntryId> take_urgent();
   void publish_row(EntryId entry, ChangeBuilder* changes);
-  ChangeSource pages(std::optional<LogPosition> since);
-  EntryCursor snapshot();
+  ChangeSource pages(std::optional<LogPosition> since, SnapshotRequest request);
+  EntryCursor snapshot(SnapshotRequest request);
+  RowStore::Options store_options(const Shape& shape);
   void keeping_pending(const std::function<void()>& evict);
 
   Options options_;
@@ -163,8 +141,8 @@ class ResultTable {
   BlobSlot present_values_;
   FieldSlot<Marks> marks_;
   FieldSlot<History> history_;
-  StateSpace state_;
-  StateTable& rows_;
+  RowStore store_;
+  StateTable& rows_ = store_.table();
   DepartedRows departed_;
 
   std::vector<EntryId> pending_;
@@ -176,15 +154,9 @@ class ResultTable {
   LogPosition last_erasure_{};
   uint64_t sequence_ = 0;
   Instant watermark_ = start_of_time;
-  Instant announced_ = start_of_time;
-  std::vector<std::string> notices_;
-  bool owes_notices_ = false;
   InputGap gap_;
   int64_t greatest_age_ = INT64_MIN;
-  std::vector<Reader> readers_;
-  std::vector<std::weak_ptr<Walk>> walks_;
-  std::vector<std::weak_ptr<Reading>> readings_;
-  std::optional<UserError> closed_;
+  Publisher publisher_;
 };
 
 }  // namespace weir

@@ -19,10 +19,17 @@ Block& Block::operator=(Block&& other) noexcept {
 
 void Block::grow(size_t size) {
   const bool moves_to_pages = is_mapped(size) && !is_mapped(size_);
-  void* grown = moves_to_pages    ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                : is_mapped(size) ? mremap(data_, size_, size, MREMAP_MAYMOVE)
-                                  : std::realloc(data_, size);
-  if (grown == nullptr || grown == MAP_FAILED) throw std::bad_alloc();
+  const auto try_to_grow = [&] {
+    return moves_to_pages    ? mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+           : is_mapped(size) ? mremap(data_, size_, size, MREMAP_MAYMOVE)
+                             : std::realloc(data_, size);
+  };
+  void* grown = try_to_grow();
+  // It waits for memory as `new` would.
+  for (; grown == nullptr || grown == MAP_FAILED; grown = try_to_grow()) {
+    const std::new_handler handler = std::get_new_handler();
+    handler != nullptr ? handler() : throw std::bad_alloc();
+  }
   if (moves_to_pages) {
     std::copy_n(data_, size_, static_cast<char*>(grown));
     release();

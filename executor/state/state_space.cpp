@@ -72,14 +72,9 @@ void StateSpace::relieve() {
   }
 }
 
-void StateSpace::save(std::vector<StoreBatch>& batches, TaskRunner& runner) {
-  const size_t first = batches.size();
-  batches.resize(first + shards_.size());
-  runner.run(shards_.size(), [&](size_t index) {
-    std::vector<StateTable*> own;
-    add_tables(shards_[index], own);
-    for (StateTable* table : own) table->save(batches[first + index]);
-  });
+void StateSpace::save(const BatchSink& sink, TaskRunner& runner) {
+  const std::vector<StateTable*> all = tables();
+  runner.run(all.size(), [&](size_t index) { all[index]->save(sink); });
 }
 
 void StateSpace::restore() {

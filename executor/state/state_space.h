@@ -30,8 +30,8 @@ class StateSpace {
   /// If the engine is over its budget, evicts the largest tables. No `EntryId` stays valid.
   void relieve();
 
-  /// Adds what has changed since it was last written.
-  void save(std::vector<StoreBatch>& batches, TaskRunner& runner);
+  /// Gives what has changed since it was last written. Several threads may call `sink` at once.
+  void save(const BatchSink& sink, TaskRunner& runner);
   /// Replaces the contents with what the store has.
   void restore();
 

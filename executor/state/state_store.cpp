@@ -1,19 +1,21 @@
 #include "executor/state/state_store.h"
 
+#include <thread>
 #include <utility>
 
 #include "parser/user_error.h"
 
 namespace weir {
 
-void StateStore::queue(StoreBatch batch) {
+void StateStore::queue(std::vector<StoreBatch> batches) {
   const std::lock_guard lock(discards_mutex_);
-  if (!discards_.empty()) queued_.push_back(std::exchange(discards_, {}));
-  if (!batch.empty()) queued_.push_back(std::move(batch));
+  if (!discards_.empty()) queued_.emplace_back().push_back(std::exchange(discards_, {}));
+  if (!batches.empty()) queued_.push_back(std::move(batches));
   has_queued_ = !queued_.empty();
 }
 
 void StateStore::write_queued() {
+  cut_bytes_ = 0;
   for (; !queued_.empty(); queued_.pop_front()) store_->write(queued_.front());
   has_queued_ = false;
 }
@@ -26,10 +28,17 @@ Store& StateStore::for_reading() {
   return *store_;
 }
 
-void StateStore::write(StoreBatch batch) {
+Store& StateStore::for_reading_patiently() {
+  constexpr Duration pause = std::chrono::milliseconds{200};
+  for (Duration waited{}; has_queued_ && waited < patience_ && !is_writable(); waited += pause)
+    std::this_thread::sleep_for(pause);
+  return for_reading();
+}
+
+void StateStore::write(std::vector<StoreBatch> batches) {
   std::unique_lock lock(mutex_);
   thawed_.wait(lock, [this] { return !is_frozen_; });
-  queue(std::move(batch));
+  queue(std::move(batches));
   write_queued();
 }
 
@@ -47,20 +56,29 @@ void StateStore::discard(std::string_view prefix) {
   discards_.add(StoreBatch::Op::erase_prefix, prefix);
 }
 
-void StateStore::begin_cut(std::vector<StoreBatch> batches) {
+void StateStore::begin_cut() {
   const std::lock_guard lock(mutex_);
   is_frozen_ = true;
-  for (StoreBatch& batch : batches) queue(std::move(batch));
+  cut_bytes_ = 0;
+  queue({});
 }
 
-void StateStore::finish_cut(const std::function<void(Store&)>& use) {
-  const auto thaw = [](StateStore* self) {
-    const std::lock_guard lock(self->mutex_);
-    self->is_frozen_ = false;
-    self->thawed_.notify_all();
-  };
-  const std::unique_ptr<StateStore, decltype(thaw)> at_end(this, thaw);
-  use(for_reading());
+void StateStore::add_to_cut(StoreBatch batch) {
+  std::unique_lock lock(mutex_);
+  if (cut_bytes_ == 0) queued_.emplace_back();
+  cut_bytes_ += batch.bytes();
+  queued_.back().push_back(std::move(batch));
+  has_queued_ = true;
+  if (cut_bytes_ < bytes_at_once()) return;
+  lock.unlock();
+  // A failure is met again when the cut is used.
+  is_writable();
+}
+
+void StateStore::end_cut() {
+  const std::lock_guard lock(mutex_);
+  is_frozen_ = false;
+  thawed_.notify_all();
 }
 
 }  // namespace weir

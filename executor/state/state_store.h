@@ -8,16 +8,18 @@
 
 #include "executor/platform/memory_budget.h"
 #include "executor/state/store.h"
+#include "parser/value/instant.h"
 
 namespace weir {
 
 /// What all state of one engine shares: the budget of memory, and the store that takes the rest. Tables write to it
-/// whenever they like, so it is a consistent cut only from `begin_cut` to `finish_cut`, and they wait
+/// whenever they like, so it is a consistent cut only from `begin_cut` to `end_cut`, and they wait
 /// meanwhile. Thread-safe.
 class StateStore {
  public:
-  StateStore(std::unique_ptr<Store> store, size_t memory_bytes)
-      : store_(std::move(store)), budget_(std::make_shared<MemoryBudget>(memory_bytes)) {}
+  /// A table that must read waits up to `patience` for writes that are failing.
+  StateStore(std::unique_ptr<Store> store, size_t memory_bytes, Duration patience = {})
+      : store_(std::move(store)), patience_(patience), budget_(std::make_shared<MemoryBudget>(memory_bytes)) {}
 
   const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
   size_t memory_bytes() const { return budget_->bytes(); }
@@ -27,31 +29,40 @@ class StateStore {
 
   /// The store, with all writes in it. Throws a UserError if they cannot be made.
   Store& for_reading();
+  /// The same for a table that cannot go on without it, which waits for a passing failure to pass.
+  Store& for_reading_patiently();
 
-  /// Throws a UserError if it fails. The batch is then kept, and tried again before any other.
-  void write(StoreBatch batch);
+  /// Throws a UserError if it fails. The batches are then kept, and tried again before any other.
+  void write(std::vector<StoreBatch> batches);
+  /// Writing this much at once is quick, and holding it costs little of the budget.
+  size_t bytes_at_once() const { return std::max(memory_bytes() / 16, size_t{8} << 20U); }
   /// Whether no batch that failed is still waiting, after trying them again.
   bool is_writable();
 
   /// Erases the keys with this prefix, before the next write. Never waits.
   void discard(std::string_view prefix);
 
-  /// Takes the last writes of a cut. Quick.
-  void begin_cut(std::vector<StoreBatch> batches);
-  /// Lets `use` see the cut. Whether or not that throws, tables can then write again.
-  void finish_cut(const std::function<void(Store&)>& use);
+  /// From here on, only `add_to_cut` writes.
+  void begin_cut();
+  /// It is quick, unless so much has been added that memory should not hold it.
+  void add_to_cut(StoreBatch batch);
+  /// Tables can then write again.
+  void end_cut();
 
  private:
-  void queue(StoreBatch batch);
+  void queue(std::vector<StoreBatch> batches);
   void write_queued();
 
   std::unique_ptr<Store> store_;
+  Duration patience_;
   std::shared_ptr<MemoryBudget> budget_;
 
   std::mutex mutex_;
   std::condition_variable thawed_;
   bool is_frozen_ = false;
-  std::deque<StoreBatch> queued_;
+  std::deque<std::vector<StoreBatch>> queued_;
+  /// Of the last of those, while a cut is adding to it.
+  size_t cut_bytes_ = 0;
   std::atomic<bool> has_queued_ = false;
 
   std::mutex discards_mutex_;

@@ -117,6 +117,7 @@ void StateTable::clear() {
 }
 
 void StateTable::release_all() {
+  if (before_release_) before_release_();
   index_ = HashIndex(layout_.compact);
   entries_.release();
   allocated_ = capacity_ = 0;
@@ -175,7 +176,8 @@ void StateTable::schedule(EntryId entry, Instant time) {
 std::vector<EntryId> StateTable::take_due(Instant time) {
   constexpr size_t most_entries = 1024;
   std::vector<EntryId> entries;
-  while (entries.empty()) {
+  // The caller may evict after each chunk, so what has been read from the store is not handed out a few at a time.
+  while (entries.empty() || (is_partial_ && entries.size() < chunk_entries)) {
     if (is_partial_ && backing_->next_stored_due() < timers_.first_due() && backing_->next_stored_due() <= time) {
       backing_->fetch_due();
       continue;

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "executor/column/bytes.h"
+#include "executor/platform/random_name.h"
 #include "executor/state/hash_index.h"
 #include "executor/state/state_store.h"
 #include "executor/state/stored_entry.h"
@@ -16,10 +17,16 @@ namespace weir {
 
 /// Where in the store some state belongs. With no store it is scratch space, which is neither counted nor evicted.
 struct StateHome {
+  static constexpr std::string_view owners_prefix = "o";
+  static constexpr size_t owner_prefix_bytes = 17;
+
   std::shared_ptr<StateStore> store{};
   std::string prefix{};
 
   StateHome below(std::string_view name) const { return {store, prefix + std::string(name)}; }
+  /// A place in the same store that no other has, in this run or an earlier one. What is there when a checkpoint is
+  /// taken is thrown away when that is opened, unless the checkpoint names its owner.
+  StateHome fresh() const { return {store, std::string(owners_prefix) + random_name()}; }
   std::shared_ptr<MemoryBudget> budget() const { return store ? store->budget() : nullptr; }
 };
 
@@ -115,6 +122,10 @@ class StateTable {
   /// All entries as they are now; if `sorted`, by key, where keys have one size. No `EntryId` stays valid.
   EntryCursor snapshot(bool sorted);
 
+  /// Appends an entry as `entries_in` reads it.
+  void copy_entry(EntryId entry, ByteWriter& out) const;
+  /// `warn` is called before all entries leave memory, and their ids with them.
+  void before_release(std::function<void()> warn) { before_release_ = std::move(warn); }
   /// The entries in memory. `visit` may erase the one that it is given.
   template <class EntryVisitor>
   void for_each(EntryVisitor visit) const {
@@ -174,8 +185,8 @@ class StateTable {
 
   // For `StateSpace`.
 
-  /// Adds what has changed since it was last written. Until the first time, tracking that is free.
-  void save(StoreBatch& batch);
+  /// Gives what has changed since it was last written. Until the first time, tracking that is free.
+  void save(const BatchSink& sink);
   bool try_to_evict();
   /// Takes its records in order, each without the table's prefix.
   void restore(std::string_view name, std::string_view value);
@@ -276,6 +287,7 @@ class StateTable {
   size_t total_size_ = 0;
   bool is_tracking_ = false;
   std::vector<EntryId> dirty_;
+  std::function<void()> before_release_;
   /// What the budget has been told.
   size_t counted_bytes_ = 0;
 };

@@ -21,16 +21,14 @@ void StoreBatch::add(Op op, std::string_view key, std::string_view value) {
 }
 
 void StoreBatch::for_each(const Visitor& visit) const {
-  std::string key;
-  size_t prefix_size = 0;
+  std::string_view prefix;
   for (ByteReader in(writer_.bytes()); !in.rest().empty();) {
     const auto op = in.fixed<Op>();
-    key.resize(op == prefix_op ? 0 : prefix_size);
-    key += in.text();
+    const std::string_view key = in.text();
     if (op == prefix_op) {
-      prefix_size = key.size();
+      prefix = key;
     } else {
-      visit(op, key, op == Op::put ? in.text() : std::string_view{});
+      visit(op, prefix, key, op == Op::put ? in.text() : std::string_view{});
     }
   }
 }

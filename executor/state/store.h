@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "executor/column/byte_codec.h"
 
@@ -12,13 +13,16 @@ namespace weir {
 class StoreBatch {
  public:
   enum class Op : uint8_t { put, erase, erase_prefix };
-  using Visitor = std::function<void(Op op, std::string_view key, std::string_view value)>;
+  /// The whole key is `prefix` and then `key`. All refer into the batch.
+  using Visitor = std::function<void(Op op, std::string_view prefix, std::string_view key, std::string_view value)>;
 
   /// Stands before the keys of the writes that follow, and takes room only once.
   void set_prefix(std::string_view prefix);
   void add(Op op, std::string_view key, std::string_view value = {});
 
   void for_each(const Visitor& visit) const;
+  void reserve(size_t bytes) { writer_.reserve(bytes); }
+
   size_t bytes() const { return writer_.bytes().size(); }
   bool empty() const { return bytes() == 0; }
 
@@ -26,6 +30,9 @@ class StoreBatch {
   ByteWriter writer_;
   std::optional<std::string> new_prefix_;
 };
+
+/// Takes writes a batch at a time.
+using BatchSink = std::function<void(StoreBatch)>;
 
 /// Sorted keys and their values, where state is kept beyond memory. Thread-safe; failures are UserErrors with the code
 /// `storage`.
@@ -48,9 +55,9 @@ class Store {
   /// The records whose keys start with `prefix`, from `prefix + from` on.
   virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
 
-  /// Need not survive a crash. A batch that failed can be written again.
-  virtual void write(const StoreBatch& batch) = 0;
-
+  /// Need not survive a crash. Batches that failed can be written again. They may not erase by prefix what they have
+  /// put.
+  virtual void write(std::span<const StoreBatch> batches) = 0;
   /// Makes the present contents, whole, what the store has when it is next opened.
   /// With `verify`, the new checkpoint is first opened again and given to it. If that throws, the last one stays.
   virtual void persist(uint64_t checkpoint, const std::function<void(Store& written)>& verify) = 0;

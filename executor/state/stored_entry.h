@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "executor/column/byte_codec.h"
@@ -48,5 +49,15 @@ class StoredEntry {
 
 /// The entries that a table had at one moment, for any one thread. Each is valid until the next is asked for.
 using EntryCursor = std::function<std::optional<StoredEntry>()>;
+
+/// The entries that `StateTable::copy_entry` has written.
+inline EntryCursor entries_in(const StateLayout& layout, std::string copies) {
+  const auto bytes = std::make_shared<const std::string>(std::move(copies));
+  return [layout, bytes, in = ByteReader(*bytes)]() mutable -> std::optional<StoredEntry> {
+    if (in.rest().empty()) return std::nullopt;
+    const std::string_view key = in.text();
+    return StoredEntry(layout, key, in.text());
+  };
+}
 
 }  // namespace weir

@@ -36,6 +36,32 @@ std::pair<std::string_view, std::string_view> split(std::string_view name) {
 
 }  // namespace
 
+/// Collects a table's writes in batches that are small enough for the allocator to use their memory again.
+class StateTable::Backing::Writer {
+ public:
+  Writer(std::string_view prefix, const BatchSink& sink) : prefix_(prefix), sink_(sink) { batch_.set_prefix(prefix); }
+
+  void add(Op op, std::string_view key, std::string_view value = {}) {
+    constexpr size_t most_bytes = size_t{120} << 10U;
+    constexpr size_t usual_write_bytes = 1024;
+    batch_.add(op, key, value);
+    if (batch_.bytes() + usual_write_bytes < most_bytes) return;
+    flush();
+    batch_.reserve(most_bytes);
+  }
+
+  void flush() {
+    if (batch_.empty()) return;
+    sink_(std::exchange(batch_, {}));
+    batch_.set_prefix(prefix_);
+  }
+
+ private:
+  std::string_view prefix_;
+  const BatchSink& sink_;
+  StoreBatch batch_;
+};
+
 void StateTable::Backing::forget() {
   if (std::exchange(has_records_, false)) store_->discard(prefix_);
   erased_.reset();
@@ -81,19 +107,21 @@ void StateTable::Backing::add_stored_member(EntryId entry, std::string_view set_
 
 EntryId StateTable::Backing::fetch(std::string_view key, uint32_t hash) {
   const std::string name = name_of(key);
-  const std::optional<std::string> value = is_erased(name) ? std::nullopt : store_->for_reading().get(prefix_ + name);
+  const std::optional<std::string> value =
+      is_erased(name) ? std::nullopt : store_->for_reading_patiently().get(prefix_ + name);
   return value ? add_stored({table_.layout_, split(name).first, *value}, hash, false) : no_entry;
 }
 
 void StateTable::Backing::fetch_member(EntryId entry, MemberSet set, std::string_view value) {
   const std::string name = name_of(table_.key(entry), set, value);
   if (is_erased(name)) return;
-  if (const auto count = store_->for_reading().get(prefix_ + name))
+  if (const auto count = store_->for_reading_patiently().get(prefix_ + name))
     add_stored_member(entry, split(name).second, *count);
 }
 
 void StateTable::Backing::fetch_members(EntryId entry) {
-  const auto cursor = store_->for_reading().scan(prefix_ + name_of(table_.key(entry)), std::string_view("\0", 1));
+  const auto cursor =
+      store_->for_reading_patiently().scan(prefix_ + name_of(table_.key(entry)), std::string_view("\0", 1));
   while (cursor->next()) {
     const std::string_view name = cursor->key().substr(prefix_.size());
     if (!is_erased(name)) add_stored_member(entry, split(name).second, cursor->value());
@@ -102,7 +130,7 @@ void StateTable::Backing::fetch_members(EntryId entry) {
 }
 
 void StateTable::Backing::fetch_due() {
-  const auto cursor = store_->for_reading().scan(prefix_ + std::string(timers), next_timer_);
+  const auto cursor = store_->for_reading_patiently().scan(prefix_ + std::string(timers), next_timer_);
   next_stored_due_ = end_of_time;
   for (size_t count = 0; cursor->next(); ++count) {
     const std::string_view name = cursor->key().substr(prefix_.size());
@@ -127,14 +155,20 @@ void StateTable::Backing::encode(const StateTable& table, EntryId entry, ByteWri
   for (uint32_t slot = 0; slot < table.layout_.blobs; ++slot) out.text(table.blob(entry, BlobSlot{slot}));
 }
 
-void StateTable::Backing::save(StoreBatch& batch, bool in_order) {
-  batch.set_prefix(prefix_);
+void StateTable::Backing::save(const BatchSink& sink) {
+  Writer writer(prefix_, sink);
+  save_entries(writer, false);
+  writer.flush();
+}
+
+/// The store takes writes `in_order` faster, but a checkpoint has no time to sort them.
+void StateTable::Backing::save_entries(Writer& writer, bool in_order) {
   if (const std::unique_ptr<StateTable> erased = std::move(erased_)) {
     erased->for_each([&](EntryId entry) {
       const std::string_view name = erased->key(entry);
       const bool has_members =
           table_.layout_.member_sets > 0 && !name.starts_with(timers) && split(name).second.empty();
-      batch.add(has_members ? Op::erase_prefix : Op::erase, name);
+      writer.add(has_members ? Op::erase_prefix : Op::erase, name);
     });
   }
   ByteWriter name;
@@ -144,7 +178,7 @@ void StateTable::Backing::save(StoreBatch& batch, bool in_order) {
     value.clear();
     name.text(table_.key(entry));
     encode(table_, entry, value);
-    batch.add(Op::put, name.bytes(), value.bytes());
+    writer.add(Op::put, name.bytes(), value.bytes());
     has_records_ = true;
   });
   if (!table_.members_) return;
@@ -156,15 +190,15 @@ void StateTable::Backing::save(StoreBatch& batch, bool in_order) {
     name.text(table_.key(load<EntryId>(key.data())));
     name.raw(key.data() + sizeof(EntryId), key.size() - sizeof(EntryId));
     value.fixed(members.get(member, Members::node).count);
-    batch.add(Op::put, name.bytes(), value.bytes());
+    writer.add(Op::put, name.bytes(), value.bytes());
   });
 }
 
-void StateTable::Backing::save_timers(StoreBatch& batch) {
+void StateTable::Backing::save_timers(Writer& writer) {
   Instant first = end_of_time;
   table_.timers_.for_each([&](const TimerQueue::Timer& timer) {
     if (!table_.is_due_at(timer.entry, timer.due)) return;
-    batch.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)));
+    writer.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)));
     first = std::min({first, timer.due, end_of_time - Duration{1}});
   });
   if (first == end_of_time) return;
@@ -174,10 +208,25 @@ void StateTable::Backing::save_timers(StoreBatch& batch) {
 }
 
 void StateTable::Backing::evict() {
-  StoreBatch batch;
-  save(batch, true);
-  save_timers(batch);
-  if (!batch.empty()) store_->write(std::move(batch));
+  std::vector<StoreBatch> batches;
+  size_t bytes = 0;
+  const BatchSink collect = [&](StoreBatch batch) {
+    bytes += batch.bytes();
+    batches.push_back(std::move(batch));
+    if (bytes < store_->bytes_at_once()) return;
+    try {
+      store_->write(std::exchange(batches, {}));
+      bytes = 0;
+    } catch (const UserError&) {
+      // The store keeps them, and must be given the rest too. Its last write reports the failure.
+      bytes = 1;
+    }
+  };
+  Writer writer(prefix_, collect);
+  save_entries(writer, true);
+  save_timers(writer);
+  writer.flush();
+  if (bytes > 0) store_->write(std::move(batches));
   table_.is_partial_ = table_.is_partial_ || table_.size() > 0;
   table_.release_all();
 }
@@ -206,7 +255,7 @@ void StateTable::Backing::finish_restoring() {
 EntryCursor StateTable::Backing::stored_entries() {
   evict();
   return [layout = table_.layout_, skipped = prefix_.size(),
-          cursor = std::shared_ptr(store_->for_reading().scan(prefix_, ""))]() -> std::optional<StoredEntry> {
+          cursor = std::shared_ptr(store_->for_reading_patiently().scan(prefix_, ""))]() -> std::optional<StoredEntry> {
     while (cursor->next() && !cursor->key().substr(skipped).starts_with(timers)) {
       const auto [key, member] = split(cursor->key().substr(skipped));
       if (member.empty()) return StoredEntry(layout, key, cursor->value());

@@ -33,8 +33,7 @@ class StateTable::Backing {
   void fetch_due();
   Instant next_stored_due() const { return next_stored_due_; }
 
-  /// The store takes writes `in_order` several times as fast, but a checkpoint has no time to sort them.
-  void save(StoreBatch& batch, bool in_order);
+  void save(const BatchSink& sink);
   void evict();
   void restore(std::string_view name, std::string_view value);
   void finish_restoring();
@@ -50,7 +49,10 @@ class StateTable::Backing {
   bool is_erased(std::string_view name) const { return erased_ && erased_->find(name) != no_entry; }
   EntryId add_stored(const StoredEntry& stored, uint32_t hash, bool has_all_members);
   void add_stored_member(EntryId entry, std::string_view set_and_value, std::string_view count);
-  void save_timers(StoreBatch& batch);
+  class Writer;
+
+  void save_entries(Writer& writer, bool in_order);
+  void save_timers(Writer& writer);
 
   StateTable& table_;
   std::shared_ptr<StateStore> store_;

@@ -39,8 +39,8 @@ void StateTable::take_dirty(bool sorted, const std::function<void(EntryId)>& vis
   }
 }
 
-void StateTable::save(StoreBatch& batch) {
-  backing_->save(batch, false);
+void StateTable::save(const BatchSink& sink) {
+  backing_->save(sink);
   recount();
 }
 
@@ -83,19 +83,17 @@ EntryCursor StateTable::snapshot(bool sorted) {
   for_each([&](EntryId entry) { entries.push_back(entry); });
   if (sorted) sort_by_key(entries);
 
-  const auto copy = std::make_shared<ByteWriter>();
-  ByteWriter value;
-  for (const EntryId entry : entries) {
-    value.clear();
-    Backing::encode(*this, entry, value);
-    copy->text(key(entry));
-    copy->text(value.bytes());
-  }
-  return [layout = layout_, copy, in = ByteReader(copy->bytes())]() mutable -> std::optional<StoredEntry> {
-    if (in.rest().empty()) return std::nullopt;
-    const std::string_view key = in.text();
-    return StoredEntry(layout, key, in.text());
-  };
+  ByteWriter copy;
+  for (const EntryId entry : entries) copy_entry(entry, copy);
+  return entries_in(layout_, copy.take());
+}
+
+void StateTable::copy_entry(EntryId entry, ByteWriter& out) const {
+  size_t size = layout_.field_bytes + (layout_.timed ? sizeof(Instant) : 0);
+  for (uint32_t slot = 0; slot < layout_.blobs; ++slot) size += sizeof(uint32_t) + blob(entry, BlobSlot{slot}).size();
+  out.text(key(entry));
+  out.count(size);
+  Backing::encode(*this, entry, out);
 }
 
 }  // namespace weir

@@ -82,6 +82,15 @@ struct ViewStart {
   InputGap gap;
 };
 
+/// A view has stopped in the epoch of an earlier commit. Whether it passes a limit depends on more than the log, so a
+/// replay is told.
+struct ViewStop {
+  std::string name;
+  LogPosition position{};
+  bool has_passed_limit = false;
+  std::string reason;
+};
+
 /// One atomic step of the log, and one epoch. With nothing else in it, it is a tick of the clock.
 struct Commit {
   LogPosition position{};
@@ -93,6 +102,7 @@ struct Commit {
   std::vector<ViewStart> starts{};
   /// Only the first commit after a start has this: the name of the run that begins here. See `Lineage`.
   std::string run{};
+  std::vector<ViewStop> stops{};
 };
 
 }  // namespace weir

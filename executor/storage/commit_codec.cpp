@@ -9,6 +9,7 @@ namespace {
 constexpr uint8_t has_first_definition = 1;
 constexpr uint8_t has_definition = 2;
 constexpr uint8_t has_run = 4;
+constexpr uint8_t has_stops = 8;
 
 void write_batch(ByteWriter& out, const Batch& batch) {
   out.count(batch.size);
@@ -110,12 +111,20 @@ uint64_t stored_bytes(const StreamUpdate& update) {
 std::string encode_commit(const Commit& commit) {
   ByteWriter out;
   out.fixed(commit.clock);
-  out.fixed(static_cast<uint8_t>((commit.definition ? has_definition : 0) | (commit.run.empty() ? 0 : has_run)));
+  out.fixed(static_cast<uint8_t>((commit.definition ? has_definition : 0) | (commit.run.empty() ? 0 : has_run) |
+                                 (commit.stops.empty() ? 0 : has_stops)));
   if (!commit.run.empty()) out.text(commit.run);
   if (commit.definition) {
     write(out, *commit.definition);
     out.count(commit.starts.size());
     for (const ViewStart& start : commit.starts) out.fixed(start);
+  }
+  if (!commit.stops.empty()) out.count(commit.stops.size());
+  for (const ViewStop& stop : commit.stops) {
+    out.text(stop.name);
+    out.fixed(stop.position);
+    out.flag(stop.has_passed_limit);
+    out.text(stop.reason);
   }
   out.count(commit.updates.size());
   for (const StreamUpdate& update : commit.updates) out.fixed(update.stream);
@@ -132,6 +141,8 @@ Commit decode_commit(std::string_view bytes, LogPosition position) {
     commit.starts.resize(in.count());
     for (ViewStart& start : commit.starts) in.fixed_into(start);
   }
+  commit.stops.resize((flags & has_stops) != 0 ? in.count() : 0);
+  for (ViewStop& stop : commit.stops) stop = {in.string(), in.fixed<LogPosition>(), in.flag(), in.string()};
   commit.updates.resize(in.count());
   for (StreamUpdate& update : commit.updates) update.stream = in.fixed<StreamId>();
   in.expect_end();

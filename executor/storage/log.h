@@ -55,6 +55,8 @@ class Log {
   /// The commits that follow `after`, which must be there unless it is 0, in order.
   virtual void replay(LogPosition after, const std::function<void(const Commit&)>& visit) const = 0;
 
+  /// The stops that those commits record.
+  virtual std::vector<ViewStop> stops(LogPosition after) const = 0;
   /// One stream's updates at the positions `first` to `last`.
   virtual void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const = 0;
 };

@@ -36,6 +36,8 @@ class MemoryLog final : public Log {
 
   void replay(LogPosition /*after*/, const std::function<void(const Commit&)>& /*visit*/) const override {}
 
+  std::vector<ViewStop> stops(LogPosition /*after*/) const override { return {}; }
+
   void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const override {
     std::unique_lock lock(mutex_);
     for (auto at = updates_.lower_bound({stream, first}); at != updates_.end() && at->first <= std::pair{stream, last};

@@ -7,6 +7,8 @@
 #include <fstream>
 #include <mutex>
 
+#include "executor/storage/patient_env.h"
+
 namespace weir {
 namespace {
 
@@ -44,7 +46,7 @@ bool has_fatal_properties(const fs::path& table) {
 }  // namespace
 
 RocksdbFolder::RocksdbFolder(std::string_view role, fs::path path, rocksdb::Env* env)
-    : role_(role), path_(std::move(path)), env_(env != nullptr ? env : rocksdb::Env::Default()) {
+    : role_(role), path_(std::move(path)), env_(env != nullptr ? env : &patient_env()) {
   static std::once_flag once;
   std::call_once(once, [] { rocksdb::Env::Default()->SetAllowNonOwnerAccess(false); });
 }

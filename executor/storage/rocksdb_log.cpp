@@ -80,6 +80,16 @@ class RocksdbLog final : public Log {
     });
   }
 
+  std::vector<ViewStop> stops(LogPosition after) const override {
+    std::vector<ViewStop> all;
+    scan(commit_key(next(after)), commit_key(LogPosition{UINT64_MAX}),
+         [&](LogPosition position, std::string_view bytes) {
+           for (ViewStop& stop : decode_commit(bytes, position).stops) all.push_back(std::move(stop));
+           return true;
+         });
+    return all;
+  }
+
   void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const override {
     scan(update_key(stream, first), update_key(stream, last), [&](LogPosition position, std::string_view bytes) {
       const auto [update, clock] = decode_update(bytes, stream, position);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@
 
 #include "executor/platform/random_name.h"
 #include "executor/storage/rocksdb_folder.h"
+#include "executor/storage/sorted_writes.h"
 
 namespace weir {
 namespace {
@@ -170,22 +172,17 @@ class RocksdbStore final : public Store {
     return std::make_unique<RocksdbCursor>(copy_, prefix, from);
   }
 
-  void write(const StoreBatch& batch) override {
-    constexpr size_t most_bytes = size_t{1} << 20U;
-    rocksdb::WriteBatch writes;
-    bool has_puts = false;
-    uint64_t erasures = 0;
-    batch.for_each([&](StoreBatch::Op op, std::string_view key, std::string_view value) {
-      // Erasing by prefix looks at what is there, so that must be all.
-      if (writes.GetDataSize() > most_bytes || (op == StoreBatch::Op::erase_prefix && std::exchange(has_puts, false)))
-        commit(writes);
-      if (op == StoreBatch::Op::erase_prefix) return erase_prefix(key, writes);
-      has_puts = has_puts || op == StoreBatch::Op::put;
-      erasures += op == StoreBatch::Op::erase ? 1 : 0;
-      copy_->check(op == StoreBatch::Op::put ? writes.Put(key, value) : writes.Delete(key));
-    });
-    commit(writes);
-    erased_keys_ += erasures;
+  void write(std::span<const StoreBatch> batches) override {
+    constexpr size_t worth_a_file = size_t{1} << 20U;
+    size_t bytes = 0;
+    for (const StoreBatch& batch : batches) bytes += batch.bytes();
+    if (bytes >= worth_a_file) {
+      if (const SortedWrites sorted(batches); sorted.can_be_sorted()) {
+        if (sorted.erases_by_prefix()) write_one_by_one(batches, true);
+        return write_as_file(sorted);
+      }
+    }
+    write_one_by_one(batches, false);
   }
 
   void persist(uint64_t checkpoint, const std::function<void(Store&)>& verify) override {
@@ -221,6 +218,45 @@ class RocksdbStore final : public Store {
   }
 
  private:
+  void write_one_by_one(std::span<const StoreBatch> batches, bool only_prefix_erasures) {
+    constexpr size_t most_bytes = size_t{1} << 20U;
+    rocksdb::WriteBatch writes;
+    std::string whole;
+    const auto add = [&](StoreBatch::Op op, std::string_view prefix, std::string_view key, std::string_view value) {
+      if (only_prefix_erasures && op != StoreBatch::Op::erase_prefix) return;
+      if (writes.GetDataSize() > most_bytes) commit(writes);
+      whole.assign(prefix).append(key);
+      if (op == StoreBatch::Op::erase_prefix) return erase_prefix(whole, writes);
+      if (op == StoreBatch::Op::erase) ++erased_keys_;
+      copy_->check(op == StoreBatch::Op::put ? writes.Put(whole, value) : writes.Delete(whole));
+    };
+    for (const StoreBatch& batch : batches) batch.for_each(add);
+    if (writes.Count() > 0) commit(writes);
+  }
+
+  void write_as_file(const SortedWrites& writes) {
+    const std::string path = copy_->parent.path() / copy_->name / ("incoming-" + random_name());
+    const auto remove = [this](const std::string* file) {
+      copy_->parent.env().DeleteFile(*file).PermitUncheckedError();
+    };
+    const std::unique_ptr<const std::string, decltype(remove)> at_end(&path, remove);
+    const rocksdb::Options options = db().GetOptions();
+    rocksdb::SstFileWriter file(rocksdb::EnvOptions(options), options, nullptr, false);
+    copy_->check(file.Open(path));
+    bool is_empty = true;
+    writes.for_each([&](std::string_view key, const std::string_view* value) {
+      is_empty = false;
+      if (value == nullptr) ++erased_keys_;
+      copy_->check(value != nullptr ? file.Put(key, *value) : file.Delete(key));
+    });
+    if (is_empty) return;
+    copy_->check(file.Finish());
+    rocksdb::IngestExternalFileOptions ingestion;
+    ingestion.move_files = true;
+    ingestion.write_global_seqno = false;
+    check_write(db().IngestExternalFile({path}, ingestion));
+  }
+
   void verify_checkpoint(const std::string& name, const std::function<void(Store&)>& verify) const try {
     const auto copy = std::make_shared<WorkingCopy>(copy_->parent, "working-" + random_name());
     copy->start_from(name);

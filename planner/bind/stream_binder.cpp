@@ -218,11 +218,8 @@ void bind_options(const Options& options, const Builtins& builtins, StreamDefini
   stream.dedup = bind_dedup(options, stream);
   stream.retention = options.duration("retention", std::chrono::days{7}).value_or(forever);
   stream.retention_bytes = options.size("retention.bytes").value_or(UINT64_MAX);
-  for (const std::string_view key : {"retention", "retention.bytes"}) {
-    if (!stream.key.empty() && options.text(key, "off") != "off")
-      throw options.error(key, "the rows of a table with a PRIMARY KEY are never trimmed");
-  }
-  if (!stream.key.empty()) stream.retention = forever;
+  // The copy of a looked-up table has no options that a user could set, so it keeps all its versions.
+  if (stream.copied_key) stream.retention = forever;
 }
 
 }  // namespace

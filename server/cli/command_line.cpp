@@ -91,7 +91,8 @@ void add_server_limit_options(CLI::App& command, ServeOptions& options) {
                ? "it must be positive, and at most a day"
                : "";
   };
-  add_duration_option(command, "--timeout", server.timeout, "For a client that is silent or slow (default: 75s)")
+  add_duration_option(command, "--timeout", server.timeout,
+                      "For a client that is silent or slow, and for rows that wait for views (default: 75s)")
       ->check(is_sensible)
       ->group("Limits");
 }

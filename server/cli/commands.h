@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "client/subscription.h"
+#include "executor/runtime/engine_options.h"
 #include "parser/parser.h"
 #include "server/cli/printer.h"
 #include "server/server_options.h"

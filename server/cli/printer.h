@@ -2,8 +2,8 @@
 
 #include "client/terminal/progress_bar.h"
 #include "client/terminal/sheet.h"
-#include "executor/engine/requests.h"
 #include "executor/format/row_writer.h"
+#include "executor/session/requests.h"
 
 namespace weir {
 

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "executor/format/text_decoder.h"
 #include "executor/format/unpacking.h"
 #include "executor/platform/worker_pool.h"
 #include "parser/value/text.h"

@@ -53,9 +53,11 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     on_own_thread([this, reply = std::move(reply)]() mutable { send(std::move(reply)); });
   }
 
-  void send_part(std::string part) override { queue_part(std::move(part), Ending::more); }
+  bool send_part(std::string& part, const std::stop_token& cancelled) override {
+    return queue_part(part, Ending::more, cancelled);
+  }
   void end_parts(std::string last, bool is_whole) override {
-    queue_part(std::move(last), is_whole ? Ending::whole : Ending::broken);
+    queue_part(last, is_whole ? Ending::whole : Ending::broken, abandoned());
   }
   std::stop_token abandoned() const override { return abandoned_.get_token(); }
 
@@ -213,11 +215,12 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   }
 
   /// For the script's thread.
-  void queue_part(std::string part, Ending ending) {
+  bool queue_part(std::string& part, Ending ending, const std::stop_token& cancelled) {
     std::unique_lock lock(mutex_);
-    if (!part_sent_.wait(lock, abandoned(), [this] { return !is_sending_part_; })) return;
+    if (!part_sent_.wait(lock, cancelled, [this] { return !is_sending_part_; })) return false;
     is_sending_part_ = ending != Ending::whole;
     on_own_thread([this, part = std::move(part), ending]() mutable { write_part(std::move(part), ending); });
+    return true;
   }
 
   void write_part(std::string part, Ending ending) {

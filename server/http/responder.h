@@ -14,7 +14,8 @@ class Responder {
   virtual void reply(HttpReply reply) = 0;
 
   /// Of a JSON reply with the status 200. It waits until the client has taken the part before, or has left.
-  virtual void send_part(std::string part) = 0;
+  /// If `cancelled` is asked for first, it returns false and leaves the part as it is.
+  virtual bool send_part(std::string& part, const std::stop_token& cancelled) = 0;
   /// Unless the reply `is_whole`, the connection is broken off after `last`, so that no client can take it to be.
   virtual void end_parts(std::string last, bool is_whole) = 0;
 

@@ -59,6 +59,14 @@ Route preflight_route() {
                  {"Access-Control-Max-Age", "600"}}});
 }
 
+/// It needs no token, so the name of a view is only for those who may read.
+HttpReply health_reply(Role role, const Engine& engine) {
+  const std::optional<UserError> trouble = engine.trouble();
+  if (!trouble) return {200, R"({"status":"ok"})"};
+  return error_reply(role == Role::owner || role == Role::reader ? *trouble
+                                                                 : UserError(ErrorCode::busy, "commits are stuck"));
+}
+
 bool is_readable(const RequestHead& head, bool takes_gzip) {
   const std::string encoding = lower_case(head.content_encoding);
   return encoding.empty() || encoding == "identity" || (takes_gzip && (encoding == "gzip" || encoding == "x-gzip"));
@@ -99,7 +107,7 @@ Routed find_route(const RequestHead& head, const Services& services) {
   if (!is_readable(head, path != "/v1/sql"))
     return error_reply(unsupported("the Content-Encoding " + shown(head.content_encoding)), 415);
   if (head.method == "OPTIONS" && head.origin) return preflight_route();
-  if (path == "/healthz") return only("GET", head, fixed_route("healthz", {200, R"({"status":"ok"})"}));
+  if (path == "/healthz") return only("GET", head, fixed_route("healthz", health_reply(role, services.engine)));
   if (std::optional<Routed> routed = guarded_route(head, *url, role, services)) return std::move(*routed);
   if (path == "/v1/ws" && head.wants_websocket) return Route{.role = role};
   if (path == "/v1/ws") {

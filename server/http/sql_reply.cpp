@@ -7,26 +7,26 @@
 namespace weir {
 
 void SqlReply::begin(const ResultHeader& header) {
+  cancelled_ = header.cancelled.stop_possible() ? header.cancelled : responder_->abandoned();
   writer_ = std::make_unique<RowWriter>(header.columns, header.zone, style_);
   body_ += fmt::format(R"({{"columns":{},"rows":[)", columns_json(header.columns));
 }
 
-void SqlReply::send_part_if_full() {
-  if (body_.size() < part_bytes) return;
-  if (responder_->abandoned().stop_requested()) throw UserError(ErrorCode::cancelled, "the statement was cancelled");
+void SqlReply::flush() {
+  if (body_.size() < 2 || body_.back() != ',') return;
   // The last comma stays, since no item may follow.
   body_.pop_back();
-  has_sent_part_ = true;
-  responder_->send_part(std::exchange(body_, ","));
+  if (responder_->send_part(body_, cancelled_)) {
+    has_sent_part_ = true;
+    body_.clear();
+  }
+  body_ += ',';
 }
 
 void SqlReply::rows(std::span<const Batch> batches, TaskRunner& pool) {
-  for (size_t first = 0; first < batches.size(); first += pool.threads()) {
-    const auto some = batches.subspan(first, std::min(pool.threads(), batches.size() - first));
-    for (const std::string& text : writer_->render(some, &RowWriter::append_json, ',', pool)) {
-      body_ += text;
-      if (!text.empty()) send_part_if_full();
-    }
+  for (const std::string& text : writer_->render(batches, &RowWriter::append_json, ',', pool)) {
+    body_ += text;
+    if (body_.size() >= part_bytes) flush();
   }
 }
 

@@ -16,6 +16,7 @@ class SqlReply final : public ResultReceiver {
 
   void begin(const ResultHeader& header) override;
   void rows(std::span<const Batch> batches, TaskRunner& pool) override;
+  void flush() override;
   void notice(const std::string& text) override { notices_.push_back(text); }
   void end() override;
 
@@ -23,10 +24,9 @@ class SqlReply final : public ResultReceiver {
   void finish(const UserError* error);
 
  private:
-  void send_part_if_full();
-
   std::shared_ptr<Responder> responder_;
   JsonStyle style_;
+  std::stop_token cancelled_;
   /// Not yet sent. Each item of a list ends in a comma.
   std::string body_ = R"({"results":[)";
   bool has_sent_part_ = false;

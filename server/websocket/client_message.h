@@ -2,8 +2,8 @@
 
 #include <variant>
 
-#include "executor/engine/requests.h"
 #include "executor/platform/outcome.h"
+#include "executor/session/requests.h"
 
 namespace weir {
 

@@ -23,7 +23,7 @@ SocketMessage changes_message(const std::string& id, const Subscription::Changes
             : json_string(iso_timestamp(std::clamp(watermark, earliest_timestamp, latest_timestamp), zone)));
   }
   if (!changes.set->notices.empty()) out += fmt::format(R"("notices":{},)", json_strings(changes.set->notices));
-  const std::string& shared = changes.set->rendered(writer.style(), [&] {
+  const std::string& shared = changes.set->rendered(writer.style(), zone, [&] {
     std::string list = R"("changes":[)";
     for (const Batch& batch : changes.set->batches) {
       for (const Row row : batch.rows()) {

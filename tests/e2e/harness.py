@@ -37,8 +37,8 @@ def read_sqlite(path, query):
 
 
 class Server:
-    def __init__(self, folder, *flags, address="127.0.0.1:0", command="serve"):
-        self.process = subprocess.Popen([WEIR, command, "--listen", address, *flags], cwd=folder,
+    def __init__(self, folder, *flags, address="127.0.0.1:0", command="serve", program=(WEIR,)):
+        self.process = subprocess.Popen([*program, command, "--listen", address, *flags], cwd=folder,
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         line = self.process.stdout.readline()
         if not line.startswith("listening on http://"):

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "executor/engine/log_holds.h"
+#include "executor/runtime/log_holds.h"
 #include "planner/bind/ddl_binder.h"
 #include "tests/support/test_engine.h"
 
@@ -126,7 +126,7 @@ TEST(HeldRows, AQueryReadsAllOfItsCutWhateverIsTrimmedMeanwhile) {
     weir.engine().execute({"SELECT * FROM s"}, reader, std::move(done));
     reader->has_begun.get_future().wait();
     weir.clock().pass(std::chrono::minutes{1});
-    weir.query("DROP STREAM s; CHECKPOINT");
+    EXPECT_THAT(weir.query("CHECKPOINT; SELECT COUNT(*) FROM s"), ElementsAre("0"));
     reader->may_go_on.set_value();
   });
   EXPECT_EQ(reader->count, 140'000U);
@@ -141,12 +141,11 @@ TEST(HeldRows, AViewThatIsACapBehindHoldsUpIngestByName) {
   StreamUpdate update;
   update.batches = batches_of(entry->stream()->input, std::vector<std::vector<Value>>{{int64_t{1}}});
   stream.add(update, {LogPosition{2}, {}, {}, {}});
-  holds.check_room(stream);
+  EXPECT_FALSE(holds.refusal_for(stream));
   stream.add(update, {LogPosition{3}, {}, {}, {}});
-  EXPECT_THAT([&] { holds.check_room(stream); },
-              testing::ThrowsMessage<UserError>(HasSubstr("the view \"slow\" still needs")));
+  EXPECT_THAT(holds.refusal_for(stream).value().what(), HasSubstr("the view \"slow\" still needs"));
   hold.reset();
-  holds.check_room(stream);
+  EXPECT_FALSE(holds.refusal_for(stream));
   LogNeeds needs{LogPosition{3}, {}};
   holds.add_to(needs);
   EXPECT_EQ(needs.first_of(stream.id), LogPosition{2});

@@ -159,7 +159,7 @@ TEST(UpgradedCheckpoints, TheEarlierOneStaysUnlessTheNewOneIsVerified) {
     const std::unique_ptr<Store> store = open_durable_store(folder.path(), nullptr).store;
     StoreBatch batch;
     batch.add(StoreBatch::Op::put, "key", std::to_string(id));
-    store->write(batch);
+    store->write({&batch, 1});
     store->persist(id, verify);
   };
   const auto stored = [&] { return open_durable_store(folder.path(), nullptr).store->get("key").value_or(""); };

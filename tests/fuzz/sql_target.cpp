@@ -2,8 +2,8 @@
 
 #include "executor/aggregate/accumulators.h"
 #include "executor/connector/connectors.h"
-#include "executor/engine/sys/system_tables.h"
 #include "executor/expression/functions.h"
+#include "executor/session/sys/system_tables.h"
 #include "parser/parser.h"
 #include "parser/secrets.h"
 #include "planner/bind/ddl_binder.h"

@@ -68,12 +68,40 @@ TEST_P(Readers, ASelectSeesAViewAsItWasWhenItBegan) {
   ASSERT_GT(before.size(), 14U);
   const auto receiver = std::make_shared<SlowReceiver>([&] {
     weir.send("s", some_rows());
-    if (random() % 10 == 0) weir.query("DROP VIEW IF EXISTS v");
+    if (random() % 10 == 0)
+      weir.query("CREATE OR REPLACE MATERIALIZED VIEW v WITH ('discard-history' = 'true') AS SELECT 1");
   });
   wait_for<Settings>(
       [&](Done<Settings> done) { weir.engine().execute({"SELECT * FROM v"}, receiver, std::move(done)); });
   EXPECT_EQ(GetParam() % 3 == 0 ? receiver->lines : sorted(receiver->lines),
             GetParam() % 3 == 0 ? before : sorted(before));
+}
+
+TEST_P(Readers, ASelectOfALargeViewIsOneCutThroughChangesExpiryAndEviction) {
+  TestEngine weir({.memory_bytes = GetParam() % 4 < 2 ? size_t{3} << 20U : size_t{1} << 30U});
+  const bool keeps_order = GetParam() % 2 == 0;
+  const auto view = [&](int filler_bytes) {
+    return fmt::format(
+        fmt::runtime(keeps_order ? "VIEW v WITH ('retention' = '150 s') AS SELECT k, ts, REPEAT('x', {}) FROM s"
+                                 : "VIEW v AS SELECT k, MOD(UNIX_TIMESTAMP(CAST(ts AS STRING)), 30), COUNT(*), "
+                                   "MAX(REPEAT('x', {})) FROM s GROUP BY 1, 2"),
+        filler_bytes);
+  };
+  weir.query(stream + ("CREATE MATERIALIZED " + view(keeps_order ? 5000 : 1500)));
+  for (int request = 0; request < 20; ++request) weir.send("s", some_rows());
+  const Lines before = weir.query("SELECT * FROM v");
+  ASSERT_GT(before.size() * before[0].size(), size_t{512} << 10U);
+
+  const auto receiver = std::make_shared<SlowReceiver>([&] {
+    for (uint64_t left = random() % 12; left > 0; --left) weir.send("s", some_rows());
+    // These rows push the others out of a small memory.
+    if (random() % 3 == 0)
+      weir.query("CREATE MATERIALIZED VIEW IF NOT EXISTS ballast AS SELECT ts, REPEAT('y', 3000) FROM s");
+    if (random() % 6 == 0) weir.query("CREATE OR REPLACE MATERIALIZED " + view(1));
+  });
+  wait_for<Settings>(
+      [&](Done<Settings> done) { weir.engine().execute({"SELECT * FROM v"}, receiver, std::move(done)); });
+  EXPECT_TRUE(keeps_order ? receiver->lines == before : sorted(receiver->lines) == sorted(before));
 }
 
 TEST_P(Readers, LastShowsWhatAFilterOnTheWatermarkWould) {

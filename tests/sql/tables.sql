@@ -22,7 +22,7 @@ SELECT * FROM prices;
 INSERT INTO prices VALUES (NULL, 1);
 --! NULL
 ALTER TABLE prices SET ('retention' = '1 d');
---! never trimmed
+--.
 
 -- A lookup sees the table as it was when the row came.
 INSERT INTO s VALUES ('b', 4, '2025-01-01 00:01:00'), ('a', 5, '2025-01-01 00:00:04');

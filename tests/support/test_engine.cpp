@@ -44,7 +44,10 @@ EngineOptions Rig::options(const TempFolder& folder, std::shared_ptr<const Clock
           .memory_bytes = memory_bytes,
           .checkpoint_interval = forever,
           .checkpoints_on_closing = false,
+          .state_limit = state_limit,
           .limits = limits,
+          .timeout = timeout,
+          .disk_patience = {},
           .paths = {folder.path(), {folder.path()}, {folder / "data"}},
           .clock = std::move(clock),
           .disk = disk};

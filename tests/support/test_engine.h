@@ -24,6 +24,8 @@ struct Rig {
   rocksdb::Env* disk = nullptr;
   size_t memory_bytes = size_t{1} << 30U;
   Limits limits{};
+  uint64_t state_limit = EngineOptions{}.state_limit;
+  Duration timeout = EngineOptions{}.timeout;
 
   /// Stopping takes no checkpoint, so that a restart is like one after a crash.
   EngineOptions options(const TempFolder& folder, std::shared_ptr<const Clock> clock) const;
@@ -53,6 +55,8 @@ class TestEngine {
   void stop() { engine_.reset(); }
   void restart();
   void restart_under(const Limits& limits);
+  /// For the next restart.
+  Rig& rig() { return rig_; }
   /// Throws its data folder away, and starts from a savepoint in its folder.
   void restore(const std::string& savepoint, size_t threads = 2);
 

@@ -1,0 +1,188 @@
+#include "executor/commit/followers.h"
+
+#include <spdlog/spdlog.h>
+
+#include <iterator>
+
+#include "executor/connector/variables.h"
+#include "executor/platform/back_off.h"
+
+namespace weir {
+
+class Followers::Follower {
+ public:
+  Follower(Followers& all, StreamWriterPtr stream)
+      : all_(all), stream_(std::move(stream)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+  std::vector<std::string> catch_up(Duration patience, const std::stop_token& cancelled) {
+    std::unique_lock lock(mutex_);
+    wanted_round_ = begun_rounds_ + 1;
+    changed_.notify_all();
+    const Duration start = all_.clock_.now().elapsed;
+    const auto is_done = [this, round = wanted_round_] { return ended_rounds_ >= round; };
+    while (!changed_.wait_for(lock, std::chrono::milliseconds{50}, is_done)) {
+      if (cancelled.stop_requested() || all_.clock_.now().elapsed - start > patience)
+        return {fmt::format("the stream {} is still catching up with its source", shown(stream_->name))};
+    }
+    std::vector<std::string> notices = std::exchange(notes_, {}).notices();
+    if (trouble_ && !std::exchange(has_told_trouble_, true))
+      notices.push_back(fmt::format("the stream {} waits, because {}", shown(stream_->name), *trouble_));
+    return notices;
+  }
+
+  void ask_to_stop() { thread_.request_stop(); }
+
+ private:
+  void run(const std::stop_token& stop) {
+    while (begin_round(stop)) {
+      std::optional<std::string> trouble;
+      try {
+        trouble = read_round(stop);
+        failures_ = 0;
+      } catch (const std::exception& error) {
+        reader_.reset();
+        trouble = error.what();
+        ++failures_;
+      }
+      if (!stop.stop_requested()) end_round(trouble ? std::optional{without_variables(*trouble)} : std::nullopt);
+    }
+  }
+
+  bool begin_round(const std::stop_token& stop) {
+    const Duration interval =
+        std::min<Duration>(stream_->rules()->definition.poll_interval.value(), std::chrono::days{1});
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, stop, failures_ > 0 ? std::max(interval, back_off(failures_)) : interval,
+                      [this] { return wanted_round_ > begun_rounds_; });
+    ++begun_rounds_;
+    return !stop.stop_requested();
+  }
+
+  std::string without_variables(const std::string& text) const {
+    UserError error(ErrorCode::io, text);
+    hide_variables(error, stream_->rules()->definition.options);
+    return error.what();
+  }
+
+  void open(const std::stop_token& stop) {
+    reader_.reset();
+    all_.committer_.call([this] {
+      all_.committer_.flush();
+      // A commit that has failed may yet be stored, with later offsets.
+      all_.committer_.check_writable(stream_.get());
+      rules_ = stream_->rules();
+    });
+    const SourceOffsets offsets = all_.queue_.apply_thread().call([this] {
+      all_.queue_.check();
+      return stream_->applied_offsets();
+    });
+    reader_ = rules_->source.followed->open(rules_->screener.schema(), offsets, stop);
+  }
+
+  std::optional<std::string> read_round(const std::stop_token& stop) {
+    std::vector<Committer::Request> requests;
+    while (!stop.stop_requested()) {
+      if (!reader_ || (requests.empty() && rules_ != stream_->rules())) open(stop);
+      std::optional<FollowedRows> step = reader_->read(all_.pool_);
+      if (!step) return reader_->trouble();
+      if (step->loss) spdlog::warn("stream {}: {}", shown(stream_->name), loss_.emplace(printable(*step->loss)));
+      requests.push_back({rules_->screener.screen(std::move(step->rows), all_.clock_.wall(), step->place, all_.pool_),
+                          step->partition, std::nullopt, std::move(step->progress)});
+      if (!step->has_companion) commit(std::exchange(requests, {}));
+    }
+    return std::nullopt;
+  }
+
+  /// Rows that were decoded before an `ALTER` are dropped, and read again.
+  void commit(std::vector<Committer::Request> requests) {
+    InputNotes notes;
+    std::vector<std::future<Outcome<IngestReply>>> replies;
+    all_.committer_.call_when_there_is_room([&] {
+      if (rules_ != stream_->rules()) return;
+      for (Committer::Request& request : requests) {
+        notes.add(std::get<ScreenedRows>(request.rows).notes);
+        const std::string partition = request.partition;
+        const auto reply = std::make_shared<std::promise<Outcome<IngestReply>>>();
+        replies.push_back(reply->get_future());
+        all_.committer_.admit(*stream_, std::move(request),
+                              [reply](Outcome<IngestReply> outcome) { reply->set_value(std::move(outcome)); });
+        reader_->note_watermark(partition, stream_->gate.watermarks().of(partition));
+      }
+    });
+    for (std::future<Outcome<IngestReply>>& reply : replies) {
+      if (const Outcome<IngestReply> outcome = reply.get(); std::holds_alternative<UserError>(outcome))
+        throw std::get<UserError>(outcome);
+    }
+    const std::lock_guard lock(mutex_);
+    notes_.add(notes);
+  }
+
+  void end_round(const std::optional<std::string>& trouble) {
+    if (const std::optional<std::string> error = trouble ? trouble : loss_; error != shown_error_)
+      stream_->set_source_error(shown_error_ = error);
+    if (trouble != trouble_ && trouble && all_.is_server_)
+      spdlog::warn("stream {}: {}", shown(stream_->name), printable(*trouble));
+    const std::lock_guard lock(mutex_);
+    has_told_trouble_ = has_told_trouble_ && trouble == trouble_;
+    trouble_ = trouble;
+    ended_rounds_ = begun_rounds_;
+    changed_.notify_all();
+  }
+
+  Followers& all_;
+  StreamWriterPtr stream_;
+  StreamRulesPtr rules_;
+  std::unique_ptr<FollowingReader> reader_;
+  size_t failures_ = 0;
+  /// The latest, which stays on show.
+  std::optional<std::string> loss_;
+  std::optional<std::string> shown_error_;
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  uint64_t wanted_round_ = 1;
+  uint64_t begun_rounds_ = 0;
+  uint64_t ended_rounds_ = 0;
+  InputNotes notes_;
+  std::optional<std::string> trouble_;
+  bool has_told_trouble_ = false;
+
+  std::jthread thread_;
+};
+
+void Followers::update() {
+  const std::lock_guard lock(mutex_);
+  std::map<StreamId, std::shared_ptr<Follower>> before = std::exchange(followers_, {});
+  // A new thread takes its priority from the one that makes it.
+  committer_.call([&] {
+    for (const StreamWriterPtr& stream : committer_.writers()) {
+      if (!stream->rules()->source.followed) continue;
+      const std::shared_ptr<Follower>& running = before[stream->id];
+      followers_[stream->id] = running ? running : std::make_shared<Follower>(*this, stream);
+    }
+  });
+}
+
+std::vector<std::string> Followers::catch_up(StreamId stream, Duration patience, const std::stop_token& cancelled) {
+  std::unique_lock lock(mutex_);
+  if (!followers_.contains(stream)) return {};
+  const std::shared_ptr<Follower> follower = followers_.at(stream);
+  lock.unlock();
+  return follower->catch_up(patience, cancelled);
+}
+
+std::vector<std::string> Followers::finish() {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> notices;
+  for (const auto& [stream, follower] : std::exchange(followers_, {}))
+    std::ranges::move(follower->catch_up(forever, {}), std::back_inserter(notices));
+  return notices;
+}
+
+void Followers::stop() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [stream, follower] : followers_) follower->ask_to_stop();
+  followers_.clear();
+}
+
+}  // namespace weir

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+
+#include "executor/ingest/gate.h"
+
+namespace weir {
+
+/// What an `ALTER STREAM` replaces. Threads can share it.
+struct StreamRules {
+  StreamRules(CatalogEntryPtr catalog_entry, Source rows, size_t batch_rows, const Limits& limits)
+      : entry(std::move(catalog_entry)),
+        definition(*entry->stream()),
+        source(std::move(rows)),
+        screener(definition, batch_rows, limits) {}
+
+  const CatalogEntryPtr entry;
+  const StreamDefinition& definition;
+  const Source source;
+  const Screener screener;
+};
+
+using StreamRulesPtr = std::shared_ptr<const StreamRules>;
+
+/// The write side of a stream: its gate, and all else that decides whether a request is taken. It belongs to the commit
+/// thread, except where it says otherwise.
+class StreamWriter {
+ public:
+  /// `applied` is what the commits that have been applied add up to.
+  StreamWriter(StreamRulesPtr rules, StreamId stream_id, size_t batch_rows, const StateHome& home,
+               std::shared_ptr<StreamStatus> applied);
+
+  /// Any thread may call it.
+  StreamRulesPtr rules() const;
+  /// It changes only in a pause of the committer, so the apply thread may read it too.
+  const StreamDefinition& definition() const { return rules_->definition; }
+  void alter(StreamRulesPtr rules, Duration elapsed);
+  /// Whether time passing can give it an update.
+  bool watches_clock() const;
+  bool has_ended() { return ends || gate.watermarks().stream() == end_of_time; }
+
+  /// Ends a replay.
+  void resume(Duration elapsed);
+  /// Takes one request whole, as `Gate::admit` does.
+  IngestReply admit(ScreenedRows rows, const std::string& partition, Moment now, const SourceProgress& progress);
+  /// All rows that it has been sent, also the repeated and the rejected.
+  uint64_t offered_rows() const { return offered_rows_; }
+  StreamUpdate take_update(LogPosition position, Instant clock);
+  /// Forgets its own copies of those that the applied commits have.
+  void forget_receipts(LogPosition applied);
+  /// Among the updates that have been taken.
+  std::optional<Receipt> find_receipt(const std::string& key, Instant clock);
+  /// For the apply thread.
+  SourceOffsets applied_offsets() { return applied_->offsets(); }
+
+  // Any thread may call these.
+
+  /// Why it takes no rows for now, by the apply thread's last word.
+  std::optional<UserError> refusal() const;
+  void set_refusal(std::optional<UserError> refusal);
+  /// Why a source that goes on gave no rows when it was last asked.
+  std::optional<std::string> source_error() const;
+  void set_source_error(std::optional<std::string> error);
+  size_t dedup_bytes() const { return dedup_bytes_; }
+
+  const std::string name;
+  const StreamId id;
+  /// Whether its source is finite.
+  const bool ends;
+  Gate gate;
+  /// It changes only in a pause of the committer.
+  bool is_dropped = false;
+
+ private:
+  void count_dedup_bytes();
+
+  std::shared_ptr<StreamStatus> applied_;
+  /// Those of the commits that may not have been applied yet.
+  std::deque<std::pair<LogPosition, Receipt>> recent_receipts_;
+  uint64_t offered_rows_ = 0;
+  std::atomic<size_t> dedup_bytes_ = 0;
+
+  mutable std::mutex mutex_;
+  StreamRulesPtr rules_;
+  std::optional<UserError> refusal_;
+  std::optional<std::string> source_error_;
+};
+
+using StreamWriterPtr = std::shared_ptr<StreamWriter>;
+
+}  // namespace weir

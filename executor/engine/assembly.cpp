@@ -1,0 +1,96 @@
+#include "executor/engine/assembly.h"
+
+#include <unistd.h>
+
+#include <fstream>
+
+#include "executor/aggregate/accumulators.h"
+#include "executor/expression/functions.h"
+#include "executor/session/sys/system_tables.h"
+
+namespace weir {
+namespace {
+
+/// So many subscriptions' queries and pages are worked on at once. Further ones wait their turn.
+constexpr size_t most_reader_threads = 256;
+
+/// The machine's memory, or its container's.
+size_t usable_memory() {
+  size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  for (const char* limit_file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (size_t limit = 0; std::ifstream(limit_file) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+uint64_t reserved_disk_bytes(const EngineOptions& options) {
+  std::error_code ignored;
+  return std::min<uint64_t>(uint64_t{128} << 20U,
+                            std::filesystem::space(options.data_folder.value_or(""), ignored).capacity / 4);
+}
+
+std::unique_ptr<Store> open_store(const EngineOptions& options, StoredCheckpoint& origin) {
+  if (!options.data_folder) return make_temporary_store();
+  OpenedStore opened = open_durable_store(*options.data_folder, options.disk);
+  origin = opened.origin;
+  return std::move(opened.store);
+}
+
+}  // namespace
+
+Assembly::Assembly(EngineOptions engine_options)
+    : options(std::move(engine_options)),
+      clock(*options.clock),
+      log(options.data_folder ? open_durable_log(*options.data_folder, options.disk) : make_memory_log()),
+      state(std::make_shared<StateStore>(open_store(options, first_checkpoint),
+                                         options.memory_bytes != 0 ? options.memory_bytes : usable_memory() / 2,
+                                         options.disk_patience)),
+      spare_room(options.data_folder.value_or(""), options.data_folder ? reserved_disk_bytes(options) : 0),
+      query_priority(options.data_folder ? WorkQueue::Priority::low : WorkQueue::Priority::normal),
+      pool(options.threads != 0 ? options.threads : usable_cores()),
+      query_pool(options.data_folder ? own_query_pool.emplace(pool.threads(), query_priority) : pool),
+      apply_thread(std::make_shared<WorkQueue>(1)),
+      reader_threads(std::make_shared<WorkQueue>(most_reader_threads, query_priority)),
+      registry({function_signatures(), aggregate_signatures(), connector_signatures(), system_table_schemas()},
+               apply_thread),
+      queue(apply_thread, state->budget()),
+      committer(*log, registry.lineage(), queue, clock, ticker, pool, {reserved_disk_bytes(options), options.timeout}),
+      followers(committer, queue, clock, pool, log->is_durable()),
+      factory(options, state, clock, pool, apply_thread,
+              {*apply_thread, registry.lineage(), [this] { return factory.new_home(); },
+               [this] {
+                 if (log->is_durable()) checkpointer.take(true);
+               }}),
+      reader(*log, registry, committer, factory, clock, query_pool),
+      feeds(registry),
+      applier(*log, queue, committer, registry, factory, reader, feeds, clock),
+      cutter(committer, registry, *state, options, pool),
+      checkpointer(cutter, registry, *log, *state, *options.clock),
+      savepoints(cutter, applier, registry, reader, *log, options),
+      live_queries({registry, reader, feeds, ticker, reader_threads,
+                    std::clamp(state->memory_bytes() / 16, size_t{1} << 20U, size_t{32} << 20U)}) {}
+
+std::vector<std::shared_ptr<SinkDriver>> Assembly::sinks() {
+  return registry.call([this] {
+    std::vector<std::shared_ptr<SinkDriver>> all;
+    for (const RunningObject& object : registry.objects()) {
+      if (object.sink) all.push_back(object.sink);
+    }
+    return all;
+  });
+}
+
+Assembly::~Assembly() {
+  // A sink's thread may be taking a checkpoint, which needs every sink in its place.
+  for (const std::shared_ptr<SinkDriver>& sink : sinks()) sink->stop();
+  registry.call([this] {
+    registry.remove_sinks();
+    feeds.cut_off_all(server_is_stopping());
+  });
+  reader_threads->stop();
+  // The calls above came after all commits, so the stops that those have led to are logged first.
+  committer.stop();
+  apply_thread->stop();
+}
+
+}  // namespace weir

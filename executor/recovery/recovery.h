@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "executor/runtime/applier.h"
+#include "executor/storage/rocksdb_store.h"
+
+namespace weir {
+
+/// Brings a new engine to where the last one was.
+class Recovery {
+ public:
+  Recovery(const Log& log, Committer& committer, Registry& registry, Applier& applier, ArrivalClock& clock)
+      : log_(log), committer_(committer), registry_(registry), applier_(applier), clock_(clock) {}
+
+  /// Takes up `checkpoint` with `restore`, unless its id is 0; replays the commits after it; and starts the sinks.
+  /// Throws a UserError if the log cannot be used.
+  void run(const StoredCheckpoint& checkpoint, const std::function<std::vector<std::string>()>& restore);
+
+ private:
+  const Log& log_;
+  Committer& committer_;
+  Registry& registry_;
+  Applier& applier_;
+  ArrivalClock& clock_;
+};
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "executor/result/change_queue.h"
+
+namespace weir {
+
+/// Hands a result's changes to its subscribers and sinks. For the result's thread.
+class Publisher {
+ public:
+  explicit Publisher(std::shared_ptr<MemoryBudget> budget) : budget_(std::move(budget)) {}
+
+  /// It gets `snapshot`, and then all that is sent.
+  void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
+  bool has_readers();
+  bool has_subscribers() const { return !std::ranges::all_of(readers_, &Reader::is_sink); }
+
+  void set_watermark(Instant watermark);
+  void set_notices(std::vector<std::string> notices);
+  /// Whether the watermark or the notices have changed since the subscribers last heard of them.
+  bool has_news() const { return announced_ != watermark_ || owes_notices_; }
+  /// Returns a change set that has the news and no changes.
+  std::shared_ptr<ChangeSet> take_news();
+
+  /// `changes` must have its position and sequence.
+  void send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks);
+  /// For changes that were too many to send.
+  void leave_readers_behind();
+  /// Ends all readers, also those that come later.
+  void close(const UserError& error);
+  const std::optional<UserError>& closed() const { return closed_; }
+
+ private:
+  struct Reader {
+    std::weak_ptr<ChangeQueue> queue;
+    bool is_sink = false;
+  };
+
+  std::shared_ptr<MemoryBudget> budget_;
+  std::vector<Reader> readers_;
+  Instant watermark_ = start_of_time;
+  Instant announced_ = start_of_time;
+  std::vector<std::string> notices_;
+  bool owes_notices_ = false;
+  std::optional<UserError> closed_;
+};
+
+}  // namespace weir

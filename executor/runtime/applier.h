@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "executor/runtime/catalog_change.h"
+#include "executor/runtime/query_feeds.h"
+
+namespace weir {
+
+/// Applies commits to the registry, one at a time and on the apply thread: those that have just been logged, those of a
+/// replay, and definitions.
+class Applier {
+ public:
+  Applier(const Log& log, CommitQueue& queue, Committer& committer, Registry& registry, ObjectFactory& factory,
+          StreamReader& reader, QueryFeeds& feeds, ArrivalClock& clock);
+
+  /// Runs `work` on the apply thread, once the views have all that has been acknowledged and have followed the clock up
+  /// to now. Throws a UserError if they have missed a commit.
+  void read(const std::function<void()>& work, const Cancellation& cancellation);
+  /// Logs a statement that has been checked, and applies it. A `CREATE` gives the `change` that it has prepared.
+  /// Returns the objects that have been dropped or replaced, as `Registry::drop` does.
+  std::vector<RunningObject> define(const Definition& definition, const Cancellation& cancellation,
+                                    CatalogChange* change = nullptr);
+  /// For a pause of the committer: applies the commits that follow the registry's position. It starts no sink.
+  void replay();
+
+  /// For the ticker's thread. Returns how long the clock can be left alone.
+  Duration tick();
+  /// Waits until all commits so far have been applied. If an epoch takes longer than `patience`, and it is for a view
+  /// that `is_meant`, that view is stopped.
+  void catch_up(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why,
+                const Cancellation& cancellation);
+  /// For closing. If the commits so far are not applied soon, they are left to the next start. Returns whether they
+  /// were.
+  bool catch_up_or_give_up();
+
+ private:
+  struct Survey {
+    Committer::Demands demands;
+    bool has_waiting_news = false;
+  };
+
+  void apply(const Commit& commit);
+  void count_rows_of(const Commit& commit);
+  void enact(const Commit& commit);
+  void replay_creation(const ast::Statement& statement, const Definition& definition, const Commit& commit);
+  void hold_in_its_place(const ast::Statement& statement, const Definition& definition, const UserError& refusal,
+                         LogPosition position);
+  void install(CatalogChange& change, LogPosition position);
+  void replay_stops(LogPosition position);
+  Survey survey();
+  bool announce_news();
+
+  const Log& log_;
+  CommitQueue& queue_;
+  Committer& committer_;
+  Registry& registry_;
+  ObjectFactory& factory_;
+  StreamReader& reader_;
+  QueryFeeds& feeds_;
+  ArrivalClock& clock_;
+
+  /// While a definition is applied: what its statement has prepared, and the objects that it has removed.
+  CatalogChange* prepared_ = nullptr;
+  std::vector<RunningObject> removed_;
+  bool is_replaying_ = false;
+  std::multimap<LogPosition, ViewStop> stops_to_replay_;
+  Duration next_announcing_{};
+
+  /// These belong to the ticker's thread.
+  std::future<Survey> next_survey_;
+  Survey last_survey_;
+};
+
+/// Returns what a `DROP` removes, each before those that it reads. Throws a UserError if it may not.
+std::vector<CatalogEntryPtr> doomed_by(const ast::Drop& drop, const Catalog& catalog);
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "executor/column/batch.h"
+#include "executor/platform/clock.h"
+#include "executor/platform/file_system.h"
+#include "executor/storage/savepoint_place.h"
+#include "parser/limits.h"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace weir {
+
+struct EngineOptions {
+  /// With none, nothing is kept on disk.
+  std::optional<std::filesystem::path> data_folder{};
+  /// 0 is one a core.
+  size_t threads = 0;
+  size_t batch_rows = max_batch_rows;
+  /// For all that grows with data. State beyond it goes to disk. 0 is half of the memory that the process may use.
+  size_t memory_bytes = 0;
+  Duration checkpoint_interval = std::chrono::seconds{10};
+  bool checkpoints_on_closing = true;
+  /// For views that set none of their own.
+  uint64_t state_limit = uint64_t{32} << 30U;
+  Limits limits{};
+  /// How long a request waits for views that have fallen behind.
+  Duration timeout = std::chrono::seconds{75};
+  /// How long a view whose state is on disk waits for a disk that is failing, before it stops until a restart.
+  Duration disk_patience = std::chrono::minutes{1};
+  /// A savepoint to fill the data folder from, which must be empty. This and the next are folders, or `s3://…`.
+  std::optional<std::string> restore_from{};
+  /// Where to keep the latest few savepoints, taken this often.
+  std::optional<std::string> savepoint_folder{};
+  Duration savepoint_interval = std::chrono::hours{1};
+  /// If not empty, it outranks `AWS_ENDPOINT_URL`.
+  std::string s3_endpoint{};
+  PathPolicy paths{std::filesystem::current_path()};
+
+  std::shared_ptr<const Clock> clock = std::make_shared<SystemClock>();
+  std::shared_ptr<FileSystem> files = local_file_system();
+  /// The file system under the data folder, if not the real one. It must outlive the engine.
+  rocksdb::Env* disk = nullptr;
+};
+
+}  // namespace weir

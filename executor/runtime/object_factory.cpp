@@ -1,0 +1,44 @@
+#include "executor/runtime/object_factory.h"
+
+namespace weir {
+
+ObjectFactory::ObjectFactory(const EngineOptions& options, std::shared_ptr<StateStore> state, ArrivalClock& clock,
+                             TaskRunner& pool, std::shared_ptr<WorkQueue> apply_thread, SinkServices sink_services)
+    : options_(options),
+      state_(std::move(state)),
+      clock_(clock),
+      pool_(pool),
+      apply_thread_(std::move(apply_thread)),
+      sink_services_(std::move(sink_services)),
+      connectors_(options.files, options.data_folder.has_value()) {}
+
+PathPolicy ObjectFactory::paths_of(const CatalogEntry& entry) const {
+  PathPolicy paths = options_.paths;
+  paths.base = entry.origin.folder;
+  return paths;
+}
+
+StreamRulesPtr ObjectFactory::make_rules(const CatalogEntryPtr& stream) {
+  return std::make_shared<const StreamRules>(
+      stream, connectors_.make_source(*stream->stream(), paths_of(*stream), clock_.wall()), options_.batch_rows,
+      options_.limits);
+}
+
+StreamPtr ObjectFactory::make_stream(StreamRulesPtr rules, StreamId id, const StateHome& home) const {
+  return std::make_shared<Stream>(std::move(rules), id, options_.batch_rows, home, apply_thread_);
+}
+
+std::unique_ptr<Sink> ObjectFactory::make_sink(const CatalogEntry& sink) {
+  return connectors_.make_sink(*sink.sink(), paths_of(sink), clock_.wall());
+}
+
+Probe ObjectFactory::make_probe(const Options& file_options) {
+  return connectors_.make_probe(file_options, options_.paths, clock_.wall());
+}
+
+LiveView::Setup ObjectFactory::view_setup(const CatalogEntryPtr& entry) const {
+  return {{entry, entry->plan()}, entry,        std::vector<LiveView::Input>(entry->plan()->inputs.size()), means(),
+          options_.state_limit,   apply_thread_};
+}
+
+}  // namespace weir

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+
+#include "executor/commit/committer.h"
+#include "executor/result/key_router.h"
+#include "executor/runtime/query_inbox.h"
+#include "executor/runtime/registry.h"
+
+namespace weir {
+
+/// Fills the inboxes of subscriptions' queries. A commit costs only the queries whose input it has changed, and for
+/// those that filter a view by some values, only the ones whose values it has changed. For the apply thread.
+class QueryFeeds {
+ public:
+  explicit QueryFeeds(Registry& registry) : registry_(registry) {}
+
+  /// The inbox is filled whenever it is open, for as long as it lives. `query` must not be running yet.
+  void add(const std::shared_ptr<QueryInbox>& inbox, const LiveView& query);
+
+  /// An epoch is any number of `note_…` calls, and an `end_epoch`.
+  void note_update(const StreamUpdate& update, Instant clock);
+  void note_trim(StreamId stream);
+  void note_output(const LiveView& view, Scan::Source which, const Epoch& output);
+  void end_epoch();
+
+  /// Cancels the queries that name this object, at any remove.
+  void cut_off(std::string_view name, const UserError& why);
+  void cut_off_all(const UserError& why);
+  /// Whether some query's subscribers have still to hear of a watermark.
+  bool has_news() const;
+  void announce();
+  /// Adds what the queries need of the clock, and forgets those that have ended.
+  void add_demands(Committer::Demands& demands);
+
+ private:
+  struct Feed {
+    std::weak_ptr<QueryInbox> inbox;
+    Cancellation cancellation;
+    std::vector<CatalogEntryPtr> reads;
+    std::set<StreamId> origins;
+    /// Whether the clock can give it work, and whether it always does.
+    bool watches_clock = false;
+    bool follows_clock = false;
+    struct Input {
+      std::optional<StreamId> stream;
+      std::weak_ptr<LiveView> view;
+      Scan::Source source{};
+      /// If there are any, it wants only the rows that have one of the `keys` in these leaves.
+      std::vector<size_t> key_leaves{};
+      std::vector<std::string> keys{};
+    };
+    std::vector<Input> inputs{};
+    /// Of the present epoch.
+    std::optional<QueryInbox::Delivery> delivery{};
+  };
+  /// One input of a query.
+  using Port = std::pair<Feed*, size_t>;
+  struct StreamReaders {
+    std::vector<Port> direct;
+    /// These read it at any remove.
+    std::vector<Feed*> all;
+  };
+  struct ResultReaders {
+    std::weak_ptr<LiveView> view;
+    std::vector<Port> unfiltered;
+    std::vector<Port> routed;
+    std::map<std::vector<size_t>, KeyRouter<Port>> routers;
+    /// Set when the routed ones have not all heard of the result's present watermark.
+    std::optional<Frontier> unannounced;
+    Instant watermark = start_of_time;
+  };
+
+  void index(Feed& feed);
+  /// Null while its inbox is not open.
+  QueryInbox::Delivery* delivery_for(Feed& feed);
+  void give(const Port& port, Epoch epoch);
+
+  Registry& registry_;
+  std::list<Feed> feeds_;
+  std::map<StreamId, StreamReaders> by_stream_;
+  std::map<std::pair<const LiveView*, Scan::Source>, ResultReaders> by_result_;
+  std::vector<Feed*> clock_watchers_;
+  /// Those that have a delivery.
+  std::vector<Feed*> touched_;
+};
+
+}  // namespace weir

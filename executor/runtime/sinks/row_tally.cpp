@@ -1,0 +1,76 @@
+#include "executor/runtime/sinks/row_tally.h"
+
+#include <iterator>
+
+namespace weir {
+namespace {
+
+RowDigest digest_of(std::string_view bytes) {
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
+  return {hash.low64, hash.high64};
+}
+
+std::string_view as_key(const RowDigest& row) { return {reinterpret_cast<const char*>(&row), sizeof row}; }
+
+}  // namespace
+
+RowDigest RowDigest::of_key(const StoredRow& row) { return digest_of(row.key); }
+
+RowDigest RowDigest::of_cells(std::span<const std::optional<std::string>> cells) {
+  ByteWriter out;
+  for (const std::optional<std::string>& cell : cells) {
+    out.flag(cell.has_value());
+    if (cell) out.text(*cell);
+  }
+  return digest_of(out.bytes());
+}
+
+void RowTally::spill_now_and_then() {
+  if (++uses_ % StateTable::chunk_entries == 0) state_.relieve();
+}
+
+RowTally::Entry RowTally::get(const RowDigest& row) {
+  spill_now_and_then();
+  const EntryId found = rows_.find(as_key(row));
+  return found == no_entry ? Entry{} : rows_.get(found, entry_);
+}
+
+void RowTally::set(const RowDigest& row, const Entry& entry) {
+  spill_now_and_then();
+  rows_.set(rows_.insert(as_key(row)).entry, entry_, entry);
+}
+
+RowTally::Copy RowTally::copy() {
+  return [next = rows_.snapshot(false), slot = entry_](const Visitor& visit) {
+    while (const std::optional<StoredEntry> stored = next())
+      visit(ByteReader(stored->key()).fixed<RowDigest>(), stored->get(slot));
+  };
+}
+
+void RowTally::add_all(const Copy& other) {
+  other([this](const RowDigest& row, const Entry& entry) { set(row, entry); });
+}
+
+ChangeSource filtered(ChangeSource changes, std::function<bool(const Batch&, Row)> keeps) {
+  return [changes = std::move(changes), keeps = std::move(keeps)]() -> ChangeSetPtr {
+    const ChangeSetPtr all = changes();
+    if (!all) return nullptr;
+    const auto kept = std::make_shared<ChangeSet>();
+    for (const Batch& batch : all->batches) {
+      std::vector<Row> rows;
+      std::ranges::copy_if(batch.rows(), std::back_inserter(rows), [&](Row row) { return keeps(batch, row); });
+      if (!rows.empty()) kept->batches.emplace_back(batch).selection = std::move(rows);
+    }
+    return kept;
+  };
+}
+
+void for_each_row(const ChangeSource& changes, const std::function<void(const Batch&, Row)>& visit) {
+  while (const ChangeSetPtr set = changes()) {
+    for (const Batch& batch : set->batches) {
+      for (const Row row : batch.rows()) visit(batch, row);
+    }
+  }
+}
+
+}  // namespace weir

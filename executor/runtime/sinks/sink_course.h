@@ -1,0 +1,82 @@
+#pragma once
+
+#include "executor/connector/sink.h"
+#include "executor/storage/lineage.h"
+
+namespace weir {
+
+/// What a statement has just allowed a sink to do. It is used up by the sink's next successful start, and is not
+/// stored, so neither a replay nor a restore gives it again.
+enum class Mandate : uint8_t {
+  none,
+  /// The sink is new, and its `CREATE` has found that the target can be written.
+  begin,
+  /// `ALTER SINK` has said `'keep'`.
+  keep,
+  /// A statement has said `'delete'`, or was an `INSERT OVERWRITE`.
+  erase,
+};
+
+/// Where a sink and its view stand in the log. None of it changes while the sink lives.
+struct SinkOrigin {
+  LogPosition created_at{};
+  LogPosition view_created_at{};
+  /// The last commit before the sink's creation that gave the view's streams anything, if that is known.
+  std::optional<LogPosition> last_input{};
+  /// Whether a restored server gets the view's input again, as from Kafka or a followed file.
+  bool rereads_input = false;
+};
+
+/// Everything that decides how a sink starts.
+struct SinkSituation {
+  const SinkDefinition& definition;
+  SinkTraits traits;
+  Target target;
+  SinkRecord record;
+  SinkOrigin origin;
+  Mandate mandate = Mandate::none;
+  const Lineage& lineage;
+  /// The view's present position.
+  LogPosition now{};
+  /// As in `DepartedRows`.
+  LogPosition complete_from{};
+  LogPosition erasures_complete_from{};
+  /// Whether the sink cannot have written anything after what `record.memory` says.
+  bool is_memory_exact = false;
+};
+
+/// How a sink brings its target up to date.
+struct SinkCourse {
+  enum class Step : uint8_t {
+    /// Nothing comes before the writing.
+    none,
+    /// It goes on only if no row would be lost.
+    survey,
+    /// The same for a target that is an older state of the view, where only rows that the view lacks would be lost.
+    survey_lacking,
+    /// It finds the stored rows that partial rows must not overwrite.
+    protect,
+    /// It deletes the rows that the view lacks.
+    sweep_all,
+    /// It deletes the rows that a replaced view had and the present one lacks.
+    sweep_retired,
+  };
+
+  Step first_step = Step::none;
+  /// Unset only for a target that holds nothing, and is told to start afresh.
+  std::optional<LogPosition> erasures_since{};
+  /// The rows that have changed since this position are written.
+  LogPosition rows_since{};
+  /// Whether the target is first marked as being at `rows_since`, so that the sink can go on from there after a crash.
+  bool claims = false;
+  std::string key_suffix{};
+};
+
+/// Whether the sink of `record` may have stored `position`, given that the server has come that far.
+bool is_own_position(const SinkPosition& position, const SinkRecord& record, const Lineage& lineage);
+
+/// Applies the rule that Weir deletes an outside row only if its view has retracted it or the user has said so. Throws
+/// an `Obstacle` if the sink cannot go on without writing rows a second time.
+SinkCourse choose_course(const SinkSituation& situation);
+
+}  // namespace weir

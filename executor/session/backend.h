@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+
+#include "executor/recovery/checkpointer.h"
+#include "executor/recovery/savepoints.h"
+#include "executor/session/live_query.h"
+#include "executor/storage/spare_room.h"
+
+namespace weir {
+
+/// What clients' statements, requests and subscriptions are carried out with.
+struct Backend {
+  const EngineOptions& options;
+  ArrivalClock& clock;
+  /// Cancelled when the engine closes.
+  Cancellation closing;
+
+  // The write side.
+  TaskRunner& decoding_pool;
+  Committer& committer;
+  Followers& followers;
+
+  // The apply side.
+  Applier& applier;
+  Registry& registry;
+  ObjectFactory& factory;
+  Checkpointer& checkpointer;
+  SavepointWriter& savepoints;
+
+  // The read side.
+  TaskRunner& query_pool;
+  /// For subscriptions' pages and queries.
+  std::shared_ptr<WorkQueue> reader_threads;
+  StreamReader& reader;
+  LiveQueries& live_queries;
+  RunningQueries& queries;
+
+  SpareRoom& spare_room;
+  /// Has a checkpoint taken soon, which gives back the room of what has been dropped.
+  std::function<void()> free_disk_soon;
+  /// Names the log.
+  std::string history;
+  /// Held for the whole of a `CREATE`, `ALTER` or `DROP`, so that the catalog stays as the statement found it.
+  std::timed_mutex definitions_mutex{};
+
+  bool is_durable() const { return options.data_folder.has_value(); }
+  Catalog catalog() const { return registry.copy_catalog().first; }
+  Pipeline::Means query_means(const Cancellation& cancellation) const {
+    return {query_pool, options.batch_rows, factory.new_home(), cancellation,
+            [&disk = committer] { disk.check_room_to_spill(); }};
+  }
+};
+
+}  // namespace weir

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "executor/platform/strand.h"
+#include "executor/runtime/backfill.h"
+#include "executor/runtime/query_feeds.h"
+#include "executor/session/running_queries.h"
+
+namespace weir {
+
+/// The query of one or more subscriptions. It runs on the read side and at its own pace, so it holds nothing else up.
+/// If it falls behind a stream, it catches up from the log. If it falls behind a view, its subscribers must start
+/// again.
+class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
+ public:
+  /// What all of them use.
+  struct Surroundings {
+    Registry& registry;
+    StreamReader& reader;
+    QueryFeeds& feeds;
+    Ticker& ticker;
+    std::shared_ptr<WorkQueue> threads;
+    /// How much may wait for each. They share the rows that wait.
+    size_t inbox_bytes = 0;
+  };
+
+  /// For the apply thread. The query ends when the last copy of the result is let go. Unless it `may_copy`, it reads a
+  /// file where that lies.
+  static std::shared_ptr<LiveQuery> start(const Surroundings& surroundings, LiveView::Setup setup, bool may_copy);
+  /// Only for `start`.
+  LiveQuery(const Surroundings& surroundings, LiveView::Setup setup, bool may_copy);
+
+  // Any thread may call these.
+
+  const PhysicalPlan& plan() const { return view_.plan(); }
+  const std::vector<LiveView::Input>& inputs() const { return view_.inputs(); }
+  bool ages_by_clock() const { return view_.ages_by_clock(); }
+  bool has_ended() const { return view_.cancellation().is_cancelled(); }
+  RunningQuery::Gauge memory() const { return memory_; }
+  /// Runs `task` between two epochs, and not before the query has first caught up. It must not throw.
+  void post(std::function<void(LiveView&)> task);
+
+  // These are for such a task.
+
+  /// Tells the apply side what it needs of the clock.
+  void note_needs();
+  std::vector<std::string> notices() const { return backfill_.notices(); }
+
+ private:
+  void connect();
+  void guarded(void (LiveQuery::*step)());
+  void catch_up();
+  void take_from_inbox();
+  void run_epoch(QueryInbox::Delivery delivery);
+
+  Surroundings surroundings_;
+  bool may_copy_;
+  std::shared_ptr<Strand> strand_;
+  Backfill backfill_;
+  LiveView& view_ = *backfill_.view();
+  std::shared_ptr<QueryInbox> inbox_;
+  std::shared_ptr<std::atomic<size_t>> memory_ = std::make_shared<std::atomic<size_t>>(0);
+  std::optional<std::stop_callback<std::function<void()>>> on_cancelling_;
+};
+
+/// Lets equal subscriptions share one query. For the apply thread.
+class LiveQueries {
+ public:
+  explicit LiveQueries(LiveQuery::Surroundings surroundings) : surroundings_(std::move(surroundings)) {}
+
+  /// `request` is text that is equal for subscriptions which have asked for the same.
+  std::shared_ptr<LiveQuery> find_or_start(const std::string& request, LiveView::Setup setup, bool may_copy);
+
+ private:
+  bool would_give_the_same(const LiveQuery& running, const PhysicalPlan& plan) const;
+
+  LiveQuery::Surroundings surroundings_;
+  std::unordered_map<std::string, std::weak_ptr<LiveQuery>> queries_;
+  size_t next_sweep_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,26 @@
+#include "executor/session/read_only.h"
+
+#include "executor/runtime/stream_reader.h"
+
+namespace weir {
+namespace {
+
+template <class... Kinds>
+bool is_one_of(const ast::Statement& statement) {
+  return (std::holds_alternative<Kinds>(statement.node) || ...);
+}
+
+}  // namespace
+
+bool only_gives_rows(const ast::Statement& statement) {
+  // A list of what is allowed, so that a new kind of statement starts out refused.
+  return is_one_of<ast::Select, ast::Explain, ast::Show, ast::ShowFunctions, ast::ShowCreate, ast::Describe>(statement);
+}
+
+void check_only_reads(const ast::Statement& statement) {
+  if (!only_gives_rows(statement) && !is_one_of<ast::Subscribe, ast::Set>(statement))
+    throw only_reads("change anything", statement.span);
+  if (!statement.file_use.files.empty()) throw only_reads("read files", statement.file_use.files[0].path.span);
+}
+
+}  // namespace weir

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "executor/platform/cancellation.h"
+#include "planner/catalog/catalog.h"
+
+namespace weir {
+
+/// A statement or subscription that is under way. It is listed for as long as it lives. Thread-safe.
+class RunningQuery {
+ public:
+  RunningQuery(uint64_t query_id, std::string_view text, Instant start, std::stop_token unwanted);
+
+  const uint64_t id;
+  /// It may hold secrets.
+  const std::string sql;
+  const Instant started_at;
+  const Cancellation cancellation;
+  /// Those that it has given so far.
+  std::atomic<uint64_t> rows = 0;
+
+  /// Subscriptions can share a query, and so the count of its memory.
+  using Gauge = std::shared_ptr<const std::atomic<size_t>>;
+  void set_memory(Gauge bytes);
+  size_t memory_bytes() const;
+  /// Dropping one of these cancels it.
+  void set_reads(std::vector<CatalogEntryPtr> reads);
+  bool reads(std::string_view name) const;
+
+ private:
+  std::stop_callback<std::function<void()>> on_unwanted_;
+  mutable std::mutex mutex_;
+  Gauge memory_;
+  std::vector<CatalogEntryPtr> reads_;
+};
+
+/// What `sys.queries` lists. Thread-safe.
+class RunningQueries {
+ public:
+  /// It is cancelled when `unwanted` is asked for. It may outlive the list.
+  std::shared_ptr<RunningQuery> begin(std::string_view sql, Instant now, const std::stop_token& unwanted);
+  /// In the order in which they began.
+  std::vector<std::shared_ptr<RunningQuery>> list();
+  /// Returns false if there is none.
+  bool cancel(uint64_t id);
+  void cancel_readers_of(const CatalogEntry& dropped);
+  /// Also those that begin later.
+  void cancel_all();
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::weak_ptr<RunningQuery>> queries_;
+  uint64_t last_id_ = 0;
+  bool is_closing_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,310 @@
+
+#include "executor/session/row_giver.h"
+#include "executor/session/sys/system_table.h"
+#include "executor/session/sys/system_tables.h"
+#include "planner/bind/query_binder.h"
+
+namespace weir {
+namespace {
+
+/// Nets a one-off query's rows into changes, holding only the rows that can still change.
+class Changelog {
+ public:
+  Changelog(const PhysicalPlan& plan, size_t batch_rows, const StateHome& home)
+      : table_(plan.output, {batch_rows, plan.publish_every, false}, home) {
+    table_.follow(queue_);
+  }
+
+  void write(const Epoch& epoch, const StatementContext& context) {
+    table_.begin(position_ = next(position_));
+    table_.apply(epoch.batches);
+    table_.publish(epoch.time, false);
+    table_.relieve();
+    while (const auto item = queue_->take()) {
+      if (const auto* changes = std::get_if<ChangeSetPtr>(&*item))
+        context.receiver.changes(**changes, context.backend.query_pool);
+    }
+  }
+
+ private:
+  ResultTable table_;
+  std::shared_ptr<ChangeQueue> queue_ = std::make_shared<ChangeQueue>(SIZE_MAX, [] {});
+  LogPosition position_{};
+};
+
+/// A query that reads what is there, and ends.
+class OneOffQuery {
+ public:
+  OneOffQuery(const StatementContext& context, const ast::Query& query)
+      : context_(context),
+        backend_(context.backend),
+        means_(backend_.query_means(context.cancellation())),
+        giver_(context, means_.home.budget()) {
+    while (!try_to_begin(query)) context.cancellation().check();
+    for (const std::shared_ptr<SinkDriver>& sink : std::exchange(writers_, {})) sink->catch_up();
+    pipeline_ = std::make_unique<Pipeline>(plan_, means_);
+    if (context.script.changelog)
+      changelog_ = std::make_unique<Changelog>(plan_, means_.batch_rows, means_.home.fresh());
+    context.running.set_memory(memory_);
+  }
+
+  void run() {
+    std::vector<EpochSource> sources(inputs_.size());
+    for (size_t i = 0; i < sources.size(); ++i) sources[i] = with_end(open(plan_.inputs[i], inputs_[i]));
+    read_in_step(plan_, std::move(sources),
+                 [this](size_t input, Epoch epoch) { return feed(input, std::move(epoch)); });
+    begin();
+    for (const Input& input : inputs_) add_notices(input.notes.notices(context_.files.streams.empty()));
+    add_notices(plan_.notices);
+    add_notices(context_.files.notices);
+    add_notices(pipeline_->counters().notices("ALLOWED LATENESS UNBOUNDED counts every row"));
+    for (const std::string& notice : notices_) context_.receiver.notice(notice);
+    context_.receiver.end();
+  }
+
+  const PhysicalPlan& plan() const { return plan_; }
+
+  /// The first scan's time is how long the steps waited for all.
+  std::vector<OperatorWork> work(const Meter& whole) const {
+    std::vector<OperatorWork> all = pipeline_->work();
+    all[0].time = whole.work().time - steps_.work().time;
+    return all;
+  }
+
+ private:
+  /// A view's rows, or a stream's: in the log up to a cut, or else where its source lies.
+  struct Input {
+    std::shared_ptr<LiveView> view;
+    ResultTable::RowSource view_rows;
+    StreamPtr stream;
+    std::optional<StreamCut> cut;
+    InputNotes notes;
+  };
+
+  void add_notices(const std::vector<std::string>& more) { notices_.insert(notices_.end(), more.begin(), more.end()); }
+
+  /// Plans the query, and fixes what it will see. Returns false if the catalog has changed in between.
+  bool try_to_begin(const ast::Query& query) {
+    const auto [catalog, version] = context_.catalog();
+    plan_ = plan_query(query, catalog, context_.script.settings,
+                       context_.script.changelog ? QueryMode::changelog : QueryMode::one_off);
+    context_.running.set_reads(plan_.reads);
+    inputs_ = std::vector<Input>(plan_.inputs.size());
+    const auto is_beside_registry = [](const PlanInput& input) {
+      return input.scan.source == Scan::Source::system && !needs_registry(input.scan.name);
+    };
+    if (std::ranges::all_of(plan_.inputs, is_beside_registry)) return true;
+
+    std::vector<ScanBounds> bounds(inputs_.size());
+    for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = scan_bounds(plan_, i);
+    bool is_current = false;
+    const auto take_inputs = [&, planned_version = version] {
+      is_current = backend_.registry.catalog_version() == planned_version;
+      for (size_t i = 0; is_current && i < inputs_.size(); ++i) take_input(plan_.inputs[i].scan, bounds[i], inputs_[i]);
+      if (is_current) check_lookups();
+    };
+    backend_.applier.read(take_inputs, context_.cancellation());
+    return is_current;
+  }
+
+  void check_lookups() const {
+    for (size_t table = 0; table < inputs_.size(); ++table) {
+      for (size_t i = 0; plan_.inputs[table].scan.is_looked_up && i < inputs_.size(); ++i) {
+        const std::optional<StreamCut>& cut = inputs_[i].cut;
+        if (cut && !cut->stretches.empty() && !plan_.inputs[i].scan.is_looked_up &&
+            inputs_[i].stream->definition().key.empty())
+          backend_.reader.check_can_look_up(*inputs_[table].stream, *inputs_[i].stream, cut->stretches[0].first);
+      }
+    }
+  }
+
+  SnapshotRequest request_for(RowSelection rows) {
+    return {std::move(rows), giver_.page_bytes(), true, context_.cancellation()};
+  }
+
+  /// For the apply thread: the sink of an `INSERT INTO` that table, if there is one.
+  std::shared_ptr<SinkDriver> writer_of(const Stream& table) const {
+    for (const RunningObject& object : backend_.registry.objects()) {
+      if (object.sink && same_name(object.entry->sink()->name, table.name)) return object.sink;
+    }
+    return nullptr;
+  }
+
+  bool is_written(const Stream& table) const { return table.definition().is_updated_outside || writer_of(table); }
+
+  /// For the apply thread: fixes what the query will see.
+  void take_input(const Scan& scan, const ScanBounds& bounds, Input& input) {
+    const auto& [source, name, is_looked_up] = scan;
+    if (source == Scan::Source::stream) {
+      Stream& stream = *(input.stream = context_.stream(name));
+      if (const std::shared_ptr<SinkDriver> writer = writer_of(stream)) writers_.push_back(writer);
+      const bool is_read_afresh =
+          (is_looked_up || is_written(stream)) && stream.ends && stream.rules()->source.finite->is_repeatable();
+      if (!stream.is_read_in_place() && !is_read_afresh)
+        input.cut = backend_.reader.cut_of(stream, is_looked_up || context_.script.changelog,
+                                           request_for(rows_within(bounds, stream.definition())));
+      if (const InputGap gap = stream.gap(); !gap.is_empty()) notices_.push_back(trimmed_notice(stream, gap));
+    } else if (scan.is_result()) {
+      LiveView& view = *(input.view = backend_.registry.named(name).view);
+      input.view_rows = view.contents(source, request_for(rows_within(bounds, view.shape(source)))).first;
+      if (view.hold_reason())
+        notices_.push_back(fmt::format("the view {} is held, so its rows are not up to date", shown(name)));
+      for (const std::string& notice : view.counters().errors.notices())
+        notices_.push_back(fmt::format("in the view {}, {}", shown(name), notice));
+    }
+  }
+
+  /// A file's rows are counted when it is read, so those that no statement has read yet are read now.
+  EpochSource read_system_table(const std::string& name) {
+    std::vector<StreamPtr> unread;
+    if (context_.script.settings.counts_files && describes_streams(name)) {
+      backend_.registry.call([&] {
+        unread = backend_.registry.streams();
+        std::erase_if(unread, [this](const StreamPtr& stream) {
+          return !stream->is_read_in_place() || stream->last_reading || is_written(*stream);
+        });
+      });
+    }
+    for (const StreamPtr& stream : unread) {
+      try {
+        count_rows_of(stream);
+      } catch (const UserError& error) {
+        context_.cancellation().check();
+        notices_.push_back(fmt::format("the stream {} could not be counted: {}", shown(stream->name), error.what()));
+      }
+    }
+    const sys::Sources sources{backend_.registry, backend_.checkpointer, backend_.queries,
+                               backend_.query_pool.threads()};
+    const auto on_its_thread = [this, needs = needs_registry(name)](auto work) {
+      return needs ? backend_.registry.call(work, &context_.cancellation()) : work();
+    };
+    return [on_its_thread, next = on_its_thread([&] { return system_table_rows(name, sources); })] {
+      std::vector<Batch> batches = on_its_thread(std::ref(next));
+      return batches.empty() ? std::nullopt : std::optional{Epoch{std::move(batches), {}}};
+    };
+  }
+
+  void count_rows_of(const StreamPtr& stream) {
+    if (!stream->rules()->source.finite->is_repeatable()) {
+      if (!context_.script.is_read_only) backend_.reader.copy_to_log(stream, context_.cancellation());
+      return;
+    }
+    InputNotes notes;
+    for (const EpochSource next = backend_.reader.read_in_place(stream, {}, notes); next();)
+      context_.cancellation().check();
+  }
+
+  EpochSource open(const PlanInput& planned, Input& input) {
+    if (input.stream) return open_stream(planned, input);
+    if (planned.scan.source == Scan::Source::system) return read_system_table(planned.scan.name);
+    if (!input.view_rows)
+      return [this] { return Epoch{{Batch{1}}, Frontier::of_stream(end_of_time, backend_.clock.now().clock)}; };
+    return [&input]() -> std::optional<Epoch> {
+      std::optional<Batch> batch = input.view_rows();
+      if (!batch) return std::nullopt;
+      // To this query they are a table's rows, whether or not they can still change in the view.
+      batch->states.clear();
+      return Epoch{{std::move(*batch)}, {}};
+    };
+  }
+
+  EpochSource open_stream(const PlanInput& planned, Input& input) {
+    if (!input.cut) {
+      const bool is_pipe = !input.stream->rules()->source.finite->is_repeatable();
+      trickles_ = trickles_ || is_pipe;
+      if (is_pipe && context_.script.is_read_only) throw only_reads("use up a pipe");
+      if (!is_pipe || context_.is_last)
+        return backend_.reader.read_in_place(input.stream, planned.scanned, input.notes);
+      input.notes = backend_.reader.copy_to_log(input.stream, context_.cancellation());
+      input.cut =
+          backend_.registry.call([&] { return backend_.reader.cut_of(*input.stream, true); }, &context_.cancellation());
+    }
+    // A changelog shows the changes of each commit.
+    return backend_.reader.read(std::move(*input.cut), {changelog_ ? 0 : LogReading::Pace{}.epoch_rows, planned.scanned,
+                                                        nullptr, context_.cancellation()});
+  }
+
+  /// Its last epoch, and only that, ends the input.
+  EpochSource with_end(EpochSource source) {
+    return [this, source = std::move(source), has_ended = false]() mutable -> std::optional<Epoch> {
+      if (has_ended) return std::nullopt;
+      std::optional<Epoch> epoch = source();
+      if (!epoch) epoch = {{}, Frontier::of_stream(end_of_time, backend_.clock.now().clock)};
+      has_ended = epoch->time.ended();
+      return epoch;
+    };
+  }
+
+  /// The header waits for the first rows, so that a query that cannot read its input prints only its error.
+  void begin() {
+    if (!std::exchange(has_begun_, true))
+      context_.receiver.begin(
+          {plan_.output.schema, context_.script.settings.zone, trickles_, context_.cancellation().token()});
+  }
+
+  bool feed(size_t input, Epoch rows) {
+    context_.cancellation().check();
+    steps_.time([&] { pipeline_->run(input, std::move(rows), [this](const Epoch& output) { deliver(output); }); });
+    note_memory();
+    return !pipeline_->is_full();
+  }
+
+  void note_memory() { *memory_ = pipeline_->resident_bytes() + giver_.bytes(); }
+
+  void deliver(const Epoch& output) {
+    if (count_rows(output.batches) > 0) begin();
+    if (changelog_) {
+      changelog_->write(output, context_);
+    } else if (count_rows(output.batches) > 0) {
+      giver_.give(output.batches);
+    }
+  }
+
+  const StatementContext& context_;
+  Backend& backend_;
+  Pipeline::Means means_;
+  RowGiver giver_;
+  std::shared_ptr<std::atomic<size_t>> memory_ = std::make_shared<std::atomic<size_t>>(0);
+  PhysicalPlan plan_;
+  std::unique_ptr<Pipeline> pipeline_;
+  std::unique_ptr<Changelog> changelog_;
+  Meter steps_;
+
+  std::vector<Input> inputs_;
+  /// The sinks that write the outside tables among them.
+  std::vector<std::shared_ptr<SinkDriver>> writers_;
+  std::vector<std::string> notices_;
+  bool trickles_ = false;
+  bool has_begun_ = false;
+};
+
+class NoticeCollector final : public ResultReceiver {
+ public:
+  explicit NoticeCollector(std::vector<std::string>& notices) : notices_(notices) {}
+
+  void notice(const std::string& text) override { notices_.push_back(text); }
+
+ private:
+  std::vector<std::string>& notices_;
+};
+
+}  // namespace
+
+Analysis analyze_select(const StatementContext& context, const ast::Query& query) {
+  Analysis analysis;
+  NoticeCollector receiver(analysis.notices);
+  const StatementContext quiet{context.backend, context.script,  context.statement,          receiver,
+                               context.running, context.is_last, {context.files.streams, {}}};
+  OneOffQuery running(quiet, query);
+  Meter whole;
+  whole.time([&] { running.run(); });
+  analysis.plan = running.plan();
+  analysis.work = running.work(whole);
+  return analysis;
+}
+
+void run_select(const StatementContext& context, const ast::Select& select) {
+  OneOffQuery(context, *select.query).run();
+}
+
+}  // namespace weir

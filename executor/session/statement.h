@@ -1,0 +1,79 @@
+#pragma once
+
+#include "executor/session/named_files.h"
+#include "executor/session/requests.h"
+
+namespace weir {
+
+/// One statement being run, on its script's thread.
+struct StatementContext {
+  Backend& backend;
+  /// Its settings are those in force.
+  const Script& script;
+  const ast::Statement& statement;
+  ResultReceiver& receiver;
+  RunningQuery& running;
+  /// Whether no statement will ever follow.
+  bool is_last = false;
+  /// None for a `CREATE`.
+  NamedFiles files{};
+
+  const Cancellation& cancellation() const { return running.cancellation; }
+  /// What a query is bound against, and the `Registry::catalog_version` of that.
+  std::pair<Catalog, uint64_t> catalog() const;
+  /// For the apply thread: the stream of a name in that catalog.
+  StreamPtr stream(const std::string& name) const;
+
+  /// The statement as the log keeps it.
+  Definition definition() const;
+
+  /// A whole result of a few rows, none of whose columns is a `ROW`.
+  void reply(const Schema& columns, std::span<const std::vector<Value>> rows,
+             std::span<const std::string> notices = {}) const {
+    receiver.begin({columns, script.settings.zone});
+    if (!rows.empty()) receiver.rows(batches_of(columns, rows), backend.query_pool);
+    for (const std::string& notice : files.notices) receiver.notice(notice);
+    for (const std::string& notice : notices) receiver.notice(notice);
+    receiver.end();
+  }
+
+  void reply(std::span<const std::string> notices = {}) const { reply({}, {}, notices); }
+};
+
+/// A plan, and what each of its operators has done.
+struct Analysis {
+  PhysicalPlan plan;
+  std::vector<OperatorWork> work{};
+  std::vector<std::string> notices{};
+};
+
+/// Runs the query, and drops its rows.
+Analysis analyze_select(const StatementContext& context, const ast::Query& query);
+
+// Each runs one kind of statement, and throws a UserError if it fails.
+
+void run_select(const StatementContext& context, const ast::Select& select);
+
+void run_create(const StatementContext& context);
+void run_alter(const StatementContext& context);
+void run_alter_sink(const StatementContext& context, const ast::AlterSink& alter);
+void run_drop(const StatementContext& context, const ast::Drop& drop);
+
+/// `offsets` are stored in the same commit as the rows.
+void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets = {});
+void run_advance_watermark(const StatementContext& context, const ast::AdvanceWatermark& advance);
+
+void run_explain(const StatementContext& context, const ast::Explain& statement);
+void run_show(const StatementContext& context, const ast::Show& show);
+void run_show_functions(const StatementContext& context);
+void run_show_create(const StatementContext& context, const ast::ShowCreate& show);
+void run_describe(const StatementContext& context, const ast::Describe& describe);
+void run_show_settings(const StatementContext& context);
+
+/// Starts to record the versions of the tables that a subscription looks up, as a `CREATE` does for its own.
+void copy_tables(Backend& backend, std::span<const ast::TableSource> tables, const Cancellation& cancellation);
+
+/// Runs a whole script, and gives errors their place in it.
+Settings run_script(Backend& backend, Script script, ResultReceiver& receiver);
+
+}  // namespace weir

@@ -1,0 +1,206 @@
+#include "executor/session/subscribing.h"
+
+#include <charconv>
+
+#include "executor/session/read_only.h"
+#include "executor/session/statement.h"
+#include "parser/parser.h"
+#include "planner/bind/query_binder.h"
+#include "planner/bind/view_options.h"
+
+namespace weir {
+namespace {
+
+ast::TableName table_named(std::string_view name, const Catalog& catalog) {
+  constexpr std::string_view opening = "late(";
+  const bool late = !catalog.find(name) && lower_case(name).starts_with(opening) && name.ends_with(')');
+  if (late) name = trimmed(name.substr(opening.size(), name.size() - opening.size() - 1));
+  return {{std::string(name), {}}, late};
+}
+
+ast::TableSource source_in(Backend& backend, const SubscribeRequest& request, const Cancellation& cancellation,
+                           Settings& settings) {
+  std::optional<ast::TableSource> source;
+  for (const ast::Statement& statement : parse_script(request.sql, backend.options.limits)) {
+    if (request.is_read_only) check_only_reads(statement);
+    if (!statement.file_use.files.empty()) {
+      throw unsupported("subscribing to a file in FROM", statement.file_use.files[0].path.span,
+                        "SELECT from it, or declare it with CREATE STREAM");
+    }
+    const auto* set = std::get_if<ast::Set>(&statement.node);
+    const auto* select = std::get_if<ast::Select>(&statement.node);
+    const auto* subscribe = std::get_if<ast::Subscribe>(&statement.node);
+    if (source || (select == nullptr && subscribe == nullptr && (set == nullptr || !set->setting))) {
+      throw UserError(ErrorCode::invalid, "a subscription takes one SELECT, with nothing but SET before it",
+                      statement.span);
+    }
+    if (!request.is_read_only && !statement.file_use.looked_up.empty())
+      copy_tables(backend, statement.file_use.looked_up, cancellation);
+    if (select != nullptr) source = select->query;
+    if (subscribe != nullptr) source = subscribe->source;
+    if (set != nullptr && set->setting) settings.set(*set->setting);
+  }
+  if (!source) throw UserError(ErrorCode::invalid, "a subscription needs a \"view\", or a SELECT in \"sql\"");
+  return *source;
+}
+
+size_t age_leaf_for_last(const Shape& shape) {
+  if (const std::optional<size_t> leaf = shape.age_leaf()) return *leaf;
+  throw UserError(ErrorCode::invalid, R"("last" needs rows that have a time)", {},
+                  "group by a time window, or select the event time");
+}
+
+/// The query's final rows are then not even held.
+void keep_only_last(Duration last, PhysicalPlan& plan) {
+  age_leaf_for_last(plan.output);
+  plan.options.trimmed_with_stream = false;
+  plan.options.retention = std::min(last + Duration{1}, plan.options.retention.value_or(forever));
+}
+
+std::optional<LogPosition> position_in(std::string_view cursor, std::string_view prefix) {
+  if (!cursor.starts_with(prefix)) return std::nullopt;
+  uint64_t position = 0;
+  const auto [end, error] = std::from_chars(cursor.begin() + prefix.size(), cursor.end(), position);
+  return error == std::errc{} && end == cursor.end() ? std::optional{LogPosition{position}} : std::nullopt;
+}
+
+/// One subscription that is being started, on a script's thread.
+class Subscriber {
+ public:
+  Subscriber(Backend& backend, const SubscribeRequest& request)
+      : backend_(backend),
+        request_(request),
+        settings_(request.settings),
+        running_(backend.queries.begin(request.view.empty() ? request.sql : "SUBSCRIBE " + printable(request.view),
+                                       backend.clock.wall(), request.cancelled)) {
+    if (request.view.empty()) source_ = source_in(backend, request, running_->cancellation, settings_);
+  }
+
+  /// Null if the catalog has changed meanwhile, or its query has had to start again.
+  std::shared_ptr<Subscription> try_to_start() {
+    running_->cancellation.check();
+    const auto [stored, version] = backend_.registry.copy_catalog();
+    const Catalog catalog = stored.under(backend_.options.limits);
+    const ast::TableSource source = source_ ? *source_ : table_named(request_.view, catalog);
+    std::shared_ptr<Subscription> subscription;
+    if (const std::optional<std::pair<Scan, Shape>> result = find_result(source, catalog)) {
+      const auto follow_if_it_will_do = [&] {
+        const RunningObject& object = backend_.registry.named(result->first.name);
+        // No changes come from a view when only the clock moves.
+        if (!request_.last || !object.view->ages_by_clock()) subscription = follow_view(object, result->first.source);
+      };
+      if (!read_at(version, follow_if_it_will_do) || subscription) return subscription;
+    }
+
+    const auto plan =
+        std::make_shared<PhysicalPlan>(plan_query(*as_query(source), catalog, settings_, QueryMode::continuous));
+    bind_subscription_options(request_.from_now, catalog, *plan);
+    if (request_.last) keep_only_last(*request_.last, *plan);
+    LiveView::Setup setup{plan, nullptr, std::vector<LiveView::Input>(plan->inputs.size()), backend_.query_means({}),
+                          backend_.options.state_limit};
+    const std::string asked =
+        fmt::format("{} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
+                    request_.last.value_or(forever).count(), settings_.zone.name(), request_.view, request_.sql);
+    std::shared_ptr<LiveQuery> query;
+    read_at(version,
+            [&] { query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only); });
+    return query ? follow_query(query) : nullptr;
+  }
+
+ private:
+  /// Returns false, and leaves the work undone, if the catalog is no longer that version.
+  bool read_at(uint64_t version, const std::function<void()>& work) {
+    bool is_current = false;
+    const auto work_if_current = [&] {
+      is_current = backend_.registry.catalog_version() == version;
+      if (is_current) work();
+    };
+    backend_.applier.read(work_if_current, running_->cancellation);
+    return is_current;
+  }
+
+  Subscription::Origin origin_for(const Shape& shape, std::string cursor_prefix, bool filters_by_age) const {
+    Subscription::Origin origin{shape.schema, settings_.zone, {}, std::move(cursor_prefix)};
+    if (request_.last && filters_by_age) origin.recent.emplace(age_leaf_for_last(shape), *request_.last);
+    origin.queue = std::make_shared<ChangeQueue>(backend_.options.limits.subscriber_queue_bytes, request_.wake);
+    origin.running = running_;
+    origin.wake = request_.wake;
+    return origin;
+  }
+
+  /// For the apply thread.
+  std::shared_ptr<Subscription> follow_view(const RunningObject& object, Scan::Source which) const {
+    if (request_.from_now)
+      throw UserError(ErrorCode::invalid, R"("from":"now" is for a query; a view always sends its present rows first)");
+    const std::shared_ptr<LiveView>& view = object.view;
+    Subscription::Origin origin =
+        origin_for(view->shape(which),
+                   fmt::format("{}.{}{}.", backend_.history, static_cast<uint64_t>(object.created_at),
+                               which == Scan::Source::late ? "l" : ""),
+                   true);
+    if (view->failure()) throw UserError(*view->failure());
+    origin.post = [thread = backend_.registry.thread(), view, which](std::function<void(ResultTable&)> task) {
+      thread->post([view, which, task = std::move(task)] { task(view->result(which)); });
+    };
+    origin.post_reading = [threads = backend_.reader_threads, view](std::function<void()> task) {
+      threads->post([view, task = std::move(task)] { task(); });
+    };
+    // What a client has kept of the `last` rows depends on a watermark that its cursor does not tell.
+    view->result(which).follow(
+        origin.queue, request_.last ? std::nullopt : position_in(request_.after, origin.cursor_prefix), request_.last);
+    return std::make_shared<Subscription>(std::move(origin));
+  }
+
+  std::shared_ptr<Subscription> follow_query(const std::shared_ptr<LiveQuery>& query) const {
+    running_->set_memory(query->memory());
+    // The query lives only as long as its subscriptions, so its cursors belong to a history of their own.
+    Subscription::Origin origin = origin_for(query->plan().output, random_name() + '.', !query->ages_by_clock());
+    origin.post = [query](std::function<void(ResultTable&)> task) {
+      query->post([task = std::move(task)](LiveView& view) { task(view.result(Scan::Source::view)); });
+    };
+    origin.post_reading = [query](std::function<void()> task) {
+      query->post([task = std::move(task)](LiveView&) { task(); });
+    };
+
+    const auto promise = std::make_shared<std::promise<Outcome<std::vector<std::string>>>>();
+    auto followed = promise->get_future();
+    query->post([promise, queue = origin.queue, running = query.get()](LiveView& view) {
+      promise->set_value(outcome_of([&] {
+        if (view.failure()) throw UserError(*view.failure());
+        view.result(Scan::Source::view).follow(queue);
+        running->note_needs();
+        return running->notices();
+      }));
+    });
+    while (followed.wait_for(std::chrono::milliseconds{50}) == std::future_status::timeout)
+      running_->cancellation.check();
+    Outcome<std::vector<std::string>> notices = followed.get();
+    if (const auto* error = std::get_if<UserError>(&notices)) {
+      if (error->code() == ErrorCode::replaced) return nullptr;
+      throw UserError(*error);
+    }
+    origin.notices = std::get<std::vector<std::string>>(std::move(notices));
+    return std::make_shared<Subscription>(std::move(origin));
+  }
+
+  Backend& backend_;
+  const SubscribeRequest& request_;
+  Settings settings_;
+  std::shared_ptr<RunningQuery> running_;
+  /// None if the request names a view.
+  std::optional<ast::TableSource> source_;
+};
+
+}  // namespace
+
+std::shared_ptr<Subscription> start_subscription(Backend& backend, const SubscribeRequest& request) try {
+  Subscriber subscriber(backend, request);
+  std::shared_ptr<Subscription> subscription;
+  while (!subscription) subscription = subscriber.try_to_start();
+  return subscription;
+} catch (UserError& error) {
+  if (request.view.empty()) error.locate(request.sql);
+  throw;
+}
+
+}  // namespace weir

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+
+#include "executor/recovery/checkpointer.h"
+#include "executor/session/running_queries.h"
+#include "executor/session/sys/system_tables.h"
+
+namespace weir::sys {
+
+/// What the tables tell about.
+struct Sources {
+  Registry& registry;
+  const Checkpointer& checkpointer;
+  RunningQueries& queries;
+  size_t threads = 1;
+};
+
+using Table = std::vector<std::vector<Value>>;
+
+/// For a table that can be large: gives its rows some at a time, and then none.
+using Pages = std::function<Table()>;
+
+struct SystemTable {
+  std::string name;
+  std::variant<Table (*)(const Sources&), Pages (*)(const Sources&)> rows;
+  Schema columns;
+  /// Whether it counts streams' rows, so that files must have been read.
+  bool describes_streams = false;
+  /// If not, any thread may read it, even while the apply thread is busy.
+  bool needs_registry = true;
+};
+
+/// One a file. To add tables, add a file and a line to the list in system_tables.cpp.
+std::vector<SystemTable> catalog_tables();
+std::vector<SystemTable> dataflow_tables();
+std::vector<SystemTable> status_tables();
+
+inline Field text_column(std::string name) { return {std::move(name), {TypeKind::string}}; }
+inline Field count_column(std::string name) { return {std::move(name), {TypeKind::bigint}}; }
+inline Field flag_column(std::string name) { return {std::move(name), {TypeKind::boolean}}; }
+inline Field time_column(std::string name, int precision = 6) {
+  return {std::move(name), SqlType::timestamp(precision)};
+}
+
+inline Value count(uint64_t value) { return static_cast<int64_t>(value); }
+inline Value flag(bool value) { return int64_t{value ? 1 : 0}; }
+
+/// NULL before the first row, and the last moment of the year 9999 once the input has ended.
+inline Value watermark(Instant time) {
+  return time == start_of_time ? Value{} : micros_of(std::clamp(time, earliest_timestamp, latest_timestamp));
+}
+
+}  // namespace weir::sys

@@ -1,0 +1,169 @@
+#include "executor/session/writes.h"
+
+#include "executor/format/text_decoder.h"
+#include "executor/format/unpacking.h"
+#include "executor/session/statement.h"
+#include "planner/bind/insert_binder.h"
+
+namespace weir {
+namespace {
+
+using Screening = std::function<ScreenedRows(const StreamRules&)>;
+
+/// Screens the rows on the caller's thread, and again on the commit thread should the stream be altered meanwhile. Once
+/// `cancellation` has come, a request that is still waiting for room is left out.
+void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening screen, Committer::Request request,
+                       Done<IngestReply> done, const std::optional<Cancellation>& cancellation = {}) {
+  StreamRulesPtr rules = stream->rules();
+  request.rows = outcome_of([&] { return screen(*rules); });
+  if (const auto* error = std::get_if<UserError>(&request.rows); error != nullptr && !request.receipt)
+    return done(*error);
+  auto admit = [&backend, writer = stream->writer, rules = std::move(rules), screen = std::move(screen),
+                request = std::make_shared<Committer::Request>(std::move(request)),
+                done = std::move(done)](const UserError* refusal) {
+    if (refusal != nullptr) return done(*refusal);
+    if (const StreamRulesPtr present = writer->rules(); present != rules)
+      request->rows = outcome_of([&] { return screen(*present); });
+    backend.committer.admit(*writer, std::move(*request), done);
+  };
+  backend.committer.when_there_is_room(std::move(admit), {!backend.is_durable(), cancellation});
+}
+
+void check_label(std::string_view what, const std::string& text) {
+  constexpr size_t most_bytes = 256;
+  if (text.empty() || text.size() > most_bytes || printable(text) != text) {
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("{} must be 1 to {} bytes of printable text, not {}", what, most_bytes, shown(text)));
+  }
+}
+
+/// `VALUES` are spelt as text and decoded like any other input, so that the same values are refused.
+DecodedRows decode_values(const StatementContext& context, const ast::Insert& insert, const StreamRules& stream,
+                          ValueErrors& errors) {
+  const std::string_view sql = context.script.sql;
+  const std::vector<InsertRow> rows =
+      bind_insert(insert, stream.definition, context.backend.registry.builtins(), context.script.settings);
+  // SQL has a NULL of its own.
+  InputSchema schema = stream.screener.schema();
+  schema.rules.null_values.clear();
+  RowBuilder builder(schema);
+  RowOrigin origin{1, sql.substr(0, 0)};
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const Span span = insert.rows[i].span;
+    const std::string_view text = sql.substr(span.begin, span.end - span.begin);
+    origin = {origin.line + count_lines({origin.text.begin(), text.begin()}), text};
+    std::optional<std::string> fault;
+    for (size_t leaf = 0; leaf < rows[i].size() && !fault; ++leaf) {
+      const Expr& expr = rows[i][leaf];
+      const Value value = evaluate_constant(expr, errors);
+      const std::string spelt = is_null(value) ? "" : to_text(value, expr.type);
+      if (is_null(value) || builder.set(leaf, spelt)) continue;
+      fault = builder.explain(leaf, spelt);
+      if (!stream.definition.skip_bad_rows)
+        throw UserError(ErrorCode::bad_row, *fault, expr.span.end > expr.span.begin ? expr.span : span);
+    }
+    if (fault) {
+      builder.reject(origin, *fault);
+    } else {
+      builder.accept(origin);
+    }
+  }
+  return builder.finish();
+}
+
+}  // namespace
+
+StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
+  StreamPtr stream = backend.registry.stream(name);
+  if (const std::string connector = stream->rules()->definition.connector; !connector.empty()) {
+    throw UserError(
+        ErrorCode::invalid,
+        stream->rules()->definition.is_write_only || stream->rules()->definition.is_updated_outside
+            ? fmt::format("{} is an outside table, which only INSERT INTO with a query writes", shown(stream->name))
+            : fmt::format("the stream {} gets its rows from its '{}' connector", shown(stream->name), connector),
+        name.span);
+  }
+  return stream;
+}
+
+void ingest_request(Backend& backend, IngestRequest request, const Done<IngestReply>& done) {
+  std::optional<Receipt> receipt;
+  const Outcome<StreamPtr> stream = outcome_of([&] {
+    check_label("a partition's name", request.partition);
+    StreamPtr found = writable_stream(backend, {request.stream, {}});
+    request.body = unpack_body(std::move(request.body),
+                               request.encoding.empty() ? found->rules()->definition.text.encoding : request.encoding,
+                               backend.options.limits.body_bytes);
+    if (!request.idempotency_key.empty()) {
+      check_label("an idempotency key", request.idempotency_key);
+      receipt = {request.idempotency_key, hash_bytes(sortable(hash_bytes(request.body)) + request.partition)};
+    }
+    return found;
+  });
+  if (const auto* error = std::get_if<UserError>(&stream)) return done(*error);
+  request.text.is_request = true;
+  request.body.append(text_padding, '\0');
+  Screening screen = [&backend, body = std::move(request.body), options = request.text](const StreamRules& rules) {
+    std::string_view text = std::string_view(body).substr(0, body.size() - text_padding);
+    DecodedRows rows = TextDecoder(rules.screener.schema(), options, "").decode(text, true, backend.decoding_pool);
+    return rules.screener.screen(std::move(rows), backend.clock.wall(), "", backend.decoding_pool);
+  };
+  screen_and_commit(backend, std::get<StreamPtr>(stream), std::move(screen),
+                    {{}, std::move(request.partition), std::move(receipt)}, done);
+}
+
+void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets) {
+  Backend& backend = context.backend;
+  const StreamPtr stream = writable_stream(backend, insert.stream);
+  const auto screen = [&](const StreamRules& rules) {
+    ValueErrors errors;
+    ScreenedRows rows = rules.screener.screen(decode_values(context, insert, rules, errors), backend.clock.wall(), "",
+                                              backend.decoding_pool);
+    rows.notes.errors.add(errors);
+    return rows;
+  };
+  const auto reply = wait_for<IngestReply>([&](Done<IngestReply> done) {
+    screen_and_commit(backend, stream, screen, {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}},
+                      std::move(done), context.cancellation());
+  });
+  context.reply(reply.notices);
+}
+
+void commit_offsets(Backend& backend, const StreamPtr& stream, SourceOffsets offsets) {
+  wait_for<IngestReply>([&](Done<IngestReply> done) {
+    screen_and_commit(
+        backend, stream, [](const StreamRules&) { return ScreenedRows{}; },
+        {{}, "", std::nullopt, {std::move(offsets)}}, std::move(done));
+  });
+}
+
+void run_advance_watermark(const StatementContext& context, const ast::AdvanceWatermark& advance) {
+  Backend& backend = context.backend;
+  ValueErrors errors;
+  const Value value =
+      evaluate_constant(bind_instant(advance.to, backend.registry.builtins(), context.script.settings), errors);
+  if (is_null(value)) throw UserError(ErrorCode::invalid, "this is not a timestamp", advance.to.span);
+  const Instant to = instant_at(std::get<int64_t>(value));
+
+  const StreamPtr stream = backend.registry.stream(advance.stream);
+  const std::string name = shown(stream->name);
+  if (!stream->rules()->definition.event_time)
+    throw UserError(ErrorCode::invalid, fmt::format("the stream {} has no WATERMARK", name), advance.stream.span);
+  const Instant reached = stream->ends ? end_of_time
+                                       : backend.committer.call(
+                                             [&] {
+                                               backend.committer.advance_watermark(*stream->writer, to);
+                                               return stream->writer->gate.watermarks().stream();
+                                             },
+                                             &context.cancellation());
+  std::vector<std::string> notices;
+  if (reached == end_of_time) {
+    notices.push_back(fmt::format("the input of {} ends, which closes all its windows", name));
+  } else if (reached > to) {
+    notices.push_back(fmt::format("the watermark of {} is already at {}, and never goes back", name,
+                                  iso_timestamp(reached, context.script.settings.zone)));
+  }
+  context.reply(notices);
+}
+
+}  // namespace weir

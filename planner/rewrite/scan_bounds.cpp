@@ -1,0 +1,110 @@
+#include "planner/rewrite/scan_bounds.h"
+
+#include <numeric>
+#include <utility>
+
+namespace weir {
+namespace {
+
+/// For each leaf of a step, the leaf of the input that it is a copy of.
+using Origins = std::vector<std::optional<size_t>>;
+
+/// Whether values that compare equal in the two types are stored alike.
+bool are_stored_alike(const SqlType& a, const SqlType& b) {
+  return a == b || (a.is_integer() && b.is_integer()) ||
+         (a.kind == b.kind && (a.is(TypeKind::timestamp) || a.is(TypeKind::string)));
+}
+
+bool is_same_for_all_rows(const Expr& expr) {
+  bool reads_column = false;
+  for_each_column(expr, [&](size_t /*leaf*/) { reads_column = true; });
+  return !reads_column && !calls(expr, "PROCTIME");
+}
+
+std::optional<size_t> origin_of(const Expr& expr, const Origins& origins) {
+  if (expr.is_column()) return origins[expr.column];
+  if (expr.function != "CAST") return std::nullopt;
+  const SqlType& from = expr.arguments[0].type;
+  const bool keeps_value =
+      (from.is_integer() && expr.type.is_integer()) ||
+      (from.is(TypeKind::timestamp) && expr.type.is(TypeKind::timestamp) && expr.type.precision >= from.precision);
+  return keeps_value ? origin_of(expr.arguments[0], origins) : std::nullopt;
+}
+
+void add_bounds(Expr test, const Origins& origins, ScanBounds& bounds) {
+  std::vector<Expr>& operands = test.arguments;
+  if (operands.size() < 2) return;
+  const bool is_mirrored = operands.size() == 2 && is_same_for_all_rows(operands[0]);
+  if (is_mirrored) std::swap(operands[0], operands[1]);
+  const std::optional<size_t> leaf = origin_of(operands[0], origins);
+  const std::vector<Expr> constants(operands.begin() + 1, operands.end());
+  const auto fits = [&](const Expr& other) {
+    return is_same_for_all_rows(other) && are_stored_alike(other.type, operands[0].type);
+  };
+  if (!leaf || !std::ranges::all_of(constants, fits)) return;
+
+  const std::string& name = test.function;
+  if (name == "=" || name == "IN") bounds.values.try_emplace(*leaf, constants);
+  if (!operands[0].type.is(TypeKind::timestamp)) return;
+  const bool is_greater = name == ">" || name == ">=";
+  if (is_greater || name == "<" || name == "<=")
+    bounds.limits.push_back({*leaf, constants[0], is_greater != is_mirrored});
+  if (name == "=" || name == "BETWEEN") {
+    bounds.limits.push_back({*leaf, constants.front(), true});
+    bounds.limits.push_back({*leaf, constants.back(), false});
+  }
+}
+
+/// Null if several steps read `source`, or none.
+const Step* only_reader_of(const PhysicalPlan& plan, size_t source) {
+  const Step* reader = nullptr;
+  for (const Step& step : plan.steps) {
+    for (const size_t read : step.sources) {
+      if (read == source && std::exchange(reader, &step) != nullptr) return nullptr;
+    }
+  }
+  return reader;
+}
+
+/// Nothing if leaving out some of the step's input could change its other rows.
+std::optional<Origins> origins_after(const Step& step, const Origins& before) {
+  Origins after(step.leaves.size());
+  if (const auto* project = std::get_if<Project>(&step.operation)) {
+    for (size_t leaf = 0; leaf < after.size(); ++leaf) {
+      if (const std::optional<Expr>& column = project->columns[leaf]) after[leaf] = origin_of(*column, before);
+    }
+  } else if (const auto* upsert = std::get_if<Upsert>(&step.operation)) {
+    for (const Expr& key : upsert->input.keys) {
+      if (key.is_column()) after[key.column] = before[key.column];
+    }
+  } else if (std::holds_alternative<Filter>(step.operation) || std::holds_alternative<AssignWindows>(step.operation)) {
+    std::ranges::copy(before, after.begin());
+  } else {
+    return std::nullopt;
+  }
+  return after;
+}
+
+}  // namespace
+
+ScanBounds scan_bounds(const PhysicalPlan& plan, size_t input) {
+  ScanBounds bounds;
+  std::optional<Origins> origins(std::in_place, plan.inputs[input].leaves.size());
+  std::iota(origins->begin(), origins->end(), size_t{0});
+  for (const Step* step = only_reader_of(plan, input); step != nullptr && origins;
+       step = only_reader_of(plan, plan.inputs.size() + static_cast<size_t>(step - plan.steps.data()))) {
+    if (const auto* filter = std::get_if<Filter>(&step->operation)) {
+      for (Expr& test : conjuncts_of(filter->condition)) add_bounds(std::move(test), *origins, bounds);
+    }
+    origins = origins_after(*step, *origins);
+  }
+  return bounds;
+}
+
+bool only_filters_and_projects(const PhysicalPlan& plan) {
+  return std::ranges::all_of(plan.steps, [](const Step& step) {
+    return std::holds_alternative<Filter>(step.operation) || std::holds_alternative<Project>(step.operation);
+  });
+}
+
+}  // namespace weir
