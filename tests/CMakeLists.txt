@@ -15,6 +15,8 @@ foreach(room IN ITEMS client parser planner executor server property sql fuzz)
   add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
 endforeach()
 
+add_custom_target(threaded_tests DEPENDS executor_tests server_tests)
+
 # The fuzzer has the same targets. Without WEIR_FUZZ its entry is only compiled, for the linter.
 target_compile_definitions(fuzz_tests PRIVATE WEIR_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 add_library(fuzz_entry OBJECT fuzz/libfuzzer/entry.cpp)

@@ -35,6 +35,10 @@ UserError Committer::views_are_behind() const {
 void Committer::release_held() {
   const bool has_room = !must_hold();
   const auto now = std::chrono::steady_clock::now();
+  if (has_room && !held_.empty()) {
+    for (const StreamWriterPtr& stream : writers_)
+      stream->gate.excuse_silence(std::chrono::floor<Duration>(now - held_.front().since), clock_.now().elapsed);
+  }
   for (Held& held : std::exchange(held_, {})) {
     if (has_room) {
       held.task(nullptr);

@@ -1,9 +1,5 @@
 #include "executor/engine/assembly.h"
 
-#include <unistd.h>
-
-#include <fstream>
-
 #include "executor/aggregate/accumulators.h"
 #include "executor/expression/functions.h"
 #include "executor/session/sys/system_tables.h"
@@ -11,17 +7,10 @@
 namespace weir {
 namespace {
 
-/// So many subscriptions' queries and pages are worked on at once. Further ones wait their turn.
-constexpr size_t most_reader_threads = 256;
-
-/// The machine's memory, or its container's.
-size_t usable_memory() {
-  size_t bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<size_t>(sysconf(_SC_PAGESIZE));
-  for (const char* limit_file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (size_t limit = 0; std::ifstream(limit_file) >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
-}
+/// These start subscriptions and make their pages, which is always short work.
+constexpr size_t most_page_threads = 16;
+/// So many subscriptions' queries can be busy at once. Further ones wait their turn.
+constexpr size_t most_live_query_threads = 2048;
 
 uint64_t reserved_disk_bytes(const EngineOptions& options) {
   std::error_code ignored;
@@ -43,14 +32,15 @@ Assembly::Assembly(EngineOptions engine_options)
       clock(*options.clock),
       log(options.data_folder ? open_durable_log(*options.data_folder, options.disk) : make_memory_log()),
       state(std::make_shared<StateStore>(open_store(options, first_checkpoint),
-                                         options.memory_bytes != 0 ? options.memory_bytes : usable_memory() / 2,
+                                         options.memory_bytes != 0 ? options.memory_bytes : default_memory_bytes(),
                                          options.disk_patience)),
       spare_room(options.data_folder.value_or(""), options.data_folder ? reserved_disk_bytes(options) : 0),
       query_priority(options.data_folder ? WorkQueue::Priority::low : WorkQueue::Priority::normal),
       pool(options.threads != 0 ? options.threads : usable_cores()),
       query_pool(options.data_folder ? own_query_pool.emplace(pool.threads(), query_priority) : pool),
       apply_thread(std::make_shared<WorkQueue>(1)),
-      reader_threads(std::make_shared<WorkQueue>(most_reader_threads, query_priority)),
+      page_threads(std::make_shared<WorkQueue>(most_page_threads, query_priority)),
+      live_query_threads(std::make_shared<WorkQueue>(most_live_query_threads, query_priority)),
       registry({function_signatures(), aggregate_signatures(), connector_signatures(), system_table_schemas()},
                apply_thread),
       queue(apply_thread, state->budget()),
@@ -67,8 +57,9 @@ Assembly::Assembly(EngineOptions engine_options)
       cutter(committer, registry, *state, options, pool),
       checkpointer(cutter, registry, *log, *state, *options.clock),
       savepoints(cutter, applier, registry, reader, *log, options),
-      live_queries({registry, reader, feeds, ticker, reader_threads,
-                    std::clamp(state->memory_bytes() / 16, size_t{1} << 20U, size_t{32} << 20U)}) {}
+      live_queries({registry, reader, feeds, ticker, live_query_threads,
+                    std::clamp(state->memory_bytes() / 16, size_t{1} << 20U, size_t{32} << 20U)}),
+      queries(*state->budget()) {}
 
 std::vector<std::shared_ptr<SinkDriver>> Assembly::sinks() {
   return registry.call([this] {
@@ -80,14 +71,17 @@ std::vector<std::shared_ptr<SinkDriver>> Assembly::sinks() {
   });
 }
 
+void Assembly::stop_readers() {
+  page_threads->stop();
+  registry.call([this] { feeds.cut_off_all(server_is_stopping()); });
+  live_query_threads->stop();
+}
+
 Assembly::~Assembly() {
   // A sink's thread may be taking a checkpoint, which needs every sink in its place.
   for (const std::shared_ptr<SinkDriver>& sink : sinks()) sink->stop();
-  registry.call([this] {
-    registry.remove_sinks();
-    feeds.cut_off_all(server_is_stopping());
-  });
-  reader_threads->stop();
+  registry.call([this] { registry.remove_sinks(); });
+  stop_readers();
   // The calls above came after all commits, so the stops that those have led to are logged first.
   committer.stop();
   apply_thread->stop();

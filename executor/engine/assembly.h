@@ -19,6 +19,8 @@ struct Assembly {
   /// For a pause of the committer.
   std::vector<std::string> restore_checkpoint() { return checkpointer.restore(first_checkpoint, factory, reader); }
   std::vector<std::shared_ptr<SinkDriver>> sinks();
+  /// Ends the queries of subscriptions, and the threads of the read side.
+  void stop_readers();
 
   const EngineOptions options;
   const Cancellation closing;
@@ -35,9 +37,10 @@ struct Assembly {
   WorkerPool pool;
   std::optional<WorkerPool> own_query_pool;
   TaskRunner& query_pool;
-  /// These two are shared with subscriptions, which may outlive the engine.
+  /// These are shared with subscriptions, which may outlive the engine.
   const std::shared_ptr<WorkQueue> apply_thread;
-  const std::shared_ptr<WorkQueue> reader_threads;
+  const std::shared_ptr<WorkQueue> page_threads;
+  const std::shared_ptr<WorkQueue> live_query_threads;
   Ticker ticker;
 
   Registry registry;

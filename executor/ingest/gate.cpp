@@ -80,6 +80,11 @@ Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, 
   return end;
 }
 
+void Gate::excuse_silence(Duration waited, Duration elapsed) {
+  if (waited > std::min(stream_->idle_timeout.value_or(forever), stream_->idle_advance.value_or(forever)) / 2)
+    resume(elapsed);
+}
+
 void Gate::notice_idleness(Duration elapsed) {
   if (stream_->idle_timeout)
     watermarks_.idle_if_quiet_for(*stream_->idle_timeout,

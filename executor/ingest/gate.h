@@ -44,6 +44,8 @@ class Gate {
 
   Watermarks& watermarks() { return watermarks_; }
 
+  /// Senders have been kept waiting this long. If that could pass for idleness, quiet time is counted afresh.
+  void excuse_silence(Duration waited, Duration elapsed);
   /// Applies the idle timeout.
   void notice_idleness(Duration elapsed);
   /// For a stream that is sent its rows: forgets the partitions that have been silent for a day. Near the limit on

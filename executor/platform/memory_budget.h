@@ -12,6 +12,9 @@
 
 namespace weir {
 
+/// Half of the machine's memory, or of its container's.
+size_t default_memory_bytes();
+
 /// The one budget that `--memory` sets. State and working memory both count against it. Working memory is what cannot
 /// go to disk: rows between operators, pages, replies and queues. It may take half of the budget, and state makes room
 /// for it by spilling. Thread-safe.

@@ -30,8 +30,8 @@ struct Backend {
 
   // The read side.
   TaskRunner& query_pool;
-  /// For subscriptions' pages and queries.
-  std::shared_ptr<WorkQueue> reader_threads;
+  /// For starting subscriptions, and making their pages.
+  std::shared_ptr<WorkQueue> page_threads;
   StreamReader& reader;
   LiveQueries& live_queries;
   RunningQueries& queries;

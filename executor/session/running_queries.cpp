@@ -41,6 +41,19 @@ bool RunningQuery::reads(std::string_view name) const {
   return leads_to(reads_, name);
 }
 
+RunningQueries::RunningQueries(const MemoryBudget& budget)
+    : allowed_selects_(std::clamp(budget.bytes() / (size_t{384} << 10U), most_selects / 4, most_selects)) {}
+
+std::shared_ptr<void> RunningQueries::take_turn_to_select() {
+  const bool has_room = selects_++ < allowed_selects_;
+  std::shared_ptr<void> turn(this, [](RunningQueries* self) { --self->selects_; });
+  if (has_room) return turn;
+  throw UserError(ErrorCode::busy,
+                  fmt::format("the server is at its limit of {} queries at once{}", allowed_selects_,
+                              allowed_selects_ < most_selects ? " (--memory)" : ""),
+                  {}, "sys.queries lists them, and CANCEL ends one");
+}
+
 std::shared_ptr<RunningQuery> RunningQueries::begin(std::string_view sql, Instant now,
                                                     const std::stop_token& unwanted) {
   const std::lock_guard lock(mutex_);

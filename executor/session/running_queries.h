@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "executor/platform/cancellation.h"
+#include "executor/platform/memory_budget.h"
 #include "planner/catalog/catalog.h"
 
 namespace weir {
@@ -40,6 +41,13 @@ class RunningQuery {
 /// What `sys.queries` lists. Thread-safe.
 class RunningQueries {
  public:
+  /// Each `SELECT` holds a thread and a little memory however slow its client is, so their number has a limit.
+  static constexpr size_t most_selects = 1024;
+
+  explicit RunningQueries(const MemoryBudget& budget);
+
+  /// A `SELECT` keeps the result for as long as it runs. Throws a UserError if there are too many.
+  std::shared_ptr<void> take_turn_to_select();
   /// It is cancelled when `unwanted` is asked for. It may outlive the list.
   std::shared_ptr<RunningQuery> begin(std::string_view sql, Instant now, const std::stop_token& unwanted);
   /// In the order in which they began.
@@ -51,6 +59,8 @@ class RunningQueries {
   void cancel_all();
 
  private:
+  size_t allowed_selects_;
+  std::atomic<size_t> selects_ = 0;
   std::mutex mutex_;
   std::vector<std::weak_ptr<RunningQuery>> queries_;
   uint64_t last_id_ = 0;

@@ -94,6 +94,7 @@ class OneOffQuery {
       return input.scan.source == Scan::Source::system && !needs_registry(input.scan.name);
     };
     if (std::ranges::all_of(plan_.inputs, is_beside_registry)) return true;
+    if (!turn_ && !context_.script.is_own) turn_ = backend_.queries.take_turn_to_select();
 
     std::vector<ScanBounds> bounds(inputs_.size());
     for (size_t i = 0; i < bounds.size(); ++i) bounds[i] = scan_bounds(plan_, i);
@@ -262,6 +263,7 @@ class OneOffQuery {
 
   const StatementContext& context_;
   Backend& backend_;
+  std::shared_ptr<void> turn_;
   Pipeline::Means means_;
   RowGiver giver_;
   std::shared_ptr<std::atomic<size_t>> memory_ = std::make_shared<std::atomic<size_t>>(0);

@@ -64,21 +64,51 @@ std::optional<LogPosition> position_in(std::string_view cursor, std::string_view
   return error == std::errc{} && end == cursor.end() ? std::optional{LogPosition{position}} : std::nullopt;
 }
 
-/// One subscription that is being started, on a script's thread.
-class Subscriber {
+/// One subscription that is being started. No thread waits for its query to catch up.
+class Subscriber : public std::enable_shared_from_this<Subscriber> {
  public:
-  Subscriber(Backend& backend, const SubscribeRequest& request)
+  Subscriber(Backend& backend, SubscribeRequest request, Done<std::shared_ptr<Subscription>> done)
       : backend_(backend),
-        request_(request),
-        settings_(request.settings),
-        running_(backend.queries.begin(request.view.empty() ? request.sql : "SUBSCRIBE " + printable(request.view),
-                                       backend.clock.wall(), request.cancelled)) {
-    if (request.view.empty()) source_ = source_in(backend, request, running_->cancellation, settings_);
+        page_threads_(backend.page_threads),
+        request_(std::move(request)),
+        settings_(request_.settings),
+        running_(backend.queries.begin(request_.view.empty() ? request_.sql : "SUBSCRIBE " + printable(request_.view),
+                                       backend.clock.wall(), request_.cancelled)),
+        done_(std::move(done)) {}
+
+  void start() {
+    on_cancelling_.emplace(running_->cancellation.token(), [weak = weak_from_this()] {
+      if (const std::shared_ptr<Subscriber> self = weak.lock()) self->finish(self->running_->cancellation.reason());
+    });
+    try_soon();
   }
 
-  /// Null if the catalog has changed meanwhile, or its query has had to start again.
-  std::shared_ptr<Subscription> try_to_start() {
+ private:
+  void try_soon() {
+    page_threads_->post([self = shared_from_this()] {
+      try {
+        if (!self->try_to_start()) self->try_soon();
+      } catch (const std::exception& error) {
+        self->finish(UserError::from(error));
+      }
+    });
+  }
+
+  /// Only the first outcome counts.
+  void finish(Outcome<std::shared_ptr<Subscription>> outcome) {
+    std::unique_lock lock(mutex_);
+    const Done<std::shared_ptr<Subscription>> done = std::exchange(done_, nullptr);
+    const std::optional<Subscription::Origin> given_up = std::exchange(waiting_, std::nullopt);
+    lock.unlock();
+    if (auto* error = std::get_if<UserError>(&outcome); error != nullptr && request_.view.empty())
+      error->locate(request_.sql);
+    if (done) done(std::move(outcome));
+  }
+
+  /// Returns false if the catalog has changed meanwhile.
+  bool try_to_start() {
     running_->cancellation.check();
+    if (request_.view.empty() && !source_) source_ = source_in(backend_, request_, running_->cancellation, settings_);
     const auto [stored, version] = backend_.registry.copy_catalog();
     const Catalog catalog = stored.under(backend_.options.limits);
     const ast::TableSource source = source_ ? *source_ : table_named(request_.view, catalog);
@@ -89,7 +119,11 @@ class Subscriber {
         // No changes come from a view when only the clock moves.
         if (!request_.last || !object.view->ages_by_clock()) subscription = follow_view(object, result->first.source);
       };
-      if (!read_at(version, follow_if_it_will_do) || subscription) return subscription;
+      if (!read_at(version, follow_if_it_will_do)) return false;
+    }
+    if (subscription) {
+      finish(std::move(subscription));
+      return true;
     }
 
     const auto plan =
@@ -104,10 +138,10 @@ class Subscriber {
     std::shared_ptr<LiveQuery> query;
     read_at(version,
             [&] { query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only); });
-    return query ? follow_query(query) : nullptr;
+    if (query) follow_query(query);
+    return query != nullptr;
   }
 
- private:
   /// Returns false, and leaves the work undone, if the catalog is no longer that version.
   bool read_at(uint64_t version, const std::function<void()>& work) {
     bool is_current = false;
@@ -142,7 +176,7 @@ class Subscriber {
     origin.post = [thread = backend_.registry.thread(), view, which](std::function<void(ResultTable&)> task) {
       thread->post([view, which, task = std::move(task)] { task(view->result(which)); });
     };
-    origin.post_reading = [threads = backend_.reader_threads, view](std::function<void()> task) {
+    origin.post_reading = [threads = backend_.page_threads, view](std::function<void()> task) {
       threads->post([view, task = std::move(task)] { task(); });
     };
     // What a client has kept of the `last` rows depends on a watermark that its cursor does not tell.
@@ -151,7 +185,7 @@ class Subscriber {
     return std::make_shared<Subscription>(std::move(origin));
   }
 
-  std::shared_ptr<Subscription> follow_query(const std::shared_ptr<LiveQuery>& query) const {
+  void follow_query(const std::shared_ptr<LiveQuery>& query) {
     running_->set_memory(query->memory());
     // The query lives only as long as its subscriptions, so its cursors belong to a history of their own.
     Subscription::Origin origin = origin_for(query->plan().output, random_name() + '.', !query->ages_by_clock());
@@ -162,45 +196,49 @@ class Subscriber {
       query->post([task = std::move(task)](LiveView&) { task(); });
     };
 
-    const auto promise = std::make_shared<std::promise<Outcome<std::vector<std::string>>>>();
-    auto followed = promise->get_future();
-    query->post([promise, queue = origin.queue, running = query.get()](LiveView& view) {
-      promise->set_value(outcome_of([&] {
-        if (view.failure()) throw UserError(*view.failure());
-        view.result(Scan::Source::view).follow(queue);
-        running->note_needs();
-        return running->notices();
-      }));
-    });
-    while (followed.wait_for(std::chrono::milliseconds{50}) == std::future_status::timeout)
-      running_->cancellation.check();
-    Outcome<std::vector<std::string>> notices = followed.get();
-    if (const auto* error = std::get_if<UserError>(&notices)) {
-      if (error->code() == ErrorCode::replaced) return nullptr;
-      throw UserError(*error);
+    {
+      const std::lock_guard lock(mutex_);
+      if (!done_) return;
+      waiting_ = std::move(origin);
     }
-    origin.notices = std::get<std::vector<std::string>>(std::move(notices));
-    return std::make_shared<Subscription>(std::move(origin));
+    query->post([self = shared_from_this(), running = query.get()](LiveView& view) { self->join(*running, view); });
+  }
+
+  /// For a task of the query, which has caught up.
+  void join(LiveQuery& query, LiveView& view) {
+    std::unique_lock lock(mutex_);
+    std::optional<Subscription::Origin> origin = std::exchange(waiting_, std::nullopt);
+    lock.unlock();
+    if (!origin) return;
+    if (view.failure() && view.failure()->code() == ErrorCode::replaced) return try_soon();
+    finish(outcome_of([&] {
+      if (view.failure()) throw UserError(*view.failure());
+      view.result(Scan::Source::view).follow(origin->queue);
+      query.note_needs();
+      origin->notices = query.notices();
+      return std::make_shared<Subscription>(std::move(*origin));
+    }));
   }
 
   Backend& backend_;
-  const SubscribeRequest& request_;
+  const std::shared_ptr<WorkQueue> page_threads_;
+  const SubscribeRequest request_;
   Settings settings_;
-  std::shared_ptr<RunningQuery> running_;
+  const std::shared_ptr<RunningQuery> running_;
   /// None if the request names a view.
   std::optional<ast::TableSource> source_;
+
+  std::mutex mutex_;
+  Done<std::shared_ptr<Subscription>> done_;
+  /// While its query catches up. This is what keeps that going.
+  std::optional<Subscription::Origin> waiting_;
+  std::optional<std::stop_callback<std::function<void()>>> on_cancelling_;
 };
 
 }  // namespace
 
-std::shared_ptr<Subscription> start_subscription(Backend& backend, const SubscribeRequest& request) try {
-  Subscriber subscriber(backend, request);
-  std::shared_ptr<Subscription> subscription;
-  while (!subscription) subscription = subscriber.try_to_start();
-  return subscription;
-} catch (UserError& error) {
-  if (request.view.empty()) error.locate(request.sql);
-  throw;
+void start_subscription(Backend& backend, SubscribeRequest request, Done<std::shared_ptr<Subscription>> done) {
+  std::make_shared<Subscriber>(backend, std::move(request), std::move(done))->start();
 }
 
 }  // namespace weir

@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// Follows a materialized view, or else starts a query that runs for as long as the subscription. It blocks while that
-/// query catches up, and throws a UserError if the request is wrong.
-std::shared_ptr<Subscription> start_subscription(Backend& backend, const SubscribeRequest& request);
+/// Follows a materialized view, or else a query that runs for as long as it has subscriptions. It is done when that
+/// query has caught up, or with a UserError if the request is wrong. It does not block.
+void start_subscription(Backend& backend, SubscribeRequest request, Done<std::shared_ptr<Subscription>> done);
 
 }  // namespace weir

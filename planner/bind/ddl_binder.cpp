@@ -58,6 +58,13 @@ CatalogEntryPtr moved_over(const CatalogEntry& entry, const Catalog& successors,
                   replacement, "replace or drop that first");
 }
 
+/// In dialect 1, a keyed table that names no retention keeps all its versions, and a stored one goes on doing so.
+void keep_stored_retention(CatalogEntry& entry) {
+  auto& stream = std::get<StreamDefinition>(entry.definition);
+  if (!stream.key.empty() && !stream.options.has("retention") && entry.statements().front().dialect == 1)
+    stream.retention = forever;
+}
+
 }  // namespace
 
 ast::ObjectKind kind_of(const ast::Statement& creation) {
@@ -84,11 +91,13 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
     entry->origin.folder = before->origin.folder;
     entry->origin.author = before->origin.author;
     entry->definition = bind_alteration(*alter, *before->stream(), catalog);
+    keep_stored_retention(*entry);
     return entry;
   }
   entry->name = creation_of(statement)->name.text;
   if (const auto* stream = std::get_if<ast::CreateStream>(&statement.node)) {
     entry->definition = bind_stream(*stream, catalog, entry->origin.settings());
+    keep_stored_retention(*entry);
   } else if (const auto* view = std::get_if<ast::CreateView>(&statement.node)) {
     bind_view(*view, catalog, *entry);
   } else if (const auto* aggregate = std::get_if<ast::CreateAggregate>(&statement.node)) {

@@ -6,6 +6,8 @@
 #include "parser/value/text.h"
 #include "planner/bind/select_binder.h"
 #include "planner/bind/top_n_binder.h"
+#include "planner/rewrite/column_pruning.h"
+#include "planner/rewrite/shared_subplans.h"
 #include "planner/shape/late_output.h"
 
 namespace weir {
@@ -102,7 +104,8 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
   }
   prefer_visible_key(root);
   if (!key.empty()) root = latest_rows(std::move(root), key, mode);
-  PhysicalPlan plan = make_physical(root, mode != QueryMode::one_off, mode == QueryMode::continuous);
+  PhysicalPlan plan = share_subplans(root, mode == QueryMode::continuous);
+  prune_columns(plan, mode != QueryMode::one_off);
   plan.publish_every = context->publish_every;
   plan.reads = context->reads;
   plan.notices = context->notices;

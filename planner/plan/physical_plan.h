@@ -82,7 +82,4 @@ struct PhysicalPlan {
   }
 };
 
-/// Orders the operators and gives them ids, computes once what appears twice, and drops the columns that nothing reads.
-PhysicalPlan make_physical(const LogicalNode& root, bool keep_key, bool keep_late_rows);
-
 }  // namespace weir

@@ -29,7 +29,7 @@ std::vector<NamedScript> scripts_of(const RunOptions& options) {
 
 void run_command(const RunOptions& options) {
   const std::vector<NamedScript> scripts = scripts_of(options);
-  tune_allocator(options.engine.memory_bytes);
+  const std::jthread tidying = tune_allocator(options.engine.memory_bytes);
   client::ProgressBar progress;
   const auto printer = std::make_shared<Printer>(options.format, options.changelog, progress);
   EngineOptions engine_options = options.engine;

@@ -34,7 +34,7 @@ void serve(const ServeOptions& options, const std::string& init, const std::func
   for (const std::string& folder : options.files) paths.allowed.push_back(fs::absolute(folder));
   if (paths.allowed.empty()) paths.allowed.push_back(paths.base);
 
-  tune_allocator(options.engine.memory_bytes);
+  const std::jthread tidying = tune_allocator(options.engine.memory_bytes);
   wait_for_memory_when_short();
   EngineOptions engine = options.engine;
   engine.data_folder = data;

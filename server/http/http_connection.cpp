@@ -54,10 +54,17 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   }
 
   bool send_part(std::string& part, const std::stop_token& cancelled) override {
-    return queue_part(part, Ending::more, cancelled);
+    std::unique_lock lock(mutex_);
+    if (!part_sent_.wait(lock, cancelled, [this] { return !is_sending_part_; })) return false;
+    is_sending_part_ = true;
+    on_own_thread([this, part = std::move(part)]() mutable { write_part(std::move(part), Ending::more); });
+    return true;
   }
   void end_parts(std::string last, bool is_whole) override {
-    queue_part(last, is_whole ? Ending::whole : Ending::broken, abandoned());
+    on_own_thread([this, last = std::move(last), is_whole]() mutable {
+      last_part_.emplace(std::move(last), is_whole ? Ending::whole : Ending::broken);
+      write_last_part_if_due();
+    });
   }
   std::stop_token abandoned() const override { return abandoned_.get_token(); }
 
@@ -214,13 +221,10 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     write(std::move(reply.body), false, &HttpConnection::on_sent);
   }
 
-  /// For the script's thread.
-  bool queue_part(std::string& part, Ending ending, const std::stop_token& cancelled) {
-    std::unique_lock lock(mutex_);
-    if (!part_sent_.wait(lock, cancelled, [this] { return !is_sending_part_; })) return false;
-    is_sending_part_ = ending != Ending::whole;
-    on_own_thread([this, part = std::move(part), ending]() mutable { write_part(std::move(part), ending); });
-    return true;
+  void write_last_part_if_due() {
+    if (const std::lock_guard lock(mutex_); is_sending_part_ || !last_part_) return;
+    auto [last, ending] = std::exchange(last_part_, std::nullopt).value();
+    write_part(std::move(last), ending);
   }
 
   void write_part(std::string part, Ending ending) {
@@ -237,9 +241,12 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
   }
 
   void on_part_sent(beast::error_code /*error*/) {
-    const std::lock_guard lock(mutex_);
-    is_sending_part_ = false;
+    {
+      const std::lock_guard lock(mutex_);
+      is_sending_part_ = false;
+    }
     part_sent_.notify_one();
+    write_last_part_if_due();
   }
 
   void write(std::string body, bool has_more, Step next) {
@@ -292,6 +299,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
   /// Whether the route has still to end its reply.
   bool is_serving_ = false;
+  std::optional<std::pair<std::string, Ending>> last_part_;
   asio::steady_timer watch_{stream_.get_executor()};
   std::stop_source abandoned_;
   std::stop_callback<std::function<void()>> on_stopping_{services_.stopping, [this] { abandoned_.request_stop(); }};

@@ -16,7 +16,8 @@ class Responder {
   /// Of a JSON reply with the status 200. It waits until the client has taken the part before, or has left.
   /// If `cancelled` is asked for first, it returns false and leaves the part as it is.
   virtual bool send_part(std::string& part, const std::stop_token& cancelled) = 0;
-  /// Unless the reply `is_whole`, the connection is broken off after `last`, so that no client can take it to be.
+  /// It does not wait. Unless the reply `is_whole`, the connection is broken off after `last`, so that no client can
+  /// take it to be.
   virtual void end_parts(std::string last, bool is_whole) = 0;
 
   /// Asked for when the client has left, or the server is stopping.

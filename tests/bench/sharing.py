@@ -94,9 +94,9 @@ def measure_slow_readers():
         for name, start in (("SELECTs of a view", lambda: server.ask_and_stall("SELECT * FROM v")),
                             ("SELECTs of a stream", lambda: server.ask_and_stall("SELECT * FROM s")),
                             ("subscribers", lambda: server.subscribe(view="v"))):
-            readers = [start() for _ in range(250)]
+            readers = [start() for _ in range(256)]
             time.sleep(5)
-            report(f"250 stalled {name} with rows of 2 KB: {server.mebibytes()} MiB")
+            report(f"256 stalled {name} with rows of 2 KB: {server.mebibytes()} MiB")
             for reader in readers:
                 getattr(reader, "sock", reader).close()
     with serving(COUNTS) as server:

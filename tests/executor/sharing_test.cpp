@@ -276,6 +276,36 @@ TEST(ManyPartitions, IdleOnesMakeRoomAndThePlainOneAlwaysHasIt) {
   EXPECT_EQ(gate.watermarks().count(), 1U);
 }
 
+/// Takes nothing until its statement is cancelled.
+class StalledClient final : public ResultReceiver {
+ public:
+  explicit StalledClient(std::atomic<size_t>& stalled) : stalled_(stalled) {}
+
+  void begin(const ResultHeader& header) override {
+    std::promise<void> cancelled;
+    const std::stop_callback wake(header.cancelled, [&] { cancelled.set_value(); });
+    ++stalled_;
+    cancelled.get_future().wait();
+  }
+
+ private:
+  std::atomic<size_t>& stalled_;
+};
+
+TEST_F(Sharing, StalledSelectsLeaveRoomForOtherStatements) {
+  constexpr size_t limit = 256;
+  weir.send("s", "1,1");
+  std::atomic<size_t> stalled = 0;
+  for (size_t count = 0; count < limit; ++count)
+    weir.engine().execute({"SELECT * FROM v"}, std::make_shared<StalledClient>(stalled),
+                          [](const Outcome<Settings>&) {});
+  EXPECT_TRUE(eventually([&] { return stalled == limit; }));
+  EXPECT_THAT(weir.error_of("SELECT * FROM total"), HasSubstr("256 queries at once (--memory)"));
+  weir.query("INSERT INTO other VALUES (3); CANCEL " + id_of("SELECT * FROM v"));
+  EXPECT_TRUE(eventually([&] { return weir.run("SELECT * FROM total").rows == Lines{"3"}; }));
+  weir.stop();
+}
+
 TEST_F(Sharing, TextThatCannotFitFailsOnlyItsQuery) {
   weir.send("s", "1,1");
   const std::string text = "REPEAT(CAST(k AS STRING), 16000000)";

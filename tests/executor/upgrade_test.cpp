@@ -5,6 +5,7 @@
 
 #include "executor/storage/rocksdb_store.h"
 #include "parser/value/text.h"
+#include "planner/bind/ddl_binder.h"
 #include "tests/support/edited_savepoint.h"
 #include "tests/support/eventually.h"
 #include "tests/support/sqlite_file.h"
@@ -168,6 +169,18 @@ TEST(UpgradedCheckpoints, TheEarlierOneStaysUnlessTheNewOneIsVerified) {
   EXPECT_EQ(stored(), "1");
   put(3, [](Store& written) { EXPECT_EQ(written.get("key"), "3"); });
   EXPECT_EQ(stored(), "3");
+}
+
+TEST(StoredDefinitions, AKeyedTableOfTheFirstDialectKeepsAllItsVersionsUntilItIsToldOtherwise) {
+  Catalog catalog({});
+  const auto retention_after = [&](const std::string& sql, uint32_t dialect) {
+    catalog.put(bind_entry({sql, "UTC", "", Definition::Author::user, dialect}, catalog));
+    return catalog.entries().back()->stream()->retention;
+  };
+  EXPECT_EQ(retention_after("CREATE TABLE fresh (k INT PRIMARY KEY)", present_dialect), std::chrono::days{7});
+  EXPECT_EQ(retention_after("CREATE TABLE t (k INT PRIMARY KEY)", 1), forever);
+  EXPECT_EQ(retention_after("ALTER TABLE t ADD v INT", present_dialect), forever);
+  EXPECT_EQ(retention_after("ALTER TABLE t SET ('retention' = '1 d')", present_dialect), std::chrono::days{1});
 }
 
 }  // namespace

@@ -51,6 +51,20 @@ std::string head_for(const std::string& framing) {
 
 constexpr const char* stream = "CREATE STREAM s (v STRING)";
 
+TEST(ConnectionLimits, HealthAndIngestAnswer503WhileAViewHoldsCommitsUp) {
+  TestServer server({.is_durable = true, .memory_bytes = size_t{64} << 20U}, {.timeout = std::chrono::seconds{1}});
+  server.query(
+      "CREATE STREAM s (v INT); CREATE MATERIALIZED VIEW cubed AS SELECT COUNT(*) FROM s a, s b, s c WHERE a.v + b.v "
+      "<> c.v");
+  EXPECT_EQ(server.request("GET", "/healthz").status, 200U);
+  server.post("/v1/streams/s", repeated("1\n", 2'000'000));
+  EXPECT_THAT(server.request("POST", "/v1/streams/s", "1"), IsRefusal(503, "cubed"));
+  EXPECT_THAT(server.request("GET", "/healthz"), IsRefusal(503, "cubed"));
+  EXPECT_EQ(server.request("POST", "/v1/sql", "DROP VIEW cubed").status, 200U);
+  EXPECT_EQ(server.request("GET", "/healthz").status, 200U);
+  EXPECT_THAT(server.request("POST", "/v1/sql", "SELECT COUNT(*) AS n FROM s").body, HasSubstr(R"({"n":2000000})"));
+}
+
 TEST(ConnectionLimits, ABodyIsRefusedByItsSizeHoweverItComes) {
   TestServer server({.limits = {.body_bytes = 1024}});
   server.query(stream);
