@@ -89,6 +89,7 @@ struct Server::Parts {
   asio::io_context context{1};
   Tcp::acceptor acceptor;
   asio::steady_timer pause{context};
+  asio::steady_timer last_moment{context};
   asio::signal_set signals{context};
   Engine engine;
   const Services services;
@@ -113,7 +114,13 @@ std::string Server::url() const {
 void Server::stop_on_signals() {
   parts_->signals.add(SIGINT);
   parts_->signals.add(SIGTERM);
-  parts_->signals.async_wait([this](boost::system::error_code, int) { stop(); });
+  parts_->signals.async_wait([this](boost::system::error_code, int) {
+    // Statements that are running get a moment to tell their clients that they were cancelled.
+    parts_->stopping.request_stop();
+    parts_->last_moment.expires_after(
+        std::chrono::milliseconds{parts_->traffic.http_connections.count() > 0 ? 100 : 0});
+    parts_->last_moment.async_wait([this](boost::system::error_code) { stop(); });
+  });
 }
 
 void Server::run() {

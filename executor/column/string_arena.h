@@ -10,8 +10,8 @@
 
 namespace weir {
 
-/// For as long as it lives, it hears of the text that its thread adds to any column, and may throw to stop that. A
-/// short expression can ask for gigabytes, so waiting for its result would be too late.
+/// For as long as it lives, it hears of the text that its thread adds to any column or table, and may throw to stop
+/// that. A short expression can ask for gigabytes, so waiting for its result would be too late.
 class TextWatch {
  public:
   /// It gets the bytes that are about to be allocated, and all that their column will then have. It may be empty.

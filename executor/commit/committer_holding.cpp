@@ -114,7 +114,8 @@ void Committer::pause(const std::function<void()>& work, const Cancellation& can
       if (then) then();
     });
     is_back.wait();
-    end_pause();
+    // A held request may have to wait for a cut to end, which is for the caller to do.
+    thread_.post([this] { end_pause(); });
   });
   done.get();
 }

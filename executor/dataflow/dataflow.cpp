@@ -53,24 +53,18 @@ class Dataflow::Edges {
   }
 
   void run(LiveView& view, size_t input, Epoch rows) const {
-    note_at_work(view);
+    dataflow_.note_at_work(&view);
     view.run(input, std::move(rows), from(view));
   }
 
  private:
-  void note_at_work(const LiveView& view) const {
-    const std::lock_guard lock(dataflow_.at_work_mutex_);
-    dataflow_.at_work_ = view.entry();
-    dataflow_.cancellation_at_work_ = view.cancellation();
-  }
-
   void pass_on(const LiveView& view, Scan::Source which, const Epoch& output) const {
     observer_(view, which, output);
     if (const auto found = readers_.find(&view); found != readers_.end()) {
       for (const auto& [reader, input] : found->second) {
         if (reader->plan().inputs[input].scan.source == which) run(*reader, input, output);
       }
-      note_at_work(view);
+      dataflow_.note_at_work(&view);
     }
     if (const auto found = successors_.find(&view); found != successors_.end())
       found->second->adopt(which, output, from(*found->second));
@@ -101,14 +95,24 @@ void Dataflow::rejoin(const std::shared_ptr<LiveView>& view) {
   views_.push_back(view);
 }
 
-std::string Dataflow::view_at_work() const {
+void Dataflow::note_at_work(const LiveView* view) {
   const std::lock_guard lock(at_work_mutex_);
-  return at_work_ ? describe(*at_work_) : "the views";
+  if (!at_work_) at_work_since_ = std::chrono::steady_clock::now();
+  at_work_ = view != nullptr ? view->entry() : nullptr;
+  if (view != nullptr) cancellation_at_work_ = view->cancellation();
 }
 
-void Dataflow::interrupt(const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why) const {
+std::string Dataflow::view_at_work() const {
   const std::lock_guard lock(at_work_mutex_);
-  if (at_work_ && is_meant(*at_work_)) cancellation_at_work_.cancel(why);
+  return at_work_ ? describe(*at_work_) : "the engine";
+}
+
+void Dataflow::interrupt(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant,
+                         const UserError& why) const {
+  const std::lock_guard lock(at_work_mutex_);
+  if (at_work_ && std::chrono::floor<Duration>(std::chrono::steady_clock::now() - at_work_since_) >= patience &&
+      is_meant(*at_work_))
+    cancellation_at_work_.cancel(why);
 }
 
 InputGap Dataflow::trimmed_from(const std::set<StreamId>& streams) const {
@@ -133,7 +137,11 @@ void Dataflow::run(const Commit& commit, const Observer& observer, bool is_repla
     }
   }
   spread_failures(alive);
-  for (const auto& view : alive) view->end(false, commit.clock, trimmed_from(view->origins()));
+  for (const auto& view : alive) {
+    note_at_work(view.get());
+    view->end(false, commit.clock, trimmed_from(view->origins()));
+  }
+  note_at_work(nullptr);
   spread_failures(alive);
 }
 

@@ -27,10 +27,12 @@ class Dataflow {
   /// once.
   using Observer = std::function<void(const LiveView&, Scan::Source, const Epoch&)>;
   void run(const Commit& commit, const Observer& observer, bool is_replay);
-  /// Describes the view that is running now, or ran last. Any thread may call it.
+  /// Describes the view that is running now, if one is. Any thread may call it.
   std::string view_at_work() const;
-  /// Cancels that view, if it `is_meant`, so that it stops. Any thread may call it.
-  void interrupt(const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why) const;
+  /// Cancels that view, so that it stops, if it `is_meant` and the epoch has taken longer than `patience`. Any thread
+  /// may call it.
+  void interrupt(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant,
+                 const UserError& why) const;
   /// What all of these streams have lost.
   InputGap trimmed_from(const std::set<StreamId>& streams) const;
 
@@ -52,11 +54,14 @@ class Dataflow {
  private:
   class Edges;
 
+  void note_at_work(const LiveView* view);
+
   TrimmedRows trimmed_rows_;
   std::vector<std::weak_ptr<LiveView>> views_;
   mutable std::mutex at_work_mutex_;
   CatalogEntryPtr at_work_;
   Cancellation cancellation_at_work_;
+  std::chrono::steady_clock::time_point at_work_since_;
 };
 
 }  // namespace weir

@@ -91,6 +91,7 @@ class LiveView {
 
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
+  std::shared_ptr<MemoryBudget> budget() const { return setup_.means.home.budget(); }
   const std::string& state_prefix() const { return setup_.means.home.prefix; }
   const std::vector<Input>& inputs() const { return setup_.inputs; }
   /// The streams that it reads, at any remove, but for the tables that it looks up.
@@ -117,10 +118,6 @@ class LiveView {
   /// In the order of `describe_operators`; nothing once it has stopped.
   std::vector<OperatorWork> work();
   size_t state_bytes() const;
-  /// Of its state and rows that are in memory.
-  size_t resident_bytes() const {
-    return (pipeline_ ? pipeline_->resident_bytes() : 0) + rows_.state().resident_bytes();
-  }
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
 
   std::vector<StateSpace*> state();

@@ -162,13 +162,6 @@ std::optional<bool> Pipeline::has_session_from(Instant start) {
   return std::nullopt;
 }
 
-size_t Pipeline::resident_bytes() const {
-  size_t bytes = 0;
-  for (const Stage& stage : stages_)
-    bytes += stage.keyed ? stage.keyed->state().resident_bytes() : stage.sorter ? stage.sorter->bytes() : 0;
-  return bytes;
-}
-
 std::vector<StateSpace*> Pipeline::state() const {
   std::vector<StateSpace*> spaces;
   for (const Stage& stage : stages_) {

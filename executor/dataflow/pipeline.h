@@ -77,8 +77,6 @@ class Pipeline {
   std::optional<bool> has_session_from(Instant start);
 
   std::vector<StateSpace*> state() const;
-  /// Of its state and the rows that it is sorting.
-  size_t resident_bytes() const;
   const PipelineCounters& counters() const { return counters_; }
   /// In the order of `describe_operators`. The scans and the output are not its own work, and have no time.
   std::vector<OperatorWork> work() const;

@@ -110,7 +110,7 @@ class Pipeline::StageRun {
     constexpr size_t always_allowed = size_t{128} << 20U;
     means_.cancellation.check();
     const std::shared_ptr<MemoryBudget> budget = bytes > always_allowed ? means_.home.budget() : nullptr;
-    if (budget && bytes > budget->bytes()) throw budget->exceeded("the text that the query makes at once");
+    if (budget && bytes > budget->bytes()) throw budget->exceeded("the values that the query needs at once");
   }
 
   /// Changes nothing but `held`, so it can be done again.

@@ -19,7 +19,6 @@ class Sorter {
   /// Whether no further input can add to the output.
   bool is_full() const { return remaining_ == 0; }
   bool has_spilled() const { return records_ != nullptr; }
-  size_t bytes() const { return room_.bytes(); }
 
  private:
   std::vector<Batch> first_rows(std::vector<Batch> input);

@@ -21,19 +21,22 @@ size_t default_memory_bytes();
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t bytes) : bytes_(bytes) {}
+  /// One query's account. It is the same budget as `whole`, but also knows what has been taken through it.
+  explicit MemoryBudget(std::shared_ptr<MemoryBudget> whole) : bytes_(whole->bytes_), whole_(std::move(whole)) {}
 
   size_t bytes() const { return bytes_; }
   size_t used_bytes() const {
-    return state_bytes_.load(std::memory_order_relaxed) +
-           std::min(working_bytes_.load(std::memory_order_relaxed), bytes_ / 2);
+    return whole().state_bytes_.load(std::memory_order_relaxed) +
+           std::min(whole().working_bytes_.load(std::memory_order_relaxed), bytes_ / 2);
   }
-  void recount_state(size_t before, size_t now) { state_bytes_.fetch_add(now - before, std::memory_order_relaxed); }
+  size_t own_bytes() const { return state_bytes_ + working_bytes_; }
+  void recount_state(size_t before, size_t now) { add(&MemoryBudget::state_bytes_, now - before); }
 
   /// Whether this much more working memory would fit.
   bool has_room_for(size_t more) const {
     // Under a very small budget, nothing could run otherwise.
     constexpr size_t least_bytes = size_t{32} << 20U;
-    return working_bytes_.load(std::memory_order_relaxed) + more <= std::max(bytes_ / 2, least_bytes);
+    return whole().working_bytes_.load(std::memory_order_relaxed) + more <= std::max(bytes_ / 2, least_bytes);
   }
   /// The error for a query that needs more than it can have.
   UserError exceeded(std::string_view what) const {
@@ -44,7 +47,14 @@ class MemoryBudget {
  private:
   friend class Reservation;
 
+  const MemoryBudget& whole() const { return whole_ ? *whole_ : *this; }
+  void add(std::atomic<size_t> MemoryBudget::*count, size_t bytes) {
+    (this->*count).fetch_add(bytes, std::memory_order_relaxed);
+    if (whole_) whole_->add(count, bytes);
+  }
+
   size_t bytes_;
+  std::shared_ptr<MemoryBudget> whole_;
   std::atomic<size_t> state_bytes_ = 0;
   std::atomic<size_t> working_bytes_ = 0;
 };
@@ -65,7 +75,7 @@ class Reservation {
   size_t bytes() const { return bytes_; }
   /// For memory that is in use whether or not it fits.
   void resize(size_t bytes) {
-    if (budget_ && bytes != bytes_) budget_->working_bytes_.fetch_add(bytes - bytes_, std::memory_order_relaxed);
+    if (budget_ && bytes != bytes_) budget_->add(&MemoryBudget::working_bytes_, bytes - bytes_);
     bytes_ = bytes;
   }
   /// Returns false, and stays as it is, if that does not fit.

@@ -2,6 +2,8 @@
 
 #include <spdlog/spdlog.h>
 
+#include "parser/value/interval_text.h"
+
 namespace weir {
 namespace {
 
@@ -26,7 +28,8 @@ void resume(const RunningObject& object) {
 
 }  // namespace
 
-void Recovery::run(const StoredCheckpoint& checkpoint, const std::function<std::vector<std::string>()>& restore) {
+void Recovery::run(const StoredCheckpoint& checkpoint, const std::function<std::vector<std::string>()>& restore,
+                   Duration patience) {
   const auto recover = [&] {
     registry_.lineage().begin(log_.history(), {});
     if (checkpoint.id != 0) restore_checkpoint(checkpoint, restore);
@@ -36,7 +39,19 @@ void Recovery::run(const StoredCheckpoint& checkpoint, const std::function<std::
     committer_.resume_at(registry_.position());
     std::ranges::for_each(registry_.objects(), resume);
   };
-  committer_.pause(recover, {});
+  std::future<void> recovered = std::async(std::launch::async, [&] { committer_.pause(recover, {}); });
+  const UserError too_slow(
+      ErrorCode::busy,
+      fmt::format(
+          "it took longer than {} (--timeout) to replay one commit; drop it, or start the server with a longer timeout",
+          to_string(patience)));
+  const auto is_meant = [](const CatalogEntry& view) {
+    spdlog::warn("{} takes too long to replay, and is stopped until the next start", describe(view));
+    return true;
+  };
+  while (recovered.wait_for(std::chrono::milliseconds{200}) == std::future_status::timeout)
+    registry_.interrupt(patience, is_meant, too_slow);
+  recovered.get();
 }
 
 }  // namespace weir

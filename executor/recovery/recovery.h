@@ -15,7 +15,11 @@ class Recovery {
 
   /// Takes up `checkpoint` with `restore`, unless its id is 0; replays the commits after it; and starts the sinks.
   /// Throws a UserError if the log cannot be used.
-  void run(const StoredCheckpoint& checkpoint, const std::function<std::vector<std::string>()>& restore);
+  ///
+  /// A view that takes longer than `patience` for one commit is stopped until the next start. Nobody could drop it
+  /// otherwise, since nothing is served before the replay has ended.
+  void run(const StoredCheckpoint& checkpoint, const std::function<std::vector<std::string>()>& restore,
+           Duration patience);
 
  private:
   const Log& log_;

@@ -27,7 +27,8 @@ class RegistryRecorder {
         stored_{registry.position(), registry.clock(), portable, registry.lineage()} {}
 
   RegistryRecord record() {
-    for (const std::shared_ptr<LiveView>& view : registry_.dataflow().views()) add_view(view);
+    record_.views = registry_.dataflow().views();
+    for (const std::shared_ptr<LiveView>& view : record_.views) add_view(view);
     for (const RunningObject& object : registry_.objects()) add_object(object);
 
     record_.bytes = encode_registry(stored_);

@@ -12,7 +12,9 @@ struct RegistryRecord {
   /// The rest: what the commit thread uses too, and what only the apply thread does.
   std::vector<StateSpace*> shared_state;
   std::vector<StateSpace*> applied_state;
-  /// Where that is in the store.
+  /// A replaced view lives only as long as its last reader, and must outlast the saving of its state.
+  std::vector<std::shared_ptr<LiveView>> views;
+  /// Where the state is in the store.
   std::set<std::string> prefixes;
 };
 

@@ -28,6 +28,7 @@ void StateCutter::cut(bool portable, const Cancellation& cancellation, const std
   const auto save_applied_state = [&] {
     if (!cut) return;
     save(cut->registry.applied_state, *cut);
+    cut->registry.views.clear();
     cut->pause = options_.clock->elapsed() - start;
   };
   const auto thaw = [](StateStore* state) { state->end_cut(); };

@@ -163,12 +163,14 @@ void Applier::catch_up(Duration patience, const std::function<bool(const Catalog
   const std::future<void> done = registry_.thread()->start([] {});
   while (done.wait_for(std::chrono::milliseconds{50}) == std::future_status::timeout) {
     cancellation.check();
-    if (registry_.thread()->busy_for() >= patience) registry_.interrupt(is_meant, why);
+    registry_.interrupt(patience, is_meant, why);
   }
 }
 
 bool Applier::catch_up_or_give_up() {
-  if (registry_.thread()->start([] {}).wait_for(std::chrono::seconds{3}) == std::future_status::timeout) {
+  // An epoch that has already taken long is unlikely to end soon.
+  const auto patience = std::chrono::seconds{3} - registry_.thread()->busy_for();
+  if (registry_.thread()->start([] {}).wait_for(patience) == std::future_status::timeout) {
     queue_.fail(server_is_stopping());
     catch_up({}, [](const CatalogEntry&) { return true; }, server_is_stopping(), {});
   }

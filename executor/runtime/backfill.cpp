@@ -149,9 +149,11 @@ std::vector<std::optional<StreamCut>> Backfill::unread_logs() {
 
 size_t Backfill::read(std::vector<std::optional<StreamCut>> logs, std::vector<EpochSource> sources) {
   for (size_t i = 0; i < logs.size(); ++i) {
-    if (std::optional<StreamCut>& log = logs[i])
-      sources[i] = reader_.read(std::move(*log),
-                                {backfill_epoch_rows, view_->plan().inputs[i].scanned, nullptr, view_->cancellation()});
+    std::optional<StreamCut>& log = logs[i];
+    if (!log) continue;
+    log->start = view_->input_time(i);
+    sources[i] = reader_.read(std::move(*log),
+                              {backfill_epoch_rows, view_->plan().inputs[i].scanned, nullptr, view_->cancellation()});
   }
   size_t rows = 0;
   read_in_step(view_->plan(), std::move(sources), [&](size_t input, Epoch epoch) {
@@ -214,7 +216,8 @@ Backfill::Rest Backfill::take_rest() {
 
 void Backfill::read_rest(Rest rest) {
   for (size_t i = 0; i < readings_.size(); ++i) {
-    if (readings_[i].stream) continue;
+    // A query that catches up for a second time has had its constants.
+    if (readings_[i].stream || view_->input_time(i).ended()) continue;
     const auto [next_rows, time] = std::move(rest.views[i]);
     while (std::optional<Batch> batch = next_rows && !view_->failure() ? next_rows() : std::nullopt)
       view_->run(i, {{std::move(*batch)}, {}});

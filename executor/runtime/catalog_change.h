@@ -16,6 +16,8 @@ class CatalogChange {
   CatalogChange(Registry& registry, ObjectFactory& factory, StreamReader& reader, const ast::Statement& statement,
                 const Definition& definition, std::optional<std::vector<ViewStart>> starts = {});
 
+  /// What the object that it names reads. For any thread.
+  const std::vector<CatalogEntryPtr>& reads() const { return objects_[0].entry->reads; }
   /// The slow part, and the only one that looks outside. A replay leaves it out.
   void prepare(Followers& followers, const Cancellation& cancellation);
 

@@ -17,6 +17,8 @@ struct StreamCut {
   std::shared_ptr<const LogHold> hold;
   /// For a keyed table: the rows that come before those of the log.
   ResultTable::RowSource base{};
+  /// How far time had come before these rows, for a reader that has had earlier ones.
+  Frontier start{};
 };
 
 /// Reads a `StreamCut` as epochs. For any one thread.
@@ -56,7 +58,7 @@ class LogReading {
   Reservation room_;
   size_t epoch_bytes_ = 0;
   /// How far time has come with the whole updates that it has given.
-  Frontier time_;
+  Frontier time_ = cut_.start;
   /// The rows of the next update that it has given already.
   size_t given_rows_ = 0;
   bool has_ended_ = false;

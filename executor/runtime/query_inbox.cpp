@@ -4,6 +4,7 @@ namespace weir {
 
 void QueryInbox::add(Item item, std::unique_lock<std::mutex>& lock) {
   items_.push_back(std::move(item));
+  ++added_;
   const bool wakes = std::exchange(is_waited_on_, false);
   lock.unlock();
   if (wakes) wake_();
@@ -27,6 +28,16 @@ void QueryInbox::overflow() {
   items_.clear();
   bytes_ = 0;
   add(Overflow{}, lock);
+}
+
+uint64_t QueryInbox::added() {
+  const std::lock_guard lock(mutex_);
+  return added_;
+}
+
+bool QueryInbox::has_given(uint64_t items) {
+  const std::lock_guard lock(mutex_);
+  return items_.empty() || (added_ - items_.size() >= items && !std::holds_alternative<Overflow>(items_.front()));
 }
 
 bool QueryInbox::has_more() {

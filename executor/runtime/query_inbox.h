@@ -45,6 +45,10 @@ class QueryInbox {
   std::optional<Item> take();
   /// If not, `wake` is called for the next item.
   bool has_more();
+  /// How many items it has ever had.
+  uint64_t added();
+  /// Whether so many have been taken, or else the overflow that has dropped them.
+  bool has_given(uint64_t items);
 
   /// What the query last said that it needs of the clock.
   std::atomic<Instant> next_tick = end_of_time;
@@ -59,6 +63,7 @@ class QueryInbox {
   bool is_open_ = false;
   std::mutex mutex_;
   std::list<Item> items_;
+  uint64_t added_ = 0;
   size_t bytes_ = 0;
   bool is_waited_on_ = true;
 };

@@ -46,8 +46,9 @@ class Registry {
   Lineage& lineage() { return lineage_; }
   /// As for `Dataflow`.
   std::string view_at_work() const { return dataflow_.view_at_work(); }
-  void interrupt(const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why) const {
-    dataflow_.interrupt(is_meant, why);
+  void interrupt(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant,
+                 const UserError& why) const {
+    dataflow_.interrupt(patience, is_meant, why);
   }
 
   // The rest is for the apply thread.

@@ -32,6 +32,7 @@ struct Backend {
   TaskRunner& query_pool;
   /// For starting subscriptions, and making their pages.
   std::shared_ptr<WorkQueue> page_threads;
+  std::shared_ptr<WorkQueue> live_query_threads;
   StreamReader& reader;
   LiveQueries& live_queries;
   RunningQueries& queries;
@@ -47,7 +48,9 @@ struct Backend {
   bool is_durable() const { return options.data_folder.has_value(); }
   Catalog catalog() const { return registry.copy_catalog().first; }
   Pipeline::Means query_means(const Cancellation& cancellation) const {
-    return {query_pool, options.batch_rows, factory.new_home(), cancellation,
+    StateHome home = factory.new_home();
+    home.account = std::make_shared<MemoryBudget>(home.budget());
+    return {query_pool, options.batch_rows, std::move(home), cancellation,
             [&disk = committer] { disk.check_room_to_spill(); }};
   }
 };

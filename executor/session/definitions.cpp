@@ -62,10 +62,11 @@ struct Created {
 };
 
 Created create(Backend& backend, const ast::Statement& statement, const Definition& definition,
-               const Cancellation& cancellation) {
+               const Cancellation& cancellation, RunningQuery* running = nullptr) {
   std::optional<CatalogChange> change;
   backend.applier.read(
       [&] { change.emplace(backend.registry, backend.factory, backend.reader, statement, definition); }, cancellation);
+  if (running != nullptr) running->set_reads(change->reads());
   change->prepare(backend.followers, cancellation);
   stop_sinks(backend.applier.define(definition, cancellation, &*change));
   return {change->take_notices(), change->start_sinks(cancellation)};
@@ -143,7 +144,8 @@ void run_create(const StatementContext& context) {
     for (const ast::TableSource& table : context.statement.file_use.looked_up)
       std::ranges::move(copy_table(backend, table, cancellation), std::back_inserter(notices));
     if (creation.or_replace) let_sinks_finish(backend, {backend.catalog().find(creation.name.text)});
-    created = create(backend, context.statement, context.definition(), cancellation);
+    created = create(backend, context.statement, context.definition(), cancellation, &context.running);
+    context.running.set_reads({});
     std::ranges::move(created.notices, std::back_inserter(notices));
   } catch (const UserError&) {
     tidy_up(backend);
@@ -197,6 +199,8 @@ void run_alter_sink(const StatementContext& context, const ast::AlterSink& alter
 
 void run_drop(const StatementContext& context, const ast::Drop& drop) {
   Backend& backend = context.backend;
+  // A CREATE that is still reading it holds the mutex.
+  for (const CatalogEntryPtr& entry : doomed_by(drop, backend.catalog())) backend.queries.cancel_readers_of(*entry);
   auto lock = lock_unless_cancelled(backend.definitions_mutex, context.cancellation());
   const std::vector<CatalogEntryPtr> doomed = doomed_by(drop, backend.catalog());
   std::vector<std::string> notices;

@@ -36,6 +36,12 @@ void LiveQuery::post(std::function<void(LiveView&)> task) {
   strand_->post([self = shared_from_this(), task = std::move(task)] { task(self->view_); });
 }
 
+void LiveQuery::post_after(uint64_t items, std::function<void(LiveView&)> task) {
+  post([this, items, task = std::move(task)](LiveView& view) {
+    view.failure() || inbox_->has_given(items) ? task(view) : post_after(items, task);
+  });
+}
+
 void LiveQuery::guarded(void (LiveQuery::*step)()) {
   try {
     view_.cancellation().check();
@@ -49,10 +55,8 @@ void LiveQuery::guarded(void (LiveQuery::*step)()) {
 void LiveQuery::note_needs() {
   if (const std::optional<UserError>& failure = view_.failure()) {
     view_.cancellation().cancel(*failure);
-    *memory_ = 0;
     return;
   }
-  *memory_ = view_.resident_bytes();
   inbox_->awaits_watermark = view_.awaits_watermark();
   const Instant next_tick = view_.next_tick();
   const bool is_sooner = next_tick < inbox_->next_tick.exchange(next_tick);

@@ -38,9 +38,11 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
   const std::vector<LiveView::Input>& inputs() const { return view_.inputs(); }
   bool ages_by_clock() const { return view_.ages_by_clock(); }
   bool has_ended() const { return view_.cancellation().is_cancelled(); }
-  RunningQuery::Gauge memory() const { return memory_; }
+  std::shared_ptr<MemoryBudget> account() const { return view_.budget(); }
   /// Runs `task` between two epochs, and not before the query has first caught up. It must not throw.
   void post(std::function<void(LiveView&)> task);
+  /// The same, and not before it has taken all that is in its inbox now.
+  void post_when_up_to_date(std::function<void(LiveView&)> task) { post_after(inbox_->added(), std::move(task)); }
 
   // These are for such a task.
 
@@ -50,6 +52,7 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
 
  private:
   void connect();
+  void post_after(uint64_t items, std::function<void(LiveView&)> task);
   void guarded(void (LiveQuery::*step)());
   void catch_up();
   void take_from_inbox();
@@ -61,7 +64,6 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
   Backfill backfill_;
   LiveView& view_ = *backfill_.view();
   std::shared_ptr<QueryInbox> inbox_;
-  std::shared_ptr<std::atomic<size_t>> memory_ = std::make_shared<std::atomic<size_t>>(0);
   std::optional<std::stop_callback<std::function<void()>>> on_cancelling_;
 };
 

@@ -14,7 +14,6 @@ class RowGiver {
   /// How much the query should read at once.
   size_t page_bytes();
   void give(std::span<const Batch> batches);
-  size_t bytes() const { return room_.bytes(); }
 
  private:
   void give_in_slices(const Batch& batch);

@@ -21,14 +21,14 @@ RunningQuery::RunningQuery(uint64_t query_id, std::string_view text, Instant sta
         cancellation.cancel({ErrorCode::cancelled, "the statement was cancelled"});
       }) {}
 
-void RunningQuery::set_memory(Gauge bytes) {
+void RunningQuery::set_account(std::shared_ptr<const MemoryBudget> account) {
   const std::lock_guard lock(mutex_);
-  memory_ = std::move(bytes);
+  account_ = std::move(account);
 }
 
 size_t RunningQuery::memory_bytes() const {
   const std::lock_guard lock(mutex_);
-  return memory_ ? memory_->load() : 0;
+  return account_ ? account_->own_bytes() : 0;
 }
 
 void RunningQuery::set_reads(std::vector<CatalogEntryPtr> reads) {
@@ -71,7 +71,7 @@ std::vector<std::shared_ptr<RunningQuery>> RunningQueries::list() {
   const std::lock_guard lock(mutex_);
   std::vector<std::shared_ptr<RunningQuery>> all;
   for (const std::weak_ptr<RunningQuery>& weak : queries_) {
-    if (std::shared_ptr<RunningQuery> query = weak.lock()) all.push_back(std::move(query));
+    if (std::shared_ptr<RunningQuery> query = weak.lock(); query && !query->has_ended) all.push_back(std::move(query));
   }
   return all;
 }

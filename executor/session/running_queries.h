@@ -22,10 +22,11 @@ class RunningQuery {
   const Cancellation cancellation;
   /// Those that it has given so far.
   std::atomic<uint64_t> rows = 0;
+  /// Takes it off the list while something still holds it.
+  std::atomic<bool> has_ended = false;
 
-  /// Subscriptions can share a query, and so the count of its memory.
-  using Gauge = std::shared_ptr<const std::atomic<size_t>>;
-  void set_memory(Gauge bytes);
+  /// Subscriptions can share a query, and so its account.
+  void set_account(std::shared_ptr<const MemoryBudget> account);
   size_t memory_bytes() const;
   /// Dropping one of these cancels it.
   void set_reads(std::vector<CatalogEntryPtr> reads);
@@ -34,7 +35,7 @@ class RunningQuery {
  private:
   std::stop_callback<std::function<void()>> on_unwanted_;
   mutable std::mutex mutex_;
-  Gauge memory_;
+  std::shared_ptr<const MemoryBudget> account_;
   std::vector<CatalogEntryPtr> reads_;
 };
 

@@ -45,7 +45,7 @@ class OneOffQuery {
     pipeline_ = std::make_unique<Pipeline>(plan_, means_);
     if (context.script.changelog)
       changelog_ = std::make_unique<Changelog>(plan_, means_.batch_rows, means_.home.fresh());
-    context.running.set_memory(memory_);
+    context.running.set_account(means_.home.budget());
   }
 
   void run() {
@@ -246,11 +246,8 @@ class OneOffQuery {
   bool feed(size_t input, Epoch rows) {
     context_.cancellation().check();
     steps_.time([&] { pipeline_->run(input, std::move(rows), [this](const Epoch& output) { deliver(output); }); });
-    note_memory();
     return !pipeline_->is_full();
   }
-
-  void note_memory() { *memory_ = pipeline_->resident_bytes() + giver_.bytes(); }
 
   void deliver(const Epoch& output) {
     if (count_rows(output.batches) > 0) begin();
@@ -266,7 +263,6 @@ class OneOffQuery {
   std::shared_ptr<void> turn_;
   Pipeline::Means means_;
   RowGiver giver_;
-  std::shared_ptr<std::atomic<size_t>> memory_ = std::make_shared<std::atomic<size_t>>(0);
   PhysicalPlan plan_;
   std::unique_ptr<Pipeline> pipeline_;
   std::unique_ptr<Changelog> changelog_;

@@ -18,10 +18,11 @@ ast::TableName table_named(std::string_view name, const Catalog& catalog) {
   return {{std::string(name), {}}, late};
 }
 
-ast::TableSource source_in(Backend& backend, const SubscribeRequest& request, const Cancellation& cancellation,
-                           Settings& settings) {
+/// Sets `looked_up` to the tables that the query looks up.
+ast::TableSource source_in(const SubscribeRequest& request, const Limits& limits, Settings& settings,
+                           std::vector<ast::TableSource>& looked_up) {
   std::optional<ast::TableSource> source;
-  for (const ast::Statement& statement : parse_script(request.sql, backend.options.limits)) {
+  for (const ast::Statement& statement : parse_script(request.sql, limits)) {
     if (request.is_read_only) check_only_reads(statement);
     if (!statement.file_use.files.empty()) {
       throw unsupported("subscribing to a file in FROM", statement.file_use.files[0].path.span,
@@ -34,8 +35,7 @@ ast::TableSource source_in(Backend& backend, const SubscribeRequest& request, co
       throw UserError(ErrorCode::invalid, "a subscription takes one SELECT, with nothing but SET before it",
                       statement.span);
     }
-    if (!request.is_read_only && !statement.file_use.looked_up.empty())
-      copy_tables(backend, statement.file_use.looked_up, cancellation);
+    looked_up = statement.file_use.looked_up;
     if (select != nullptr) source = select->query;
     if (subscribe != nullptr) source = subscribe->source;
     if (set != nullptr && set->setting) settings.set(*set->setting);
@@ -80,17 +80,35 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     on_cancelling_.emplace(running_->cancellation.token(), [weak = weak_from_this()] {
       if (const std::shared_ptr<Subscriber> self = weak.lock()) self->finish(self->running_->cancellation.reason());
     });
-    try_soon();
+    post(*page_threads_, [this] { read_request(); });
   }
 
  private:
-  void try_soon() {
-    page_threads_->post([self = shared_from_this()] {
+  void post(WorkQueue& threads, std::function<void()> step) {
+    threads.post([self = shared_from_this(), step = std::move(step)] {
       try {
-        if (!self->try_to_start()) self->try_soon();
+        self->running_->cancellation.check();
+        step();
       } catch (const std::exception& error) {
         self->finish(UserError::from(error));
       }
+    });
+  }
+
+  void read_request() {
+    std::vector<ast::TableSource> looked_up;
+    if (request_.view.empty()) source_ = source_in(request_, backend_.options.limits, settings_, looked_up);
+    if (request_.is_read_only || looked_up.empty()) return try_soon();
+    // This can take long, so it must not use one of the few threads that make pages.
+    post(*backend_.live_query_threads, [this, looked_up] {
+      copy_tables(backend_, looked_up, running_->cancellation);
+      try_soon();
+    });
+  }
+
+  void try_soon() {
+    post(*page_threads_, [this] {
+      if (!try_to_start()) try_soon();
     });
   }
 
@@ -102,13 +120,12 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     lock.unlock();
     if (auto* error = std::get_if<UserError>(&outcome); error != nullptr && request_.view.empty())
       error->locate(request_.sql);
+    if (std::holds_alternative<UserError>(outcome)) running_->has_ended = true;
     if (done) done(std::move(outcome));
   }
 
   /// Returns false if the catalog has changed meanwhile.
   bool try_to_start() {
-    running_->cancellation.check();
-    if (request_.view.empty() && !source_) source_ = source_in(backend_, request_, running_->cancellation, settings_);
     const auto [stored, version] = backend_.registry.copy_catalog();
     const Catalog catalog = stored.under(backend_.options.limits);
     const ast::TableSource source = source_ ? *source_ : table_named(request_.view, catalog);
@@ -186,7 +203,7 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
   }
 
   void follow_query(const std::shared_ptr<LiveQuery>& query) {
-    running_->set_memory(query->memory());
+    running_->set_account(query->account());
     // The query lives only as long as its subscriptions, so its cursors belong to a history of their own.
     Subscription::Origin origin = origin_for(query->plan().output, random_name() + '.', !query->ages_by_clock());
     origin.post = [query](std::function<void(ResultTable&)> task) {
@@ -201,7 +218,8 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
       if (!done_) return;
       waiting_ = std::move(origin);
     }
-    query->post([self = shared_from_this(), running = query.get()](LiveView& view) { self->join(*running, view); });
+    query->post_when_up_to_date(
+        [self = shared_from_this(), running = query.get()](LiveView& view) { self->join(*running, view); });
   }
 
   /// For a task of the query, which has caught up.

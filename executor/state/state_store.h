@@ -25,7 +25,6 @@ class StateStore {
   size_t memory_bytes() const { return budget_->bytes(); }
   size_t resident_bytes() const { return budget_->used_bytes(); }
   bool is_over_budget() const { return resident_bytes() > memory_bytes(); }
-  void recount(size_t before, size_t now) { budget_->recount_state(before, now); }
 
   /// The store, with all writes in it. Throws a UserError if they cannot be made.
   Store& for_reading();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/column/string_arena.h"
 #include "executor/state/members.h"
 #include "executor/state/table_backing.h"
 
@@ -26,7 +27,7 @@ StateTable::StateTable(const StateLayout& layout, StateHome home)
       backing_(home.store ? std::make_unique<Backing>(*this, std::move(home)) : nullptr) {}
 
 StateTable::~StateTable() {
-  if (backing_) backing_->store().recount(counted_bytes_, 0);
+  if (backing_) backing_->budget().recount_state(counted_bytes_, 0);
 }
 
 size_t StateTable::bytes() const {
@@ -131,6 +132,8 @@ void StateTable::release_all() {
 }
 
 char* StateTable::allocate(size_t size) {
+  // One key's values can outgrow the budget, since they are evicted only between batches.
+  if ((heap_bytes_ + size) % 4096 < size) TextWatch::tell(size, (heap_bytes_ + size) / 3 * 4);
   if (!heap_) heap_ = std::make_unique<std::pmr::unsynchronized_pool_resource>();
   heap_bytes_ += size;
   if (heap_bytes_ % 4096 < size) recount();

@@ -22,12 +22,14 @@ struct StateHome {
 
   std::shared_ptr<StateStore> store{};
   std::string prefix{};
+  /// Set for the state of a query.
+  std::shared_ptr<MemoryBudget> account{};
 
-  StateHome below(std::string_view name) const { return {store, prefix + std::string(name)}; }
+  StateHome below(std::string_view name) const { return {store, prefix + std::string(name), account}; }
   /// A place in the same store that no other has, in this run or an earlier one. What is there when a checkpoint is
   /// taken is thrown away when that is opened, unless the checkpoint names its owner.
-  StateHome fresh() const { return {store, std::string(owners_prefix) + random_name()}; }
-  std::shared_ptr<MemoryBudget> budget() const { return store ? store->budget() : nullptr; }
+  StateHome fresh() const { return {store, std::string(owners_prefix) + random_name(), account}; }
+  std::shared_ptr<MemoryBudget> budget() const { return account || !store ? account : store->budget(); }
 };
 
 /// The one kind of state: a flat hash table from encoded keys to entries of a fixed layout, with a time index. It knows

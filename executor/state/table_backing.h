@@ -11,11 +11,12 @@ namespace weir {
 class StateTable::Backing {
  public:
   Backing(StateTable& table, StateHome home)
-      : table_(table), store_(std::move(home.store)), prefix_(std::move(home.prefix)) {}
+      : table_(table), budget_(home.budget()), store_(std::move(home.store)), prefix_(std::move(home.prefix)) {}
   Backing(const Backing&) = delete;
   Backing& operator=(const Backing&) = delete;
   ~Backing() { forget(); }
 
+  MemoryBudget& budget() const { return *budget_; }
   StateStore& store() const { return *store_; }
   size_t bytes() const { return erased_ ? erased_->bytes() : 0; }
 
@@ -55,6 +56,7 @@ class StateTable::Backing {
   void save_timers(Writer& writer);
 
   StateTable& table_;
+  std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<StateStore> store_;
   std::string prefix_;
   bool has_records_ = false;

@@ -14,7 +14,7 @@ void StateTable::recount() {
   // The shared counter hears only of changes that matter, so threads seldom meet at it.
   const size_t now = bytes();
   if (std::max(now, counted_bytes_) - std::min(now, counted_bytes_) > counted_bytes_ / 16)
-    backing_->store().recount(std::exchange(counted_bytes_, now), now);
+    backing_->budget().recount_state(std::exchange(counted_bytes_, now), now);
 }
 
 void StateTable::mark_stored(EntryId entry) {

@@ -156,7 +156,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     }
     is_serving_ = true;
     route_.serve(std::move(parser_->get().body()), shared_from_this());
-    if (route_.name == "sql") watch_for_leaving();
+    if (route_.name == "sql" || route_.name == "metrics") watch_for_leaving();
   }
 
   /// The stream's own timeout would close the socket, and leave no way to say why.

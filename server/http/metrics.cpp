@@ -91,18 +91,23 @@ std::string request_metrics(const Traffic& traffic) {
   return counts + times;
 }
 
-std::string process_metrics(const Traffic& traffic) {
+std::string process_metrics(const Traffic& traffic, bool commits_are_stuck) {
   const auto plain = [](std::string_view name, std::string_view help, auto value) {
     return fmt::format("{}{} {}\n", heading(name, help), name, value);
   };
   int64_t pages = 0;
   int64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> resident_pages;
-  return plain("weir_http_connections", "Open HTTP connections.", traffic.http_connections.count()) +
+  return plain("weir_commits_stuck", "1 while new rows are refused.", commits_are_stuck ? 1 : 0) +
+         plain("weir_http_connections", "Open HTTP connections.", traffic.http_connections.count()) +
          plain("weir_websockets", "Open WebSockets.", traffic.websockets.count()) +
          plain("weir_subscriptions", "Subscriptions on them.", traffic.subscriptions.count()) +
          plain("process_resident_memory_bytes", "Resident memory.", resident_pages * sysconf(_SC_PAGESIZE)) +
          plain("process_cpu_seconds_total", "CPU time used.", static_cast<double>(std::clock()) / CLOCKS_PER_SEC);
+}
+
+HttpReply metrics_reply(std::string text) {
+  return {200, std::move(text), {}, "text/plain; version=0.0.4; charset=utf-8"};
 }
 
 /// Takes the results of the subjects' queries, in their order.
@@ -153,21 +158,25 @@ class MetricsText final : public ResultReceiver {
 }  // namespace
 
 void serve_metrics(const Services& services, const std::shared_ptr<Responder>& responder) {
+  // The system tables wait for the views, so they are left out while a view is stuck.
+  const bool is_stuck = services.engine.trouble().has_value();
+  std::string start = process_metrics(services.traffic, is_stuck) + request_metrics(services.traffic);
+  if (is_stuck) {
+    responder->reply(metrics_reply(std::move(start)));
+    return;
+  }
   std::string sql = "SET 'sys.count-files' = 'false';";
   for (const Subject& subject : subjects()) {
     sql += subject.label.empty() ? "SELECT id" : "SELECT name";
     for (const Metric& metric : subject.metrics) sql += fmt::format(", {}", metric.value);
     sql += fmt::format(" FROM {};", subject.from);
   }
-  const auto text =
-      std::make_shared<MetricsText>(process_metrics(services.traffic) + request_metrics(services.traffic));
-  services.engine.execute(
-      {.sql = std::move(sql), .is_own = true}, text, [text, responder](const Outcome<Settings>& outcome) {
-        const auto* error = std::get_if<UserError>(&outcome);
-        responder->reply(error != nullptr
-                             ? error_reply(*error)
-                             : HttpReply{200, text->take(), {}, "text/plain; version=0.0.4; charset=utf-8"});
-      });
+  const auto text = std::make_shared<MetricsText>(std::move(start));
+  services.engine.execute({.sql = std::move(sql), .cancelled = responder->abandoned(), .is_own = true}, text,
+                          [text, responder](const Outcome<Settings>& outcome) {
+                            const auto* error = std::get_if<UserError>(&outcome);
+                            responder->reply(error != nullptr ? error_reply(*error) : metrics_reply(text->take()));
+                          });
 }
 
 }  // namespace weir

@@ -150,8 +150,8 @@ TEST_F(Sharing, AQueryThatIsStillCatchingUpEndsAtADrop) {
 
 TEST_F(Sharing, AQueryThatFallsBehindAStreamCatchesUpFromTheLog) {
   weir.query("CREATE STREAM wide (text STRING)");
-  const auto subscription =
-      weir.subscribe({.sql = "SELECT COUNT(*), MAX(MD5(REPEAT(text, 10))) FROM wide", .from_now = true});
+  const auto subscription = weir.subscribe(
+      {.sql = "SELECT COUNT(*), MAX(MD5(REPEAT(text, n))) FROM wide, (VALUES (10)) AS t (n)", .from_now = true});
   next_of<Subscription::Ready>(*subscription);
   for (int request = 0; request < 30; ++request) weir.send("wide", repeated(std::string(1000, 'x') + '\n', 500));
   int64_t count = 0;
@@ -174,6 +174,31 @@ TEST_F(Sharing, EqualSubscriptionsShareTheirChanges) {
   next_of<UserError>(*subscriptions[2]);
   weir.send("s", "1,1");
   EXPECT_EQ(next_changes(*subscriptions[3])->batches[0].columns[0]->values<int64_t>()[0], 2);
+}
+
+TEST_F(Sharing, ASubscriberOfASharedQueryStartsWithAllThatWasAcknowledged) {
+  const std::string slow = "SELECT COUNT(*), MAX(MD5(REPEAT(CAST(k AS STRING), 4000000))) FROM other";
+  const auto first = weir.subscribe({.sql = slow});
+  for (int request = 0; request < 20; ++request) weir.send("other", "1");
+  const auto second = weir.subscribe({.sql = slow});
+  EXPECT_EQ(next_of<Subscription::Changes>(*second).set->batches[0].columns[0]->values<int64_t>()[0], 20);
+}
+
+TEST(Checkpoints, EndWhileRepeatedRequestsSpillTheirDedupKeys) {
+  TestEngine weir({.is_durable = true, .memory_bytes = 1});
+  weir.query("CREATE STREAM s (id INT) WITH ('dedup.key' = 'id', 'dedup.retention' = '1 d')");
+  constexpr int requests = 200;
+  auto sending = std::async(std::launch::async, [&] {
+    for (int id = 0; id < requests; ++id) {
+      const IngestRequest request{.stream = "s", .body = std::to_string(id), .idempotency_key = std::to_string(id)};
+      weir.engine().ingest(request, [](const Outcome<IngestReply>&) {});
+      EXPECT_EQ(weir.send(request).accepted, 1U);
+    }
+  });
+  while (sending.wait_for(std::chrono::seconds{0}) == std::future_status::timeout) weir.query("CHECKPOINT");
+  weir.restart();
+  EXPECT_EQ(weir.send("s", "7").duplicates, 1U);
+  EXPECT_THAT(weir.query("SELECT COUNT(*) FROM s"), ElementsAre(std::to_string(requests)));
 }
 
 TEST_F(Sharing, ALaterSubscriberDoesNotGetRowsThatHaveBeenTrimmed) {
@@ -228,6 +253,35 @@ TEST_F(Sharing, AViewThatCannotKeepUpIsNamedAndCanBeDropped) {
   // The replay is told not to run that epoch again.
   weir.restart();
   EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre(std::to_string(acknowledged)));
+}
+
+TEST_F(Sharing, AViewThatIsLostInACommitDoesNotKeepTheServerFromStarting) {
+  weir.query(std::string("CREATE MATERIALIZED VIEW runaway AS ") + endless_join);
+  weir.send("s", keys_and_times(30'000));
+  weir.send("other", "5");
+  weir.rig().timeout = std::chrono::seconds{2};
+  weir.restart();
+  EXPECT_THAT(weir.error_of("SELECT * FROM runaway"), HasSubstr("--timeout"));
+  EXPECT_THAT(weir.query("DROP VIEW runaway; CHECKPOINT; SELECT * FROM total; SELECT COUNT(*) FROM v"),
+              ElementsAre("5", "30000"));
+}
+
+TEST_F(Sharing, ADropEndsTheBuildingOfAViewThatReadsIt) {
+  weir.send("s", keys_and_times(30'000));
+  const std::string create =
+      "CREATE MATERIALIZED VIEW runaway AS SELECT COUNT(DISTINCT a.k * 100000 + b.k + c.k) FROM s a, s b, s c";
+  auto error = start(create);
+  id_of(create);
+  // It is ended either while it reads, or because the stream is no longer there.
+  weir.query("DROP STREAM s CASCADE");
+  EXPECT_THAT(error.get(), HasSubstr("\"s\""));
+}
+
+TEST_F(Sharing, AQueryInTheMiddleOfAJoinShowsItsMemory) {
+  weir.send("s", keys_and_times(30'000));
+  const auto error = start("SELECT COUNT(DISTINCT a.k * 100000 + b.k) FROM s a, s b");
+  EXPECT_TRUE(
+      eventually([&] { return !weir.query("SELECT id FROM sys.queries WHERE memory_bytes > 20000000").empty(); }));
 }
 
 TEST_F(Sharing, AReplayAgreesOnWhichViewsHavePassedTheirLimit) {
@@ -310,6 +364,9 @@ TEST_F(Sharing, TextThatCannotFitFailsOnlyItsQuery) {
   weir.send("s", "1,1");
   const std::string text = "REPEAT(CAST(k AS STRING), 16000000)";
   EXPECT_THAT(weir.error_of("SELECT " + repeated(text + ", ", 100) + "1 FROM s"), HasSubstr("--memory"));
+  weir.send("s", keys_and_times(400));
+  EXPECT_THAT(weir.error_of("SELECT LAG(REPEAT(CAST(k AS STRING), 300000)) OVER (ORDER BY k) FROM s"),
+              HasSubstr("--memory"));
   expect_others_to_go_on();
 }
 
