@@ -46,11 +46,15 @@ class CancellationLink {
   std::stop_callback<std::function<void()>> callback_;
 };
 
-/// Waits for the mutex, unless the work is cancelled meanwhile.
+/// Waits for the mutex, unless the work is cancelled meanwhile. It calls `while_waiting` every so often.
 inline std::unique_lock<std::timed_mutex> lock_unless_cancelled(std::timed_mutex& mutex,
-                                                                const Cancellation& cancellation) {
+                                                                const Cancellation& cancellation,
+                                                                const std::function<void()>& while_waiting = {}) {
   // ThreadSanitizer does not know the call that waits by the steady clock.
-  while (!mutex.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds{50})) cancellation.check();
+  while (!mutex.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds{50})) {
+    cancellation.check();
+    if (while_waiting) while_waiting();
+  }
   return {mutex, std::adopt_lock};
 }
 

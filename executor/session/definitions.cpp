@@ -199,9 +199,10 @@ void run_alter_sink(const StatementContext& context, const ast::AlterSink& alter
 
 void run_drop(const StatementContext& context, const ast::Drop& drop) {
   Backend& backend = context.backend;
-  // A CREATE that is still reading it holds the mutex.
-  for (const CatalogEntryPtr& entry : doomed_by(drop, backend.catalog())) backend.queries.cancel_readers_of(*entry);
-  auto lock = lock_unless_cancelled(backend.definitions_mutex, context.cancellation());
+  // A CREATE that holds the mutex may be reading what is dropped, or be about to.
+  auto lock = lock_unless_cancelled(backend.definitions_mutex, context.cancellation(), [&] {
+    for (const CatalogEntryPtr& entry : doomed_by(drop, backend.catalog())) backend.queries.cancel_readers_of(*entry);
+  });
   const std::vector<CatalogEntryPtr> doomed = doomed_by(drop, backend.catalog());
   std::vector<std::string> notices;
   if (!doomed.empty()) {
