@@ -20,6 +20,9 @@ struct Name {
 
 struct Expr;
 struct Over;
+struct CallOrder;
+struct Query;
+using QueryPtr = std::shared_ptr<const Query>;
 
 /// A column, perhaps with its table before it and `ROW` fields after it.
 struct Reference {
@@ -42,6 +45,9 @@ struct Call {
   bool star = false;
   std::shared_ptr<const Expr> filter{};
   std::shared_ptr<const Over> over{};
+  std::shared_ptr<const CallOrder> order{};
+  /// True for `IGNORE NULLS`, and false for `RESPECT NULLS`.
+  std::optional<bool> ignores_nulls{};
 };
 
 struct Cast {
@@ -50,15 +56,25 @@ struct Cast {
   bool is_try = false;
 };
 
+/// A query inside an expression. `x IN (query)` is `x = ANY (query)`.
+struct Subquery {
+  enum class Kind : uint8_t { scalar, exists, any, all };
+
+  Kind kind = Kind::scalar;
+  QueryPtr query;
+  /// As written, which tells whether two subqueries are the same.
+  std::string text;
+  /// For `ANY` and `ALL`: the comparison, and the value on its left.
+  Name comparison{};
+  std::shared_ptr<const Expr> tested{};
+};
+
 struct Expr {
-  std::variant<Literal, Reference, Call, Cast> node;
+  std::variant<Literal, Reference, Call, Cast, Subquery> node;
   Span span;
   /// Levels from here to the deepest leaf. The parser bounds it, so recursion over the tree is safe.
   size_t height = 1;
 };
-
-struct Query;
-using QueryPtr = std::shared_ptr<const Query>;
 
 /// A stream or view, or `LATE(view)`. A system table's name includes `sys.`.
 struct TableName {
@@ -79,7 +95,13 @@ struct FileName {
   std::vector<Option> options;
 };
 
-using TableSource = std::variant<TableName, FileName, QueryPtr>;
+/// A join in brackets. Only the `from` and the `joins` of its query are set.
+struct JoinedTables {
+  QueryPtr tables;
+};
+
+/// A `Call` is `generate_series(…)`. Only a `FROM` can have that, or joined tables.
+using TableSource = std::variant<TableName, FileName, QueryPtr, JoinedTables, Call>;
 
 /// `TUMBLE(TABLE s, DESCRIPTOR(ts), …)` and its kin.
 struct WindowFunction {
@@ -108,6 +130,7 @@ struct Join {
   /// Of `FOR SYSTEM_TIME AS OF`.
   std::optional<Expr> as_of;
   Span span;
+  bool is_natural = false;
 };
 
 /// An expression, or with `star`, all columns of the table or `ROW` that `expr` refers to (of the input, if none).
@@ -116,6 +139,8 @@ struct SelectItem {
   std::optional<Name> alias;
   bool star = false;
   Span span;
+  /// The columns that a star leaves out.
+  std::vector<Name> excluded{};
 };
 
 struct OrderItem {
@@ -124,12 +149,27 @@ struct OrderItem {
   std::optional<bool> nulls_first;
 };
 
-/// How far back from each row the aggregates of an `OVER` reach.
+/// `agg(x ORDER BY …)`, or `agg(…) WITHIN GROUP (ORDER BY …)`.
+struct CallOrder {
+  std::vector<OrderItem> items;
+  bool is_within_group = false;
+};
+
+/// In the order of the rows.
+enum class BoundKind : uint8_t { unbounded_preceding, preceding, current_row, following, unbounded_following };
+enum class FrameUnit : uint8_t { rows, range, groups };
+
+struct FrameBound {
+  BoundKind kind = BoundKind::current_row;
+  /// For `PRECEDING` and `FOLLOWING`.
+  std::optional<Expr> distance{};
+};
+
+/// The rows around each row that the aggregates of an `OVER` take.
 struct Frame {
-  bool counts_rows = false;
-  /// None is `UNBOUNDED`.
-  std::optional<Expr> preceding;
-  bool reaches_end = false;
+  FrameUnit unit = FrameUnit::range;
+  FrameBound start;
+  FrameBound end;
   Span span;
 };
 
@@ -176,16 +216,22 @@ struct NamedQuery {
   QueryPtr query;
 };
 
-/// A `UNION` or a `VALUES` is a `SELECT *` with `branches` or `values` in place of `from`.
+enum class SetOperator : uint8_t { union_all, intersect, intersect_all, except, except_all };
+
+/// A set operation or a `VALUES` is a `SELECT *` with `branches` or `values` in place of `from`.
 struct Query {
   std::vector<NamedQuery> with;
   std::optional<Span> distinct;
+  std::vector<Expr> distinct_on;
   std::vector<SelectItem> items;
   std::optional<From> from;
   std::vector<Join> joins;
   std::vector<QueryPtr> branches;
+  /// All but a union have two branches.
+  SetOperator set_operator = SetOperator::union_all;
   std::vector<ValuesRow> values;
   std::optional<Expr> where;
+  /// `ROLLUP`, `CUBE` and `GROUPING SETS` are calls here, and `ALL` is a reference.
   std::vector<Expr> group_by;
   std::optional<Fill> fill;
   std::optional<Expr> having;
@@ -195,7 +241,10 @@ struct Query {
   std::optional<Emit> emit;
   std::vector<OrderItem> order_by;
   std::optional<Expr> limit;
+  std::optional<Expr> offset;
   Span span;
+  /// Levels from here to the deepest leaf of its expressions and queries.
+  size_t height = 1;
 };
 
 struct ColumnDefinition {
@@ -203,6 +252,8 @@ struct ColumnDefinition {
   /// The declared type, or the expression that computes the column.
   std::variant<SqlType, Expr> definition;
   bool not_null = false;
+  /// Whether it was declared with more digits of a second than a timestamp keeps.
+  bool loses_digits = false;
 };
 
 struct Watermark {
@@ -222,6 +273,14 @@ struct CreateStream : Creation {
   std::vector<ColumnDefinition> columns;
   std::optional<Watermark> watermark;
   std::vector<Name> primary_key{};
+  /// Whether it says `TABLE`, and not `STREAM`.
+  bool says_table = false;
+};
+
+/// It runs as a `CREATE TABLE` with the query's columns, and then an `InsertQuery`.
+struct CreateTableAs {
+  CreateStream table;
+  QueryPtr query;
 };
 
 struct CreateView : Creation {
@@ -250,6 +309,12 @@ struct CreateAggregate : Creation {
   Expr result;
 };
 
+struct CreateFunction : Creation {
+  std::vector<ColumnDefinition> parameters;
+  SqlType result;
+  Expr body;
+};
+
 /// Adds columns or sets options.
 struct AlterStream {
   Name name;
@@ -266,6 +331,31 @@ struct Insert {
   Name stream;
   std::vector<Name> columns;
   std::vector<ValuesRow> rows;
+};
+
+/// `INSERT INTO s query`, where `s` is a stream of Weir's own. The parser gives a `CreateSink` for that text, since
+/// only the catalog tells the two apart. It gives this for `VALUES` with a subquery.
+struct InsertQuery {
+  Name stream;
+  std::vector<Name> columns;
+  QueryPtr query;
+};
+
+struct Assignment {
+  Name column;
+  Expr value;
+};
+
+/// An `UPDATE`, or with no assignments, a `DELETE`.
+struct Update {
+  Name table;
+  std::optional<Name> alias;
+  std::vector<Assignment> assignments;
+  std::optional<Expr> where;
+};
+
+struct Summarize {
+  TableSource source;
 };
 
 struct Select {
@@ -286,7 +376,8 @@ struct AdvanceWatermark {
   Expr to;
 };
 
-enum class ObjectKind : uint8_t { stream, view, sink, aggregate };
+/// Checkpoints store these numbers.
+enum class ObjectKind : uint8_t { stream, view, sink, aggregate, function };
 
 struct Show {
   ObjectKind kind = ObjectKind::stream;
@@ -336,7 +427,7 @@ struct FileUse {
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, AlterSink, Insert, Explain,
                AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Cancel, Savepoint,
-               Subscribe>
+               Subscribe, CreateFunction, CreateTableAs, InsertQuery, Update, Summarize>
       node;
   Span span;
   FileUse file_use{};

@@ -74,6 +74,8 @@ void add_fallback(Node node, ast::Call& call) {
 Expr make_call(ast::Call call, Span span) {
   size_t below = call.filter ? call.filter->height : 0;
   for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
+  for (const ast::OrderItem& item : call.order ? std::span(call.order->items) : std::span<const ast::OrderItem>{})
+    below = std::max(below, item.expr.height);
   if (call.over) {
     for (const Expr& key : call.over->partition_by) below = std::max(below, key.height);
     for (const ast::OrderItem& item : call.over->order_by) below = std::max(below, item.expr.height);
@@ -87,6 +89,12 @@ Expr build_call(Node node) {
   if (node.has(Kind::otherwise)) add_fallback(node, call);
   if (const auto filter = node.find(Kind::filter))
     call.filter = std::make_shared<const Expr>(build_expression(filter->get(Kind::expression)));
+  if (const auto nulls = node.find(Kind::null_treatment)) call.ignores_nulls = nulls->words() == "IGNORE";
+  const std::optional<Node> group = node.find(Kind::within_group);
+  if (group && node.has(Kind::order_item))
+    throw UserError(ErrorCode::syntax, "a call takes ORDER BY or WITHIN GROUP, but not both", group->span());
+  if (std::vector<ast::OrderItem> order = build_order_items(group.value_or(node)); !order.empty())
+    call.order = std::make_shared<const ast::CallOrder>(ast::CallOrder{std::move(order), group.has_value()});
   if (const auto over = node.find(Kind::over)) call.over = std::make_shared<const ast::Over>(build_over(*over));
   const auto value = std::make_shared<Expr>(make_call(std::move(call), node.span()));
   const auto returning = node.find(Kind::type);

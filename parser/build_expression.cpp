@@ -9,7 +9,19 @@ namespace {
 
 using ast::Expr;
 
-enum Precedence : uint8_t { lowest, disjunction, conjunction, negation, test, comparison, sum, product, sign, suffix };
+enum Precedence : uint8_t {
+  lowest,
+  disjunction,
+  conjunction,
+  negation,
+  test,
+  comparison,
+  joining,
+  sum,
+  product,
+  sign,
+  suffix
+};
 
 template <class... Exprs>
 Expr make_operator(std::string name, Span name_span, Span span, Exprs... operands) {
@@ -22,6 +34,12 @@ Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
   const size_t below = operand.height;
   auto shared = std::make_shared<const Expr>(std::move(operand));
   const Node type = parent.get(Kind::type);
+  if (same_name(type.text(), "INTERVAL")) {
+    const auto* text = std::get_if<ast::Literal>(&shared->node);
+    if (text != nullptr && text->kind == ast::Literal::Kind::string && !is_try)
+      return {ast::Literal{ast::Literal::Kind::interval, text->text}, span};
+    return {ast::Cast{shared, SqlType::calendar_interval(), is_try}, span, below + 1};
+  }
   Expr cast{ast::Cast{shared, build_type(type), is_try}, span, below + 1};
   const std::optional<Node> length = type.find(Kind::number);
   if (!length || !std::get<ast::Cast>(cast.node).type.is(TypeKind::string)) return cast;
@@ -56,6 +74,10 @@ Expr build_case(Node node) {
   return make_call(std::move(call), node.span());
 }
 
+bool is_quantified(Node node) {
+  return node.kind() == Kind::subquery && node.has(Kind::word) && node.words() != "EXISTS";
+}
+
 Expr build_operand(Node node) {
   using Literal = ast::Literal::Kind;
   const auto literal = [&](Literal kind, std::string text) {
@@ -68,6 +90,22 @@ Expr build_operand(Node node) {
       return literal(Literal::boolean, std::string(node.text()));
     case Kind::string:
       return literal(Literal::string, node.name().text);
+    case Kind::escaped_string:
+      return literal(Literal::string, unescaped_text(node));
+    case Kind::scaled_interval:
+      return make_operator("*", node.span(), node.span(), build_expression(node.get(Kind::expression)),
+                           literal(Literal::interval, "1 " + node.words()));
+    case Kind::subquery:
+      if (is_quantified(node))
+        throw UserError(ErrorCode::syntax, node.words() + " must follow a comparison, such as = or >", node.span());
+      return build_subquery(node,
+                            {node.has(Kind::word) ? ast::Subquery::Kind::exists : ast::Subquery::Kind::scalar, {}, {}},
+                            node.span());
+    case Kind::grouping_sets: {
+      ast::Call sets{{"GROUPING SETS", node.span()}, {}};
+      for (const Node set : node.children()) sets.arguments.push_back(build_expression(set));
+      return make_call(std::move(sets), node.span());
+    }
     case Kind::date:
       return literal(Literal::date, node.get(Kind::string).name().text);
     case Kind::timestamp:
@@ -89,7 +127,7 @@ Expr build_operand(Node node) {
       return make_cast(build_expression(node.get(Kind::expression)), node, node.words() == "TRY_CAST", node.span());
     case Kind::parenthesized: {
       std::vector<Expr> inner = build_expressions(node);
-      if (inner.size() > 1) return make_call({{"ROW", node.span()}, std::move(inner)}, node.span());
+      if (inner.size() != 1) return make_call({{"ROW", node.span()}, std::move(inner)}, node.span());
       inner[0].span = node.span();
       return std::move(inner[0]);
     }
@@ -99,13 +137,14 @@ Expr build_operand(Node node) {
 }
 
 Precedence precedence_of(Node op) {
-  if (op.kind() == Kind::cast_suffix) return suffix;
-  if (op.kind() == Kind::is_test) return test;
+  if (op.kind() == Kind::cast_suffix || op.kind() == Kind::at_zone) return suffix;
+  if (op.kind() == Kind::is_test || op.kind() == Kind::null_suffix) return test;
   const std::string word = op.words();
   if (word == "OR") return disjunction;
   if (word == "AND") return conjunction;
   if (word == "DISTINCT") return test;
-  if (word == "+" || word == "-" || word == "||") return sum;
+  if (word == "||") return joining;
+  if (word == "+" || word == "-") return sum;
   return word == "*" || word == "/" || word == "%" ? product : comparison;
 }
 
@@ -154,8 +193,19 @@ class Climber {
   Expr apply(Node op, Expr left) {
     const Span first = left.span;
     if (op.kind() == Kind::cast_suffix) return make_cast(std::move(left), op, false, since(first));
+    if (op.kind() == Kind::at_zone)
+      return make_operator("AT TIME ZONE", op.span(), since(first), std::move(left),
+                           build_expression(op.get(Kind::expression)));
     const std::string word = op.words();
+    if (op.kind() == Kind::null_suffix) {
+      Expr is_null = make_operator("IS NULL", op.span(), since(first), std::move(left));
+      return word == "ISNULL" ? std::move(is_null) : make_operator("NOT", op.span(), since(first), std::move(is_null));
+    }
     ast::Call call{{word == "!=" ? "<>" : word, op.span()}, {}};
+    if (const auto list = op.find(Kind::subquery))
+      return negate_if_asked(op, quantified(*list, {"=", op.span()}, left));
+    const bool compares = word == "=" || word.find_first_of("<>") == 0 || word == "!=";
+    if (compares && is_quantified(parts_[next_])) return quantified(parts_[next_++], call.name, left);
     call.arguments.push_back(std::move(left));
     if (op.kind() == Kind::is_test) {
       call.name.text = "IS " + (word == "UNKNOWN" ? "NULL" : word);
@@ -165,7 +215,18 @@ class Climber {
     } else {
       take_right_operands(op, word, call);
     }
+    if (word.starts_with("!~")) {
+      call.name.text.erase(0, 1);
+      return make_operator("NOT", op.span(), since(first), make_call(std::move(call), since(first)));
+    }
     return negate_if_asked(op, make_call(std::move(call), since(first)));
+  }
+
+  static Expr quantified(Node list, ast::Name comparison, Expr& tested) {
+    const Span span{tested.span.begin, list.span().end};
+    const auto kind = list.words() == "ALL" ? ast::Subquery::Kind::all : ast::Subquery::Kind::any;
+    return build_subquery(list, {kind, {}, {}, std::move(comparison), std::make_shared<const Expr>(std::move(tested))},
+                          span);
   }
 
   void take_right_operands(Node op, const std::string& word, ast::Call& call) {
@@ -193,6 +254,13 @@ class Climber {
 
 Expr build_expression(Node node) {
   return node.kind() == Kind::expression ? Climber(node).climb(lowest) : build_operand(node);
+}
+
+Expr build_subquery(Node parent, ast::Subquery subquery, Span span) {
+  subquery.query = build_query(parent.get(Kind::query));
+  subquery.text = parent.get(Kind::query).text();
+  const size_t below = std::max(subquery.query->height, subquery.tested ? subquery.tested->height : 0);
+  return {std::move(subquery), span, below + 1};
 }
 
 std::vector<Expr> build_expressions(Node parent) {

@@ -1,3 +1,7 @@
+#include <utility>
+
+#include "parser/ast_walk.h"
+#include "parser/parser.h"
 #include "parser/syntax_tree.h"
 
 namespace weir::syntax {
@@ -8,59 +12,10 @@ std::optional<ast::Expr> optional_expression(Node parent, Kind kind) {
   return child ? std::optional{build_expression(*child)} : std::nullopt;
 }
 
-std::optional<ast::Name> alias_of(Node parent) {
-  const auto alias = parent.find(Kind::alias);
-  return alias ? std::optional{alias->get(Kind::name).name()} : std::nullopt;
-}
-
-ast::From build_from(Node node) {
-  const auto function = node.find(Kind::window_function);
-  ast::From from{build_source(function.value_or(node)), std::nullopt, alias_of(node), build_names(node)};
-  if (!function) return from;
-  std::vector<ast::Expr> keys;
-  if (const auto partition = function->find(Kind::partition_by)) {
-    for (const Node key : partition->children()) keys.push_back(build_expression(key));
-  }
-  from.window = {function->get(Kind::name).name(), std::move(keys),
-                 build_expression(function->get(Kind::descriptor).get(Kind::reference)), build_expressions(*function)};
-  return from;
-}
-
-ast::Join build_join(Node node) {
-  const std::string word = node.words();
-  const Node source = node.get(Kind::source);
-  const auto condition_in = [](Node parent, Kind kind) {
-    const auto clause = parent.find(kind);
-    return clause ? optional_expression(*clause, Kind::expression) : std::nullopt;
-  };
-  using enum ast::JoinKind;
-  return {word == "LEFT"    ? left
-          : word == "RIGHT" ? right
-          : word == "FULL"  ? full
-                            : inner,
-          build_from(source),
-          condition_in(node, Kind::on),
-          build_names(node),
-          condition_in(source, Kind::as_of),
-          node.span()};
-}
-
-void add_sources(Node from, ast::Query& query) {
-  const Node first = from.get(Kind::source);
-  if (first.has(Kind::as_of)) throw unsupported("FOR SYSTEM_TIME on the first table", first.get(Kind::as_of).span());
-  query.from = build_from(first);
-  bool has_comma = false;
-  for (const Node node : from.all(Kind::join)) {
-    const ast::Join& join = query.joins.emplace_back(build_join(node));
-    if (has_comma && join.kind > ast::JoinKind::left)
-      throw unsupported("a RIGHT or FULL JOIN after a comma", join.span, "put it first, or in a subquery");
-    has_comma = has_comma || node.words() == ",";
-  }
-}
-
 ast::SelectItem build_item(Node node) {
   const bool star = node.has(Kind::star);
-  return {optional_expression(node, star ? Kind::reference : Kind::expression), alias_of(node), star, node.span()};
+  return {optional_expression(node, star ? Kind::reference : Kind::expression), alias_of(node), star, node.span(),
+          build_names(node)};
 }
 
 ast::OrderItem build_order_item(Node node) {
@@ -77,14 +32,25 @@ ast::Emit build_emit(Node node) {
   return {mode, optional_expression(node, Kind::interval), node.span()};
 }
 
+ast::FrameBound build_bound(Node node) {
+  using enum ast::BoundKind;
+  const std::vector<Node> parts = node.children();
+  if (parts.empty()) return {current_row};
+  const bool precedes = node.words() == "PRECEDING";
+  if (parts.size() == 1) return {precedes ? unbounded_preceding : unbounded_following};
+  return {precedes ? preceding : following, build_expression(parts[0])};
+}
+
 ast::Frame build_frame(Node node) {
-  ast::Frame frame{node.words() == "ROWS", std::nullopt, node.has(Kind::to_end), node.span()};
-  if (const auto start = node.find(Kind::preceding)) {
-    const std::vector<Node> distance = start->children();
-    using enum ast::Literal::Kind;
-    const ast::Literal none = frame.counts_rows ? ast::Literal{number, "0"} : ast::Literal{interval, "0 SECOND"};
-    frame.preceding = distance.empty() ? ast::Expr{none, start->span()} : build_expression(distance[0]);
-  }
+  using enum ast::FrameUnit;
+  const std::vector<Node> bounds = node.all(Kind::frame_bound);
+  ast::Frame frame{node.words() == "ROWS"    ? rows
+                   : node.words() == "RANGE" ? range
+                                             : groups,
+                   build_bound(bounds[0]), bounds.size() > 1 ? build_bound(bounds[1]) : ast::FrameBound{}, node.span()};
+  if (frame.start.kind > frame.end.kind || frame.start.kind == ast::BoundKind::unbounded_following ||
+      frame.end.kind == ast::BoundKind::unbounded_preceding)
+    throw UserError(ErrorCode::invalid, "this frame ends before it starts", node.span());
   return frame;
 }
 
@@ -95,11 +61,14 @@ ast::Query build_select(Node node) {
     query.windows.push_back({window.get(Kind::name).name(), build_over(window.get(Kind::over))});
   if (const auto distinct = node.find(Kind::distinct)) query.distinct = distinct->span();
   if (const auto from = node.find(Kind::from)) add_sources(*from, query);
-  if (const auto where = node.find(Kind::where)) query.where = optional_expression(*where, Kind::expression);
-  if (const auto keys = node.find(Kind::group_by)) query.group_by = build_expressions(*keys);
+  if (const auto keys = node.find(Kind::distinct_on)) query.distinct_on = build_expressions(*keys);
+  query.where = clause_of(node, Kind::where);
+  if (const auto keys = node.find(Kind::group_by)) {
+    for (const Node key : keys->children()) query.group_by.push_back(build_expression(key));
+  }
   if (const auto fill = node.find(Kind::fill)) query.fill = {optional_expression(*fill, Kind::interval), fill->span()};
-  if (const auto having = node.find(Kind::having)) query.having = optional_expression(*having, Kind::expression);
-  if (const auto qualify = node.find(Kind::qualify)) query.qualify = optional_expression(*qualify, Kind::expression);
+  query.having = clause_of(node, Kind::having);
+  query.qualify = clause_of(node, Kind::qualify);
   if (const auto lateness = node.find(Kind::lateness))
     query.lateness = {optional_expression(*lateness, Kind::interval), lateness->span()};
   if (const auto emit = node.find(Kind::emit)) query.emit = build_emit(*emit);
@@ -114,32 +83,80 @@ ast::Query select_all(Span span) {
   return query;
 }
 
-ast::Query build_term(Node node) {
-  if (node.kind() == Kind::select) return build_select(node);
-  ast::Query query = select_all(node.span());
-  query.values = build_values(node);
-  if (node.kind() == Kind::query) query.from = {build_query(node), std::nullopt, std::nullopt};
+ast::Query select_from(ast::QueryPtr inner) {
+  ast::Query query = select_all(inner->span);
+  query.from = {std::move(inner), std::nullopt, std::nullopt};
   return query;
 }
 
-/// A `UNION` drops the repeats of all that stands before it, so only the last one matters.
-ast::Query build_terms(Node node) {
-  std::vector<ast::QueryPtr> terms;
+ast::QueryPtr shared(ast::Query query) {
+  query.height = height_of(query);
+  return std::make_shared<const ast::Query>(std::move(query));
+}
+
+ast::Query build_term(Node node) {
+  if (node.kind() == Kind::select) return build_select(node);
+  return node.kind() == Kind::query ? select_from(build_query(node)) : build_values_query(node);
+}
+
+/// Terms that `UNION`s join. Each drops the repeats of all that stands before it, so only the last one matters.
+struct UnionOfTerms {
+  std::vector<ast::QueryPtr> terms{};
   size_t distinct_terms = 0;
-  for (const Node part : node.children()) {
-    if (part.kind() == Kind::union_of && part.words() != "ALL") distinct_terms = terms.size() + 1;
-    if (part.kind() != Kind::select && part.kind() != Kind::values && part.kind() != Kind::query) continue;
-    if (terms.empty() && !node.has(Kind::union_of)) return build_term(part);
-    terms.push_back(std::make_shared<ast::Query>(build_term(part)));
+
+  ast::Query query(Span span) const {
+    if (terms.size() == 1) return *terms[0];
+    ast::Query head = select_all(span);
+    head.distinct = span;
+    head.branches.assign(terms.begin(), terms.begin() + static_cast<ptrdiff_t>(distinct_terms));
+    if (distinct_terms == terms.size()) return head;
+    ast::Query all = select_all(span);
+    if (distinct_terms > 0) all.branches.push_back(shared(std::move(head)));
+    all.branches.insert(all.branches.end(), terms.begin() + static_cast<ptrdiff_t>(distinct_terms), terms.end());
+    return all;
   }
-  ast::Query head = select_all(node.span());
-  head.distinct = node.span();
-  head.branches.assign(terms.begin(), terms.begin() + static_cast<ptrdiff_t>(distinct_terms));
-  if (distinct_terms == terms.size()) return head;
-  ast::Query all = select_all(node.span());
-  if (distinct_terms > 0) all.branches.push_back(std::make_shared<ast::Query>(std::move(head)));
-  all.branches.insert(all.branches.end(), terms.begin() + static_cast<ptrdiff_t>(distinct_terms), terms.end());
-  return all;
+};
+
+ast::QueryPtr set_operation(Node op, ast::QueryPtr left, ast::QueryPtr right) {
+  using enum ast::SetOperator;
+  const bool keeps_repeats = op.words().ends_with(" ALL");
+  ast::Query query = select_all({left->span.begin, right->span.end});
+  query.set_operator = op.words().starts_with("EXCEPT") ? (keeps_repeats ? except_all : except)
+                                                        : (keeps_repeats ? intersect_all : intersect);
+  query.branches = {std::move(left), std::move(right)};
+  return shared(std::move(query));
+}
+
+/// `INTERSECT` binds more tightly than `UNION` and `EXCEPT`, which go from left to right.
+ast::Query build_terms(Node node) {
+  std::vector<Node> parts = node.children();
+  std::erase_if(parts, [](Node part) {
+    return part.kind() != Kind::select && part.kind() != Kind::values && part.kind() != Kind::query &&
+           part.kind() != Kind::set_operator;
+  });
+  if (parts.size() == 1) return build_term(parts[0]);
+  size_t next = 0;
+  const auto checked = [&](ast::QueryPtr query) {
+    if (query->height > node.most_nesting()) throw nested_too_deeply(parts[next - 1].span(), node.most_nesting());
+    return query;
+  };
+  const auto take_intersection = [&] {
+    ast::QueryPtr left = shared(build_term(parts[next++]));
+    for (; next < parts.size() && parts[next].words().starts_with("INTERSECT"); next += 2)
+      left = checked(set_operation(parts[next], left, shared(build_term(parts[next + 1]))));
+    return left;
+  };
+  UnionOfTerms so_far{{take_intersection()}};
+  while (next < parts.size()) {
+    const Node op = parts[next++];
+    if (op.words().starts_with("EXCEPT")) {
+      so_far = {{checked(set_operation(op, shared(so_far.query(node.span())), take_intersection()))}};
+    } else {
+      so_far.terms.push_back(take_intersection());
+      if (op.words() != "UNION ALL") so_far.distinct_terms = so_far.terms.size();
+    }
+  }
+  return so_far.query(node.span());
 }
 
 ast::NamedQuery build_named_query(Node node) {
@@ -147,10 +164,35 @@ ast::NamedQuery build_named_query(Node node) {
   if (!node.has(Kind::names)) return named;
   ast::Query renamed = select_all(node.span());
   renamed.from = {named.query, std::nullopt, named.name, build_names(node)};
-  return {named.name, std::make_shared<ast::Query>(std::move(renamed))};
+  return {named.name, shared(std::move(renamed))};
 }
 
 }  // namespace
+
+std::optional<ast::Expr> clause_of(Node parent, Kind kind) {
+  const auto clause = parent.find(kind);
+  return clause ? optional_expression(*clause, Kind::expression) : std::nullopt;
+}
+
+std::vector<ast::OrderItem> build_order_items(Node parent) {
+  std::vector<ast::OrderItem> items;
+  for (const Node item : parent.all(Kind::order_item)) items.push_back(build_order_item(item));
+  return items;
+}
+
+ast::Query build_values_query(Node parent) {
+  ast::Query query = select_all(parent.span());
+  query.values = build_values(parent);
+  if (parent.descendants(Kind::subquery).empty()) return query;
+  // Only a SELECT can hold a subquery.
+  for (ast::ValuesRow& row : std::exchange(query.values, {})) {
+    ast::Query branch;
+    branch.span = row.span;
+    for (ast::Expr& value : row.values) branch.items.push_back({std::move(value), std::nullopt, false, row.span});
+    query.branches.push_back(shared(std::move(branch)));
+  }
+  return query;
+}
 
 std::vector<ast::Name> build_names(Node parent) {
   std::vector<ast::Name> names;
@@ -167,9 +209,8 @@ std::vector<ast::ValuesRow> build_values(Node parent) {
 }
 
 ast::Over build_over(Node node) {
-  ast::Over over{std::nullopt, build_expressions(node), {}, std::nullopt, node.span()};
+  ast::Over over{std::nullopt, build_expressions(node), build_order_items(node), std::nullopt, node.span()};
   if (const auto base = node.find(Kind::name)) over.base = base->name();
-  for (const Node item : node.all(Kind::order_item)) over.order_by.push_back(build_order_item(item));
   if (const auto frame = node.find(Kind::frame)) over.frame = build_frame(*frame);
   return over;
 }
@@ -185,26 +226,17 @@ std::vector<ast::Option> build_options(Node parent) {
   return options;
 }
 
-ast::FileName build_file(Node node) { return {node.get(Kind::string).name(), build_options(node)}; }
-
-ast::TableSource build_source(Node parent) {
-  if (const auto file = parent.find(Kind::file)) return build_file(*file);
-  if (const auto query = parent.find(Kind::query)) return build_query(*query);
-  if (const auto late = parent.find(Kind::late)) return ast::TableName{late->get(Kind::name).name(), true};
-  const Node table = parent.get(Kind::table);
-  const std::vector<Node> parts = table.children();
-  std::string name = parts[0].name().text;
-  if (parts.size() > 1) name += '.' + parts[1].name().text;
-  return ast::TableName{{name, table.span()}, false, hint_after(table.script(), table.span().end).has_value()};
-}
-
 ast::QueryPtr build_query(Node node) {
-  auto query = std::make_shared<ast::Query>(build_terms(node));
-  query->span = node.span();
-  for (const Node named : node.all(Kind::named_query)) query->with.push_back(build_named_query(named));
-  for (const Node item : node.all(Kind::order_item)) query->order_by.push_back(build_order_item(item));
-  if (const auto limit = node.find(Kind::limit)) query->limit = optional_expression(*limit, Kind::number);
-  return query;
+  ast::Query query = build_terms(node);
+  query.span = node.span();
+  for (const Node named : node.all(Kind::named_query)) query.with.push_back(build_named_query(named));
+  query.order_by = build_order_items(node);
+  // `FETCH FIRST ROW ONLY` has no number.
+  if (const auto limit = node.find(Kind::limit); limit && limit->words() != "ALL")
+    query.limit = optional_expression(*limit, Kind::number)
+                      .value_or(ast::Expr{ast::Literal{ast::Literal::Kind::number, "1"}, limit->span()});
+  if (const auto offset = node.find(Kind::offset)) query.offset = optional_expression(*offset, Kind::number);
+  return shared(std::move(query));
 }
 
 }  // namespace weir::syntax

@@ -22,6 +22,11 @@ constexpr auto type_names = std::to_array<TypeName>({
     {"INT", TypeKind::integer},
     {"INTEGER", TypeKind::integer},
     {"BIGINT", TypeKind::bigint},
+    {"INT2", TypeKind::smallint},
+    {"INT4", TypeKind::integer},
+    {"INT8", TypeKind::bigint},
+    {"FLOAT4", TypeKind::real},
+    {"FLOAT8", TypeKind::double_precision},
     {"FLOAT", TypeKind::real},
     {"REAL", TypeKind::real},
     {"DOUBLE", TypeKind::double_precision},
@@ -45,7 +50,8 @@ TypeKind kind_named(const ast::Name& name) {
     if (same_name(candidate.name, name.text)) return candidate.kind;
     known.emplace_back(candidate.name);
   }
-  for (const std::string_view missing : {"TIME", "BYTES", "BINARY", "VARBINARY", "MULTISET", "INTERVAL", "JSON"}) {
+  for (const std::string_view missing : {"TIME", "BYTES", "BINARY", "VARBINARY", "MULTISET", "INTERVAL", "JSON",
+                                         "JSONB", "UUID", "BYTEA", "BLOB", "SERIAL", "BIGSERIAL"}) {
     if (same_name(missing, name.text)) throw unsupported(fmt::format("the type {}", missing), name.span);
   }
   throw UserError(ErrorCode::unknown_name, "no type " + shown(name.text), name.span, suggestion(name.text, known));
@@ -73,6 +79,11 @@ SqlType build_row_type(Node node) {
 }
 
 }  // namespace
+
+bool loses_digits(Node type) {
+  const std::optional<Node> digits = type.find(Kind::number);
+  return digits && build_type(type).is(TypeKind::timestamp) && parameter(*digits, "a TIMESTAMP's precision", 0, 9) > 6;
+}
 
 SqlType build_type(Node node) {
   if (node.has(Kind::field)) return build_row_type(node);

@@ -3,7 +3,7 @@
 namespace weir::syntax {
 namespace {
 
-using peg::at, peg::not_at, peg::opt, peg::plus, peg::seq, peg::sor, peg::star;
+using peg::at, peg::if_then_else, peg::not_at, peg::opt, peg::plus, peg::seq, peg::sor, peg::star;
 
 template <Spelling... Texts>
 using Phrase = seq<Is<Texts>...>;
@@ -40,20 +40,26 @@ struct Type
 // Expressions. No rule goes back over a nested expression, which would take exponential time.
 
 struct Expression;
-struct QueryStart : AnyOf<"SELECT", "WITH"> {};
-struct NoSubquery : Refuse<"a subquery in an expression", QueryStart> {};
+struct Query;
+struct Subquery : Parens<Query> {};
+struct SubqueryAhead : at<Is<"(">, QueryAhead> {};
+/// `Rule`, unless what stands in the brackets is a query.
+template <Kind NodeKind, class Rule>
+using SubqueryOr = if_then_else<SubqueryAhead, Make<NodeKind, Subquery>, Rule>;
 struct Unit
     : Word<"YEAR", "YEARS", "QUARTER", "QUARTERS", "MONTH", "MONTHS", "WEEK", "WEEKS", "DAY", "DAYS", "HOUR", "HOURS",
            "MINUTE", "MINUTES", "SECOND", "SECONDS", "MILLISECOND", "MILLISECONDS", "MICROSECOND", "MICROSECONDS"> {};
 struct SizedUnit : seq<Unit, opt<Parens<Commas<Number>>>> {};
 struct IntervalLiteral
     : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<SizedUnit, opt<Word<"TO">, SizedUnit>>> {};
-struct Literal : sor<Number, String, Make<Kind::null, Is<"NULL">>, Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>,
-                     Make<Kind::date, Is<"DATE">, String>,
-                     Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
-                     IntervalLiteral, Refuse<"the type TIME", sor<seq<Is<"TIME">, String>, Is<"CURRENT_TIME">>>,
-                     Refuse<"an ARRAY or MAP", AnyOf<"ARRAY", "MAP">, Is<"[">>,
-                     Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
+struct Literal
+    : sor<Number, String, Make<Kind::escaped_string, Token<"a string", EscapedText>>,
+          Make<Kind::scaled_interval, Is<"INTERVAL">, Parens<Expression>, Unit>, Make<Kind::null, Is<"NULL">>,
+          Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>, Make<Kind::date, Is<"DATE">, String>,
+          Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
+          IntervalLiteral, Refuse<"the type TIME", sor<seq<Is<"TIME">, String>, Is<"CURRENT_TIME">>>,
+          Refuse<"an ARRAY or MAP", AnyOf<"ARRAY", "MAP">, Is<"[">>,
+          Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
                    plus<Make<Kind::when, Is<"WHEN">, Commas<Expression>, Is<"THEN">, Expression>>,
                    opt<Make<Kind::otherwise, Is<"ELSE">, Expression>>, Is<"END">> {};
@@ -62,69 +68,98 @@ struct Cast : Make<Kind::cast, Word<"CAST", "TRY_CAST">, Parens<Expression, Is<"
 struct OrderItem : Make<Kind::order_item, Expression, opt<sor<Is<"ASC">, Make<Kind::descending, Is<"DESC">>>>,
                         opt<Make<Kind::nulls, Is<"NULLS">, Word<"FIRST", "LAST">>>> {};
 struct OrderBy : seq<Phrase<"ORDER", "BY">, Commas<OrderItem>> {};
-struct CurrentRow : Phrase<"CURRENT", "ROW"> {};
-struct Distance : sor<IntervalLiteral, Number> {};
-struct FrameStart
-    : sor<Phrase<"UNBOUNDED", "PRECEDING">, Make<Kind::preceding, sor<CurrentRow, seq<Distance, Is<"PRECEDING">>>>> {};
-struct FrameEnd : sor<CurrentRow, Make<Kind::to_end, Phrase<"UNBOUNDED", "FOLLOWING">>,
-                      Refuse<"a frame that ends before or after the CURRENT ROW", Distance>> {};
-struct Frame
-    : Make<Kind::frame, Word<"ROWS", "RANGE">, sor<seq<Is<"BETWEEN">, FrameStart, Is<"AND">, FrameEnd>, FrameStart>> {};
+struct FrameBound
+    : Make<Kind::frame_bound, sor<Phrase<"CURRENT", "ROW">,
+                                  seq<sor<Is<"UNBOUNDED">, IntervalLiteral, Number>, Word<"PRECEDING", "FOLLOWING">>>> {
+};
+struct Frame : Make<Kind::frame, Word<"ROWS", "RANGE", "GROUPS">,
+                    sor<seq<Is<"BETWEEN">, FrameBound, Is<"AND">, FrameBound>, FrameBound>,
+                    opt<Refuse<"EXCLUDE in a frame", Is<"EXCLUDE">>>> {};
 struct OverBody
-    : Make<Kind::over, Parens<opt<not_at<AnyOf<"PARTITION", "ROWS", "RANGE">>, Name>,
+    : Make<Kind::over, Parens<opt<not_at<sor<Is<"PARTITION">, Frame, Is<"ROWS">, Is<"RANGE">>>, Name>,
                               opt<Phrase<"PARTITION", "BY">, Commas<Expression>>, opt<OrderBy>, opt<Frame>>> {};
 struct TrimSide : seq<Word<"BOTH", "LEADING", "TRAILING">, at<sor<String, Is<"FROM">>>> {};
 struct Separator : Make<Kind::separator, Word<"FROM", "FOR", "IN", "PLACING">> {};
 struct Fallback
     : Make<Kind::otherwise, sor<Is<"NULL">, seq<Is<"DEFAULT">, Expression>>, Is<"ON">, Word<"EMPTY", "ERROR">> {};
-struct NullTreatment : Refuse<"IGNORE NULLS or RESPECT NULLS", seq<AnyOf<"IGNORE", "RESPECT">, Is<"NULLS">>> {};
+struct NullTreatment : Quiet<Make<Kind::null_treatment, Word<"IGNORE", "RESPECT">, Is<"NULLS">>> {};
+/// The opposite of `DISTINCT`. A column can be called `all`, so what follows must not be what follows a value.
+struct All : Quiet<Make<Kind::all, Is<"ALL">>,
+                   not_at<sor<AnyOf<"FROM", "AS", "IS", "IN", "AND", "OR", "LIKE", "ILIKE", "BETWEEN", ",", ")", ";",
+                                    "=", "<", ">", "!", "|", "/", "%", ":">,
+                              seq<Is<".">, AnyName>, seq<Is<"*">, not_at<AnyOf<"FROM", ",">>>, peg::eof>>> {};
 struct Arguments
-    : sor<Make<Kind::star, Is<"*">>, NoSubquery,
-          seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, seq<Is<"ALL">, at<Name>>, seq<TrimSide, opt<Separator>>>>,
-              Expression, star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
-              opt<Is<"RETURNING">, Type>, star<Fallback>, opt<NullTreatment>,
-              opt<Refuse<"ORDER BY or ERROR ON among a function's arguments", AnyOf<"ORDER", "ERROR">>>>> {};
+    : sor<Make<Kind::star, Is<"*">>,
+          seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, All, seq<TrimSide, opt<Separator>>>>, Expression,
+              star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
+              opt<Is<"RETURNING">, Type>, star<Fallback>, opt<NullTreatment>, opt<at<Quiet<Is<"ORDER">>>, OrderBy>,
+              opt<NullTreatment>, opt<Refuse<"ERROR ON among a function's arguments", Is<"ERROR">>>>> {};
 struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<NullTreatment>,
-                   opt<Refuse<"WITHIN GROUP", Phrase<"WITHIN", "GROUP">>>,
+                   opt<Make<Kind::within_group, Quiet<Phrase<"WITHIN", "GROUP">>, Parens<OrderBy>>>,
                    opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
                    opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
 struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
-struct Primary : sor<Literal, Make<Kind::parenthesized, Parens<sor<NoSubquery, Commas<Expression>>>>,
-                     peg::if_then_else<at<CastStart>, Cast, sor<Case, Call, Reference>>> {};
-
+struct Quantifier : AnyOf<"EXISTS", "ANY", "SOME", "ALL"> {};
+struct MissingValue
+    : sor<Refuse<"a string between dollar signs", Is<"$$">>, Refuse<"an ARRAY or MAP", AnyOf<"[", "{">>,
+          Refuse<"a number in hexadecimal, or with an underscore,",
+                 Token<"a number", sor<TAO_PEGTL_ISTRING("0x"), seq<Digits, peg::one<'_'>>>>>,
+          Refuse<"an operator on bits", Is<"~">>, Refuse<"a string with U&, rather than E,", Is<"U">, Is<"&">, String>,
+          Refuse<"a string after a type's name or a letter, rather than CAST,", Name, String>,
+          Refuse<"a function with a schema, or after a dot,", Name, Is<".">, Name, Is<"(">>,
+          Refuse<"a named argument", Name, Is<"=>">>> {};
+struct Primary : sor<Refuse<"ARRAY of a subquery", Is<"ARRAY">, SubqueryAhead>, Literal, MissingValue,
+                     if_then_else<at<opt<Quantifier>, SubqueryAhead>,
+                                  Make<Kind::subquery, opt<Make<Kind::word, Quantifier>>, Subquery>,
+                                  sor<Make<Kind::parenthesized, Parens<Commas<Expression>>>,
+                                      if_then_else<at<CastStart>, Cast, sor<Case, Call, Reference>>>>> {};
 struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
-struct Postfix : sor<Refuse<"AT TIME ZONE, rather than CONVERT_TZ,", Phrase<"AT", "TIME", "ZONE">>,
+struct Postfix : sor<Make<Kind::at_zone, Phrase<"AT", "TIME", "ZONE">, Make<Kind::expression, Primary>>,
+                     Refuse<"COLLATE", Is<"COLLATE">, sor<Token<"a name", QuotedName>, Is<"NOCASE">>>,
                      Refuse<"IS JSON", Phrase<"IS", "JSON">>, Refuse<"a subscript, rather than JSON_VALUE,", Is<"[">>,
-                     Make<Kind::cast_suffix, Is<"::">, Type>,
+                     Refuse<"AT LOCAL", Phrase<"AT", "LOCAL">>,
+                     Make<Kind::cast_suffix, Is<"::">, Type, opt<Refuse<"the type ARRAY", Is<"[">>>>,
+                     Make<Kind::null_suffix, Word<"ISNULL", "NOTNULL">>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
-                     Make<Kind::in_list, Negated, Is<"IN">, Parens<sor<NoSubquery, Commas<Expression>>>>> {};
-struct Infix
-    : Make<Kind::infix,
-           sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>,
-               Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "AND", "OR", "ESCAPE">,
-               seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
-               seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
-               seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
+                     Make<Kind::in_list, Negated, Is<"IN">, SubqueryOr<Kind::subquery, Parens<Commas<Expression>>>>> {};
+struct Infix : Make<Kind::infix, sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>,
+                                     Refuse<"the operator ->, rather than JSON_VALUE,", Is<"->">>,
+                                     Refuse<"the operator ==, rather than =,", Is<"==">>,
+                                     Refuse<"the operator ~~, rather than LIKE,", AnyOf<"~~", "!~~">>,
+                                     Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>,
+                                     Refuse<"GLOB, rather than LIKE,", Is<"GLOB">, String>,
+                                     Refuse<"the operator ^ or **, rather than POWER,", AnyOf<"^", "**">>,
+                                     Refuse<"the operator //, rather than / of integers,", Is<"//">>,
+                                     Refuse<"an operator on bits", not_at<Is<"||">>, AnyOf<"&", "|", "<<", ">>", "#">>,
+                                     Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "~*",
+                                          "~", "!~*", "!~", "AND", "OR", "ESCAPE">,
+                                     seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
+                                     seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
+                                     seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
 struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
                      star<Described<"an operator", Postfix>>> {};
 struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an operator", Infix>, Operand>>> {};
 
 // Queries
 
-struct Query;
-struct ClauseStart : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL",
-                               "NATURAL", "FOR", "USING", "MATCH_RECOGNIZE", "QUALIFY">,
-                         seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>> {};
+struct ClauseStart
+    : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL", "NATURAL", "FOR",
+                "USING", "MATCH_RECOGNIZE", "QUALIFY">,
+          seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>, Phrase<"ASOF", "LEFT">,
+          Refuse<"SELECT INTO, rather than CREATE TABLE … AS,", Is<"INTO">, Name>,
+          Refuse<"RETURNING", Is<"RETURNING">, sor<Is<"*">, Name>>,
+          Refuse<"sampling a table", sor<seq<Is<"TABLESAMPLE">, sor<Name, Number>>, Phrase<"USING", "SAMPLE">>>,
+          Refuse<"PIVOT or UNPIVOT", AnyOf<"PIVOT", "UNPIVOT">, Is<"(">, Name, AnyOf<"(", "FOR">>> {};
 struct Alias : Described<"an alias", Make<Kind::alias, sor<seq<Is<"AS">, AnyName>, seq<not_at<ClauseStart>, Name>>>> {};
-struct Star : Make<Kind::star, Is<"*">> {};
+struct Names : Make<Kind::names, Parens<Commas<Name>>> {};
+struct Star : seq<Make<Kind::star, Is<"*">>, opt<Quiet<Is<"EXCLUDE">>, sor<Names, Make<Kind::names, Name>>>,
+                  opt<Refuse<"REPLACE, RENAME or EXCEPT after *, rather than EXCLUDE,",
+                             AnyOf<"REPLACE", "RENAME", "EXCEPT">, not_at<SubqueryAhead>, Is<"(">>>> {};
 struct Item : Described<"an expression",
                         Make<Kind::item, sor<Star, seq<Reference, Is<".">, Star>, seq<Expression, opt<Alias>>>>> {};
-
 struct Option : Make<Kind::option, String, Is<"=">, String> {};
 struct File : Make<Kind::file, String, Hint<Phrase<"/*+", "OPTIONS">, Parens<Commas<Option>>, Is<"*/">>> {};
 struct Table : sor<File, Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
-struct Subquery : Parens<Query> {};
-struct Names : Make<Kind::names, Parens<Commas<Name>>> {};
 struct PartitionBy
     : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
 template <Spelling Parameter>
@@ -138,46 +173,65 @@ struct WindowFunction
                   NamedInterval<"SIZE", "GAP">, NamedInterval<"OFFSET">,
                   star<Is<",">, opt<Refuse<"a named argument out of the usual order", Name, Is<"=>">>>, Expression>>> {
 };
+struct Tables;
+struct Series : seq<at<Quiet<Is<"GENERATE_SERIES">, Is<"(">>>, Call> {};
 struct Source
-    : sor<Subquery, seq<Is<"TABLE">, Parens<WindowFunction>>,
-          peg::if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>> {};
+    : if_then_else<
+          at<Is<"(">>, if_then_else<SubqueryAhead, Subquery, Make<Kind::joined_tables, Parens<Tables>>>,
+          sor<Series, seq<Is<"TABLE">, Parens<sor<Series, WindowFunction>>>,
+              Refuse<"a table function other than a window or generate_series",
+                     not_at<AnyOf<"TUMBLE", "HOP", "CUMULATE", "SESSION">>, Name, Is<"(">,
+                     sor<Number, seq<String, not_at<Is<",">, Is<"DESCRIPTOR">>>, Is<")">>>,
+              if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>>> {};
 struct AsOf : Make<Kind::as_of, Phrase<"FOR", "SYSTEM_TIME", "AS", "OF">, Expression> {};
 struct NamedSource
     : Make<Kind::source,
            opt<Refuse<"LATERAL or UNNEST",
                       sor<Phrase<"LATERAL", "(">, Phrase<"LATERAL", "TABLE">, Phrase<"UNNEST", "(">>>>,
            Source, opt<AsOf>, opt<Alias, opt<Names>>, opt<Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>>> {};
-struct Join : Make<Kind::join,
-                   sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>, Refuse<"NATURAL JOIN", Is<"NATURAL">>,
-                       seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">,
-                           NamedSource, sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
+struct JoinWords : seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">> {};
+struct Join
+    : Make<Kind::join,
+           sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
+               Refuse<"SEMI or ANTI JOIN, rather than EXISTS,", opt<Is<"LEFT">>, AnyOf<"SEMI", "ANTI">>,
+               Refuse<"ASOF JOIN", Is<"ASOF">>, seq<Make<Kind::natural, Quiet<Is<"NATURAL">>>, JoinWords, NamedSource>,
+               seq<JoinWords, NamedSource, sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
+struct Tables : Nested<NamedSource, star<Join>> {};
 struct From : Make<Kind::from, Is<"FROM">, NamedSource, star<Join>> {};
-
-struct GroupBy : Make<Kind::group_by, Is<"GROUP">, Is<"BY">,
-                      Commas<sor<Refuse<"GROUPING SETS", Phrase<"GROUPING", "SETS">>,
-                                 Refuse<"ROLLUP", Phrase<"ROLLUP", "(">>, Refuse<"CUBE", Phrase<"CUBE", "(">>,
-                                 Refuse<"an empty grouping set", Phrase<"(", ")">>, Expression>>> {};
+struct GroupItem : sor<Make<Kind::grouping_sets, Quiet<Phrase<"GROUPING", "SETS">>, Parens<Nested<Commas<GroupItem>>>>,
+                       Quiet<Make<Kind::parenthesized, Parens<>>>, Expression> {};
+struct GroupBy : Make<Kind::group_by, Is<"GROUP">, Is<"BY">, Commas<GroupItem>,
+                      opt<Refuse<"WITH ROLLUP, rather than ROLLUP (…),", Is<"WITH">, AnyOf<"ROLLUP", "CUBE">>>> {};
 struct Fill : Make<Kind::fill, Is<"FILL">, opt<Is<"FOR">, IntervalLiteral>> {};
 struct Lateness : Make<Kind::lateness, Phrase<"ALLOWED", "LATENESS">, sor<Is<"UNBOUNDED">, IntervalLiteral>> {};
 struct Emit : Make<Kind::emit, Is<"EMIT">,
                    sor<Phrase<"ON", "WINDOW", "CLOSE">, Word<"FINAL">,
                        seq<Word<"CHANGES">, opt<Is<"EVERY">, IntervalLiteral>>>> {};
-struct Select : Make<Kind::select, Is<"SELECT">, opt<Make<Kind::distinct, Is<"DISTINCT">>>, Commas<Item>, opt<From>,
-                     opt<Make<Kind::where, Is<"WHERE">, Expression>>, opt<GroupBy, opt<Fill>>,
-                     opt<Make<Kind::having, Is<"HAVING">, Expression>>,
+struct Distinct : sor<Make<Kind::distinct_on, Quiet<Phrase<"DISTINCT", "ON">>, Parens<Commas<Expression>>>,
+                      Make<Kind::distinct, Is<"DISTINCT">>, All> {};
+struct Where : Make<Kind::where, Is<"WHERE">, Expression> {};
+struct Select : Make<Kind::select, Is<"SELECT">, opt<Distinct>, Commas<Item>, opt<From>, opt<Where>,
+                     opt<GroupBy, opt<Fill>>, opt<Make<Kind::having, Is<"HAVING">, Expression>>,
                      opt<Is<"WINDOW">, Commas<Make<Kind::named_window, Name, Is<"AS">, OverBody>>>,
                      opt<Make<Kind::qualify, Is<"QUALIFY">, Expression>>, opt<Lateness>,
                      opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT, rather than before it,", Is<"ALLOWED">>>>> {};
 struct ValuesRows : seq<Is<"VALUES">, Commas<Make<Kind::values_row, opt<Is<"ROW">>, Parens<Commas<Expression>>>>> {};
 struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery> {};
-struct Union : Make<Kind::union_of, Is<"UNION">, opt<Word<"ALL", "DISTINCT">>> {};
-struct MissingClause : sor<Refuse<"INTERSECT", Is<"INTERSECT">>, Refuse<"EXCEPT", Is<"EXCEPT">>,
-                           Refuse<"OFFSET", Is<"OFFSET">>, Refuse<"FETCH", Is<"FETCH">>> {};
+struct SetOperator : Make<Kind::set_operator, Word<"UNION", "INTERSECT", "EXCEPT">, opt<Word<"ALL", "DISTINCT">>,
+                          opt<Refuse<"UNION BY NAME", Phrase<"BY", "NAME">>>> {};
+struct RowsWord : AnyOf<"ROW", "ROWS"> {};
+struct Limit
+    : Make<Kind::limit, sor<seq<Is<"LIMIT">, sor<Number, Word<"ALL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
+                            seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Number>, RowsWord,
+                                sor<Is<"ONLY">, Refuse<"WITH TIES, rather than RANK,", Is<"WITH">>>>>> {};
+struct Offset : Make<Kind::offset, Quiet<Is<"OFFSET">>, Number, opt<RowsWord>> {};
 struct Query
     : Make<Kind::query, Nested<opt<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
-                                   Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">, Subquery>>>,
-                               Term, star<Union, Term>, opt<OrderBy>, opt<Make<Kind::limit, Is<"LIMIT">, Number>>,
-                               opt<MissingClause>>> {};
+                                   Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">,
+                                               opt<Quiet<opt<Is<"NOT">>, Is<"MATERIALIZED">>>, Subquery>>>,
+                               Term, star<SetOperator, Term>, opt<OrderBy>,
+                               opt<sor<seq<Limit, opt<Offset>>, seq<Offset, opt<Limit>>>>,
+                               opt<Refuse<"locking rows with FOR UPDATE", Is<"FOR">, AnyOf<"UPDATE", "SHARE">>>>> {};
 
 // Statements
 
@@ -186,18 +240,27 @@ struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, 
 struct KeyStart : seq<opt<Is<"CONSTRAINT">, Name>, Phrase<"PRIMARY", "KEY">> {};
 struct PrimaryKey : Make<Kind::primary_key, KeyStart, opt<Names>, opt<Phrase<"NOT", "ENFORCED">>> {};
 struct Comment : opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>> {};
+struct OtherConstraint
+    : Refuse<"a constraint other than NOT NULL and PRIMARY KEY", AnyOf<"UNIQUE", "CHECK", "REFERENCES">> {};
 struct Column
     : Make<Kind::column, Name,
            sor<seq<Is<"AS">, Expression>, seq<Type, opt<sor<Make<Kind::not_null, Phrase<"NOT", "NULL">>, Is<"NULL">>>>>,
-           opt<sor<PrimaryKey, Refuse<"a METADATA column", Is<"METADATA">>>>, Comment> {};
+           opt<PrimaryKey, opt<Make<Kind::not_null, Quiet<Phrase<"NOT", "NULL">>>>>,
+           opt<sor<Refuse<"a METADATA column", Is<"METADATA">>, Refuse<"a column's DEFAULT", Is<"DEFAULT">>,
+                   OtherConstraint>>,
+           Comment> {};
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
-struct Element : peg::if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark, sor<PrimaryKey, Column>> {};
+struct Element
+    : if_then_else<at<Phrase<"WATERMARK", "FOR">>, Watermark,
+                   sor<PrimaryKey,
+                       Refuse<"a constraint other than NOT NULL and PRIMARY KEY", opt<Is<"CONSTRAINT">, Name>,
+                              sor<seq<AnyOf<"UNIQUE", "CHECK">, Is<"(">>, Phrase<"FOREIGN", "KEY">>>,
+                       Column>> {};
 struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<Is<"TEMPORARY">>> {};
-struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>,
-                     Refuse<"CREATE TABLE … AS, rather than a MATERIALIZED VIEW,", Is<"AS">>> {};
+struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, seq<Is<"AS">, Query>> {};
 struct CreateStream
-    : Make<Kind::create_stream, Create, AnyOf<"STREAM", "TABLE">, NewName,
-           sor<Parens<Commas<Element>>, seq<opt<Options>, Copying>>, Comment, opt<Options>, opt<Copying>> {};
+    : Make<Kind::create_stream, Create, Word<"STREAM", "TABLE">, NewName,
+           sor<seq<Parens<Commas<Element>>, Comment, opt<Options>, opt<Copying>>, seq<opt<Options>, Copying>>> {};
 struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
                          NewName, opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, Query> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
@@ -208,6 +271,13 @@ using StateValues = seq<Is<Step>, Make<Kind::values_row, Parens<Commas<Expressio
 struct CreateAggregate : Make<Kind::create_aggregate, Create, Is<"AGGREGATE">, NewName, Fields, Is<"STATE">, Fields,
                               StateValues<"INIT">, StateValues<"ADD">, StateValues<"MERGE">, Is<"RESULT">, Expression> {
 };
+struct CreateFunction
+    : Make<Kind::create_function, Create, Is<"FUNCTION">, NewName,
+           opt<Refuse<"a function in another language than SQL", Is<"AS">>>, sor<Fields, Parens<>>, Is<"RETURNS">,
+           opt<Refuse<"a function that returns a table", AnyOf<"TABLE", "SETOF">>>, Type,
+           star<sor<Phrase<"LANGUAGE", "SQL">, Is<"IMMUTABLE">, Is<"DETERMINISTIC">>>,
+           opt<Refuse<"a function whose body is not RETURN and an expression", AnyOf<"AS", "LANGUAGE", "BEGIN">>>,
+           Is<"RETURN">, Expression> {};
 struct Alter
     : Make<Kind::alter, Is<"ALTER">,
            opt<Refuse<"ALTER of a view, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW">>>,
@@ -219,14 +289,27 @@ struct Alter
                Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
 struct AlterSink : Make<Kind::alter_sink, Phrase<"ALTER", "SINK">, Name, Is<"SET">, Parens<Commas<Option>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
-struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows> {};
+struct WriteSuffix
+    : sor<Refuse<"RETURNING", Is<"RETURNING">>,
+          Refuse<"ON CONFLICT, since a row always replaces the last of its key,", Phrase<"ON", "CONFLICT">>> {};
+struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows, opt<WriteSuffix>> {};
+struct Assignment
+    : Make<Kind::assignment, opt<Refuse<"assigning a list of columns", Is<"(">>>, Name,
+           opt<Refuse<"assigning a field of a ROW, or naming the table after SET,", Is<".">>>, Is<"=">, Expression> {};
+struct Update : Make<Kind::update,
+                     sor<seq<Is<"UPDATE">, Name, opt<not_at<Is<"SET">>, Alias>, Is<"SET">, Commas<Assignment>,
+                             opt<Refuse<"UPDATE … FROM, rather than a subquery,", Is<"FROM">>>>,
+                         seq<Phrase<"DELETE", "FROM">, Name, opt<Alias>,
+                             opt<Refuse<"DELETE … USING, rather than a subquery,", Is<"USING">>>>>,
+                     opt<Where>, opt<WriteSuffix>> {};
 struct Overwrite : Make<Kind::overwrite, Phrase<"INSERT", "OVERWRITE">, opt<Is<"TABLE">>> {};
 struct InsertQuery
     : Make<Kind::insert_query,
            sor<seq<Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>>, seq<Overwrite, Name, opt<Names>>>,
-           Query> {};
+           Query, opt<WriteSuffix>> {};
 
-struct ObjectKind : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
+struct ObjectKind
+    : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE", "FUNCTION">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
 struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>,
                       opt<sor<Phrase<"INSERT", "INTO">, Overwrite>, Name>, Subject> {};
@@ -239,16 +322,28 @@ struct Show : Make<Kind::show, Is<"SHOW">,
 struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
 struct Drop
     : Make<Kind::drop, Is<"DROP">, opt<Is<"TEMPORARY">>, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>,
-           Name, opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
-struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
-struct MissingStatement : sor<Refuse<"CREATE FUNCTION", Phrase<"CREATE", "FUNCTION">>, Refuse<"UPDATE", Is<"UPDATE">>,
-                              Refuse<"DELETE", Is<"DELETE">>, Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>> {
+           Name, opt<Quiet<Parens<opt<Commas<Type>>>>>, opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {
 };
-struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, AlterSink, Alter,
-                       Savepoint, Insert, InsertQuery, Explain, Subscribe, Advance, ShowCreate,
-                       Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe, Drop, Set,
+struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
+struct MissingStatement
+    : sor<Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>, Refuse<"MERGE", Is<"MERGE">>,
+          Refuse<"COPY", Is<"COPY">>, Refuse<"TRUNCATE, rather than DELETE,", Is<"TRUNCATE">>,
+          Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
+          Refuse<"a transaction", AnyOf<"BEGIN", "START", "COMMIT", "ROLLBACK">>,
+          Refuse<"a prepared statement", AnyOf<"PREPARE", "DEALLOCATE">>,
+          Refuse<"REFRESH, since a view is always up to date,", Is<"REFRESH">>,
+          Refuse<"VACUUM or ANALYZE", AnyOf<"VACUUM", "ANALYZE">>,
+          Refuse<"PIVOT or UNPIVOT", AnyOf<"PIVOT", "UNPIVOT">>, Refuse<"a query that starts with FROM", Is<"FROM">>,
+          Refuse<"an index", AnyOf<"CREATE", "DROP">, opt<Is<"UNIQUE">>, Is<"INDEX">>,
+          Refuse<"CREATE MACRO, rather than CREATE FUNCTION,", Create, Is<"MACRO">>,
+          Refuse<
+              "CREATE of this kind of object", Create,
+              AnyOf<"SCHEMA", "DATABASE", "SEQUENCE", "TYPE", "TRIGGER", "PROCEDURE", "ROLE", "USER", "EXTENSION">>> {};
+struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, CreateFunction,
+                       AlterSink, Alter, Savepoint, Insert, InsertQuery, Update, Explain, Subscribe, Advance,
+                       ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe,
+                       Make<Kind::summarize, Is<"SUMMARIZE">, Subject>, Drop, Set,
                        Make<Kind::checkpoint, Is<"CHECKPOINT">>, Make<Kind::cancel, Is<"CANCEL">, Number>> {};
-
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 /// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.
 struct Part : sor<Phrase<"BEGIN", "STATEMENT", "SET">, Is<"END">,

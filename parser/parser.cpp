@@ -30,6 +30,7 @@ std::vector<ast::ColumnDefinition> build_columns(Node node) {
     } else {
       columns.push_back({name_in(column), build_expression(column.get(Kind::expression))});
     }
+    columns.back().loses_digits = std::ranges::any_of(column.descendants(Kind::type), syntax::loses_digits);
   }
   return columns;
 }
@@ -47,7 +48,8 @@ std::vector<ast::Name> build_primary_key(Node node) {
 }
 
 ast::CreateStream build_create_stream(Node node) {
-  ast::CreateStream create{build_creation(node), build_columns(node), {}, build_primary_key(node)};
+  ast::CreateStream create{
+      build_creation(node), build_columns(node), {}, build_primary_key(node), node.words() == "TABLE"};
   for (const Node watermark : node.all(Kind::watermark)) {
     const Node column = watermark.get(Kind::reference);
     if (create.watermark) throw UserError(ErrorCode::invalid, "a stream has only one WATERMARK", watermark.span());
@@ -82,9 +84,23 @@ ast::CreateSink build_insert_query(Node node) {
           build_names(node)};
 }
 
+ast::CreateFunction build_create_function(Node node) {
+  const std::optional<Node> parameters = node.find(Kind::fields);
+  return {build_creation(node), parameters ? build_columns(*parameters) : std::vector<ast::ColumnDefinition>{},
+          build_type(node.get(Kind::type)), build_expression(node.get(Kind::expression))};
+}
+
+ast::Update build_update(Node node) {
+  ast::Update update{name_in(node), alias_of(node), {}, clause_of(node, Kind::where)};
+  for (const Node assignment : node.all(Kind::assignment))
+    update.assignments.push_back({name_in(assignment), build_expression(assignment.get(Kind::expression))});
+  return update;
+}
+
 ast::ObjectKind object_kind(Node node) {
   const std::string word = node.words();
   if (word.starts_with("AGGREGATE")) return ast::ObjectKind::aggregate;
+  if (word.starts_with("FUNCTION")) return ast::ObjectKind::function;
   if (word.starts_with("VIEW")) return ast::ObjectKind::view;
   return word.starts_with("SINK") ? ast::ObjectKind::sink : ast::ObjectKind::stream;
 }
@@ -92,7 +108,15 @@ ast::ObjectKind object_kind(Node node) {
 decltype(ast::Statement::node) build_statement(Node node) {
   switch (node.kind()) {
     case Kind::create_stream:
+      if (const auto query = node.find(Kind::query))
+        return ast::CreateTableAs{build_create_stream(node), build_query(*query)};
       return build_create_stream(node);
+    case Kind::create_function:
+      return build_create_function(node);
+    case Kind::update:
+      return build_update(node);
+    case Kind::summarize:
+      return ast::Summarize{build_source(node)};
     case Kind::create_view:
       return ast::CreateView{build_creation(node), node.has(Kind::materialized), build_query(node.get(Kind::query))};
     case Kind::create_sink:
@@ -108,6 +132,9 @@ decltype(ast::Statement::node) build_statement(Node node) {
     case Kind::savepoint:
       return ast::Savepoint{node.get(Kind::string).name()};
     case Kind::insert:
+      if (!node.descendants(Kind::subquery).empty())
+        return ast::InsertQuery{name_in(node), build_names(node),
+                                std::make_shared<const ast::Query>(build_values_query(node))};
       return ast::Insert{name_in(node), build_names(node), build_values(node)};
     case Kind::insert_query:
       return build_insert_query(node);
@@ -147,7 +174,8 @@ ast::FileUse file_use_of(Node statement) {
   const std::vector<Node> items = use.files.empty() ? std::vector<Node>{} : statement.descendants(Kind::item);
   const bool renames =
       std::ranges::any_of(statement.descendants(Kind::source), [](Node source) { return source.has(Kind::names); });
-  if (items.empty() || renames || std::ranges::any_of(items, [](Node item) { return item.has(Kind::star); }))
+  if (items.empty() || renames || !statement.descendants(Kind::natural).empty() ||
+      std::ranges::any_of(items, [](Node item) { return item.has(Kind::star); }))
     return use;
   use.names.emplace();
   for (const Node name : statement.descendants(Kind::name)) use.names->insert(lower_case(name.name().text));
@@ -170,7 +198,7 @@ void append_outline(std::string& out, Node node) {
   out += fmt::format("({} ", static_cast<int>(node.kind()));
   const std::vector<Node> children = node.children();
   for (const Node child : children) append_outline(out, child);
-  if (node.kind() == Kind::string) {
+  if (node.kind() == Kind::string || node.kind() == Kind::escaped_string) {
     out += node.text();
   } else if (node.kind() == Kind::name) {
     out += quoted_with('"', lower_case(node.name().text));
@@ -213,16 +241,6 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
 }
 
 bool say_the_same(std::string_view a, std::string_view b) { return outline_of(a) == outline_of(b); }
-
-std::vector<Span> decimals_without_precision(std::string_view script) {
-  const syntax::Tree tree = syntax::recognize(script);
-  std::vector<Span> spans;
-  for (const Node type : Node(tree).descendants(Kind::type)) {
-    if (!type.has(Kind::field) && !type.has(Kind::number) && syntax::build_type(type).is(TypeKind::decimal))
-      spans.push_back(type.span());
-  }
-  return spans;
-}
 
 UserError nested_too_deeply(Span span, size_t limit) {
   return {ErrorCode::limit,

@@ -15,9 +15,6 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
 /// `IF NOT EXISTS`.
 bool say_the_same(std::string_view a, std::string_view b);
 
-/// Finds each `DECIMAL`, `DEC` or `NUMERIC` of a valid script that is written with no precision, in order.
-std::vector<Span> decimals_without_precision(std::string_view script);
-
 UserError nested_too_deeply(Span span, size_t limit);
 
 }  // namespace weir

@@ -60,13 +60,18 @@ std::vector<std::string_view> secret_parts(std::string_view key, std::string_vie
   return parts;
 }
 
-/// Takes a comment, a quoted name or string, or else one byte.
+/// Takes a comment, a quoted name or string, a run of letters, or else one byte.
 std::string_view take_token(std::string_view& text) {
   size_t last = 0;
   if (text.starts_with("--")) {
     last = text.find('\n');
   } else if (text.starts_with("/*") && !text.starts_with("/*+")) {
     last = std::min(text.find("*/", 2), text.size()) + 1;
+  } else if (text.starts_with("E'") || text.starts_with("e'")) {
+    for (last = 2; last < text.size() && (text[last] != '\'' || text.substr(last).starts_with("''"));)
+      last += text[last] == '\\' || text[last] == '\'' ? 2 : 1;
+  } else if (is_letter(text[0])) {
+    last = static_cast<size_t>(std::ranges::find_if_not(text, is_letter) - text.begin()) - 1;
   } else if (const char quote = text[0]; quote == '\'' || quote == '"' || quote == '`') {
     last = text.find(quote, 1);
     while (last < text.size() - 1 && text[last + 1] == quote) last = text.find(quote, last + 2);

@@ -14,6 +14,7 @@ enum class Kind : uint8_t {
   script,
   name,
   string,
+  escaped_string,
   number,
   word,
   type,
@@ -25,6 +26,7 @@ enum class Kind : uint8_t {
   is_test,
   in_list,
   cast_suffix,
+  at_zone,
   negated,
   null,
   boolean,
@@ -38,6 +40,12 @@ enum class Kind : uint8_t {
   when,
   otherwise,
   parenthesized,
+  subquery,
+  scaled_interval,
+  all,
+  within_group,
+  null_suffix,
+  null_treatment,
   distinct,
   star,
   filter,
@@ -45,13 +53,13 @@ enum class Kind : uint8_t {
   clock,
   over,
   frame,
-  preceding,
-  to_end,
+  frame_bound,
   // Queries
   query,
   select,
   values,
-  union_of,
+  set_operator,
+  distinct_on,
   named_query,
   item,
   alias,
@@ -60,6 +68,8 @@ enum class Kind : uint8_t {
   join,
   on,
   as_of,
+  natural,
+  joined_tables,
   names,
   table,
   file,
@@ -69,6 +79,7 @@ enum class Kind : uint8_t {
   descriptor,
   where,
   group_by,
+  grouping_sets,
   fill,
   having,
   named_window,
@@ -79,11 +90,13 @@ enum class Kind : uint8_t {
   descending,
   nulls,
   limit,
+  offset,
   // Statements
   create_stream,
   create_view,
   create_sink,
   create_aggregate,
+  create_function,
   fields,
   primary_key,
   alter,
@@ -98,6 +111,9 @@ enum class Kind : uint8_t {
   option,
   insert,
   insert_query,
+  update,
+  assignment,
+  summarize,
   values_row,
   explain,
   analyze,
@@ -174,11 +190,25 @@ std::vector<ast::Expr> build_expressions(Node parent);
 ast::Expr build_call(Node node);
 /// Its height is one more than that of all its parts.
 ast::Expr make_call(ast::Call call, Span span);
+/// `parent` holds the query.
+ast::Expr build_subquery(Node parent, ast::Subquery subquery, Span span);
+/// Reads an `E'…'` string.
+std::string unescaped_text(Node node);
+std::vector<ast::OrderItem> build_order_items(Node parent);
 ast::Over build_over(Node node);
 std::vector<ast::Name> build_names(Node parent);
 std::vector<ast::ValuesRow> build_values(Node parent);
 SqlType build_type(Node node);
+/// Whether it is a `TIMESTAMP` with more digits of a second than Weir keeps.
+bool loses_digits(Node type);
 ast::QueryPtr build_query(Node node);
+/// `VALUES` as a query.
+ast::Query build_values_query(Node parent);
+/// Fills in the `from` and the `joins`.
+void add_sources(Node from, ast::Query& query);
+std::optional<ast::Name> alias_of(Node parent);
+/// The expression in the child of this kind, if there is one.
+std::optional<ast::Expr> clause_of(Node parent, Kind kind);
 ast::TableSource build_source(Node parent);
 ast::FileName build_file(Node node);
 ast::Option build_option(Node node);

@@ -81,6 +81,10 @@ struct BareWord : peg::seq<Letter, peg::star<WordTail>> {};
 template <char Quote>
 struct QuotedBy : peg::plus<peg::one<Quote>, peg::until<peg::one<Quote>>> {};
 
+struct EscapedText
+    : peg::seq<peg::one<'E', 'e'>,
+               peg::plus<peg::one<'\''>, peg::until<peg::one<'\''>, peg::opt<peg::one<'\\'>>, peg::any>>> {};
+
 inline bool end_token(bool matched, std::string_view expected, Input& in, Recognition& state) {
   if (!matched) {
     state.expectations.note(offset_of(in, state), expected);
@@ -122,6 +126,38 @@ struct NotReserved {
   static bool match(Input& in) { return !is_reserved(leading_word({in.current(), in.size()})); }
 };
 
+/// Matches nothing, but only where a query starts. That can be after brackets, as in `(SELECT 1) UNION …`, but a query
+/// in brackets can also start an expression or a join. Trying each in turn would take exponential time.
+struct QueryAhead : Custom<QueryAhead> {
+  static bool run(Input& in, Recognition& state) {
+    Input ahead(in.current(), in.end(), "");
+    const auto is_at = [&](std::initializer_list<std::string_view> words) {
+      const std::string_view next = leading_word({ahead.current(), ahead.size()});
+      return std::ranges::any_of(words, [next](std::string_view word) { return same_name(next, word); });
+    };
+    size_t open = 0;
+    while (open <= state.most_nesting && run_lexical<peg::seq<peg::one<'('>, Spacing>>(ahead)) ++open;
+    const bool has_values = is_at({"VALUES"}) && run_lexical<peg::seq<BareWord, Spacing>>(ahead) &&
+                            (is_at({"ROW"}) || run_lexical<peg::at<peg::one<'('>>>(ahead));
+    if (!has_values && !is_at({"SELECT", "WITH"})) return false;
+    using Skipped = peg::sor<EscapedText, BareWord, QuotedBy<'\''>, QuotedBy<'"'>, QuotedBy<'`'>, LineComment,
+                             BlockComment, peg::not_one<'(', ')'>>;
+    for (size_t inner = 0; open > 0 && run_lexical<peg::star<Skipped>>(ahead) && !ahead.empty();) {
+      if (run_lexical<peg::one<'('>>(ahead)) {
+        ++inner;
+      } else if (run_lexical<peg::seq<peg::one<')'>, Spacing>>(ahead) && inner > 0) {
+        --inner;
+      } else if (is_at({"UNION", "INTERSECT", "EXCEPT", "ORDER", "LIMIT", "OFFSET", "FETCH"}) ||
+                 run_lexical<peg::at<peg::one<')'>>>(ahead)) {
+        --open;
+      } else {
+        return false;
+      }
+    }
+    return true;
+  }
+};
+
 /// Makes a tree node of what `Rules` match.
 template <Kind NodeKind, class... Rules>
 struct Make : Custom<Make<NodeKind, Rules...>> {
@@ -144,6 +180,17 @@ struct Described : Custom<Described<Description, Rule>> {
     if (run_rules<Rule>(in, state)) return true;
     state.expectations.summarize(offset, before, Description.view());
     return false;
+  }
+};
+
+/// Errors do not list it among what was expected.
+template <class... Rules>
+struct Quiet : Custom<Quiet<Rules...>> {
+  static bool run(Input& in, Recognition& state) {
+    const bool was_muted = state.expectations.mute(true);
+    const bool matched = run_rules<Rules...>(in, state);
+    state.expectations.mute(was_muted);
+    return matched;
   }
 };
 

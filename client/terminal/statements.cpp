@@ -16,6 +16,12 @@ size_t end_of_token(std::string_view script, size_t at) {
   const std::string_view rest = script.substr(at);
   if (rest.starts_with("--")) return std::min(after("\n", at), script.size());
   if (rest.starts_with("/*")) return after("*/", at + 2);
+  if ((rest.starts_with("E'") || rest.starts_with("e'")) && (at == 0 || !is_word_character(script[at - 1]))) {
+    for (size_t i = 2; i < rest.size(); i += rest[i] == '\\' || rest[i] == '\'' ? 2U : 1U) {
+      if (rest[i] == '\'' && !rest.substr(i).starts_with("''")) return at + i + 1;
+    }
+    return npos;
+  }
   return rest[0] == '\'' || rest[0] == '"' || rest[0] == '`' ? after(rest.substr(0, 1), at + 1) : at + 1;
 }
 
@@ -45,7 +51,7 @@ Statements::Statements(std::string_view script) {
     const std::string_view rest = script.substr(at);
     const size_t end = end_of_token(script, at);
     const std::string_view token = rest.substr(0, end - at);
-    if (end == npos) open_sign = rest[0];
+    if (end == npos) open_sign = is_word_character(rest[0]) ? '\'' : rest[0];
     if (rest[0] == ';') {
       is_inside = false;
     } else if (!is_inside && (!is_blank(rest) || end == npos)) {

@@ -11,7 +11,8 @@ export function statementsOf(script) {
   const statements = [];
   /** @type {Statement | null} */
   let open = null;
-  for (const { 0: token, index } of script.matchAll(/--[^\n]*|\/\*[^]*?\*\/|'[^']*'|"[^"]*"|`[^`]*`|\w+|\S/g)) {
+  const tokens = /--[^\n]*|\/\*[^]*?\*\/|[eE](?:'(?:\\[^]|[^'\\])*')+|'[^']*'|"[^"]*"|`[^`]*`|\w+|\S/g;
+  for (const { 0: token, index } of script.matchAll(tokens)) {
     if (token === ";") open = null;
     else if (token.startsWith("--") || token.startsWith("/*")) continue;
     else if (open) open.end = index + token.length;
@@ -28,7 +29,7 @@ export const isQuery = ({ word }) => ["SELECT", "WITH", "SUBSCRIBE"].includes(wo
  * @param {string} script
  */
 export const onlyReads = (script) =>
-  statementsOf(script).every((each) => isQuery(each) || ["SET", "SHOW", "DESCRIBE", "EXPLAIN"].includes(each.word));
+  statementsOf(script).every((each) => isQuery(each) || ["SET", "SHOW", "DESCRIBE", "EXPLAIN", "SUMMARIZE"].includes(each.word));
 
 /**
  * With spaces in place of these statements, so that errors in the others keep their places.

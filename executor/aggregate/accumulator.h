@@ -48,13 +48,21 @@ struct AggregateFunction {
 };
 
 /// One a file. To add aggregates, add a file and a line to the list in accumulators.cpp.
+std::vector<AggregateFunction> correlation_aggregates();
 std::vector<AggregateFunction> count_aggregates();
 std::vector<AggregateFunction> distinct_sketch_aggregates();
 std::vector<AggregateFunction> extremum_aggregates();
+std::vector<AggregateFunction> mode_aggregates();
 std::vector<AggregateFunction> ordered_aggregates();
 std::vector<AggregateFunction> percentile_aggregates();
 std::vector<AggregateFunction> sum_aggregates();
 std::vector<AggregateFunction> variance_aggregates();
+
+/// Marks an aggregate that the first release lacked. See `Signature::yields_its_name`.
+inline AggregateFunction newer(AggregateFunction aggregate) {
+  aggregate.signature.yields_its_name = true;
+  return aggregate;
+}
 
 /// Runs any call of one that a user has defined.
 AggregateFunction user_aggregate();
@@ -70,6 +78,8 @@ void merge_members(std::span<const Merge> merges, MemberSet set);
 /// All arguments packed, unless any is NULL.
 Expr packed_arguments(const AggregateCall& call);
 
+/// The first argument as a record that sorts in the call's order, unless it is NULL.
+Expr record_in_order(const AggregateCall& call);
 /// The value of each update, encoded.
 EncodedRows encode_updates(const Column& input, std::span<const Update> updates, Encoding encoding);
 

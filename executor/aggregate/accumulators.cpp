@@ -8,8 +8,9 @@ namespace {
 const std::vector<AggregateFunction>& all_aggregates() {
   static const std::vector<AggregateFunction> aggregates = [] {
     std::vector<AggregateFunction> all;
-    for (const auto& family : {count_aggregates, distinct_sketch_aggregates, extremum_aggregates, ordered_aggregates,
-                               percentile_aggregates, sum_aggregates, variance_aggregates}) {
+    for (const auto& family :
+         {correlation_aggregates, count_aggregates, distinct_sketch_aggregates, extremum_aggregates, mode_aggregates,
+          ordered_aggregates, percentile_aggregates, sum_aggregates, variance_aggregates}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;
@@ -36,6 +37,10 @@ std::optional<Expr> input_of(const AggregateCall& call) {
 }
 
 Expr packed_arguments(const AggregateCall& call) { return unless_null(call.arguments, packed(call.arguments)); }
+
+Expr record_in_order(const AggregateCall& call) {
+  return unless_null({call.arguments.data(), 1}, ranked_record(call.order, {call.arguments[0]}));
+}
 
 void merge_members(std::span<const Merge> merges, MemberSet set) {
   std::string value;

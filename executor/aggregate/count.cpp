@@ -27,6 +27,11 @@ std::optional<Overload> resolve_count(ArgumentTypes types) {
   return Overload{{types.begin(), types.end()}, {TypeKind::bigint}};
 }
 
+std::optional<Overload> resolve_count_if(ArgumentTypes types) {
+  const bool fits = types.size() == 1 && (types[0].is(TypeKind::boolean) || types[0].is(TypeKind::null));
+  return fits ? std::optional{Overload{{{TypeKind::boolean}}, {TypeKind::bigint}}} : std::nullopt;
+}
+
 AccumulatorPtr make_count(const AggregateCall& /*call*/, bool /*retracts*/, StateLayout& layout) {
   return std::make_unique<Count>(layout);
 }
@@ -43,7 +48,18 @@ std::vector<AggregateFunction> count_aggregates() {
            false,
            [](const AggregateCall& call) {
              return call.arguments.size() == 1 ? call.arguments[0] : packed_arguments(call);
-           }}};
+           }},
+          newer({{.name = "COUNT_IF",
+                  .takes = "a BOOLEAN",
+                  .resolve = resolve_count_if,
+                  .about = "COUNT_IF(condition): how many rows it is true for",
+                  .counts = true},
+                 make_count,
+                 false,
+                 [](const AggregateCall& call) {
+                   return predicate(
+                       "CASE", {call.arguments[0], boolean_constant(true), Expr::constant({}, {TypeKind::boolean})});
+                 }})};
 }
 
 }  // namespace weir

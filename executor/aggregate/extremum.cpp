@@ -94,6 +94,11 @@ std::optional<Overload> resolve_extremum(ArgumentTypes types) {
   return Overload{{types[0]}, types[0]};
 }
 
+std::optional<Overload> resolve_truth(ArgumentTypes types) {
+  const bool fits = types.size() == 1 && (types[0].is(TypeKind::boolean) || types[0].is(TypeKind::null));
+  return fits ? std::optional{Overload{{{TypeKind::boolean}}, {TypeKind::boolean}}} : std::nullopt;
+}
+
 template <bool Max>
 AccumulatorPtr make_extremum(const AggregateCall& call, bool retracts, StateLayout& layout) {
   return with_storage(call.type.storage(), [&]<class T>(T) -> AccumulatorPtr {
@@ -109,7 +114,13 @@ AccumulatorPtr make_least_text(bool retracts, StateLayout& layout) {
 
 std::vector<AggregateFunction> extremum_aggregates() {
   return {{{"MIN", "one value", resolve_extremum, "MIN(value): the least"}, make_extremum<false>, true},
-          {{"MAX", "one value", resolve_extremum, "MAX(value): the greatest"}, make_extremum<true>, true}};
+          {{"MAX", "one value", resolve_extremum, "MAX(value): the greatest"}, make_extremum<true>, true},
+          newer({{"BOOL_AND", "a BOOLEAN", resolve_truth, "BOOL_AND(condition): whether it is true for all rows"},
+                 make_extremum<false>,
+                 true}),
+          newer({{"BOOL_OR", "a BOOLEAN", resolve_truth, "BOOL_OR(condition): whether it is true for any row"},
+                 make_extremum<true>,
+                 true})};
 }
 
 }  // namespace weir

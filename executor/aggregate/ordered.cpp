@@ -46,8 +46,11 @@ class List final : public Accumulator {
   void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& /*errors*/) const override {
     for (const StateRef& group : groups) {
       std::vector<std::string> records;
-      group.table->for_each_member(group.entry, records_,
-                                   [&](std::string_view record, int64_t /*count*/) { records.emplace_back(record); });
+      group.table->for_each_member(group.entry, records_, [&](std::string_view record, int64_t count) {
+        // No list could hold so many copies, so the count is not one that was stored.
+        if (count < 0 || count > std::numeric_limits<Row>::max()) throw DamagedRecord();
+        records.insert(records.end(), is_distinct_ ? 1 : static_cast<size_t>(count), std::string(record));
+      });
       std::ranges::sort(records);
       std::string list;
       std::set<std::string_view> listed;
@@ -66,31 +69,28 @@ class List final : public Accumulator {
   MemberSet records_;
 };
 
-template <bool Backwards>
-Expr in_order(const AggregateCall& call) {
-  std::vector<Ranking> order = rankings_of(call.order);
-  for (Ranking& ranking : order)
-    ranking = {ranking.key, ranking.descending != Backwards, ranking.nulls_first != Backwards};
-  return unless_null({call.arguments.data(), 1}, ranked_record(std::move(order), {call.arguments[0]}));
+Expr in_reverse_order(const AggregateCall& call) {
+  AggregateCall reversed = call;
+  for (Ranking& ranking : reversed.order) ranking = {ranking.key, !ranking.descending, !ranking.nulls_first};
+  return record_in_order(reversed);
 }
 
-template <bool Greatest>
+template <bool Greatest, bool SkipsNullValues>
 Expr by_second(const AggregateCall& call) {
-  std::vector<Ranking> order = rankings_of(call.order);
+  std::vector<Ranking> order = call.order;
   order.insert(order.begin(), {call.arguments[1], Greatest});
-  return unless_null({&call.arguments[1], 1}, ranked_record(std::move(order), {call.arguments[0]}));
+  return unless_null(std::span(call.arguments).subspan(SkipsNullValues ? 0 : 1),
+                     ranked_record(std::move(order), {call.arguments[0]}));
 }
 
-AggregateFunction pick(std::string name, std::string about, size_t arguments, Expr (*input)(const AggregateCall&)) {
+/// Its name is what `about` starts with.
+AggregateFunction pick(std::string about, size_t arguments, Expr (*input)(const AggregateCall&),
+                       Signature::Order order = Signature::Order::of_rows_or_values) {
   const auto resolve = [arguments](ArgumentTypes types) {
     return types.size() == arguments ? std::optional{Overload{{types.begin(), types.end()}, types[0]}} : std::nullopt;
   };
-  return {{std::move(name),
-           arguments == 1 ? "one value" : "two values",
-           resolve,
-           std::move(about),
-           {},
-           arguments == 1 ? Signature::Order::wholly : Signature::Order::for_ties},
+  std::string name = about.substr(0, about.find('('));
+  return {{std::move(name), arguments == 1 ? "one value" : "two values", resolve, std::move(about), {}, order},
           [](const AggregateCall&, bool retracts, StateLayout& layout) -> AccumulatorPtr {
             return std::make_unique<Pick>(retracts, layout);
           },
@@ -115,19 +115,32 @@ AccumulatorPtr make_list(const AggregateCall& call, bool /*retracts*/, StateLayo
 }  // namespace
 
 std::vector<AggregateFunction> ordered_aggregates() {
+  using enum Signature::Order;
+  const auto list = [](const std::string& name, const std::string& about, Signature::Order order) {
+    return AggregateFunction{{name, "a value, and perhaps a separator", resolve_list,
+                              name + "(value [, separator]): " + about, check_separator, order},
+                             make_list,
+                             true,
+                             record_in_order};
+  };
   return {
-      pick("FIRST_VALUE", "FIRST_VALUE(value): the first that is not NULL, in input order", 1, in_order<false>),
-      pick("LAST_VALUE", "LAST_VALUE(value): the last that is not NULL, in input order", 1, in_order<true>),
-      pick("MIN_BY", "MIN_BY(value, key): that of the row with the least key; of several, the first", 2,
-           by_second<false>),
-      pick("MAX_BY", "MAX_BY(value, key): that of the row with the greatest key; of several, the first", 2,
-           by_second<true>),
-      {{"LISTAGG", "a value, and perhaps a separator", resolve_list,
-        "LISTAGG(value [, separator]): all as one string, in input order, by default with commas", check_separator,
-        Signature::Order::wholly},
-       make_list,
-       true,
-       in_order<false>},
+      pick("FIRST_VALUE(value): the first that is not NULL, by event time and then by arrival", 1, record_in_order,
+           of_rows),
+      pick("LAST_VALUE(value): the last that is not NULL, by event time and then by arrival", 1, in_reverse_order,
+           of_rows),
+      newer(pick("ANY_VALUE(value): the same as FIRST_VALUE, or over rows that can change the least", 1,
+                 record_in_order)),
+      pick("MIN_BY(value, key): that of the row with the least key; of several, the one that ANY_VALUE gives", 2,
+           by_second<false, false>),
+      pick("MAX_BY(value, key): that of the row with the greatest key; of several, the one that ANY_VALUE gives", 2,
+           by_second<true, false>),
+      newer(pick("ARG_MIN(value, key): the same as MIN_BY, among the rows whose value is not NULL", 2,
+                 by_second<false, true>)),
+      newer(pick("ARG_MAX(value, key): the same as MAX_BY, among the rows whose value is not NULL", 2,
+                 by_second<true, true>)),
+      list("LISTAGG", "all as one string, by default with commas, by event time and then by arrival", of_rows),
+      newer(list("STRING_AGG", "the same as LISTAGG, or over rows that can change in the order of the values",
+                 of_rows_or_values)),
   };
 }
 

@@ -2,6 +2,8 @@
 
 #include "executor/aggregate/accumulator.h"
 #include "executor/expression/evaluator.h"
+#include "planner/rewrite/decorrelation.h"
+#include "planner/rewrite/subquery_joins.h"
 
 namespace weir {
 namespace {
@@ -15,24 +17,36 @@ double coarsened(double value) {
 
 /// NaN if it is not a constant.
 double fraction_of(const Expr& argument) {
-  bool is_constant = true;
-  for_each_column(argument, [&](size_t /*leaf*/) { is_constant = false; });
   ValueErrors errors;
+  const bool is_constant = !reads_columns(argument) && !calls(argument, parameter_function) &&
+                           !calls(argument, SubqueryJoins::stand_in_function) && !calls(argument, "PROCTIME");
   const Value value = is_constant ? evaluate_constant(argument, errors) : Value{};
   return is_null(value) ? std::numeric_limits<double>::quiet_NaN() : std::get<double>(value);
 }
 
+enum class Manner : uint8_t { interpolated, approximate, discrete };
+
 /// Counts each value, so it depends on no order, and can take any back.
+template <class T>
 class Percentile final : public Accumulator {
  public:
-  Percentile(double fraction, bool is_exact, StateLayout& layout)
-      : fraction_(fraction), is_exact_(is_exact), values_(layout.add_member_set()) {}
+  Percentile(const AggregateCall& call, Manner manner, StateLayout& layout)
+      : fraction_(call.arguments.size() > 1 ? fraction_of(call.arguments[1]) : 0.5),
+        is_descending_(!call.order.empty() && call.order[0].descending),
+        manner_(manner),
+        values_(layout.add_member_set()) {}
 
   void add(const Column* input, std::span<const Update> updates) const override {
+    std::string bytes;
     for (const auto& [group, row, sign] : updates) {
-      const double value = input->values<double>()[row];
-      const auto bytes = std::bit_cast<std::array<char, sizeof value>>(is_exact_ ? value : coarsened(value));
-      group.table->add_member(group.entry, values_, {bytes.data(), bytes.size()}, sign);
+      T value = input->values<T>()[row];
+      if constexpr (std::is_same_v<T, double>) value = manner_ == Manner::approximate ? coarsened(value) : value;
+      if constexpr (is_text) {
+        bytes = value;
+      } else {
+        append_bytes(bytes.erase(), value);
+      }
+      group.table->add_member(group.entry, values_, bytes, sign);
     }
   }
 
@@ -43,40 +57,65 @@ class Percentile final : public Accumulator {
     for (const StateRef& group : groups) {
       values.clear();
       group.table->for_each_member(group.entry, values_, [&](std::string_view bytes, int64_t count) {
-        values.push_back({load<double>(bytes.data()), count});
+        if constexpr (is_text) {
+          values.push_back({bytes, count});
+        } else {
+          values.push_back({ByteReader(bytes).fixed<T>(), count});
+        }
       });
-      values.empty() ? result.set_null(first++) : result.set(first++, interpolated(values));
+      values.empty() ? result.set_null(first++) : result.set(first++, chosen(values));
     }
   }
 
  private:
+  static constexpr bool is_text = std::is_same_v<T, std::string_view>;
+
   struct Counted {
-    double value;
+    T value;
     int64_t count;
   };
 
-  double interpolated(std::vector<Counted>& values) const {
-    std::ranges::sort(values, sorts_before<double>, &Counted::value);
+  T chosen(std::vector<Counted>& values) const {
+    std::ranges::sort(values, sorts_before<T>, &Counted::value);
+    if (is_descending_) std::ranges::reverse(values);
     for (size_t i = 1; i < values.size(); ++i) values[i].count += values[i - 1].count;
-    const double place = fraction_ * static_cast<double>(values.back().count - 1);
+    const auto total = static_cast<double>(values.back().count);
     const auto at = [&](double index) {
-      return std::ranges::upper_bound(values, static_cast<int64_t>(index), {}, &Counted::count)->value;
+      return std::ranges::upper_bound(values.begin(), values.end() - 1, static_cast<int64_t>(index), {},
+                                      &Counted::count)
+          ->value;
     };
-    const double low = at(std::floor(place));
-    const double high = at(std::ceil(place));
-    return low == high ? low : (std::ceil(place) - place) * low + (place - std::floor(place)) * high;
+    if (manner_ == Manner::discrete) return at(std::ceil(fraction_ * total) - 1);
+    const double place = fraction_ * (total - 1);
+    const T low = at(std::floor(place));
+    const T high = at(std::ceil(place));
+    if constexpr (std::is_same_v<T, double>) {
+      if (low != high) return (std::ceil(place) - place) * low + (place - std::floor(place)) * high;
+    } else if constexpr (std::is_same_v<T, int64_t>) {
+      return low + std::llround((place - std::floor(place)) * static_cast<double>(high - low));
+    }
+    return low;
   }
 
   double fraction_;
-  bool is_exact_;
+  bool is_descending_;
+  Manner manner_;
   MemberSet values_;
 };
 
+/// Between two numbers lies a `DOUBLE`, and between two times or intervals lies another.
+template <Manner How, bool HasFraction>
 std::optional<Overload> resolve_percentile(ArgumentTypes types) {
   const SqlType number{TypeKind::double_precision};
-  const bool fits =
-      types.size() == 2 && (types[0].is_numeric() || types[0].is(TypeKind::null)) && types[1].is_numeric();
-  return fits ? std::optional{Overload{{number, number}, number}} : std::nullopt;
+  if (types.size() != (HasFraction ? 2 : 1) || (HasFraction && !types[1].is_numeric())) return std::nullopt;
+  const bool is_number = types[0].is_numeric() || types[0].is(TypeKind::null);
+  const bool is_time = types[0].is_temporal() || types[0].is(TypeKind::interval);
+  if (How != Manner::discrete && !is_number && (!is_time || How == Manner::approximate)) return std::nullopt;
+  const SqlType type = How == Manner::discrete  ? types[0]
+                       : is_number              ? number
+                       : types[0].is_temporal() ? SqlType::timestamp(6)
+                                                : types[0];
+  return HasFraction ? Overload{{type, number}, type} : Overload{{type}, type};
 }
 
 void check(Expr& call) {
@@ -86,23 +125,42 @@ void check(Expr& call) {
                     argument.function == "CAST" ? argument.arguments[0].span : argument.span);
 }
 
-template <bool IsExact>
+template <Manner How>
 AccumulatorPtr make_percentile(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
-  return std::make_unique<Percentile>(fraction_of(call.arguments[1]), IsExact, layout);
+  return with_storage(call.type.storage(),
+                      [&]<class T>(T) -> AccumulatorPtr { return std::make_unique<Percentile<T>>(call, How, layout); });
+}
+
+/// Its name is what `about` starts with.
+template <Manner How>
+AggregateFunction percentile(std::string about, bool takes_within_group = false) {
+  std::string name = about.substr(0, about.find('('));
+  return {{.name = std::move(name),
+           .takes = takes_within_group ? "a fraction, and then WITHIN GROUP (ORDER BY x)" : "a number and a fraction",
+           .resolve = resolve_percentile<How, true>,
+           .about = std::move(about),
+           .check = check,
+           .takes_within_group = takes_within_group},
+          make_percentile<How>};
 }
 
 }  // namespace
 
 std::vector<AggregateFunction> percentile_aggregates() {
-  const std::string takes = "a number and a fraction";
+  using enum Manner;
   return {
-      {{"PERCENTILE", takes, resolve_percentile,
-        "PERCENTILE(x, fraction): exact, and interpolated between neighbours; it keeps every distinct value", check},
-       make_percentile<true>},
-      {{"APPROX_PERCENTILE", takes, resolve_percentile,
-        "APPROX_PERCENTILE(x, fraction): the same over values that are each rounded by at most 0.4%, in little memory",
-        check},
-       make_percentile<false>}};
+      percentile<interpolated>(
+          "PERCENTILE(x, fraction): exact, and interpolated between neighbours; it keeps every distinct value"),
+      percentile<approximate>("APPROX_PERCENTILE(x, fraction): the same as PERCENTILE over values that are each "
+                              "rounded by at most 0.4%, in little memory"),
+      newer(percentile<interpolated>("PERCENTILE_CONT(fraction) WITHIN GROUP (ORDER BY x): the same as PERCENTILE",
+                                     true)),
+      newer(percentile<discrete>(
+          "PERCENTILE_DISC(fraction) WITHIN GROUP (ORDER BY x): the first value at or after that fraction of the rows",
+          true)),
+      newer({{"MEDIAN", "a number, a time or an interval", resolve_percentile<interpolated, false>,
+              "MEDIAN(x): the same as PERCENTILE(x, 0.5)"},
+             make_percentile<interpolated>})};
 }
 
 }  // namespace weir

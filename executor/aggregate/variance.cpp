@@ -1,24 +1,8 @@
 #include "executor/aggregate/accumulator.h"
+#include "executor/aggregate/wide.h"
 
 namespace weir {
 namespace {
-
-/// A number as the sum of two doubles, good to about 32 digits. A variance is a small difference of large sums.
-struct Wide {
-  double high = 0;
-  double low = 0;
-
-  static Wide product(double a, double b) { return {a * b, std::fma(a, b, -(a * b))}; }
-
-  Wide operator+(Wide other) const {
-    const double sum = high + other.high;
-    const double part = sum - high;
-    const double rest = ((high - (sum - part)) + (other.high - part)) + (low + other.low);
-    return {sum + rest, rest - ((sum + rest) - sum)};
-  }
-
-  Wide operator*(Wide other) const { return product(high, other.high) + Wide{high * other.low + low * other.high}; }
-};
 
 struct Moments {
   Wide sum;
@@ -58,11 +42,10 @@ class Variance final : public Accumulator {
         result.set_null(row);
         continue;
       }
-      const double spread = (squares * Wide{n} + sum * sum * Wide{-1}).high;
-      const double variance = not_finite != 0 ? std::numeric_limits<double>::quiet_NaN()
-                              : count == 1 || spread < 1e-29 * n * squares.high
-                                  ? 0
-                                  : spread / (n * (is_sample_ ? n - 1 : n));
+      const double spread = scaled_spread(n, squares, sum, sum);
+      const double variance = not_finite != 0             ? std::numeric_limits<double>::quiet_NaN()
+                              : count == 1 || spread <= 0 ? 0
+                                                          : spread / (n * (is_sample_ ? n - 1 : n));
       result.set(row, takes_root_ ? std::sqrt(variance) : variance);
     }
   }

@@ -16,13 +16,14 @@ void ValueErrors::add(const ValueErrors& other) {
 uint64_t ValueErrors::total() const { return std::accumulate(counts_.begin(), counts_.end(), uint64_t{0}); }
 
 ValueError ValueErrors::any() const {
-  return static_cast<ValueError>(std::ranges::max_element(counts_) - counts_.begin());
+  const auto place = std::ranges::max_element(counts_) - counts_.begin();
+  return place == 0 && counts_[0] > 0 ? ValueError::several_rows : static_cast<ValueError>(place);
 }
 
 std::vector<std::string> ValueErrors::notices() const {
-  static constexpr std::array causes{"", "overflow", "division by zero", "a failed CAST"};
+  static constexpr std::array causes{"a subquery with several rows", "overflow", "division by zero", "a failed CAST"};
   std::vector<std::string> all;
-  for (size_t i = 1; i < causes.size(); ++i) {
+  for (size_t i = 0; i < causes.size(); ++i) {
     if (counts_[i] != 0)
       all.push_back(fmt::format("{} became NULL because of {}", counted(counts_[i], "value"), causes[i]));
   }

@@ -8,12 +8,12 @@
 namespace weir {
 
 /// `no_value` is a NULL that is no error, and is never counted.
-enum class ValueError : uint8_t { none, overflow, division_by_zero, failed_cast, no_time, no_value };
+enum class ValueError : uint8_t { none, overflow, division_by_zero, failed_cast, no_time, several_rows, no_value };
 
 /// Counts the values that became NULL because they could not be computed, and the rows that no window could place.
 class ValueErrors {
  public:
-  void add(ValueError error, uint64_t count = 1) { counts_[static_cast<size_t>(error)] += count; }
+  void add(ValueError error, uint64_t count = 1) { counts_[place_of(error)] += count; }
   void add(const ValueErrors& other);
 
   uint64_t total() const;
@@ -24,6 +24,11 @@ class ValueErrors {
   std::vector<std::string> notices() const;
 
  private:
+  /// Checkpoints store the five counts as they are, so the last kind has the place that `none` does not need.
+  static size_t place_of(ValueError error) {
+    return error == ValueError::several_rows ? 0 : static_cast<size_t>(error);
+  }
+
   std::array<uint64_t, 5> counts_{};
 };
 

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "executor/commit/commit_queue.h"
+#include "executor/commit/stream_claims.h"
 #include "executor/commit/stream_writer.h"
 #include "executor/commit/ticker.h"
 #include "executor/ingest/arrival_clock.h"
@@ -66,6 +67,7 @@ class Committer {
   void when_there_is_room(RoomTask task, Patience patience);
   /// Waits for that with no timeout, and then for `work`.
   void call_when_there_is_room(const std::function<void()>& work, const std::optional<Cancellation>& cancellation = {});
+  StreamClaims& claims() { return claims_; }
   /// Adds them to the log soon.
   void log_stops(std::vector<ViewStop> stops);
   /// Runs `work` on the apply thread when every commit has been applied, and makes no commit meanwhile. So `work` may
@@ -175,6 +177,7 @@ class Committer {
   std::optional<Commit> unwritten_;
   Duration next_mending_{};
 
+  StreamClaims claims_;
   WorkQueue thread_{1};
 };
 

@@ -55,6 +55,8 @@ class LiveView {
   bool has_history() const { return has_history_; }
   bool owes_expired_rows() { return rows_.owes_expired_rows() || (late_ && late_->owes_expired_rows()); }
   const Succession& succession() const { return succession_; }
+  /// Says which windows still run under the query that this one replaced, and until when, if any do.
+  std::optional<std::string> notice_of_inherited_windows() const;
   const std::shared_ptr<LiveView>& predecessor() const { return predecessor_; }
 
   /// Its rows or late rows so far, and their frontier.

@@ -2,6 +2,7 @@
 
 #include "executor/dataflow/live_view.h"
 #include "executor/window/window_grid.h"
+#include "parser/value/timestamp_text.h"
 
 namespace weir {
 
@@ -58,6 +59,27 @@ void LiveView::succeed(const std::shared_ptr<LiveView>& old) {
     predecessor_.reset();
     history_.reset();
   });
+}
+
+std::optional<std::string> LiveView::notice_of_inherited_windows() const {
+  const std::optional<RowWindow>& window = plan().output.window;
+  if (!predecessor_ || !history_ || !window) return std::nullopt;
+  const Instant boundary = instant_at(history_->boundary());
+  const std::string view = describe(*entry());
+  if (!is_finite(boundary)) return fmt::format("all windows of {} go on under its old query", view);
+  const TimeZone zone = entry()->origin.settings().zone;
+  if (window->spec.kind == WindowKind::session)
+    return fmt::format(
+        "the open sessions of {} that began by {} have lost input, so they go on under its old query until they are "
+        "final",
+        view, iso_timestamp(boundary, zone));
+  const WindowGrid grid(window->spec);
+  const Window last = grid.bounds(grid.slice_at(boundary).last);
+  if (predecessor_->output_time().seal >= last.end) return std::nullopt;
+  return fmt::format(
+      "the open windows of {} that start by {} have lost input, so they go on under its old query until they are "
+      "final. The last of them ends at {}",
+      view, iso_timestamp(last.start, zone), iso_timestamp(last.end, zone));
 }
 
 void LiveView::adopt(Scan::Source which, const Epoch& output, const Listener& listener) {

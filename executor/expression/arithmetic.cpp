@@ -1,28 +1,32 @@
 #include "executor/column/ranges.h"
 #include "executor/expression/kernel.h"
+#include "executor/expression/time_units.h"
 #include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {
 
-/// Flink's result types.
 template <char Op>
 SqlType decimal_result(const SqlType& a, const SqlType& b) {
   const int scale = std::max(a.scale, b.scale);
   const int whole_a = a.precision - a.scale;
   const int whole_b = b.precision - b.scale;
-  if (Op == '*') return fitted_decimal(a.precision + b.precision + 1, a.scale + b.scale);
+  if (Op == '*') return decimal_product(a, b);
+  if (Op == '/') return decimal_quotient(a, b);
   if (Op == '%') return fitted_decimal(std::max(1, std::min(whole_a, whole_b) + scale), scale);
-  if (Op != '/') return fitted_decimal(std::max(whole_a, whole_b) + scale + 1, scale);
-  const int quotient_scale = std::max(6, a.scale + b.precision + 1);
-  return fitted_decimal(whole_a + b.scale + quotient_scale, quotient_scale);
+  return fitted_decimal(std::max(whole_a, whole_b) + scale + 1, scale);
 }
 
-/// A timestamp moved by an interval. A date counts as its midnight.
-std::optional<Overload> resolve_shift(const SqlType& a, const SqlType& b, bool commutes) {
-  const bool swapped = commutes && a.is_interval();
+/// The distance between two times, a date moved by days, or a time moved by an interval. Beside a timestamp or an
+/// interval, a date counts as its midnight.
+std::optional<Overload> resolve_for_times(const SqlType& a, const SqlType& b, bool adds) {
+  if (!adds && a.is(TypeKind::date) && b.is(TypeKind::date)) return Overload{{a, b}, {TypeKind::integer}};
+  if (!adds && a.is_temporal() && b.is_temporal())
+    return Overload{{SqlType::timestamp(a.precision), SqlType::timestamp(b.precision)}, {TypeKind::interval}};
+  const bool swapped = adds && !a.is_temporal();
   const SqlType& time = swapped ? b : a;
   const SqlType& interval = swapped ? a : b;
+  if (time.is(TypeKind::date) && interval.is_integer()) return Overload{{a, b}, time};
   if (!time.is_temporal() || !interval.is_interval()) return std::nullopt;
   const SqlType instant = SqlType::timestamp(time.precision);
   const SqlType result = SqlType::timestamp(std::max(time.precision, 3));
@@ -37,14 +41,16 @@ std::optional<Overload> resolve_arithmetic(ArgumentTypes types) {
     return Overload{{types[0]}, types[0]};
   }
   if (types.size() != 2) return std::nullopt;
-  if (Op == '-' && types[0].is(TypeKind::timestamp) && types[1].is(TypeKind::timestamp))
-    return Overload{{types[0], types[1]}, {TypeKind::interval}};
   for (const size_t i : {0U, 1U}) {
-    if ((Op == '*' || (Op == '/' && i == 0)) && types[i].is_interval() && types[1 - i].is_integer())
-      return Overload{{types[0], types[1]}, types[i]};
+    if ((Op != '*' && (Op != '/' || i == 1)) || !types[i].is_interval()) continue;
+    Overload scaled{{types[0], types[1]}, types[i]};
+    if (types[1 - i].is_integer()) return scaled;
+    scaled.parameters[1 - i] = {TypeKind::double_precision};
+    if (types[1 - i].is_numeric() && types[i].is(TypeKind::interval)) return scaled;
   }
   if (additive && (types[0].is_temporal() || types[1].is_temporal()))
-    return resolve_shift(types[0], types[1], Op == '+');
+    return resolve_for_times(types[0], types[1], Op == '+');
+
   const auto common = common_type(types);
   if (!common || !(common->is_numeric() || common->is(TypeKind::null) || (additive && common->is_interval())))
     return std::nullopt;
@@ -124,15 +130,36 @@ EvaluatorPtr make_shift(const Expr& call, Arguments arguments, int64_t sign) {
     if (!is_timestamp(moved)) return ValueError::overflow;
     return micros_of(truncated(moved, precision));
   };
-  if (call.arguments[swapped ? 0 : 1].type.is(TypeKind::interval)) {
+  const SqlType& type = call.arguments[swapped ? 0 : 1].type;
+  if (type.is(TypeKind::interval) && (!type.counts_days() || call.zone.is_utc())) {
     return map_rows<int64_t, int64_t, int64_t>(call, std::move(arguments), [=](int64_t time, int64_t interval) {
       return in_range(instant_at(time + sign * interval));
     });
   }
   return map_rows<int64_t, int64_t, int64_t>(
-      call, std::move(arguments), [=, zone = call.zone](int64_t time, int64_t months) {
-        if (std::abs(months) > most_months) return Checked<int64_t>(ValueError::overflow);
-        return in_range(zone.to_instant(add_months(zone.to_local(instant_at(time)), sign * months)));
+      call, std::move(arguments), [in_range, sign, type = type, zone = call.zone](int64_t time, int64_t amount) {
+        return in_range(moved_by_interval(instant_at(time), sign * amount, type, zone));
+      });
+}
+
+EvaluatorPtr make_day_shift(const Expr& call, Arguments arguments, int64_t sign) {
+  return map_rows<int64_t, int64_t, int64_t>(
+      call, std::move(arguments), [sign](int64_t a, int64_t b) -> Checked<int64_t> {
+        const Int128 micros = (Int128{a} + Int128{sign} * b) * micros_per_day;
+        return micros >= micros_of(earliest_timestamp) && micros <= micros_of(latest_timestamp) ? Checked{a + sign * b}
+                                                                                                : ValueError::overflow;
+      });
+}
+
+EvaluatorPtr make_scaled_interval(const Expr& call, Arguments arguments, bool divides) {
+  if (call.arguments[0].type.is_floating()) std::swap(arguments[0], arguments[1]);
+  return map_rows<int64_t, int64_t, double>(
+      call, std::move(arguments), [divides](int64_t micros, double factor) -> Checked<int64_t> {
+        if (divides && factor == 0) return ValueError::division_by_zero;
+        const double scaled = divides ? static_cast<double>(micros) / factor : static_cast<double>(micros) * factor;
+        return std::abs(scaled) <= static_cast<double>(longest_interval.count())
+                   ? Checked<int64_t>{std::llround(scaled)}
+                   : ValueError::overflow;
       });
 }
 
@@ -149,6 +176,9 @@ template <char Op>
 EvaluatorPtr make_arithmetic(const Expr& call, Arguments arguments) {
   if (arguments.size() == 1) return Op == '+' ? std::move(arguments[0]) : make_negation(call, std::move(arguments));
   if (call.type.is(TypeKind::timestamp)) return make_shift(call, std::move(arguments), Op == '+' ? 1 : -1);
+  if (call.type.is(TypeKind::date)) return make_day_shift(call, std::move(arguments), Op == '+' ? 1 : -1);
+  if (call.type.is_interval() && (call.arguments[0].type.is_floating() || call.arguments[1].type.is_floating()))
+    return make_scaled_interval(call, std::move(arguments), Op == '/');
   if (call.type.is_floating()) return make_floating<Op>(call, std::move(arguments));
   if (!call.type.is(TypeKind::decimal)) return make_integer<Op>(call, std::move(arguments));
   constexpr DecimalOperation operation = Op == '+'   ? add_decimals

@@ -45,15 +45,35 @@ const std::map<std::string, Part>& parts() {
       {"SECOND", [](const Reading& at) { return at.time % 1min / 1s; }},
       {"MILLISECOND", [](const Reading& at) { return at.time % 1s / 1ms; }},
       {"MICROSECOND", [](const Reading& at) { return at.time % 1s / 1us; }},
-      {"EPOCH", [](const Reading& at) { return floor<seconds>(at.instant).time_since_epoch().count(); }},
+      {"EPOCH", [](const Reading& at) { return micros_of(at.instant); }},
   };
   return all;
 }
 
+/// Where `date_part` follows PostgreSQL, and `EXTRACT` follows Flink.
+const std::map<std::string, Part>& postgresql_parts() {
+  static const std::map<std::string, Part> all{
+      {"DOW", [](const Reading& at) -> int64_t { return weekday{at.day}.c_encoding(); }},
+      {"MILLISECOND", [](const Reading& at) { return at.time % 1min / 1ms; }},
+      {"MICROSECOND", [](const Reading& at) { return at.time % 1min / 1us; }}};
+  return all;
+}
+
+/// In capitals, and in the singular.
+std::string part_name(const Expr& call) {
+  const std::string* written = constant_text(call, 0);
+  std::string name = written != nullptr ? upper_case(*written) : "";
+  if (name.ends_with('S')) name.pop_back();
+  return name;
+}
+
 Part part_argument(const Expr& call) {
-  const std::string* name = constant_text(call, 0);
-  const auto found = parts().find(name != nullptr ? upper_case(*name) : "");
-  if (found != parts().end() && (call.arguments[1].type.is(TypeKind::timestamp) || found->first == "EPOCH"))
+  const std::string name = part_name(call);
+  if (call.function == "DATE_PART" && call.arguments[1].type.is(TypeKind::timestamp) &&
+      postgresql_parts().contains(name))
+    return postgresql_parts().at(name);
+  const auto found = parts().find(name);
+  if (found != parts().end() && (call.arguments[1].type.is(TypeKind::timestamp) || name == "EPOCH"))
     return found->second;
   std::vector<std::string> names;
   for (const auto& [each, part] : parts()) names.push_back(each);
@@ -70,16 +90,17 @@ EvaluatorPtr make_part(const Expr& call, EvaluatorPtr time, Part part) {
   });
 }
 
-Function extract() {
-  Signature signature = fixed_signature(
-      "EXTRACT(HOUR FROM time): that part of it; also DOW (Sunday is 1), ISODOW, DOY, ISOYEAR, and EPOCH, in seconds, "
-      "which an interval has too",
-      {TypeKind::string, TypeKind::timestamp}, TypeKind::bigint);
+Function extract(std::string about) {
+  Signature signature = fixed_signature(std::move(about), {TypeKind::string, TypeKind::timestamp}, TypeKind::bigint);
   signature.resolve = [of_time = signature.resolve](ArgumentTypes types) {
     const bool is_of_interval = types.size() == 2 && types[0].is(TypeKind::string) && types[1].is(TypeKind::interval);
     return is_of_interval ? Overload{{types[0], types[1]}, {TypeKind::bigint}} : of_time(types);
   };
-  signature.check = part_argument;
+  signature.check = [](Expr& call) {
+    part_argument(call);
+    // Its units are microseconds.
+    if (part_name(call) == "EPOCH") call.type = SqlType::decimal(max_narrow_precision, 6);
+  };
   return {signature, [](const Expr& call, Arguments arguments) {
             return make_part(call, std::move(arguments[1]), part_argument(call));
           }};
@@ -104,6 +125,41 @@ EvaluatorPtr make_addition(const Expr& call, Arguments arguments) {
             count >= -most && count <= most ? moved_by(unit, count, instant_at(micros), zone) : end_of_time;
         return is_timestamp(moved) ? Checked{micros_of(truncated(moved, precision))} : ValueError::overflow;
       });
+}
+
+/// Whether `time` is computed from what a clock in `zone` shows.
+bool is_reading_in(const Expr& time, const Expr& zone) {
+  if (time.function.ends_with(" TIME ZONE")) return time.function == "AT TIME ZONE" && time.arguments[1] == zone;
+  return std::ranges::any_of(
+      time.arguments, [&zone](const Expr& each) { return each.type.is_temporal() && is_reading_in(each, zone); });
+}
+
+/// Every timestamp is an instant. So this gives the instant at which the clock of the zone in force shows what that of
+/// the other zone shows at `time`. Applied to its own result, it becomes `FROM TIME ZONE`, which goes
+/// the other way, as PostgreSQL does.
+Function at_time_zone(std::string spelling) {
+  Signature signature =
+      fixed_signature(std::move(spelling), {TypeKind::timestamp, TypeKind::string}, TypeKind::timestamp);
+  signature.about.clear();
+  signature.check = [](Expr& call) {
+    call.type = call.arguments[0].type;
+    if (is_reading_in(call.arguments[0], call.arguments[1])) call.function = "FROM TIME ZONE";
+    if (const std::string* name = constant_text(call, 1); name != nullptr && !TimeZone::find(*name))
+      throw UserError(ErrorCode::unknown_name, "no time zone " + shown(*name), call.arguments[1].span,
+                      "name one as in 'Europe/Berlin'");
+  };
+  return {signature, [](const Expr& call, Arguments arguments) {
+            return map_rows<int64_t, int64_t, Text>(
+                call, std::move(arguments),
+                [own = call.zone, goes_back = call.function == "FROM TIME ZONE", name = std::string(),
+                 other = std::optional<TimeZone>()](int64_t micros, Text wanted) mutable -> Checked<int64_t> {
+                  if (wanted != name) other = TimeZone::find(name = wanted);
+                  if (!other) return ValueError::failed_cast;
+                  const Instant moved =
+                      (goes_back ? *other : own).to_instant((goes_back ? own : *other).to_local(instant_at(micros)));
+                  return is_timestamp(moved) ? Checked{micros_of(moved)} : ValueError::overflow;
+                });
+          }};
 }
 
 int64_t whole_months(LocalTime from, LocalTime to) {
@@ -140,7 +196,12 @@ std::vector<Function> calendar_functions() {
                                          {string, timestamp, timestamp}, bigint);
   difference.check = [](Expr& call) { unit_argument(call, 0); };
   return {
-      extract(),
+      extract("EXTRACT(HOUR FROM time): that part of it; also DOW (Sunday is 1), ISODOW, DOY, ISOYEAR, and EPOCH, "
+              "which is seconds with their fraction and which an interval has too"),
+      newer(extract("DATE_PART('hour', time): the same as EXTRACT, but in dow Sunday is 0, and milliseconds and "
+                    "microseconds include the seconds")),
+      at_time_zone("AT TIME ZONE"),
+      at_time_zone("FROM TIME ZONE"),
       {add, make_addition},
       {difference, make_difference},
       part_function("YEAR(time): its year", "YEAR"),

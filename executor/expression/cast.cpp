@@ -2,6 +2,7 @@
 
 #include "executor/column/ranges.h"
 #include "executor/expression/kernel.h"
+#include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
 
@@ -36,6 +37,12 @@ Checked<Out> exact_from_text(Text text, const SqlType& type, const ExactRange& r
   return range.check<Out>(parsed.has_value() ? std::optional{parsed.value} : std::nullopt);
 }
 
+/// A value of this type has no months, whose length varies.
+Checked<int64_t> interval_from_text(Text text) {
+  const std::optional<WrittenInterval> written = read_interval_text(text);
+  return written && written->months == 0 ? Checked{written->micros} : ValueError::failed_cast;
+}
+
 class CastMaker {
  public:
   CastMaker(const Expr& call, Arguments arguments)
@@ -45,6 +52,8 @@ class CastMaker {
     if (from_.is(TypeKind::null)) return compile(Expr::constant({}, to_));
     if (to_.is(TypeKind::string)) return to_string();
     if (to_.is_temporal()) return to_temporal();
+    if (to_.is_interval())
+      return from_.is_interval() ? std::move(arguments_[0]) : map<int64_t, Text>(interval_from_text);
     if (to_.is(TypeKind::boolean)) return to_boolean();
     if (to_.is_floating()) return to_floating();
     return with_exact_storage(to_, [this]<class Out>(Out) { return to_exact<Out>(); });

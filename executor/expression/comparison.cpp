@@ -32,14 +32,16 @@ bool in_one_group(T a, T b) {
   return a == b;
 }
 
+template <bool IsNegated>
 EvaluatorPtr make_is_distinct(const Expr& call, Arguments arguments) {
   return make_typed(call, std::move(arguments), []<class T>(T, const Invocation& invocation) {
     const ColumnPtr a = invocation.argument(0);
     const ColumnPtr b = invocation.argument(1);
     for (const Row row : invocation.rows) {
       const bool any_null = a->is_null(row) || b->is_null(row);
-      invocation.result.set(row, truth(any_null ? a->is_null(row) != b->is_null(row)
-                                                : !in_one_group(a->values<T>()[row], b->values<T>()[row])));
+      invocation.result.set(row,
+                            truth(IsNegated == (any_null ? a->is_null(row) == b->is_null(row)
+                                                         : in_one_group(a->values<T>()[row], b->values<T>()[row]))));
     }
   });
 }
@@ -124,7 +126,8 @@ std::vector<Function> comparison_functions() {
       {{"<=", takes, resolve_comparison<2, 2>}, make_comparison<std::less_equal<>>},
       {{">", takes, resolve_comparison<2, 2>}, make_comparison<std::greater<>>},
       {{">=", takes, resolve_comparison<2, 2>}, make_comparison<std::greater_equal<>>},
-      {{"IS DISTINCT FROM", takes, resolve_comparison<2, 2>}, make_is_distinct},
+      {{"IS DISTINCT FROM", takes, resolve_comparison<2, 2>}, make_is_distinct<false>},
+      {{"IS NOT DISTINCT FROM", takes, resolve_comparison<2, 2>}, make_is_distinct<true>},
       {{"BETWEEN", takes, resolve_comparison<3, 3>}, make_between<false>},
       {{"BETWEEN SYMMETRIC", takes, resolve_comparison<3, 3>}, make_between<true>},
       {{"IN", takes, resolve_comparison<2, SIZE_MAX>}, make_in},

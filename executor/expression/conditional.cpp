@@ -130,6 +130,19 @@ EvaluatorPtr make_chosen(const Expr& call, Arguments arguments) {
   });
 }
 
+/// The value of a scalar subquery, given how many rows it has and the value of one of them.
+EvaluatorPtr make_only_row(const Expr& call, Arguments arguments) {
+  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+    const ColumnPtr count = invocation.argument(0);
+    invocation.result.copy_from(*invocation.argument(1), invocation.rows);
+    for (const Row row : invocation.rows) {
+      if (count->is_null(row) || count->values<int64_t>()[row] <= 1) continue;
+      invocation.result.set_null(row);
+      invocation.errors.add(ValueError::several_rows);
+    }
+  });
+}
+
 std::optional<Overload> resolve_if(ArgumentTypes types) {
   return types.size() == 3 ? resolve_case<false>(types) : std::nullopt;
 }
@@ -140,6 +153,7 @@ std::vector<Function> conditional_functions() {
   return {
       {{"CASE", "BOOLEAN conditions, and results of one kind", resolve_case<false>}, make_case<false>},
       {{"CASE OF", "WHEN values of the operand's kind, and results of one kind", resolve_case<true>}, make_case<true>},
+      {{"ONLY ROW", "nothing", [](ArgumentTypes) { return std::optional<Overload>{}; }}, make_only_row},
       {{"COALESCE", "values of one kind", resolve_alike<1, SIZE_MAX>, "COALESCE(value, …): the first that is not NULL"},
        make_coalesce},
       {{"IFNULL", "two values of one kind", resolve_alike<2, 2>, "IFNULL(a, b): a, or b if that is NULL"},

@@ -15,6 +15,7 @@ struct Function {
 
 /// One a file. To add functions, add a file and a line to the list in functions.cpp.
 std::vector<Function> arithmetic_functions();
+std::vector<Function> bucket_functions();
 std::vector<Function> cast_functions();
 std::vector<Function> comparison_functions();
 std::vector<Function> conditional_functions();
@@ -30,10 +31,17 @@ std::vector<Function> rounding_functions();
 std::vector<Function> string_functions();
 std::vector<Function> text_functions();
 std::vector<Function> time_functions();
+std::vector<Function> to_char_functions();
 std::vector<Function> url_functions();
 
 /// The same function under another name.
 Function also_called(std::string name, Function function);
+
+/// Marks a function that the first release lacked. See `Signature::yields_its_name`.
+inline Function newer(Function function) {
+  function.signature.yields_its_name = true;
+  return function;
+}
 
 std::vector<Signature> function_signatures();
 

@@ -1,6 +1,7 @@
 #include <simdjson.h>
 
 #include "executor/expression/simple_function.h"
+#include "executor/expression/surrogates.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -28,26 +29,51 @@ std::optional<std::string> pointer_for(Text path) {
   return pointer;
 }
 
-/// It is valid until this thread's next call.
-std::optional<simdjson::dom::element> element_at(Text json, Text path) {
-  thread_local simdjson::dom::parser parser;
+/// What stands at a path. It is valid until this thread's next search.
+struct JsonFinding {
+  bool is_string = false;
+  /// A string's characters, and else the value as it is written.
+  Text text;
+
+  bool is_container() const { return !is_string && (text[0] == '[' || text[0] == '{'); }
+};
+
+/// Only simdjson's On-Demand parser knows a value's own text, and only its other parser checks a whole document.
+std::optional<JsonFinding> find_at(Text json, Text path) try {
+  thread_local simdjson::dom::parser checker;
+  thread_local simdjson::ondemand::parser reader;
+  thread_local std::string padded;
   const std::optional<std::string> pointer = pointer_for(path);
+  if (!pointer) return std::nullopt;
+  // On-Demand cannot point into a document that is a bare value, so that gets brackets.
+  const std::optional<std::string> mended = with_whole_surrogates(json);
+  padded.assign("[").append(mended ? *mended : json).append("]").append(simdjson::SIMDJSON_PADDING, ' ');
   simdjson::dom::element found;
-  const bool is_there =
-      pointer && parser.parse(json.data(), json.size()).at_pointer(*pointer).get(found) == simdjson::SUCCESS;
-  return is_there ? std::optional{found} : std::nullopt;
+  const simdjson::error_code error =
+      checker.parse(padded.data() + 1, json.size(), false).at_pointer(*pointer).get(found);
+  // A number that is too large for the checker is still JSON.
+  if (error != simdjson::SUCCESS && error != simdjson::NUMBER_ERROR) return std::nullopt;
+  if (error == simdjson::SUCCESS && found.is_string()) return JsonFinding{true, found.get_string().value()};
+
+  simdjson::ondemand::document document = reader.iterate(padded.data(), json.size() + 2, padded.size());
+  simdjson::ondemand::value value;
+  if (document.at_pointer("/0" + *pointer).get(value) != simdjson::SUCCESS) return std::nullopt;
+  if (value.type() == simdjson::ondemand::json_type::string) return JsonFinding{true, value.get_string().value()};
+  const JsonFinding finding{false, trimmed(simdjson::to_json_string(value).value())};
+  const bool is_valid = error == simdjson::SUCCESS || finding.is_container() || finding.text == "true" ||
+                        finding.text == "false" || finding.text == "null" ||
+                        parse_decimal(finding.text, 1, 0).status != ParsedDecimal::Status::invalid;
+  return is_valid ? std::optional{finding} : std::nullopt;
+} catch (const simdjson::simdjson_error&) {
+  return std::nullopt;
 }
 
-Checked<bool> exists(Scratch& /*scratch*/, Text json, Text path) { return element_at(json, path).has_value(); }
+Checked<bool> exists(Scratch& /*scratch*/, Text json, Text path) { return find_at(json, path).has_value(); }
 
-Checked<Text> value(Scratch& scratch, Text json, Text path) {
-  const auto found = element_at(json, path);
-  if (!found || found->is_null() || found->is_array() || found->is_object()) return no_value;
-  if (found->is_string()) return Text(found->get_string().value_unsafe());
-  scratch.text.clear();
-  if (found->type() != simdjson::dom::element_type::DOUBLE) return Text(scratch.text = simdjson::minify(*found));
-  append_text(scratch.text, found->get_double().value_unsafe(), {TypeKind::double_precision}, {});
-  return Text(scratch.text);
+Checked<Text> value(Scratch& /*scratch*/, Text json, Text path) {
+  const std::optional<JsonFinding> found = find_at(json, path);
+  return found && (found->is_string || (!found->is_container() && found->text != "null")) ? Checked{found->text}
+                                                                                          : no_value;
 }
 
 /// The default can be NULL, and counts only where nothing is found.
@@ -70,9 +96,13 @@ EvaluatorPtr make_value_or(const Expr& call, Arguments arguments) {
 }
 
 Checked<Text> query(Scratch& scratch, Text json, Text path) {
-  const auto found = element_at(json, path);
-  return found && (found->is_array() || found->is_object()) ? Checked<Text>(scratch.text = simdjson::minify(*found))
-                                                            : no_value;
+  const std::optional<JsonFinding> found = find_at(json, path);
+  if (!found || !found->is_container()) return no_value;
+  scratch.text.resize(found->text.size() + simdjson::SIMDJSON_PADDING);
+  size_t size = 0;
+  if (simdjson::minify(found->text.data(), found->text.size(), scratch.text.data(), size) != simdjson::SUCCESS)
+    return no_value;
+  return Text(scratch.text).substr(0, size);
 }
 
 void check_path(Expr& call) {

@@ -11,12 +11,6 @@ namespace weir {
 /// As `EncodedRows` spells them. It is never NULL.
 Expr packed(std::vector<Expr> values);
 
-struct Ranking {
-  Expr key;
-  bool descending = false;
-  bool nulls_first = true;
-};
-
 std::vector<Ranking> rankings_of(std::span<const SortKey> order);
 
 /// A record: bytes that sort as `order` says, with `values` packed behind them. It is never NULL.

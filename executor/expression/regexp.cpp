@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <utility>
+
 #include "executor/expression/characters.h"
 #include "executor/expression/simple_function.h"
 #include "parser/value/text.h"
@@ -88,15 +90,31 @@ Checked<int32_t> count(Matcher& matcher, Text text) {
   return found;
 }
 
-/// As in Flink, the replacement is plain text.
-Checked<Text> regexp_replace(Matcher& matcher, Text text, Text replacement) {
+/// Appends `replacement` with the groups of the last match in it. It never has a group that `find` was not asked for.
+void append_replacement(Matcher& matcher, Text replacement, int groups) {
+  for (size_t i = 0; i < replacement.size(); ++i) {
+    const char sign = replacement[i];
+    const char next = i + 1 < replacement.size() ? replacement[i + 1] : '\0';
+    if ((sign == '\\' || sign == '$') && is_digit(next) && next - '0' <= groups) {
+      matcher.buffer += matcher.group(static_cast<size_t>(replacement[++i] - '0'));
+    } else {
+      matcher.buffer += sign == '\\' && (next == '\\' || next == '$') ? replacement[++i] : sign;
+    }
+  }
+}
+
+Checked<Text> regexp_replace(Matcher& matcher, Text text, Text replacement, Text flags) {
+  const int groups =
+      replacement.find_first_of("\\$") == Text::npos ? 0 : std::min(matcher.pattern().NumberOfCapturingGroups(), 9);
   std::string& out = matcher.buffer;
   out.clear();
   size_t done = 0;
-  for (size_t from = 0; matcher.find(text, from); from = matcher.next_in(text)) {
-    out.append(text.substr(done, matcher.start_in(text) - done)).append(replacement);
+  for (size_t from = 0; matcher.find(text, from, groups); from = matcher.next_in(text)) {
+    out.append(text.substr(done, matcher.start_in(text) - done));
+    append_replacement(matcher, replacement, groups);
     done = matcher.start_in(text) + matcher.group(0).size();
     if (out.size() > most_text_bytes) return ValueError::overflow;
+    if (flags.find('g') == Text::npos) break;
   }
   return Text(out.append(text.substr(done)));
 }
@@ -133,6 +151,40 @@ Function matching(std::string about, Checked<Out> (*function)(Matcher&, Text, Mo
           }};
 }
 
+void ignore_case(Expr& call) {
+  Expr& pattern = call.arguments[1];
+  if (auto* constant = std::get_if<std::string>(&pattern.value)) {
+    constant->insert(0, "(?i)");
+  } else {
+    pattern = Expr::call("||", {Expr::constant("(?i)", pattern.type), pattern}, pattern.type);
+  }
+}
+
+/// `~`, or with a star `~*`, which ignores letter case.
+Function match_operator(const std::string& name, Function regexp) {
+  regexp.signature.about.clear();
+  regexp.signature.check = [function = std::exchange(regexp.signature.name, name)](Expr& call) {
+    check(call);
+    if (std::exchange(call.function, function).ends_with('*')) ignore_case(call);
+  };
+  return regexp;
+}
+
+Function replacing() {
+  Function function = matching(
+      R"(REGEXP_REPLACE(text, pattern, replacement [, flags]): with every match replaced, where \1 or $1 is a group, \\ a backslash and \$ a dollar sign. With flags, only 'g' replaces more than the first, and 'i' ignores letter case)",
+      regexp_replace, {std::string("g")});
+  function.signature.check = [](Expr& call) {
+    check(call);
+    if (call.arguments.size() < 4) return;
+    const std::string* flags = constant_text(call, 3);
+    if (flags == nullptr || flags->find_first_not_of("gi") != std::string::npos)
+      throw unsupported("a flag that is not the constant g or i", call.arguments[3].span);
+    if (flags->find('i') != std::string::npos) ignore_case(call);
+  };
+  return function;
+}
+
 Function similar_to(const Function& regexp) {
   Signature signature =
       fixed_signature("SIMILAR TO(text, pattern, escape): ", {TypeKind::string, TypeKind::string, TypeKind::string},
@@ -165,8 +217,9 @@ std::vector<Function> regexp_functions() {
       matching("REGEXP_SUBSTR(text, pattern): the first match, or NULL", first_match),
       matching("REGEXP_INSTR(text, pattern): where the first match starts, or 0", regexp_position),
       matching("REGEXP_COUNT(text, pattern): how many matches there are", count),
-      matching("REGEXP_REPLACE(text, pattern, replacement): with every match replaced by that plain text",
-               regexp_replace),
+      replacing(),
+      match_operator("~", test),
+      match_operator("~*", test),
   };
 }
 

@@ -20,6 +20,7 @@ Checked<Text> made(const Scratch& scratch) {
 }
 
 Checked<int32_t> length(Scratch& /*scratch*/, Text text) { return length_of(text); }
+Checked<int32_t> byte_length(Scratch& /*scratch*/, Text text) { return static_cast<int32_t>(text.size()); }
 Checked<Text> left(Scratch& /*scratch*/, Text text, int64_t count) { return first(text, count); }
 Checked<Text> right(Scratch& /*scratch*/, Text text, int64_t count) {
   return after(text, length_of(text) - std::max<int64_t>(count, 0));
@@ -144,7 +145,12 @@ Checked<Text> split_index(Scratch& /*scratch*/, Text text, Text separator, int64
 }
 
 Checked<Text> split_part(Scratch& scratch, Text text, Text separator, int64_t number) {
-  if (number < 1) return no_value;
+  if (number == 0) return no_value;
+  if (number < 0 && !separator.empty()) {
+    number += 2;
+    for (size_t at = text.find(separator); at != Text::npos; at = text.find(separator, at + separator.size())) ++number;
+  }
+  if (number < 1) return Text();
   return split_index(scratch, text, separator, number - 1).value;
 }
 
@@ -197,6 +203,11 @@ std::vector<Function> text_functions() {
       simple("IS_DECIMAL(text): whether it spells a number", is_number),
       also_called("CHARACTER_LENGTH", char_length),
       also_called("LENGTH", char_length),
+      newer(simple("OCTET_LENGTH(text): how many bytes it has in UTF-8", byte_length)),
+      newer(simple("STRLEN(text): the same as OCTET_LENGTH", byte_length)),
+      newer(simple("STRPOS(text, part): the same as INSTR", instr)),
+      newer(simple("STARTS_WITH(text, part): the same as STARTSWITH", starts_with)),
+      newer(simple("ENDS_WITH(text, part): the same as ENDSWITH", ends_with)),
       part,
       also_called("SUBSTR", part),
       trimmed,
@@ -224,7 +235,8 @@ std::vector<Function> text_functions() {
       simple("LPAD(text, width [, padding]): cut, or padded at its start, to that width", pad<true>, {space}),
       simple("RPAD(text, width [, padding]): cut, or padded at its end, to that width", pad<false>, {space}),
       simple("SPLIT_INDEX(text, separator, index): that piece, counted from 0, or NULL", split_index),
-      simple("SPLIT_PART(text, separator, number): that piece, counted from 1, or the empty string", split_part),
+      simple("SPLIT_PART(text, separator, number): that piece, counted from 1 or back from -1, or the empty string",
+             split_part),
       simple("ASCII(text): the code of its first character", ascii),
       simple("CHR(code): the character of that code, modulo 256", chr),
       simple("TO_BASE64(text): encoded in Base64", to_base64),

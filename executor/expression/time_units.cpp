@@ -37,4 +37,11 @@ Instant moved_by(TimeUnit unit, int64_t count, Instant time, const TimeZone& zon
   return zone.to_instant(unit.months != 0 ? add_months(local, count * unit.months) : local + count * unit.length);
 }
 
+Instant moved_by_interval(Instant time, int64_t amount, const SqlType& type, const TimeZone& zone) {
+  if (type.is(TypeKind::months))
+    return std::abs(amount) > most_months ? end_of_time : moved_by({{}, 1}, amount, time, zone);
+  if (!type.counts_days() || amount / micros_per_day == 0) return time + Duration{amount};
+  return moved_by({days{1}}, amount / micros_per_day, time, zone) + Duration{amount % micros_per_day};
+}
+
 }  // namespace weir

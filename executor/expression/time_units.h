@@ -20,4 +20,7 @@ Instant start_of(TimeUnit unit, Instant time, const TimeZone& zone, std::chrono:
 /// The result need not be a timestamp. `count` units must be less than 20,000 years.
 Instant moved_by(TimeUnit unit, int64_t count, Instant time, const TimeZone& zone);
 
+/// The same for an amount of an interval type. It gives an end of time if the amount is too large.
+Instant moved_by_interval(Instant time, int64_t amount, const SqlType& type, const TimeZone& zone);
+
 }  // namespace weir

@@ -128,6 +128,28 @@ Function to_timestamp_ltz() {
           }};
 }
 
+/// PostgreSQL's one name for reading seconds, and for reading text.
+Function to_timestamp_function() {
+  const Function of_text = with_pattern(
+      TimePattern::Use::reading,
+      simple("TO_TIMESTAMP(text [, pattern]): the time that it spells. TO_TIMESTAMP(seconds) is that long after 1970",
+             to_timestamp, {std::string()}));
+  Signature signature = of_text.signature;
+  signature.takes += ", or a number of seconds";
+  signature.resolve = [of_text](ArgumentTypes types) {
+    // The units of this type are microseconds.
+    return types.size() == 1 && types[0].is_numeric() ? Overload{{SqlType::decimal(max_narrow_precision, 6)},
+                                                                 SqlType::timestamp(types[0].is_integer() ? 3 : 6)}
+                                                      : of_text.signature.resolve(types);
+  };
+  return {signature, [of_text](const Expr& call, Arguments arguments) {
+            if (call.arguments[0].type.is(TypeKind::string)) return of_text.make(call, std::move(arguments));
+            return map_rows<int64_t, int64_t>(call, std::move(arguments), [](int64_t micros) {
+              return is_timestamp(instant_at(micros)) ? Checked{micros} : ValueError::overflow;
+            });
+          }};
+}
+
 Checked<Day> to_date(Scratch& scratch, Text text, Text pattern) {
   const Checked<Instant> time = to_timestamp(scratch, text, pattern);
   if (time.error != ValueError::none) return time.error;
@@ -176,8 +198,7 @@ std::vector<Function> time_functions() {
                     make_date_format}),
       with_pattern(writing, simple("FROM_UNIXTIME(seconds [, pattern]): that time as text", from_unixtime,
                                    {std::string(usual_pattern)})),
-      with_pattern(reading,
-                   simple("TO_TIMESTAMP(text [, pattern]): the time that it spells", to_timestamp, {std::string()})),
+      to_timestamp_function(),
       with_pattern(reading, simple("TO_DATE(text [, pattern]): the date that it spells", to_date, {std::string()})),
       with_pattern(
           reading,

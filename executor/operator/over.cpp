@@ -61,16 +61,16 @@ class OverOperator final : public KeyedOperator {
         continue;
       }
       const EntryId entry = keys_.insert(input.key(row), row.hash).entry;
-      const Instant due = row.time + plan_.input.expiry.value_or(Expiry{}).kept_for;
+      const Instant due = row.time + plan_.input.expiry.value().kept_for;
       append_bytes(buffer_.assign(input.inputs[0]->values<std::string_view>()[i]), due);
       keys_.add_member(entry, waiting_, buffer_, 1);
-      if (layout_.timed) keys_.schedule(entry, due);
+      keys_.schedule(entry, due);
     }
     report_late(place_.late(), input, late_, out);
   }
 
   void advance(Frontier time, Output& out) override {
-    visit_due(keys_, layout_.timed, time, [&](std::span<const EntryId> entries) {
+    visit_due(keys_, true, time, [&](std::span<const EntryId> entries) {
       std::vector<Instant> next_rows(entries.size());
       std::ranges::transform(entries, next_rows.begin(), [&](EntryId entry) { return take_ready(entry, time.seal); });
       compute(out);
@@ -81,7 +81,7 @@ class OverOperator final : public KeyedOperator {
     if (time.ended()) past_.clear();
   }
 
-  Instant next_due() const override { return layout_.timed ? keys_.next_due() : end_of_time; }
+  Instant next_due() const override { return keys_.next_due(); }
 
  private:
   /// Rows are numbered from 0 for each key.
@@ -114,7 +114,7 @@ class OverOperator final : public KeyedOperator {
   StateLayout key_layout() const {
     StateLayout layout = functions_.accumulators.layout();
     layout.key_bytes = layout_keyed_by(plan_.input).key_bytes;
-    layout.timed = plan_.input.expiry.has_value();
+    layout.timed = true;
     return layout;
   }
 
@@ -196,12 +196,8 @@ class OverOperator final : public KeyedOperator {
     return shared;
   }
 
-  /// Rows with no time are each other's peers, and in no one else's frame.
   Instant range_time_of(const ReadyRow& ready) const {
-    const Column* times = plan_.range ? ready.part->batch.columns[plan_.range_time].get() : nullptr;
-    if (times == nullptr || !times->is_null(ready.row))
-      return instant_at(times != nullptr ? times->values<int64_t>()[ready.row] : 0);
-    return plan_.order[0].nulls_first ? start_of_time : end_of_time;
+    return instant_at(plan_.range ? ready.part->batch.columns[plan_.range_time]->values<int64_t>()[ready.row] : 0);
   }
 
   void take_peers(std::span<const ReadyRow> peers, ValueErrors& errors) {

@@ -38,6 +38,7 @@ class PaneAggregate final : public KeyedOperator {
       i = add_some(input, i, std::min<Row>(end, i + StateTable::prefetched_keys));
     }
     apply_updates(input);
+    if (!aggregation_.plan.reports_late_rows) late_.clear();
     report_late(aggregation_.late, input, late_, out);
   }
 

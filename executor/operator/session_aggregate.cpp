@@ -26,6 +26,7 @@ class SessionAggregate final : public KeyedOperator {
       for (Row i = first; i < last; ++i) add_row(input, i);
     }
     apply_updates(input);
+    if (!aggregation_.plan.reports_late_rows) late_.clear();
     report_late(aggregation_.late, input, late_, out);
   }
 

@@ -12,7 +12,8 @@ Sorter::Sorter(const Sort& sort, const StepPlace& place, StateHome home, size_t 
       place_(place),
       home_(std::move(home)),
       most_bytes_(most_bytes),
-      remaining_(sort.limit.value_or(SIZE_MAX)),
+      remaining_(sort.limit ? sort.offset + *sort.limit : SIZE_MAX),
+      to_skip_(sort.offset),
       room_(home_.budget()) {}
 
 Sorter::~Sorter() {
@@ -20,7 +21,7 @@ Sorter::~Sorter() {
 }
 
 void Sorter::run(std::vector<Batch> input, bool ended, Output& out) {
-  if (sort_.keys.empty()) return out.give(first_rows(std::move(input)));
+  if (sort_.keys.empty()) return give(first_rows(std::move(input)), out);
   // Sorting makes a copy, and a list of the rows.
   const auto room_for = [](std::span<const Batch> rows) {
     return 2 * count_bytes(rows) + count_rows(rows) * sizeof(RowLocation);
@@ -35,7 +36,18 @@ void Sorter::run(std::vector<Batch> input, bool ended, Output& out) {
   if (!ended) return;
   if (records_) return give_spilled(out);
   sort_held(out);
-  out.give(std::exchange(held_, {}));
+  give(std::exchange(held_, {}), out);
+}
+
+void Sorter::give(std::vector<Batch> rows, Output& out) {
+  for (Batch& batch : rows) {
+    const size_t skipped = std::min(to_skip_, batch.rows().size());
+    to_skip_ -= skipped;
+    if (skipped > 0)
+      batch.selection = std::vector(batch.rows().begin() + static_cast<ptrdiff_t>(skipped), batch.rows().end());
+  }
+  std::erase_if(rows, [](const Batch& batch) { return batch.rows().empty(); });
+  out.give(std::move(rows));
 }
 
 void Sorter::spill(Output& out) {
@@ -83,11 +95,11 @@ void Sorter::give_spilled(Output& out) {
     writer.add(cursor->value(), RowState::final);
     bytes += cursor->value().size() + 1;
     if (bytes < bytes_at_once) continue;
-    out.give(writer.take());
+    give(writer.take(), out);
     bytes = 0;
   }
   remaining_ = 0;
-  out.give(writer.take());
+  give(writer.take(), out);
 }
 
 std::vector<Batch> Sorter::first_rows(std::vector<Batch> input) {

@@ -22,6 +22,7 @@ class Sorter {
 
  private:
   std::vector<Batch> first_rows(std::vector<Batch> input);
+  void give(std::vector<Batch> rows, Output& out);
   void sort_held(Output& out);
   bool comes_before(RowLocation a, RowLocation b) const;
   void spill(Output& out);
@@ -31,7 +32,9 @@ class Sorter {
   StepPlace place_;
   StateHome home_;
   size_t most_bytes_;
+  /// It counts the rows that the offset skips too.
   size_t remaining_;
+  size_t to_skip_;
   std::vector<Batch> held_;
   Reservation room_;
 

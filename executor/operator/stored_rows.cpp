@@ -45,7 +45,10 @@ std::vector<Expr> kept_columns(const StoredInput& input, const Schema& leaves) {
 std::optional<Expr> can_match(const StoredInput& input) {
   std::vector<Expr> tests;
   tests.reserve(input.keys.size());
-  for (const Expr& key : input.keys) tests.push_back(Expr::call("=", {key, key}, {TypeKind::boolean}));
+  for (size_t i = 0; i < input.keys.size(); ++i) {
+    if (std::ranges::count(input.null_safe_keys, i) == 0)
+      tests.push_back(predicate("=", {input.keys[i], input.keys[i]}));
+  }
   return tests.empty() ? std::nullopt : std::optional{conjunction_of(std::move(tests))};
 }
 

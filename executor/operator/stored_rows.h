@@ -29,7 +29,7 @@ class StoredRowWriter {
 };
 
 std::vector<Expr> kept_columns(const StoredInput& input, const Schema& leaves);
-/// Whether a row's keys can equal any others, which NULL and NaN cannot. Nothing if there are no keys.
+/// Whether a row's keys can equal any others, which NULL and NaN cannot. Nothing if any keys can.
 std::optional<Expr> can_match(const StoredInput& input);
 StateLayout layout_keyed_by(const StoredInput& input);
 Exchange exchange_for(const StoredInput& input, std::span<const std::optional<Expr>> computed, bool judges_rows = true);

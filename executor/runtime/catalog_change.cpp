@@ -252,6 +252,8 @@ std::vector<std::string> CatalogChange::notices() const {
     all.push_back(fmt::format("{} keeps its rows whose input is no longer there, with any new columns NULL{}",
                               describe(*object.entry),
                               dropped.empty() ? "" : "; their " + joined(dropped, ", ") + " cannot be computed again"));
+    if (std::optional<std::string> notice = object.backfill->view()->notice_of_inherited_windows())
+      all.push_back(std::move(*notice));
   }
   return all;
 }

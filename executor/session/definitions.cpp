@@ -14,6 +14,7 @@ constexpr Duration sinks_patience = std::chrono::seconds{10};
 
 Definition with_sql(Definition definition, std::string sql) {
   definition.sql = std::move(sql);
+  definition.original_sql.clear();
   return definition;
 }
 
@@ -163,6 +164,19 @@ void run_create(const StatementContext& context) {
     std::ranges::move(backend.followers.catch_up(stream->id, patience, cancellation.token()),
                       std::back_inserter(notices));
   context.reply(notices);
+}
+
+void create_filled(const StatementContext& context, const Definition& definition, const std::function<void()>& fill) {
+  Backend& backend = context.backend;
+  const ast::Statement statement = parse_script(definition.sql).at(0);
+  const auto lock = lock_unless_cancelled(backend.definitions_mutex, context.cancellation());
+  create(backend, statement, definition, context.cancellation());
+  try {
+    fill();
+  } catch (const UserError&) {
+    remove_if_unread(backend, *backend.catalog().get(creation_of(statement)->name));
+    throw;
+  }
 }
 
 void copy_tables(Backend& backend, std::span<const ast::TableSource> tables, const Cancellation& cancellation) {

@@ -2,6 +2,7 @@
 
 #include "executor/session/writes.h"
 #include "parser/parser.h"
+#include "parser/value/overloaded.h"
 #include "planner/bind/ddl_binder.h"
 
 namespace weir {
@@ -15,7 +16,7 @@ bool was_made_by(const CatalogEntry& entry, const Definition& definition) {
 }
 
 /// A stream that the script has made is new until the script has once run to its end. Meanwhile this offset, which is
-/// stored with the rows, counts the script's INSERTs into it that have been done.
+/// stored with the rows, counts the script's writes to it that have been done.
 constexpr const char* init_offset = "init";
 constexpr std::string_view no_longer_new = "done";
 
@@ -51,15 +52,45 @@ bool InitScript::is_replaced_later(const ast::Statement& statement, const std::s
   });
 }
 
-void InitScript::insert_once(const StatementContext& context, const ast::Insert& insert) {
+void InitScript::write_once(const StatementContext& context, const ast::Name& target,
+                            const std::function<void(SourceOffsets)>& write) {
   Backend& backend = context.backend;
-  const StreamPtr stream = writable_stream(backend, insert.stream);
+  const StreamPtr stream = writable_stream(backend, target);
   const uint64_t number = ++inserts_[stream->id];
   const std::optional<uint64_t> done = inserts_done(backend, *stream);
-  if (done && number > *done) return run_insert(context, insert, {{init_offset, std::to_string(number)}});
+  if (done && number > *done) return write({{init_offset, std::to_string(number)}});
   if (!done && backend.registry.call([&] { return stream->status->counts().rows == 0; }))
-    context.reply(
-        std::array{shown(insert.stream.text) + " has no rows, but is not new, so an INSERT into it is left out"});
+    context.reply(std::array{shown(target.text) + " has no rows, but is not new, so an INSERT into it is left out"});
+}
+
+/// A run that ended between creating the table and filling it is finished by the next.
+bool InitScript::fill_once(const StatementContext& context, const ast::CreateTableAs& create) {
+  const ast::Name& name = create.table.name;
+  if (const CatalogEntryPtr entry = context.backend.catalog().find(name.text)) {
+    if (!was_made_by(*entry, context.definition())) return false;
+    write_once(context, name, [&](SourceOffsets offsets) {
+      run_insert_query(context, {name, {}, create.query}, std::move(offsets));
+    });
+    return true;
+  }
+  run_create_table_as(context, create, {{init_offset, "1"}});
+  new_objects_.insert(lower_case(name.text));
+  inserts_[writable_stream(context.backend, name)->id] = 1;
+  return true;
+}
+
+bool InitScript::takes_care_of_write(const StatementContext& context) {
+  const auto once = [&]<class Write>(const Write& write, const ast::Name& target, auto run) {
+    write_once(context, target, [&](SourceOffsets offsets) { run(context, write, std::move(offsets)); });
+    return true;
+  };
+  return std::visit(
+      Overloaded{[&](const ast::Insert& insert) { return once(insert, insert.stream, run_insert); },
+                 [&](const ast::InsertQuery& insert) { return once(insert, insert.stream, run_insert_query); },
+                 [&](const ast::Update& update) { return once(update, update.table, run_update); },
+                 [&](const ast::CreateTableAs& create) { return fill_once(context, create); },
+                 [](const auto&) { return false; }},
+      context.statement.node);
 }
 
 void InitScript::finish(Backend& backend) {
@@ -91,10 +122,7 @@ bool InitScript::takes_care_of(const StatementContext& context) {
     const CatalogEntryPtr entry = find(name);
     return entry && entry->stream() != nullptr && !new_objects_.contains(lower_case(name.text)) ? entry : nullptr;
   };
-  if (const auto* insert = std::get_if<ast::Insert>(&statement.node)) {
-    insert_once(context, *insert);
-    return true;
-  }
+  if (takes_care_of_write(context)) return true;
   if (const auto* alter = std::get_if<ast::AlterSink>(&statement.node)) return is_done(context, *alter);
   if (const auto* alter = std::get_if<ast::AlterStream>(&statement.node)) {
     const CatalogEntryPtr entry = old_stream(alter->name);

@@ -22,13 +22,16 @@ class InitScript {
   }
   bool is_set(const ast::Statement& statement, const StreamDefinition& stream, const ast::Option& option) const;
   bool is_done(const StatementContext& context, const ast::AlterSink& alter) const;
-  void insert_once(const StatementContext& context, const ast::Insert& insert);
+  void write_once(const StatementContext& context, const ast::Name& target,
+                  const std::function<void(SourceOffsets)>& write);
+  bool fill_once(const StatementContext& context, const ast::CreateTableAs& create);
+  bool takes_care_of_write(const StatementContext& context);
   bool is_replaced_later(const ast::Statement& statement, const std::string& name) const;
 
   std::span<const ast::Statement> statements_;
   /// In lower case.
   std::set<std::string> new_objects_;
-  /// How many of the script's INSERTs into each stream have been met so far.
+  /// How many of the script's writes to each stream have been met so far.
   std::map<StreamId, uint64_t> inserts_;
 };
 

@@ -97,7 +97,7 @@ void run_show(const StatementContext& context, const ast::Show& show) {
 }
 
 void run_show_functions(const StatementContext& context) {
-  const auto builtins = context.backend.catalog().with_own_aggregates();
+  const auto builtins = context.backend.catalog().with_own_functions();
   Table rows;
   for (const auto& [kind, signatures] :
        {std::pair{"scalar", &builtins->functions}, std::pair{"aggregate", &builtins->aggregates}}) {

@@ -14,7 +14,8 @@ bool is_one_of(const ast::Statement& statement) {
 
 bool only_gives_rows(const ast::Statement& statement) {
   // A list of what is allowed, so that a new kind of statement starts out refused.
-  return is_one_of<ast::Select, ast::Explain, ast::Show, ast::ShowFunctions, ast::ShowCreate, ast::Describe>(statement);
+  return is_one_of<ast::Select, ast::Explain, ast::Show, ast::ShowFunctions, ast::ShowCreate, ast::Describe,
+                   ast::Summarize>(statement);
 }
 
 void check_only_reads(const ast::Statement& statement) {

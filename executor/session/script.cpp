@@ -5,6 +5,7 @@
 #include "parser/parser.h"
 #include "parser/value/overloaded.h"
 #include "planner/bind/ddl_binder.h"
+#include "planner/bind/query_binder.h"
 
 namespace weir {
 namespace {
@@ -46,6 +47,15 @@ void run_set(const StatementContext& context, const ast::Set& set, Settings& set
   context.reply(std::array{shown(set.setting->key.text) + " is a setting of Flink's, and does nothing here"});
 }
 
+/// An `INSERT INTO` with a query is a sink, unless its target is a stream of Weir's own.
+void tell_insert_from_sink(ast::Statement& statement, const Backend& backend) {
+  const auto* sink = std::get_if<ast::CreateSink>(&statement.node);
+  if (sink == nullptr || !sink->table || sink->options.at(0).value.text != "keep") return;
+  const CatalogEntryPtr target = backend.catalog().find(sink->table->text);
+  if (target && target->stream() != nullptr && target->stream()->connector.empty())
+    statement.node = ast::InsertQuery{*sink->table, sink->columns, as_query(sink->source)};
+}
+
 /// A `SET` changes `settings`.
 void run_statement(const StatementContext& context, Settings& settings) try {
   std::visit(Overloaded{
@@ -56,6 +66,10 @@ void run_statement(const StatementContext& context, Settings& settings) try {
                  [&](const ast::Savepoint& savepoint) { run_savepoint(context, savepoint); },
                  [&](const ast::Drop& drop) { run_drop(context, drop); },
                  [&](const ast::Insert& insert) { run_insert(context, insert); },
+                 [&](const ast::InsertQuery& insert) { run_insert_query(context, insert); },
+                 [&](const ast::Update& update) { run_update(context, update); },
+                 [&](const ast::CreateTableAs& create) { run_create_table_as(context, create); },
+                 [&](const ast::Summarize& summarize) { run_summarize(context, summarize); },
                  [&](const ast::AdvanceWatermark& advance) { run_advance_watermark(context, advance); },
                  [&](const ast::Checkpoint&) { run_checkpoint(context); },
                  [&](const ast::Cancel& cancel) { run_cancel(context, cancel); },
@@ -92,12 +106,13 @@ StreamPtr StatementContext::stream(const std::string& name) const {
 Settings run_script(Backend& backend, Script script, ResultReceiver& receiver) {
   std::optional<Span> place;
   try {
-    const std::vector<ast::Statement> statements =
+    std::vector<ast::Statement> statements =
         parse_script(script.sql, script.is_own ? Limits::widest() : backend.options.limits);
     if (script.is_read_only) std::ranges::for_each(statements, check_only_reads);
     InitScript init(statements);
-    for (const ast::Statement& statement : statements) {
+    for (ast::Statement& statement : statements) {
       place = statement.span;
+      tell_insert_from_sink(statement, backend);
       const std::shared_ptr<RunningQuery> running =
           backend.queries.begin(std::string_view(script.sql).substr(place->begin, place->end - place->begin),
                                 backend.clock.wall(), script.cancelled);

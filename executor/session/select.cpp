@@ -63,6 +63,7 @@ class OneOffQuery {
   }
 
   const PhysicalPlan& plan() const { return plan_; }
+  const ValueErrors& errors() const { return pipeline_->counters().errors; }
 
   /// The first scan's time is how long the steps waited for all.
   std::vector<OperatorWork> work(const Meter& whole) const {
@@ -276,27 +277,36 @@ class OneOffQuery {
   bool has_begun_ = false;
 };
 
-class NoticeCollector final : public ResultReceiver {
+class Collector final : public ResultReceiver {
  public:
-  explicit NoticeCollector(std::vector<std::string>& notices) : notices_(notices) {}
+  Collector(const std::function<void(std::span<const Batch>)>& take_rows, std::vector<std::string>& notices)
+      : take_rows_(take_rows), notices_(notices) {}
 
+  void rows(std::span<const Batch> batches, TaskRunner& /*pool*/) override {
+    if (take_rows_) take_rows_(batches);
+  }
   void notice(const std::string& text) override { notices_.push_back(text); }
 
  private:
+  const std::function<void(std::span<const Batch>)>& take_rows_;
   std::vector<std::string>& notices_;
 };
 
 }  // namespace
 
-Analysis analyze_select(const StatementContext& context, const ast::Query& query) {
+Analysis analyze_select(const StatementContext& context, const ast::Query& query,
+                        const std::function<void(std::span<const Batch>)>& take_rows) {
   Analysis analysis;
-  NoticeCollector receiver(analysis.notices);
-  const StatementContext quiet{context.backend, context.script,  context.statement,          receiver,
+  Collector receiver(take_rows, analysis.notices);
+  Script script = context.script;
+  script.changelog = script.changelog && !take_rows;
+  const StatementContext quiet{context.backend, script,          context.statement,          receiver,
                                context.running, context.is_last, {context.files.streams, {}}};
   OneOffQuery running(quiet, query);
   Meter whole;
   whole.time([&] { running.run(); });
   analysis.plan = running.plan();
+  analysis.errors = running.errors();
   analysis.work = running.work(whole);
   return analysis;
 }

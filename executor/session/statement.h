@@ -45,10 +45,12 @@ struct Analysis {
   PhysicalPlan plan;
   std::vector<OperatorWork> work{};
   std::vector<std::string> notices{};
+  ValueErrors errors{};
 };
 
-/// Runs the query, and drops its rows.
-Analysis analyze_select(const StatementContext& context, const ast::Query& query);
+/// Runs a query for a statement that is no `SELECT`. Its final rows go to `take_rows`, if that is given.
+Analysis analyze_select(const StatementContext& context, const ast::Query& query,
+                        const std::function<void(std::span<const Batch>)>& take_rows = {});
 
 // Each runs one kind of statement, and throws a UserError if it fails.
 
@@ -61,6 +63,10 @@ void run_drop(const StatementContext& context, const ast::Drop& drop);
 
 /// `offsets` are stored in the same commit as the rows.
 void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets = {});
+void run_insert_query(const StatementContext& context, const ast::InsertQuery& insert, SourceOffsets offsets = {});
+void run_update(const StatementContext& context, const ast::Update& update, SourceOffsets offsets = {});
+void run_create_table_as(const StatementContext& context, const ast::CreateTableAs& create, SourceOffsets offsets = {});
+void run_summarize(const StatementContext& context, const ast::Summarize& summarize);
 void run_advance_watermark(const StatementContext& context, const ast::AdvanceWatermark& advance);
 
 void run_explain(const StatementContext& context, const ast::Explain& statement);
@@ -69,6 +75,10 @@ void run_show_functions(const StatementContext& context);
 void run_show_create(const StatementContext& context, const ast::ShowCreate& show);
 void run_describe(const StatementContext& context, const ast::Describe& describe);
 void run_show_settings(const StatementContext& context);
+
+/// Creates a stream, and calls `fill` before any other definition can follow. If that throws, it drops the stream
+/// again.
+void create_filled(const StatementContext& context, const Definition& definition, const std::function<void()>& fill);
 
 /// Starts to record the versions of the tables that a subscription looks up, as a `CREATE` does for its own.
 void copy_tables(Backend& backend, std::span<const ast::TableSource> tables, const Cancellation& cancellation);

@@ -8,27 +8,6 @@
 namespace weir {
 namespace {
 
-using Screening = std::function<ScreenedRows(const StreamRules&)>;
-
-/// Screens the rows on the caller's thread, and again on the commit thread should the stream be altered meanwhile. Once
-/// `cancellation` has come, a request that is still waiting for room is left out.
-void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening screen, Committer::Request request,
-                       Done<IngestReply> done, const std::optional<Cancellation>& cancellation = {}) {
-  StreamRulesPtr rules = stream->rules();
-  request.rows = outcome_of([&] { return screen(*rules); });
-  if (const auto* error = std::get_if<UserError>(&request.rows); error != nullptr && !request.receipt)
-    return done(*error);
-  auto admit = [&backend, writer = stream->writer, rules = std::move(rules), screen = std::move(screen),
-                request = std::make_shared<Committer::Request>(std::move(request)),
-                done = std::move(done)](const UserError* refusal) {
-    if (refusal != nullptr) return done(*refusal);
-    if (const StreamRulesPtr present = writer->rules(); present != rules)
-      request->rows = outcome_of([&] { return screen(*present); });
-    backend.committer.admit(*writer, std::move(*request), done);
-  };
-  backend.committer.when_there_is_room(std::move(admit), {!backend.is_durable(), cancellation});
-}
-
 void check_label(std::string_view what, const std::string& text) {
   constexpr size_t most_bytes = 256;
   if (text.empty() || text.size() > most_bytes || printable(text) != text) {
@@ -42,7 +21,7 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
                           ValueErrors& errors) {
   const std::string_view sql = context.script.sql;
   const std::vector<InsertRow> rows =
-      bind_insert(insert, stream.definition, context.backend.registry.builtins(), context.script.settings);
+      bind_insert(insert, stream.definition, *context.backend.catalog().with_own_functions(), context.script.settings);
   // SQL has a NULL of its own.
   InputSchema schema = stream.screener.schema();
   schema.rules.null_values.clear();
@@ -72,6 +51,26 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
 }
 
 }  // namespace
+
+void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening screen, Committer::Request request,
+                       Done<IngestReply> done, const Admission& admission) {
+  StreamRulesPtr rules = stream->rules();
+  request.rows = outcome_of([&] { return screen(*rules); });
+  if (const auto* error = std::get_if<UserError>(&request.rows); error != nullptr && !request.receipt)
+    return done(*error);
+  auto admit = [&backend, writer = stream->writer, rules = std::move(rules), screen = std::move(screen),
+                request = std::make_shared<Committer::Request>(std::move(request)), done] {
+    if (const StreamRulesPtr present = writer->rules(); present != rules)
+      request->rows = outcome_of([&] { return screen(*present); });
+    backend.committer.admit(*writer, std::move(*request), done);
+  };
+  auto take_turn = [writer = stream->writer, admit = std::move(admit), done = std::move(done),
+                    goes_ahead = admission.holds_stream](const UserError* refusal) {
+    if (refusal != nullptr) return done(*refusal);
+    writer->deferred && !goes_ahead ? writer->deferred->push_back(admit) : admit();
+  };
+  backend.committer.when_there_is_room(std::move(take_turn), {!backend.is_durable(), admission.cancellation});
+}
 
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
   StreamPtr stream = backend.registry.stream(name);
@@ -124,7 +123,7 @@ void run_insert(const StatementContext& context, const ast::Insert& insert, Sour
   };
   const auto reply = wait_for<IngestReply>([&](Done<IngestReply> done) {
     screen_and_commit(backend, stream, screen, {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}},
-                      std::move(done), context.cancellation());
+                      std::move(done), {context.cancellation()});
   });
   context.reply(reply.notices);
 }

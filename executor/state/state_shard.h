@@ -44,6 +44,9 @@ class StateShard {
     return !home_.store || 2 * home_.store->resident_bytes() < home_.store->memory_bytes();
   }
 
+  /// For what its operator must hold beside its state. Null if memory is not counted.
+  std::shared_ptr<MemoryBudget> budget() const { return home_.budget(); }
+
   std::deque<PanedTable>& tables() { return tables_; }
 
  private:

@@ -40,7 +40,7 @@ void write(ByteWriter& out, const Definition& definition) {
   out.text(definition.sql);
   out.text(definition.zone);
   out.text(definition.folder);
-  out.fixed(definition.author, definition.dialect);
+  out.fixed(definition.author, definition.dialect, definition.sql_dialect);
   out.text(definition.original_sql);
 }
 
@@ -50,9 +50,11 @@ Definition read_first_definition(ByteReader& in) {
 
 Definition read_definition(ByteReader& in) {
   Definition definition = read_first_definition(in);
-  in.fixed_into(definition.author, definition.dialect);
+  in.fixed_into(definition.author, definition.dialect, definition.sql_dialect);
   definition.original_sql = in.string();
-  if (definition.author > Definition::Author::weir || definition.dialect > present_dialect) throw DamagedRecord();
+  if (definition.author > Definition::Author::weir || definition.dialect > definition.sql_dialect ||
+      definition.sql_dialect > present_dialect)
+    throw DamagedRecord();
   return definition;
 }
 

@@ -179,7 +179,7 @@ StoredRegistry decode_registry(std::string_view bytes) {
 void check_references(const StoredRegistry& registry) {
   expect(registry.position < LogPosition{uint64_t{1} << 62U});
   for (size_t earlier = 0; const StoredDefinition& entry : registry.entries) {
-    expect(entry.kind <= ast::ObjectKind::aggregate);
+    expect(entry.kind <= ast::ObjectKind::function);
     for (const RecordNumber read : entry.reads) expect(read >= 1 && read <= earlier);
     ++earlier;
   }

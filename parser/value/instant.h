@@ -18,6 +18,8 @@ inline constexpr Duration forever = Duration::max();
 inline constexpr Instant earliest_timestamp = std::chrono::sys_days{std::chrono::year{0} / 1 / 1};
 inline constexpr Instant latest_timestamp = std::chrono::sys_days{std::chrono::year{10000} / 1 / 1} - Duration{1};
 inline constexpr Duration longest_interval = latest_timestamp - earliest_timestamp;
+/// Weeks are counted from Monday, 3 January 2000, which is this long after 1970.
+inline constexpr Duration first_monday = std::chrono::sys_days{std::chrono::year{2000} / 1 / 3}.time_since_epoch();
 inline constexpr int64_t most_months = 120'000;
 inline constexpr int64_t micros_per_day = Duration{std::chrono::days{1}}.count();
 

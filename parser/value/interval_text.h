@@ -17,7 +17,22 @@ struct Interval {
 /// Reads an amount and a unit as SQL and options spell them: `500 ms`, `1.5 SECOND`, `7d`, `3 months`.
 std::optional<Interval> parse_interval(std::string_view text);
 
-/// The same, for a fixed length that is not negative. A bare number is milliseconds, as in Flink.
+/// The text of an `INTERVAL` literal, which can have several units.
+struct WrittenInterval {
+  int64_t months = 0;
+  int64_t micros = 0;
+  /// How much of `micros` was written in units of its own that are shorter than a day.
+  int64_t clock_micros = 0;
+  bool has_months = false;
+  /// Weeks count as days too.
+  bool has_days = false;
+  bool has_weeks = false;
+};
+
+/// Reads `90 s`, `1 day 2 hours`, `1 day 02:30:00` or `1 02:30 DAY TO MINUTE`.
+std::optional<WrittenInterval> read_interval_text(std::string_view text);
+
+/// Like `parse_interval`, for a fixed length that is not negative. A bare number is milliseconds, as in Flink.
 std::optional<Duration> parse_duration(std::string_view text);
 
 /// In the largest unit that is exact, such as `90 s`; `parse_interval` reads it back.

@@ -43,6 +43,8 @@ struct SqlType {
 
   static SqlType decimal(int precision, int scale);
   static SqlType timestamp(int precision);
+  /// An interval that was written in days or weeks. Its whole days follow the local clock when it moves a timestamp.
+  static SqlType calendar_interval() { return {TypeKind::interval, 1}; }
   static SqlType row(std::vector<Field> fields);
 
   bool is(TypeKind other) const { return kind == other; }
@@ -50,6 +52,7 @@ struct SqlType {
   bool is_floating() const { return kind == TypeKind::real || kind == TypeKind::double_precision; }
   bool is_numeric() const { return kind >= TypeKind::tinyint && kind <= TypeKind::double_precision; }
   bool is_interval() const { return kind == TypeKind::interval || kind == TypeKind::months; }
+  bool counts_days() const { return kind == TypeKind::interval && precision != 0; }
   bool is_temporal() const { return kind == TypeKind::date || kind == TypeKind::timestamp; }
 
   Storage storage() const;

@@ -55,6 +55,10 @@ Duration TimeZone::offset_at(Instant instant) const {
   return std::chrono::seconds{rules_->zone.At(absl::FromUnixMicros(micros_of(instant))).offset};
 }
 
+std::string TimeZone::abbreviation_at(Instant instant) const {
+  return is_utc() ? "UTC" : rules_->zone.At(absl::FromUnixMicros(micros_of(instant))).zone_abbr;
+}
+
 Instant TimeZone::resolve(LocalTime time) const { return from_absl(rules_->look_up(time).pre) + fraction_of(time); }
 
 Instant TimeZone::first_reaching(LocalTime time) const {

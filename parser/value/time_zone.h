@@ -37,6 +37,8 @@ class TimeZone {
 
   /// What the clock is ahead of UTC.
   Duration offset_at(Instant instant) const;
+  /// Such as `EST`.
+  std::string abbreviation_at(Instant instant) const;
 
   /// The offset outside daylight saving, as of 2025: a constant of the zone.
   Duration standard_offset() const;

@@ -1,125 +1,84 @@
 #include "planner/bind/aggregate_binder.h"
 
-#include <fmt/core.h>
-
-#include "parser/value/text.h"
-#include "planner/bind/type_rules.h"
-#include "planner/bind/window_binder.h"
+#include "planner/rewrite/decorrelation.h"
 
 namespace weir {
 namespace {
 
-bool converts_to(const SqlType& from, const SqlType& to) { return common_type(std::array{from, to}).has_value(); }
-
-void add_fields(const std::vector<ast::ColumnDefinition>& fields, Shape& shape) {
-  for (const auto& [name, definition, not_null] : fields) {
-    const auto& type = std::get<SqlType>(definition);
-    if (type.is(TypeKind::row)) throw unsupported("a ROW in an aggregate's parameters or state", name.span);
-    if (find_field(shape.schema, name.text))
-      throw UserError(ErrorCode::already_exists, fmt::format("the name {} is declared twice", shown(name.text)),
-                      name.span);
-    shape.add({name.text, type});
-  }
+void check_clauses(const ast::Call& call, const Signature& signature) {
+  const bool is_within_group = call.order && call.order->is_within_group && signature.takes_within_group;
+  if (call.star ? signature.name != "COUNT" : call.arguments.empty() && !is_within_group)
+    throw UserError(ErrorCode::invalid, fmt::format("{} takes {}", signature.name, signature.takes), call.name.span);
+  if (is_within_group && call.order->items.size() > 1)
+    throw UserError(ErrorCode::invalid, signature.name + " takes one value in WITHIN GROUP",
+                    call.order->items[1].expr.span);
+  if (call.ignores_nulls == false)
+    throw unsupported("RESPECT NULLS in an aggregate", call.name.span, "FIRST_VALUE and LAST_VALUE take it with OVER");
 }
 
-std::vector<Expr> bind_state(const ast::ValuesRow& step, const Schema& state, const ExpressionBinder& binder) {
-  if (step.values.size() != state.size()) {
-    throw UserError(ErrorCode::invalid,
-                    fmt::format("this has {} for a STATE of {}", counted(step.values.size(), "value"),
-                                counted(state.size(), "field")),
-                    step.span);
-  }
-  std::vector<Expr> values;
-  for (size_t i = 0; i < state.size(); ++i) {
-    Expr value = binder.bind_scalar(step.values[i]);
-    if (!converts_to(value.type, state[i].type)) {
-      throw UserError(ErrorCode::type_mismatch,
-                      fmt::format("the field {} is {}, but this is {}", shown(state[i].name), to_string(state[i].type),
-                                  to_string(value.type)),
-                      step.values[i].span);
-    }
-    values.push_back(binder.converted(std::move(value), state[i].type));
-  }
-  return values;
+/// In SQL, such a call would belong to the outer query.
+bool reads_only_outer_query(const AggregateCall& call) {
+  return std::ranges::any_of(call.arguments, reads_parameters) && std::ranges::none_of(call.arguments, reads_columns) &&
+         !(call.filter && reads_columns(*call.filter));
 }
 
 }  // namespace
 
-std::vector<SortKey> ascending(const std::vector<size_t>& leaves) {
-  std::vector<SortKey> order;
-  order.reserve(leaves.size());
-  for (const size_t leaf : leaves) order.push_back({leaf, false, true});
+std::vector<Ranking> rankings_in(const Shape& rows, std::span<const SortKey> order) {
+  std::vector<Ranking> rankings;
+  rankings.reserve(order.size());
+  for (const auto& [leaf, descending, nulls_first] : order)
+    rankings.push_back({rows.leaf(leaf), descending, nulls_first});
+  return rankings;
+}
+
+RowOrder order_of_rows(const Shape& rows, std::optional<size_t> window_time, uint32_t dialect) {
+  std::vector<size_t> leaves = rows.input_order();
+  // In dialect 1, state that takes rows back has stored them in their input order.
+  const bool keeps_input_order = dialect == 1 && rows.retracts;
+  const bool are_windows = rows.window && !rows.window->event_time;
+  const std::optional<size_t> time = window_time ? window_time : rows.event_time_leaf();
+  if (time && !are_windows && !keeps_input_order) {
+    std::erase(leaves, *time);
+    leaves.insert(leaves.begin(), *time);
+  }
+  RowOrder order{{}, rows.can_change() && !keeps_input_order, time || are_windows || !rows.retracts};
+  for (const size_t leaf : leaves) order.rankings.push_back({rows.leaf(leaf)});
   return order;
 }
 
 AggregateCall bind_aggregate_call(const ast::Call& call, const Signature& signature, const ExpressionBinder& binder,
-                                  std::vector<SortKey> order) {
-  if (call.star ? signature.name != "COUNT" : call.arguments.empty())
-    throw UserError(ErrorCode::invalid, fmt::format("{} takes {}", signature.name, signature.takes), call.name.span);
-  if (signature.order == Signature::Order::wholly && binder.scope().shape.retracts) {
-    throw UserError(ErrorCode::unsupported,
-                    signature.name + " goes by the order of its rows, so it cannot read rows that can change",
-                    call.name.span, "give the query below it EMIT FINAL, or use MIN_BY or MAX_BY");
+                                  const RowOrder& order) {
+  check_clauses(call, signature);
+  AggregateCall bound{
+      signature.name,  binder.bind_arguments(call, signature), std::nullopt, call.distinct, {}, {}, signature.user,
+      signature.counts};
+  for (const auto& [key, descending, nulls_first] :
+       call.order ? std::span(call.order->items) : std::span<const ast::OrderItem>{})
+    bound.order.push_back({binder.bind_scalar(key), descending, nulls_first.value_or(!descending)});
+  const bool is_within_group = call.order && call.order->is_within_group && signature.takes_within_group;
+  if (is_within_group) bound.arguments.insert(bound.arguments.begin(), bound.order[0].key);
+
+  if (signature.order == Signature::Order::not_at_all) {
+    if (!is_within_group) bound.order.clear();
+  } else if (order.prefers_values && (call.order || signature.order == Signature::Order::of_rows_or_values)) {
+    bound.order.push_back({bound.arguments[0]});
+  } else if (order.is_by_time || signature.order == Signature::Order::of_rows_or_values) {
+    if (!is_within_group) bound.order.insert(bound.order.end(), order.rankings.begin(), order.rankings.end());
+  } else {
+    throw UserError(ErrorCode::invalid,
+                    signature.name + " goes by the order of its rows, but these can change and have no event time",
+                    call.name.span, fmt::format("give it an order, as in {}(x ORDER BY y)", signature.name));
   }
-  auto [arguments, type] = binder.bind_arguments(call, signature);
-  if (Expr checked = Expr::call(signature.name, arguments, type); signature.check) signature.check(checked);
-  AggregateCall bound{signature.name, std::move(arguments), std::nullopt, call.distinct, type, {}, signature.user};
+
+  bound.has_own_order = call.order && !bound.order.empty();
+  bound.type = binder.fit_arguments(bound.arguments, signature, call.name.span);
+  if (Expr checked = Expr::call(signature.name, bound.arguments, bound.type); signature.check) signature.check(checked);
   if (call.filter) bound.filter = binder.bind_condition(*call.filter, "FILTER");
-  if (signature.order != Signature::Order::not_at_all) bound.order = std::move(order);
+  if (!call.over && reads_only_outer_query(bound))
+    throw unsupported("an aggregate in a subquery that reads only the query around it", call.name.span,
+                      "compute it in that query");
   return bound;
-}
-
-std::string to_string(const AggregateCall& call, const Schema& leaves) {
-  std::vector<std::string> arguments;
-  arguments.reserve(call.arguments.size());
-  for (const Expr& argument : call.arguments) arguments.push_back(to_string(argument, leaves));
-  return fmt::format("{}({}{}){}", call.function, call.distinct ? "DISTINCT " : "",
-                     arguments.empty() ? "*" : joined(arguments, ", "),
-                     call.filter ? fmt::format(" FILTER (WHERE {})", to_string(*call.filter, leaves)) : "");
-}
-
-Signature bind_user_aggregate(const ast::CreateAggregate& create, const Builtins& builtins, const TimeZone& zone) {
-  const auto& [name, span] = create.name;
-  const auto is_taken_in = [&name = name](const std::vector<Signature>& signatures) {
-    const Signature* built_in = find_signature(signatures, name);
-    return built_in != nullptr && !built_in->yields_its_name;
-  };
-  if (is_taken_in(builtins.functions) || is_taken_in(builtins.aggregates) || window_kind_named(name))
-    throw UserError(ErrorCode::already_exists, fmt::format("{} is the name of a function", shown(name)), span);
-  const Shape nothing;
-  Shape state;
-  add_fields(create.state, state);
-  Shape adding = state;
-  add_fields(create.parameters, adding);
-  Shape merging;
-  for (const char* table : {"a", "b"}) {
-    for (const Field& field : state.schema) merging.add(field);
-    merging.tables.resize(merging.schema.size(), table);
-  }
-  const ExpressionBinder binder(builtins, zone, {state, ""});
-  const auto user = std::make_shared<const UserAggregate>(
-      UserAggregate{{adding.schema.begin() + std::ssize(state.schema), adding.schema.end()},
-                    state.schema,
-                    bind_state(create.init, state.schema, binder.over(nothing)),
-                    bind_state(create.add, state.schema, binder.over(adding)),
-                    bind_state(create.merge, state.schema, binder.over(merging)),
-                    binder.bind_scalar(create.result)});
-
-  Overload overload{{}, user->result.type};
-  std::vector<std::string> parameters;
-  for (const Field& parameter : user->parameters) {
-    overload.parameters.push_back(parameter.type);
-    parameters.push_back(parameter.name + ' ' + to_string(parameter.type));
-  }
-  const auto resolve = [overload](ArgumentTypes types) {
-    return std::ranges::equal(types, overload.parameters, converts_to) ? std::optional{overload} : std::nullopt;
-  };
-  const std::string takes = '(' + joined(parameters, ", ") + ')';
-  return {.name = name,
-          .takes = takes,
-          .resolve = resolve,
-          .about = name + takes + ": made by CREATE AGGREGATE",
-          .user = user};
 }
 
 }  // namespace weir

@@ -5,16 +5,21 @@
 
 namespace weir {
 
-/// `binder` is over the rows that are aggregated, and `order` is theirs.
+/// The order of the rows that are aggregated, for calls that set none, and for their ties.
+struct RowOrder {
+  std::vector<Ranking> rankings{};
+  /// Whether the rows can change. They then have no order of arrival.
+  bool prefers_values = false;
+  /// Whether `rankings` go by time or arrival, and not just by whatever is the rows' key.
+  bool is_by_time = true;
+};
+
+/// For rows that `GROUP BY` groups. `window_time` is the leaf that places them in its windows.
+RowOrder order_of_rows(const Shape& rows, std::optional<size_t> window_time, uint32_t dialect);
+std::vector<Ranking> rankings_in(const Shape& rows, std::span<const SortKey> order);
+
+/// `binder` is over the rows that are aggregated.
 AggregateCall bind_aggregate_call(const ast::Call& call, const Signature& signature, const ExpressionBinder& binder,
-                                  std::vector<SortKey> order);
-
-/// `SUM(DISTINCT x)`, for messages and the names of hidden leaves.
-std::string to_string(const AggregateCall& call, const Schema& leaves);
-
-/// What a `CREATE AGGREGATE` defines.
-Signature bind_user_aggregate(const ast::CreateAggregate& create, const Builtins& builtins, const TimeZone& zone);
-
-std::vector<SortKey> ascending(const std::vector<size_t>& leaves);
+                                  const RowOrder& order);
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include "parser/parser.h"
 #include "parser/value/text.h"
 #include "planner/bind/aggregate_binder.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/view_options.h"
 
@@ -70,6 +71,7 @@ void keep_stored_retention(CatalogEntry& entry) {
 ast::ObjectKind kind_of(const ast::Statement& creation) {
   if (std::holds_alternative<ast::CreateStream>(creation.node)) return ast::ObjectKind::stream;
   if (std::holds_alternative<ast::CreateAggregate>(creation.node)) return ast::ObjectKind::aggregate;
+  if (std::holds_alternative<ast::CreateFunction>(creation.node)) return ast::ObjectKind::function;
   return std::holds_alternative<ast::CreateView>(creation.node) ? ast::ObjectKind::view : ast::ObjectKind::sink;
 }
 
@@ -82,7 +84,8 @@ const ast::Creation* creation_of(const ast::Statement& statement) {
       statement.node);
 }
 
-CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog) {
+CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& all) {
+  const Catalog catalog = all.in_dialect(origin.dialect);
   const auto entry = std::make_shared<CatalogEntry>();
   entry->origin = std::move(origin);
   if (const auto* alter = std::get_if<ast::AlterStream>(&statement.node)) {
@@ -90,7 +93,8 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
     entry->name = before->name;
     entry->origin.folder = before->origin.folder;
     entry->origin.author = before->origin.author;
-    entry->definition = bind_alteration(*alter, *before->stream(), catalog);
+    entry->definition =
+        bind_alteration(*alter, *before->stream(), all.in_dialect(before->statements().front().dialect));
     keep_stored_retention(*entry);
     return entry;
   }
@@ -101,7 +105,9 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
   } else if (const auto* view = std::get_if<ast::CreateView>(&statement.node)) {
     bind_view(*view, catalog, *entry);
   } else if (const auto* aggregate = std::get_if<ast::CreateAggregate>(&statement.node)) {
-    entry->definition = bind_user_aggregate(*aggregate, catalog.builtins(), entry->origin.settings().zone);
+    entry->definition = bind_user_aggregate(*aggregate, catalog, entry->origin.settings().zone);
+  } else if (const auto* function = std::get_if<ast::CreateFunction>(&statement.node)) {
+    entry->definition = bind_user_function(*function, catalog, entry->origin.settings().zone, entry->reads);
   } else {
     const auto& create = std::get<ast::CreateSink>(statement.node);
     SinkDefinition sink = bind_sink(create, catalog, entry->origin);

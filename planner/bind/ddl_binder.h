@@ -11,7 +11,7 @@ SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, 
 ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog);
 
 /// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.
-CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& catalog);
+CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& all);
 
 /// The same for a statement that was accepted before.
 CatalogEntryPtr bind_entry(const Definition& origin, const Catalog& catalog);

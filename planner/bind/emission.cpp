@@ -14,7 +14,7 @@ Duration lateness_of(Timing timing) {
   return lateness;
 }
 
-void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context) {
+void decide_emission(Aggregate& aggregate, Shape& output, Timing timing, QueryContext& context) {
   const bool global = aggregate.window.kind == WindowKind::global;
   const Duration lateness = lateness_of(timing);
   // By the clock no row is late, and without a time there is nothing to be late for.
@@ -26,10 +26,11 @@ void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context)
     if (context.publish_every <= Duration{})
       throw UserError(ErrorCode::invalid, "EVERY must be positive", timing.emit->every->span);
   }
-  if (context.mode == QueryMode::one_off) aggregate.emit = EmitMode::final;
-
   const bool final_at_close = global || (aggregate.lateness == Duration{} && !aggregate.input_retracts);
-  aggregate.retracts = aggregate.emit == EmitMode::changes || (aggregate.emit == EmitMode::on_close && !final_at_close);
+  output.changes_when_live =
+      aggregate.emit == EmitMode::changes || (aggregate.emit == EmitMode::on_close && !final_at_close);
+  if (context.mode == QueryMode::one_off) aggregate.emit = EmitMode::final;
+  output.retracts = aggregate.retracts = output.changes_when_live && context.mode != QueryMode::one_off;
   if (context.mode == QueryMode::continuous && !aggregate.retracts && (global || aggregate.lateness == forever)) {
     context.notices.emplace_back("this query emits nothing until its input ends; EMIT CHANGES shows rows sooner");
   }

@@ -8,6 +8,6 @@ namespace weir {
 Duration lateness_of(Timing timing);
 
 /// Sets an aggregate's lateness and emit mode, and derives whether its output can retract.
-void decide_emission(Aggregate& aggregate, Timing timing, QueryContext& context);
+void decide_emission(Aggregate& aggregate, Shape& output, Timing timing, QueryContext& context);
 
 }  // namespace weir

@@ -7,7 +7,9 @@
 #include "parser/value/interval_text.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
+#include "planner/bind/compound_calls.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/subquery_binder.h"
 #include "planner/bind/type_rules.h"
 #include "planner/bind/window_binder.h"
 
@@ -38,8 +40,27 @@ void keep_date(Expr& call) {
   call = Expr::call("CAST", {std::move(call)}, {TypeKind::date});
 }
 
+size_t count_parts(const Expr& expr) {
+  size_t count = 1;
+  for (const Expr& argument : expr.arguments) count += count_parts(argument);
+  return count;
+}
+
+/// `Signature::resolve` gives the types of the present dialect.
+SqlType result_in_dialect(const std::string& function, const Overload& overload, uint32_t dialect) {
+  if (!overload.result.is(TypeKind::decimal) || (function != "*" && function != "/")) return overload.result;
+  return (function == "*" ? decimal_product : decimal_quotient)(overload.parameters[0], overload.parameters[1],
+                                                                dialect);
+}
+
 UserError misplaced(const ast::Name& name, std::string_view where) {
   return {ErrorCode::invalid, fmt::format("{} is allowed only {}", upper_case(name.text), where), name.span};
+}
+
+bool asks_epoch_of_date(const Signature& signature, const std::vector<Expr>& arguments) {
+  if ((signature.name != "EXTRACT" && signature.name != "DATE_PART") || arguments.size() != 2) return false;
+  const auto* part = arguments[0].is_constant() ? std::get_if<std::string>(&arguments[0].value) : nullptr;
+  return part != nullptr && same_name(*part, "EPOCH") && arguments[1].type.is(TypeKind::date);
 }
 
 }  // namespace
@@ -53,6 +74,13 @@ bool reads_clock(std::string_view function) {
 UserError no_arrival_time(Span span) {
   return {ErrorCode::invalid, "here the time is that of a row's arrival, which only a stream's own rows have", span,
           "select it before any aggregate, join or OVER; or declare a column such as pt AS PROCTIME()"};
+}
+
+void check_size(const Expr& expr, Span span) {
+  constexpr size_t most = 100'000;
+  if (count_parts(expr) > most)
+    throw UserError(ErrorCode::limit, fmt::format("when it is spelt out, this expression has over {} parts", most),
+                    span);
 }
 
 Bound Bound::scalar(Expr expr) {
@@ -98,7 +126,16 @@ Bound ExpressionBinder::bind(const ast::Expr& expr) const {
   Bound bound = std::visit(
       Overloaded{
           [&](const ast::Literal& literal) { return Bound::scalar(bind_literal(literal, expr.span, zone_)); },
-          [&](const ast::Reference& reference) { return bind_reference(reference, expr.span); },
+          [&](const ast::Reference& reference) {
+            const bool is_outer = scope_.outer != nullptr && !has_column(reference) && scope_.outer->knows(expr);
+            return is_outer ? scope_.outer->bind(expr) : bind_reference(reference, expr.span);
+          },
+          [&](const ast::Subquery& subquery) {
+            if (scope_.subqueries == nullptr)
+              throw unsupported("a subquery here", expr.span,
+                                "the expressions of a SELECT, an UPDATE and a DELETE can have one");
+            return scope_.subqueries->bind(subquery, *this, expr.span);
+          },
           [&](const ast::Call& call) { return bind_call(call); },
           [&](const ast::Cast& cast) { return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span); }},
       expr.node);
@@ -129,6 +166,18 @@ Bound ExpressionBinder::bind_column(size_t field, Span span) const {
   const size_t count = leaf_count(bound.type);
   for (size_t i = 0; i < count; ++i) bound.leaves.push_back(scope_.shape.leaf(scope_.shape.offsets[field] + i, span));
   return bound;
+}
+
+bool ExpressionBinder::has_column(const ast::Reference& reference) const {
+  const std::string& first = reference.path[0].text;
+  const std::optional<size_t> column = find_field(scope_.shape.schema, first);
+  if (reference.path.size() == 1) return column.has_value();
+  return scope_.has_table(first) || (column && scope_.shape.schema[*column].type.is(TypeKind::row));
+}
+
+bool ExpressionBinder::knows(const ast::Expr& reference) const {
+  return has_column(std::get<ast::Reference>(reference.node)) || (hook_ && hook_(reference)) ||
+         (scope_.outer != nullptr && scope_.outer->knows(reference));
 }
 
 std::optional<size_t> ExpressionBinder::find_column(const ast::Name* table, const ast::Name& name) const {
@@ -214,37 +263,56 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
   const Signature* signature = find_signature(builtins_.functions, call.name.text);
   const bool is_row = same_name(call.name.text, "ROW");
   if (signature == nullptr && !is_row) throw unknown_function(call.name);
-  if (call.distinct || call.star || call.filter) {
-    throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, * or FILTER", call.name.span);
-  }
+  if (call.distinct || call.star || call.filter || call.order || call.ignores_nulls)
+    throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, *, FILTER, ORDER BY or IGNORE NULLS",
+                    call.name.span);
   if (is_row) return bind_row(call);
   if (call.arguments.empty() && reads_clock(signature->name)) return Bound::scalar(bind_clock(call.name));
-  if (call.arguments.empty() && signature->name == "UNIX_TIMESTAMP")
-    return Bound::scalar(Expr::call("EXTRACT", {Expr::constant("EPOCH", {TypeKind::string}), bind_clock(call.name)},
-                                    {TypeKind::bigint}));
-  auto [arguments, type] = bind_arguments(call, *signature);
-  Expr bound = Expr::call(signature->name, std::move(arguments), std::move(type), zone_);
-  if (signature->check) signature->check(bound);
-  keep_date(bound);
-  return Bound::scalar(std::move(bound));
+  if (call.arguments.empty() && signature->name == "UNIX_TIMESTAMP") {
+    Expr seconds =
+        apply({"EXTRACT", call.name.span}, {Expr::constant("EPOCH", {TypeKind::string}), bind_clock(call.name)});
+    return Bound::scalar(converted(std::move(seconds), {TypeKind::bigint}));
+  }
+  if (std::optional<Expr> spelt_out = bind_compound(call, *this)) return Bound::scalar(std::move(*spelt_out));
+  return Bound::scalar(apply(call.name, bind_arguments(call, *signature)));
 }
 
-std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast::Call& call,
-                                                                       const Signature& signature) const {
-  std::vector<Expr> arguments;
-  std::vector<SqlType> types;
-  for (const ast::Expr& argument : call.arguments) {
-    // A ROW's first leaf is NULL exactly where the ROW is.
-    const bool tests_null = signature.name == "IS NULL" || (signature.name == "COUNT" && !call.distinct);
-    arguments.push_back(tests_null ? std::move(bind(argument).leaves[0]) : bind_scalar(argument));
-    types.push_back(arguments.back().type);
+Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> arguments) const {
+  const Signature& signature = *find_signature(builtins_.functions, function.text);
+  // The epoch of a date is that of its midnight in UTC, whatever the zone in force.
+  if (builtins_.dialect > 1 && asks_epoch_of_date(signature, arguments))
+    arguments[1] = Expr::call("CAST", {arguments[1]}, SqlType::timestamp(3), TimeZone{});
+  SqlType type = fit_arguments(arguments, signature, function.span);
+  if (signature.body) {
+    Expr inlined = with_columns(*signature.body, [&](const Expr& parameter) { return arguments[parameter.column]; });
+    check_size(inlined, function.span);
+    return inlined;
   }
+  Expr bound = Expr::call(signature.name, std::move(arguments), std::move(type), zone_);
+  if (signature.check) signature.check(bound);
+  keep_date(bound);
+  return bound;
+}
+
+std::vector<Expr> ExpressionBinder::bind_arguments(const ast::Call& call, const Signature& signature) const {
+  // A ROW's first leaf is NULL exactly where the ROW is.
+  const bool tests_null = signature.name == "IS NULL" || (signature.name == "COUNT" && !call.distinct);
+  std::vector<Expr> arguments;
+  arguments.reserve(call.arguments.size());
+  for (const ast::Expr& argument : call.arguments)
+    arguments.push_back(tests_null ? std::move(bind(argument).leaves[0]) : bind_scalar(argument));
+  return arguments;
+}
+
+SqlType ExpressionBinder::fit_arguments(std::vector<Expr>& arguments, const Signature& signature, Span place) const {
+  std::vector<SqlType> types(arguments.size());
+  std::ranges::transform(arguments, types.begin(), &Expr::type);
   const auto overload = signature.resolve(types);
   if (!overload) {
     std::vector<std::string> names;
     for (size_t i = 0; i < std::min<size_t>(types.size(), 8); ++i) names.push_back(to_string(types[i]));
     throw UserError(ErrorCode::type_mismatch,
-                    fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")), call.name.span,
+                    fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")), place,
                     "it takes " + signature.takes);
   }
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -256,7 +324,7 @@ std::pair<std::vector<Expr>, SqlType> ExpressionBinder::bind_arguments(const ast
         parameter.is(TypeKind::decimal) && parameter.precision == max_decimal_precision && types[i] != parameter;
     if (overload->only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";
   }
-  return {std::move(arguments), overload->result};
+  return result_in_dialect(signature.name, *overload, builtins_.dialect);
 }
 
 Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
@@ -266,9 +334,10 @@ Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
     const auto kind = type.is(TypeKind::date) ? ast::Literal::Kind::date : ast::Literal::Kind::timestamp;
     expr = bind_literal({kind, std::get<std::string>(expr.value)}, expr.span, zone_);
   }
-  const bool same_values = expr.type.is_integer() ? type.is_integer() && type.kind >= expr.type.kind
-                                                  : expr.type.kind == type.kind && type.is_temporal() &&
-                                                        type.precision >= expr.type.precision;
+  const bool same_values = expr.type.is(TypeKind::interval) ? type.is(TypeKind::interval)
+                           : expr.type.is_integer()         ? type.is_integer() && type.kind >= expr.type.kind
+                                                            : expr.type.kind == type.kind && type.is_temporal() &&
+                                                          type.precision >= expr.type.precision;
   if (expr.is_constant() && (same_values || is_null(expr.value))) return Expr::constant(std::move(expr.value), type);
   std::vector<Expr> arguments;
   arguments.push_back(std::move(expr));
@@ -300,12 +369,17 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
   }
   if (window_kind_named(name.text)) return misplaced(name, "as an item of GROUP BY, or as a table function in FROM");
   if (window_accessor_named(name.text)) return misplaced(name, "in SELECT and HAVING, with that window in GROUP BY");
-  if (same_name(name.text, "ROW_NUMBER") || same_name(name.text, "LAG")) return misplaced(name, "with OVER");
+  if (std::ranges::count(PositionCall::names, upper_case(name.text)) > 0) return misplaced(name, "with OVER");
+  if (same_name(name.text, "GROUPING"))
+    return misplaced(name, "in SELECT, HAVING and ORDER BY of a query with GROUP BY");
+  if (same_name(name.text, "ROLLUP") || same_name(name.text, "CUBE")) return misplaced(name, "in GROUP BY");
+  if (same_name(name.text, "GENERATE_SERIES")) return misplaced(name, "in FROM");
   for (const char* lacking : {"RAND", "RAND_INTEGER", "RANDOM", "UUID"}) {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);
   }
-  for (const char* lacking : {"ENCODE", "DECODE", "REGEXP_EXTRACT_ALL", "SPLIT", "STR_TO_MAP", "UNHEX"}) {
+  for (const char* lacking : {"ENCODE", "DECODE", "REGEXP_EXTRACT_ALL", "SPLIT", "STR_TO_MAP", "UNHEX", "ARRAY_AGG",
+                              "LIST", "UNNEST", "STRING_TO_ARRAY"}) {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which needs BYTES, ARRAY or MAP,"), name.span);
   }

@@ -14,11 +14,18 @@ struct Bound {
   static Bound scalar(Expr expr);
 };
 
-/// The columns that an expression can name.
+class OuterQuery;
+class SubqueryBinder;
+
+/// What an expression can name.
 struct Scope {
   const Shape& shape;
   /// May stand before a column's name. Empty if there is no table.
   std::string table;
+  /// Set inside a subquery.
+  OuterQuery* outer = nullptr;
+  /// Set where an expression can hold subqueries.
+  SubqueryBinder* subqueries = nullptr;
 
   /// The table of a column.
   const std::string& table_of(size_t column) const { return shape.tables.empty() ? table : shape.tables[column]; }
@@ -46,7 +53,9 @@ class ExpressionBinder {
   ExpressionBinder with_hook(Hook hook) const;
 
   /// `shape` must outlive the result.
-  ExpressionBinder over(const Shape& shape) const { return {builtins_, zone_, {shape, scope_.table}, now_, hook_}; }
+  ExpressionBinder over(const Shape& shape) const {
+    return {builtins_, zone_, {shape, scope_.table, scope_.outer, scope_.subqueries}, now_, hook_};
+  }
 
   const Builtins& builtins() const { return builtins_; }
   const TimeZone& zone() const { return zone_; }
@@ -59,13 +68,19 @@ class ExpressionBinder {
   Expr bind_condition(const ast::Expr& expr, std::string_view clause) const;
   Bound bind_column(size_t field, Span span) const;
 
-  /// Binds the arguments of `call` and converts them for `signature`; returns them with the result's type.
-  std::pair<std::vector<Expr>, SqlType> bind_arguments(const ast::Call& call, const Signature& signature) const;
+  /// Whether `reference` names a column of this query, or of one around it.
+  bool knows(const ast::Expr& reference) const;
 
+  std::vector<Expr> bind_arguments(const ast::Call& call, const Signature& signature) const;
+  /// Converts the arguments for `signature`, and returns the type of its result. Errors point to `place`.
+  SqlType fit_arguments(std::vector<Expr>& arguments, const Signature& signature, Span place) const;
+  /// Calls a function or an operator, which must exist, on values that are already bound.
+  Expr apply(const ast::Name& function, std::vector<Expr> arguments) const;
   Expr converted(Expr expr, const SqlType& type) const;
 
  private:
   Bound bind_reference(const ast::Reference& reference, Span span) const;
+  bool has_column(const ast::Reference& reference) const;
   std::optional<size_t> find_column(const ast::Name* table, const ast::Name& name) const;
   Bound bind_call(const ast::Call& call) const;
   Expr bind_clock(const ast::Name& name) const;
@@ -83,6 +98,9 @@ class ExpressionBinder {
 /// Whether it is `NOW` or one of its other names.
 bool reads_clock(std::string_view function);
 UserError no_arrival_time(Span span);
+
+/// Some SQL is spelt out with a value repeated. This throws a UserError before nesting makes that too large.
+void check_size(const Expr& expr, Span span);
 
 const Signature* find_signature(const std::vector<Signature>& signatures, std::string_view name);
 

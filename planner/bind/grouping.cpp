@@ -4,30 +4,40 @@
 
 #include <algorithm>
 
+#include "parser/ast_walk.h"
 #include "parser/value/text.h"
 #include "planner/bind/aggregate_binder.h"
 #include "planner/bind/emission.h"
+#include "planner/bind/grouping_sets.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/select_list.h"
 #include "planner/bind/window_binder.h"
+#include "planner/plan/call_text.h"
+#include "planner/rewrite/building.h"
 
 namespace weir {
 namespace {
 
-bool has_aggregate(const ast::Expr& expr, const Builtins& builtins);
-
-bool has_aggregate(const ast::Over& over, const Builtins& builtins) {
-  return std::ranges::any_of(over.partition_by, [&](const ast::Expr& key) { return has_aggregate(key, builtins); }) ||
-         std::ranges::any_of(over.order_by,
-                             [&](const ast::OrderItem& item) { return has_aggregate(item.expr, builtins); });
+bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
+  return any_part(expr, [&builtins](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    return call != nullptr && !call->over && find_signature(builtins.aggregates, call->name.text) != nullptr;
+  });
 }
 
-bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
-  if (const auto* cast = std::get_if<ast::Cast>(&expr.node)) return has_aggregate(*cast->operand, builtins);
-  const auto* call = std::get_if<ast::Call>(&expr.node);
-  return call != nullptr &&
-         ((call->over ? has_aggregate(*call->over, builtins)
-                      : find_signature(builtins.aggregates, call->name.text) != nullptr) ||
-          std::ranges::any_of(call->arguments, [&](const ast::Expr& each) { return has_aggregate(each, builtins); }));
+bool has_over(const ast::Expr& expr) {
+  return any_part(expr, [](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    return call != nullptr && call->over;
+  });
+}
+
+/// A column of that name wins.
+bool is_group_by_all(const ast::Query& query, const Schema& input) {
+  const ast::Name* name = query.group_by.size() == 1 ? bare_name(query.group_by[0]) : nullptr;
+  return name != nullptr && same_name(name->text, "ALL") && !find_field(input, "ALL") &&
+         std::ranges::none_of(
+             query.items, [](const ast::SelectItem& item) { return item.alias && same_name(item.alias->text, "ALL"); });
 }
 
 /// The select item that a `GROUP BY` position or alias stands for, or else `item` itself.
@@ -59,7 +69,7 @@ bool reads_from(const Aggregate& aggregate, size_t first_leaf) {
   return std::ranges::any_of(aggregate.keys, reads) ||
          std::ranges::any_of(aggregate.calls, [&](const AggregateCall& call) {
            return std::ranges::any_of(call.arguments, reads) || (call.filter && reads(*call.filter)) ||
-                  std::ranges::any_of(call.order, [first_leaf](const SortKey& key) { return key.leaf >= first_leaf; });
+                  std::ranges::any_of(call.order, reads, &Ranking::key);
          });
 }
 
@@ -68,17 +78,35 @@ size_t index_of(WindowRole role) { return static_cast<size_t>(role) - static_cas
 }  // namespace
 
 bool is_grouped(const ast::Query& query, const Builtins& builtins) {
-  return !query.group_by.empty() || query.having || std::ranges::any_of(query.items, [&](const ast::SelectItem& item) {
-    return item.expr && has_aggregate(*item.expr, builtins);
-  });
+  const auto aggregates = [&builtins](const ast::Expr& expr) { return has_aggregate(expr, builtins); };
+  return !query.group_by.empty() || query.having ||
+         std::ranges::any_of(query.order_by, aggregates, &ast::OrderItem::expr) ||
+         std::ranges::any_of(query.items,
+                             [&](const ast::SelectItem& item) { return item.expr && aggregates(*item.expr); });
 }
 
-Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input) : input_(input) {
+Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input, std::vector<SortKey> sorted_by)
+    : input_(input), query_(query), sorted_by_(std::move(sorted_by)) {
   for (const ast::Expr& item : query.group_by) {
     if (const auto kind = window_kind_of(item)) add_window(std::get<ast::Call>(item.node), *kind);
   }
-  for (const ast::Expr& item : query.group_by) {
-    if (!window_kind_of(item)) add_key(item, query);
+  if (is_group_by_all(query, input_shape().schema)) {
+    sets_.push_back(keys_of_all(query));
+  } else {
+    std::map<const ast::Expr*, std::vector<Expr>> keys_of_items;
+    for (const GroupingSet& items : expand_grouping_sets(query.group_by, input.builtins())) {
+      std::vector<Expr>& set = sets_.emplace_back();
+      for (const ast::Expr* item : items) {
+        const auto [keys, is_new] = keys_of_items.try_emplace(item);
+        if (is_new) add_keys(*item, query, keys->second);
+        set.insert(set.end(), keys->second.begin(), keys->second.end());
+      }
+    }
+  }
+  for (const std::vector<Expr>& set : sets_) {
+    for (const Expr& key : set) {
+      if (std::ranges::count(aggregate_.keys, key) == 0) aggregate_.keys.push_back(key);
+    }
   }
   const std::optional<RowWindow>& window = input_shape().window;
   if (aggregate_.window.kind == WindowKind::global && window) adopt_labelled_window(*window);
@@ -106,7 +134,21 @@ void Grouping::add_window(const ast::Call& call, WindowKind kind) {
   window_span_ = timed ? arguments[0].span : call.name.span;
 }
 
-void Grouping::add_key(const ast::Expr& item, const ast::Query& query) {
+/// `GROUP BY ALL` groups by what is selected outside aggregates.
+std::vector<Expr> Grouping::keys_of_all(const ast::Query& query) const {
+  ast::Query plain;
+  std::ranges::copy_if(query.items, std::back_inserter(plain.items), [this](const ast::SelectItem& item) {
+    return !item.expr || (!has_aggregate(*item.expr, input_.builtins()) && !has_over(*item.expr));
+  });
+  std::vector<Expr> keys = bind_select_list(plain, input_).leaves;
+  std::erase_if(keys, std::not_fn(reads_columns));
+  return keys;
+}
+
+void Grouping::add_keys(const ast::Expr& item, const ast::Query& query, std::vector<Expr>& set) const {
+  if (window_kind_of(item) &&
+      std::ranges::any_of(query.group_by, [&item](const ast::Expr& own) { return &own == &item; }))
+    return;
   const ast::Expr& expr = resolve_item(item, query, input_shape().schema);
   const ast::Name* name = bare_name(expr);
   // Listing a window's own columns beside it changes nothing.
@@ -115,9 +157,7 @@ void Grouping::add_key(const ast::Expr& item, const ast::Query& query) {
        same_name(name->text, "window_time"))) {
     return;
   }
-  for (Expr& key : input_.bind(expr).leaves) {
-    if (std::ranges::find(aggregate_.keys, key) == aggregate_.keys.end()) aggregate_.keys.push_back(std::move(key));
-  }
+  std::ranges::move(input_.bind(expr).leaves, std::back_inserter(set));
 }
 
 /// Rows that are grouped by the window that they are in are a window's group, and are forgotten with it.
@@ -129,6 +169,12 @@ void Grouping::adopt_labelled_window(const RowWindow& labelled) {
       std::ranges::find_if(aggregate_.keys, [&](const Expr& key) { return labelled.is_told_by(role_of(key)); });
   const bool is_on_grid = labelled.follows_watermark && labelled.spec.kind != WindowKind::session;
   if (bound == aggregate_.keys.end() || (!labelled.event_time && !is_on_grid)) return;
+  const auto is_in_every_set = [&](const Expr& key) {
+    return role_of(key) == WindowRole::none || std::ranges::all_of(sets_, [&key](const std::vector<Expr>& set) {
+             return std::ranges::count(set, key) > 0;
+           });
+  };
+  if (!std::ranges::all_of(aggregate_.keys, is_in_every_set)) return;
   window_span_ = bound->span;
   std::erase_if(aggregate_.keys, [&](const Expr& key) { return role_of(key) != WindowRole::none; });
   aggregate_.window = labelled.spec;
@@ -157,13 +203,35 @@ std::optional<Bound> Grouping::bind_grouped(const ast::Expr& expr) {
   if (const Signature* signature = find_signature(input_.builtins().aggregates, call->name.text)) {
     return bind_aggregate(*call, *signature);
   }
+  if (same_name(call->name.text, grouping_function) &&
+      find_signature(input_.builtins().functions, grouping_function) == nullptr)
+    return bind_grouping(*call);
   const auto accessor = window_accessor_named(call->name.text);
   return accessor ? std::optional{bind_accessor(*call, accessor->first, accessor->second)} : std::nullopt;
 }
 
 Bound Grouping::bind_aggregate(const ast::Call& call, const Signature& signature) {
   const Shape rows = input_shape().unshadowed();
-  return add_call(bind_aggregate_call(call, signature, input_.over(rows), ascending(rows.input_order())));
+  const bool is_by_arrival = aggregate_.basis == TimeBasis::processing || regroups_;
+  const RowOrder order = sorted_by_.empty() ? order_of_rows(rows, is_by_arrival ? std::nullopt : aggregate_.time,
+                                                            input_.builtins().dialect)
+                                            : RowOrder{rankings_in(rows, sorted_by_)};
+  return add_call(bind_aggregate_call(call, signature, input_.over(rows), order));
+}
+
+Bound Grouping::bind_grouping(const ast::Call& call) {
+  constexpr size_t most_bits = 62;
+  if (call.arguments.empty() || call.arguments.size() > most_bits)
+    throw UserError(ErrorCode::invalid, fmt::format("GROUPING takes 1 to {} items of GROUP BY", most_bits),
+                    call.name.span);
+  AggregateCall grouping{std::string(grouping_function), {}, std::nullopt, false, {TypeKind::bigint}};
+  for (const ast::Expr& argument : call.arguments) {
+    const Expr& key =
+        grouping.arguments.emplace_back(input_.bind_scalar(resolve_item(argument, query_, input_shape().schema)));
+    if (std::ranges::none_of(sets_, [&key](const std::vector<Expr>& set) { return std::ranges::count(set, key) > 0; }))
+      throw UserError(ErrorCode::invalid, "GROUPING takes only items of GROUP BY", argument.span);
+  }
+  return sets_.size() == 1 ? Bound::scalar(bigint_constant(0)) : add_call(std::move(grouping));
 }
 
 Bound Grouping::add_call(AggregateCall call, bool is_shared) {
@@ -235,7 +303,7 @@ void Grouping::check_time(const Shape& input, QueryContext& context) const {
   if (aggregate_.window.kind == WindowKind::session && input.retracts) {
     throw unsupported("SESSION over rows that can change", window_span_, "give the query below it EMIT FINAL");
   }
-  if (!aggregate_.time || aggregate_.basis != TimeBasis::none) return;
+  if (!aggregate_.time || aggregate_.basis != TimeBasis::none || input.traits[*aggregate_.time].was_event_time) return;
   const auto event_time = std::ranges::find(input.traits, TimeBasis::event, &LeafTraits::basis);
   const bool has_event_time =
       event_time != input.traits.end() && input.is_visible(static_cast<size_t>(event_time - input.traits.begin()));
@@ -248,7 +316,7 @@ void Grouping::check_time(const Shape& input, QueryContext& context) const {
           ? "use the event time, " + shown(input.leaves[static_cast<size_t>(event_time - input.traits.begin())].name)
       : input.window && input.window->follows_watermark ? "select window_time in the query below, and use that"
       : input.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
-                            : "a keyed table, a Top-N and a join with no bounds in time pass none on; try a lookup, or "
+                            : "a Top-N and a join with no bounds in time pass none on; try a lookup, or "
                               "the stream's 'dedup.key'");
 }
 
@@ -256,6 +324,7 @@ Fill Grouping::bind_fill(const ast::Fill& clause) {
   const WindowKind kind = aggregate_.window.kind;
   if ((kind != WindowKind::tumble && kind != WindowKind::hop) || regroups_)
     throw UserError(ErrorCode::invalid, "FILL needs a TUMBLE or a HOP in its own query", clause.span);
+  if (sets_.size() > 1) throw unsupported("FILL with grouping sets", clause.span);
   if (!aggregate_.keys.empty() && !clause.interval) {
     throw UserError(ErrorCode::invalid, "with keys, FILL needs to know how long after a key's latest row to go on",
                     clause.span, "write FILL FOR INTERVAL '1' HOUR");
@@ -266,23 +335,52 @@ Fill Grouping::bind_fill(const ast::Fill& clause) {
   if (clause.interval) fill.reach = duration_argument(*clause.interval, "FILL FOR");
   if (fill.reach && *fill.reach <= Duration{})
     throw UserError(ErrorCode::invalid, "FILL FOR must be positive", clause.span);
-  for (const AggregateCall& call : aggregate_.calls)
-    fill.counts.push_back(find_signature(input_.builtins().aggregates, call.function)->counts);
+  for (const AggregateCall& call : aggregate_.calls) fill.counts.push_back(call.counts);
   return fill;
 }
 
-LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& context) {
+/// With no watermark, windows never close, and no row is late for them.
+void Grouping::lose_watermark() {
+  aggregate_.basis = TimeBasis::none;
+  shape_.window.value().follows_watermark = false;
+  for (LeafTraits& traits : shape_.traits) traits = {TimeBasis::none, traits.role, traits.role == WindowRole::time};
+}
+
+LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& context, SubqueryJoins& subqueries) {
+  std::vector<std::vector<bool>> sets;
+  for (const std::vector<Expr>& set : sets_) {
+    std::vector<bool>& has_key = sets.emplace_back();
+    for (const Expr& key : aggregate_.keys) has_key.push_back(std::ranges::count(set, key) > 0);
+  }
+  const bool has_subqueries = subqueries.attach(input, [this](const ExprEditor& edit) {
+    std::ranges::for_each(aggregate_.keys, edit);
+    for (AggregateCall& call : aggregate_.calls) for_each_expr(call, edit);
+  });
+  if (has_subqueries && regroups_) input.shape.traits[aggregate_.time.value()].was_event_time = true;
   if (labelled_ && fuse_window_function(input)) aggregate_.assigned.reset();
   check_windows_per_row(aggregate_.window, context.catalog.limits().windows_per_row, window_span_);
   aggregate_.input_retracts = input.shape.retracts;
   aggregate_.merges_streams = input.shape.merges_streams;
-  // It follows its input, whose windows these are.
+
   const ast::Emit changes{EmitMode::changes, std::nullopt, {}};
+  // It follows its input, whose windows these are.
   if (regroups_) timing = {nullptr, timing.emit == nullptr && input.shape.retracts ? &changes : timing.emit};
-  decide_emission(aggregate_, timing, context);
+  const ast::Lateness unbounded{};
+  const bool has_lost_watermark =
+      aggregate_.time && (has_subqueries || input.shape.traits[*aggregate_.time].was_event_time);
+  if (has_lost_watermark) lose_watermark();
+  if (has_lost_watermark && context.mode == QueryMode::continuous) {
+    if (query_.fill)
+      throw unsupported("FILL in a view over a subquery or a keyed table, which pass on no watermark,",
+                        query_.fill->span);
+    timing = {&unbounded, timing.emit == nullptr || timing.emit->mode == EmitMode::on_close ? &changes : timing.emit};
+    context.notices.emplace_back("these windows never close, because any of their rows can still change");
+  }
+  decide_emission(aggregate_, shape_, timing, context);
   check_time(input.shape, context);
-  shape_.retracts = aggregate_.retracts;
-  return stacked(std::move(input), std::move(aggregate_), shape_);
+  if (sets.size() == 1) return stacked(std::move(input), std::move(aggregate_), shape_);
+  context.count_steps(sets.size() * count_steps(input), query_.span);
+  return aggregate_each_set(input, aggregate_, shape_, sets);
 }
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include "planner/bind/expression_binder.h"
 #include "planner/bind/query_context.h"
+#include "planner/rewrite/subquery_joins.h"
 
 namespace weir {
 
@@ -12,8 +13,9 @@ bool is_grouped(const ast::Query& query, const Builtins& builtins);
 /// them; `rewrite` then makes them read the aggregate's output.
 class Grouping {
  public:
-  /// `input` binds over the rows before grouping, and must outlive this.
-  Grouping(const ast::Query& query, const ExpressionBinder& input);
+  /// `input` binds over the rows before grouping, and must outlive this. `sorted_by` is their order, if they were
+  /// sorted.
+  Grouping(const ast::Query& query, const ExpressionBinder& input, std::vector<SortKey> sorted_by);
 
   ExpressionBinder binder();
 
@@ -24,11 +26,14 @@ class Grouping {
   Fill bind_fill(const ast::Fill& clause);
 
   /// Puts the aggregate over `input`. Nothing can be bound afterwards.
-  LogicalNode finish(LogicalNode input, Timing timing, QueryContext& context);
+  LogicalNode finish(LogicalNode input, Timing timing, QueryContext& context, SubqueryJoins& subqueries);
 
  private:
   void add_window(const ast::Call& call, WindowKind kind);
-  void add_key(const ast::Expr& item, const ast::Query& query);
+  void add_keys(const ast::Expr& item, const ast::Query& query, std::vector<Expr>& set) const;
+  std::vector<Expr> keys_of_all(const ast::Query& query) const;
+  void lose_watermark();
+  Bound bind_grouping(const ast::Call& call);
   void adopt_labelled_window(const RowWindow& labelled);
   bool fuse_window_function(LogicalNode& input) const;
   void check_time(const Shape& input, QueryContext& context) const;
@@ -42,7 +47,11 @@ class Grouping {
   const Shape& input_shape() const { return input_.scope().shape; }
 
   const ExpressionBinder& input_;
+  const ast::Query& query_;
+  std::vector<SortKey> sorted_by_;
   Aggregate aggregate_;
+  /// The keys of each grouping set.
+  std::vector<std::vector<Expr>> sets_;
   Shape shape_;
   Span window_span_;
   /// Whether the window is that of a table function, whose columns the input has.

@@ -76,6 +76,19 @@ std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefini
   return rows;
 }
 
+InsertRow bind_insert_columns(const Shape& rows, size_t first, std::span<const size_t> fields,
+                              const StreamDefinition& stream, const Builtins& builtins, const TimeZone& zone,
+                              Span span) {
+  const ExpressionBinder binder(builtins, zone, {rows, ""});
+  Shape input;
+  for (const Field& field : stream.input) input.add(field);
+  InsertRow leaves(input.leaves.size());
+  for (const size_t field : fields)
+    assign(binder.bind_column(first++, span), stream.input[field], binder, span,
+           leaves.begin() + static_cast<ptrdiff_t>(input.offsets[field]));
+  return leaves;
+}
+
 Expr bind_instant(const ast::Expr& expr, const Builtins& builtins, const Settings& settings) {
   const Shape nothing;
   const ExpressionBinder binder(builtins, settings.zone, {nothing, ""}, {settings.now});

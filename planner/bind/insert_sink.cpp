@@ -93,11 +93,9 @@ std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink in
   const ast::Name name = std::exchange(insert.table, std::nullopt).value();
   const StreamDefinition& table = *catalog.get(name, ast::ObjectKind::stream)->stream();
   if (!table.is_target) {
-    throw UserError(
-        ErrorCode::invalid,
-        fmt::format("INSERT with a query, or INSERT OVERWRITE, needs a table with a sink's connector, which {} lacks",
-                    shown(table.name)),
-        name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("this INSERT needs a table with a sink's connector, which {} lacks", shown(table.name)),
+                    name.span, "to keep a query's rows in Weir, use CREATE MATERIALIZED VIEW");
   }
   if (!insert.columns.empty()) insert.source = in_order_of(table, insert.source, insert.columns, name.span);
   const Shape rows = plan_query(*as_query(insert.source), catalog, settings, QueryMode::continuous).output;

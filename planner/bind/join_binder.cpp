@@ -14,6 +14,8 @@ constexpr Duration tick{1};
 struct ShiftedTime {
   size_t leaf = 0;
   Duration shift{};
+  /// By how much a change of the clocks can make the shift longer or shorter.
+  Duration slack{};
 };
 
 std::optional<ShiftedTime> as_shifted_time(const Expr& expr);
@@ -45,6 +47,7 @@ std::optional<ShiftedTime> as_shifted_time(const Expr& expr) {
   std::optional<ShiftedTime> time = as_shifted_time(expr.arguments[is_swapped ? 1 : 0]);
   if (!time || micros == nullptr || !interval.type.is(TypeKind::interval) || *micros % 1000 != 0) return std::nullopt;
   time->shift += Duration{expr.function == "+" ? *micros : -*micros};
+  if (interval.type.counts_days() && !expr.zone.is_utc()) time->slack += std::chrono::hours{2};
   return time;
 }
 
@@ -70,9 +73,10 @@ class JoinAnalysis {
                     StoredInput{.keys = {}, .retracts = right_.retracts}};
     join_.delay = {};
     find_keys();
-    if (join_.lateness != forever && !find_window()) find_interval();
+    if (join_.lateness != forever && !join_.stays_regular && !find_window()) find_interval();
     const bool waits_for_the_end = join_.kind == Join::Kind::regular && (join_.preserves[0] || join_.preserves[1]);
     join_.retracts = !join_.is_one_off && (left_.retracts || right_.retracts || waits_for_the_end);
+    node_.shape.changes_when_live = left_.can_change() || right_.can_change() || waits_for_the_end;
     describe_rows();
   }
 
@@ -83,13 +87,18 @@ class JoinAnalysis {
   void find_keys() {
     std::vector<Expr> others;
     for (const Expr& condition : join_.conditions) {
-      const auto first = condition.function == "=" ? side_of(condition.arguments[0], node_) : std::nullopt;
+      const bool is_null_safe = condition.function == "IS NOT DISTINCT FROM";
+      const auto first =
+          condition.function == "=" || is_null_safe ? side_of(condition.arguments[0], node_) : std::nullopt;
       if (!first || side_of(condition.arguments[1], node_) != 1 - *first) {
         others.push_back(condition);
         continue;
       }
-      for (const size_t side : {0U, 1U})
-        join_.inputs.at(side).keys.push_back(over_side(condition.arguments[side == *first ? 0 : 1], node_, side));
+      for (const size_t side : {0U, 1U}) {
+        StoredInput& stored = join_.inputs.at(side);
+        if (is_null_safe) stored.null_safe_keys.push_back(stored.keys.size());
+        stored.keys.push_back(over_side(condition.arguments[side == *first ? 0 : 1], node_, side));
+      }
     }
     join_.residue = others.empty() ? std::nullopt : std::optional{conjunction_of(std::move(others))};
   }
@@ -125,9 +134,9 @@ class JoinAnalysis {
     if (!follows_watermark(left_, leaves.first) || !follows_watermark(right_, leaves.second)) return;
     auto& [least, most] = bounds_[leaves];
     if (is_left_early) {
-      least = std::max(least.value_or(-longest_interval), a->shift - b->shift);
+      least = std::max(least.value_or(-longest_interval), a->shift - b->shift - a->slack - b->slack);
     } else {
-      most = std::min(most.value_or(longest_interval), b->shift - a->shift);
+      most = std::min(most.value_or(longest_interval), b->shift - a->shift + a->slack + b->slack);
     }
   }
 
@@ -211,7 +220,7 @@ LogicalNode joined_rows(LogicalNode left, LogicalNode right, Join join) {
   // Only a stream's own rows are judged, and the lateness of the others is in their seal.
   if (!left.shape.can_be_late() && !right.shape.can_be_late()) join.lateness = {};
   LogicalNode node = stacked(std::move(left), std::move(join), std::move(shape));
-  node.inputs.push_back(std::move(right));
+  node.add_input(std::move(right));
   settle_join(node);
   return node;
 }

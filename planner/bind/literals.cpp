@@ -53,53 +53,26 @@ Expr bind_timestamp(std::string_view text, Span span, const TimeZone& zone) {
   return Expr::constant(micros_of(*instant), SqlType::timestamp(static_cast<int>(std::min<ptrdiff_t>(digits, 6))));
 }
 
-/// Such as `1 02:30 DAY TO MINUTE`. Each part but the first is less than one of the unit before it.
-std::optional<Interval> parse_several_units(std::string_view text) {
-  struct Part {
-    std::string_view unit;
-    char then;
-  };
-  static constexpr std::array<Part, 6> parts{
-      {{"YEAR", '-'}, {"MONTH", 0}, {"DAY", ' '}, {"HOUR", ':'}, {"MINUTE", ':'}, {"SECOND", 0}}};
-  const auto take_word = [&text] {
-    const size_t space = text.rfind(' ');
-    const std::string_view word = text.substr(space + 1);
-    text = text.substr(0, space);
-    return std::ranges::find(parts, word, &Part::unit);
-  };
-  const Part* last = take_word();
-  take_word();
-  const Part* first = take_word();
-  if (first >= last || last == parts.end()) return std::nullopt;
-  text = trimmed(text);
-  const bool is_negative = text.starts_with('-');
-  text.remove_prefix(is_negative || text.starts_with('+') ? 1 : 0);
-  Interval total;
-  int64_t bound = INT64_MAX;
-  for (const Part& part : std::span(first, last + 1)) {
-    const size_t end = &part == last ? text.size() : text.find(part.then);
-    if (end == std::string_view::npos || text.empty() || !is_digit(text[0])) return std::nullopt;
-    const auto amount = parse_interval(fmt::format("{} {}", text.substr(0, end), part.unit));
-    if (!amount || amount->count >= bound || (part.then == 0 && &part != last)) return std::nullopt;
-    total = {total.count + amount->count, amount->in_months};
-    bound = parse_interval(fmt::format("1 {}", part.unit)).value().count;
-    text.remove_prefix(std::min(end + 1, text.size()));
-  }
-  return Interval{is_negative ? -total.count : total.count, total.in_months};
-}
-
-Interval read_interval(std::string_view text, Span span) {
-  if (text.find(" TO ") != std::string_view::npos) {
-    if (const auto interval = parse_several_units(text)) return *interval;
-    throw bad_literal(text, "interval", span,
-                      "write it as INTERVAL '1 02:30:00' DAY TO SECOND, or '1-6' YEAR TO MONTH");
-  }
-  const auto interval = parse_interval(text);
-  if (!interval) throw bad_literal(text, "interval", span, "write it as INTERVAL '10' SECOND");
-  return *interval;
+Interval as_one_length(const WrittenInterval& written, Span span) {
+  if (written.has_months && written.micros != 0)
+    throw unsupported("an interval of both months and shorter units, unless it is added to a time,", span);
+  return {written.has_months ? written.months : written.micros, written.has_months};
 }
 
 }  // namespace
+
+WrittenInterval read_interval(std::string_view text, Span span) {
+  if (const auto written = read_interval_text(text)) return *written;
+  throw bad_literal(text, "interval", span,
+                    text.find(" TO ") != std::string_view::npos
+                        ? "write it as INTERVAL '1 02:30:00' DAY TO SECOND, or '1-6' YEAR TO MONTH"
+                        : "write it as INTERVAL '10' SECOND");
+}
+
+const ast::Literal* interval_literal(const ast::Expr& expr) {
+  const auto* literal = std::get_if<ast::Literal>(&expr.node);
+  return literal != nullptr && literal->kind == Kind::interval ? literal : nullptr;
+}
 
 Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone) {
   switch (literal.kind) {
@@ -117,8 +90,10 @@ Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone) 
     case Kind::timestamp:
       return bind_timestamp(literal.text, span, zone);
     case Kind::interval: {
-      const Interval interval = read_interval(literal.text, span);
-      return Expr::constant(interval.count, {interval.in_months ? TypeKind::months : TypeKind::interval});
+      const WrittenInterval written = read_interval(literal.text, span);
+      return Expr::constant(as_one_length(written, span).count, written.has_months ? SqlType{TypeKind::months}
+                                                                : written.has_days ? SqlType::calendar_interval()
+                                                                                   : SqlType{TypeKind::interval});
     }
     default:
       return {};
@@ -131,12 +106,12 @@ Interval interval_argument(const ast::Expr& expr, std::string_view what) {
     const Interval interval = interval_argument(call->arguments[0], what);
     return {-interval.count, interval.in_months};
   }
-  const auto* literal = std::get_if<ast::Literal>(&expr.node);
-  if (literal == nullptr || literal->kind != Kind::interval) {
+  const ast::Literal* literal = interval_literal(expr);
+  if (literal == nullptr) {
     throw UserError(ErrorCode::type_mismatch, fmt::format("{} must be an interval", what), expr.span,
                     "write it as INTERVAL '10' SECOND");
   }
-  return read_interval(literal->text, expr.span);
+  return as_one_length(read_interval(literal->text, expr.span), expr.span);
 }
 
 Duration duration_argument(const ast::Expr& expr, std::string_view what) {

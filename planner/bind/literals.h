@@ -9,6 +9,11 @@ namespace weir {
 /// Throws a UserError if the text is no value of its kind.
 Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone);
 
+/// Null unless `expr` is an `INTERVAL` literal.
+const ast::Literal* interval_literal(const ast::Expr& expr);
+/// Reads the text of one. Throws a UserError if it is not valid.
+WrittenInterval read_interval(std::string_view text, Span span);
+
 /// The value of `INTERVAL '…' unit`, perhaps with a minus before it. `what` names it in errors.
 Interval interval_argument(const ast::Expr& expr, std::string_view what);
 

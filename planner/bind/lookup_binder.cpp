@@ -102,7 +102,7 @@ LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) co
     for (const size_t leaf : key) shape.key.insert(shape.key.begin(), rows.leaves.size() + leaf);
   }
   shape.window = rows.window;
-  shape.retracts = false;
+  shape.retracts = shape.changes_when_live = false;
   shape.in_arrival_order = true;
   node.operation = std::move(lookup);
   return node;

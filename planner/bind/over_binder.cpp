@@ -4,14 +4,17 @@
 
 #include "parser/value/text.h"
 #include "planner/bind/aggregate_binder.h"
+#include "planner/bind/frame_binder.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/bind/type_rules.h"
+#include "planner/plan/call_text.h"
+#include "planner/rewrite/building.h"
 
 namespace weir {
 namespace {
 
-constexpr std::string_view stand_in = "OVER";
+constexpr std::string_view over_stand_in = "OVER";
 
 /// If so, a row's number is known when it comes.
 bool is_order_of_arrival(std::span<const SortKey> order, const Shape& rows) {
@@ -19,17 +22,15 @@ bool is_order_of_arrival(std::span<const SortKey> order, const Shape& rows) {
          rows.traits[order[0].leaf].basis == TimeBasis::processing;
 }
 
-/// Computes it in a hidden leaf, unless it is a column.
-size_t leaf_for(const Expr& expr, LogicalNode& rows) {
-  if (expr.is_column()) return expr.column;
-  Shape shape = rows.shape;
-  Project project;
-  for (size_t leaf = 0; leaf < shape.leaves.size(); ++leaf) project.columns.emplace_back(shape.leaf(leaf));
-  project.columns.emplace_back(expr);
-  const size_t leaf = shape.add_hidden({to_string(expr, shape.leaves), expr.type},
-                                       {expr.function == "PROCTIME" ? TimeBasis::processing : TimeBasis::none});
-  rows = stacked(std::move(rows), std::move(project), std::move(shape));
-  return leaf;
+bool tells_closing_window(const Shape& rows, size_t leaf) {
+  return rows.window && rows.window->follows_watermark && rows.window->is_told_by(rows.traits[leaf].role);
+}
+
+/// Both zeros are peers, so they must sort alike.
+Expr with_one_zero(Expr key) {
+  if (!key.type.is_floating()) return key;
+  const SqlType type = key.type;
+  return Expr::call("+", {std::move(key), Expr::constant(0.0, type)}, type);
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ size_t leaf_for(const Expr& expr, LogicalNode& rows) {
 ExpressionBinder OverCalls::binder() {
   return input_.with_hook([this](const ast::Expr& expr) {
     const auto* call = std::get_if<ast::Call>(&expr.node);
-    return call != nullptr && call->over ? std::optional{bind_call(*call, expr.span)} : std::nullopt;
+    return call != nullptr && call->over ? std::optional{bind_call(*call)} : std::nullopt;
   });
 }
 
@@ -68,165 +69,173 @@ OverCalls::Window OverCalls::bind_window(const ast::Over& over) const {
   for (const auto& [key, descending, nulls_first] : over.order_by)
     window.order.push_back({input_.bind_scalar(key), descending, nulls_first.value_or(!descending)});
   if (!over.frame) return window;
-  const auto& [counts_rows, preceding, reaches_end, span] = *over.frame;
-  window.has_peers = !counts_rows;
-  window.reaches_end = reaches_end;
-  if (!preceding) return window;
-  if (reaches_end) throw unsupported("a frame that leaves out the first rows but not the last", span);
-  if (counts_rows) {
-    window.rows = integer_literal(*preceding);
-    if (!window.rows)
-      throw UserError(ErrorCode::invalid, "ROWS needs a whole number; an INTERVAL goes with RANGE", preceding->span);
-    return window;
-  }
-  window.range = duration_argument(*preceding, "RANGE");
-  if (window.order.size() != 1 || window.order[0].descending || !window.order[0].key.type.is(TypeKind::timestamp) ||
-      *window.range < Duration{})
-    throw UserError(ErrorCode::invalid,
-                    "RANGE needs an interval that is not negative, and ORDER BY one timestamp, ascending", span);
+  window.frame = bind_frame(*over.frame, window.order, input_);
+  window.range = fixed_reach_of(*over.frame, window.order);
   return window;
 }
 
-Lag OverCalls::bind_lag(const ast::Call& call) const {
-  const std::vector<ast::Expr>& arguments = call.arguments;
-  const std::optional<int64_t> rows = arguments.size() > 1 ? integer_literal(arguments[1]) : 1;
-  if (arguments.empty() || arguments.size() > 3 || !rows || *rows < 0 || call.distinct || call.filter)
-    throw UserError(ErrorCode::invalid,
-                    "LAG takes a value, and perhaps a number of rows and a value for where there is none",
-                    call.name.span);
-  Expr value = input_.bind_scalar(arguments[0]);
-  Expr fallback = arguments.size() > 2 ? input_.bind_scalar(arguments[2]) : Expr{};
-  const std::optional<SqlType> type = common_type(std::array{value.type, fallback.type});
-  if (!type)
-    throw UserError(ErrorCode::type_mismatch, "this must be of the same kind as the value of LAG",
-                    arguments.back().span);
-  return {input_.converted(std::move(value), *type), *rows, input_.converted(std::move(fallback), *type)};
-}
-
-Bound OverCalls::bind_call(const ast::Call& call, Span span) {
-  Call bound{bind_window(spelt_out(*call.over, query_.windows.size())), {}, span};
-  const std::string name = upper_case(call.name.text);
-  SqlType type{TypeKind::bigint};
-  if (const Signature* signature = find_signature(input_.builtins().aggregates, name)) {
-    // Its order is the step's, which is not known yet.
-    type = bound.function.emplace<AggregateCall>(bind_aggregate_call(call, *signature, input_, {SortKey{}})).type;
-  } else if (name == "LAG") {
-    type = bound.function.emplace<Lag>(bind_lag(call)).value.type;
-  } else if (name != "ROW_NUMBER") {
-    throw unsupported(name + " with OVER", call.name.span, "there are ROW_NUMBER, LAG and the aggregates");
-  } else if (!call.arguments.empty() || call.star || call.filter) {
-    throw UserError(ErrorCode::invalid, "ROW_NUMBER takes no arguments", call.name.span);
+Bound OverCalls::bind_call(const ast::Call& call) {
+  Call bound{bind_window(spelt_out(*call.over, query_.windows.size())), {}};
+  const Signature* signature = find_signature(input_.builtins().aggregates, call.name.text);
+  if (signature != nullptr && call.ignores_nulls != false) {
+    bound.function = bind_aggregate_call(call, *signature, input_, {});
+    bound.follows_order = signature->order != Signature::Order::not_at_all;
+  } else {
+    bound.function = bind_position_call(call, input_);
   }
   const auto same = std::ranges::find_if(
       calls_, [&](const Call& other) { return other.window == bound.window && other.function == bound.function; });
-  Expr expr = Expr::call(std::string(stand_in), {}, type);
+  Expr expr = Expr::call(std::string(over_stand_in), {},
+                         std::visit([](const auto& function) { return function.type; }, bound.function));
   expr.column = static_cast<size_t>(same - calls_.begin());
   if (same == calls_.end()) calls_.push_back(std::move(bound));
   return Bound::scalar(std::move(expr));
 }
 
-void OverCalls::rewrite(const Rewrite& rewrite) {
-  const auto apply = [&](Expr& expr) { expr = rewrite(std::move(expr)); };
+void OverCalls::for_each_input(const ExprEditor& edit) {
   for (Call& call : calls_) {
-    std::ranges::for_each(call.window.partition, apply);
-    std::ranges::for_each(call.window.order, apply, &Ordering::key);
-    if (auto* aggregate = std::get_if<AggregateCall>(&call.function)) {
-      std::ranges::for_each(aggregate->arguments, apply);
-      if (aggregate->filter) apply(*aggregate->filter);
-    } else if (auto* lag = std::get_if<Lag>(&call.function)) {
-      apply(lag->value);
-      apply(lag->fallback);
-    }
+    std::ranges::for_each(call.window.partition, edit);
+    std::ranges::for_each(call.window.order, edit, &Ranking::key);
+    for_each_expr(call.window.frame, edit);
+    std::visit([&edit](auto& function) { for_each_expr(function, edit); }, call.function);
   }
 }
 
-/// Rows that are ordered by their time can be given as it passes. Any others must wait for the end of the input.
-void OverCalls::follow_time(Over& over, Shape& shape, const Call& call, QueryMode mode) {
-  const Window& window = call.window;
-  const bool is_rising = !window.order.empty() && !window.order[0].descending && !window.reaches_end;
-  const size_t leaf = is_rising ? over.order[0].leaf : 0;
-  const bool is_by_window =
-      is_rising && shape.window && shape.window->follows_watermark && shape.window->is_told_by(shape.traits[leaf].role);
-  over.basis = is_by_window ? TimeBasis::event : is_rising ? shape.traits[leaf].basis : TimeBasis::none;
-  if (over.basis == TimeBasis::none && mode == QueryMode::continuous) {
-    throw UserError(
-        ErrorCode::invalid,
-        "in a continuous query, OVER must be ordered by the event time, ascending, and end at the CURRENT ROW",
-        call.span, "order by the column that has the WATERMARK, a PROCTIME() column or a view's window_time");
-  }
-  if (shape.retracts && mode == QueryMode::continuous)
-    throw unsupported("OVER on rows that can change", call.span, "give the query below it EMIT FINAL");
-  if (is_by_window) {
-    over.input.expiry = expiry_with(*shape.window);
-    keep_only_window_time(shape);
-    return;
-  }
-  shape.forget_time();
-  if (over.basis != TimeBasis::none) over.input.expiry = {leaf, Duration{1}, Duration{1}};
-  // Arrival times stay fit for another OVER, whose rows come in their order.
-  shape.traits[leaf].basis = over.basis;
-}
-
-/// For one `ROW_NUMBER`, or else for all other calls with this one's window.
-LogicalNode OverCalls::add_step(LogicalNode input, size_t first_call, Timing timing, const QueryContext& context) {
-  Call& first = calls_[first_call];
-  const Window& window = first.window;
-  std::vector<size_t> partition;
-  Over over{.input = {}, .order = {}, .rows = window.rows, .range = window.range};
-  for (const Expr& key : window.partition)
-    over.input.keys.push_back(input.shape.leaf(partition.emplace_back(leaf_for(key, input))));
+OverCalls::Keys OverCalls::keys_for(const Window& window, LogicalNode& rows) {
+  Keys keys;
+  for (const Expr& key : window.partition) keys.partition.push_back(leaf_for(key, rows));
   for (const auto& [key, descending, nulls_first] : window.order)
-    over.order.push_back({leaf_for(key, input), descending, nulls_first});
-  if (first.function.index() == 0) {
-    first.leaf = input.shape.leaves.size();
-    if (is_order_of_arrival(over.order, input.shape)) {
-      Shape shape = input.shape;
-      shape.add_hidden({"ROW_NUMBER()", {TypeKind::bigint}});
-      return stacked(std::move(input), Numbering{std::move(over.input.keys)}, std::move(shape));
-    }
-    return ranked(std::move(input), partition, std::move(over.order), timing, context.mode);
+    keys.order.push_back({leaf_for(key, rows), descending, nulls_first});
+  return keys;
+}
+
+/// Whether each row's value is final once its time has passed.
+bool OverCalls::follows_time(const Call& call, const Shape& rows) {
+  const auto& [partition, order, frame, range] = call.window;
+  if (rows.retracts || order.empty() || order[0].descending) return false;
+  if (call.position() != nullptr && (!call.is(PositionCall::Kind::lag) || call.position()->ignores_nulls)) return false;
+  const bool reaches_back =
+      frame.end.kind == ast::BoundKind::current_row && frame.unit != ast::FrameUnit::groups &&
+      (frame.unit == ast::FrameUnit::rows || frame.start.kind == ast::BoundKind::unbounded_preceding || range);
+  const Expr& time = order[0].key;
+  return reaches_back &&
+         (time.function == "PROCTIME" || (time.is_column() && (rows.traits[time.column].basis != TimeBasis::none ||
+                                                               tells_closing_window(rows, time.column))));
+}
+
+/// Gives a leaf in `shape` to each aggregate of that window that has none yet.
+std::vector<AggregateCall> OverCalls::take_aggregates(const Window& window, std::span<const SortKey> order,
+                                                      Shape& shape) {
+  std::vector<AggregateCall> taken;
+  for (Call& call : calls_) {
+    if (call.leaf || call.position() != nullptr || call.window != window) continue;
+    AggregateCall& aggregate = taken.emplace_back(std::get<AggregateCall>(call.function));
+    if (call.follows_order) std::ranges::move(rankings_in(shape, order), std::back_inserter(aggregate.order));
+    call.leaf = shape.add_hidden({to_string(aggregate, shape.leaves), aggregate.type});
   }
+  return taken;
+}
+
+/// For the aggregates and lags of a window that follows time.
+LogicalNode OverCalls::add_timed_step(LogicalNode input, const Window& window, Timing timing) {
+  Keys keys = keys_for(window, input);
   Shape shape = input.shape;
-  if (window.range) over.range_time = over.order[0].leaf;
+  const Frame& frame = window.frame;
+  const size_t time = keys.order[0].leaf;
+  const bool is_by_arrival = is_order_of_arrival(keys.order, shape);
+  Over over{.input = {}, .order = std::move(keys.order), .range = window.range, .range_time = window.range ? time : 0};
+  for (const size_t leaf : keys.partition) over.input.keys.push_back(shape.leaf(leaf));
+  if (frame.unit == ast::FrameUnit::rows && frame.start.kind != ast::BoundKind::unbounded_preceding)
+    over.rows = frame.start.count;
   if (shape.can_be_late()) over.lateness = lateness_of(timing);
-  over.input.retracts = shape.retracts;
   break_ties(over.order, shape);
-  over.peer_keys = window.reaches_end ? 0 : window.has_peers ? window.order.size() : over.order.size();
-  const bool is_by_arrival = is_order_of_arrival({over.order.data(), window.order.size()}, shape);
-  follow_time(over, shape, first, context.mode);
+  over.peer_keys = frame.unit == ast::FrameUnit::range ? window.order.size() : over.order.size();
+
+  if (tells_closing_window(shape, time)) {
+    over.basis = TimeBasis::event;
+    over.input.expiry = expiry_with(shape.window.value());
+    keep_only_window_time(shape);
+  } else {
+    over.basis = shape.traits[time].basis;
+    over.input.expiry = {time, Duration{1}, Duration{1}};
+    shape.forget_time();
+    // Arrival times stay fit for another OVER, whose rows come in their order.
+    shape.traits[time].basis = over.basis;
+  }
   // As in Flink, rows that arrive together are peers only in a RANGE of some length. So the others need not wait.
   if (over.basis == TimeBasis::processing && !window.range) {
     over.peer_keys = over.order.size();
-    if (is_by_arrival) over.input.expiry.value().kept_for = {};
+    if (is_by_arrival) over.input.expiry->kept_for = {};
   }
+
+  over.calls = take_aggregates(window, over.order, shape);
   for (Call& call : calls_) {
-    auto* aggregate = call.window == window ? std::get_if<AggregateCall>(&call.function) : nullptr;
-    if (aggregate == nullptr) continue;
-    if (!aggregate->order.empty()) aggregate->order = over.order;
-    call.leaf = shape.add_hidden({to_string(over.calls.emplace_back(*aggregate), shape.leaves), aggregate->type});
-  }
-  for (Call& call : calls_) {
-    const auto* lag = call.window == window ? std::get_if<Lag>(&call.function) : nullptr;
-    if (lag != nullptr)
-      call.leaf = shape.add_hidden(
-          {fmt::format("LAG({})", to_string(over.lags.emplace_back(*lag).value, shape.leaves)), lag->value.type});
+    if (call.leaf || call.window != window || !follows_time(call, input.shape)) continue;
+    const PositionCall& lag = *call.position();
+    over.lags.push_back({lag.value, lag.count, lag.fallback});
+    call.leaf = shape.add_hidden({fmt::format("LAG({})", to_string(lag.value, shape.leaves)), lag.type});
   }
   return stacked(std::move(input), std::move(over), std::move(shape));
 }
 
+/// For all calls of a window that have no leaf yet, but for `ROW_NUMBER`.
+LogicalNode OverCalls::add_stored_step(LogicalNode input, const Window& window, QueryMode mode) {
+  Window sortable = window;
+  for (Ranking& ranking : sortable.order) ranking.key = with_one_zero(std::move(ranking.key));
+  Keys keys = keys_for(sortable, input);
+  Shape shape = input.shape;
+  StoredOver over{{.keys = {}, .retracts = shape.retracts}, std::move(keys.order), window.order.size(), window.frame};
+  if (over.frame.key) for_each_expr(over.frame, [](Expr& key) { key = with_one_zero(std::move(key)); });
+  for (const size_t leaf : keys.partition) over.input.keys.push_back(shape.leaf(leaf));
+  break_ties(over.order, shape);
+
+  // The results of one window are complete when it is final, and can then be forgotten.
+  const bool is_by_window = !shape.can_be_late() && std::ranges::any_of(keys.partition, [&](size_t leaf) {
+    return tells_closing_window(shape, leaf);
+  });
+  if (is_by_window) over.input.expiry = expiry_with(shape.window.value());
+  is_by_window ? keep_only_window_time(shape) : shape.lose_watermark();
+  shape.changes_when_live = shape.can_change() || !is_by_window;
+  shape.retracts = over.retracts = mode != QueryMode::one_off && (shape.retracts || !is_by_window);
+
+  over.calls = take_aggregates(window, over.order, shape);
+  for (Call& call : calls_) {
+    if (call.leaf || call.window != window || call.is(PositionCall::Kind::row_number)) continue;
+    call.leaf = shape.add_hidden(
+        {to_string(over.positions.emplace_back(*call.position()), shape.leaves), call.position()->type});
+  }
+  return stacked(std::move(input), std::move(over), std::move(shape));
+}
+
+LogicalNode OverCalls::add_numbering(LogicalNode input, Call& call, Timing timing, QueryMode mode) {
+  Keys keys = keys_for(call.window, input);
+  call.leaf = input.shape.leaves.size();
+  if (!is_order_of_arrival(keys.order, input.shape))
+    return ranked(std::move(input), keys.partition, std::move(keys.order), timing, mode);
+  Shape shape = input.shape;
+  Numbering numbering;
+  for (const size_t leaf : keys.partition) numbering.keys.push_back(shape.leaf(leaf));
+  shape.add_hidden({"ROW_NUMBER()", {TypeKind::bigint}});
+  return stacked(std::move(input), std::move(numbering), std::move(shape));
+}
+
+/// The later kinds of step take the rows out of the order of time. A filter can give only the last step a limit.
 LogicalNode OverCalls::finish(LogicalNode input, Timing timing, const QueryContext& context) {
-  // A Top-N takes its rows out of the order of time, so it comes last.
-  for (const bool ranks : {false, true}) {
-    for (size_t i = 0; i < calls_.size(); ++i) {
-      if (!calls_[i].leaf && (calls_[i].function.index() == 0) == ranks)
-        input = add_step(std::move(input), i, timing, context);
-    }
+  for (const Call& call : calls_) {
+    if (!call.leaf && follows_time(call, input.shape)) input = add_timed_step(std::move(input), call.window, timing);
+  }
+  for (const Call& call : calls_) {
+    if (!call.leaf && !call.is(PositionCall::Kind::row_number))
+      input = add_stored_step(std::move(input), call.window, context.mode);
+  }
+  for (Call& call : calls_) {
+    if (!call.leaf) input = add_numbering(std::move(input), call, timing, context.mode);
   }
   return input;
 }
 
 Expr OverCalls::resolve(Expr expr) const {
-  if (expr.function == stand_in) return Expr::column_at(calls_[expr.column].leaf.value(), expr.type, expr.span);
+  if (expr.function == over_stand_in) return Expr::column_at(calls_[expr.column].leaf.value(), expr.type, expr.span);
   if (!calls_.empty() && expr.function == "PROCTIME") throw no_arrival_time(expr.span);
   for (Expr& argument : expr.arguments) argument = resolve(std::move(argument));
   return expr;

@@ -2,6 +2,7 @@
 
 #include "planner/bind/expression_binder.h"
 #include "planner/bind/query_context.h"
+#include "planner/plan/step_expressions.h"
 
 namespace weir {
 
@@ -10,32 +11,21 @@ namespace weir {
 /// them.
 class OverCalls {
  public:
-  /// Makes an expression that `input` has bound one over the rows after grouping.
-  using Rewrite = std::function<Expr(Expr)>;
-
   /// `query` and `input` must outlive it.
   OverCalls(const ast::Query& query, const ExpressionBinder& input) : query_(query), input_(input) {}
 
   ExpressionBinder binder();
-  void rewrite(const Rewrite& rewrite);
+  /// Visits all that the calls read of the rows below them.
+  void for_each_input(const ExprEditor& edit);
   LogicalNode finish(LogicalNode input, Timing timing, const QueryContext& context);
   Expr resolve(Expr expr) const;
 
  private:
-  struct Ordering {
-    Expr key;
-    bool descending = false;
-    bool nulls_first = false;
-
-    bool operator==(const Ordering&) const = default;
-  };
-
   struct Window {
     std::vector<Expr> partition;
-    std::vector<Ordering> order;
-    bool has_peers = true;
-    bool reaches_end = false;
-    std::optional<int64_t> rows{};
+    std::vector<Ranking> order;
+    Frame frame{};
+    /// Set for a `RANGE` that reaches back a fixed time.
     std::optional<Duration> range{};
 
     bool operator==(const Window&) const = default;
@@ -43,18 +33,31 @@ class OverCalls {
 
   struct Call {
     Window window;
-    /// The first is `ROW_NUMBER`.
-    std::variant<std::monostate, AggregateCall, Lag> function;
-    Span span;
+    std::variant<PositionCall, AggregateCall> function;
+    /// Whether it is an aggregate that goes by the order of the window.
+    bool follows_order = false;
     std::optional<size_t> leaf{};
+
+    const PositionCall* position() const { return std::get_if<PositionCall>(&function); }
+    bool is(PositionCall::Kind kind) const { return position() != nullptr && position()->kind == kind; }
+  };
+
+  /// The leaves of a window's `PARTITION BY` and `ORDER BY`.
+  struct Keys {
+    std::vector<size_t> partition;
+    std::vector<SortKey> order;
   };
 
   ast::Over spelt_out(const ast::Over& over, size_t visible_windows) const;
   Window bind_window(const ast::Over& over) const;
-  Lag bind_lag(const ast::Call& call) const;
-  Bound bind_call(const ast::Call& call, Span span);
-  LogicalNode add_step(LogicalNode input, size_t first_call, Timing timing, const QueryContext& context);
-  static void follow_time(Over& over, Shape& shape, const Call& call, QueryMode mode);
+  Bound bind_call(const ast::Call& call);
+
+  static Keys keys_for(const Window& window, LogicalNode& rows);
+  static bool follows_time(const Call& call, const Shape& rows);
+  std::vector<AggregateCall> take_aggregates(const Window& window, std::span<const SortKey> order, Shape& shape);
+  LogicalNode add_timed_step(LogicalNode input, const Window& window, Timing timing);
+  LogicalNode add_stored_step(LogicalNode input, const Window& window, QueryMode mode);
+  static LogicalNode add_numbering(LogicalNode input, Call& call, Timing timing, QueryMode mode);
 
   const ast::Query& query_;
   const ExpressionBinder& input_;

@@ -7,7 +7,9 @@
 #include "planner/bind/select_binder.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/rewrite/column_pruning.h"
+#include "planner/rewrite/join_order.h"
 #include "planner/rewrite/shared_subplans.h"
+#include "planner/rewrite/top_n_limit.h"
 #include "planner/shape/late_output.h"
 
 namespace weir {
@@ -15,8 +17,7 @@ namespace {
 
 /// Whether a step that can only take final rows stands over some that can still change.
 bool needs_final_rows(const LogicalNode& node) {
-  return (std::holds_alternative<Sort>(node.operation) || std::holds_alternative<Over>(node.operation)) &&
-         node.inputs[0].shape.retracts;
+  return std::holds_alternative<Sort>(node.operation) && node.inputs[0].shape.retracts;
 }
 
 /// Whether a stream's rows come from a materialized view that has passed them on.
@@ -55,20 +56,22 @@ void warn_if_dedup_is_shorter(PhysicalPlan& plan, const CatalogEntry& stream) {
   }
 }
 
+constexpr const char* subquery_notice =
+    "this query keeps all rows that a subquery or a join is applied to, since their outcome can still change";
+
 void check_continuous(PhysicalPlan& plan, const QueryContext& context, Span span) {
   for (const CatalogEntryPtr& stream : context.streams) warn_if_dedup_is_shorter(plan, *stream);
   for (const Step& step : plan.steps) {
-    const auto* top = std::get_if<TopN>(&step.operation);
-    if (top != nullptr && top->limit == SIZE_MAX && !top->input.expiry) {
-      throw UserError(ErrorCode::invalid,
-                      "in a continuous query, ROW_NUMBER needs a limit, or a window in its PARTITION BY", span,
-                      "select from this query WHERE the number <= 10, or add QUALIFY");
-    }
+    const auto* over = std::get_if<StoredOver>(&step.operation);
+    if (over != nullptr && !over->input.expiry)
+      plan.notices.emplace_back("this OVER keeps all its rows, since any of them can still change");
+    if (std::holds_alternative<Threshold>(step.operation)) plan.notices.emplace_back(subquery_notice);
     const auto* join = std::get_if<Join>(&step.operation);
     if (join != nullptr && join->kind == Join::Kind::regular)
-      plan.notices.emplace_back(
-          "this join keeps all rows of both sides; to let it forget, equate their windows or bound one event time by "
-          "the other");
+      plan.notices.emplace_back(context.has_subqueries ? subquery_notice
+                                                       : "this join keeps all rows of both sides; to let it forget, "
+                                                         "equate their windows or bound one event time by "
+                                                         "the other");
   }
   const auto is_late = [](const PlanInput& input) { return input.scan.source == Scan::Source::late; };
   if (context.reads_arrival && std::ranges::any_of(plan.inputs, is_late)) throw no_arrival_time(span);
@@ -88,6 +91,14 @@ void QueryContext::count_query(Span span) {
                     fmt::format("with its views and WITH entries spelt out, the query has over {} parts", most), span);
 }
 
+void QueryContext::count_steps(size_t count, Span span) {
+  constexpr size_t most = 100'000;
+  if ((copied_steps += count) > most)
+    throw UserError(ErrorCode::limit,
+                    fmt::format("with its subqueries and grouping sets spelt out, the query has over {} steps", most),
+                    span);
+}
+
 PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
                         const std::vector<size_t>& key) {
   std::optional<QueryContext> context;
@@ -104,6 +115,8 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
   }
   prefer_visible_key(root);
   if (!key.empty()) root = latest_rows(std::move(root), key, mode);
+  if (catalog.builtins().dialect > 1) order_joins(root);
+  if (mode == QueryMode::continuous) store_unlimited_numbering(root);
   PhysicalPlan plan = share_subplans(root, mode == QueryMode::continuous);
   prune_columns(plan, mode != QueryMode::one_off);
   plan.publish_every = context->publish_every;

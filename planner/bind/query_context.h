@@ -27,9 +27,13 @@ struct QueryContext {
   std::vector<std::string> notices{};
   Duration publish_every{};
   size_t queries = 0;
+  size_t copied_steps = 0;
+  bool has_subqueries = false;
 
   /// A name can stand for a query that names another twice, and so on. This throws a UserError before that takes long.
   void count_query(Span span);
+  /// The same for the steps that subqueries and grouping sets copy.
+  void count_steps(size_t count, Span span);
 };
 
 /// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query with no use for its own lends them to its input.

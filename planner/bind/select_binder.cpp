@@ -2,6 +2,7 @@
 
 #include "parser/parser.h"
 #include "parser/value/text.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/grouping.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/top_n_binder.h"
@@ -16,17 +17,31 @@ bool has_time_window(const ast::Query& query) {
          std::ranges::any_of(query.group_by, [](const ast::Expr& item) { return window_kind_of(item).has_value(); });
 }
 
-/// `QUALIFY` can name what `SELECT` has named, unless the input has such a column.
-Expr bind_qualify(const ast::Query& query, const ExpressionBinder& binder) {
+/// `HAVING` and `QUALIFY` can name what `SELECT` has named, unless the input has such a column.
+Expr bind_with_aliases(const ast::Expr& condition, std::string_view clause, const ast::Query& query,
+                       const ExpressionBinder& binder) {
   const auto bind_alias = [&](const ast::Expr& expr) -> std::optional<Bound> {
     const ast::Name* name = bare_name(expr);
-    if (name == nullptr || find_field(binder.scope().shape.schema, name->text)) return std::nullopt;
+    if (name == nullptr || binder.knows(expr)) return std::nullopt;
     for (const ast::SelectItem& item : query.items) {
       if (item.alias && item.expr && same_name(item.alias->text, name->text)) return binder.bind(*item.expr);
     }
     return std::nullopt;
   };
-  return binder.with_hook(bind_alias).bind_condition(query.qualify.value(), "QUALIFY");
+  return binder.with_hook(bind_alias).bind_condition(condition, clause);
+}
+
+/// The order of a subquery that has `ORDER BY` and no limit.
+std::vector<SortKey> order_given_to(const LogicalNode& rows) {
+  if (std::holds_alternative<Filter>(rows.operation)) return order_given_to(rows.inputs[0]);
+  const auto* sort = std::get_if<Sort>(&rows.operation);
+  return sort != nullptr && !sort->limit ? sort->keys : std::vector<SortKey>{};
+}
+
+size_t row_count(const ast::Expr& number, std::string_view clause) {
+  const std::optional<int64_t> count = integer_literal(number);
+  if (!count) throw UserError(ErrorCode::invalid, fmt::format("{} must be a whole number", clause), number.span);
+  return static_cast<size_t>(*count);
 }
 
 LogicalNode filled(LogicalNode windows, Fill fill, LogicalNode rows) {
@@ -36,7 +51,7 @@ LogicalNode filled(LogicalNode windows, Fill fill, LogicalNode rows) {
   Shape shape = windows.shape;
   fill.retracts = shape.retracts;
   LogicalNode node = stacked(std::move(windows), std::move(fill), std::move(shape));
-  node.inputs.push_back(std::move(rows));
+  node.add_input(std::move(rows));
   return node;
 }
 
@@ -58,7 +73,7 @@ ast::Query grouping_by_all(const Schema& columns, Span span) {
 }  // namespace
 
 QueryBinder::QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone)
-    : context_(context), catalog_(catalog), builtins_(catalog.with_own_aggregates()), zone_(std::move(zone)) {}
+    : context_(context), catalog_(catalog), builtins_(catalog.with_own_functions()), zone_(std::move(zone)) {}
 
 QueryBinder QueryBinder::deeper(const NamedQueries* named) const {
   QueryBinder binder = *this;
@@ -67,20 +82,34 @@ QueryBinder QueryBinder::deeper(const NamedQueries* named) const {
   return binder;
 }
 
-ExpressionBinder QueryBinder::binder_for(const Shape& rows, const std::string& table) const {
+ExpressionBinder QueryBinder::binder_for(const Shape& rows, const std::string& table,
+                                         SubqueryBinder* subqueries) const {
   const bool ends = context_.mode != QueryMode::continuous;
+  const auto note_function = [this](const ast::Expr& expr) -> std::optional<Bound> {
+    if (CatalogEntryPtr function = function_called_by(expr, catalog_)) noted(std::move(function));
+    return std::nullopt;
+  };
   return {*builtins_,
           zone_,
-          {rows, table},
+          {rows, table, outer_, subqueries},
           {ends ? std::optional{context_.now} : std::nullopt,
-           ends && context_.streams.empty() ? nullptr : &context_.reads_arrival}};
+           ends && context_.streams.empty() ? nullptr : &context_.reads_arrival},
+          note_function};
+}
+
+SubqueryBinder QueryBinder::subqueries_under(Timing timing) const {
+  return {context_, [this, timing](const ast::Query& query, OuterQuery& outer) {
+            QueryBinder inner = deeper(named_);
+            inner.outer_ = &outer;
+            return inner.bind(query, timing);
+          }};
 }
 
 LogicalNode QueryBinder::bind(const ast::Query& query, Timing timing, size_t next_named) const {
   if (depth_ + query.joins.size() > limits().sql_nesting) throw nested_too_deeply(query.span, limits().sql_nesting);
   context_.count_query(query.span);
   if (next_named < query.with.size()) {
-    const NamedQueries named{query.with[next_named], named_};
+    const NamedQueries named{query.with[next_named], named_, outer_};
     return deeper(&named).bind(query, timing, next_named + 1);
   }
   // The batch answer leaves no row out at any level.
@@ -98,41 +127,59 @@ LogicalNode QueryBinder::bind(const ast::Query& query, Timing timing, size_t nex
 LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const {
   const std::string table = query.from && query.joins.empty() ? alias_of(*query.from) : "";
   std::optional<LogicalNode> unfiltered = query.fill ? std::optional{node} : std::nullopt;
+  SubqueryBinder subqueries = subqueries_under(lent);
+  SubqueryJoins& joins = subqueries.joins();
   if (query.where) {
-    Expr where = binder_for(node.shape.unshadowed(), table).bind_condition(*query.where, "WHERE");
-    node = filtered(std::move(node), std::move(where));
+    Expr where = binder_for(node.shape.unshadowed(), table, &subqueries).bind_condition(*query.where, "WHERE");
+    node = joins.filtered(std::move(node), std::move(where));
   }
+
   const Shape input = node.shape;
-  const ExpressionBinder rows = binder_for(input, table);
+  const ExpressionBinder rows = binder_for(input, table, &subqueries);
   std::optional<Grouping> grouping;
-  if (is_grouped(query, *builtins_)) grouping.emplace(query, rows);
+  if (is_grouped(query, *builtins_)) grouping.emplace(query, rows, order_given_to(node));
   const ExpressionBinder groups = grouping ? grouping->binder() : rows;
   OverCalls over_calls(query, groups);
   const ExpressionBinder binder = over_calls.binder();
   SelectList list = bind_select_list(query, binder);
-  std::optional<Expr> qualify = query.qualify ? std::optional{bind_qualify(query, binder)} : std::nullopt;
-  const auto rewrite_all = [&](const OverCalls::Rewrite& rewrite) {
-    for (Expr& leaf : list.leaves) leaf = rewrite(std::move(leaf));
-    if (qualify) qualify = rewrite(std::move(*qualify));
+  std::optional<Expr> qualify =
+      query.qualify ? std::optional{bind_with_aliases(*query.qualify, "QUALIFY", query, binder)} : std::nullopt;
+  const auto for_each_output = [&](const ExprEditor& edit) {
+    std::ranges::for_each(list.leaves, edit);
+    if (qualify) edit(*qualify);
   };
 
   if (grouping) {
-    const auto regroup = [&](Expr expr) { return grouping->rewrite(std::move(expr)); };
-    rewrite_all(regroup);
-    over_calls.rewrite(regroup);
+    const auto regroup = [&](Expr& expr) { expr = grouping->rewrite(std::move(expr)); };
+    for_each_output(regroup);
+    over_calls.for_each_input(regroup);
     std::optional<Expr> having =
-        query.having ? std::optional{regroup(groups.bind_condition(*query.having, "HAVING"))} : std::nullopt;
+        query.having ? std::optional{bind_with_aliases(*query.having, "HAVING", query, groups)} : std::nullopt;
+    if (having) regroup(*having);
     std::optional<Fill> fill = query.fill ? std::optional{grouping->bind_fill(*query.fill)} : std::nullopt;
-    node = grouping->finish(std::move(node), timing, context_);
+    node = grouping->finish(std::move(node), timing, context_, joins);
     if (fill) node = filled(std::move(node), std::move(*fill), std::move(unfiltered.value()));
-    if (having) node = filtered(std::move(node), std::move(*having));
+    if (having) node = joins.filtered(std::move(node), std::move(*having));
   }
+  joins.attach(node, [&](const ExprEditor& edit) { over_calls.for_each_input(edit); });
   node = over_calls.finish(std::move(node), grouping ? Timing{} : lent, context_);
-  rewrite_all([&](Expr expr) { return over_calls.resolve(std::move(expr)); });
-  if (qualify) node = filtered(std::move(node), std::move(*qualify));
-  node = project(std::move(node), list);
-  if (query.distinct) node = distinct(std::move(node), list, *query.distinct, timing);
-  return query.limit || !list.order.empty() ? sorted(std::move(node), query, list.order) : std::move(node);
+  for_each_output([&](Expr& expr) { expr = over_calls.resolve(std::move(expr)); });
+  if (qualify) node = joins.filtered(std::move(node), std::move(*qualify));
+  joins.attach(node, [&](const ExprEditor& edit) { std::ranges::for_each(list.leaves, edit); });
+  return picked(project(std::move(node), list), query, list, timing);
+}
+
+/// Applies `DISTINCT`, `ORDER BY`, `LIMIT` and `OFFSET`.
+LogicalNode QueryBinder::picked(LogicalNode input, const ast::Query& query, const SelectList& list,
+                                Timing timing) const {
+  if (query.distinct) input = distinct(std::move(input), list, *query.distinct, timing);
+  const bool cuts = query.limit || query.offset;
+  if (list.distinct_on.empty())
+    return cuts || !list.order.empty() ? sorted(std::move(input), query, list.order) : std::move(input);
+  input = first_row_of_each(std::move(input), list.distinct_on, list.order, timing, context_.mode);
+  // In a view, ORDER BY then only chooses among the rows of a key.
+  const bool sorts = cuts || (!list.order.empty() && context_.mode != QueryMode::continuous);
+  return sorts ? sorted(std::move(input), query, list.order) : all_columns(std::move(input));
 }
 
 LogicalNode QueryBinder::distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const {
@@ -149,27 +196,22 @@ LogicalNode QueryBinder::distinct(LogicalNode input, const SelectList& list, Spa
     shape.key.push_back(leaf);
   }
   aggregate.input_retracts = input.shape.retracts;
-  decide_emission(aggregate, {}, context_);
-  shape.retracts = aggregate.retracts;
+  decide_emission(aggregate, shape, {}, context_);
   return stacked(std::move(input), std::move(aggregate), std::move(shape));
 }
 
 LogicalNode QueryBinder::sorted(LogicalNode input, const ast::Query& query, const std::vector<SortKey>& order) const {
   Sort sort{order, std::nullopt};
-  if (query.limit) {
-    const auto limit = integer_literal(*query.limit);
-    if (!limit) throw UserError(ErrorCode::invalid, "LIMIT must be a whole number", query.limit->span);
-    sort.limit = static_cast<size_t>(*limit);
-  }
+  if (query.limit) sort.limit = row_count(*query.limit, "LIMIT");
+  if (query.offset) sort.offset = row_count(*query.offset, "OFFSET");
   if (context_.mode == QueryMode::continuous) {
-    if (order.empty() || !sort.limit) {
-      throw unsupported("ORDER BY or LIMIT alone in a continuous query",
-                        order.empty() ? query.limit->span : query.order_by[0].expr.span,
-                        "together they keep the first rows up to date; otherwise sort when you SELECT from the view");
+    if (!sort.limit) {
+      throw unsupported(
+          "ORDER BY or OFFSET with no LIMIT in a continuous query",
+          order.empty() ? query.offset.value().span : query.order_by[0].expr.span,
+          "with a LIMIT they keep the first rows up to date; otherwise sort when you SELECT from the view");
     }
-    LogicalNode top = ranked(std::move(input), {}, order, {}, context_.mode);
-    std::get<TopN>(top.operation).limit = *sort.limit;
-    return all_columns(std::move(top));
+    return all_columns(first_rows(std::move(input), {}, sort, context_.mode));
   }
   Shape shape = input.shape;
   if (!order.empty() || !shape.in_arrival_order) {
@@ -179,6 +221,7 @@ LogicalNode QueryBinder::sorted(LogicalNode input, const ast::Query& query, cons
     if (shape.window) shape.window->follows_watermark = false;
   }
   shape.retracts = false;
+  shape.changes_when_live = shape.changes_when_live || sort.limit;
   return stacked(std::move(input), std::move(sort), std::move(shape));
 }
 

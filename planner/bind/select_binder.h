@@ -2,6 +2,7 @@
 
 #include "planner/bind/over_binder.h"
 #include "planner/bind/select_list.h"
+#include "planner/bind/subquery_binder.h"
 
 namespace weir {
 
@@ -9,10 +10,12 @@ namespace weir {
 struct NamedQueries {
   const ast::NamedQuery& latest;
   const NamedQueries* earlier;
+  /// The query around the one that has the `WITH`, if any.
+  const OuterQuery* outer;
 };
 
 /// Turns a query into a tree of operations. Private to the planner. What stands in `FROM` is in
-/// source_binder.cpp and lookup_binder.cpp.
+/// source_binder.cpp, table_binder.cpp and lookup_binder.cpp.
 class QueryBinder {
  public:
   QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone);
@@ -23,19 +26,24 @@ class QueryBinder {
   const Limits& limits() const { return context_.catalog.limits(); }
   QueryBinder deeper(const NamedQueries* named) const;
   /// `rows` must outlive it.
-  ExpressionBinder binder_for(const Shape& rows, const std::string& table = {}) const;
+  ExpressionBinder binder_for(const Shape& rows, const std::string& table = {},
+                              SubqueryBinder* subqueries = nullptr) const;
+  SubqueryBinder subqueries_under(Timing timing) const;
 
   LogicalNode bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const;
   LogicalNode distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const;
+  LogicalNode picked(LogicalNode input, const ast::Query& query, const SelectList& list, Timing timing) const;
   LogicalNode sorted(LogicalNode input, const ast::Query& query, const std::vector<SortKey>& order) const;
 
   static std::string alias_of(const ast::From& from);
   LogicalNode bind_sources(const ast::Query& query, Timing timing) const;
+  LogicalNode bind_tables(const ast::Query& query, Timing timing, bool names_tables) const;
+  LogicalNode bind_series(const ast::Call& call, const ast::From& from, Timing timing) const;
   LogicalNode bind_join(LogicalNode left, const ast::Join& join, Timing timing) const;
-  void add_conditions(LogicalNode& node, const ast::Join& join) const;
+  void add_conditions(LogicalNode& node, const ast::Join& join, SubqueryBinder* subqueries = nullptr) const;
   LogicalNode bind_lookup(LogicalNode left, const ast::Join& join) const;
   LogicalNode looked_up_table(const ast::Join& join, Lookup& lookup) const;
-  void join_using(LogicalNode& node, const ast::Join& join) const;
+  void join_using(LogicalNode& node, ast::JoinKind kind, const std::vector<ast::Name>& names) const;
   LogicalNode bind_from(const ast::From& from, Timing timing) const;
   LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table) const;
   LogicalNode bind_table(const ast::TableName& table, Timing timing) const;
@@ -46,10 +54,12 @@ class QueryBinder {
 
   QueryContext& context_;
   const Catalog& catalog_;
-  /// With the aggregates of `catalog_`.
+  /// With the functions and aggregates of `catalog_`.
   std::shared_ptr<const Builtins> builtins_;
   TimeZone zone_;
   const NamedQueries* named_ = nullptr;
+  /// Set inside a subquery of an expression.
+  OuterQuery* outer_ = nullptr;
   size_t depth_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "parser/value/text.h"
@@ -29,24 +30,34 @@ class ListBuilder {
   void add_order(const ast::OrderItem& item) {
     // As in Flink, NULL is the lowest value.
     const bool nulls_first = item.nulls_first.value_or(!item.descending);
-    if (const auto field = output_named(item.expr)) {
-      for (size_t i = 0; i < leaf_count(list_.schema[*field].type); ++i)
-        list_.order.push_back({offsets_[*field] + i, item.descending, nulls_first});
-      return;
-    }
-    Expr key = binder_.bind_scalar(item.expr);
-    const auto leaf = static_cast<size_t>(std::ranges::find(list_.leaves, key) - list_.leaves.begin());
-    if (leaf == list_.leaves.size()) list_.leaves.push_back(std::move(key));
-    list_.order.push_back({leaf, item.descending, nulls_first});
+    for (const size_t leaf : leaves_for(item.expr)) list_.order.push_back({leaf, item.descending, nulls_first});
+  }
+
+  void add_distinct_key(const ast::Expr& expr) {
+    std::ranges::copy(leaves_for(expr), std::back_inserter(list_.distinct_on));
   }
 
   SelectList take() { return std::move(list_); }
 
  private:
+  /// Those of the output column that `expr` names, or else one that holds it.
+  std::vector<size_t> leaves_for(const ast::Expr& expr) {
+    if (const auto field = output_named(expr)) {
+      std::vector<size_t> leaves(leaf_count(list_.schema[*field].type));
+      std::iota(leaves.begin(), leaves.end(), offsets_[*field]);
+      return leaves;
+    }
+    Expr key = binder_.bind_scalar(expr);
+    const auto leaf = static_cast<size_t>(std::ranges::find(list_.leaves, key) - list_.leaves.begin());
+    if (leaf == list_.leaves.size()) list_.leaves.push_back(std::move(key));
+    return {leaf};
+  }
+
   /// Names print as they were declared, however the query spells them.
   std::string declared_name(const ast::Reference& reference, const Bound& bound) const {
     const std::string& written = reference.path.back().text;
     const Schema& leaves = binder_.scope().shape.leaves;
+    if (!bound.leaves[0].is_column()) return written;
     if (bound.leaves[0].column >= leaves.size()) return lower_case(written);
     const std::string& path = leaves[bound.leaves[0].column].name;
     const std::string declared = path.substr(path.size() - std::min(path.size(), written.size()));
@@ -64,18 +75,27 @@ class ListBuilder {
   void add_star(const ast::SelectItem& item) {
     const Scope& scope = binder_.scope();
     const ast::Name* table = item.expr ? bare_name(*item.expr) : nullptr;
+    std::vector<std::pair<std::string, Bound>> columns;
     if (item.expr && (table == nullptr || !scope.has_table(table->text))) {
       const Bound row = binder_.bind(*item.expr);
       if (!row.type.is(TypeKind::row))
         throw UserError(ErrorCode::type_mismatch, ".* needs a table or a ROW", item.span);
-      for (size_t i = 0; i < row.type.fields.size(); ++i) add(row.type.fields[i].name, field_of(row, i));
-      return;
+      for (size_t i = 0; i < row.type.fields.size(); ++i)
+        columns.emplace_back(row.type.fields[i].name, field_of(row, i));
+    } else {
+      if (scope.shape.schema.empty()) throw UserError(ErrorCode::invalid, "SELECT * needs a FROM", item.span);
+      for (size_t i = 0; i < scope.shape.schema.size(); ++i) {
+        if (table != nullptr ? same_name(scope.table_of(i), table->text)
+                             : std::ranges::count(scope.shape.merged, i) == 0)
+          columns.emplace_back(scope.shape.schema[i].name, binder_.bind_column(i, item.span));
+      }
     }
-    if (scope.shape.schema.empty()) throw UserError(ErrorCode::invalid, "SELECT * needs a FROM", item.span);
-    for (size_t i = 0; i < scope.shape.schema.size(); ++i) {
-      if (table != nullptr ? same_name(scope.table_of(i), table->text) : std::ranges::count(scope.shape.merged, i) == 0)
-        add(scope.shape.schema[i].name, binder_.bind_column(i, item.span));
+    for (const ast::Name& name : item.excluded) {
+      if (std::erase_if(columns, [&name](const auto& column) { return same_name(column.first, name.text); }) == 0)
+        throw UserError(ErrorCode::unknown_name, fmt::format("no column {} to exclude", shown(name.text)), name.span,
+                        suggestion(name.text, names_of(scope.shape.schema)));
     }
+    for (const auto& [name, bound] : columns) add(name, bound);
   }
 
   std::optional<size_t> output_named(const ast::Expr& expr) const {
@@ -98,7 +118,11 @@ SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& bin
   ListBuilder builder(binder);
   for (const ast::SelectItem& item : query.items) builder.add_item(item);
   for (const ast::OrderItem& item : query.order_by) builder.add_order(item);
-  return builder.take();
+  for (const ast::Expr& key : query.distinct_on) builder.add_distinct_key(key);
+  SelectList list = builder.take();
+  if (list.schema.empty() && !query.items.empty())
+    throw UserError(ErrorCode::invalid, "EXCLUDE leaves no column", query.items[0].span);
+  return list;
 }
 
 LogicalNode project(LogicalNode input, const SelectList& list) {
@@ -127,6 +151,7 @@ LogicalNode project(LogicalNode input, const SelectList& list) {
                     window->follows_watermark};
   }
   shape.retracts = below.retracts;
+  shape.changes_when_live = below.changes_when_live;
   shape.in_arrival_order = below.in_arrival_order;
   shape.merges_streams = below.merges_streams;
   return stacked(std::move(input), std::move(operation), std::move(shape));

@@ -5,11 +5,13 @@
 
 namespace weir {
 
-/// A query's output columns, and after them the hidden ones that only `ORDER BY` reads.
+/// A query's output columns, and after them the hidden ones that only `ORDER BY` and `DISTINCT ON` read.
 struct SelectList {
   Schema schema;
   std::vector<Expr> leaves;
   std::vector<SortKey> order;
+  /// The leaves of `DISTINCT ON`.
+  std::vector<size_t> distinct_on{};
 };
 
 SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& binder);

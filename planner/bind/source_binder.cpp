@@ -2,15 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
 #include "planner/bind/emission.h"
 #include "planner/bind/join_binder.h"
+#include "planner/bind/literals.h"
 #include "planner/bind/select_binder.h"
 #include "planner/bind/union_binder.h"
 #include "planner/bind/window_binder.h"
 #include "planner/catalog/file_streams.h"
 #include "planner/catalog/stand_ins.h"
+#include "planner/rewrite/building.h"
 #include "planner/rewrite/filters.h"
 
 namespace weir {
@@ -18,6 +22,34 @@ namespace {
 
 LogicalNode scan(Scan::Source source, const std::string& name, Shape shape) {
   return {Scan{source, name}, std::move(shape), {}};
+}
+
+LogicalNode one_row() { return scan(Scan::Source::one_row, "", numbered_rows({})); }
+
+Series bind_series_call(const ast::Call& call, const ExpressionBinder& binder) {
+  std::vector<Expr> arguments;
+  for (const ast::Expr& argument : call.arguments) arguments.push_back(binder.bind_scalar(argument));
+  const auto* step_text =
+      arguments.size() == 3 && arguments[2].is_constant() ? std::get_if<std::string>(&arguments[2].value) : nullptr;
+  if (step_text != nullptr)
+    arguments[2] = bind_literal({ast::Literal::Kind::interval, *step_text}, arguments[2].span, binder.zone());
+  if (arguments.size() == 2) arguments.push_back(bigint_constant(1));
+  const auto is_whole = [](const Expr& value) { return value.type.is_integer() || value.type.is(TypeKind::null); };
+  const auto is_time = [](const Expr& value) { return value.type.is_temporal() || value.type.is(TypeKind::string); };
+  const bool counts = std::ranges::all_of(arguments, is_whole);
+  if (arguments.size() != 3 || call.star || call.distinct || call.filter || call.over || call.order ||
+      !(counts || (is_time(arguments[0]) && is_time(arguments[1]) && arguments[2].type.is_interval())))
+    throw UserError(ErrorCode::type_mismatch,
+                    "generate_series takes whole numbers (start, stop [, step]), or two times and an interval",
+                    call.name.span);
+  if (arguments[2].is_constant() && arguments[2].value == Value{int64_t{0}})
+    throw UserError(ErrorCode::invalid, "the step of generate_series cannot be zero", call.arguments[2].span);
+  const auto* step = arguments[2].is_constant() ? std::get_if<int64_t>(&arguments[2].value) : nullptr;
+  const bool is_coarse = arguments[0].type.precision <= 3 &&
+                         (arguments[2].type.is(TypeKind::months) || (step != nullptr && *step % 1000 == 0));
+  const SqlType type = counts ? SqlType{TypeKind::bigint} : SqlType::timestamp(is_coarse ? 3 : 6);
+  return {binder.converted(arguments[0], type), binder.converted(arguments[1], type),
+          counts ? binder.converted(arguments[2], type) : arguments[2], binder.zone()};
 }
 
 void rename_columns(Shape& shape, const std::vector<ast::Name>& names) {
@@ -36,40 +68,12 @@ void rename_columns(Shape& shape, const std::vector<ast::Name>& names) {
   }
 }
 
-Expr call_with(const ExpressionBinder& binder, const ast::Name& function, const std::array<Expr, 2>& pair) {
-  const ast::Expr operand{ast::Literal{}, function.span};
-  const ast::Expr call{ast::Call{function, {operand, operand}}, function.span};
-  const ast::Expr* first = std::get<ast::Call>(call.node).arguments.data();
-  const auto bind_operand = [&](const ast::Expr& expr) -> std::optional<Bound> {
-    if (&expr == &call) return std::nullopt;
-    return Bound::scalar(pair.at(&expr == first ? 0 : 1));
-  };
-  return binder.with_hook(bind_operand).bind_scalar(call);
-}
-
-/// Gives a join's rows a first column that belongs to no table.
-void put_first(LogicalNode& node, const std::string& name, const Expr& value) {
-  size_t leaf = value.column;
-  if (!value.is_column()) {
-    Shape shape = node.shape;
-    Project project;
-    for (size_t i = 0; i < shape.leaves.size(); ++i) project.columns.emplace_back(shape.leaf(i));
-    project.columns.emplace_back(value);
-    leaf = shape.add_hidden({name, value.type});
-    node = stacked(std::move(node), std::move(project), std::move(shape));
-  }
-  Shape& shape = node.shape;
-  shape.schema.insert(shape.schema.begin(), {shape.schema[find_field(shape.schema, name).value()].name, value.type});
-  shape.offsets.insert(shape.offsets.begin(), leaf);
-  shape.tables.emplace(shape.tables.begin());
-  for (size_t& column : shape.merged) ++column;
-}
-
 }  // namespace
 
 std::string QueryBinder::alias_of(const ast::From& from) {
   if (from.alias) return from.alias->text;
   if (const auto* file = std::get_if<ast::FileName>(&from.source)) return quoted_with('\'', file->path.text);
+  if (std::holds_alternative<ast::Call>(from.source)) return "generate_series";
   const auto* table = std::get_if<ast::TableName>(&from.source);
   return table != nullptr ? table->name.text : "";
 }
@@ -84,58 +88,31 @@ LogicalNode QueryBinder::bind_sources(const ast::Query& query, Timing timing) co
       branches.push_back(deeper(named_).bind(*branch, timing));
       spans.push_back(branch->span);
     }
-    return union_of(std::move(branches), spans, binder_for(nothing));
+    LogicalNode all = union_of(std::move(branches), spans, binder_for(nothing));
+    if (query.set_operator == ast::SetOperator::union_all) return all;
+    return intersection_or_difference(query.set_operator, std::move(all), context_.mode);
   }
-  if (!query.from) return scan(Scan::Source::one_row, "", numbered_rows({}));
-  QueryBinder below = *this;
-  below.depth_ += query.joins.size();
-  LogicalNode node = below.bind_from(*query.from, timing);
-  if (!query.joins.empty()) node.shape.tables.assign(node.shape.schema.size(), alias_of(*query.from));
-  for (const ast::Join& join : query.joins) node = below.bind_join(std::move(node), join, timing);
-  return node;
+  return query.from ? bind_tables(query, timing, !query.joins.empty()) : one_row();
 }
 
-LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timing timing) const {
-  const std::string table = alias_of(join.from);
-  if (!table.empty() && Scope{left.shape, ""}.has_table(table))
-    throw UserError(ErrorCode::invalid, fmt::format("two tables are called {}", shown(table)), join.span,
-                    "give one of them another name, with AS");
-  if (join.as_of) return bind_lookup(std::move(left), join);
-  LogicalNode right = bind_from(join.from, timing);
-  right.shape.tables.assign(right.shape.schema.size(), table);
-  LogicalNode node = joined_rows(
-      std::move(left), std::move(right),
-      {{join.kind == ast::JoinKind::left || join.kind == ast::JoinKind::full, join.kind >= ast::JoinKind::right},
-       {},
-       lateness_of(timing),
-       context_.mode == QueryMode::one_off});
-  add_conditions(node, join);
-  return node;
-}
-
-void QueryBinder::add_conditions(LogicalNode& node, const ast::Join& join) const {
-  if (join.on) add_join_condition(node, binder_for(node.shape).bind_condition(*join.on, "ON"));
-  if (!join.using_columns.empty()) join_using(node, join);
-}
-
-/// Each pair of columns is equated, and one that stands for both comes before all others.
-void QueryBinder::join_using(LogicalNode& node, const ast::Join& join) const {
-  std::vector<Expr> shared;
-  for (const ast::Name& name : join.using_columns) {
-    std::array<Expr, 2> pair;
-    for (const size_t side : {0U, 1U}) {
-      const Shape& rows = node.inputs[side].shape;
-      const size_t leaf = side * node.inputs[0].shape.leaves.size() +
-                          binder_for(rows).bind_scalar({ast::Reference{{name}}, name.span}).column;
-      const std::vector<size_t>& offsets = node.shape.offsets;
-      node.shape.merged.push_back(static_cast<size_t>(std::ranges::find(offsets, leaf) - offsets.begin()));
-      pair.at(side) = node.shape.leaf(leaf, name.span);
-    }
-    add_join_condition(node, call_with(binder_for(node.shape), {"=", name.span}, pair));
-    shared.push_back(join.kind == ast::JoinKind::full ? call_with(binder_for(node.shape), {"COALESCE", name.span}, pair)
-                                                      : pair.at(join.kind == ast::JoinKind::right ? 1 : 0));
-  }
-  for (size_t i = shared.size(); i-- > 0;) put_first(node, join.using_columns[i].text, shared[i]);
+/// As in PostgreSQL, an alias also names its one column.
+LogicalNode QueryBinder::bind_series(const ast::Call& call, const ast::From& from, Timing timing) const {
+  LogicalNode rows = one_row();
+  const Shape nothing = rows.shape;
+  SubqueryBinder subqueries = subqueries_under(timing);
+  Series series = bind_series_call(call, binder_for(nothing, {}, &subqueries));
+  const bool can_change = subqueries.joins().attach(rows, [&series](const ExprEditor& edit) {
+    for (Expr* argument : {&series.start, &series.stop, &series.step}) edit(*argument);
+  });
+  rows = with_series(std::move(rows), std::move(series));
+  const size_t number = rows.shape.key.back();
+  Shape shape =
+      numbered_rows({{from.alias ? from.alias->text : "generate_series", rows.shape.leaves[number - 1].type}});
+  shape.retracts = rows.shape.retracts;
+  shape.changes_when_live = can_change;
+  shape.in_arrival_order = !can_change;
+  std::vector<Expr> columns = leaves_from(rows.shape, number - 1, 2);
+  return projected(std::move(rows), std::move(columns), std::move(shape));
 }
 
 LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {
@@ -143,9 +120,12 @@ LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {
       Overloaded{
           [&](const ast::TableName& table) { return bind_table(table, timing); },
           [&](const ast::FileName& file) { return scan_stream(noted(stream_for(file, catalog_)), file.path.span); },
+          [&](const ast::Call& series) { return bind_series(series, from, timing); },
+          [&](const ast::JoinedTables& joined) { return bind_tables(*joined.tables, timing, true); },
           [&](const ast::QueryPtr& query) { return deeper(named_).bind(*query, timing); }},
       from.source);
   if (from.window) node = assign_windows(std::move(node), *from.window, alias_of(from));
+  if (from.alias && !node.shape.tables.empty()) node.shape.tables.assign(node.shape.schema.size(), from.alias->text);
   rename_columns(node.shape, from.columns);
   return node;
 }
@@ -197,8 +177,9 @@ LogicalNode QueryBinder::scan_stream(const CatalogEntryPtr& entry, Span span) co
   LogicalNode rows = scan(Scan::Source::stream, entry->name, stream.shape);
   if (stream.key.empty()) return rows;
   Shape shape = stream.shape;
-  shape.forget_time();
+  shape.lose_watermark();
   shape.key = stream.key;
+  shape.changes_when_live = true;
   shape.retracts = context_.mode != QueryMode::one_off;
   Upsert upsert{{}, StreamDefinition::op_leaf, shape.retracts};
   for (const size_t leaf : stream.key) upsert.input.keys.push_back(shape.leaf(leaf));
@@ -210,8 +191,11 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
     context_.notices.push_back(
         fmt::format("the hint after {} does nothing; OPTIONS are for a file name in FROM", shown(table.name.text)));
   for (const NamedQueries* named = named_; named != nullptr && !table.late; named = named->earlier) {
-    if (same_name(named->latest.name.text, table.name.text))
-      return deeper(named->earlier).bind(*named->latest.query, timing);
+    if (!same_name(named->latest.name.text, table.name.text)) continue;
+    QueryBinder binder = deeper(named->earlier);
+    // A subquery that names it does not lend it its own outer query.
+    if (named->outer != outer_) binder.outer_ = nullptr;
+    return binder.bind(*named->latest.query, timing);
   }
   if (const auto system = find_field(builtins_->system_tables, table.name.text)) {
     if (context_.mode == QueryMode::continuous)
@@ -241,15 +225,16 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
 /// A query that ends sees a view as a table: rows that no longer change, and no clock.
 Shape QueryBinder::as_read(Shape shape) const {
   if (context_.mode == QueryMode::continuous) return shape;
-  shape.retracts = false;
-  for (LeafTraits& traits : shape.traits) traits.basis = TimeBasis::none;
+  shape.changes_when_live = std::exchange(shape.retracts, false);
+  for (LeafTraits& traits : shape.traits)
+    traits = {TimeBasis::none, traits.role, traits.was_event_time || traits.basis == TimeBasis::event};
   if (shape.window) shape.window->follows_watermark = false;
   return shape;
 }
 
 /// A view sees what it reads as that was when the view was made, so it keeps its columns.
 LogicalNode QueryBinder::expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const try {
-  const Catalog reads = catalog_.of(view.reads);
+  const Catalog reads = catalog_.of(view.reads).in_dialect(view.origin.dialect);
   QueryBinder binder(context_, reads, view.origin.settings().zone);
   binder.depth_ = depth_ + 1;
   return binder.bind(*view.view()->query, timing);

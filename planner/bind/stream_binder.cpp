@@ -6,6 +6,7 @@
 #include "parser/value/text.h"
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/expression_binder.h"
+#include "planner/bind/function_binder.h"
 #include "planner/catalog/lookup_copies.h"
 
 namespace weir {
@@ -83,7 +84,7 @@ void bind_key(const ast::CreateStream& create, const ExpressionBinder& binder, S
 
 void bind_watermark(const ast::Watermark& watermark, const ExpressionBinder& binder, StreamDefinition& stream) {
   const Expr column = binder.bind_scalar({ast::Reference{{watermark.column}}, watermark.column.span});
-  const Expr value = binder.bind_scalar(watermark.expr);
+  const Expr value = with_fixed_days(binder.bind_scalar(watermark.expr));
   // Flink's way to stamp generated rows. Their windows close by the clock.
   if (column.is_column() && !stream.columns[column.column]) return;
   for (const Expr* expr : {&column, &value}) {
@@ -98,6 +99,26 @@ void bind_watermark(const ast::Watermark& watermark, const ExpressionBinder& bin
   }
   stream.shape.traits[column.column].basis = TimeBasis::event;
   stream.event_time = {column.column, value};
+}
+
+/// Rows that differ only in their nanoseconds would become one.
+void check_keys_are_exact(const ast::CreateStream& create, const StreamDefinition& stream) {
+  std::vector<size_t> leaves = stream.key;
+  if (stream.dedup) leaves.insert(leaves.end(), stream.dedup->key.begin(), stream.dedup->key.end());
+  const auto check = [&](const Field& leaf) {
+    const auto column = std::ranges::find_if(create.columns, [&](const ast::ColumnDefinition& each) {
+      return each.loses_digits && (leaf.name == each.name.text || leaf.name.starts_with(each.name.text + '.'));
+    });
+    if (column == create.columns.end() || !leaf.type.is(TypeKind::timestamp)) return;
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("{} cannot be in a key, because a TIMESTAMP keeps only microseconds", shown(leaf.name)),
+                    column->name.span, "send the nanoseconds since 1970 as a BIGINT, or declare it TIMESTAMP(6)");
+  };
+  const Schema input = leaves_of(stream.input);
+  for (const size_t leaf : leaves) {
+    check(stream.shape.leaves[leaf]);
+    for_each_column(stream.columns[leaf].value(), [&](size_t source) { check(input[source]); });
+  }
 }
 
 std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefinition& stream) {
@@ -229,11 +250,15 @@ StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& cat
   stream.name = create.name.text;
   stream.zone = settings.zone;
   const Shape input = bind_input(create, stream);
-  bind_columns(create, {catalog.builtins(), settings.zone, {input, stream.name}}, stream);
-  const ExpressionBinder columns(catalog.builtins(), settings.zone, {stream.shape, stream.name});
+  bind_columns(create, with_built_ins_only(catalog, settings.zone, {input, stream.name}), stream);
+  const ExpressionBinder columns = with_built_ins_only(catalog, settings.zone, {stream.shape, stream.name});
   if (!create.primary_key.empty()) bind_key(create, columns, stream);
   if (create.watermark) bind_watermark(*create.watermark, columns, stream);
   bind_options({create.options, create.name.span}, catalog.builtins(), stream);
+  if (create.says_table && !create.watermark && stream.key.empty() && stream.connector.empty() &&
+      !stream.options.has("retention"))
+    stream.retention = forever;
+  check_keys_are_exact(create, stream);
   stream.statement = create;
   return stream;
 }
@@ -244,6 +269,8 @@ StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefi
   create.columns.insert(create.columns.end(), alter.columns.begin(), alter.columns.end());
   // All but the new parts were written in another script.
   create.name.span = alter.name.span;
+  for (ast::ColumnDefinition& column : std::span(create.columns).first(stream.statement.columns.size()))
+    column.name.span = alter.name.span;
   for (ast::Option& option : create.options) option.key.span = option.value.span = alter.name.span;
 
   const Options changes(alter.options, alter.name.span);

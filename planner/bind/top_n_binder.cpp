@@ -1,6 +1,7 @@
 #include "planner/bind/top_n_binder.h"
 
 #include "planner/bind/select_list.h"
+#include "planner/rewrite/building.h"
 #include "planner/shape/keys.h"
 
 namespace weir {
@@ -23,7 +24,7 @@ void keep_only_window_time(Shape& shape) {
   shape.in_arrival_order = shape.merges_streams = false;
   if (shape.window) shape.window->event_time.reset();
   for (LeafTraits& traits : shape.traits)
-    traits.basis = traits.role == WindowRole::time ? traits.basis : TimeBasis::none;
+    traits = traits.role == WindowRole::time ? traits : LeafTraits{TimeBasis::none, traits.role};
 }
 
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
@@ -46,6 +47,7 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
       top.input.expiry && (emit == EmitMode::final || (emit == EmitMode::on_close && top.lateness == Duration{}));
   top.retracts = mode != QueryMode::one_off && (shape.retracts || !waits);
   shape.retracts = top.retracts;
+  shape.changes_when_live = shape.changes_when_live || !waits;
   if (is_by_window) {
     keep_only_window_time(shape);
   } else {
@@ -66,10 +68,24 @@ LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, Query
   for (const size_t leaf : rows.input_order()) order.push_back({leaf, true, false});
   // No row is late for this.
   if (input.shape.can_be_late()) input.shape.forget_time();
-  LogicalNode top = ranked(std::move(input), key, std::move(order), {}, mode);
+  return all_columns(first_row_of_each(std::move(input), key, std::move(order), {}, mode));
+}
+
+LogicalNode first_row_of_each(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order,
+                              Timing timing, QueryMode mode) {
+  LogicalNode top = ranked(std::move(input), partition, std::move(order), timing, mode);
   std::get<TopN>(top.operation).limit = 1;
   top.shape.key = std::get<TopN>(top.operation).partition;
-  return all_columns(std::move(top));
+  return top;
+}
+
+LogicalNode first_rows(LogicalNode input, const std::vector<size_t>& partition, const Sort& sort, QueryMode mode) {
+  LogicalNode top = ranked(std::move(input), partition, sort.keys, {}, mode);
+  if (sort.limit) std::get<TopN>(top.operation).limit = sort.offset + *sort.limit;
+  if (sort.offset == 0) return top;
+  Expr is_past_offset =
+      predicate(">", {top.shape.leaf(top.shape.leaves.size() - 1), bigint_constant(static_cast<int64_t>(sort.offset))});
+  return with_filter(std::move(top), std::move(is_past_offset));
 }
 
 LogicalNode all_columns(LogicalNode input) {

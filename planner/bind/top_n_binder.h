@@ -8,6 +8,13 @@ namespace weir {
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
                    QueryMode mode);
 
+/// The rows that `sort` would give for each value of `partition`, with their number in a hidden last leaf.
+LogicalNode first_rows(LogicalNode input, const std::vector<size_t>& partition, const Sort& sort, QueryMode mode);
+
+/// The first row for each value of `partition`, which becomes the key.
+LogicalNode first_row_of_each(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order,
+                              Timing timing, QueryMode mode);
+
 /// The latest row for each value of these visible leaves, which become the key, unless they are the key already.
 LogicalNode latest_rows(LogicalNode input, const std::vector<size_t>& key, QueryMode mode);
 

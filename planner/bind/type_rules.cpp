@@ -24,6 +24,7 @@ std::optional<SqlType> common_of_two(const SqlType& a, const SqlType& b) {
   if (a.is(TypeKind::null) || a == b) return b;
   if (b.is(TypeKind::null)) return a;
   if (a.is_numeric() && b.is_numeric()) return common_number(a, b);
+  if (a.is(TypeKind::interval) && b.is(TypeKind::interval)) return a.counts_days() ? a : b;
   if (a.is_temporal() && b.is_temporal()) return SqlType::timestamp(std::max(a.precision, b.precision));
   const SqlType& other = a.is(TypeKind::string) ? b : a;
   if ((a.is(TypeKind::string) || b.is(TypeKind::string)) && other.is_temporal()) {
@@ -47,6 +48,22 @@ SqlType fitted_decimal(int precision, int scale) {
                           std::max(max_decimal_precision - (precision - scale), std::min(scale, 6)));
 }
 
+SqlType decimal_product(const SqlType& a, const SqlType& b, uint32_t dialect) {
+  const int exact = a.scale + b.scale;
+  if (dialect == 1) return fitted_decimal(a.precision + b.precision + 1, exact);
+  const int scale = exact <= 18 ? exact : std::max({18, a.scale, b.scale});
+  return SqlType::decimal(std::min(a.precision + b.precision + 1 - exact + scale, max_decimal_precision), scale);
+}
+
+SqlType decimal_quotient(const SqlType& a, const SqlType& b, uint32_t dialect) {
+  const int whole = a.precision - a.scale + b.scale;
+  const int wanted = std::max(6, a.scale + b.precision + 1);
+  SqlType flinks = fitted_decimal(whole + wanted, wanted);
+  if (dialect == 1) return flinks;
+  const int scale = std::max({flinks.scale, a.scale, std::min(a.scale + 6, 18)});
+  return SqlType::decimal(std::min(whole + scale, max_decimal_precision), scale);
+}
+
 std::optional<SqlType> common_type(ArgumentTypes types) {
   SqlType common;
   for (const SqlType& type : types) {
@@ -67,6 +84,7 @@ std::optional<SqlType> comparison_type(ArgumentTypes types) {
 bool can_cast(const SqlType& from, const SqlType& to) {
   if (from.is(TypeKind::row) || to.is(TypeKind::row)) return false;
   if (from.is(TypeKind::null) || from.is(TypeKind::string) || to.is(TypeKind::string)) return true;
+  if (from.is(TypeKind::interval) && to.is(TypeKind::interval)) return true;
   const auto is_countable = [](const SqlType& type) { return type.is_numeric() || type.is(TypeKind::boolean); };
   return (is_countable(from) && is_countable(to)) || (from.is_temporal() && to.is_temporal());
 }

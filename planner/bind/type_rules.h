@@ -10,6 +10,10 @@ SqlType as_decimal(const SqlType& type);
 /// Flink's rule for a result of over 38 digits: keep the whole digits, and at least six of the fraction.
 SqlType fitted_decimal(int precision, int scale);
 
+/// The type of `a * b` or `a / b` over two decimals, in that dialect.
+SqlType decimal_product(const SqlType& a, const SqlType& b, uint32_t dialect = present_dialect);
+SqlType decimal_quotient(const SqlType& a, const SqlType& b, uint32_t dialect = present_dialect);
+
 /// The type that all of `types` convert to without being asked. Text converts to a date or timestamp beside it.
 std::optional<SqlType> common_type(ArgumentTypes types);
 

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
+#include "planner/bind/select_list.h"
 #include "planner/bind/type_rules.h"
+#include "planner/rewrite/building.h"
 
 namespace weir {
 namespace {
@@ -76,12 +78,18 @@ LogicalNode union_of(std::vector<LogicalNode> branches, std::span<const Span> sp
     const TimeBasis basis = branches[0].shape.traits[leaf].basis;
     const auto agrees = [&](const LogicalNode& branch) { return branch.shape.traits[leaf].basis == basis; };
     if (std::ranges::all_of(branches, agrees)) shape.traits[leaf].basis = basis;
+    const auto has_event_time = [&](const LogicalNode& branch) {
+      return branch.shape.traits[leaf].was_event_time || branch.shape.traits[leaf].basis == TimeBasis::event;
+    };
+    shape.traits[leaf].was_event_time =
+        shape.traits[leaf].basis == TimeBasis::none && std::ranges::all_of(branches, has_event_time);
   }
   shape.key.push_back(shape.add_hidden({"branch", {TypeKind::bigint}}));
   std::vector<std::vector<size_t>> key_places;
   for (const LogicalNode& branch : branches) {
     key_places.push_back(add_key_leaves(shape, branch.shape));
     shape.retracts = shape.retracts || branch.shape.retracts;
+    shape.changes_when_live = shape.changes_when_live || branch.shape.changes_when_live;
     shape.merges_streams = shape.merges_streams || branch.shape.can_be_late();
   }
   keep_window(shape, branches);
@@ -101,9 +109,33 @@ LogicalNode union_of(std::vector<LogicalNode> branches, std::span<const Span> sp
       project.columns[kept->end] = own.leaf(window.end);
       project.columns[kept->event_time.value()] = own.leaf(window.event_time.value());
     }
-    all.inputs.push_back(stacked(std::move(branches[i]), std::move(project), shape));
+    all.add_input(stacked(std::move(branches[i]), std::move(project), shape));
   }
   return all;
+}
+
+LogicalNode intersection_or_difference(ast::SetOperator set_operator, LogicalNode both, QueryMode mode) {
+  Shape shape;
+  for (const Field& column : both.shape.schema) shape.add(column);
+  const size_t width = shape.leaves.size();
+  const auto count_in = [branch = both.shape.leaf(width)](int64_t number) {
+    return count_of_rows(predicate("=", {branch, bigint_constant(number)}));
+  };
+  LogicalNode rows = grouped(std::move(both), all_leaves(shape), {count_in(0), count_in(1)}, mode);
+  const Expr left = rows.shape.leaf(width);
+  const Expr right = rows.shape.leaf(width + 1);
+
+  using enum ast::SetOperator;
+  const Expr zero = bigint_constant(0);
+  if (set_operator == intersect || set_operator == except) {
+    Expr test =
+        conjunction_of({predicate(">", {left, zero}), predicate(set_operator == intersect ? ">" : "=", {right, zero})});
+    rows = with_filter(std::move(rows), std::move(test));
+  } else {
+    const Expr copies = Expr::call(set_operator == intersect_all ? "LEAST" : "-", {left, right}, left.type);
+    rows = with_series(std::move(rows), {bigint_constant(1), copies, bigint_constant(1)});
+  }
+  return project(std::move(rows), {shape.schema, all_leaves(shape), {}});
 }
 
 LogicalNode bind_values(std::span<const ast::ValuesRow> rows, const ExpressionBinder& binder) {

@@ -55,6 +55,12 @@ int64_t positive_rows(const ast::Expr& expr, std::string_view what) {
   return *rows;
 }
 
+bool is_in_weeks(const ast::Expr& size) {
+  const ast::Literal* literal = interval_literal(size);
+  return literal != nullptr && read_interval(literal->text, size.span).has_weeks &&
+         !interval_argument(size, "").in_months;
+}
+
 void bind_tumble_size(WindowSpec& spec, const ast::Expr& size) {
   const Interval interval = interval_argument(size, "a window's size");
   if (interval.in_months && interval.count > 0) {
@@ -128,6 +134,7 @@ WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const a
     bind_slide_and_size(spec, sizes);
   }
   if (sizes.size() > syntax.least_sizes) spec.offset = whole_milliseconds(sizes.back(), "a window's offset");
+  if (std::ranges::any_of(sizes.first(syntax.least_sizes), is_in_weeks)) spec.offset += first_monday % spec.period();
   spec.zone = zone;
   return spec;
 }

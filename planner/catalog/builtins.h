@@ -11,6 +11,10 @@
 
 namespace weir {
 
+/// The version of the SQL's meaning. It rises with each release in which some text comes to mean something else, and
+/// planner/catalog/dialects.h carries stored definitions from one version to the next.
+inline constexpr uint32_t present_dialect = 2;
+
 /// The types that a call's arguments are converted to, and the type that it gives.
 struct Overload {
   std::vector<SqlType> parameters;
@@ -25,8 +29,9 @@ struct UserAggregate;
 
 /// A function, operator or aggregate as the planner knows it.
 struct Signature {
-  /// How an aggregate's value depends on the order of its rows.
-  enum class Order : uint8_t { not_at_all, for_ties, wholly };
+  /// How an aggregate's value depends on the order of its rows, if the call sets none. Rows that can change have no
+  /// order of their own, so `of_rows_or_values` goes by their values.
+  enum class Order : uint8_t { not_at_all, of_rows_or_values, of_rows };
 
   /// In capitals, but for a user's aggregate.
   std::string name;
@@ -45,6 +50,10 @@ struct Signature {
   std::shared_ptr<const UserAggregate> user{};
   /// Set for a function that the first release lacked. Users may have taken its name, and theirs wins.
   bool yields_its_name = false;
+  /// Whether it is an aggregate whose value can come from `WITHIN GROUP (ORDER BY value)`.
+  bool takes_within_group = false;
+  /// Set by `CREATE FUNCTION`. It reads the parameters as columns, and takes the place of each call.
+  std::shared_ptr<const Expr> body{};
 };
 
 struct ConnectorSignature {
@@ -71,6 +80,8 @@ struct Builtins {
   std::vector<ConnectorSignature> connectors;
   /// Each is a `ROW` named `sys.…`.
   Schema system_tables;
+  /// That of the definition which is bound with them. See planner/catalog/dialects.h.
+  uint32_t dialect = present_dialect;
 
   const ConnectorSignature* connector(std::string_view name, ConnectorSignature::Role role) const {
     for (const ConnectorSignature& each : connectors) {

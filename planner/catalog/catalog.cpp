@@ -35,7 +35,7 @@ const PhysicalPlan* CatalogEntry::plan() const {
 }
 
 std::string_view to_string(ast::ObjectKind kind) {
-  static constexpr std::array names{"stream", "view", "sink", "aggregate"};
+  static constexpr std::array names{"stream", "view", "sink", "aggregate", "function"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -54,16 +54,24 @@ bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name) {
   return false;
 }
 
-std::shared_ptr<const Builtins> Catalog::with_own_aggregates() const {
+std::shared_ptr<const Builtins> Catalog::with_own_functions() const {
   std::shared_ptr<Builtins> all;
   for (const CatalogEntryPtr& entry : entries_) {
-    if (entry->aggregate() == nullptr) continue;
+    if (!entry->is_called()) continue;
     if (!all) all = std::make_shared<Builtins>(*builtins_);
     for (std::vector<Signature>* built_in : {&all->functions, &all->aggregates})
       std::erase_if(*built_in, [&](const Signature& other) { return same_name(other.name, entry->name); });
-    all->aggregates.push_back(*entry->aggregate());
+    if (entry->aggregate() != nullptr) all->aggregates.push_back(*entry->aggregate());
+    if (entry->function() != nullptr) all->functions.push_back(entry->function()->signature);
   }
   return all ? all : builtins_;
+}
+
+Catalog Catalog::in_dialect(uint32_t dialect) const {
+  if (dialect == builtins_->dialect) return *this;
+  Builtins builtins = *builtins_;
+  builtins.dialect = dialect;
+  return {std::make_shared<const Builtins>(std::move(builtins)), entries_, limits_};
 }
 
 CatalogEntryPtr Catalog::find(std::string_view name) const {

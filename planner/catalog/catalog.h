@@ -8,10 +8,6 @@
 
 namespace weir {
 
-/// The version of the SQL's meaning. It rises with each release in which some text comes to mean something else, and
-/// planner/catalog/dialects.h carries stored definitions from one version to the next.
-inline constexpr uint32_t present_dialect = 2;
-
 /// A statement that defines or drops something, with what it needs to mean the same again.
 struct Definition {
   /// Weir declares streams of its own, for files that a query names and for tables that it looks up.
@@ -22,21 +18,24 @@ struct Definition {
   /// Where its relative paths start.
   std::string folder;
   Author author = Author::user;
-  /// The dialect that it was written in. After an upgrade, `sql` says the same in the present dialect.
+  /// The dialect that it was written in. Its plan, and so its state, depend on that for good.
   uint32_t dialect = present_dialect;
-  /// The text as it was written, if an upgrade has changed `sql`.
+  /// The text as it was written, if Weir has spelt `sql` in another way.
   std::string original_sql{};
+  /// The dialect that `sql` is spelt in, which an upgrade raises.
+  uint32_t sql_dialect = dialect;
 
   Settings settings() const;
 };
 
-/// One version of a stream, view, sink or aggregate. Binding `origin` among `reads` alone gives the same entry again.
+/// One version of a stream, view, sink, aggregate or function. Binding `origin` among `reads` alone gives the same
+/// entry again.
 struct CatalogEntry {
   std::string name;
   Definition origin;
   /// The objects that it names, as they were then. For an `ALTER`, that is the stream before it.
   std::vector<CatalogEntryPtr> reads;
-  std::variant<StreamDefinition, ViewDefinition, SinkDefinition, Signature> definition;
+  std::variant<StreamDefinition, ViewDefinition, SinkDefinition, Signature, FunctionDefinition> definition;
   /// Set if this release could not bind the stored `origin` as before. `definition` then only stands in for it.
   std::optional<std::string> fault{};
 
@@ -46,6 +45,9 @@ struct CatalogEntry {
   const SinkDefinition* sink() const { return std::get_if<SinkDefinition>(&definition); }
   const Signature* aggregate() const { return std::get_if<Signature>(&definition); }
 
+  const FunctionDefinition* function() const { return std::get_if<FunctionDefinition>(&definition); }
+  /// Whether queries call it, and do not read it.
+  bool is_called() const { return aggregate() != nullptr || function() != nullptr; }
   /// The query that runs under this name, if any.
   const PhysicalPlan* plan() const;
   /// Its `CREATE`, then each `ALTER`.
@@ -60,14 +62,17 @@ std::string describe(const CatalogEntry& entry);
 /// Whether `name` is among `reads`, at any remove.
 bool leads_to(std::span<const CatalogEntryPtr> reads, std::string_view name);
 
-/// Streams, views, sinks and aggregates, which share one set of names. Entries never change, so they can be shared
-/// across threads; the catalog itself is for one thread.
+/// Streams, views, sinks, aggregates and functions, which share one set of names. Entries never change, so they can be
+/// shared across threads; the catalog itself is for one thread.
 class Catalog {
  public:
   explicit Catalog(Builtins builtins) : builtins_(std::make_shared<const Builtins>(std::move(builtins))) {}
 
   const Builtins& builtins() const { return *builtins_; }
-  std::shared_ptr<const Builtins> with_own_aggregates() const;
+  /// With the users' functions and aggregates among them.
+  std::shared_ptr<const Builtins> with_own_functions() const;
+  /// The same entries, for binding a definition that was written in that dialect.
+  Catalog in_dialect(uint32_t dialect) const;
 
   /// Each comes after those that it reads.
   const std::vector<CatalogEntryPtr>& entries() const { return entries_; }

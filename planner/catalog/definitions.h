@@ -89,6 +89,10 @@ struct ViewDefinition {
   std::optional<PhysicalPlan> plan;
 };
 
+struct FunctionDefinition {
+  Signature signature;
+};
+
 /// What a statement says about the rows that are already in a sink's target. Checkpoints store these numbers.
 enum class ExistingRows : uint8_t { unsaid, keep, erase };
 

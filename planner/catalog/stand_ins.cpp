@@ -41,9 +41,12 @@ CatalogEntryPtr stand_in(ast::ObjectKind kind, std::string name, Definition orig
                          std::optional<PlanOutline> outline, std::string fault) {
   const auto entry = std::make_shared<CatalogEntry>(
       CatalogEntry{std::move(name), std::move(origin), std::move(reads), {}, std::move(fault)});
+  const Signature useless{entry->name, "nothing, since " + *entry->fault,
+                          [](ArgumentTypes) { return std::optional<Overload>{}; }};
   if (kind == ast::ObjectKind::aggregate) {
-    entry->definition = Signature{entry->name, "nothing, since " + *entry->fault,
-                                  [](ArgumentTypes) { return std::optional<Overload>{}; }};
+    entry->definition = useless;
+  } else if (kind == ast::ObjectKind::function) {
+    entry->definition = FunctionDefinition{useless};
   } else if (kind == ast::ObjectKind::view) {
     entry->definition =
         ViewDefinition{nullptr, outline ? std::optional{plan_with_no_steps(*outline, entry->reads)} : std::nullopt};

@@ -7,6 +7,7 @@
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 #include "planner/flink/spelling.h"
+#include "planner/rewrite/building.h"
 
 namespace weir::flink {
 namespace {
@@ -83,7 +84,9 @@ class Call {
   }
 
   std::string logic() const {
-    if (is_among(function_, "= <> < <= > >= AND OR ||") || function_ == "IS DISTINCT FROM") return infix(function_);
+    if (is_among(function_, "= <> < <= > >= AND OR ||") || function_.ends_with("DISTINCT FROM"))
+      return infix(function_);
+    if (function_ == "ONLY ROW") return fmt::format("CASE WHEN {} = 1 THEN {} END", texts_[0], texts_[1]);
     if (function_.starts_with("IS ")) return fmt::format("({} {})", texts_[0], function_);
     if (function_ == "NOT") return fmt::format("(NOT {})", texts_[0]);
     if (function_.starts_with("BETWEEN"))
@@ -101,13 +104,18 @@ class Call {
     if (is_among(function_, "+ - *") && texts_.size() == 1) return fmt::format("({}{})", function_, texts_[0]);
     if (is_among(function_, "+ -") && call_.type.is(TypeKind::timestamp)) {
       const size_t time = type_of(0).is_interval() ? 1 : 0;
-      const bool is_local = type_of(1 - time).is(TypeKind::months);
+      const bool is_local = type_of(1 - time).is(TypeKind::months) || type_of(1 - time).counts_days();
       const std::string sql =
           fmt::format("({} {} {})", is_local ? local(time) : texts_[time], function_, texts_[1 - time]);
       return is_local ? instant(sql) : sql;
     }
     if (function_ == "-" && type_of(0).is(TypeKind::timestamp))
       throw cannot("subtracting timestamps", call_.span, "use TIMESTAMPDIFF");
+    if (is_among(function_, "+ -") && (call_.type.is(TypeKind::date) || type_of(0).is(TypeKind::date)))
+      throw cannot("counting with dates", call_.span, "use TIMESTAMPADD and TIMESTAMPDIFF");
+    if (is_among(function_, "* /") && call_.type.is_interval() &&
+        (type_of(0).is_floating() || type_of(1).is_floating()))
+      throw cannot("a fraction of an interval", call_.span);
     if (is_among(function_, "+ - *"))
       return call_.type.is(TypeKind::decimal) ? typed(infix(function_)) : infix(function_);
     // Dividing by zero would fail the job.
@@ -129,6 +137,7 @@ class Call {
     const SqlType& from = type_of(0);
     const SqlType& to = call_.type;
     if (from.is(TypeKind::null)) return typed("NULL");
+    if (to.is_interval()) return from.is_interval() ? texts_[0] : "";
     if (from.is(TypeKind::string) && to.is(TypeKind::timestamp)) return parsed_time(texts_[0], to, call_.zone, true);
     if (from.is(TypeKind::string)) return fmt::format("TRY_CAST(TRIM({}) AS {})", texts_[0], type(to));
     // A cast would hide from Flink that it is the event time.
@@ -170,7 +179,7 @@ class Call {
     if (is_among(function_, "TIMESTAMPADD TIMESTAMPDIFF")) return added_or_measured();
     if (function_ == "EXTRACT" && !type_of(1).is_interval()) {
       const std::string part = upper_case(constant_text(0));
-      return part == "EPOCH" ? typed(fmt::format("FLOOR({} / 1000.0)", millis_of(texts_[1])))
+      return part == "EPOCH" ? typed(fmt::format("{} / 1000.0", millis_of(texts_[1])))
                              : fmt::format("EXTRACT({} FROM {})", part, local(1));
     }
     if (function_ == "DATE_TRUNC" && unit(0).first == "WEEK")
@@ -195,6 +204,8 @@ class Call {
     if (function_ == "DATE_FORMAT") return call_of(function_, {local(0), pattern()});
     if (function_ == "FROM_UNIXTIME")
       return call_of("DATE_FORMAT", {to_local(from_millis(texts_[0] + " * 1000"), call_.zone), pattern()});
+    if (function_ == "TO_TIMESTAMP" && type_of(0).is_numeric())
+      return typed(from_millis(cast(texts_[0] + " * 1000", {TypeKind::bigint})));
     if (function_ == "TO_TIMESTAMP") return typed(parsed());
     if (function_ == "TO_DATE") return typed(to_local(parsed(), call_.zone));
     return function_ == "UNIX_TIMESTAMP" ? typed(fmt::format("FLOOR({} / 1000.0)", millis_of(parsed()))) : "";
@@ -210,11 +221,9 @@ class Call {
   }
 
   std::string text() const {
-    static const std::map<std::string, std::string> other_names{{"LENGTH", "CHAR_LENGTH"},
-                                                                {"TRIM", "BTRIM"},
-                                                                {"POSITION", "LOCATE"},
-                                                                {"REGEXP_LIKE", "REGEXP"},
-                                                                {"SUBSTR", "SUBSTRING"}};
+    static const std::map<std::string, std::string> other_names{
+        {"LENGTH", "CHAR_LENGTH"}, {"TRIM", "BTRIM"},   {"POSITION", "LOCATE"},        {"REGEXP_LIKE", "REGEXP"},
+        {"SUBSTR", "SUBSTRING"},   {"STRPOS", "INSTR"}, {"STARTS_WITH", "STARTSWITH"}, {"ENDS_WITH", "ENDSWITH"}};
     if (is_among(function_, "LIKE ILIKE")) return like();
     Texts arguments = is_among(function_, "BIN HEX CHR") ? texts_ : narrowed();
     if (is_among(function_, "IS_ALPHA IS_DECIMAL IS_DIGIT"))
@@ -224,6 +233,9 @@ class Call {
                          arguments.size() > 3 ? " FOR " + arguments[3] : "");
     if (is_among(function_, "LPAD RPAD") && arguments.size() == 2) arguments.emplace_back("' '");
     if (function_ == "REGEXP_EXTRACT" && arguments.size() == 2) arguments.emplace_back("0");
+    if (function_ == "REGEXP_REPLACE" &&
+        (arguments.size() > 3 || constant_text(2).find_first_of("\\$") != std::string::npos))
+      throw cannot("REGEXP_REPLACE with groups, escapes or flags", call_.span);
     // Flink's own DEFAULT takes only a literal.
     if (function_ == "JSON_VALUE WITH DEFAULT")
       return fmt::format("CASE WHEN {0} IS NOT NULL THEN COALESCE(JSON_VALUE({0}, {1}), {2}) END", texts_[0],
@@ -269,10 +281,23 @@ std::vector<std::string> expressions(const std::vector<Expr>& all, const Leaves&
 std::string aggregate_call(const AggregateCall& call, const Leaves& leaves, Script& script, const std::string& over) {
   std::string function = call.function;
   if (call.user) throw cannot("the aggregate " + shown(function) + ", from CREATE AGGREGATE,");
-  if (is_among(function, "MIN_BY MAX_BY") || (function == "COUNT" && call.arguments.size() > 1))
-    throw cannot(function + (function == "COUNT" ? " of several values" : ""));
-  if (is_among(function, "FIRST_VALUE LAST_VALUE LISTAGG"))
-    script.note(function + " goes by the order of its rows, which on a cluster can vary");
+  static const std::map<std::string, std::string> other_names{
+      {"BOOL_AND", "MIN"}, {"BOOL_OR", "MAX"}, {"STRING_AGG", "LISTAGG"}, {"ANY_VALUE", "FIRST_VALUE"}};
+  if (const auto other = other_names.find(function); other != other_names.end()) function = other->second;
+  if (function == "COUNT_IF") {
+    AggregateCall count =
+        count_of_rows(call.filter ? conjunction_of({*call.filter, call.arguments[0]}) : call.arguments[0]);
+    if (!call.distinct) return aggregate_call(count, leaves, script, over);
+  }
+  if (function == "COUNT" && call.arguments.size() > 1) throw cannot("COUNT of several values");
+  if (!is_among(
+          function,
+          "COUNT SUM AVG MIN MAX FIRST_VALUE LAST_VALUE LISTAGG PERCENTILE APPROX_PERCENTILE APPROX_COUNT_DISTINCT") &&
+      !function.starts_with("STDDEV") && !function.starts_with("VAR"))
+    throw cannot(function);
+  if (call.has_own_order) throw cannot(call.function + " with ORDER BY");
+  if (!call.order.empty())
+    script.note(call.function + " goes by the order in which Flink reads the rows, which can differ from Weir's");
   if (function.starts_with("APPROX_")) script.note(function + " is exact on Flink, and keeps every distinct value");
   const bool is_distinct = call.distinct || function == "APPROX_COUNT_DISTINCT";
   function = function == "APPROX_COUNT_DISTINCT" ? "COUNT" : function == "APPROX_PERCENTILE" ? "PERCENTILE" : function;

@@ -40,6 +40,7 @@ class JobWriter {
                             if constexpr (std::is_same_v<Node, ast::Drop>) {
                               if (node.if_exists && !catalog_.find(node.name.text)) return;
                             }
+                            if constexpr (std::is_same_v<Node, ast::CreateTableAs>) throw cannot("CREATE TABLE … AS");
                             throw cannot(std::is_same_v<Node, ast::Insert>
                                              ? "INSERT … VALUES"
                                              : upper_case(text.substr(0, text.find_first_of(" \t\r\n"))));

@@ -7,6 +7,7 @@
 #include "parser/value/text.h"
 #include "planner/flink/expressions.h"
 #include "planner/flink/spelling.h"
+#include "planner/rewrite/building.h"
 
 namespace weir::flink {
 namespace {
@@ -39,6 +40,34 @@ class StepWriter {
   Relation operator()(const Lookup& /*lookup*/) {
     throw cannot("a lookup, FOR SYSTEM_TIME AS OF,", {}, "a plain JOIN keeps both sides");
   }
+  Relation operator()(const Series& /*series*/) { throw cannot("generate_series, EXCEPT ALL or INTERSECT ALL"); }
+  Relation operator()(const StoredOver& over) {
+    throw cannot(over.positions.empty()
+                     ? "OVER in an order other than that of a watermark, or with a frame that looks ahead,"
+                     : std::string(over.positions[0].name()) + " over rows that it must keep");
+  }
+
+  /// Flink has only the left join that this saves.
+  Relation operator()(const Threshold& threshold) {
+    const size_t first = rows_.leaves.size();
+    Join join{{true, false}, {}};
+    for (size_t i = 0; i < threshold.inputs[0].keys.size(); ++i)
+      join.conditions.push_back(same_value(threshold.inputs[0].keys[i], shifted(threshold.inputs[1].keys[i], first)));
+    const size_t found = first + inputs_[1].leaves.size();
+    inputs_[1].leaves.emplace_back(Leaf{"TRUE"});
+    inputs_[1].is_view = false;
+    Relation rows = (*this)(join);
+    const Expr bound = Expr::call(
+        "CASE", {Expr::column_at(found, {TypeKind::boolean}), shifted(threshold.bound, first), threshold.missing_bound},
+        threshold.bound.type);
+    const std::string test = expression(predicate(threshold.comparison, {threshold.value, bound}), rows.leaves);
+    rows.leaves.resize(first);
+    rows.leaves.emplace_back(Leaf{test});
+    if (threshold.filters) rows.where.push_back(test);
+    rows.computes = true;
+    return rows;
+  }
+
   Relation operator()(const AssignWindows& assign) { return write_step(assign, rows_, writing_); }
   Relation operator()(const Aggregate& aggregate) { return write_step(aggregate, rows_, writing_); }
 
@@ -99,6 +128,7 @@ class StepWriter {
       keys = {rows_.window->first, rows_.window->second};
       for (const size_t leaf : top.partition) keys.push_back(column_value(rows_.leaves, leaf, {}));
     }
+    if (!rows_.leaves[top.order.at(0).leaf]) throw cannot("LIMIT or DISTINCT ON with no ORDER BY");
     Relation rows = first_rows(keys, order_of(top.order), top.limit);
     if (!is_by_window) forget_time(rows);
     return rows;
@@ -106,11 +136,13 @@ class StepWriter {
 
   Relation operator()(const Sort& sort) {
     if (!sort.keys.empty()) writing_.script.note("Flink gives the rows of a query in no order");
+    if (!sort.limit && sort.offset > 0) throw cannot("OFFSET with no LIMIT");
     if (!sort.limit) return rows_;
     if (sort.keys.empty()) throw cannot("LIMIT with no ORDER BY");
     forget_time(rows_);
     rows_ = writing_.sealed(rows_);
-    Relation rows = first_rows({}, order_of(sort.keys), *sort.limit);
+    Relation rows = first_rows({}, order_of(sort.keys), sort.offset + *sort.limit);
+    if (sort.offset > 0) rows.where.push_back(fmt::format("{} > {}", rows.leaves.back()->sql, sort.offset));
     rows.leaves.pop_back();
     return rows;
   }
@@ -124,7 +156,7 @@ class StepWriter {
 
   Relation operator()(const Over& over) {
     const Texts keys = seal_with_keys(over.input.keys);
-    const std::optional<Leaf> time = over.basis == TimeBasis::none ? std::nullopt : rows_.leaves[over.order.at(0).leaf];
+    const std::optional<Leaf> time = rows_.leaves[over.order.at(0).leaf];
     if (!time || !time->is_time) throw cannot("OVER in an order other than that of a watermark");
     const std::string order = fmt::format(" OVER ({}ORDER BY {}", partitioned(keys), time->sql);
     const std::string reach = over.rows ? std::to_string(*over.rows) : over.range ? interval(*over.range) : "UNBOUNDED";

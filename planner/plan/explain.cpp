@@ -7,7 +7,7 @@
 
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
-#include "planner/bind/aggregate_binder.h"
+#include "planner/plan/call_text.h"
 
 namespace weir {
 namespace {
@@ -18,8 +18,9 @@ using Operators = std::vector<OperatorText>;
 std::string listed(const Lines& items) { return '[' + joined(items, ", ") + ']'; }
 
 struct Describer {
-  /// Of the first input.
+  /// Of the first input, and of the last.
   const Schema& leaves;
+  const Schema& last_leaves;
   const Schema& output;
   size_t threads;
 
@@ -31,7 +32,12 @@ struct Describer {
 
   Lines texts(const std::vector<AggregateCall>& calls) const {
     Lines all;
-    for (const AggregateCall& call : calls) all.push_back(to_string(call, leaves));
+    for (const AggregateCall& call : calls) {
+      Lines order;
+      for (const Ranking& each : call.order)
+        order.push_back(to_string(each.key, leaves) + (each.descending ? " DESC" : ""));
+      all.push_back(to_string(call, leaves) + (call.has_own_order ? " by " + listed(order) : ""));
+    }
     return all;
   }
 
@@ -145,13 +151,32 @@ struct Describer {
     const std::string frame = over.rows    ? counted(static_cast<uint64_t>(*over.rows), "row")
                               : over.range ? to_string(*over.range)
                                            : "";
+    return {keyed(
+        "Over", listed(calls), over.input,
+        {fmt::format("order: {}; preceding: {}", listed(texts(over.order)), frame.empty() ? "unbounded" : frame),
+         fmt::format("state: rows until their time has passed; then {} a key, {}", frame.empty() ? "one entry" : frame,
+                     over.range && over.lags.empty() ? freeing(over.input) : "kept for good")})};
+  }
+
+  Operators operator()(const StoredOver& over) const {
+    Lines calls = texts(over.calls);
+    for (const PositionCall& call : over.positions) calls.push_back(to_string(call, leaves));
+    return {keyed("StoredOver", listed(calls), over.input,
+                  {fmt::format("order: {}; frame: {}", listed(texts(over.order)), to_string(over.frame, leaves)),
+                   changes(over.input.retracts, over.retracts), "state: every row, " + freeing(over.input)})};
+  }
+
+  Operators operator()(const Threshold& threshold) const {
     return {
-        keyed("Over", listed(calls), over.input,
-              {fmt::format("order: {}; preceding: {}", listed(texts(over.order)), frame.empty() ? "unbounded" : frame),
-               fmt::format("state: rows until {}; then {} a key, {}",
-                           over.input.expiry ? "their time has passed" : "the input ends",
-                           frame.empty() ? "one entry" : frame,
-                           over.range && over.lags.empty() ? freeing(over.input) : "kept for good")})};
+        keyed("Threshold",
+              fmt::format("{} {} {} {}", threshold.filters ? "where" : "whether", to_string(threshold.value, leaves),
+                          threshold.comparison, to_string(threshold.bound, last_leaves)),
+              threshold.inputs[0], {"state: every row, in the order of its value, kept for good"})};
+  }
+
+  Operators operator()(const Series& series) const {
+    return {{"Series", fmt::format("from {} to {} by {} parallelism=1", to_string(series.start, leaves),
+                                   to_string(series.stop, leaves), to_string(series.step, leaves))}};
   }
 
   Operators operator()(const Join& join) const {
@@ -188,7 +213,8 @@ struct Describer {
 
   Operators operator()(const Sort& sort) const {
     const Lines keys = texts(sort.keys);
-    const std::string limit = sort.limit ? fmt::format("limit={} ", *sort.limit) : "";
+    const std::string limit = (sort.limit ? fmt::format("limit={} ", *sort.limit) : "") +
+                              (sort.offset > 0 ? fmt::format("offset={} ", sort.offset) : "");
     return {{keys.empty() ? "Limit" : "Sort", (keys.empty() ? "" : listed(keys) + ' ') + limit + "parallelism=1"}};
   }
 };
@@ -241,8 +267,9 @@ std::vector<OperatorText> describe_operators(const PhysicalPlan& plan, size_t th
   for (const Step& step : plan.steps) {
     std::vector<size_t> sources = step.sources;
     for (size_t& source : sources) source = ends[source];
-    for (OperatorText& text :
-         std::visit(Describer{plan.leaves_of(step.sources[0]), step.leaves, threads}, step.operation)) {
+    for (OperatorText& text : std::visit(
+             Describer{plan.leaves_of(step.sources[0]), plan.leaves_of(step.sources.back()), step.leaves, threads},
+             step.operation)) {
       text.sources = std::exchange(sources, {operators.size()});
       operators.push_back(std::move(text));
     }

@@ -21,7 +21,8 @@ std::string constant_text(const Expr& expr) {
 
 bool is_infix(const Expr& expr) {
   constexpr std::string_view operators = " + - * / % || = <> < <= > >= AND OR LIKE ILIKE ";
-  return expr.arguments.size() > 1 && operators.find(' ' + expr.function + ' ') != std::string_view::npos;
+  return expr.function == "IS NOT DISTINCT FROM" || expr.function.ends_with(" TIME ZONE") ||
+         (expr.arguments.size() > 1 && operators.find(' ' + expr.function + ' ') != std::string_view::npos);
 }
 
 }  // namespace
@@ -51,6 +52,20 @@ Expr with_columns(Expr expr, const std::function<Expr(const Expr&)>& replace) {
   for (Expr& argument : expr.arguments) argument = with_columns(std::move(argument), replace);
   return expr;
 }
+
+Expr with_calls(Expr expr, std::string_view function, const std::function<Expr(const Expr&)>& replace) {
+  if (expr.function == function) return replace(expr);
+  for (Expr& argument : expr.arguments) argument = with_calls(std::move(argument), function, replace);
+  return expr;
+}
+
+Expr with_fixed_days(Expr expr) {
+  if (expr.type.counts_days()) expr.type = {TypeKind::interval};
+  for (Expr& argument : expr.arguments) argument = with_fixed_days(std::move(argument));
+  return expr;
+}
+
+bool reads_columns(const Expr& expr) { return expr.is_column() || std::ranges::any_of(expr.arguments, reads_columns); }
 
 bool calls(const Expr& expr, std::string_view function) {
   return expr.function == function ||

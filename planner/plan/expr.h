@@ -40,6 +40,18 @@ void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit)
 /// The same with each column replaced.
 Expr with_columns(Expr expr, const std::function<Expr(const Expr&)>& replace);
 
+/// The same with each call of that function replaced. `replace` sees to the arguments of those calls.
+Expr with_calls(Expr expr, std::string_view function, const std::function<Expr(const Expr&)>& replace);
+/// The same, with every day of its intervals taken as 24 hours.
+Expr with_fixed_days(Expr expr);
+bool reads_columns(const Expr& expr);
+inline Expr boolean_constant(bool value) { return Expr::constant(int64_t{value ? 1 : 0}, {TypeKind::boolean}); }
+inline Expr bigint_constant(int64_t value) { return Expr::constant(value, {TypeKind::bigint}); }
+/// A call that gives a `BOOLEAN`.
+inline Expr predicate(std::string function, std::vector<Expr> arguments) {
+  return Expr::call(std::move(function), std::move(arguments), {TypeKind::boolean});
+}
+
 /// Whether it calls that function anywhere.
 bool calls(const Expr& expr, std::string_view function);
 

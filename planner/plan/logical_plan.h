@@ -63,6 +63,15 @@ struct SortKey {
   bool operator==(const SortKey&) const = default;
 };
 
+/// Like a `SortKey`, for a value that need not be a leaf.
+struct Ranking {
+  Expr key;
+  bool descending = false;
+  bool nulls_first = true;
+
+  bool operator==(const Ranking&) const = default;
+};
+
 /// What `CREATE AGGREGATE` defines. `add` reads the state and then the parameters; `merge` reads two states.
 struct UserAggregate {
   Schema parameters;
@@ -79,9 +88,13 @@ struct AggregateCall {
   std::optional<Expr> filter;
   bool distinct = false;
   SqlType type;
-  /// For one that depends on the order of its rows. No two rows tie.
-  std::vector<SortKey> order{};
+  /// For one that depends on the order of its rows. Rows that tie in this and in their value are interchangeable.
+  std::vector<Ranking> order{};
   std::shared_ptr<const UserAggregate> user{};
+  /// Whether it is 0 over no rows.
+  bool counts = false;
+  /// Whether `order` starts with an `ORDER BY` of its own.
+  bool has_own_order = false;
 
   bool operator==(const AggregateCall&) const = default;
 };
@@ -105,6 +118,8 @@ struct Aggregate {
   bool merges_streams = false;
   /// Whether rows that are not yet final can be emitted.
   bool retracts = false;
+  /// Of the aggregates for several grouping sets, only the first does.
+  bool reports_late_rows = true;
 
   bool operator==(const Aggregate&) const = default;
 };
@@ -149,6 +164,8 @@ struct StoredInput {
   bool retracts = false;
   /// The leaves that are read again. The physical plan finds them.
   std::vector<size_t> kept{};
+  /// The places in `keys` of those in which NULL matches NULL.
+  std::vector<size_t> null_safe_keys{};
 
   bool operator==(const StoredInput&) const = default;
 };
@@ -208,6 +225,103 @@ struct Over {
   bool operator==(const Over&) const = default;
 };
 
+/// One end of the frame of a `StoredOver`.
+struct FrameEdge {
+  ast::BoundKind kind = ast::BoundKind::current_row;
+  /// How many rows or groups of peers away it is.
+  int64_t count = 0;
+  /// For a `RANGE` with a distance: the row's key, moved by that distance. It has the type of `Frame::key`.
+  std::optional<Expr> limit{};
+
+  bool operator==(const FrameEdge&) const = default;
+};
+
+struct Frame {
+  ast::FrameUnit unit = ast::FrameUnit::range;
+  FrameEdge start{ast::BoundKind::unbounded_preceding};
+  FrameEdge end{};
+  /// Set if either edge has a `limit`: the one key that the rows are ordered by.
+  std::optional<Expr> key{};
+
+  bool operator==(const Frame&) const = default;
+};
+
+/// A window function that is not an aggregate.
+struct PositionCall {
+  enum class Kind : uint8_t {
+    row_number,
+    rank,
+    dense_rank,
+    percent_rank,
+    cume_dist,
+    ntile,
+    lag,
+    lead,
+    first_value,
+    last_value,
+    nth_value
+  };
+  static constexpr std::array<std::string_view, 11> names{"ROW_NUMBER",  "RANK",       "DENSE_RANK", "PERCENT_RANK",
+                                                          "CUME_DIST",   "NTILE",      "LAG",        "LEAD",
+                                                          "FIRST_VALUE", "LAST_VALUE", "NTH_VALUE"};
+
+  Kind kind = Kind::row_number;
+  SqlType type{TypeKind::bigint};
+  /// The number of tiles, or of the row that is picked.
+  int64_t count = 1;
+  /// For those that pick a row: what they give of it, and what they give if there is none.
+  Expr value{};
+  Expr fallback{};
+  bool ignores_nulls = false;
+
+  std::string_view name() const { return names.at(static_cast<size_t>(kind)); }
+  bool picks_row() const { return kind >= Kind::lag; }
+  bool operator==(const PositionCall&) const = default;
+};
+
+/// An `OVER` for any order and any input. It keeps each key's rows in order, and updates them as they change. It
+/// appends a column for each aggregate call, and then for each position call.
+struct StoredOver {
+  StoredInput input;
+  /// No two rows tie. Rows that agree in the first `peer_keys` are peers.
+  std::vector<SortKey> order;
+  size_t peer_keys = 0;
+  Frame frame{};
+  std::vector<AggregateCall> calls{};
+  std::vector<PositionCall> positions{};
+  /// If not, it gives a key's rows when they expire, or when the input ends.
+  bool retracts = false;
+
+  bool operator==(const StoredOver&) const = default;
+};
+
+/// Appends to each row of its first input whether `value comparison bound` holds. The bound comes from the row of the
+/// second input that has the same keys, of which there is at most one. When a bound moves, only the rows that lie
+/// between its two places are looked at.
+struct Threshold {
+  std::array<StoredInput, 2> inputs;
+  Expr value;
+  std::string comparison;
+  /// Over the second input.
+  Expr bound;
+  /// The bound of a key that has no row there. It reads no column.
+  Expr missing_bound;
+  /// Whether it leaves out the rows for which the comparison is not true.
+  bool filters = false;
+
+  bool operator==(const Threshold&) const = default;
+};
+
+/// Repeats each row for each value from `start` to `stop`. It appends that value, and its number.
+struct Series {
+  Expr start;
+  Expr stop;
+  Expr step;
+  TimeZone zone{};
+
+  bool operator==(const Series&) const = default;
+};
+
 /// Gives the leaves of both inputs, and then a hidden one: 0 for a pair, or 1 or 2 for a row of that input alone.
 struct Join {
   enum class Kind : uint8_t { regular, window, interval };
@@ -219,6 +333,8 @@ struct Join {
   Duration lateness{};
   /// Whether only final rows are asked for.
   bool is_one_off = false;
+  /// Set once later steps count on its shape, so that further conditions cannot make it a window or interval join.
+  bool stays_regular = false;
 
   Kind kind = Kind::regular;
   std::array<StoredInput, 2> inputs{};
@@ -264,12 +380,14 @@ struct Union {
 struct Sort {
   std::vector<SortKey> keys;
   std::optional<size_t> limit;
+  /// How many rows it skips before the limit counts.
+  size_t offset = 0;
 
   bool operator==(const Sort&) const = default;
 };
 
 using Operation = std::variant<Scan, Values, Filter, Project, AssignWindows, Aggregate, Fill, Upsert, TopN, Over, Join,
-                               Lookup, Numbering, Union, Sort>;
+                               StoredOver, Threshold, Series, Lookup, Numbering, Union, Sort>;
 
 /// One for each input of a step that stores rows, and else none.
 inline std::span<const StoredInput> stored_inputs(const Operation& operation) {
@@ -291,16 +409,34 @@ inline std::span<const AggregateCall> calls_of(const Operation& operation) {
       operation);
 }
 
+struct LogicalNode;
+
+/// The passes over a plan recurse, so this throws a UserError before a plan is too tall for the stack.
+size_t height_above(std::span<const LogicalNode> inputs);
+
 struct LogicalNode {
   Operation operation;
   Shape shape;
   std::vector<LogicalNode> inputs;
+  /// As it was when the node was made.
+  size_t height = height_above(inputs);
+
+  void add_input(LogicalNode input) {
+    height = std::max(height, height_above({&input, 1}));
+    inputs.push_back(std::move(input));
+  }
 };
 
 inline LogicalNode stacked(LogicalNode input, Operation operation, Shape shape) {
   LogicalNode node{std::move(operation), std::move(shape), {}};
-  node.inputs.push_back(std::move(input));
+  node.add_input(std::move(input));
   return node;
+}
+
+inline size_t count_steps(const LogicalNode& node) {
+  size_t count = 1;
+  for (const LogicalNode& input : node.inputs) count += count_steps(input);
+  return count;
 }
 
 /// Whether `test` holds for `node` or one below it.

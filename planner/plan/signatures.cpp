@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
-#include "planner/bind/aggregate_binder.h"
+#include "planner/plan/call_text.h"
 #include "planner/plan/explain.h"
 
 namespace weir {
@@ -34,6 +34,13 @@ struct InputSpelling {
       return typed_field(leaves[key.leaf]) + (key.descending ? " DESC" : "") + (key.nulls_first ? " NULLS FIRST" : "");
     });
   }
+  std::string order(std::span<const Ranking> keys) const {
+    return list_of(keys, [&](const Ranking& each) {
+      return to_string(each.key, leaves) + ' ' + to_string(each.key.type) + (each.descending ? " DESC" : "") +
+             (each.nulls_first ? " NULLS FIRST" : "");
+    });
+  }
+
   std::string calls(std::span<const AggregateCall> all) const {
     return list_of(all, [&](const AggregateCall& call) {
       return fmt::format("{} of {} as {}{}{}", to_string(call, leaves),
@@ -88,6 +95,23 @@ struct StateDescriber {
     return fmt::format("{} left {} right {} {}", kinds.at(static_cast<size_t>(join.kind)), side(0), side(1),
                        giving(join.retracts));
   }
+  std::string operator()(const StoredOver& over) const {
+    const auto position = [&](const PositionCall& call) {
+      return to_string(call, input().leaves) + ' ' + to_string(call.type);
+    };
+    return fmt::format("StoredOver {} order={} peers={} frame={} calls={} positions={} {}", input().stored(over.input),
+                       input().order(over.order), over.peer_keys, to_string(over.frame, input().leaves),
+                       input().calls(over.calls), list_of(over.positions, position), giving(over.retracts));
+  }
+
+  std::string operator()(const Threshold& threshold) const {
+    return fmt::format("Threshold {} where {} {} {}{}", input(0).stored(threshold.inputs[0]),
+                       input(0).expressions({&threshold.value, 1}), threshold.comparison,
+                       input(1).expressions({&threshold.bound, 1}), threshold.filters ? " filtering" : "");
+  }
+
+  std::string operator()(const Series& /*series*/) const { return "Series"; }
+
   std::string operator()(const Lookup& lookup) const {
     return fmt::format("Lookup {} identity={}", input(1).stored(lookup.table), input(1).columns(lookup.identity));
   }

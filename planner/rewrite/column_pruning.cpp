@@ -1,5 +1,7 @@
 #include "planner/rewrite/column_pruning.h"
 
+#include "planner/plan/step_expressions.h"
+
 namespace weir {
 namespace {
 
@@ -16,7 +18,7 @@ void mark(const std::vector<SortKey>& order, Needed& leaves) {
 void mark(const AggregateCall& call, Needed& leaves) {
   for (const Expr& argument : call.arguments) mark(argument, leaves);
   if (call.filter) mark(*call.filter, leaves);
-  mark(call.order, leaves);
+  for (const Ranking& ranking : call.order) mark(ranking.key, leaves);
 }
 
 /// What is marked so far is stored. The keys and the time are read only on the way in.
@@ -94,6 +96,29 @@ struct ColumnPruner {
       mark(lag.fallback, input);
     }
     keep_marked(over.input, input);
+  }
+
+  /// It computes the inputs of its calls on the way in, and stores those beside the kept leaves.
+  void operator()(StoredOver& over) const {
+    Needed& input = pass_through();
+    keep_marked(over.input, input);
+    const auto mark_read = [&input](Expr& expr) { mark(expr, input); };
+    mark(over.order, input);
+    for_each_expr(over.frame, mark_read);
+    for (AggregateCall& call : over.calls) for_each_expr(call, mark_read);
+    for (PositionCall& call : over.positions) for_each_expr(call, mark_read);
+  }
+
+  void operator()(Threshold& threshold) const {
+    keep_marked(threshold.inputs[0], pass_through());
+    keep_marked(threshold.inputs[1], inputs[1]);
+    mark(threshold.value, inputs[0]);
+    mark(threshold.bound, inputs[1]);
+  }
+
+  void operator()(Series& series) const {
+    pass_through();
+    for (const Expr* expr : {&series.start, &series.stop, &series.step}) mark(*expr, inputs[0]);
   }
 
   void operator()(Join& join) const {

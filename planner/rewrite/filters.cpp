@@ -1,6 +1,8 @@
 #include "planner/rewrite/filters.h"
 
 #include "planner/bind/join_binder.h"
+#include "planner/rewrite/building.h"
+#include "planner/rewrite/decorrelation.h"
 #include "planner/rewrite/top_n_limit.h"
 
 namespace weir {
@@ -13,8 +15,7 @@ void put_above(LogicalNode& node, Expr conjunct) {
     filter->condition.arguments.push_back(std::move(conjunct));
     return;
   }
-  Shape shape = node.shape;
-  node = stacked(std::move(node), Filter{std::move(conjunct)}, std::move(shape));
+  node = with_filter(std::move(node), std::move(conjunct));
 }
 
 /// A join that is not the query's own has been built upon, so its kind and shape must stay.
@@ -77,6 +78,13 @@ bool is_worth_splitting(const LogicalNode& input) {
 }  // namespace
 
 LogicalNode filtered(LogicalNode input, Expr condition) {
+  if (reads_parameters(condition)) {
+    // The tests that read the query around this one stay on top, so that all below them is computed once.
+    std::vector<Expr> own = conjuncts_of(std::move(condition));
+    const auto outer = std::stable_partition(own.begin(), own.end(), std::not_fn(reads_parameters));
+    if (outer != own.begin()) input = filtered(std::move(input), conjunction_of({own.begin(), outer}));
+    return with_filter(std::move(input), conjunction_of({outer, own.end()}));
+  }
   if (calls(condition, "PROCTIME")) {
     put_above(input, std::move(condition));
   } else if (is_worth_splitting(input)) {

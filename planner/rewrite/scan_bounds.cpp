@@ -15,11 +15,7 @@ bool are_stored_alike(const SqlType& a, const SqlType& b) {
          (a.kind == b.kind && (a.is(TypeKind::timestamp) || a.is(TypeKind::string)));
 }
 
-bool is_same_for_all_rows(const Expr& expr) {
-  bool reads_column = false;
-  for_each_column(expr, [&](size_t /*leaf*/) { reads_column = true; });
-  return !reads_column && !calls(expr, "PROCTIME");
-}
+bool is_same_for_all_rows(const Expr& expr) { return !reads_columns(expr) && !calls(expr, "PROCTIME"); }
 
 std::optional<size_t> origin_of(const Expr& expr, const Origins& origins) {
   if (expr.is_column()) return origins[expr.column];

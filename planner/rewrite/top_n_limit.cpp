@@ -19,4 +19,12 @@ bool take_as_limit(TopN& top, size_t number, const Expr& conjunct) {
   return *value > 0 && (is_upper || (test == "=" && *value == 1));
 }
 
+void store_unlimited_numbering(LogicalNode& node) {
+  std::ranges::for_each(node.inputs, store_unlimited_numbering);
+  const auto* top = std::get_if<TopN>(&node.operation);
+  if (top != nullptr && top->limit == SIZE_MAX && !top->input.expiry)
+    node.operation =
+        StoredOver{.input = top->input, .order = top->order, .positions = {PositionCall{}}, .retracts = top->retracts};
+}
+
 }  // namespace weir

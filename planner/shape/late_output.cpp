@@ -98,7 +98,7 @@ class LateBuilder {
 std::vector<JudgedInput> judged_inputs(OperatorId step, const LogicalNode& node) {
   std::vector<JudgedInput> judged;
   const auto* aggregate = std::get_if<Aggregate>(&node.operation);
-  if (aggregate != nullptr && aggregate->basis == TimeBasis::event)
+  if (aggregate != nullptr && aggregate->basis == TimeBasis::event && aggregate->reports_late_rows)
     judged.push_back({step, 0, node.inputs.data(), aggregate->time.value(), aggregate->assigned.has_value()});
   const auto* over = std::get_if<Over>(&node.operation);
   const std::span<const StoredInput> stored = stored_inputs(node.operation);

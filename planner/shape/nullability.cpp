@@ -92,7 +92,7 @@ struct StepNullability {
     for (const AggregateCall& call : aggregate.calls) {
       const bool gives_value = is_one_of(call.function, {"SUM", "AVG", "MIN", "MAX", "FIRST_VALUE", "LAST_VALUE"}) &&
                                !may_have_no_rows && !call.filter && !may_be_null(call.arguments[0], inputs[0]);
-      leaves.push_back(!gives_value && !is_one_of(call.function, {"COUNT", "APPROX_COUNT_DISTINCT"}));
+      leaves.push_back(!gives_value && !call.counts);
     }
     return leaves;
   }
@@ -125,6 +125,15 @@ struct StepNullability {
     return leaves;
   }
   Nullable operator()(const Over& /*over*/) const { return inputs[0]; }
+  Nullable operator()(const StoredOver& over) const {
+    Nullable leaves = inputs[0];
+    leaves.resize(leaves.size() + over.calls.size(), true);
+    for (const PositionCall& call : over.positions) leaves.push_back(call.picks_row());
+    return leaves;
+  }
+
+  Nullable operator()(const Threshold& /*threshold*/) const { return inputs[0]; }
+
   /// The other steps pass their input on, and append only numbers and window bounds.
   Nullable operator()(const auto& /*operation*/) const {
     Nullable leaves = inputs[0];

@@ -32,8 +32,9 @@ Dependence dependence_of(const PhysicalPlan& plan, const Step& step) {
                           : join.kind == Join::Kind::window        ? own_window
                                                                    : any_time;
                  },
-                 [](const Over&) { return any_time; }, [](const Numbering&) { return any_time; },
-                 [](const auto&) { return none; }},
+                 [](const StoredOver& over) { return over.input.expiry ? own_window : any_time; },
+                 [](const Threshold&) { return any_time; }, [](const Over&) { return any_time; },
+                 [](const Numbering&) { return any_time; }, [](const auto&) { return none; }},
       step.operation);
 }
 

@@ -63,6 +63,20 @@ void Shape::forget_time() {
   in_arrival_order = merges_streams = false;
 }
 
+void Shape::lose_watermark() {
+  const std::vector<LeafTraits> before = traits;
+  forget_time();
+  for (size_t leaf = 0; leaf < traits.size(); ++leaf)
+    traits[leaf].was_event_time = before[leaf].was_event_time || before[leaf].basis == TimeBasis::event;
+}
+
+std::optional<size_t> Shape::event_time_leaf() const {
+  if (window && window->event_time) return window->event_time;
+  const auto found = std::ranges::find_if(
+      traits, [](const LeafTraits& leaf) { return leaf.was_event_time || leaf.basis == TimeBasis::event; });
+  return found != traits.end() ? std::optional{static_cast<size_t>(found - traits.begin())} : std::nullopt;
+}
+
 Shape numbered_rows(const Schema& schema) {
   Shape shape;
   for (const Field& field : schema) shape.add(field);

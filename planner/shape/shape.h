@@ -13,6 +13,8 @@ enum class WindowRole : uint8_t { none, start, end, time };
 struct LeafTraits {
   TimeBasis basis = TimeBasis::none;
   WindowRole role = WindowRole::none;
+  /// Whether it is the rows' event time, although they no longer come in step with its watermark.
+  bool was_event_time = false;
 };
 
 /// The window that each row belongs to.
@@ -60,6 +62,10 @@ struct Shape {
   /// Whether some are a stream's rows after a `UNION ALL`. Each has its own stream's watermark, which may be ahead.
   bool merges_streams = false;
 
+  /// Whether `retracts` would hold in a continuous query. A query that ends then orders its rows as that one does.
+  bool changes_when_live = false;
+
+  bool can_change() const { return retracts || changes_when_live; }
   bool can_be_late() const { return in_arrival_order || merges_streams; }
 
   /// Each returns the first leaf that it added.
@@ -83,6 +89,10 @@ struct Shape {
 
   /// For rows that no longer come in step with the watermark, or with their windows.
   void forget_time();
+  /// The same, but it remembers which leaf was the event time.
+  void lose_watermark();
+  /// The leaf that is or was the rows' own event time.
+  std::optional<size_t> event_time_leaf() const;
 };
 
 inline constexpr std::string_view row_number_leaf = "row_number";

@@ -22,7 +22,8 @@ std::vector<WindowSpec> windows_of(const PhysicalPlan& plan) {
 
 bool mixes_windows(const Step& step) {
   return (step.sources.size() > 1 && !std::holds_alternative<Lookup>(step.operation)) ||
-         std::holds_alternative<Over>(step.operation) || std::holds_alternative<Numbering>(step.operation);
+         std::holds_alternative<Over>(step.operation) || std::holds_alternative<StoredOver>(step.operation) ||
+         std::holds_alternative<Numbering>(step.operation);
 }
 
 void check_windows(const PhysicalPlan& old, const PhysicalPlan& plan) {

@@ -31,6 +31,10 @@ TEST(Statements, EndAtSemicolonsOutsideQuotesAndComments) {
   EXPECT_TRUE(script.is_whole);
 }
 
+TEST(Statements, GoOnPastAQuoteThatABackslashEscapes) {
+  EXPECT_THAT(Statements(R"(SELECT E'\';'; SELECT like'\'; END)").all, testing::SizeIs(3));
+}
+
 TEST(Statements, TellWhatIsStillOpen) {
   for (const auto& [text, sign] : {std::pair{"SELECT 1", '\0'}, {"SELECT ';", '\''}, {"; /* ;", '/'}}) {
     EXPECT_FALSE(Statements(text).is_whole) << text;

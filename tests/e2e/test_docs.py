@@ -4,6 +4,7 @@ In a `console` block, each command after `$ ` must print what stands below it. A
 and its `csv` blocks are what that prints. A `websocket` block is a conversation after those commands, in which … is any
 string.
 """
+import collections
 import json
 import os
 import re
@@ -57,11 +58,17 @@ class Docs(Case):
     def converse(self, server, conversation):
         socket = websocket.create_connection(f"ws://{server.address}/v1/ws", timeout=PATIENCE)
         self.addCleanup(socket.close)
+        # Messages with one id keep their order, but those with different ids can overtake each other.
+        received = collections.defaultdict(list)
         for line in conversation.splitlines():
             if line.startswith("→"):
                 socket.send(line[2:])
-            else:
-                self.assertRegex(socket.recv(), "^" + re.escape(line[2:]).replace("…", ".*") + "$")
+                continue
+            wanted = json.loads(line[2:]).get("id")
+            while not received[wanted]:
+                message = socket.recv()
+                received[json.loads(message).get("id")].append(message)
+            self.assertRegex(received[wanted].pop(0), "^" + re.escape(line[2:]).replace("…", ".*") + "$")
 
     def test_scripts_print_what_the_pages_show(self):
         pages = [page for page in PAGES if blocks(page, "sql")]

@@ -31,6 +31,8 @@ class Export(Case):
                                 ("SET 'table.local-time-zone' = 'Europe/Berlin'; " + VIEW + "TUMBLE(ts, INTERVAL '40' MINUTE)", "daylight saving,"),
                                 ("SELECT COUNT(*) FROM TUMBLE(TABLE s, DESCRIPTOR(ts), INTERVAL '1' MINUTE) WHERE HOUR(window_start) > 1 "
                                  "GROUP BY window_start, window_end ALLOWED LATENESS UNBOUNDED", "before it groups"),
+                                ("SELECT MODE(v) FROM s", "MODE"), ("SELECT * FROM generate_series(1, 3)", "INTERSECT ALL"),
+                                ("SELECT RANK() OVER (ORDER BY v) FROM s", "RANK over rows that it must keep"),
                                 ("CREATE STREAM sent (v INT); SELECT * FROM sent", "which is sent its rows,"),
                                 ("SELECT * FROM s JOIN 's.jsonl' FOR SYSTEM_TIME AS OF s.pt AS t ON s.v = t.v", "AS OF,")]:
             run = self.export(STREAM + statement)

@@ -96,7 +96,7 @@ class Releases(Case):
         self.assertIn("CAST(cost AS DECIMAL(10,0)) AS whole", server.sql("SHOW CREATE meanings")[0]["sql"])
         self.assertEqual(server.sql("SELECT CAST(1.25 AS NUMERIC) AS n"), [{"n": 1.25}])
         server.stop()
-        self.assertRegex(server.log, r'in "meanings", NUMERIC is now written DECIMAL\(10,0\).*create it again')
+        self.assertRegex(server.log, r'"meanings" keeps its meaning: NUMERIC .* is now written DECIMAL\(10,0\).*create it again')
 
     def test_the_signatures_of_its_state_have_not_changed(self):
         """Version 3 stored none, so its state is taken to be what these say. A change to one needs a migration."""

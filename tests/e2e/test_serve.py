@@ -1,5 +1,6 @@
 import socket
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import PATIENCE, Case, Server, Subscriber
 
@@ -32,6 +33,22 @@ class Serve(Case):
         refused = self.weir("serve", "--listen", "127.0.0.1:0", "--init", "init.sql")
         self.assertEqual((refused.returncode, refused.stdout), (1, ""))
         self.assertRegex(refused.stderr, r"(?s)init.sql.*already exists.*OR REPLACE")
+
+    def test_an_init_script_copies_and_updates_once(self):
+        (self.folder / "init.sql").write_text("""CREATE TABLE t (PRIMARY KEY (k)) AS SELECT 1 AS k, 10 AS v;
+          UPDATE t SET v = v + 1; INSERT INTO t SELECT MAX(k) + 1, 0 FROM t; DELETE FROM t WHERE k > 2""")
+        for k in (3, 4):
+            server = self.serve("--init", "init.sql")
+            server.sql(f"INSERT INTO t VALUES ({k}, 0)")
+            self.assertEqual(server.sql("SELECT COUNT(*) AS n, SUM(v) AS v FROM t"), [{"n": k, "v": 11}])
+            server.stop()
+
+    def test_updates_at_the_same_time_lose_nothing(self):
+        server = self.serve()
+        server.sql("CREATE TABLE t (k INT PRIMARY KEY, v INT); INSERT INTO t VALUES (1, 0)")
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(server.sql, ["UPDATE t SET v = v + 1"] * 200))
+        self.assertEqual(server.sql("SELECT v FROM t"), [{"v": 200}])
 
     def test_a_restored_server_writes_beside_itself(self):
         server = self.serve()

@@ -61,6 +61,28 @@ TEST_F(AtTheLimit, OfSqlNesting) {
   }
 }
 
+TEST_F(AtTheLimit, OfNestedSubqueries) {
+  weir.query("CREATE TABLE t (x INT); INSERT INTO t VALUES (1)");
+  for (const std::string open :
+       {"(SELECT ", "(SELECT x FROM t WHERE x IN ", "(SELECT x FROM t WHERE t.x = o.x + 0 * "}) {
+    EXPECT_THAT(weir.query("SELECT " + nested(open, "(1)", ")", 8) + " FROM t o"), ElementsAre("1")) << open;
+    EXPECT_THAT(weir.error_of("SELECT " + nested(open, "(1)", ")", 50'000)), names("200", "--max-sql-nesting")) << open;
+  }
+}
+
+TEST_F(AtTheLimit, OfStepsOnTopOfEachOther) {
+  weir.query("CREATE TABLE t (x INT)");
+  std::string subqueries = "SELECT 1";
+  std::string joins = "SELECT 1 FROM t";
+  for (int i = 0; i < 1100; ++i) {
+    subqueries += fmt::format(", (SELECT MAX(x + {}) FROM t)", i);
+    joins += fmt::format(" LEFT JOIN (SELECT x AS x{0} FROM t) t{0} ON x{0} = t.x", i);
+  }
+  const std::string correlated = nested("(SELECT x FROM t WHERE t.x = o.x + 0 * ", "1", ")", 40);
+  for (const std::string& query : {subqueries, joins, "SELECT " + correlated + " FROM t o"})
+    EXPECT_THAT(weir.error_of(query), testing::HasSubstr("over 1000 steps"));
+}
+
 TEST_F(AtTheLimit, LongListsAndChainsAreNotNesting) {
   EXPECT_THAT(weir.query("SELECT 7 IN (" + repeated("1, ", 20'000) + "7), FALSE" + repeated(" OR 1 = 2", 5000)),
               ElementsAre("true,false"));

@@ -68,6 +68,11 @@ TEST(Parser, SecretsAreMaskedInOptionsAlone) {
             "'url' = 'http://me:***@db.example/x?***')");
 }
 
+TEST(Parser, ASecretIsFoundAfterAStringWithEscapes) {
+  EXPECT_THAT(without_secrets(R"(CREATE SINK k AS SELECT E'\'' WHERE a LIKE'\' WITH ('password' = 'hidden'))"),
+              testing::Not(testing::HasSubstr("hidden")));
+}
+
 TEST(Parser, ASecretThatIsOnlyNamedStaysAndOneThatIsSpeltOutIsInNoError) {
   const std::string named =
       "WITH ('password' = '${A}', 'headers.X' = 'Bearer ${B}', 'url' = 'http://me:${C}@h/x?key=${D}')";

@@ -16,7 +16,7 @@ TEST(OwnNames, WinOverAFunctionThatALaterReleaseAdds) {
   Catalog catalog(builtins);
   EXPECT_THROW(bind_entry(create("first_release"), catalog), UserError);
   catalog.put(bind_entry(create("later"), catalog));
-  EXPECT_THAT(catalog.with_own_aggregates()->aggregates,
+  EXPECT_THAT(catalog.with_own_functions()->aggregates,
               testing::ElementsAre(testing::Field(&Signature::name, "FIRST_RELEASE"),
                                    testing::Field(&Signature::user, testing::NotNull())));
 }

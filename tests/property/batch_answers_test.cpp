@@ -61,6 +61,14 @@ class BatchAnswers : public testing::TestWithParam<uint64_t> {
 
   void change_table() {
     const size_t id = below(8);
+    if (below(6) == 0) {
+      const std::string change = below(3) == 0
+                                     ? fmt::format("DELETE FROM t WHERE v = {}", id)
+                                     : fmt::format("UPDATE t SET k = v % 4, v = (v + 1) % 9 WHERE id >= {}", id);
+      weir.query(change);
+      sqlite.query(change);
+      return;
+    }
     if (below(4) == 0) {
       weir.send("t", fmt::format(R"({{"id": {}, "_op": "delete"}})", id));
       sqlite.query(fmt::format("DELETE FROM t WHERE id = {}", id));
@@ -104,6 +112,22 @@ class BatchAnswers : public testing::TestWithParam<uint64_t> {
       weir.query(fmt::format("ADVANCE WATERMARK ON {} TO TIMESTAMP '2024-01-01 00:00:00'", name));
   }
 
+  void expect_answer_of_sqlite(const RandomQueries& queries, const Sql& query) {
+    SCOPED_TRACE(fmt::format("{};\n{};\n-- {}", fmt::join(queries.views(), ";\n"), query.weir, query.sqlite));
+    feed(queries, query);
+    const Lines expected = sqlite.query(query.sqlite);
+    // The end of a one-off query closes its own windows, but not those of the views that it reads.
+    if (queries.views().empty()) {
+      EXPECT_EQ(sorted(weir.query(query.weir)), expected) << "as a SELECT";
+      const Answer changes = weir.run(query.weir, true);
+      EXPECT_FALSE(changes.error) << changes.error.value().describe();
+      EXPECT_EQ(folded(changes.rows), expected) << "as a changelog";
+    }
+    close_all_windows();
+    EXPECT_EQ(sorted(weir.query("SELECT * FROM answer")), expected) << "as a view";
+    EXPECT_EQ(sorted(weir.query(query.weir)), expected) << "as a later SELECT";
+  }
+
   std::mt19937_64 random{~GetParam()};
   /// In steps of the grid. The watermarks are six behind.
   size_t disorder = 6;
@@ -120,19 +144,13 @@ class BatchAnswers : public testing::TestWithParam<uint64_t> {
 TEST_P(BatchAnswers, EqualSqlites) {
   RandomQueries queries(GetParam());
   const Sql query = queries.query();
-  SCOPED_TRACE(fmt::format("{};\n{};\n-- {}", fmt::join(queries.views(), ";\n"), query.weir, query.sqlite));
-  feed(queries, query);
-  const Lines expected = sqlite.query(query.sqlite);
-  // The end of a one-off query closes its own windows, but not those of the views that it reads.
-  if (queries.views().empty()) {
-    EXPECT_EQ(sorted(weir.query(query.weir)), expected) << "as a SELECT";
-    const Answer changes = weir.run(query.weir, true);
-    EXPECT_FALSE(changes.error) << changes.error.value().describe();
-    EXPECT_EQ(folded(changes.rows), expected) << "as a changelog";
-  }
-  close_all_windows();
-  EXPECT_EQ(sorted(weir.query("SELECT * FROM answer")), expected) << "as a view";
-  EXPECT_EQ(sorted(weir.query(query.weir)), expected) << "as a later SELECT";
+  expect_answer_of_sqlite(queries, query);
+}
+
+TEST_P(BatchAnswers, EqualSqlitesForNestedQueries) {
+  RandomQueries queries(GetParam());
+  const Sql query = queries.nested_query();
+  expect_answer_of_sqlite(queries, query);
 }
 
 TEST_P(BatchAnswers, AgreeAboutLateRows) {

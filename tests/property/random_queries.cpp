@@ -5,23 +5,6 @@
 namespace weir::test {
 namespace {
 
-const std::string& in_dialect(const Sql& sql, bool is_weir) { return is_weir ? sql.weir : sql.sqlite; }
-const auto& in_dialect(const auto& both, bool /*is_weir*/) { return both; }
-
-template <class... Parts>
-Sql each(std::string_view weir, std::string_view sqlite, const Parts&... parts) {
-  return {fmt::format(fmt::runtime(weir), in_dialect(parts, true)...),
-          fmt::format(fmt::runtime(sqlite), in_dialect(parts, false)...)};
-}
-
-template <class... Parts>
-Sql both(std::string_view pattern, const Parts&... parts) {
-  return each(pattern, pattern, parts...);
-}
-
-/// SQLite 3.40 can refuse outer joins once it has merged them into the query around them.
-Sql unmerged(const Sql& join) { return each("{}", "SELECT * FROM ({} LIMIT -1 OFFSET 0)", join); }
-
 Sql seconds(int count) { return each("INTERVAL '{}' SECOND", "{}000", count); }
 
 }  // namespace

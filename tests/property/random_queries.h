@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <random>
 #include <string>
 #include <vector>
@@ -12,6 +14,24 @@ struct Sql {
   std::string sqlite;
 };
 
+inline const std::string& in_dialect(const Sql& sql, bool is_weir) { return is_weir ? sql.weir : sql.sqlite; }
+const auto& in_dialect(const auto& both, bool /*is_weir*/) { return both; }
+
+/// Fills one pattern for each dialect.
+template <class... Parts>
+Sql each(std::string_view weir, std::string_view sqlite, const Parts&... parts) {
+  return {fmt::format(fmt::runtime(weir), in_dialect(parts, true)...),
+          fmt::format(fmt::runtime(sqlite), in_dialect(parts, false)...)};
+}
+
+template <class... Parts>
+Sql both(std::string_view pattern, const Parts&... parts) {
+  return each(pattern, pattern, parts...);
+}
+
+/// SQLite 3.40 can refuse outer joins once it has merged them into the query around them.
+inline Sql unmerged(const Sql& join) { return each("{}", "SELECT * FROM ({} LIMIT -1 OFFSET 0)", join); }
+
 /// Writes questions about the streams `a` and `b` and the keyed table `t`. Every relation has the columns `k`, `s` and
 /// `v`. The streams also have `ts`, which in SQLite is in milliseconds.
 class RandomQueries {
@@ -19,6 +39,8 @@ class RandomQueries {
   explicit RandomQueries(uint64_t seed) : random_(seed) {}
 
   Sql query() { return relation(1 + below(3)); }
+  /// One whose top has a subquery, a set operation, grouping sets, a window function or the like.
+  Sql nested_query() { return nested(1 + below(2)); }
   /// The materialized views that Weir's query reads, in order.
   const std::vector<std::string>& views() const { return views_; }
 
@@ -49,8 +71,22 @@ class RandomQueries {
   Sql top_rows(const Sql& input, const std::string& partition);
   Sql relation(size_t depth);
 
+  // In random_nested_queries.cpp.
+  Sql inner_rows(size_t depth, const std::string& outer);
+  Sql scalar_subquery(size_t depth, const std::string& outer);
+  Sql subquery_test(size_t depth, const std::string& outer);
+  Sql with_subquery(const Sql& input, size_t depth);
+  Sql set_operation(const Sql& left, const Sql& right);
+  Sql grouping_sets(const Sql& input);
+  Sql window_function(const Sql& input);
+  Sql ordered_aggregate(const Sql& input);
+  Sql picked_rows(const Sql& input);
+  Sql many_tables(const Sql& input);
+  Sql nested(size_t depth);
+
   std::mt19937_64 random_;
   std::vector<std::string> views_;
+  size_t aliases_ = 0;
 };
 
 }  // namespace weir::test

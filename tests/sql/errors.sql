@@ -32,9 +32,7 @@ SELECT COUNT(*) FROM clicks GROUP BY HOP(ts, INTERVAL '1' SECOND, INTERVAL '2' D
 CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) FROM clicks GROUP BY TUMBLE(seen, INTERVAL '1' MINUTE);
 --! "seen" has no watermark
 CREATE MATERIALIZED VIEW v AS SELECT * FROM clicks ORDER BY ts;
---! ORDER BY or LIMIT alone in a continuous query is not supported
-SELECT * FROM clicks a NATURAL JOIN clicks b;
---! NATURAL JOIN is not supported
+--! ORDER BY or OFFSET with no LIMIT in a continuous query is not supported
 
 -- A sink needs the whole key of rows that can change.
 CREATE SINK k AS SELECT ad_id, COUNT(*) AS n FROM clicks GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), ad_id EMIT CHANGES
@@ -48,10 +46,38 @@ SHOW VIEWS; SHOW SINKS; SHOW STREAMS;
 
 SELECT (1, 2) OVERLAPS (3, 4);
 --! OVERLAPS is not supported
-SELECT LAG(1) IGNORE NULLS OVER (ORDER BY 1);
---! IGNORE NULLS or RESPECT NULLS is not supported
-SELECT LISTAGG(ad_id ORDER BY ts) FROM clicks;
---! among a function's arguments is not supported
+WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r;
+--! WITH RECURSIVE is not supported
+SELECT * FROM clicks, LATERAL (SELECT 1);
+--! LATERAL or UNNEST is not supported
+SELECT * FROM clicks TABLESAMPLE SYSTEM (1);
+--! sampling a table is not supported
+SELECT * FROM clicks ORDER BY ts FETCH FIRST 1 ROW WITH TIES;
+--! WITH TIES, rather than RANK, is not supported
+SELECT SUM(1) OVER (ORDER BY ts ROWS 1 PRECEDING EXCLUDE TIES) FROM clicks;
+--! EXCLUDE in a frame is not supported
+UPDATE clicks SET ad_id = 1 FROM clicks;
+--! UPDATE … FROM, rather than a subquery, is not supported
+CREATE INDEX i ON clicks (ts);
+--! an index is not supported
+BEGIN;
+--! a transaction is not supported
+SELECT 1 == 1;
+--! the operator ==, rather than =, is not supported
+SELECT ~5;
+--! an operator on bits is not supported
+SELECT $$a$$;
+--! a string between dollar signs is not supported
+SELECT 0x1F;
+--! a number in hexadecimal, or with an underscore, is not supported
+SELECT int '1';
+--! a string after a type's name or a letter, rather than CAST, is not supported
+SELECT U&'a';
+--! a string with U&, rather than E, is not supported
+SELECT '{}'::int[];
+--! the type ARRAY is not supported
+SELECT UPPER(s => 'a');
+--! a named argument is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;
 --! ALLOWED LATENESS after EMIT
 CREATE STREAM computed (text STRING, ts AS CAST(text AS TIMESTAMP(3)), WATERMARK FOR ts AS ts) COMMENT 'as in Flink';

@@ -60,13 +60,7 @@ SELECT v, SUM(v) OVER (PARTITION BY k), ROW_NUMBER() OVER (ORDER BY v) FROM s WH
 --> 1,8,1
 --> 2,8,2
 --> 5,8,3
-CREATE MATERIALIZED VIEW no AS SELECT ROW_NUMBER() OVER (ORDER BY v) FROM s;
---! ROW_NUMBER needs a limit
-CREATE MATERIALIZED VIEW no AS SELECT SUM(v) OVER (ORDER BY v) FROM s;
---! must be ordered by the event time
 CREATE SINK no FROM best WITH ('connector' = 'sqlite', 'path' = 'out.db');
 --! no columns tell them apart
 CREATE SINK yes FROM latest WITH ('connector' = 'sqlite', 'path' = 'out.db');
 --.
-SELECT LEAD(v) OVER (ORDER BY ts) FROM s;
---! LEAD with OVER is not supported

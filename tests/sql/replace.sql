@@ -19,6 +19,7 @@ INSERT INTO s VALUES ('a', 4, 12);
 CREATE OR REPLACE MATERIALIZED VIEW w AS
   SELECT window_start, window_time, k, SUM(v) AS total, COUNT(*) AS n FROM source GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), k EMIT CHANGES;
 --? the view "w" keeps its rows whose input is no longer there
+--? start by 1970-01-01T00:00:10.000Z have lost input, so they go on under its old query until they are final. The last of them ends at 1970-01-01T00:00:20.000Z
 INSERT INTO s VALUES ('a', 8, 13), ('b', 16, 21);
 SELECT * FROM w; SELECT * FROM total;
 --> 1970-01-01T00:00:00.000Z,1970-01-01T00:00:09.999Z,a,,1
@@ -79,6 +80,7 @@ CREATE OR REPLACE MATERIALIZED VIEW lowered AS SELECT SUM(v) AS t FROM e GROUP B
 --! could not show that
 CREATE OR REPLACE MATERIALIZED VIEW lowered AS SELECT SUM(v) AS t FROM e GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) ALLOWED LATENESS INTERVAL '1' SECOND;
 --? "lowered" keeps
+--? The last of them ends at 1970-01-01T00:02:00.000Z
 INSERT INTO e VALUES (1, 100, 119);
 SELECT t FROM raised; SELECT v FROM LATE(raised); SELECT late_rows FROM sys.views WHERE name = 'raised';
 --> 1
@@ -95,6 +97,7 @@ INSERT INTO e VALUES (1, 1, 200); INSERT INTO e VALUES (1, 2, 201);
 CREATE OR REPLACE MATERIALIZED VIEW visits AS SELECT k, SUM(v) AS total FROM e GROUP BY SESSION(ts, INTERVAL '10' SECOND), k;
 --? may be partial
 --? their "t" cannot be computed again
+--? the open sessions of the view "visits" that began by 1970-01-01T00:03:30.000Z have lost input
 INSERT INTO e VALUES (2, 4, 215); INSERT INTO e VALUES (2, 4, 224); INSERT INTO e VALUES (2, 8, 208); INSERT INTO e VALUES (3, 1, 1000);
 SELECT * FROM visits;
 --> 1,

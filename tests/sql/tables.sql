@@ -66,7 +66,7 @@ SHOW SINKS;
 SELECT * FROM void;
 --! can only be written
 INSERT INTO s SELECT * FROM s;
---! needs a table with a sink's connector
+--! that stream goes on. Use CREATE MATERIALIZED VIEW
 
 -- A table's own key decides, and the latest row counts. A cast does not lose the query's key.
 CREATE TABLE last_seen (k STRING PRIMARY KEY, v BIGINT) WITH ('connector' = 'sqlite', 'path' = 'out.db');

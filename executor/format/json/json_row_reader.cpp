@@ -5,6 +5,7 @@
 
 #include <unordered_map>
 
+#include "executor/expression/surrogates.h"
 #include "executor/format/format.h"
 #include "executor/format/legacy_text.h"
 #include "parser/user_error.h"
@@ -68,6 +69,8 @@ class JsonRowReader::Walker {
     } catch (const Fault& fault) {
       return fault;
     } catch (const simdjson::simdjson_error& error) {
+      if (auto mended = error.error() == simdjson::STRING_ERROR ? with_whole_surrogates(object) : std::nullopt)
+        return read_mended(object, std::move(*mended));
       return fault_of(error.error());
     }
   }
@@ -93,6 +96,15 @@ class JsonRowReader::Walker {
     size_t mismatches = 0;
     Survey* survey = nullptr;
   };
+
+  /// Reads a copy of `object` in which every character has its old place.
+  std::optional<Fault> read_mended(std::string_view object, std::string copy) {
+    copy.append(text_padding, '\0');
+    std::optional<Fault> fault = read({copy.data(), object.size()});
+    if (fault && fault->place != nullptr) fault->place = object.data() + (fault->place - copy.data());
+    has_layout_ = false;
+    return fault;
+  }
 
   std::optional<Fault> judge_keys() {
     DecodedRows& findings = rows_.findings();

@@ -2,6 +2,7 @@
 
 #include "executor/session/sys/system_table.h"
 #include "parser/keywords.h"
+#include "planner/bind/expression_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/window_binder.h"
 
@@ -11,7 +12,7 @@ namespace {
 Table objects(const Sources& sources) {
   Table rows;
   for (const CatalogEntryPtr& entry : sources.registry.catalog().entries()) {
-    if (entry->aggregate() != nullptr) continue;
+    if (entry->is_called()) continue;
     const bool is_materialized = entry->view() != nullptr && entry->plan() != nullptr;
     const bool reads = entry->stream() == nullptr && !entry->reads.empty();
     const std::string connector = entry->stream() != nullptr ? entry->stream()->connector
@@ -24,12 +25,13 @@ Table objects(const Sources& sources) {
 }
 
 Schema schema_of(const CatalogEntry& entry, const Catalog& catalog) {
-  if (entry.aggregate() != nullptr) return {};
+  if (entry.is_called()) return {};
   if (entry.stream() != nullptr) return entry.stream()->shape.schema;
   if (entry.sink() != nullptr) return entry.sink()->shape.schema;
   if (entry.plan() != nullptr) return entry.plan()->output.schema;
   if (entry.fault) return {};
-  return plan_query(*entry.view()->query, catalog.of(entry.reads), entry.origin.settings(), QueryMode::one_off)
+  return plan_query(*entry.view()->query, catalog.of(entry.reads).in_dialect(entry.origin.dialect),
+                    entry.origin.settings(), QueryMode::one_off)
       .output.schema;
 }
 
@@ -50,8 +52,11 @@ Table words(const Sources& sources) {
   for (const std::string& word : keywords) rows.push_back({word, "keyword"});
   for (const std::string& word : usual_type_names()) rows.push_back({word, "type"});
   for (const std::string& word : window_function_names()) rows.push_back({word, "function"});
-  for (const char* word : {"ROW_NUMBER", "LAG"}) rows.push_back({word, "function"});
-  const auto builtins = sources.registry.catalog().with_own_aggregates();
+  for (const std::string_view word : PositionCall::names) {
+    if (find_signature(sources.registry.catalog().builtins().aggregates, word) == nullptr)
+      rows.push_back({std::string(word), "function"});
+  }
+  const auto builtins = sources.registry.catalog().with_own_functions();
   for (const std::vector<Signature>* signatures : {&builtins->functions, &builtins->aggregates}) {
     for (const Signature& signature : *signatures) {
       const std::string& name = signature.name;

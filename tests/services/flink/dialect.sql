@@ -37,6 +37,10 @@ CREATE MATERIALIZED VIEW kinds AS SELECT DISTINCT window_start, window_end, k FR
 CREATE MATERIALIZED VIEW together AS SELECT window_start, COUNT(*) AS n FROM (
   SELECT window_start FROM TUMBLE(TABLE e, DESCRIPTOR(ts), INTERVAL '1' MINUTE) UNION ALL
   SELECT window_start FROM TUMBLE(TABLE c, DESCRIPTOR("when"), INTERVAL '1' MINUTE)) GROUP BY window_start;
+CREATE MATERIALIZED VIEW unmatched AS SELECT k, COUNT(*) AS n FROM e WHERE NOT EXISTS (SELECT 1 FROM c WHERE c.k = e.k AND w > 3) GROUP BY k;
+CREATE MATERIALIZED VIEW above AS SELECT k, COUNT(*) AS n FROM e WHERE v > (SELECT AVG(w) FROM c) GROUP BY k;
+CREATE MATERIALIZED VIEW others AS SELECT k FROM e EXCEPT SELECT k FROM c WHERE k = 'a';
+CREATE MATERIALIZED VIEW subtotals AS SELECT k, GROUPING(k) AS g, COUNT_IF(v > 2) AS n FROM e GROUP BY ROLLUP (k);
 
 SET 'table.local-time-zone' = 'Europe/Berlin';
 CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <condition_variable>
+#include <list>
+#include <mutex>
+
+#include "executor/platform/cancellation.h"
+#include "planner/plan/physical_plan.h"
+
+namespace weir {
+
+/// Makes statements that read and then write take turns, wherever one writes what another reads. Thread-safe.
+class StreamClaims {
+ public:
+  /// Waits until no claim is in the way. The claim lasts as long as the result, which must not outlive this.
+  std::shared_ptr<void> claim(std::string target, std::vector<CatalogEntryPtr> reads, const Cancellation& cancellation);
+
+ private:
+  struct Claim {
+    std::string target;
+    std::vector<CatalogEntryPtr> reads;
+  };
+
+  std::mutex mutex_;
+  std::condition_variable_any released_;
+  /// In the order in which they were asked for. Each waits only for earlier ones.
+  std::list<Claim> claims_;
+};
+
+}  // namespace weir

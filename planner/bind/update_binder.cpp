@@ -1,0 +1,140 @@
+#include "planner/bind/update_binder.h"
+
+#include "parser/ast_walk.h"
+#include "planner/bind/insert_binder.h"
+#include "planner/catalog/file_streams.h"
+#include "planner/shape/keys.h"
+
+namespace weir {
+namespace {
+
+void check_can_be_updated(const ast::Update& update, const StreamDefinition& table) {
+  const std::string statement = update.assignments.empty() ? "DELETE" : "UPDATE";
+  if (table.key.empty()) {
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("{} needs a table with a PRIMARY KEY, which {} lacks", statement, shown(table.name)),
+                    update.table.span,
+                    "the rows of a stream never change; CREATE TABLE … AS can copy those that you want");
+  }
+  if (table.dedup)
+    throw unsupported(statement + " on a table with a 'dedup.key', which would drop the change as a repeat,",
+                      update.table.span);
+}
+
+/// For each input field, the value that is assigned to it, or null.
+std::vector<const ast::Expr*> assigned_values(const ast::Update& update, const StreamDefinition& table) {
+  std::vector<ast::Name> names;
+  for (const ast::Assignment& assignment : update.assignments) names.push_back(assignment.column);
+  std::vector<const ast::Expr*> values(positional_fields(table.input));
+  const std::vector<size_t> fields = names.empty() ? std::vector<size_t>{} : target_fields(names, table);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i] == values.size())
+      throw UserError(ErrorCode::invalid, "_op cannot be assigned", names[i].span, "use DELETE");
+    values[fields[i]] = &update.assignments[i].value;
+  }
+  return values;
+}
+
+/// The input fields that the key is made of.
+std::vector<size_t> key_fields(const StreamDefinition& table) {
+  Shape input;
+  for (const Field& field : table.input) input.add(field);
+  std::vector<size_t> fields;
+  for (const size_t leaf : table.key) {
+    for_each_column(table.columns[leaf].value(), [&](size_t source) {
+      fields.push_back(
+          static_cast<size_t>(std::ranges::upper_bound(input.offsets, source) - input.offsets.begin() - 1));
+    });
+  }
+  return fields;
+}
+
+/// An aggregate or an `OVER` would turn the query into one of another kind.
+void check_is_of_one_row(const ast::Expr& value) {
+  any_part(value, [](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    if (call != nullptr && call->over)
+      throw UserError(ErrorCode::invalid, "an UPDATE cannot have OVER, except in a subquery", part.span);
+    return false;
+  });
+}
+
+}  // namespace
+
+UpdateQuery spell_as_query(const ast::Update& update, const StreamDefinition& table) {
+  check_can_be_updated(update, table);
+  const Span span = update.table.span;
+  const std::vector<const ast::Expr*> assigned = assigned_values(update, table);
+  const std::vector<size_t> key = key_fields(table);
+  const bool moves_rows = std::ranges::any_of(key, [&](size_t field) { return assigned[field] != nullptr; });
+  if (moves_rows && input_key(table).empty())
+    throw unsupported("assigning a column that the PRIMARY KEY is computed from", span,
+                      "DELETE the rows, and INSERT new ones");
+
+  UpdateQuery spelt{{}, moves_rows || update.assignments.empty(), !update.assignments.empty()};
+  ast::Query& query = spelt.query;
+  query.span = span;
+  query.from = {ast::TableName{update.table}, std::nullopt, update.alias};
+  const auto old_value = [&](size_t field) {
+    return ast::Expr{ast::Reference{{{table.input[field].name, span}}}, span};
+  };
+  const auto new_value = [&](size_t field) { return assigned[field] != nullptr ? *assigned[field] : old_value(field); };
+  const auto select = [&](ast::Expr value) { query.items.push_back({std::move(value), std::nullopt, false, span}); };
+  for (size_t field = 0; spelt.removes_rows && field < assigned.size(); ++field) select(old_value(field));
+  for (size_t field = 0; spelt.adds_rows && field < assigned.size(); ++field) select(new_value(field));
+  for (const ast::Assignment& assignment : update.assignments) check_is_of_one_row(assignment.value);
+  if (!moves_rows) {
+    query.where = update.where;
+    return spelt;
+  }
+
+  // The rows that stay are counted too, so the condition is applied after the count.
+  ast::Over by_new_key;
+  for (const size_t field : key) {
+    ast::Expr value{ast::Cast{std::make_shared<const ast::Expr>(new_value(field)), table.input[field].type}, span};
+    by_new_key.partition_by.push_back(
+        update.where ? ast::Expr{ast::Call{{"CASE", span}, {*update.where, std::move(value), old_value(field)}}, span}
+                     : std::move(value));
+  }
+  select(
+      {ast::Call{{"COUNT", span}, {}, false, true, nullptr, std::make_shared<const ast::Over>(std::move(by_new_key))},
+       span});
+  query.qualify = update.where;
+  return spelt;
+}
+
+std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& create, const Schema& columns) {
+  ast::CreateStream table = create.table;
+  const Span span = table.name.span;
+  const Options options(table.options, span);
+  if (!table.columns.empty() || table.watermark)
+    throw unsupported("declaring columns or a WATERMARK in CREATE TABLE … AS", span,
+                      "create the table, and then INSERT INTO it");
+  if (options.has("connector")) throw unsupported("CREATE TABLE … AS with a connector", span, "use CREATE SINK … AS");
+  if (!options.has("retention")) table.options.push_back({{"retention", span}, {"off", span}});
+  for (const Field& leaf : leaves_of(columns)) {
+    if (leaf.type.is_interval() || leaf.type.is(TypeKind::null))
+      throw UserError(
+          ErrorCode::type_mismatch,
+          fmt::format("a table cannot store the column {}, whose type is {}", shown(leaf.name), to_string(leaf.type)),
+          span, "CAST it, or take the EPOCH of an interval");
+  }
+
+  const auto spelt = [](const std::string& name) { return quoted_with('`', name); };
+  std::vector<std::string> elements;
+  for (const auto& [name, type] : columns) {
+    table.columns.push_back({{name, span}, type});
+    elements.push_back(spelt(name) + ' ' + to_string(type));
+  }
+  std::vector<std::string> key;
+  for (const ast::Name& name : table.primary_key) key.push_back(spelt(name.text));
+  if (!key.empty()) elements.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : table.options)
+    settings.push_back(quoted_with('\'', name.text) + " = " + quoted_with('\'', value.text));
+  std::string sql = fmt::format("CREATE TABLE {} ({}) WITH ({})", spelt(table.name.text), joined(elements, ", "),
+                                joined(settings, ", "));
+  return {std::move(table), std::move(sql)};
+}
+
+}  // namespace weir
