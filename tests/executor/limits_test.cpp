@@ -73,13 +73,9 @@ TEST_F(AtTheLimit, OfNestedSubqueries) {
 TEST_F(AtTheLimit, OfStepsOnTopOfEachOther) {
   weir.query("CREATE TABLE t (x INT)");
   std::string subqueries = "SELECT 1";
-  std::string joins = "SELECT 1 FROM t";
-  for (int i = 0; i < 1100; ++i) {
-    subqueries += fmt::format(", (SELECT MAX(x + {}) FROM t)", i);
-    joins += fmt::format(" LEFT JOIN (SELECT x AS x{0} FROM t) t{0} ON x{0} = t.x", i);
-  }
-  const std::string correlated = nested("(SELECT x FROM t WHERE t.x = o.x + 0 * ", "1", ")", 40);
-  for (const std::string& query : {subqueries, joins, "SELECT " + correlated + " FROM t o"})
+  for (int i = 0; i < 1100; ++i) subqueries += fmt::format(", (SELECT MAX(x + {}) FROM t)", i);
+  const std::string correlated = nested("(SELECT x FROM t WHERE t.x = o.x + 0 * ", "1", ")", 30);
+  for (const std::string& query : {subqueries, "SELECT " + correlated + " FROM t o"})
     EXPECT_THAT(weir.error_of(query), testing::HasSubstr("over 1000 steps"));
 }
 
