@@ -21,6 +21,7 @@ struct Name {
 struct Expr;
 struct Over;
 struct CallOrder;
+struct Match;
 struct Query;
 using QueryPtr = std::shared_ptr<const Query>;
 
@@ -117,6 +118,8 @@ struct From {
   std::optional<Name> alias;
   /// New names for its columns.
   std::vector<Name> columns{};
+  /// It is applied before the alias.
+  std::shared_ptr<const Match> match{};
 };
 
 enum class JoinKind : uint8_t { inner, left, right, full };
@@ -131,6 +134,7 @@ struct Join {
   std::optional<Expr> as_of;
   Span span;
   bool is_natural = false;
+  bool is_asof = false;
 };
 
 /// An expression, or with `star`, all columns of the table or `ROW` that `expr` refers to (of the input, if none).
@@ -185,6 +189,32 @@ struct Over {
 struct NamedWindow {
   Name name;
   Over over;
+};
+
+/// A variable, or else its `parts` in a row or as alternatives. It is repeated from `least` to `most` times.
+struct Pattern {
+  std::optional<Name> variable{};
+  std::vector<Pattern> parts{};
+  bool is_choice = false;
+  size_t least = 1;
+  std::optional<size_t> most = 1;
+  bool is_reluctant = false;
+  Span span{};
+};
+
+enum class MatchSkip : uint8_t { to_next_row, past_last_row, to_first, to_last };
+
+/// `MATCH_RECOGNIZE`. Each of its `definitions` has its variable as its alias.
+struct Match {
+  std::vector<Expr> partition_by;
+  std::vector<OrderItem> order_by;
+  std::vector<SelectItem> measures;
+  MatchSkip skip = MatchSkip::to_next_row;
+  std::optional<Name> skip_variable;
+  Pattern pattern;
+  std::optional<Expr> within;
+  std::vector<SelectItem> definitions;
+  Span span;
 };
 
 struct Fill {

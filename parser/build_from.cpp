@@ -6,6 +6,12 @@ namespace {
 ast::From build_from(Node node) {
   const auto function = node.find(Kind::window_function);
   ast::From from{build_source(function.value_or(node)), std::nullopt, alias_of(node), build_names(node)};
+  if (const auto match = node.find(Kind::match)) {
+    from.match = std::make_shared<const ast::Match>(build_match(*match));
+    from.alias = alias_of(*match);
+    if (!from.columns.empty()) throw unsupported("a list of columns before MATCH_RECOGNIZE", from.columns[0].span);
+    from.columns = build_names(*match);
+  }
   if (!function) return from;
   std::vector<ast::Expr> keys;
   if (const auto partition = function->find(Kind::partition_by)) {
@@ -29,7 +35,8 @@ ast::Join build_join(Node node) {
           build_names(node),
           clause_of(source, Kind::as_of),
           node.span(),
-          node.has(Kind::natural)};
+          node.has(Kind::natural),
+          node.has(Kind::asof)};
 }
 
 /// A comma binds less tightly than JOIN. That matters only to these joins, which then get brackets.

@@ -159,15 +159,17 @@ ast::Query build_terms(Node node) {
   return so_far.query(node.span());
 }
 
-ast::NamedQuery build_named_query(Node node) {
-  ast::NamedQuery named{node.get(Kind::name).name(), build_query(node.get(Kind::query))};
-  if (!node.has(Kind::names)) return named;
-  ast::Query renamed = select_all(node.span());
-  renamed.from = {named.query, std::nullopt, named.name, build_names(node)};
-  return {named.name, shared(std::move(renamed))};
-}
+ast::NamedQuery build_named_query(Node node) { return {node.get(Kind::name).name(), build_renamed_query(node)}; }
 
 }  // namespace
+
+ast::QueryPtr build_renamed_query(Node parent) {
+  ast::QueryPtr query = build_query(parent.get(Kind::query));
+  if (!parent.has(Kind::names)) return query;
+  ast::Query renamed = select_all(parent.span());
+  renamed.from = {std::move(query), std::nullopt, parent.get(Kind::name).name(), build_names(parent)};
+  return shared(std::move(renamed));
+}
 
 std::optional<ast::Expr> clause_of(Node parent, Kind kind) {
   const auto clause = parent.find(kind);

@@ -160,6 +160,7 @@ bool uses_any(std::string_view sql, const std::vector<std::string_view>& names) 
   const syntax::Tree tree = syntax::recognize(sql);
   const auto is_named = [&](const std::string& name) { return std::ranges::count(names, name) > 0; };
   return std::ranges::any_of(Node(tree).descendants(Kind::call), is_named, name_of_call) ||
+         std::ranges::any_of(Node(tree).descendants(Kind::clock), is_named, &Node::words) ||
          std::ranges::any_of(Node(tree).descendants(Kind::infix), is_named, &Node::words);
 }
 

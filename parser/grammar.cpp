@@ -90,6 +90,8 @@ struct All : Quiet<Make<Kind::all, Is<"ALL">>,
                               seq<Is<".">, AnyName>, seq<Is<"*">, not_at<AnyOf<"FROM", ",">>>, peg::eof>>> {};
 struct Arguments
     : sor<Make<Kind::star, Is<"*">>,
+          seq<at<Quiet<Name, Is<".">, Is<"*">>>, Make<Kind::expression, Make<Kind::reference, Name>>, Is<".">,
+              Make<Kind::star, Is<"*">>>,
           seq<opt<sor<Make<Kind::distinct, Is<"DISTINCT">>, All, seq<TrimSide, opt<Separator>>>>, Expression,
               star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
               opt<Is<"RETURNING">, Type>, star<Fallback>, opt<NullTreatment>, opt<at<Quiet<Is<"ORDER">>>, OrderBy>,
@@ -145,7 +147,8 @@ struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an op
 struct ClauseStart
     : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL", "NATURAL", "FOR",
                 "USING", "MATCH_RECOGNIZE", "QUALIFY">,
-          seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>, Phrase<"ASOF", "LEFT">,
+          seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>,
+          seq<Is<"ASOF">, AnyOf<"LEFT", "INNER", "RIGHT", "FULL">>,
           Refuse<"SELECT INTO, rather than CREATE TABLE … AS,", Is<"INTO">, Name>,
           Refuse<"RETURNING", Is<"RETURNING">, sor<Is<"*">, Name>>,
           Refuse<"sampling a table", sor<seq<Is<"TABLESAMPLE">, sor<Name, Number>>, Phrase<"USING", "SAMPLE">>>,
@@ -184,18 +187,45 @@ struct Source
                      sor<Number, seq<String, not_at<Is<",">, Is<"DESCRIPTOR">>>, Is<")">>>,
               if_then_else<at<not_at<Is<"LATE">>, Token<"a name", BareWord>, Is<"(">>, WindowFunction, Table>>> {};
 struct AsOf : Make<Kind::as_of, Phrase<"FOR", "SYSTEM_TIME", "AS", "OF">, Expression> {};
+struct Pattern;
+struct Repeats
+    : Make<Kind::quantifier,
+           sor<Word<"*", "+", "?">,
+               seq<Word<"{">, sor<seq<Number, opt<Word<",">, opt<Number>>>, seq<Word<",">, opt<Number>>>, Is<"}">>>,
+           opt<Make<Kind::negated, Is<"?">>>> {};
+struct PatternTerm : Make<Kind::pattern_term,
+                          sor<Refuse<"PERMUTE, an anchor or an exclusion in a pattern",
+                                     sor<Phrase<"PERMUTE", "(">, AnyOf<"^", "$", "{-">>>,
+                              AnyName, Parens<Pattern>>,
+                          opt<Repeats>> {};
+struct PatternSequence : Make<Kind::pattern_sequence, plus<PatternTerm>> {};
+struct Pattern : Make<Kind::pattern, Nested<PatternSequence, star<Is<"|">, PatternSequence>>> {};
+struct Measure
+    : Make<Kind::item, opt<Quiet<AnyOf<"FINAL", "RUNNING">, at<Name, Is<"(">>>>, Expression, Is<"AS">, AnyName> {};
+struct MatchSkip : Make<Kind::match_skip, Phrase<"AFTER", "MATCH", "SKIP">,
+                        sor<seq<Word<"PAST">, Phrase<"LAST", "ROW">>,
+                            seq<Is<"TO">, sor<Phrase<"NEXT", "ROW">, seq<opt<Word<"FIRST", "LAST">>, AnyName>>>>> {};
+struct MatchClause
+    : Make<Kind::match, Is<"MATCH_RECOGNIZE">,
+           Parens<opt<Phrase<"PARTITION", "BY">, Commas<Expression>>, OrderBy,
+                  opt<Make<Kind::measures, Is<"MEASURES">, Commas<Measure>>>,
+                  opt<sor<Phrase<"ONE", "ROW", "PER", "MATCH">, Refuse<"ALL ROWS PER MATCH", Phrase<"ALL", "ROWS">>>>,
+                  opt<MatchSkip>, Is<"PATTERN">, Parens<Pattern>, opt<Is<"WITHIN">, IntervalLiteral>,
+                  opt<Refuse<"SUBSET", Is<"SUBSET">>>,
+                  opt<Make<Kind::definitions, Is<"DEFINE">, Commas<Make<Kind::item, AnyName, Is<"AS">, Expression>>>>>,
+           opt<Alias, opt<Names>>> {};
 struct NamedSource
     : Make<Kind::source,
            opt<Refuse<"LATERAL or UNNEST",
                       sor<Phrase<"LATERAL", "(">, Phrase<"LATERAL", "TABLE">, Phrase<"UNNEST", "(">>>>,
-           Source, opt<AsOf>, opt<Alias, opt<Names>>, opt<Refuse<"MATCH_RECOGNIZE", Is<"MATCH_RECOGNIZE">>>> {};
+           Source, opt<AsOf>, opt<Alias, opt<Names>>, opt<at<Quiet<Is<"MATCH_RECOGNIZE">>>, MatchClause>> {};
 struct JoinWords : seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">> {};
 struct Join
-    : Make<Kind::join,
-           sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
-               Refuse<"SEMI or ANTI JOIN, rather than EXISTS,", opt<Is<"LEFT">>, AnyOf<"SEMI", "ANTI">>,
-               Refuse<"ASOF JOIN", Is<"ASOF">>, seq<Make<Kind::natural, Quiet<Is<"NATURAL">>>, JoinWords, NamedSource>,
-               seq<JoinWords, NamedSource, sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
+    : Make<Kind::join, sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
+                           Refuse<"SEMI or ANTI JOIN, rather than EXISTS,", opt<Is<"LEFT">>, AnyOf<"SEMI", "ANTI">>,
+                           seq<Make<Kind::natural, Quiet<Is<"NATURAL">>>, JoinWords, NamedSource>,
+                           seq<opt<Make<Kind::asof, Quiet<Is<"ASOF">>>>, JoinWords, NamedSource,
+                               sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
 struct Tables : Nested<NamedSource, star<Join>> {};
 struct From : Make<Kind::from, Is<"FROM">, NamedSource, star<Join>> {};
 struct GroupItem : sor<Make<Kind::grouping_sets, Quiet<Phrase<"GROUPING", "SETS">>, Parens<Nested<Commas<GroupItem>>>>,
@@ -256,13 +286,14 @@ struct Element
                        Refuse<"a constraint other than NOT NULL and PRIMARY KEY", opt<Is<"CONSTRAINT">, Name>,
                               sor<seq<AnyOf<"UNIQUE", "CHECK">, Is<"(">>, Phrase<"FOREIGN", "KEY">>>,
                        Column>> {};
-struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<Is<"TEMPORARY">>> {};
+struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<AnyOf<"TEMPORARY", "TEMP">>> {
+};
 struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, seq<Is<"AS">, Query>> {};
 struct CreateStream
     : Make<Kind::create_stream, Create, Word<"STREAM", "TABLE">, NewName,
            sor<seq<Parens<Commas<Element>>, Comment, opt<Options>, opt<Copying>>, seq<opt<Options>, Copying>>> {};
 struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
-                         NewName, opt<Refuse<"a list of a view's columns", Is<"(">>>, opt<Options>, Is<"AS">, Query> {};
+                         NewName, opt<Names>, opt<Options>, Is<"AS">, Query> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
                          sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, Query>>, opt<Options>> {};
 struct Fields : Make<Kind::fields, Parens<Commas<Make<Kind::column, Name, Type>>>> {};

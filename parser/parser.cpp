@@ -118,7 +118,7 @@ decltype(ast::Statement::node) build_statement(Node node) {
     case Kind::summarize:
       return ast::Summarize{build_source(node)};
     case Kind::create_view:
-      return ast::CreateView{build_creation(node), node.has(Kind::materialized), build_query(node.get(Kind::query))};
+      return ast::CreateView{build_creation(node), node.has(Kind::materialized), build_renamed_query(node)};
     case Kind::create_sink:
       return ast::CreateSink{build_creation(node), build_source(node)};
     case Kind::create_aggregate:

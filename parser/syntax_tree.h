@@ -69,6 +69,15 @@ enum class Kind : uint8_t {
   on,
   as_of,
   natural,
+  asof,
+  match,
+  measures,
+  definitions,
+  match_skip,
+  pattern,
+  pattern_sequence,
+  pattern_term,
+  quantifier,
   joined_tables,
   names,
   table,
@@ -202,8 +211,11 @@ SqlType build_type(Node node);
 /// Whether it is a `TIMESTAMP` with more digits of a second than Weir keeps.
 bool loses_digits(Node type);
 ast::QueryPtr build_query(Node node);
+/// The query of a view or of a `WITH` entry, with the columns' names that may follow its own.
+ast::QueryPtr build_renamed_query(Node parent);
 /// `VALUES` as a query.
 ast::Query build_values_query(Node parent);
+ast::Match build_match(Node node);
 /// Fills in the `from` and the `joins`.
 void add_sources(Node from, ast::Query& query);
 std::optional<ast::Name> alias_of(Node parent);

@@ -29,7 +29,9 @@ export const isQuery = ({ word }) => ["SELECT", "WITH", "SUBSCRIBE"].includes(wo
  * @param {string} script
  */
 export const onlyReads = (script) =>
-  statementsOf(script).every((each) => isQuery(each) || ["SET", "SHOW", "DESCRIBE", "EXPLAIN", "SUMMARIZE"].includes(each.word));
+  statementsOf(script).every(
+    (each) => isQuery(each) || ["SET", "SHOW", "DESCRIBE", "EXPLAIN", "SUMMARIZE"].includes(each.word),
+  );
 
 /**
  * With spaces in place of these statements, so that errors in the others keep their places.

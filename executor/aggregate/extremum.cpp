@@ -3,7 +3,7 @@
 namespace weir {
 namespace {
 
-/// `MIN` or `MAX`. Where input can retract it also keeps every value, and looks through them when the best is gone.
+/// `MIN` or `MAX`. Where input can retract it also keeps every value, and finds the next when the best is gone.
 template <class T, bool Max>
 class Extremum final : public Accumulator {
  public:
@@ -55,6 +55,9 @@ class Extremum final : public Accumulator {
 
   static bool beats(T a, T b) { return Max ? sorts_before(b, a) : sorts_before(a, b); }
 
+  static T value_in(std::string_view bytes) { return take_value<T>(bytes).value_or(T{}); }
+  static bool is_better(std::string_view a, std::string_view b) { return beats(value_in(a), value_in(b)); }
+
   T best(StateRef group) const {
     if constexpr (is_text) {
       return group.table->blob(group.entry, best_);
@@ -77,9 +80,11 @@ class Extremum final : public Accumulator {
   bool refresh(StateRef group) const {
     if (values_ && group.get(status_) == Status::stale) {
       group.set(status_, Status::empty);
-      group.table->for_each_member(group.entry, *values_, [&](std::string_view bytes, int64_t /*count*/) {
-        offer(group, take_value<T>(bytes).value_or(T{}));
-      });
+      group.table->for_each_member_from(group.entry, *values_, is_better, nullptr,
+                                        [&](std::string_view bytes, int64_t /*count*/) {
+                                          offer(group, value_in(bytes));
+                                          return false;
+                                        });
     }
     return group.get(status_) == Status::known;
   }

@@ -55,14 +55,16 @@ class Percentile final : public Accumulator {
   void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& /*errors*/) const override {
     std::vector<Counted> values;
     for (const StateRef& group : groups) {
+      if (const MemberIndex* index = group.table->index_of(group.entry, values_, is_less)) {
+        result.set(first++, chosen(index->total(), [index](int64_t place) { return value_in(index->at(place)); }));
+        continue;
+      }
       values.clear();
-      group.table->for_each_member(group.entry, values_, [&](std::string_view bytes, int64_t count) {
-        if constexpr (is_text) {
-          values.push_back({bytes, count});
-        } else {
-          values.push_back({ByteReader(bytes).fixed<T>(), count});
-        }
-      });
+      group.table->for_each_member_from(group.entry, values_, is_less, nullptr,
+                                        [&](std::string_view bytes, int64_t count) {
+                                          values.push_back({value_in(bytes), count});
+                                          return true;
+                                        });
       values.empty() ? result.set_null(first++) : result.set(first++, chosen(values));
     }
   }
@@ -75,15 +77,30 @@ class Percentile final : public Accumulator {
     int64_t count;
   };
 
+  static T value_in(std::string_view bytes) {
+    if constexpr (is_text) {
+      return bytes;
+    } else {
+      return ByteReader(bytes).fixed<T>();
+    }
+  }
+  static bool is_less(std::string_view a, std::string_view b) { return sorts_before<T>(value_in(a), value_in(b)); }
+
   T chosen(std::vector<Counted>& values) const {
     std::ranges::sort(values, sorts_before<T>, &Counted::value);
-    if (is_descending_) std::ranges::reverse(values);
     for (size_t i = 1; i < values.size(); ++i) values[i].count += values[i - 1].count;
-    const auto total = static_cast<double>(values.back().count);
+    return chosen(values.back().count, [&values](int64_t place) {
+      return std::ranges::upper_bound(values.begin(), values.end() - 1, place, {}, &Counted::count)->value;
+    });
+  }
+
+  /// `value_at` counts from the least of the `count` values.
+  template <class ValueAt>
+  T chosen(int64_t count, ValueAt value_at) const {
+    const auto total = static_cast<double>(count);
     const auto at = [&](double index) {
-      return std::ranges::upper_bound(values.begin(), values.end() - 1, static_cast<int64_t>(index), {},
-                                      &Counted::count)
-          ->value;
+      const int64_t place = std::max<int64_t>(static_cast<int64_t>(index), 0);
+      return value_at(is_descending_ ? count - 1 - place : place);
     };
     if (manner_ == Manner::discrete) return at(std::ceil(fraction_ * total) - 1);
     const double place = fraction_ * (total - 1);
@@ -133,12 +150,12 @@ AccumulatorPtr make_percentile(const AggregateCall& call, bool /*retracts*/, Sta
 
 /// Its name is what `about` starts with.
 template <Manner How>
-AggregateFunction percentile(std::string about, bool takes_within_group = false) {
+AggregateFunction percentile(const std::string& about, bool takes_within_group = false) {
   std::string name = about.substr(0, about.find('('));
   return {{.name = std::move(name),
            .takes = takes_within_group ? "a fraction, and then WITHIN GROUP (ORDER BY x)" : "a number and a fraction",
            .resolve = resolve_percentile<How, true>,
-           .about = std::move(about),
+           .about = about,
            .check = check,
            .takes_within_group = takes_within_group},
           make_percentile<How>};

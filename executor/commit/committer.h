@@ -49,6 +49,8 @@ class Committer {
     Instant next_tick = end_of_time;
     /// The streams for whose watermarks a window is waiting.
     std::set<StreamId> awaited{};
+    /// See `Commit::settles_views`.
+    bool settles_views = false;
   };
 
   // Any thread may call these.

@@ -36,7 +36,8 @@ void Committer::follow_clock(const Demands& demands, bool exact) {
   Commit commit = begin_commit();
   // A later commit than the one that the demands come from has moved the clock already.
   const bool is_demanded = demands.next_tick <= commit.clock && (exact || demands.position == position_);
-  if (commit.updates.empty() && commit.stops.empty() && !is_demanded) return;
+  if (commit.updates.empty() && commit.stops.empty() && !is_demanded && !demands.settles_views) return;
+  commit.settles_views = demands.settles_views;
   try {
     append_and_queue(std::move(commit));
   } catch (const UserError&) {

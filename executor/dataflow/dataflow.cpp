@@ -31,8 +31,8 @@ void spread_failures(const Views& views) {
 
 std::optional<Epoch> clock_epoch(const LiveView& view, size_t input, Instant clock) {
   Frontier time = view.input_time(input);
-  if (time.clock == clock || (!view.follows_clock() && view.next_tick() > clock)) return std::nullopt;
-  time.clock = clock;
+  if (!(view.follows_clock() && time.clock != clock) && !view.needs_epoch(clock)) return std::nullopt;
+  time.clock = std::max(time.clock, clock);
   return Epoch{{}, time};
 }
 
@@ -85,7 +85,7 @@ std::vector<std::shared_ptr<LiveView>> Dataflow::views() const {
 }
 
 void Dataflow::join(const std::shared_ptr<LiveView>& view, LogPosition position, Instant clock) {
-  view->begin(position);
+  view->begin(position, clock, true);
   view->end(true, clock, trimmed_from(view->origins()));
   rejoin(view);
 }
@@ -129,7 +129,7 @@ void Dataflow::run(const Commit& commit, const Observer& observer, bool is_repla
   const Edges edges(*this, alive, observer);
   for (const auto& view : alive) {
     view->set_replaying(is_replay);
-    view->begin(commit.position);
+    view->begin(commit.position, commit.clock, commit.settles_views || commit.definition);
   }
   for (const auto& view : alive) {
     for (size_t input = 0; input < view->inputs().size(); ++input) {
@@ -174,6 +174,10 @@ Instant Dataflow::next_tick() const {
   Instant tick = end_of_time;
   for (const auto& view : views()) tick = std::min(tick, view->next_tick());
   return tick;
+}
+
+bool Dataflow::holds_back() const {
+  return std::ranges::any_of(views(), [](const auto& view) { return view->holds_back(); });
 }
 
 bool Dataflow::awaits_watermark(StreamId stream) const {

@@ -49,6 +49,7 @@ class Dataflow {
   std::shared_ptr<LiveView> held_reader_of(StreamId stream) const;
 
   Instant next_tick() const;
+  bool holds_back() const;
   bool awaits_watermark(StreamId stream) const;
 
  private:

@@ -31,6 +31,10 @@ bool KeyedStage::has_session_from(Instant start) {
   return std::ranges::any_of(operators_, [start](const auto& keyed) { return keyed->has_session_from(start); });
 }
 
+bool KeyedStage::holds_back() const {
+  return std::ranges::any_of(operators_, [](const auto& keyed) { return keyed->holds_back(); });
+}
+
 Instant KeyedStage::next_due() const {
   Instant due = end_of_time;
   for (const auto& keyed : operators_) due = std::min(due, keyed->next_due());

@@ -24,6 +24,7 @@ class KeyedStage {
   Instant next_due() const;
   bool is_due(Times times) const { return step_.own_time(times).watermark >= next_due(); }
   Instant next_close() const;
+  bool holds_back() const;
   bool has_session_from(Instant start);
   StateSpace& state() { return state_; }
 

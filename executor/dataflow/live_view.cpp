@@ -10,13 +10,8 @@ namespace weir {
 namespace {
 
 bool has_processing_time_window(const PhysicalPlan& plan) {
-  return std::ranges::any_of(plan.steps, [](const Step& step) {
-    const auto* aggregate = std::get_if<Aggregate>(&step.operation);
-    const auto* over = std::get_if<Over>(&step.operation);
-    return (aggregate != nullptr ? aggregate->basis
-            : over != nullptr    ? over->basis
-                                 : TimeBasis::none) == TimeBasis::processing;
-  });
+  return std::ranges::any_of(plan.steps,
+                             [](const Step& step) { return basis_of(step.operation) == TimeBasis::processing; });
 }
 
 std::string subject_of(const CatalogEntryPtr& entry) { return entry ? describe(*entry) : "the query"; }
@@ -44,7 +39,8 @@ LiveView::LiveView(Setup setup)
       pipeline_(entry() && entry()->fault ? nullptr : std::make_unique<Pipeline>(plan(), setup_.means)),
       rows_(plan().output,
             {setup_.means.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
-             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt, setup_.owner},
+             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt, setup_.owner,
+             plan().forgets_keys()},
             setup_.means.home.below("r")),
       input_times_(inputs().size()) {
   for (size_t i = 0; const Input& input : inputs()) {
@@ -121,7 +117,11 @@ void LiveView::guarded(const std::function<void()>& work) {
   }
 }
 
-void LiveView::begin(LogPosition position) {
+void LiveView::begin(LogPosition position, Instant clock, bool settles) {
+  is_settling_ = settles;
+  // A key could expire before its row was shown.
+  const bool may_hold_back = !settles && clock < rows_.held_until() && !plan().forgets_keys();
+  if (pipeline_) pipeline_->set_terms({clock, may_hold_back});
   rows_.begin(position);
   if (late_) late_->begin(position);
 }
@@ -130,8 +130,11 @@ bool LiveView::feeds_nothing() const {
   return entry() && entry()->sink() != nullptr && entry()->sink()->takes == ConnectorSignature::Takes::nothing;
 }
 
-void LiveView::pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener) {
-  if (which == Scan::Source::late || !feeds_nothing()) result(which).apply(epoch.batches);
+void LiveView::pass_on(Scan::Source which, Epoch epoch, const Listener& listener) {
+  if (which == Scan::Source::late || !feeds_nothing()) {
+    const std::vector<Batch> replaced = result(which).apply(epoch.batches);
+    epoch.batches.insert(epoch.batches.begin(), replaced.begin(), replaced.end());
+  }
   result(which).relieve();
   if (listener) listener(which, epoch);
 }
@@ -195,6 +198,7 @@ void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
     rows_.publish(input_time(), everything || hold_reason_);
     if (late_) late_->publish(input_time(), everything);
     if (hold_reason_) return;
+    pipeline_->set_terms({clock, false});
     // No system table lists a subscription's query.
     if (!entry()) rows_.publisher().set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
     expire(clock, trimmed);
@@ -277,13 +281,14 @@ bool LiveView::awaits_watermark() const {
 
 Instant LiveView::next_tick() const {
   if (!pipeline_) return end_of_time;
-  Instant tick = rows_.next_publishing();
+  Instant tick =
+      std::min(holds_back() ? rows_.held_until() : rows_.next_publishing(), pipeline_->next_due(TimeBasis::processing));
   const std::optional<Duration> retention = plan().options.retention;
   if (retention && ages_by_clock() && !ends() && rows_.next_expiry() != INT64_MAX)
     tick = std::min(tick, instant_at(rows_.next_expiry()) + *retention);
   if (!follows_clock_) return tick;
   // Above a processing-time window, the watermark is the clock.
-  return std::min({pipeline_->next_due(TimeBasis::processing), pipeline_->next_due(TimeBasis::event), tick});
+  return std::min(pipeline_->next_due(TimeBasis::event), tick);
 }
 
 }  // namespace weir

@@ -38,7 +38,8 @@ class LiveView {
   using Listener = std::function<void(Scan::Source, const Epoch&)>;
 
   /// An epoch is a `begin`, any number of `run`s and `adopt`s, and an `end`. If one of them fails, the view stops.
-  void begin(LogPosition position);
+  /// Unless it `settles`, a view with `EMIT CHANGES EVERY` can hold back the work on its open windows.
+  void begin(LogPosition position, Instant clock, bool settles);
   void run(size_t input, Epoch rows, const Listener& listener = {});
   /// Takes output of its predecessor.
   void adopt(Scan::Source which, const Epoch& output, const Listener& listener = {});
@@ -110,6 +111,10 @@ class LiveView {
   bool ages_by_clock() const;
   /// When it next needs an epoch although no input comes, by the recorded clock.
   Instant next_tick() const;
+  /// Whether its rows lack changes that it has held back.
+  bool holds_back() const { return pipeline_ && plan().publish_every != Duration{} && pipeline_->holds_back(); }
+  /// Whether it needs this epoch even if that brings it no rows.
+  bool needs_epoch(Instant clock) const { return next_tick() <= clock || (is_settling_ && holds_back()); }
   /// Whether a rising watermark could change its rows.
   bool awaits_watermark() const;
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
@@ -147,7 +152,7 @@ class LiveView {
   Instant find_partial_rows() const;
   void restore_own(ByteReader& in);
   void guarded(const std::function<void()>& work);
-  void pass_on(Scan::Source which, const Epoch& epoch, const Listener& listener);
+  void pass_on(Scan::Source which, Epoch epoch, const Listener& listener);
   Epoch take_late_rows();
   void check_state_limit(bool is_mid_epoch);
   void expire(Instant clock, const InputGap& trimmed);
@@ -166,6 +171,7 @@ class LiveView {
   Frontier pipeline_time_;
   bool is_retired_ = false;
   bool is_replaying_ = false;
+  bool is_settling_ = false;
   std::optional<UserError> failure_;
   std::optional<std::string> hold_reason_;
   Instant partial_until_ = start_of_time;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "parser/value/text.h"
+#include "parser/value/timestamp_text.h"
 
 namespace weir {
 namespace {
@@ -19,8 +20,18 @@ ColumnPtr row_numbers(const Batch& batch) {
 
 }  // namespace
 
-std::vector<std::string> PipelineCounters::notices(std::string_view remedy) const {
+std::vector<std::string> PipelineCounters::notices_of_rows() const {
   std::vector<std::string> all = errors.notices();
+  if (omissions.unfilled_windows > 0) {
+    all.push_back(fmt::format("FILL adds at most 100000 windows to a gap, so it left out {} between {} and {}",
+                              counted(omissions.unfilled_windows, "empty window"),
+                              iso_timestamp(omissions.unfilled_from, {}), iso_timestamp(omissions.unfilled_until, {})));
+  }
+  return all;
+}
+
+std::vector<std::string> PipelineCounters::notices(std::string_view remedy) const {
+  std::vector<std::string> all = notices_of_rows();
   if (late_rows > 0) all.push_back(fmt::format("{} left out; {}", counted(late_rows, "late row"), remedy));
   return all;
 }
@@ -49,6 +60,7 @@ void Pipeline::run(size_t input, Epoch rows, const Emit& emit) {
   const size_t count = count_rows(rows.batches);
   counters_.rows_in += count;
   scans_[input].count(count);
+  terms_.now = std::max(terms_.now, rows.clock());
   for (Batch& batch : rows.batches) {
     shape_as_scanned(plan_.inputs[input], batch);
     if (batch.arrival == Instant{}) batch.arrival = rows.time.clock;
@@ -100,6 +112,7 @@ Frontier Pipeline::time_after(const Stage& stage) {
 
 Frontier Pipeline::restore(std::span<const Frontier> times, const PipelineCounters& counters) {
   counters_ = counters;
+  for (const Frontier& time : times) terms_.now = std::max(terms_.now, time.clock);
   for (size_t input = 0; input < times.size(); ++input) deliver(readers_[input], {{}, times[input]});
   for (Stage& stage : stages_) {
     if (stage.keyed) stage.keyed->restore(stage.times);
@@ -144,6 +157,10 @@ Instant Pipeline::next_due(TimeBasis basis) const {
     if (stage.keyed && stage.keyed->step().basis == basis) due = std::min(due, stage.keyed->next_due());
   }
   return due;
+}
+
+bool Pipeline::holds_back() const {
+  return std::ranges::any_of(stages_, [](const Stage& stage) { return stage.keyed && stage.keyed->holds_back(); });
 }
 
 Instant Pipeline::next_close() const {

@@ -14,6 +14,12 @@ namespace weir {
 struct Epoch {
   std::vector<Batch> batches;
   Frontier time;
+
+  /// The latest reading of the clock that it has.
+  Instant clock() const {
+    return batches.empty() || batches.back().arrival == Instant{} ? time.clock
+                                                                  : std::max(time.clock, batches.back().arrival);
+  }
 };
 
 struct PipelineCounters {
@@ -21,8 +27,11 @@ struct PipelineCounters {
   uint64_t rows_out = 0;
   uint64_t late_rows = 0;
   ValueErrors errors;
+  Omissions omissions;
 
-  /// What was left out. `remedy` is for late rows.
+  /// What is wrong with the rows, or missing from them.
+  std::vector<std::string> notices_of_rows() const;
+  /// The same, and how many rows were late. `remedy` is for late rows.
   std::vector<std::string> notices(std::string_view remedy) const;
 };
 
@@ -58,6 +67,11 @@ class Pipeline {
   /// Takes rows of one of the plan's inputs, and calls `emit` with the output. An output too large for memory comes in
   /// parts, and only the last moves time on. The earlier parts may come on one of the pool's threads, one at a time.
   void run(size_t input, Epoch rows, const Emit& emit);
+
+  /// They hold for the following runs. The clock also moves on with the rows.
+  void set_terms(EpochTerms terms) { terms_ = {std::max(terms_.now, terms.now), terms.may_hold_back}; }
+  /// Whether a step has held changes back.
+  bool holds_back() const;
 
   /// Takes up the state of a checkpoint, at which the inputs had come to `times`. Returns the frontier of the output.
   Frontier restore(std::span<const Frontier> times, const PipelineCounters& counters);
@@ -145,6 +159,7 @@ class Pipeline {
   std::vector<StepMeters> meters_;
   std::vector<Batch> late_;
   PipelineCounters counters_;
+  EpochTerms terms_;
   const Stage* windowing_ = nullptr;
   std::unique_ptr<Timeline> timeline_;
 };

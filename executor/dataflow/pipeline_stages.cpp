@@ -88,9 +88,14 @@ class Pipeline::Builder {
                           // A union's stage only gathers its inlets, and the others have no stage of their own.
                           [](const Union&) {}, [](const Scan&) {}, [](const Values&) {}, [](const Filter&) {},
                           [](const Project&) {}, [](const AssignWindows&) {},
-                          [&](const auto& operation) { add_state(stage, make_keyed_step(operation, place)); }},
+                          [&](const auto& operation) {
+                            KeyedStep keyed = make_keyed_step(operation, place);
+                            add_state(stage, step.lifetime ? with_lifetime(std::move(keyed), place) : std::move(keyed));
+                          }},
                step.operation);
-    if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds()) pipeline_.windowing_ = &stage;
+    if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds() &&
+        !(stage.aggregate()->assigned && stage.aggregate()->window.kind == WindowKind::session))
+      pipeline_.windowing_ = &stage;
   }
 
   Pipeline& pipeline_;

@@ -177,6 +177,7 @@ class Pipeline::StageRun {
     std::ranges::move(output.late, std::back_inserter(pipeline_.late_));
     pipeline_.counters_.late_rows += output.late_rows;
     pipeline_.counters_.errors.add(output.errors);
+    pipeline_.counters_.omissions.add(output.omissions);
   }
 
   void add_to_ready(std::vector<Batch> batches) {
@@ -195,6 +196,7 @@ class Pipeline::StageRun {
   /// An output whose rows are passed on whenever `held` has too many. With none, it keeps them all.
   Output bounded_output(HeldRows* held) {
     Output output;
+    output.terms = pipeline_.terms_;
     output.on_yield = [this, held, seen = size_t{0}, bytes = size_t{0}](Output& so_far) mutable {
       means_.cancellation.check();
       if (held == nullptr || seen == so_far.batches.size()) return;

@@ -40,7 +40,7 @@ void LiveView::save(StoredView& stored) const {
 
   ByteWriter out;
   for (const Frontier& time : input_times_) out.fixed(time);
-  out.fixed(counters_, late_rows_correction_);
+  out.fixed(counters_.rows_in, counters_.rows_out, counters_.late_rows, counters_.errors, late_rows_correction_);
   out.flag(has_history_);
   out.flag(failure_.has_value());
   if (failure_) {
@@ -52,7 +52,7 @@ void LiveView::save(StoredView& stored) const {
     rows_.save(out);
     if (late_) late_->save(out);
     out.flag(is_retired_);
-    out.fixed(output_time());
+    out.fixed(output_time(), counters_.omissions);
   }
   stored.own = out.take();
 }
@@ -68,13 +68,14 @@ void LiveView::restore_own(ByteReader& in) {
   if (late_) late_->restore(in, input_time().watermark);
   if (in.flag()) retire({ErrorCode::replaced, "the view was replaced"});
   pipeline_time_ = read_frontier(in);
+  counters_.omissions = {in.fixed<uint64_t>(), in.fixed<uint64_t>(), in.time(), in.time()};
   in.expect_end();
 }
 
 void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>& predecessor) {
   ByteReader in(stored.own);
   for (Frontier& time : input_times_) time = read_frontier(in);
-  in.fixed_into(counters_, late_rows_correction_);
+  in.fixed_into(counters_.rows_in, counters_.rows_out, counters_.late_rows, counters_.errors, late_rows_correction_);
   has_history_ = in.flag();
   partial_until_ = stored.partial_until.value_or(has_history_ ? start_of_time : partial_until_);
   if (in.flag()) return stop({in.flag() ? ErrorCode::limit : ErrorCode::internal, in.string()});

@@ -57,7 +57,7 @@ Assembly::Assembly(EngineOptions engine_options)
       cutter(committer, registry, *state, options, pool),
       checkpointer(cutter, registry, *log, *state, *options.clock),
       savepoints(cutter, applier, registry, reader, *log, options),
-      live_queries({registry, reader, feeds, ticker, live_query_threads,
+      live_queries({registry, reader, feeds, ticker, clock, live_query_threads,
                     std::clamp(state->memory_bytes() / 16, size_t{1} << 20U, size_t{32} << 20U)}),
       queries(*state->budget()) {}
 

@@ -185,11 +185,32 @@ Function clock(std::string about) {
           }};
 }
 
+Function current_watermark() {
+  Signature signature =
+      fixed_signature("CURRENT_WATERMARK(time): the watermark that stood before the row, or NULL if there was none",
+                      {TypeKind::timestamp}, TypeKind::timestamp);
+  signature.check = [](Expr& call) { call.type = call.arguments[0].type; };
+  return {signature, [](const Expr& call, Arguments arguments) {
+            return make_kernel(
+                call, std::move(arguments), [precision = call.type.precision](const Invocation& invocation) {
+                  for (const Row row : invocation.rows) {
+                    const std::span<const WatermarkStep> steps = invocation.batch.watermarks;
+                    const auto next = std::ranges::upper_bound(steps, row, {}, &WatermarkStep::from);
+                    const Instant watermark = next == steps.begin() ? start_of_time : std::prev(next)->watermark;
+                    is_timestamp(watermark) ? invocation.result.set(row, micros_of(truncated(watermark, precision)))
+                                            : invocation.result.set_null(row);
+                  }
+                });
+          }};
+}
+
 }  // namespace
 
 std::vector<Function> time_functions() {
   using enum TimePattern::Use;
-  const Function now = clock("NOW(): when the statement began; in a continuous query, when the row arrived");
+  const Function now = clock(
+      "NOW(): when the statement began; in a continuous query, the clock in a comparison, and else when the row "
+      "arrived");
   return {
       to_timestamp_ltz(),
       with_pattern(writing,
@@ -210,7 +231,8 @@ std::vector<Function> time_functions() {
       clock("CURRENT_TIMESTAMP: the same as NOW()"),
       clock("LOCALTIMESTAMP: the same as NOW()"),
       now,
-      also_called("CURRENT_ROW_TIMESTAMP", now),
+      clock("CURRENT_ROW_TIMESTAMP(): in a continuous query, when the row arrived; otherwise the same as NOW()"),
+      newer(current_watermark()),
   };
 }
 

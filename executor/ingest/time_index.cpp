@@ -28,13 +28,14 @@ void TimeIndex::add(const StreamUpdate& update, LogPosition position, size_t tim
 void TimeIndex::merge_old_entries() {
   uint64_t later_bytes = 0;
   std::deque<Entry> merged;
-  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    later_bytes += entry->bytes;
-    if (!merged.empty() && entry->bytes + merged.front().bytes <= later_bytes / 16) {
-      entry->take_in(merged.front());
+  for (; !entries_.empty(); entries_.pop_back()) {
+    Entry& entry = entries_.back();
+    later_bytes += entry.bytes;
+    if (!merged.empty() && entry.bytes + merged.front().bytes <= later_bytes / 16) {
+      entry.take_in(merged.front());
       merged.pop_front();
     }
-    merged.push_front(*entry);
+    merged.push_front(entry);
   }
   entries_ = std::move(merged);
 }

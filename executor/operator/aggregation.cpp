@@ -4,11 +4,13 @@
 
 namespace weir {
 
-Aggregation::Aggregation(const Aggregate& aggregate, const LateSource* late_source, size_t rows_per_batch)
+Aggregation::Aggregation(const Aggregate& aggregate, const StepPlace& place)
     : plan(aggregate),
-      late(late_source),
-      batch_rows(rows_per_batch),
-      accumulators(aggregate.calls, aggregate.input_retracts) {
+      late(place.late()),
+      batch_rows(place.batch_rows),
+      may_hold_back(place.plan.publish_every != Duration{}),
+      accumulators(aggregate.calls, aggregate.input_retracts),
+      keeps_values(Accumulators(aggregate.calls, false).layout().member_sets > 0) {
   for (const Expr& key : plan.keys) key_storages.push_back(key.type.storage());
   for (const AggregateCall& call : plan.calls) value_storages.push_back(call.type.storage());
 }
@@ -21,10 +23,11 @@ StateLayout Aggregation::group_layout(size_t suffix_bytes) const {
 
 KeyedStep make_keyed_step(const Aggregate& aggregate, const StepPlace& place) {
   const WindowKind kind = aggregate.window.kind;
-  const auto make = kind == WindowKind::session ? make_session_aggregate
+  const auto make = kind == WindowKind::session
+                        ? (aggregate.assigned ? make_labelled_session_aggregate : make_session_aggregate)
                     : kind == WindowKind::count ? make_count_aggregate
                                                 : make_pane_aggregate;
-  const auto shared = std::make_shared<const Aggregation>(aggregate, place.late(), place.batch_rows);
+  const auto shared = std::make_shared<const Aggregation>(aggregate, place);
   KeyedStep step{{},
                  [make, shared](StateShard& state) { return make(*shared, state); },
                  [&aggregate](std::span<const Frontier> inputs) { return window_frontier(aggregate, inputs[0]); },

@@ -30,7 +30,7 @@ class FillOperator final : public KeyedOperator {
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& /*out*/) override {
     const std::span rows = std::span(input.rows).subspan(begin, end - begin);
-    if (input.port == 1) return note_reach(grid_.slice_at(std::ranges::max(rows, {}, &KeyedRow::time).time).last + 1);
+    if (input.port == 1) return note_input(rows);
     const Batch& batch = passed_.emplace_back(input.source);
     const auto time_at = [&](size_t leaf, const KeyedRow& row) {
       return instant_at(batch.columns[leaf]->values<int64_t>()[row.source]);
@@ -47,18 +47,18 @@ class FillOperator final : public KeyedOperator {
 
   void advance(Frontier time, Output& out) override {
     const std::pair before{first_open_, first_kept_};
-    if (is_finite(watermark_)) note_reach(grid_.first_ending_after(watermark_));
+    if (is_finite(watermark_)) raise(input_end, grid_.first_ending_after(watermark_));
     resume(time);
     filled_ = 0;
     if (before != std::pair{first_open_, first_kept_} || time.ended()) {
       keys_.scan([&](std::span<const EntryId> entries) {
         for (const EntryId entry : entries) {
-          review(entry);
+          review(entry, out.omissions);
           out.give(plan_.retracts ? std::vector<Batch>{} : builder_.take_full());
         }
       });
     } else {
-      for (const EntryId entry : touched_) review(entry);
+      for (const EntryId entry : touched_) review(entry, out.omissions);
     }
     touched_.clear();
     if (time.ended()) keys_.clear();
@@ -67,7 +67,7 @@ class FillOperator final : public KeyedOperator {
   }
 
   void resume(Frontier time) override {
-    const WindowNumber end = time.ended() ? end_of_input() : INT64_MAX;
+    const WindowNumber end = time.ended() ? known(input_end) : INT64_MAX;
     first_open_ = std::min(end, grid_.first_ending_after(time.watermark));
     first_kept_ = std::min(end, grid_.first_ending_after(time.seal));
     is_running_ = is_finite(time.watermark);
@@ -96,19 +96,54 @@ class FillOperator final : public KeyedOperator {
     keys_.add_member(entry, set, {bytes.data(), bytes.size()}, delta);
   }
 
-  WindowNumber end_of_input() {
-    const EntryId entry = input_.find("");
+  /// The names of what it knows of the input: the first window that neither a row nor the watermark has reached, the
+  /// first that no row has, and where filling goes on after the latest jump.
+  static constexpr std::string_view input_end{};
+  static constexpr std::string_view rows_end = "r";
+  static constexpr std::string_view after_jump = "j";
+
+  WindowNumber known(std::string_view name) {
+    const EntryId entry = input_.find(name);
     return entry == no_entry ? INT64_MIN : input_.get(entry, end_);
   }
 
-  void note_reach(WindowNumber end) {
-    if (end > end_of_input()) input_.set(input_.insert("").entry, end_, end);
+  void raise(std::string_view name, WindowNumber number) {
+    if (number > known(name)) input_.set(input_.insert(name).entry, end_, number);
+  }
+
+  /// A watermark that follows a row far ahead stops short of that row's window. So that it skips the same windows as
+  /// the end of the input would, this notes where filling goes on after such a jump.
+  void note_input(std::span<const KeyedRow> rows) {
+    WindowNumber end = known(rows_end);
+    Instant seen_until = start_of_time;
+    for (const KeyedRow& row : rows) {
+      if (row.time < seen_until) continue;
+      const Slice slice = grid_.slice_at(row.time);
+      if (end != INT64_MIN && slice.first - most_in_a_gap > end) raise(after_jump, slice.first - most_in_a_gap);
+      end = std::max(end, slice.last + 1);
+      seen_until = slice.until;
+    }
+    raise(rows_end, end);
+    raise(input_end, end);
+  }
+
+  /// Moves `at` on to the first window that is filled of the gap that ends at `end`.
+  void skip_most_of_gap(Progress& at, WindowNumber end, Progress& progress, Omissions& omissions) {
+    if (!at.has_had_rows || end <= at.next + most_in_a_gap / 2) return;
+    if (plan_.reach) end = std::min(end, grid_.slice_at(at.latest_row + *plan_.reach).last + 1);
+    const WindowNumber resumed = std::max(end - most_in_a_gap, known(after_jump) < end ? known(after_jump) : INT64_MIN);
+    if (const WindowNumber final_end = std::min(resumed, first_kept_); final_end > at.next) {
+      omissions.add({0, static_cast<uint64_t>(final_end - at.next), grid_.bounds(at.next).start,
+                     grid_.bounds(final_end - 1).end});
+      progress.next = final_end;
+    }
+    at.next = std::max(at.next, resumed);
   }
 
   void write(EntryId entry, WindowNumber number, RowState state) {
     if (++filled_ > most_at_once) {
       throw UserError(ErrorCode::limit, fmt::format("FILL would add over {} empty windows at once", most_at_once), {},
-                      "leave out rows whose time is far from the others, or write FILL FOR INTERVAL …");
+                      "give FILL FOR a shorter interval");
     }
     const Row row = builder_.add_rows(1, state);
     const std::span<Column> columns = builder_.columns();
@@ -123,7 +158,7 @@ class FillOperator final : public KeyedOperator {
   }
 
   /// The closed windows that are empty now. It moves `progress` past the final ones, and forgets their rows.
-  std::vector<WindowNumber> find_empty(EntryId entry, Progress& progress, bool& has_more) {
+  std::vector<WindowNumber> find_empty(EntryId entry, Progress& progress, bool& has_more, Omissions& omissions) {
     std::map<WindowNumber, Instant> occupied;
     keys_.for_each_member(entry, with_rows_, [&](std::string_view bytes, int64_t /*count*/) {
       const auto [number, latest_row] = load<Occupied>(bytes.data());
@@ -135,6 +170,7 @@ class FillOperator final : public KeyedOperator {
       return at.has_had_rows && (!plan_.reach || grid_.bounds(at.next).start - at.latest_row <= *plan_.reach);
     };
     const auto pass_until = [&](WindowNumber end) {
+      skip_most_of_gap(at, end, progress, omissions);
       for (; at.has_had_rows && at.next < end && is_in_reach() && empty.size() <= most_at_once; ++at.next) {
         if (!grid_.repeats_previous(at.next)) empty.push_back(at.next);
         if (at.next < first_kept_) progress.next = at.next + 1;
@@ -155,10 +191,10 @@ class FillOperator final : public KeyedOperator {
     return empty;
   }
 
-  void review(EntryId entry) {
+  void review(EntryId entry, Omissions& omissions) {
     Progress progress = keys_.get(entry, progress_);
     bool has_more = false;
-    const std::vector<WindowNumber> empty = find_empty(entry, progress, has_more);
+    const std::vector<WindowNumber> empty = find_empty(entry, progress, has_more, omissions);
     std::set<WindowNumber> shown;
     keys_.for_each_member(entry, shown_, [&](std::string_view bytes, int64_t /*count*/) {
       shown.insert(load<WindowNumber>(bytes.data()));
@@ -176,6 +212,7 @@ class FillOperator final : public KeyedOperator {
     has_more ? keys_.set(entry, progress_, progress) : keys_.erase(entry);
   }
 
+  static constexpr WindowNumber most_in_a_gap = 100'000;
   static constexpr size_t most_at_once = 5'000'000;
 
   const Fill& plan_;
@@ -186,7 +223,6 @@ class FillOperator final : public KeyedOperator {
   MemberSet shown_;
   FieldSlot<Progress> progress_;
   StateLayout input_layout_;
-  /// The first window that the input has not reached, by a row or by its watermark.
   FieldSlot<WindowNumber> end_;
   StateTable& keys_;
   StateTable& input_;

@@ -1,5 +1,6 @@
 #include "executor/operator/group_writer.h"
 
+#include "executor/operator/stored_rows.h"
 #include "executor/window/window_time.h"
 
 namespace weir {
@@ -55,6 +56,8 @@ void GroupWriter::hide(std::string_view key, Label label) {
   write_row(key, label, shown_.blob(entry, shown_values_), RowState::retracted);
   shown_.erase(entry);
 }
+
+void GroupWriter::forget(std::string_view key) { erase_key(shown_, key); }
 
 void GroupWriter::write_final(std::span<const Queued> rows, std::span<const StateRef> groups, Output& out) {
   const Row first = builder_.add_rows(rows.size(), RowState::final);

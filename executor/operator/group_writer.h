@@ -24,6 +24,8 @@ class GroupWriter {
   /// Retracts the row, if it is shown.
   void hide(std::string_view key, Label label);
 
+  /// Leaves the row of a global window as it is shown, and no longer knows of it.
+  void forget(std::string_view key);
   void flush(Output& out);
 
   /// Ends an epoch.

@@ -49,6 +49,8 @@ class JoinOperator final : public KeyedOperator {
     for (Side& side : sides_) side.has_ended = side.will_have_ended;
   }
 
+  void forget(std::string_view key) override { erase_key(keys_, key); }
+
   Instant next_due() const override { return layout_.timed ? keys_.next_due() : end_of_time; }
 
  private:
@@ -107,6 +109,8 @@ class JoinOperator final : public KeyedOperator {
   static std::string_view values_of(std::string_view row) { return row.substr(0, row.size() - suffix_bytes); }
   static Instant time_of(std::string_view row) { return load<Instant>(&row[row.size() - suffix_bytes]); }
 
+  static bool is_earlier(std::string_view a, std::string_view b) { return time_of(a) < time_of(b); }
+
   Copy keep(std::string_view row) { return {bytes_.append(row).size() - row.size(), row.size()}; }
   std::string_view at(Copy copy) const { return std::string_view(bytes_).substr(copy.offset, copy.size); }
 
@@ -134,15 +138,20 @@ class JoinOperator final : public KeyedOperator {
         {row.source, entry, state, plan_.preserves.at(port) ? keep(buffer_) : Copy{}, buffer_.size(), copies});
     if (entry == no_entry) return;
     const auto pair_with = [&](std::string_view other, int64_t count) {
-      if (plan_.kind == Join::Kind::interval &&
-          (time_of(other) >= row.time + own.expiry->kept_for ||
-           row.time >= time_of(other) + plan_.inputs.at(1 - port).expiry->kept_for))
-        return;
       // No batch could hold so many copies, so the count is not one that a join has stored.
       if (count > std::numeric_limits<Row>::max()) throw DamagedRecord();
       candidates_.push_back({probes_.size() - 1, keep(other), count});
     };
-    keys_.for_each_member(entry, sides_.at(1 - port).rows, std::cref(pair_with));
+    const MemberSet others = sides_.at(1 - port).rows;
+    if (plan_.kind != Join::Kind::interval) return keys_.for_each_member(entry, others, std::cref(pair_with));
+    const Instant too_early = row.time - plan_.inputs.at(1 - port).expiry.value().kept_for;
+    const Instant too_late = row.time + own.expiry.value().kept_for;
+    const auto is_too_early = [too_early](std::string_view other) { return time_of(other) <= too_early; };
+    const auto pair_if_in_time = [&](std::string_view other, int64_t count) {
+      if (time_of(other) < too_late) pair_with(other, count);
+      return time_of(other) < too_late;
+    };
+    keys_.for_each_member_from(entry, others, is_earlier, is_too_early, std::cref(pair_if_in_time));
   }
 
   void resolve(const KeyedBatch& input, Output& out) {
@@ -240,8 +249,9 @@ class JoinOperator final : public KeyedOperator {
       const auto sort_out = [&](std::string_view row, int64_t count) {
         const Instant due = time_of(row) + kept_for;
         due <= seal ? expired_.push_back({port, keep(row), count}) : void(next = std::min(next, due));
+        return due <= seal;
       };
-      keys_.for_each_member(entry, sides_.at(port).rows, std::cref(sort_out));
+      keys_.for_each_member_from(entry, sides_.at(port).rows, is_earlier, nullptr, std::cref(sort_out));
     }
     for (const auto& [port, row, count] : expired_) {
       if (plan_.preserves.at(port)) finish_if_alone(port, entry, at(row), count);

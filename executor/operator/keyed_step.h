@@ -53,7 +53,14 @@ KeyedStep make_keyed_step(const Threshold& threshold, const StepPlace& place);
 KeyedStep make_keyed_step(const Series& series, const StepPlace& place);
 KeyedStep make_keyed_step(const Join& join, const StepPlace& place);
 KeyedStep make_keyed_step(const Lookup& lookup, const StepPlace& place);
+KeyedStep make_keyed_step(const AsOfJoin& join, const StepPlace& place);
+KeyedStep make_keyed_step(const ClockFilter& filter, const StepPlace& place);
+KeyedStep make_keyed_step(const AssignSessions& sessions, const StepPlace& place);
+KeyedStep make_keyed_step(const Match& match, const StepPlace& place);
 KeyedStep make_keyed_step(const Numbering& numbering, const StepPlace& place);
+
+/// The same step, which forgets its keys as `place.step.lifetime` says.
+KeyedStep with_lifetime(KeyedStep step, const StepPlace& place);
 
 /// Counts the given rows of `input` as late, and keeps them unless `late` is null. Empties `rows`.
 void report_late(const LateSource* late, const KeyedBatch& input, std::vector<Row>& rows, Output& out);

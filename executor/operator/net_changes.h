@@ -23,16 +23,23 @@ class NetChanges {
     }
   }
 
-  /// Returns them in the order of their keys and then their records. Those that cancel each other are left out.
+  void add(const NetChange& change) { changes_.push_back(change); }
+
+  /// Returns them in the order of their keys, their times and then their records. Those that cancel each other are left
+  /// out.
   std::vector<NetChange> take() {
-    std::ranges::sort(changes_, {}, [](const NetChange& change) { return std::pair{change.key, change.record}; });
+    std::ranges::sort(changes_, {}, [](const NetChange& change) {
+      return std::tuple{change.key, change.time, change.record};
+    });
     std::vector<NetChange> net;
     for (const NetChange& change : std::exchange(changes_, {})) {
-      if (net.empty() || net.back().record != change.record || net.back().key != change.key) {
+      if (net.empty() || net.back().record != change.record || net.back().key != change.key ||
+          net.back().time != change.time) {
         net.push_back(change);
-      } else if ((net.back().count += change.count) == 0) {
-        net.pop_back();
+        continue;
       }
+      net.back().count += change.count;
+      if (net.back().count == 0) net.pop_back();
     }
     return net;
   }

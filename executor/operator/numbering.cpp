@@ -30,6 +30,8 @@ class NumberingOperator final : public KeyedOperator {
     if (time.ended()) counts_.clear();
   }
 
+  void forget(std::string_view key) override { erase_key(counts_, key); }
+
   Instant next_due() const override { return end_of_time; }
 
  private:

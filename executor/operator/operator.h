@@ -7,6 +7,30 @@
 
 namespace weir {
 
+/// What holds for all steps in one epoch.
+struct EpochTerms {
+  /// The latest reading of the recorded clock. A frontier has the earliest of its inputs.
+  Instant now = start_of_time;
+  /// Whether no one looks at open windows yet, so that their rows need not be brought up to date.
+  bool may_hold_back = false;
+};
+
+/// What steps have left out on purpose.
+struct Omissions {
+  uint64_t expired_keys = 0;
+  /// The empty windows that `FILL` has skipped, and the times between which they lie.
+  uint64_t unfilled_windows = 0;
+  Instant unfilled_from = end_of_time;
+  Instant unfilled_until = start_of_time;
+
+  void add(const Omissions& other) {
+    expired_keys += other.expired_keys;
+    unfilled_windows += other.unfilled_windows;
+    unfilled_from = std::min(unfilled_from, other.unfilled_from);
+    unfilled_until = std::max(unfilled_until, other.unfilled_until);
+  }
+};
+
 /// What one task of an epoch produced.
 struct Output {
   std::vector<Batch> batches;
@@ -14,7 +38,9 @@ struct Output {
   std::vector<Batch> late;
   uint64_t late_rows = 0;
   ValueErrors errors;
-  /// Set by whoever runs the task. See `yield`.
+  Omissions omissions{};
+  /// These two are set by whoever runs the task. See `yield`.
+  EpochTerms terms{};
   std::function<void(Output&)> on_yield{};
 
   /// An operator that can give many rows, or work for long, calls this between batches. It throws if the work is
@@ -61,6 +87,11 @@ class KeyedOperator {
 
   /// Until the watermark reaches this, advancing emits nothing. Quick.
   virtual Instant next_due() const = 0;
+
+  /// Whether it has held changes back. It gives them in the next epoch whose terms do not allow that.
+  virtual bool holds_back() const { return false; }
+  /// For a step with a lifetime: drops the state of a key, and gives no row for that.
+  virtual void forget(std::string_view /*key*/) {}
 
   /// Whether it has a session that starts by `start`. Between epochs; it may read all state.
   virtual bool has_session_from(Instant /*start*/) { return false; }

@@ -120,21 +120,16 @@ class OverOperator final : public KeyedOperator {
 
   /// Returns when the next of the others is due.
   Instant take_ready(EntryId entry, Instant seal) {
-    const auto due_of = [](std::string_view row) { return load<Instant>(&row[row.size() - sizeof(Instant)]); };
     std::vector<std::string> rows;
-    Instant next = end_of_time;
-    keys_.for_each_member(entry, waiting_, [&](std::string_view row, int64_t /*count*/) {
-      due_of(row) <= seal ? void(rows.emplace_back(row)) : void(next = std::min(next, due_of(row)));
-    });
+    const Instant next = take_due_members({&keys_, entry}, waiting_, seal, rows);
     std::ranges::sort(rows);
     for (const std::string_view row : rows) {
-      keys_.add_member(entry, waiting_, row, -1);
       writer_.add(values_of_record(row.substr(0, row.size() - sizeof(Instant))), RowState::final);
       ready_.push_back({entry});
     }
     if (rows.empty()) return next;
     Numbers numbers = keys_.get(entry, numbers_);
-    numbers.latest = due_of(rows.back());
+    numbers.latest = due_of_member(rows.back());
     keys_.set(entry, numbers_, numbers);
     return next;
   }
@@ -284,18 +279,12 @@ class OverOperator final : public KeyedOperator {
 
 KeyedStep make_keyed_step(const Over& over, const StepPlace& place) {
   const auto functions = std::make_shared<const OverFunctions>(over);
-  const auto own_time = [&over](std::span<const Frontier> inputs) {
-    const Instant clock = inputs[0].clock;
-    const bool follows_clock = over.basis == TimeBasis::processing && !inputs[0].ended();
-    return follows_clock ? Frontier::of_stream(is_finite(clock) ? truncated(clock, 3) : clock, clock)
-                         : expiry_frontier(inputs, over.lateness);
-  };
   KeyedStep step{
       {},
       [&over, functions, place](StateShard& state) {
         return std::make_unique<OverOperator>(over, *functions, place, state);
       },
-      own_time,
+      [&over](std::span<const Frontier> inputs) { return expiry_frontier(inputs, over.lateness, over.basis); },
       [&over](std::span<const Frontier> inputs) { return frontier_after_expiry(inputs, over.lateness, false); },
       over.basis};
   step.exchanges.push_back(exchange_for(

@@ -1,5 +1,7 @@
 #include "executor/operator/group_writer.h"
 #include "executor/operator/sliding_merge.h"
+#include "executor/operator/stored_rows.h"
+#include "executor/operator/window_corrections.h"
 
 namespace weir {
 namespace {
@@ -18,6 +20,7 @@ class PaneAggregate final : public KeyedOperator {
         state_(state),
         groups_(state.declare_paned(layout_)),
         writer_(aggregation, state),
+        corrections_(aggregation, grid_, groups_, writer_, {row_count_, is_touched_}),
         merged_(layout_) {
     if (has_one_row()) {
       StateTable& table = groups_.open({});
@@ -33,7 +36,7 @@ class PaneAggregate final : public KeyedOperator {
     for (Row i = begin; i < end;) {
       if (const Instant watermark = input.rows[i].watermark; watermark >= next_forgetting_) {
         apply_updates(input);
-        move_to(watermark, delayed(watermark, plan_.lateness), out);
+        finish_windows(delayed(watermark, plan_.lateness), out);
       }
       i = add_some(input, i, std::min<Row>(end, i + StateTable::prefetched_keys));
     }
@@ -43,15 +46,27 @@ class PaneAggregate final : public KeyedOperator {
   }
 
   void advance(Frontier time, Output& out) override {
-    move_to(time.watermark, time.seal, out);
+    const WindowNumber first_open = std::max(first_open_, grid_.first_ending_after(time.watermark));
+    finish_windows(time.seal, out);
+    const bool holds = out.terms.may_hold_back && plan_.retracts && !corrections_.reaches_before(first_open);
+    holds ? corrections_.set_aside(first_kept_) : correct(out);
+    if (plan_.retracts) show_windows(first_open_, first_open, RowState::closed, out);
+    first_open_ = std::max(first_open_, first_open);
     writer_.finish(out);
   }
 
   void resume(Frontier time) override {
     check_panes();
-    touched_.clear();
     first_open_ = grid_.first_ending_after(time.watermark);
     forget_before(grid_.first_ending_after(time.seal));
+    corrections_.resume();
+  }
+
+  bool holds_back() const override { return !corrections_.is_empty(); }
+
+  void forget(std::string_view key) override {
+    erase_key(groups_.open({}), key);
+    writer_.forget(key);
   }
 
   Instant next_close() const override { return end_of(next_with_rows(first_open_)); }
@@ -69,18 +84,13 @@ class PaneAggregate final : public KeyedOperator {
     bool is_late = false;
   };
 
-  struct Touch {
-    Pane pane;
-    StateRef group;
-  };
-
   using Panes = std::vector<std::pair<Pane, StateTable*>>;
 
   static constexpr WindowNumber no_window = INT64_MAX;
 
   bool has_one_row() const { return plan_.window.kind == WindowKind::global && plan_.keys.empty(); }
   /// If so, a later pane can start at an earlier window.
-  bool has_cut_panes() const { return plan_.merges_streams && !grid_.is_tumbling(); }
+  bool has_cut_panes() const { return (plan_.merges_streams && !grid_.is_tumbling()) || corrections_.splits_panes(); }
   Instant end_of(WindowNumber number) const { return number == no_window ? end_of_time : grid_.bounds(number).end; }
 
   GroupWriter::Label label_of(WindowNumber number) const {
@@ -186,10 +196,7 @@ class PaneAggregate final : public KeyedOperator {
 
   /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
   void note_touch(Pane pane, StateRef group) {
-    const bool matters = plan_.input_retracts || (plan_.retracts && pane.first < first_hidden());
-    if (!matters || group.get(is_touched_) != 0) return;
-    group.set(is_touched_, uint8_t{1});
-    touched_.push_back({pane, group});
+    if (plan_.input_retracts || (plan_.retracts && pane.first < first_hidden())) corrections_.note(pane, group);
   }
 
   /// The windows from this one on show no rows yet.
@@ -232,15 +239,21 @@ class PaneAggregate final : public KeyedOperator {
     return panes;
   }
 
-  void move_to(Instant watermark, Instant seal, Output& out) {
-    const WindowNumber first_open = std::max(first_open_, grid_.first_ending_after(watermark));
-    const WindowNumber first_kept = std::max(first_kept_, grid_.first_ending_after(seal));
+  /// Shows the windows that the seal makes final, and forgets them. The others can wait for the end of the epoch.
+  void finish_windows(Instant seal, Output& out) {
+    const WindowNumber first_kept = grid_.first_ending_after(seal);
+    if (first_kept <= first_kept_) return;
     // A window about to be shown in full needs no correction first, unless rows can vanish from it.
-    correct(plan_.input_retracts ? first_kept_ : first_kept, out);
+    if (plan_.input_retracts && corrections_.reaches_before(first_kept)) correct(out);
+    corrections_.set_aside(first_kept);
     show_windows(first_kept_, first_kept, RowState::final, out);
-    if (plan_.retracts) show_windows(std::max(first_open_, first_kept), first_open, RowState::closed, out);
-    first_open_ = first_open;
+    first_open_ = std::max(first_open_, first_kept);
     forget_before(first_kept);
+  }
+
+  void correct(Output& out) {
+    corrections_.correct({first_kept_, first_open_, first_hidden()}, out);
+    recent_ = {};
   }
 
   void forget_before(WindowNumber first_kept) {
@@ -302,73 +315,6 @@ class PaneAggregate final : public KeyedOperator {
     return merged_;
   }
 
-  RowState state_of(WindowNumber number) const { return number < first_open_ ? RowState::closed : RowState::open; }
-
-  bool is_empty(StateRef group) const { return plan_.input_retracts && !has_one_row() && group.get(row_count_) == 0; }
-
-  /// Brings the shown rows of the touched groups up to date, in the windows from `from` on.
-  void correct(WindowNumber from, Output& out) {
-    const bool one_pane_a_window = grid_.is_tumbling() || plan_.assigned;
-    for (const auto& [pane, group] : touched_) {
-      group.set(is_touched_, uint8_t{0});
-      if (!one_pane_a_window) continue;
-      for (WindowNumber number = std::max(pane.first, from); number <= pane.last && number < first_hidden(); ++number) {
-        if (is_empty(group)) {
-          writer_.hide(group.key(), label_of(number));
-        } else {
-          writer_.show(group.key(), label_of(number), group, state_of(number));
-        }
-      }
-    }
-    writer_.flush(out);
-    if (!one_pane_a_window) recompute_touched(from, out);
-    for (const auto& [pane, group] : touched_) {
-      if (is_empty(group)) group.table->erase(group.entry);
-    }
-    touched_.clear();
-  }
-
-  /// Goes through the windows in turn, so that it never lists each group once for each of its windows.
-  void recompute_touched(WindowNumber from, Output& out) {
-    std::ranges::stable_sort(touched_, {}, [](const Touch& touch) { return touch.pane.first; });
-    std::vector<Touch> in_window;
-    auto next = touched_.begin();
-    for (WindowNumber number = from; next != touched_.end() || !in_window.empty(); ++number) {
-      if (in_window.empty()) number = std::max(number, next->pane.first);
-      if (number >= first_hidden()) return;
-      for (; next != touched_.end() && next->pane.first <= number; ++next) in_window.push_back(*next);
-      std::erase_if(in_window, [number](const Touch& touch) { return touch.pane.last < number; });
-      if (!in_window.empty() && !grid_.repeats_previous(number)) recompute(number, in_window, out);
-    }
-  }
-
-  void recompute(WindowNumber number, std::span<const Touch> touches, Output& out) {
-    const Panes panes = panes_of(number);
-    const GroupWriter::Label label = label_of(number);
-    std::vector<Merge> merges;
-    // Finding an entry can move the others of its table, keys and all.
-    std::deque<std::string> keys;
-    for (const Touch& touch : touches) {
-      const std::string_view key = keys.emplace_back(touch.group.key());
-      const auto hash = static_cast<uint32_t>(hash_bytes(key));
-      const auto [target, is_new] = merged_.insert(key, hash);
-      if (!is_new) continue;
-      const size_t before = merges.size();
-      for (const auto& [numbers, pane] : panes) {
-        const StateRef part{pane, pane->find(key, hash)};
-        if (part.entry != no_entry && !is_empty(part)) merges.push_back({part, {&merged_, target}});
-      }
-      if (merges.size() == before) {
-        writer_.hide(key, label);
-      } else {
-        writer_.show(key, label, {&merged_, target}, state_of(number));
-      }
-    }
-    aggregation_.accumulators.merge(merges);
-    writer_.flush(out);
-    merged_.clear();
-  }
-
   const Aggregation& aggregation_;
   const Aggregate& plan_;
   WindowGrid grid_;
@@ -378,6 +324,7 @@ class PaneAggregate final : public KeyedOperator {
   const StateShard& state_;
   PanedTable& groups_;
   GroupWriter writer_;
+  WindowCorrections corrections_;
 
   WindowNumber first_open_ = INT64_MIN;
   WindowNumber first_kept_ = INT64_MIN;
@@ -394,7 +341,6 @@ class PaneAggregate final : public KeyedOperator {
   // Scratch space, empty between epochs.
   StateTable merged_;
   std::vector<Update> updates_;
-  std::vector<Touch> touched_;
   std::vector<Row> late_;
 };
 

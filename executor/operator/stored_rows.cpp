@@ -64,8 +64,10 @@ Exchange exchange_for(const StoredInput& input, std::span<const std::optional<Ex
           judges_rows && input.expiry};
 }
 
-Frontier expiry_frontier(std::span<const Frontier> inputs, Duration lateness) {
+Frontier expiry_frontier(std::span<const Frontier> inputs, Duration lateness, TimeBasis basis) {
   const Frontier least = least_of(inputs);
+  if (basis == TimeBasis::processing && !least.ended())
+    return Frontier::of_stream(is_finite(least.clock) ? truncated(least.clock, 3) : least.clock, least.clock);
   return Frontier::of_stream(std::min(least.seal, delayed(least.watermark, lateness)), least.clock);
 }
 
@@ -85,6 +87,19 @@ void visit_due(StateTable& table, bool is_timed, Frontier time, const StateTable
     visit(table.take_due(time.seal));
     table.relieve();
   }
+}
+
+Instant take_due_members(StateRef owner, MemberSet set, Instant seal, std::vector<std::string>& rows) {
+  const auto is_due_sooner = [](std::string_view a, std::string_view b) { return due_of_member(a) < due_of_member(b); };
+  Instant next = end_of_time;
+  owner.table->for_each_member_from(owner.entry, set, is_due_sooner, nullptr,
+                                    [&](std::string_view row, int64_t /*count*/) {
+                                      const Instant due = due_of_member(row);
+                                      due <= seal ? void(rows.emplace_back(row)) : void(next = std::min(next, due));
+                                      return due <= seal;
+                                    });
+  for (const std::string& row : rows) owner.table->add_member(owner.entry, set, row, -1);
+  return next;
 }
 
 int64_t change_stored_row(StateRef owner, MemberSet set, std::string& row, RowState change) {

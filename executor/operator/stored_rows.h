@@ -38,8 +38,8 @@ inline bool is_late(const KeyedRow& row, const StoredInput& input, Duration late
   return input.expiry && delayed(row.watermark, lateness) >= row.time + input.expiry->late_after;
 }
 
-/// For a step whose rows expire by the seal: both of its times are that.
-Frontier expiry_frontier(std::span<const Frontier> inputs, Duration lateness);
+/// For a step whose rows expire by the seal, or by the clock: both of its times are that.
+Frontier expiry_frontier(std::span<const Frontier> inputs, Duration lateness, TimeBasis basis = TimeBasis::event);
 
 /// The frontier of such a step's rows, which can be `delay` older than the time that lets them out.
 Frontier frontier_after_expiry(std::span<const Frontier> inputs, Duration lateness, bool retracts, Duration delay = {});
@@ -51,6 +51,16 @@ void visit_due(StateTable& table, bool is_timed, Frontier time, const StateTable
 /// with that byte; and returns how often the set then has it.
 int64_t change_stored_row(StateRef owner, MemberSet set, std::string& row, RowState change);
 inline RowState state_of_stored(std::string_view row) { return static_cast<RowState>(row.back()); }
+
+/// For a set of rows that wait, each of which ends with the time at which it is due. This moves those that are due by
+/// `seal` to `rows`, and returns when the next of the others is.
+Instant take_due_members(StateRef owner, MemberSet set, Instant seal, std::vector<std::string>& rows);
+inline Instant due_of_member(std::string_view row) { return load<Instant>(&row[row.size() - sizeof(Instant)]); }
+
+/// Does nothing if it is not there.
+inline void erase_key(StateTable& table, std::string_view key) {
+  if (const EntryId entry = table.find(key); entry != no_entry) table.erase(entry);
+}
 
 /// To be called for each row of `input` in turn, before its key is looked up.
 inline void prefetch_ahead(const StateTable& table, const KeyedBatch& input, Row row, Row end) {

@@ -47,6 +47,8 @@ class TopNOperator final : public KeyedOperator {
     out.give(retractions_first(writer_.take(), true));
   }
 
+  void forget(std::string_view key) override { erase_key(keys_, key); }
+
   Instant next_due() const override { return plan_.input.expiry ? keys_.next_due() : end_of_time; }
 
  private:
@@ -93,8 +95,11 @@ class TopNOperator final : public KeyedOperator {
   /// They refer to `all_copy_`.
   void read_best(EntryId entry, size_t most, Items& items) {
     all_copy_.clear();
-    keys_.for_each_member(entry, all_.value(),
-                          [this](std::string_view row, int64_t /*count*/) { all_copy_.emplace_back(row); });
+    keys_.for_each_member_from(entry, all_.value(), in_byte_order, nullptr,
+                               [&](std::string_view row, int64_t /*count*/) {
+                                 all_copy_.emplace_back(row);
+                                 return all_copy_.size() < most;
+                               });
     items.clear();
     for (const std::string_view row : all_copy_) items.push_back({row.substr(0, row.size() - 1), state_of_stored(row)});
     const auto end = items.begin() + static_cast<ptrdiff_t>(std::min(most, items.size()));

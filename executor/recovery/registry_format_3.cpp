@@ -59,9 +59,10 @@ std::string transcribe_view(ByteReader& in, const PhysicalPlan& plan) {
   transcribe_result(own);
   if (plan.late) transcribe_result(own);
   own.flag();
-  std::string unknown_output_time;
-  append_bytes(unknown_output_time, Frontier{});
-  return own.take() + unknown_output_time;
+  // It stored neither the output's time nor any omissions.
+  ByteWriter rest;
+  rest.fixed(Frontier{}, Omissions{});
+  return own.take() + rest.take();
 }
 
 std::string transcribe_stream(ByteReader& in) {

@@ -27,8 +27,8 @@ void read_input_again(const Registry& registry, StreamReader& reader, const Live
   for (size_t i = 0; i < logs.size(); ++i) {
     const LiveView::Input& input = view.inputs()[i];
     if (input.stream) {
-      logs[i] =
-          reader.read(reader.cut_of(*registry.stream(*input.stream), view.plan().inputs[i].scan.is_looked_up), {});
+      logs[i] = reader.read(reader.cut_of(*registry.stream(*input.stream), view.plan().inputs[i].scan.needs_history()),
+                            {view.plan().forgets_keys() ? 0 : LogReading::Pace{}.epoch_rows});
     } else if (input.view) {
       const auto [next, time] = input.view->contents(view.plan().inputs[i].scan.source);
       while (std::optional<Batch> batch = next()) take(i, {{std::move(*batch)}, {}});

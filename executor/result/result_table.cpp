@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "executor/column/batch_builder.h"
 #include "executor/window/window_time.h"
 
 namespace weir {
@@ -59,8 +60,10 @@ RowStore::Options ResultTable::store_options(const Shape& shape) {
   return options;
 }
 
-void ResultTable::apply(std::span<const Batch> batches) {
-  if (closed()) return;
+std::vector<Batch> ResultTable::apply(std::span<const Batch> batches) {
+  if (closed()) return {};
+  std::optional<BatchBuilder> retractions;
+  if (options_.takes_replacements && !in_arrival_order_) retractions.emplace(storages_, options_.batch_rows);
   for (const Batch& batch : batches) {
     const Rows rows = batch.rows();
     const EncodedRows keys(columns_at(batch, key_), rows, Encoding::key);
@@ -74,6 +77,7 @@ void ResultTable::apply(std::span<const Batch> batches) {
       if (in_arrival_order_)
         key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))
             .append(keys[i].substr(0, keys[i].size() - 1 - sizeof(int64_t)));
+      if (retractions && batch.state(rows[i]) != absent) retract_if_present(keys[i], *retractions);
       const EntryId entry = stage(in_arrival_order_ ? key : keys[i], values[i], batch.state(rows[i]));
       if (!options_.age_leaf || batch.state(rows[i]) != RowState::final) continue;
       const int64_t age = batch.columns[*options_.age_leaf]->values<int64_t>()[rows[i]];
@@ -81,6 +85,17 @@ void ResultTable::apply(std::span<const Batch> batches) {
       greatest_age_ = std::max(greatest_age_, age);
     }
   }
+  std::vector<Batch> replaced;
+  if (retractions) retractions->finish(replaced);
+  return replaced;
+}
+
+void ResultTable::retract_if_present(std::string_view key, BatchBuilder& retractions) {
+  const EntryId entry = rows_.find(key);
+  if (entry == no_entry || rows_.get(entry, marks_).present == absent) return;
+  const std::string values(rows_.blob(entry, present_values_));
+  retractions.add_encoded(values, RowState::retracted);
+  stage(key, values, absent);
 }
 
 EntryId ResultTable::stage(std::string_view key, std::string_view values, RowState state) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "executor/column/batch_builder.h"
 #include "executor/result/change_builder.h"
 #include "executor/result/departed_rows.h"
 #include "executor/result/publisher.h"
@@ -26,6 +27,8 @@ class ResultTable {
     std::optional<size_t> sink_leaf{};
     /// Its thread, if its snapshots are to be read on others.
     std::shared_ptr<WorkQueue> owner{};
+    /// Whether a row can come for a key that already has one, which it then replaces.
+    bool takes_replacements = false;
   };
 
   /// Gives batches one after another. It may read the disk, and throw a UserError.
@@ -35,7 +38,8 @@ class ResultTable {
 
   /// Starts an epoch.
   void begin(LogPosition position) { position_ = position; }
-  void apply(std::span<const Batch> batches);
+  /// Returns the retractions of the rows that were replaced without one.
+  std::vector<Batch> apply(std::span<const Batch> batches);
 
   /// Keeps within the memory budget. If an epoch's changes are too many to hold, its readers fall behind.
   void relieve();
@@ -57,6 +61,7 @@ class ResultTable {
   bool owes_expired_rows();
 
   /// When held changes are due, by the recorded clock.
+  Instant held_until() const { return held_until_; }
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
   Publisher& publisher() { return publisher_; }
@@ -121,6 +126,7 @@ class ResultTable {
   void expire_row(EntryId entry, ChangeBuilder* changes);
   ChangeSource departed_pages(DepartedRows::Cursor rows, LogPosition since, bool erasures) const;
   std::vector<EntryId> take_urgent();
+  void retract_if_present(std::string_view key, BatchBuilder& retractions);
   void publish_row(EntryId entry, ChangeBuilder* changes);
   ChangeSource pages(std::optional<LogPosition> since, SnapshotRequest request);
   EntryCursor snapshot(SnapshotRequest request);

@@ -112,9 +112,10 @@ void Applier::read(const std::function<void()>& work, const Cancellation& cancel
   const auto work_or_demand = [&]() -> std::optional<Committer::Demands> {
     queue_.check();
     const Instant next_tick = registry_.next_tick();
-    if (next_tick <= clock_.now().clock || committer_.is_failing() ||
+    const bool holds_back = registry_.dataflow().holds_back();
+    if (next_tick <= clock_.now().clock || holds_back || committer_.is_failing() ||
         std::ranges::any_of(registry_.writers(), &StreamWriter::watches_clock))
-      return Committer::Demands{registry_.position(), next_tick};
+      return Committer::Demands{registry_.position(), next_tick, {}, holds_back};
     work();
     return std::nullopt;
   };

@@ -62,8 +62,9 @@ Backfill::Backfill(Registry& registry, StreamReader& reader, LiveView::Setup set
     const Scan& scan = setup.plan->inputs[i].scan;
     if (!input.view) input = input_named(registry, scan);
     if (input.view) input.ends = input.view->ends();
-    input.gap = is_replay_ ? starts[i].gap
-                           : gap_of(registry, input, scan.source, setup.plan->options.from_now && !scan.is_looked_up);
+    input.gap = is_replay_
+                    ? starts[i].gap
+                    : gap_of(registry, input, scan.source, setup.plan->options.from_now && !scan.needs_history());
     ++i;
   }
   view_ = std::make_shared<LiveView>(std::move(setup));
@@ -97,14 +98,14 @@ void Backfill::open(size_t input, const ViewStart* recorded) {
   if (scan.source != Scan::Source::stream) return;
   Reading& reading = readings_[input];
   Stream& stream = *(reading.stream = registry_.named(scan.name).stream);
-  const bool from_now = view_->plan().options.from_now && !scan.is_looked_up;
+  const bool from_now = view_->plan().options.from_now && !scan.needs_history();
   start.position = recorded != nullptr ? recorded->position
                    : from_now          ? next(registry_.position())
                                        : stream.retained.begin().position;
   reading.unread_from = start.position;
   // A copy of input that ends may be begun again. A replay reads what was retained at first, unless a table has it all.
   if (stream.table || (!stream.ends && !from_now && recorded == nullptr)) {
-    reading.first = reader_.cut_of(stream, scan.is_looked_up, request_for(input));
+    reading.first = reader_.cut_of(stream, scan.needs_history(), request_for(input));
     reading.unread_from = next(registry_.position());
   }
   if (view_->entry())
@@ -116,7 +117,7 @@ void Backfill::open(size_t input, const ViewStart* recorded) {
 
 void Backfill::check_lookups() const {
   for (size_t table = 0; table < readings_.size() && !is_replay_; ++table) {
-    if (!view_->plan().inputs[table].scan.is_looked_up) continue;
+    if (!view_->plan().inputs[table].scan.needs_history()) continue;
     for (size_t i = 0; i < readings_.size(); ++i) {
       const StreamPtr& stream = readings_[i].stream;
       if (stream && stream->definition().key.empty() && !view_->plan().inputs[i].scan.is_looked_up)
@@ -148,12 +149,14 @@ std::vector<std::optional<StreamCut>> Backfill::unread_logs() {
 }
 
 size_t Backfill::read(std::vector<std::optional<StreamCut>> logs, std::vector<EpochSource> sources) {
+  // Keys expire between commits, so each must then be an epoch.
+  const size_t epoch_rows = view_->plan().forgets_keys() ? 0 : backfill_epoch_rows;
   for (size_t i = 0; i < logs.size(); ++i) {
     std::optional<StreamCut>& log = logs[i];
     if (!log) continue;
     log->start = view_->input_time(i);
-    sources[i] = reader_.read(std::move(*log),
-                              {backfill_epoch_rows, view_->plan().inputs[i].scanned, nullptr, view_->cancellation()});
+    sources[i] =
+        reader_.read(std::move(*log), {epoch_rows, view_->plan().inputs[i].scanned, nullptr, view_->cancellation()});
   }
   size_t rows = 0;
   read_in_step(view_->plan(), std::move(sources), [&](size_t input, Epoch epoch) {

@@ -8,6 +8,7 @@
 #include "parser/secrets.h"
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/view_options.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
@@ -243,6 +244,9 @@ std::vector<std::string> CatalogChange::notices() const {
         "a secret that is spelt out is stored in the data folder and in savepoints; write ${NAME} to take it from the "
         "server's environment");
   }
+  if (named.entry->sink() != nullptr && lets_rows_go(*named.entry))
+    all.push_back(
+        fmt::format("{} follows a condition on NOW(), so it deletes each row that leaves", describe(*named.entry)));
   if (named.rules && named.rules->source.finite &&
       (named.rules->definition.options.has("retention") || named.rules->definition.options.has("retention.bytes")))
     all.emplace_back("input that ends is kept whole, so its retention does nothing");

@@ -4,7 +4,8 @@ namespace weir {
 
 void QueryFeeds::add(const std::shared_ptr<QueryInbox>& inbox, const LiveView& query) {
   const PhysicalPlan& plan = query.plan();
-  const bool watches_clock = query.follows_clock() || query.ages_by_clock() || plan.publish_every != Duration{};
+  const bool watches_clock = query.follows_clock() || query.ages_by_clock() || plan.publish_every != Duration{} ||
+                             plan.has<ClockFilter>() || plan.forgets_keys();
   Feed& feed = feeds_.emplace_back(
       Feed{inbox, query.cancellation(), plan.reads, query.origins(), watches_clock, query.follows_clock()});
   for (size_t i = 0; i < plan.inputs.size(); ++i) {

@@ -92,6 +92,16 @@ void tidy_up(Backend& backend) {
   backend.followers.update();
 }
 
+/// Only binding tells a lookup from a join by event time, which reads the table itself.
+void remove_needless_copies(Backend& backend, const Catalog& before) {
+  const Catalog after = backend.catalog();
+  for (const CatalogEntryPtr& entry : after.entries()) {
+    if (entry->stream() != nullptr && entry->stream()->copied_key && entry->origin.author == Definition::Author::weir &&
+        !before.find(entry->name))
+      remove_if_unread(backend, *entry);
+  }
+}
+
 /// Sees to it that the log has a version of that table, if it is one to be copied. Gives notices.
 std::vector<std::string> copy_table(Backend& backend, const ast::TableSource& source,
                                     const Cancellation& cancellation) {
@@ -120,8 +130,13 @@ std::vector<std::string> copy_table(Backend& backend, const ast::TableSource& so
 
 Definition StatementContext::definition() const {
   return {script.sql.substr(statement.span.begin, statement.span.end - statement.span.begin),
-          script.settings.zone.name(), backend.options.paths.base,
-          script.is_init ? Definition::Author::init_script : Definition::Author::user};
+          script.settings.zone.name(),
+          backend.options.paths.base,
+          script.is_init ? Definition::Author::init_script : Definition::Author::user,
+          present_dialect,
+          {},
+          present_dialect,
+          script.settings.state_lifetime};
 }
 
 void run_create(const StatementContext& context) {
@@ -142,11 +157,13 @@ void run_create(const StatementContext& context) {
       create(backend, parse_script(stream.sql).at(0), stream, cancellation);
       std::ranges::move(input.notices, std::back_inserter(notices));
     }
+    const Catalog before = backend.catalog();
     for (const ast::TableSource& table : context.statement.file_use.looked_up)
       std::ranges::move(copy_table(backend, table, cancellation), std::back_inserter(notices));
     if (creation.or_replace) let_sinks_finish(backend, {backend.catalog().find(creation.name.text)});
     created = create(backend, context.statement, context.definition(), cancellation, &context.running);
     context.running.set_reads({});
+    remove_needless_copies(backend, before);
     std::ranges::move(created.notices, std::back_inserter(notices));
   } catch (const UserError&) {
     tidy_up(backend);

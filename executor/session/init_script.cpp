@@ -11,7 +11,11 @@ namespace {
 bool was_made_by(const CatalogEntry& entry, const Definition& definition) {
   return std::ranges::any_of(entry.statements(), [&](const Definition& earlier) {
     const bool matches_original = !earlier.original_sql.empty() && say_the_same(earlier.original_sql, definition.sql);
-    return earlier.zone == definition.zone && (matches_original || say_the_same(earlier.sql, definition.sql));
+    // In dialect 1, the lifetime did nothing and was not stored.
+    const bool lives_as_long =
+        earlier.dialect == 1 || earlier.state_lifetime == definition.state_lifetime || entry.plan() == nullptr;
+    return earlier.zone == definition.zone && lives_as_long &&
+           (matches_original || say_the_same(earlier.sql, definition.sql));
   });
 }
 

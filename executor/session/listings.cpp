@@ -1,6 +1,7 @@
 
 #include "executor/session/statement.h"
 #include "parser/secrets.h"
+#include "parser/value/interval_text.h"
 #include "planner/bind/query_binder.h"
 #include "planner/plan/explain.h"
 
@@ -145,6 +146,8 @@ void run_describe(const StatementContext& context, const ast::Describe& describe
 
 void run_show_settings(const StatementContext& context) {
   Table rows{{std::string(Settings::zone_key), context.script.settings.zone.name()}};
+  if (const Duration lifetime = context.script.settings.state_lifetime; lifetime != Duration{})
+    rows.push_back({std::string(Settings::lifetime_key), to_string(lifetime)});
   if (!context.script.settings.counts_files) rows.push_back({std::string(Settings::counting_key), "false"});
   context.reply(text_columns({"key", "value"}), rows);
 }

@@ -75,7 +75,10 @@ void LiveQuery::catch_up() {
     return backfill_.take_rest();
   };
   backfill_.read_rest(registry.call(take_rest, &view_.cancellation()));
-  view_.begin(now.position);
+  // The last commit can be long ago, and rows that have left since must not be shown even once.
+  if (plan().has<ClockFilter>()) now.clock = std::max(now.clock, surroundings_.clock.now().clock);
+  view_.begin(now.position, now.clock, true);
+  follow_clock(now.clock);
   view_.end(true, now.clock, now.trimmed);
 }
 
@@ -83,7 +86,7 @@ void LiveQuery::take_from_inbox() {
   std::optional<QueryInbox::Item> item = inbox_->take();
   if (!item) return;
   if (auto* delivery = std::get_if<QueryInbox::Delivery>(&*item)) {
-    run_epoch(std::move(*delivery));
+    run_epoch(*delivery);
   } else if (std::ranges::any_of(inputs(), [](const LiveView::Input& input) { return input.view != nullptr; })) {
     throw fell_behind(plan().options.from_now);
   } else {
@@ -93,15 +96,19 @@ void LiveQuery::take_from_inbox() {
   if (inbox_->has_more()) post([this](LiveView&) { guarded(&LiveQuery::take_from_inbox); });
 }
 
-void LiveQuery::run_epoch(QueryInbox::Delivery delivery) {
-  view_.begin(delivery.position);
+void LiveQuery::follow_clock(Instant clock) {
+  for (size_t input = 0; input < inputs().size(); ++input) {
+    if (std::optional<Epoch> tick = clock_epoch(view_, input, clock)) view_.run(input, std::move(*tick));
+  }
+}
+
+void LiveQuery::run_epoch(QueryInbox::Delivery& delivery) {
+  view_.begin(delivery.position, delivery.clock, false);
   for (auto& [input, epoch] : delivery.epochs) {
     // It may have read a file in place that is copied to the log later.
     if (inputs()[input].view || !view_.input_time(input).ended()) view_.run(input, std::move(epoch));
   }
-  for (size_t input = 0; input < inputs().size(); ++input) {
-    if (std::optional<Epoch> tick = clock_epoch(view_, input, delivery.clock)) view_.run(input, std::move(*tick));
-  }
+  follow_clock(delivery.clock);
   view_.end(false, delivery.clock, delivery.trimmed);
   if (delivery.announces) view_.announce();
   backfill_.skip_to(delivery.position);

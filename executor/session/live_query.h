@@ -21,6 +21,7 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
     StreamReader& reader;
     QueryFeeds& feeds;
     Ticker& ticker;
+    ArrivalClock& clock;
     std::shared_ptr<WorkQueue> threads;
     /// How much may wait for each. They share the rows that wait.
     size_t inbox_bytes = 0;
@@ -56,7 +57,8 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
   void guarded(void (LiveQuery::*step)());
   void catch_up();
   void take_from_inbox();
-  void run_epoch(QueryInbox::Delivery delivery);
+  void follow_clock(Instant clock);
+  void run_epoch(QueryInbox::Delivery& delivery);
 
   Surroundings surroundings_;
   bool may_copy_;

@@ -111,7 +111,7 @@ class OneOffQuery {
 
   void check_lookups() const {
     for (size_t table = 0; table < inputs_.size(); ++table) {
-      for (size_t i = 0; plan_.inputs[table].scan.is_looked_up && i < inputs_.size(); ++i) {
+      for (size_t i = 0; plan_.inputs[table].scan.needs_history() && i < inputs_.size(); ++i) {
         const std::optional<StreamCut>& cut = inputs_[i].cut;
         if (cut && !cut->stretches.empty() && !plan_.inputs[i].scan.is_looked_up &&
             inputs_[i].stream->definition().key.empty())
@@ -136,14 +136,14 @@ class OneOffQuery {
 
   /// For the apply thread: fixes what the query will see.
   void take_input(const Scan& scan, const ScanBounds& bounds, Input& input) {
-    const auto& [source, name, is_looked_up] = scan;
+    const auto& [source, name, is_looked_up, reads_versions, ends] = scan;
     if (source == Scan::Source::stream) {
       Stream& stream = *(input.stream = context_.stream(name));
       if (const std::shared_ptr<SinkDriver> writer = writer_of(stream)) writers_.push_back(writer);
       const bool is_read_afresh =
           (is_looked_up || is_written(stream)) && stream.ends && stream.rules()->source.finite->is_repeatable();
       if (!stream.is_read_in_place() && !is_read_afresh)
-        input.cut = backend_.reader.cut_of(stream, is_looked_up || context_.script.changelog,
+        input.cut = backend_.reader.cut_of(stream, scan.needs_history() || context_.script.changelog,
                                            request_for(rows_within(bounds, stream.definition())));
       if (const InputGap gap = stream.gap(); !gap.is_empty()) notices_.push_back(trimmed_notice(stream, gap));
     } else if (scan.is_result()) {
@@ -151,7 +151,7 @@ class OneOffQuery {
       input.view_rows = view.contents(source, request_for(rows_within(bounds, view.shape(source)))).first;
       if (view.hold_reason())
         notices_.push_back(fmt::format("the view {} is held, so its rows are not up to date", shown(name)));
-      for (const std::string& notice : view.counters().errors.notices())
+      for (const std::string& notice : view.counters().notices_of_rows())
         notices_.push_back(fmt::format("in the view {}, {}", shown(name), notice));
     }
   }

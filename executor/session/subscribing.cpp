@@ -145,13 +145,13 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
 
     const auto plan =
         std::make_shared<PhysicalPlan>(plan_query(*as_query(source), catalog, settings_, QueryMode::continuous));
-    bind_subscription_options(request_.from_now, catalog, *plan);
+    bind_subscription_options(request_.from_now, catalog, settings_, *plan);
     if (request_.last) keep_only_last(*request_.last, *plan);
     LiveView::Setup setup{plan, nullptr, std::vector<LiveView::Input>(plan->inputs.size()), backend_.query_means({}),
                           backend_.options.state_limit};
-    const std::string asked =
-        fmt::format("{} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
-                    request_.last.value_or(forever).count(), settings_.zone.name(), request_.view, request_.sql);
+    const std::string asked = fmt::format("{} {} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
+                                          request_.last.value_or(forever).count(), settings_.zone.name(),
+                                          settings_.state_lifetime.count(), request_.view, request_.sql);
     std::shared_ptr<LiveQuery> query;
     read_at(version,
             [&] { query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only); });

@@ -74,6 +74,7 @@ int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view ke
   Members::Node node = table.get(member, Members::node);
   node.count += delta;
   table.set(member, Members::node, node);
+  if (!members_->indexes.empty()) update_index(entry, set, member, node.count);
   if (node.count != 0) return node.count;
 
   link_member(node.previous, offsetof(Members::Node, next), node.next);
@@ -94,11 +95,53 @@ void StateTable::for_each_member(EntryId entry, MemberSet set,
   }
 }
 
+void StateTable::update_index(EntryId entry, MemberSet set, EntryId member, int64_t count) {
+  const auto found = members_->indexes.find({entry, set});
+  if (found == members_->indexes.end() || !found->second) return;
+  MemberIndex& index = *found->second;
+  members_->indexed -= index.size();
+  index.set(member, count);
+  members_->indexed += index.size();
+  if (index.size() == 0) members_->indexes.erase(found);
+}
+
+const MemberIndex* StateTable::index_of(EntryId entry, MemberSet set, MemberOrder order) {
+  if (!members_) return nullptr;
+  const auto found = members_->indexes.find({entry, set});
+  if (found == members_->indexes.end()) return nullptr;
+  if (found->second) return found->second.get();
+  const StateTable& table = members_->table;
+  auto index = std::make_unique<MemberIndex>(
+      order, [&table](EntryId member) { return table.key(member).substr(Members::prefix_bytes); });
+  for (EntryId member = load<EntryId>(head_at(entry, set)) - 1; member != no_entry;
+       member = table.get(member, Members::node).next)
+    index->set(member, table.get(member, Members::node).count);
+  if (index->size() == 0) return nullptr;
+  members_->indexed += index->size();
+  recount();
+  return (found->second = std::move(index)).get();
+}
+
+void StateTable::for_each_member_from(EntryId entry, MemberSet set, MemberOrder order,
+                                      const MemberIndex::Test& is_before, const MemberIndex::Visitor& visit) {
+  constexpr size_t most_unindexed = 128;
+  if (const MemberIndex* index = index_of(entry, set, order)) return index->ascend(is_before, visit);
+  size_t size = 0;
+  const auto visit_any = [&](std::string_view value, int64_t count) {
+    ++size;
+    if (!is_before || !is_before(value)) visit(value, count);
+  };
+  for_each_member(entry, set, std::cref(visit_any));
+  if (size > most_unindexed) members_->indexes.try_emplace({entry, set});
+}
+
 /// In the store, the erasure of an entry stands for that of its members.
 void StateTable::erase_members(EntryId entry) {
   if (!members_) return;
   StateTable& table = members_->table;
   for (uint32_t set = 0; set < layout_.member_sets; ++set) {
+    if (const auto index = members_->indexes.extract({entry, MemberSet{set}}); index && index.mapped())
+      members_->indexed -= index.mapped()->size();
     for (EntryId member = load<EntryId>(head_at(entry, MemberSet{set})) - 1; member != no_entry;) {
       table.erase(std::exchange(member, table.get(member, Members::node).next));
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "executor/state/state_table.h"
 
 namespace weir {
@@ -23,6 +25,11 @@ struct StateTable::Members {
     return {to, prefix_bytes + value.size()};
   }
 
+  size_t bytes() const { return table.bytes() + indexed * MemberIndex::bytes_a_member; }
+
+  /// The sets that are known to be large, each with its index if it has been made; and how many members those have.
+  std::map<std::pair<EntryId, MemberSet>, std::unique_ptr<MemberIndex>> indexes;
+  size_t indexed = 0;
   StateTable table{{.key_bytes = 20, .field_bytes = sizeof(Node)}};
   /// Room for the key of a member that is fetched, and for those that are being added.
   std::string key;

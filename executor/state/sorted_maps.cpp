@@ -197,6 +197,31 @@ bool SortedMaps::descend(std::string_view owner, std::string_view from, const Vi
   return walk({owner, from, false, visit}, root_id, std::nullopt);
 }
 
+std::optional<std::string_view> SortedMaps::key_before(std::string_view owner, std::string_view from) {
+  if (nodes_.is_partial()) nodes_.relieve();
+  EntryId entry = nodes_.find(key_of(owner, root_id));
+  if (entry == no_entry) return std::nullopt;
+  const uint32_t top = nodes_.get(entry, level_);
+  for (uint32_t level = top;; --level) {
+    std::optional<MapItem> last;
+    for (ByteReader in(nodes_.blob(entry, items_)); !in.rest().empty();) {
+      const MapItem item{in.text(), in.text()};
+      if (item.key >= from && (last || level == 0)) break;
+      last = item;
+    }
+    if (level == 0 && last) return last->key;
+    if (!last) break;
+    entry = nodes_.find_existing(key_of(owner, last->child()));
+    if (nodes_.get(entry, level_) != level - 1) throw DamagedRecord();
+  }
+  // A leaf can have lost the key that its parent knows it by.
+  const bool has_none = top == 0 || descend(owner, from, [this](std::string_view key, std::string_view /*value*/) {
+                          found_ = key;
+                          return false;
+                        });
+  return has_none ? std::nullopt : std::optional<std::string_view>{found_};
+}
+
 void SortedMaps::erase_tree(std::string_view owner, NodeId id, std::optional<uint32_t> level) {
   const Node node = read(owner, id, level);
   for (const MapItem& item : node.level > 0 ? items_in(node.bytes) : std::vector<MapItem>{})

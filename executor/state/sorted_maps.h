@@ -25,7 +25,12 @@ class SortedMaps {
   /// Each returns whether it came to the end of the map. The first starts at `from`, and the second just before it.
   bool ascend(std::string_view owner, std::string_view from, const Visitor& visit);
   bool descend(std::string_view owner, std::string_view from, const Visitor& visit);
+  /// The last key before `from`, if there is one. It is valid until the next call, and much quicker than `descend`.
+  std::optional<std::string_view> key_before(std::string_view owner, std::string_view from);
+
   void erase_all(std::string_view owner);
+  /// Erases the maps of all owners.
+  void clear() { nodes_.clear(); }
 
  private:
   using NodeId = uint64_t;
@@ -50,6 +55,7 @@ class SortedMaps {
   FieldSlot<NodeId> last_id_;
   StateTable& nodes_;
   std::string key_;
+  std::string found_;
 };
 
 }  // namespace weir

@@ -31,8 +31,8 @@ StateTable::~StateTable() {
 }
 
 size_t StateTable::bytes() const {
-  return capacity_ * stride_ + index_.bytes() + heap_bytes_ + timers_.bytes() +
-         (members_ ? members_->table.bytes() : 0) + (backing_ ? backing_->bytes() : 0);
+  return capacity_ * stride_ + index_.bytes() + heap_bytes_ + timers_.bytes() + (members_ ? members_->bytes() : 0) +
+         (backing_ ? backing_->bytes() : 0);
 }
 
 EntryId StateTable::take_free_entry() {

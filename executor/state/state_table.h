@@ -9,6 +9,7 @@
 #include "executor/column/bytes.h"
 #include "executor/platform/random_name.h"
 #include "executor/state/hash_index.h"
+#include "executor/state/member_index.h"
 #include "executor/state/state_store.h"
 #include "executor/state/stored_entry.h"
 #include "executor/state/timer_queue.h"
@@ -173,6 +174,14 @@ class StateTable {
   void add_members(MemberSet set, std::span<MemberChange> changes);
   void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit);
 
+  /// For reading a part of a set, at a cost that does not grow with the rest. It skips the values that are `is_before`,
+  /// which must come first in `order`. A large set is visited in order until `visit` returns false. A small one is
+  /// visited whole and in any order, so `visit` must be right for both. A set can have only one order.
+  void for_each_member_from(EntryId entry, MemberSet set, MemberOrder order, const MemberIndex::Test& is_before,
+                            const MemberIndex::Visitor& visit);
+  /// Null until that call has found the set to be large. So a set that is read only once never pays for an index.
+  const MemberIndex* index_of(EntryId entry, MemberSet set, MemberOrder order);
+
   /// Makes the entry due at `time`, unless it is due sooner.
   void schedule(EntryId entry, Instant time);
   /// Takes a chunk of the entries that are due by `time` out of the time index. It is empty only if there are none.
@@ -253,6 +262,7 @@ class StateTable {
   int64_t add_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash, int64_t delta);
   void link_member(EntryId member, size_t offset, EntryId to);
   void erase_members(EntryId entry);
+  void update_index(EntryId entry, MemberSet set, EntryId member, int64_t count);
 
   EntryId fetch(std::string_view key, uint32_t hash);
   void sort_by_key(std::vector<EntryId>& entries) const;

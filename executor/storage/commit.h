@@ -103,6 +103,8 @@ struct Commit {
   /// Only the first commit after a start has this: the name of the run that begins here. See `Lineage`.
   std::string run{};
   std::vector<ViewStop> stops{};
+  /// Whether views must catch up with the changes that they have held back, because a statement will read them.
+  bool settles_views = false;
 };
 
 }  // namespace weir

@@ -10,6 +10,7 @@ constexpr uint8_t has_first_definition = 1;
 constexpr uint8_t has_definition = 2;
 constexpr uint8_t has_run = 4;
 constexpr uint8_t has_stops = 8;
+constexpr uint8_t settles_views = 16;
 
 void write_batch(ByteWriter& out, const Batch& batch) {
   out.count(batch.size);
@@ -40,7 +41,7 @@ void write(ByteWriter& out, const Definition& definition) {
   out.text(definition.sql);
   out.text(definition.zone);
   out.text(definition.folder);
-  out.fixed(definition.author, definition.dialect, definition.sql_dialect);
+  out.fixed(definition.author, definition.dialect, definition.sql_dialect, definition.state_lifetime);
   out.text(definition.original_sql);
 }
 
@@ -50,10 +51,11 @@ Definition read_first_definition(ByteReader& in) {
 
 Definition read_definition(ByteReader& in) {
   Definition definition = read_first_definition(in);
-  in.fixed_into(definition.author, definition.dialect, definition.sql_dialect);
+  in.fixed_into(definition.author, definition.dialect, definition.sql_dialect, definition.state_lifetime);
   definition.original_sql = in.string();
   if (definition.author > Definition::Author::weir || definition.dialect > definition.sql_dialect ||
-      definition.sql_dialect > present_dialect)
+      definition.sql_dialect > present_dialect || definition.state_lifetime < Duration{} ||
+      definition.state_lifetime > longest_interval)
     throw DamagedRecord();
   return definition;
 }
@@ -114,7 +116,7 @@ std::string encode_commit(const Commit& commit) {
   ByteWriter out;
   out.fixed(commit.clock);
   out.fixed(static_cast<uint8_t>((commit.definition ? has_definition : 0) | (commit.run.empty() ? 0 : has_run) |
-                                 (commit.stops.empty() ? 0 : has_stops)));
+                                 (commit.stops.empty() ? 0 : has_stops) | (commit.settles_views ? settles_views : 0)));
   if (!commit.run.empty()) out.text(commit.run);
   if (commit.definition) {
     write(out, *commit.definition);
@@ -137,6 +139,7 @@ Commit decode_commit(std::string_view bytes, LogPosition position) {
   ByteReader in(bytes);
   Commit commit{position, in.fixed<Instant>(), std::nullopt, {}};
   const auto flags = in.fixed<uint8_t>();
+  commit.settles_views = (flags & settles_views) != 0;
   if ((flags & has_run) != 0) commit.run = in.string();
   if ((flags & (has_first_definition | has_definition)) != 0) {
     commit.definition = (flags & has_definition) != 0 ? read_definition(in) : read_first_definition(in);

@@ -15,6 +15,8 @@ Frontier output_frontier(const Aggregate& aggregate, Frontier input) {
   // and the other windows end on whole milliseconds.
   const auto safe = [&](Instant time) {
     if (!is_finite(time)) return time;
+    // The frontier of rows that already have their sessions is in those terms.
+    if (aggregate.window.kind == WindowKind::session && aggregate.assigned) return time;
     return aggregate.window.kind == WindowKind::session ? time - window_time_lag : truncated(time, 3);
   };
   const Frontier own = window_frontier(aggregate, input);

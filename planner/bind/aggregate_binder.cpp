@@ -7,6 +7,9 @@ namespace {
 
 void check_clauses(const ast::Call& call, const Signature& signature) {
   const bool is_within_group = call.order && call.order->is_within_group && signature.takes_within_group;
+  if (call.star && !call.arguments.empty())
+    throw unsupported("a name before the * of an aggregate, outside MATCH_RECOGNIZE,", call.name.span,
+                      "count one of that table's columns");
   if (call.star ? signature.name != "COUNT" : call.arguments.empty() && !is_within_group)
     throw UserError(ErrorCode::invalid, fmt::format("{} takes {}", signature.name, signature.takes), call.name.span);
   if (is_within_group && call.order->items.size() > 1)

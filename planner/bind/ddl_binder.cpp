@@ -41,7 +41,7 @@ void bind_view(const ast::CreateView& create, const Catalog& catalog, CatalogEnt
   }
   PhysicalPlan plan = plan_query(*create.query, catalog, entry.origin.settings(),
                                  create.materialized ? QueryMode::continuous : QueryMode::one_off);
-  bind_view_options(options, plan);
+  bind_view_options(options, create.materialized ? entry.origin.settings() : Settings{}, plan);
   entry.reads = plan.reads;
   entry.definition = ViewDefinition{create.query, create.materialized ? std::optional{std::move(plan)} : std::nullopt};
 }

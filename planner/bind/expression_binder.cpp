@@ -12,6 +12,7 @@
 #include "planner/bind/subquery_binder.h"
 #include "planner/bind/type_rules.h"
 #include "planner/bind/window_binder.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
@@ -57,6 +58,11 @@ UserError misplaced(const ast::Name& name, std::string_view where) {
   return {ErrorCode::invalid, fmt::format("{} is allowed only {}", upper_case(name.text), where), name.span};
 }
 
+bool compares(std::string_view function) {
+  static constexpr std::array names{"=", "<>", "<", "<=", ">", ">=", "BETWEEN", "IN", "IS DISTINCT FROM"};
+  return std::ranges::count(names, function) > 0;
+}
+
 bool asks_epoch_of_date(const Signature& signature, const std::vector<Expr>& arguments) {
   if ((signature.name != "EXTRACT" && signature.name != "DATE_PART") || arguments.size() != 2) return false;
   const auto* part = arguments[0].is_constant() ? std::get_if<std::string>(&arguments[0].value) : nullptr;
@@ -73,7 +79,13 @@ bool reads_clock(std::string_view function) {
 
 UserError no_arrival_time(Span span) {
   return {ErrorCode::invalid, "here the time is that of a row's arrival, which only a stream's own rows have", span,
-          "select it before any aggregate, join or OVER; or declare a column such as pt AS PROCTIME()"};
+          "select CURRENT_ROW_TIMESTAMP() before any aggregate, join or OVER; NOW() follows the clock only in a "
+          "comparison in WHERE, ON or HAVING"};
+}
+
+UserError no_row_watermark(Span span) {
+  return {ErrorCode::invalid, "CURRENT_WATERMARK takes the event time of a stream's own rows", span,
+          "select it before any aggregate, join or OVER"};
 }
 
 void check_size(const Expr& expr, Span span) {
@@ -117,6 +129,10 @@ ExpressionBinder ExpressionBinder::with_hook(Hook hook) const {
             std::optional<Bound> bound = first(expr);
             return bound || !second ? bound : second(expr);
           }};
+}
+
+ExpressionBinder ExpressionBinder::for_condition() const {
+  return {builtins_, zone_, scope_, {now_.fixed, now_.reads_arrival, true}, hook_};
 }
 
 Bound ExpressionBinder::bind(const ast::Expr& expr) const {
@@ -243,16 +259,31 @@ Bound ExpressionBinder::bind_row(const ast::Call& call) const {
 }
 
 Expr ExpressionBinder::bind_clock(const ast::Name& name) const {
-  const bool has_arrival = now_.reads_arrival != nullptr && scope_.shape.in_arrival_order;
-  Expr time = Expr::call("PROCTIME", {}, SqlType::timestamp(3));
+  const Shape& rows = scope_.shape;
+  const bool has_arrival = now_.reads_arrival != nullptr && (rows.in_arrival_order || rows.arrival);
+  // In dialect 1, all of these names mean a row's arrival.
+  const bool means_clock =
+      builtins_.dialect > 1 && !same_name(name.text, "PROCTIME") && !same_name(name.text, "CURRENT_ROW_TIMESTAMP");
+  Expr time = means_clock ? now_as_arrival() : Expr::call("PROCTIME", {}, SqlType::timestamp(3));
   if (now_.fixed && !(has_arrival && same_name(name.text, "PROCTIME"))) {
     time = Expr::constant(micros_of(truncated(*now_.fixed, 3)), time.type);
+  } else if (means_clock && now_.is_in_condition) {
+    time = Expr::call(std::string(ClockFilter::clock_function), {}, time.type);
   } else if (has_arrival) {
     *now_.reads_arrival = true;
+    if (!rows.in_arrival_order) time = rows.leaf(rows.arrival.value() + time.column);
   } else {
     throw no_arrival_time(name.span);
   }
   return same_name(name.text, "CURRENT_DATE") ? converted(std::move(time), {TypeKind::date}) : time;
+}
+
+void ExpressionBinder::check_watermark_call(const Expr& call, Span span) const {
+  const Expr& time = call.arguments[0].function == "CAST" ? call.arguments[0].arguments[0] : call.arguments[0];
+  if (now_.reads_arrival == nullptr || !scope_.shape.can_be_late() || !time.is_column() ||
+      time.column >= scope_.shape.traits.size() || scope_.shape.traits[time.column].basis != TimeBasis::event)
+    throw no_row_watermark(span);
+  *now_.reads_arrival = true;
 }
 
 Bound ExpressionBinder::bind_call(const ast::Call& call) const {
@@ -274,7 +305,9 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
     return Bound::scalar(converted(std::move(seconds), {TypeKind::bigint}));
   }
   if (std::optional<Expr> spelt_out = bind_compound(call, *this)) return Bound::scalar(std::move(*spelt_out));
-  return Bound::scalar(apply(call.name, bind_arguments(call, *signature)));
+  Expr bound = apply(call.name, bind_arguments(call, *signature));
+  if (bound.function == "CURRENT_WATERMARK") check_watermark_call(bound, call.name.span);
+  return Bound::scalar(std::move(bound));
 }
 
 Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> arguments) const {
@@ -282,6 +315,7 @@ Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> argume
   // The epoch of a date is that of its midnight in UTC, whatever the zone in force.
   if (builtins_.dialect > 1 && asks_epoch_of_date(signature, arguments))
     arguments[1] = Expr::call("CAST", {arguments[1]}, SqlType::timestamp(3), TimeZone{});
+  if (builtins_.dialect > 1 && compares(signature.name)) fit_literals(arguments);
   SqlType type = fit_arguments(arguments, signature, function.span);
   if (signature.body) {
     Expr inlined = with_columns(*signature.body, [&](const Expr& parameter) { return arguments[parameter.column]; });
@@ -383,8 +417,9 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which needs BYTES, ARRAY or MAP,"), name.span);
   }
-  if (same_name(name.text, "CURRENT_WATERMARK"))
-    return unsupported("CURRENT_WATERMARK", name.span, "LATE(view) has the late rows, and sys.streams the watermark");
+  for (const char* function : {"PREV", "MATCH_ROWTIME", "MATCH_PROCTIME"}) {
+    if (same_name(name.text, function)) return misplaced(name, "in MATCH_RECOGNIZE");
+  }
   std::vector<std::string> names = window_function_names();
   for (const auto* list : {&builtins_.functions, &builtins_.aggregates}) {
     for (const Signature& signature : *list) names.push_back(signature.name);

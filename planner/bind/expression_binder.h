@@ -38,6 +38,8 @@ struct Now {
   std::optional<Instant> fixed{};
   /// If given, a stream's row can be asked for its arrival, and this is set when one is.
   bool* reads_arrival = nullptr;
+  /// Set for the conditions in which a continuous query can follow the clock.
+  bool is_in_condition = false;
 };
 
 /// Resolves names and overloads, and makes every conversion explicit. Throws UserErrors with spans.
@@ -51,6 +53,13 @@ class ExpressionBinder {
 
   /// `hook` comes before any that this has.
   ExpressionBinder with_hook(Hook hook) const;
+  /// For `WHERE`, `ON`, `HAVING` and `QUALIFY`.
+  ExpressionBinder for_condition() const;
+  /// For rows that a step has stored. They have no arrival time, and no query around them. `shape` must outlive the
+  /// result.
+  ExpressionBinder over_stored(const Shape& shape) const {
+    return {builtins_, zone_, {shape, ""}, {now_.fixed}, hook_};
+  }
 
   /// `shape` must outlive the result.
   ExpressionBinder over(const Shape& shape) const {
@@ -84,6 +93,7 @@ class ExpressionBinder {
   std::optional<size_t> find_column(const ast::Name* table, const ast::Name& name) const;
   Bound bind_call(const ast::Call& call) const;
   Expr bind_clock(const ast::Name& name) const;
+  void check_watermark_call(const Expr& call, Span span) const;
   Bound bind_row(const ast::Call& call) const;
   Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
   UserError unknown_function(const ast::Name& name) const;
@@ -98,6 +108,7 @@ class ExpressionBinder {
 /// Whether it is `NOW` or one of its other names.
 bool reads_clock(std::string_view function);
 UserError no_arrival_time(Span span);
+UserError no_row_watermark(Span span);
 
 /// Some SQL is spelt out with a value repeated. This throws a UserError before nesting makes that too large.
 void check_size(const Expr& expr, Span span);

@@ -11,6 +11,7 @@
 #include "planner/bind/grouping_sets.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/select_list.h"
+#include "planner/bind/session_rows.h"
 #include "planner/bind/window_binder.h"
 #include "planner/plan/call_text.h"
 #include "planner/rewrite/building.h"
@@ -114,7 +115,8 @@ Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input, std::
   for (const Expr& key : aggregate_.keys)
     shape_.key.push_back(shape_.add_hidden({to_string(key, input_shape().leaves), key.type}));
   if (aggregate_.time) {
-    aggregate_.basis = regroups_ ? TimeBasis::event : input_shape().traits[*aggregate_.time].basis;
+    const bool follows_windows = regroups_ || (labelled_ && window->is_of_session_rows && window->follows_watermark);
+    aggregate_.basis = follows_windows ? TimeBasis::event : input_shape().traits[*aggregate_.time].basis;
     // The window's own watermark follows whichever clock closes it.
     add_window_columns(shape_, aggregate_.window, input_shape().leaves[*aggregate_.time].type,
                        aggregate_.basis == TimeBasis::none ? TimeBasis::none : TimeBasis::event);
@@ -260,6 +262,7 @@ Expr Grouping::rewrite(Expr expr) const {
   const auto key = static_cast<size_t>(std::ranges::find(keys, expr) - keys.begin());
   if (key < keys.size()) return shape_.leaf(key);
   if (expr.function == "PROCTIME") throw no_arrival_time(expr.span);
+  if (expr.function == "CURRENT_WATERMARK") throw no_row_watermark(expr.span);
   if (!expr.is_column()) {
     for (Expr& argument : expr.arguments) argument = rewrite(std::move(argument));
     return expr;
@@ -285,39 +288,12 @@ bool Grouping::fuse_window_function(LogicalNode& input) const {
     return false;
   const auto& keys = aggregate_.keys;
   if (assign->window.kind == WindowKind::session &&
-      !std::is_permutation(keys.begin(), keys.end(), assign->partition_by.begin(), assign->partition_by.end())) {
-    throw unsupported("grouping a SESSION by other columns than its PARTITION BY", assign->span,
-                      "list the same columns in both");
-  }
+      !std::is_permutation(keys.begin(), keys.end(), assign->partition_by.begin(), assign->partition_by.end()))
+    return false;
   LogicalNode below = std::move(node.inputs[0]);
   node = std::move(below);
   if (filter != nullptr) input.shape = node.shape;
   return true;
-}
-
-void Grouping::check_time(const Shape& input, QueryContext& context) const {
-  if (aggregate_.window.kind == WindowKind::count && !input.in_arrival_order) {
-    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
-                      "it counts a stream's rows in order of arrival");
-  }
-  if (aggregate_.window.kind == WindowKind::session && input.retracts) {
-    throw unsupported("SESSION over rows that can change", window_span_, "give the query below it EMIT FINAL");
-  }
-  if (!aggregate_.time || aggregate_.basis != TimeBasis::none || input.traits[*aggregate_.time].was_event_time) return;
-  const auto event_time = std::ranges::find(input.traits, TimeBasis::event, &LeafTraits::basis);
-  const bool has_event_time =
-      event_time != input.traits.end() && input.is_visible(static_cast<size_t>(event_time - input.traits.begin()));
-  if (context.mode != QueryMode::continuous && (!has_event_time || aggregate_.lateness == forever)) return;
-  throw UserError(
-      ErrorCode::invalid,
-      fmt::format("{} has no watermark, so its windows would never close", shown(input.leaves[*aggregate_.time].name)),
-      window_span_,
-      has_event_time
-          ? "use the event time, " + shown(input.leaves[static_cast<size_t>(event_time - input.traits.begin())].name)
-      : input.window && input.window->follows_watermark ? "select window_time in the query below, and use that"
-      : input.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
-                            : "a Top-N and a join with no bounds in time pass none on; try a lookup, or "
-                              "the stream's 'dedup.key'");
 }
 
 Fill Grouping::bind_fill(const ast::Fill& clause) {
@@ -377,7 +353,18 @@ LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& con
     context.notices.emplace_back("these windows never close, because any of their rows can still change");
   }
   decide_emission(aggregate_, shape_, timing, context);
-  check_time(input.shape, context);
+  if (aggregate_.window.kind == WindowKind::count && !input.shape.in_arrival_order) {
+    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
+                      "it counts a stream's rows in order of arrival");
+  }
+  if (aggregate_.time) check_windows_close(aggregate_, input, context.mode, window_span_);
+  const bool is_session = aggregate_.window.kind == WindowKind::session;
+  // The frontier of rows that have their sessions allows for the lateness already.
+  if (is_session && aggregate_.assigned) aggregate_.lateness = {};
+  if (is_session && !aggregate_.assigned && aggregate_.input_retracts) {
+    if (sets.size() > 1) throw unsupported("a SESSION with grouping sets over rows that can change", window_span_);
+    store_session_rows(input, aggregate_);
+  }
   if (sets.size() == 1) return stacked(std::move(input), std::move(aggregate_), shape_);
   context.count_steps(sets.size() * count_steps(input), query_.span);
   return aggregate_each_set(input, aggregate_, shape_, sets);

@@ -36,7 +36,6 @@ class Grouping {
   Bound bind_grouping(const ast::Call& call);
   void adopt_labelled_window(const RowWindow& labelled);
   bool fuse_window_function(LogicalNode& input) const;
-  void check_time(const Shape& input, QueryContext& context) const;
 
   std::optional<Bound> bind_grouped(const ast::Expr& expr);
   Bound bind_aggregate(const ast::Call& call, const Signature& signature);

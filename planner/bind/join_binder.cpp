@@ -51,11 +51,6 @@ std::optional<ShiftedTime> as_shifted_time(const Expr& expr) {
   return time;
 }
 
-bool follows_watermark(const Shape& shape, size_t leaf) {
-  return shape.traits[leaf].basis == TimeBasis::event ||
-         (shape.window && shape.window->follows_watermark && shape.traits[leaf].role == WindowRole::end);
-}
-
 /// How far the right row's time can be from the left row's.
 struct TimeBounds {
   std::optional<Duration> least;
@@ -206,6 +201,11 @@ class JoinAnalysis {
 };
 
 }  // namespace
+
+bool follows_watermark(const Shape& shape, size_t leaf) {
+  return shape.traits[leaf].basis == TimeBasis::event ||
+         (shape.window && shape.window->follows_watermark && shape.traits[leaf].role == WindowRole::end);
+}
 
 LogicalNode joined_rows(LogicalNode left, LogicalNode right, Join join) {
   Shape shape;

@@ -10,6 +10,9 @@ LogicalNode joined_rows(LogicalNode left, LogicalNode right, Join join);
 /// Works out a join's keys, kind and shape from its conditions and its inputs. Its leaves stay as they are.
 void settle_join(LogicalNode& node);
 
+/// Whether a watermark tells how far the times in that leaf have come.
+bool follows_watermark(const Shape& shape, size_t leaf);
+
 /// Whether `keys` fix the value of each of these leaves.
 bool equates_all(std::span<const Expr> keys, std::span<const size_t> leaves);
 /// The input whose leaves alone `expr` reads, if it reads any.

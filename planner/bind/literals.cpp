@@ -74,6 +74,23 @@ const ast::Literal* interval_literal(const ast::Expr& expr) {
   return literal != nullptr && literal->kind == Kind::interval ? literal : nullptr;
 }
 
+void fit_literals(std::vector<Expr>& operands) {
+  const bool has_number = std::ranges::any_of(operands, [](const Expr& operand) { return operand.type.is_numeric(); });
+  const auto is_float = [](const Expr& operand) { return operand.type.is(TypeKind::real); };
+  const bool has_only_floats =
+      std::ranges::any_of(operands, is_float) &&
+      std::ranges::all_of(operands, [&](const Expr& operand) { return is_float(operand) || operand.is_constant(); });
+  for (Expr& operand : operands) {
+    const Span span = operand.span;
+    if (const auto* text = std::get_if<std::string>(&operand.value);
+        text != nullptr && has_number && parse_double(trimmed(*text)))
+      operand = bind_number(std::string(trimmed(*text)), span);
+    if (has_only_floats && operand.is_constant() && operand.type.is(TypeKind::decimal))
+      operand = Expr::call("CAST", {operand}, {TypeKind::real});
+    operand.span = span;
+  }
+}
+
 Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone) {
   switch (literal.kind) {
     case Kind::boolean:

@@ -9,6 +9,10 @@ namespace weir {
 /// Throws a UserError if the text is no value of its kind.
 Expr bind_literal(const ast::Literal& literal, Span span, const TimeZone& zone);
 
+/// Gives the literals among the operands of a comparison the meaning that the other operands call for: a quoted number
+/// beside a number is that number, and a fraction beside a `FLOAT` is the nearest `FLOAT`.
+void fit_literals(std::vector<Expr>& operands);
+
 /// Null unless `expr` is an `INTERVAL` literal.
 const ast::Literal* interval_literal(const ast::Expr& expr);
 /// Reads the text of one. Throws a UserError if it is not valid.

@@ -1,4 +1,4 @@
-// The part of QueryBinder that binds `JOIN … FOR SYSTEM_TIME AS OF`.
+// The part of QueryBinder that binds `JOIN … FOR SYSTEM_TIME AS OF`, and makes it a lookup if that is by arrival.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -38,7 +38,7 @@ LogicalNode as_table(const CatalogEntry& copy, const StreamDefinition& table, bo
 
 }  // namespace
 
-LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) const {
+CatalogEntryPtr QueryBinder::table_of(const ast::Join& join) const {
   const auto* name = std::get_if<ast::TableName>(&join.from.source);
   const auto* file = std::get_if<ast::FileName>(&join.from.source);
   bool is_table = file != nullptr || (name != nullptr && !name->late);
@@ -47,12 +47,17 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
   const CatalogEntryPtr entry = !is_table         ? nullptr
                                 : file != nullptr ? stream_for(*file, catalog_)
                                                   : catalog_.get(name->name);
-  if (!entry || entry->stream() == nullptr || entry->stream()->is_write_only || join.from.window ||
+  if (!entry || entry->stream() == nullptr || entry->stream()->is_write_only || join.from.window || join.from.match ||
       !join.from.columns.empty())
     throw UserError(ErrorCode::invalid, "FOR SYSTEM_TIME AS OF needs a table that can be read, or a file", join.span,
-                    "a view or a subquery takes a plain JOIN");
+                    "a view or a subquery takes an ASOF JOIN or a plain JOIN");
+  return noted(entry);
+}
 
-  const StreamDefinition& table = *noted(entry)->stream();
+LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) const {
+  const CatalogEntryPtr entry = table_of(join);
+
+  const StreamDefinition& table = *entry->stream();
   const std::optional<LookupCopy> copy = copy_for(*entry, catalog_);
   if (copy && copy->entry) return as_table(*noted(copy->entry), table, copy->has_key, lookup);
   lookup.is_fixed = copy.has_value();
@@ -66,18 +71,23 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
   return rows;
 }
 
+LogicalNode QueryBinder::bind_system_time(LogicalNode left, const ast::Join& join, Timing timing) const {
+  if (join.kind > ast::JoinKind::left || join.is_asof)
+    throw UserError(ErrorCode::invalid, "FOR SYSTEM_TIME AS OF takes a JOIN or a LEFT JOIN", join.span);
+  const auto* call = std::get_if<ast::Call>(&join.as_of.value().node);
+  if (call != nullptr && reads_clock(call->name.text) && !left.shape.in_arrival_order)
+    return bind_lookup(std::move(left), join);
+  Expr time = binder_for(left.shape).bind_scalar(*join.as_of);
+  const bool is_by_arrival = time.function == "PROCTIME" ||
+                             (time.is_column() && left.shape.traits[time.column].basis == TimeBasis::processing);
+  return is_by_arrival ? bind_lookup(std::move(left), join)
+                       : bind_versions(std::move(left), std::move(time), join, timing);
+}
+
 LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) const {
   if (!left.shape.in_arrival_order)
     throw unsupported("a lookup from a keyed table, or after an aggregate, a union or another join,", join.span,
                       "look a stream's rows up first, or use a plain JOIN");
-  const Expr time = binder_for(left.shape).bind_scalar(join.as_of.value());
-  if (time.function != "PROCTIME" &&
-      (!time.is_column() || left.shape.traits[time.column].basis != TimeBasis::processing))
-    throw unsupported("FOR SYSTEM_TIME AS OF other than a PROCTIME() column", join.as_of->span,
-                      "add pt AS PROCTIME() to the stream");
-  if (join.kind > ast::JoinKind::left)
-    throw UserError(ErrorCode::invalid, "a lookup is a JOIN or a LEFT JOIN", join.span);
-
   context_.reads_arrival = true;
 
   Lookup lookup;

@@ -219,8 +219,25 @@ LogicalNode OverCalls::add_numbering(LogicalNode input, Call& call, Timing timin
   return stacked(std::move(input), std::move(numbering), std::move(shape));
 }
 
+/// In the order of event time, a row's number is the count of the rows so far. That is final once its time has passed.
+void OverCalls::number_by_counting(Call& call, const Shape& rows) {
+  const std::vector<Ranking>& order = call.window.order;
+  if (!call.is(PositionCall::Kind::row_number) || rows.retracts || rows.window || order.empty() ||
+      order[0].descending || !order[0].key.is_column() || rows.traits[order[0].key.column].basis != TimeBasis::event)
+    return;
+  call.window.frame = {ast::FrameUnit::rows};
+  call.window.range.reset();
+  call.function = count_of_rows();
+}
+
 /// The later kinds of step take the rows out of the order of time. A filter can give only the last step a limit.
 LogicalNode OverCalls::finish(LogicalNode input, Timing timing, const QueryContext& context) {
+  for_each_input([](Expr& expr) {
+    if (calls(expr, "CURRENT_WATERMARK")) throw no_row_watermark(expr.span);
+  });
+  for (Call& call : calls_) {
+    if (timing.needs_watermark) number_by_counting(call, input.shape);
+  }
   for (const Call& call : calls_) {
     if (!call.leaf && follows_time(call, input.shape)) input = add_timed_step(std::move(input), call.window, timing);
   }
@@ -237,6 +254,7 @@ LogicalNode OverCalls::finish(LogicalNode input, Timing timing, const QueryConte
 Expr OverCalls::resolve(Expr expr) const {
   if (expr.function == over_stand_in) return Expr::column_at(calls_[expr.column].leaf.value(), expr.type, expr.span);
   if (!calls_.empty() && expr.function == "PROCTIME") throw no_arrival_time(expr.span);
+  if (!calls_.empty() && expr.function == "CURRENT_WATERMARK") throw no_row_watermark(expr.span);
   for (Expr& argument : expr.arguments) argument = resolve(std::move(argument));
   return expr;
 }

@@ -57,6 +57,7 @@ class OverCalls {
   std::vector<AggregateCall> take_aggregates(const Window& window, std::span<const SortKey> order, Shape& shape);
   LogicalNode add_timed_step(LogicalNode input, const Window& window, Timing timing);
   LogicalNode add_stored_step(LogicalNode input, const Window& window, QueryMode mode);
+  static void number_by_counting(Call& call, const Shape& rows);
   static LogicalNode add_numbering(LogicalNode input, Call& call, Timing timing, QueryMode mode);
 
   const ast::Query& query_;

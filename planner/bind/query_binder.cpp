@@ -10,6 +10,7 @@
 #include "planner/rewrite/join_order.h"
 #include "planner/rewrite/shared_subplans.h"
 #include "planner/rewrite/top_n_limit.h"
+#include "planner/shape/clock_use.h"
 #include "planner/shape/late_output.h"
 
 namespace weir {
@@ -18,6 +19,11 @@ namespace {
 /// Whether a step that can only take final rows stands over some that can still change.
 bool needs_final_rows(const LogicalNode& node) {
   return std::holds_alternative<Sort>(node.operation) && node.inputs[0].shape.retracts;
+}
+
+bool labels_sessions(const LogicalNode& node) {
+  const auto* assign = std::get_if<AssignWindows>(&node.operation);
+  return assign != nullptr && assign->window.kind == WindowKind::session;
 }
 
 /// Whether a stream's rows come from a materialized view that has passed them on.
@@ -34,10 +40,15 @@ bool judges_passed_rows(const LogicalNode& node) {
 }
 
 void note_own_aggregates(PhysicalPlan& plan, const Catalog& catalog) {
+  const auto note = [&](const AggregateCall& call) {
+    const CatalogEntryPtr entry = call.user ? catalog.find(call.function) : nullptr;
+    if (entry && std::ranges::count(plan.reads, entry) == 0) plan.reads.push_back(entry);
+  };
   for (const Step& step : plan.steps) {
-    for (const AggregateCall& call : calls_of(step.operation)) {
-      const CatalogEntryPtr entry = call.user ? catalog.find(call.function) : nullptr;
-      if (entry && std::ranges::count(plan.reads, entry) == 0) plan.reads.push_back(entry);
+    std::ranges::for_each(calls_of(step.operation), note);
+    if (const auto* match = std::get_if<Match>(&step.operation)) {
+      for (const MatchTerms* terms : {&match->tested, &match->measured})
+        std::ranges::for_each(terms->calls, note, &MatchCall::call);
     }
   }
 }
@@ -66,6 +77,10 @@ void check_continuous(PhysicalPlan& plan, const QueryContext& context, Span span
     if (over != nullptr && !over->input.expiry)
       plan.notices.emplace_back("this OVER keeps all its rows, since any of them can still change");
     if (std::holds_alternative<Threshold>(step.operation)) plan.notices.emplace_back(subquery_notice);
+    const auto* as_of = std::get_if<AsOfJoin>(&step.operation);
+    if (as_of != nullptr && !as_of->inputs[0].expiry && !comes_to_an_end(plan))
+      plan.notices.emplace_back(
+          "this as-of join keeps all rows of both sides; to let it forget, join by two times that have watermarks");
     const auto* join = std::get_if<Join>(&step.operation);
     if (join != nullptr && join->kind == Join::Kind::regular)
       plan.notices.emplace_back(context.has_subqueries ? subquery_notice
@@ -93,7 +108,8 @@ void QueryContext::count_query(Span span) {
 
 void QueryContext::count_steps(size_t count, Span span) {
   constexpr size_t most = 100'000;
-  if ((copied_steps += count) > most)
+  copied_steps += count;
+  if (copied_steps > most)
     throw UserError(ErrorCode::limit,
                     fmt::format("with its subqueries and grouping sets spelt out, the query has over {} steps", most),
                     span);
@@ -102,11 +118,15 @@ void QueryContext::count_steps(size_t count, Span span) {
 PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
                         const std::vector<size_t>& key) {
   std::optional<QueryContext> context;
+  bool stores_sessions = false;
   const auto bind = [&](QueryMode as, bool sees_through_views) {
-    context.emplace(QueryContext{catalog, as, settings.now, sees_through_views});
+    context.emplace(QueryContext{catalog, as, settings.now, sees_through_views, stores_sessions});
     return QueryBinder(*context, catalog, settings.zone).bind(query, {});
   };
   LogicalNode root = bind(mode, false);
+  stores_sessions = any_node(root, labels_sessions);
+  if (stores_sessions) root = bind(mode, false);
+  if (mode == QueryMode::continuous) check_conditions_on_now(root);
   if (any_node(root, needs_final_rows)) {
     root = bind(QueryMode::one_off, false);
   } else if (mode == QueryMode::continuous &&

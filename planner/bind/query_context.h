@@ -20,6 +20,8 @@ struct QueryContext {
   Instant now;
   /// Whether a materialized view that only passes rows on is read from their stream.
   bool sees_through_views = false;
+  /// Whether a `SESSION` in `FROM` gives each row its session. If not, an aggregate must take its place.
+  bool stores_sessions = false;
   std::vector<CatalogEntryPtr> reads{};
   /// Those that it scans, at any depth of plain views.
   std::vector<CatalogEntryPtr> streams{};
@@ -40,6 +42,10 @@ struct QueryContext {
 struct Timing {
   const ast::Lateness* lateness = nullptr;
   const ast::Emit* emit = nullptr;
+  /// Whether the query above goes by event time, so that these rows should come in step with the watermark if they can.
+  bool needs_watermark = false;
+  /// While a query's `FROM` is bound: the clauses that it keeps for itself.
+  const Timing* of_query = nullptr;
 };
 
 }  // namespace weir

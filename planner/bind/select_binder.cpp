@@ -5,6 +5,7 @@
 #include "planner/bind/function_binder.h"
 #include "planner/bind/grouping.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/session_rows.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/bind/window_binder.h"
 #include "planner/rewrite/filters.h"
@@ -15,6 +16,11 @@ namespace {
 bool has_time_window(const ast::Query& query) {
   return (query.from && query.from->window) ||
          std::ranges::any_of(query.group_by, [](const ast::Expr& item) { return window_kind_of(item).has_value(); });
+}
+
+bool goes_by_event_time(const ast::Query& query) {
+  return has_time_window(query) || (query.from && query.from->match) ||
+         std::ranges::any_of(query.joins, [](const ast::Join& join) { return join.is_asof || join.as_of; });
 }
 
 /// `HAVING` and `QUALIFY` can name what `SELECT` has named, unless the input has such a column.
@@ -28,7 +34,7 @@ Expr bind_with_aliases(const ast::Expr& condition, std::string_view clause, cons
     }
     return std::nullopt;
   };
-  return binder.with_hook(bind_alias).bind_condition(condition, clause);
+  return binder.for_condition().with_hook(bind_alias).bind_condition(condition, clause);
 }
 
 /// The order of a subquery that has `ORDER BY` and no limit.
@@ -121,7 +127,10 @@ LogicalNode QueryBinder::bind(const ast::Query& query, Timing timing, size_t nex
   const bool grouped = is_grouped(query, *builtins_);
   const Timing lent{grouped && has_time_window(query) && !asks_for_batch() ? nullptr : timing.lateness,
                     grouped ? nullptr : timing.emit};
-  return bind_select(query, timing, lent, bind_sources(query, lent));
+  // In dialect 1, no step waits for the sake of another.
+  const bool needs_watermark =
+      builtins_->dialect > 1 && (goes_by_event_time(query) || (timing.needs_watermark && !grouped));
+  return bind_select(query, timing, lent, bind_sources(query, {lent.lateness, lent.emit, needs_watermark, &timing}));
 }
 
 LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const {
@@ -130,8 +139,11 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
   SubqueryBinder subqueries = subqueries_under(lent);
   SubqueryJoins& joins = subqueries.joins();
   if (query.where) {
-    Expr where = binder_for(node.shape.unshadowed(), table, &subqueries).bind_condition(*query.where, "WHERE");
-    node = joins.filtered(std::move(node), std::move(where));
+    Expr where =
+        binder_for(node.shape.unshadowed(), table, &subqueries).for_condition().bind_condition(*query.where, "WHERE");
+    const std::optional<Expr> rest =
+        is_grouped(query, *builtins_) ? filter_before_sessions(node, std::move(where)) : std::move(where);
+    if (rest) node = joins.filtered(std::move(node), *rest);
   }
 
   const Shape input = node.shape;
@@ -162,7 +174,8 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
     if (having) node = joins.filtered(std::move(node), std::move(*having));
   }
   joins.attach(node, [&](const ExprEditor& edit) { over_calls.for_each_input(edit); });
-  node = over_calls.finish(std::move(node), grouping ? Timing{} : lent, context_);
+  node = over_calls.finish(std::move(node),
+                           grouping ? Timing{} : Timing{lent.lateness, lent.emit, timing.needs_watermark}, context_);
   for_each_output([&](Expr& expr) { expr = over_calls.resolve(std::move(expr)); });
   if (qualify) node = joins.filtered(std::move(node), std::move(*qualify));
   joins.attach(node, [&](const ExprEditor& edit) { std::ranges::for_each(list.leaves, edit); });

@@ -15,7 +15,7 @@ struct NamedQueries {
 };
 
 /// Turns a query into a tree of operations. Private to the planner. What stands in `FROM` is in
-/// source_binder.cpp, table_binder.cpp and lookup_binder.cpp.
+/// source_binder.cpp, table_binder.cpp, lookup_binder.cpp and as_of_binder.cpp.
 class QueryBinder {
  public:
   QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone);
@@ -41,11 +41,16 @@ class QueryBinder {
   LogicalNode bind_series(const ast::Call& call, const ast::From& from, Timing timing) const;
   LogicalNode bind_join(LogicalNode left, const ast::Join& join, Timing timing) const;
   void add_conditions(LogicalNode& node, const ast::Join& join, SubqueryBinder* subqueries = nullptr) const;
+  LogicalNode bind_asof(LogicalNode left, LogicalNode right, const ast::Join& join, Timing timing) const;
+  LogicalNode bind_system_time(LogicalNode left, const ast::Join& join, Timing timing) const;
+  LogicalNode bind_versions(LogicalNode left, Expr time, const ast::Join& join, Timing timing) const;
+  CatalogEntryPtr table_of(const ast::Join& join) const;
   LogicalNode bind_lookup(LogicalNode left, const ast::Join& join) const;
   LogicalNode looked_up_table(const ast::Join& join, Lookup& lookup) const;
   void join_using(LogicalNode& node, ast::JoinKind kind, const std::vector<ast::Name>& names) const;
   LogicalNode bind_from(const ast::From& from, Timing timing) const;
-  LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table) const;
+  LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table,
+                             Timing timing) const;
   LogicalNode bind_table(const ast::TableName& table, Timing timing) const;
   LogicalNode scan_stream(const CatalogEntryPtr& entry, Span span) const;
   LogicalNode expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const;

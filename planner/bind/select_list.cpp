@@ -146,9 +146,12 @@ LogicalNode project(LogicalNode input, const SelectList& list) {
   };
   for (const size_t leaf : below.key) shape.key.push_back(carry(leaf));
   if (const auto& window = below.window) {
-    shape.window = {window->spec, carry(window->start), carry(window->end),
+    shape.window = {window->spec,
+                    carry(window->start),
+                    carry(window->end),
                     window->event_time ? std::optional{carry(*window->event_time)} : std::nullopt,
-                    window->follows_watermark};
+                    window->follows_watermark,
+                    window->is_of_session_rows};
   }
   shape.retracts = below.retracts;
   shape.changes_when_live = below.changes_when_live;

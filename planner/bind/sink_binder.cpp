@@ -55,7 +55,7 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
     std::tie(sink.feed, sink.shape) = *result;
   } else {
     sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous, key);
-    bind_view_options(sink.options, *sink.plan);
+    bind_view_options(sink.options, settings, *sink.plan);
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
   }

@@ -9,25 +9,29 @@
 #include "planner/bind/emission.h"
 #include "planner/bind/join_binder.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/match_binder.h"
 #include "planner/bind/select_binder.h"
+#include "planner/bind/session_rows.h"
 #include "planner/bind/union_binder.h"
 #include "planner/bind/window_binder.h"
 #include "planner/catalog/file_streams.h"
 #include "planner/catalog/stand_ins.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/filters.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
 
-LogicalNode scan(Scan::Source source, const std::string& name, Shape shape) {
-  return {Scan{source, name}, std::move(shape), {}};
+LogicalNode scan(Scan::Source source, const std::string& name, Shape shape, bool ends = false) {
+  return {Scan{.source = source, .name = name, .ends = ends}, std::move(shape), {}};
 }
 
 LogicalNode one_row() { return scan(Scan::Source::one_row, "", numbered_rows({})); }
 
 Series bind_series_call(const ast::Call& call, const ExpressionBinder& binder) {
   std::vector<Expr> arguments;
+  arguments.reserve(call.arguments.size() + 1);
   for (const ast::Expr& argument : call.arguments) arguments.push_back(binder.bind_scalar(argument));
   const auto* step_text =
       arguments.size() == 3 && arguments[2].is_constant() ? std::get_if<std::string>(&arguments[2].value) : nullptr;
@@ -124,14 +128,18 @@ LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {
           [&](const ast::JoinedTables& joined) { return bind_tables(*joined.tables, timing, true); },
           [&](const ast::QueryPtr& query) { return deeper(named_).bind(*query, timing); }},
       from.source);
-  if (from.window) node = assign_windows(std::move(node), *from.window, alias_of(from));
+  if (from.window)
+    node = assign_windows(std::move(node), *from.window, alias_of(from),
+                          timing.of_query != nullptr ? *timing.of_query : timing);
+  if (const Shape nothing; from.match)
+    node = bind_match(std::move(node), *from.match, binder_for(nothing), timing, context_.mode);
   if (from.alias && !node.shape.tables.empty()) node.shape.tables.assign(node.shape.schema.size(), from.alias->text);
   rename_columns(node.shape, from.columns);
   return node;
 }
 
 LogicalNode QueryBinder::assign_windows(LogicalNode input, const ast::WindowFunction& function,
-                                        const std::string& table) const {
+                                        const std::string& table, Timing timing) const {
   const auto kind = window_kind_named(function.name.text);
   if (!kind || kind == WindowKind::count) {
     throw UserError(ErrorCode::unknown_name, "no table function " + shown(function.name.text), function.name.span,
@@ -159,6 +167,8 @@ LogicalNode QueryBinder::assign_windows(LogicalNode input, const ast::WindowFunc
   add_window_columns(shape, assign.window, input.shape.leaves[assign.time].type,
                      by_event ? TimeBasis::event : TimeBasis::none);
   if (shape.window) shape.window->event_time = assign.time;
+  if (kind == WindowKind::session && context_.stores_sessions)
+    return session_rows(std::move(input), assign, std::move(shape), timing, context_);
   return stacked(std::move(input), std::move(assign), std::move(shape));
 }
 
@@ -174,7 +184,7 @@ LogicalNode QueryBinder::scan_stream(const CatalogEntryPtr& entry, Span span) co
     throw UserError(ErrorCode::invalid, fmt::format("{} can only be written, with INSERT INTO", shown(entry->name)),
                     span);
   context_.streams.push_back(entry);
-  LogicalNode rows = scan(Scan::Source::stream, entry->name, stream.shape);
+  LogicalNode rows = scan(Scan::Source::stream, entry->name, stream.shape, comes_to_an_end(stream));
   if (stream.key.empty()) return rows;
   Shape shape = stream.shape;
   shape.lose_watermark();
@@ -219,7 +229,7 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
   const bool is_spelt_out = plan == nullptr || (plan->output.can_be_late() && context_.sees_through_views);
   if (entry->fault && (is_spelt_out || plan->output.schema.empty())) throw cannot_be_used(*entry, table.name.span);
   if (is_spelt_out) return expand(*entry, table.name, plan == nullptr ? timing : Timing{});
-  return scan(Scan::Source::view, entry->name, as_read(plan->output));
+  return scan(Scan::Source::view, entry->name, as_read(plan->output), comes_to_an_end(*plan));
 }
 
 /// A query that ends sees a view as a table: rows that no longer change, and no clock.

@@ -53,16 +53,17 @@ LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timi
   if (!table.empty() && Scope{left.shape, ""}.has_table(table))
     throw UserError(ErrorCode::invalid, fmt::format("two tables are called {}", shown(table)), join.span,
                     "give one of them another name, with AS");
-  if (join.as_of) return bind_lookup(std::move(left), join);
+  if (join.as_of) return bind_system_time(std::move(left), join, timing);
   LogicalNode right = bind_from(join.from, timing);
   name_table(right.shape, table);
+  if (join.is_asof) return bind_asof(std::move(left), std::move(right), join, timing);
   LogicalNode node = joined_rows(
       std::move(left), std::move(right),
       {{join.kind == ast::JoinKind::left || join.kind == ast::JoinKind::full, join.kind >= ast::JoinKind::right},
        {},
        lateness_of(timing),
        context_.mode == QueryMode::one_off});
-  SubqueryBinder subqueries = subqueries_under(timing);
+  SubqueryBinder subqueries = subqueries_under({timing.lateness, timing.emit});
   add_conditions(node, join, &subqueries);
   return node;
 }
@@ -70,7 +71,7 @@ LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timi
 void QueryBinder::add_conditions(LogicalNode& node, const ast::Join& join, SubqueryBinder* subqueries) const {
   if (!join.on)
     return join_using(node, join.kind, join.is_natural ? common_columns(node, join.span) : join.using_columns);
-  Expr condition = binder_for(node.shape, {}, subqueries).bind_condition(*join.on, "ON");
+  Expr condition = binder_for(node.shape, {}, subqueries).for_condition().bind_condition(*join.on, "ON");
   subqueries != nullptr ? subqueries->joins().add_join_condition(node, std::move(condition))
                         : add_join_condition(node, std::move(condition));
 }

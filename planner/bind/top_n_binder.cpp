@@ -51,7 +51,7 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
   if (is_by_window) {
     keep_only_window_time(shape);
   } else {
-    shape.forget_time();
+    shape.lose_watermark();
   }
   shape.add_hidden({"ROW_NUMBER()", {TypeKind::bigint}});
   return stacked(std::move(input), std::move(top), std::move(shape));

@@ -52,7 +52,7 @@ void keep_window(Shape& shape, std::span<const LogicalNode> branches) {
   const size_t time = *first.window->event_time;
   const auto is_alike = [&](const LogicalNode& branch) {
     const std::optional<RowWindow>& own = branch.shape.window;
-    return own && own->event_time && own->spec == first.window->spec &&
+    return own && own->event_time && !own->is_of_session_rows && own->spec == first.window->spec &&
            branch.shape.traits[*own->event_time].basis == first.traits[time].basis;
   };
   if (!std::ranges::all_of(branches, is_alike)) return;

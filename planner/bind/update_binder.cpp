@@ -24,6 +24,7 @@ void check_can_be_updated(const ast::Update& update, const StreamDefinition& tab
 /// For each input field, the value that is assigned to it, or null.
 std::vector<const ast::Expr*> assigned_values(const ast::Update& update, const StreamDefinition& table) {
   std::vector<ast::Name> names;
+  names.reserve(update.assignments.size());
   for (const ast::Assignment& assignment : update.assignments) names.push_back(assignment.column);
   std::vector<const ast::Expr*> values(positional_fields(table.input));
   const std::vector<size_t> fields = names.empty() ? std::vector<size_t>{} : target_fields(names, table);
@@ -127,9 +128,11 @@ std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& cr
     elements.push_back(spelt(name) + ' ' + to_string(type));
   }
   std::vector<std::string> key;
+  key.reserve(table.primary_key.size());
   for (const ast::Name& name : table.primary_key) key.push_back(spelt(name.text));
   if (!key.empty()) elements.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
   std::vector<std::string> settings;
+  settings.reserve(table.options.size());
   for (const auto& [name, value] : table.options)
     settings.push_back(quoted_with('\'', name.text) + " = " + quoted_with('\'', value.text));
   std::string sql = fmt::format("CREATE TABLE {} ({}) WITH ({})", spelt(table.name.text), joined(elements, ", "),

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "parser/value/text.h"
+#include "planner/rewrite/lifetimes.h"
 
 namespace weir {
 namespace {
@@ -35,10 +36,10 @@ void start_from_now(PhysicalPlan& plan, std::optional<Span> span) {
 }  // namespace
 
 std::vector<std::string> view_option_names() {
-  return {"from", "retention", "state-limit", std::string(discard_history_option)};
+  return {"from", "retention", "state-limit", "state.ttl", std::string(discard_history_option)};
 }
 
-void bind_view_options(const Options& options, PhysicalPlan& plan) {
+void bind_view_options(const Options& options, const Settings& settings, PhysicalPlan& plan) {
   if (options.choice("from", std::array<std::string, 2>{"earliest", "now"}) == 1)
     start_from_now(plan, options.find("from")->value.span);
   plan.options.retention = options.duration("retention");
@@ -46,11 +47,15 @@ void bind_view_options(const Options& options, PhysicalPlan& plan) {
     throw options.error("retention", "'retention' needs rows that have a time",
                         "group by a time window, or select the event time");
   plan.options.state_limit = options.size("state-limit");
+  if (const Duration lifetime = options.duration("state.ttl", settings.state_lifetime).value_or(Duration{});
+      lifetime != Duration{})
+    give_lifetime(plan, lifetime, options.has("state.ttl") ? options.find("state.ttl")->value.span : options.owner());
   // Only a replacement reads it, but a bad value is refused now.
   options.flag(discard_history_option);
 }
 
-void bind_subscription_options(bool from_now, const Catalog& catalog, PhysicalPlan& plan) {
+void bind_subscription_options(bool from_now, const Catalog& catalog, const Settings& settings, PhysicalPlan& plan) {
+  if (settings.state_lifetime != Duration{}) give_lifetime(plan, settings.state_lifetime, std::nullopt);
   if (from_now) start_from_now(plan, std::nullopt);
   if (!only_passes_rows_on(plan)) return;
   const Scan& scan = plan.inputs[0].scan;

@@ -10,9 +10,9 @@ inline constexpr std::string_view discard_history_option = "discard-history";
 std::vector<std::string> view_option_names();
 
 /// Checks them against the plan, and sets its `options`.
-void bind_view_options(const Options& options, PhysicalPlan& plan);
+void bind_view_options(const Options& options, const Settings& settings, PhysicalPlan& plan);
 
 /// Sets the `options` of a subscription's query, which keeps its rows no longer than what it reads keeps them.
-void bind_subscription_options(bool from_now, const Catalog& catalog, PhysicalPlan& plan);
+void bind_subscription_options(bool from_now, const Catalog& catalog, const Settings& settings, PhysicalPlan& plan);
 
 }  // namespace weir

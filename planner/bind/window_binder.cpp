@@ -6,6 +6,7 @@
 
 #include "parser/value/text.h"
 #include "planner/bind/literals.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
@@ -26,8 +27,10 @@ constexpr std::array<WindowSyntax, 5> syntaxes{{
     {"COUNT_WINDOW", WindowKind::count, 1, 2, "a number of rows and optionally a slide"},
 }};
 
-constexpr std::array<std::pair<std::string_view, WindowRole>, 3> accessors{
-    {{"_START", WindowRole::start}, {"_END", WindowRole::end}, {"_ROWTIME", WindowRole::time}}};
+constexpr std::array<std::pair<std::string_view, WindowRole>, 4> accessors{{{"_START", WindowRole::start},
+                                                                            {"_END", WindowRole::end},
+                                                                            {"_ROWTIME", WindowRole::time},
+                                                                            {"_PROCTIME", WindowRole::time}}};
 
 UserError not_positive(std::string_view what, Span span) {
   return {ErrorCode::invalid, fmt::format("{} must be positive", what), span};
@@ -149,6 +152,27 @@ void check_windows_per_row(const WindowSpec& spec, size_t most, Span span) {
       fmt::format("a row would be in {} windows, over the limit of {} windows per row (--max-windows-per-row)", windows,
                   most),
       span, "use a longer slide");
+}
+
+void check_windows_close(const Aggregate& aggregate, const LogicalNode& input, QueryMode mode, Span span) {
+  if (const auto* filter = find_step<ClockFilter>(input))
+    throw cannot_follow_clock("it stands below a time window, which would lose its rows one by one", filter->bound.span,
+                              "compare window_end with NOW(), in HAVING or in a query over the windows");
+  const Shape& rows = input.shape;
+  const size_t time = aggregate.time.value();
+  if (aggregate.basis != TimeBasis::none || rows.traits[time].was_event_time) return;
+  const auto event_time =
+      static_cast<size_t>(std::ranges::find(rows.traits, TimeBasis::event, &LeafTraits::basis) - rows.traits.begin());
+  const bool has_event_time = rows.is_visible(event_time);
+  const bool ends = mode != QueryMode::continuous || comes_to_an_end(input);
+  if (ends && (!has_event_time || aggregate.lateness == forever)) return;
+  throw UserError(
+      ErrorCode::invalid,
+      fmt::format("{} has no watermark, so its windows would never close", shown(rows.leaves[time].name)), span,
+      has_event_time                                  ? "use the event time, " + shown(rows.leaves[event_time].name)
+      : rows.window && rows.window->follows_watermark ? "select window_time in the query below, and use that"
+      : rows.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
+                           : "a join with no bounds in time passes none on; try an ASOF JOIN or a lookup");
 }
 
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder) {

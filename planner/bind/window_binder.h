@@ -3,6 +3,7 @@
 #include <span>
 
 #include "planner/bind/expression_binder.h"
+#include "planner/bind/query_context.h"
 
 namespace weir {
 
@@ -20,6 +21,9 @@ WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const a
 
 /// The leaf of a window's time column.
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder);
+
+/// Throws a UserError unless a clock, or the end of `input`, closes the time windows of that aggregate.
+void check_windows_close(const Aggregate& aggregate, const LogicalNode& input, QueryMode mode, Span span);
 
 /// Throws a UserError at `span` if a row would be in more than `most` windows.
 void check_windows_per_row(const WindowSpec& spec, size_t most, Span span);

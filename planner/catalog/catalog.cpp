@@ -18,6 +18,7 @@ std::string with_article(ast::ObjectKind kind) {
 Settings Definition::settings() const {
   Settings settings;
   settings.set({{std::string(Settings::zone_key), {}}, {zone, {}}});
+  settings.state_lifetime = state_lifetime;
   return settings;
 }
 

@@ -24,6 +24,8 @@ struct Definition {
   std::string original_sql{};
   /// The dialect that `sql` is spelt in, which an upgrade raises.
   uint32_t sql_dialect = dialect;
+  /// See `Settings::state_lifetime`.
+  Duration state_lifetime{};
 
   Settings settings() const;
 };

@@ -66,6 +66,9 @@ const std::vector<ChangedRule>& changed_rules() {
       {{"FIRST_VALUE", "LAST_VALUE", "LISTAGG", "MIN_BY", "MAX_BY"},
        "FIRST_VALUE, LAST_VALUE, LISTAGG and the ties of MIN_BY and MAX_BY go by event time from now on. The rows so "
        "far count as earlier"},
+      {{"NOW", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_DATE"},
+       "a condition on NOW() goes on using each row's arrival time, so no row leaves. To make it follow the clock, "
+       "replace the view"},
       {{"JSON_VALUE", "JSON_QUERY", "JSON_EXISTS"},
        "JSON_VALUE and JSON_QUERY give a number's own text from now on, and read documents with huge numbers"}};
   return all;

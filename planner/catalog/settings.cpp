@@ -1,10 +1,15 @@
 #include "planner/catalog/settings.h"
 
 #include "parser/value/text.h"
+#include "planner/catalog/options.h"
 
 namespace weir {
 
 bool Settings::set(const ast::Option& setting) {
+  if (same_name(setting.key.text, lifetime_key)) {
+    state_lifetime = Options({setting}, setting.key.span).duration(lifetime_key).value_or(Duration{});
+    return true;
+  }
   for (const char* family : {"execution.", "parallelism.", "pipeline.", "restart-strategy", "sql-client.", "state.",
                              "table.dml-sync", "table.exec.", "table.optimizer."}) {
     if (lower_case(setting.key.text).starts_with(family)) return false;

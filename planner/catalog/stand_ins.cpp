@@ -32,7 +32,9 @@ PlanOutline PlanOutline::of(const PhysicalPlan& plan) {
 
 bool PlanOutline::describes(const PhysicalPlan& plan) const {
   const PlanOutline other = of(plan);
-  return inputs == other.inputs && rows_signature(output) == rows_signature(other.output) &&
+  const auto stored_part = [](const Scan& scan) { return std::tie(scan.source, scan.name, scan.is_looked_up); };
+  return std::ranges::equal(inputs, other.inputs, {}, stored_part, stored_part) &&
+         rows_signature(output) == rows_signature(other.output) &&
          retention.has_value() == other.retention.has_value() && late.has_value() == other.late.has_value() &&
          (!late || rows_signature(*late) == rows_signature(*other.late));
 }

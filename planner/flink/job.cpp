@@ -26,8 +26,6 @@ class JobWriter {
 
   void add(const ast::Statement& statement) {
     const std::string text = sql_.substr(statement.span.begin, statement.span.end - statement.span.begin);
-    if (!statement.file_use.looked_up.empty())
-      throw cannot("a lookup, FOR SYSTEM_TIME AS OF,", {}, "a plain JOIN keeps both sides");
     for (const ast::FileName& file : statement.file_use.files)
       catalog_.put(bind_entry(
           declaration_for(file, surroundings_.infer(file_options(file)), catalog_, definition(text)), catalog_));
@@ -55,10 +53,15 @@ class JobWriter {
   }
 
  private:
-  Definition definition(std::string sql) const { return {std::move(sql), settings_.zone.name(), surroundings_.folder}; }
+  Definition definition(std::string sql) const {
+    return {.sql = std::move(sql),
+            .zone = settings_.zone.name(),
+            .folder = surroundings_.folder,
+            .state_lifetime = settings_.state_lifetime};
+  }
 
   void add_setting(const ast::Option& setting) {
-    if (!settings_.set(setting))
+    if (!settings_.set(setting) || same_name(setting.key.text, Settings::lifetime_key))
       script_.add(fmt::format("SET {} = {}", string(setting.key.text), string(setting.value.text)));
   }
 
@@ -96,6 +99,7 @@ class JobWriter {
 
   Relation read(const PlanInput& input, Duration delay) {
     const Scan& scan = input.scan;
+    if (scan.is_looked_up) throw cannot_look_up();
     if (scan.source == Scan::Source::one_row) return {"(VALUES (0))", Leaves(input.leaves.size())};
     if (scan.source == Scan::Source::view) return views_.at(scan.name);
     if (scan.source != Scan::Source::stream)
@@ -135,6 +139,11 @@ class JobWriter {
   const Relation& write_view(const ast::Name& view, const PhysicalPlan& plan) {
     if (plan.options.from_now)
       throw cannot("'from' = 'now'", view.span, "give a Kafka stream 'scan.startup.mode' = 'latest-offset'");
+    const auto has_own_lifetime = [this](const Step& step) {
+      return step.lifetime.value_or(settings_.state_lifetime) != settings_.state_lifetime;
+    };
+    if (std::ranges::any_of(plan.steps, has_own_lifetime))
+      throw cannot("a view's own 'state.ttl'", view.span, "SET 'table.exec.state.ttl' for the whole job");
     if (plan.options.retention)
       script_.note(fmt::format("the rows of {} are kept for good, whatever its 'retention'", shown(view.text)));
     const Relation& rows = views_[view.text] = script_.sealed(rows_of(plan, view.text), view.text, plan.output.leaves);

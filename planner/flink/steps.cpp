@@ -37,9 +37,7 @@ class StepWriter {
 
   Relation operator()(const Scan& /*scan*/) { throw std::logic_error("a scan is no step"); }
   Relation operator()(const Fill& /*fill*/) { throw cannot("FILL"); }
-  Relation operator()(const Lookup& /*lookup*/) {
-    throw cannot("a lookup, FOR SYSTEM_TIME AS OF,", {}, "a plain JOIN keeps both sides");
-  }
+  Relation operator()(const Lookup& /*lookup*/) { throw cannot_look_up(); }
   Relation operator()(const Series& /*series*/) { throw cannot("generate_series, EXCEPT ALL or INTERSECT ALL"); }
   Relation operator()(const StoredOver& over) {
     throw cannot(over.positions.empty()
@@ -68,6 +66,20 @@ class StepWriter {
     return rows;
   }
 
+  Relation operator()(const ClockFilter& /*filter*/) {
+    throw cannot("a condition that follows the clock", {},
+                 "Flink tests NOW() once for each row, which here is CURRENT_ROW_TIMESTAMP()");
+  }
+  Relation operator()(const Match& match) { return write_step(match, rows_, writing_); }
+  Relation operator()(const AsOfJoin& join) {
+    return write_step(join, rows_,
+                      writing_.script.sealed(inputs_[1], writing_.owner, plan_.leaves_of(step_.sources[1])), writing_);
+  }
+  Relation operator()(const AssignSessions& sessions) {
+    if (sessions.input.retracts) throw cannot("a SESSION over rows that can change");
+    return write_step(AssignWindows{sessions.window, sessions.input.expiry.value().time, sessions.input.keys, {}},
+                      rows_, writing_);
+  }
   Relation operator()(const AssignWindows& assign) { return write_step(assign, rows_, writing_); }
   Relation operator()(const Aggregate& aggregate) { return write_step(aggregate, rows_, writing_); }
 
@@ -301,6 +313,8 @@ std::vector<std::string> Writing::seal_with(Relation& rows, const std::vector<st
   rows.leaves.resize(own);
   return columns;
 }
+
+UserError cannot_look_up() { return cannot("a lookup by arrival time", {}, "join by event time, or use a plain JOIN"); }
 
 Relation write_plan(const PhysicalPlan& plan, std::vector<Relation> inputs, const std::string& owner, Script& script) {
   std::vector<Relation> all = std::move(inputs);

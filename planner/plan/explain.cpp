@@ -15,6 +15,8 @@ namespace {
 using Lines = std::vector<std::string>;
 using Operators = std::vector<OperatorText>;
 
+constexpr std::string_view for_good = "kept for good";
+
 std::string listed(const Lines& items) { return '[' + joined(items, ", ") + ']'; }
 
 struct Describer {
@@ -204,6 +206,48 @@ struct Describer {
              1, notes}};
   }
 
+  Operators operator()(const AsOfJoin& join) const {
+    const auto& [left, right] = join.inputs;
+    return {keyed("AsOfJoin",
+                  fmt::format("{} {} {} {}", join.preserves ? "left" : "inner", to_string(join.times[0], leaves),
+                              join.is_strict ? ">" : ">=", to_string(join.times[1], last_leaves)),
+                  left,
+                  {changes(left.retracts || right.retracts, join.retracts),
+                   left.expiry ? "state: the rows that wait for the watermark, and one older version a key"
+                               : "state: the rows of both sides, kept until they end"})};
+  }
+
+  Operators operator()(const ClockFilter& filter) const {
+    return {keyed(
+        "ClockFilter",
+        fmt::format("{} {} {}", to_string(filter.value, leaves), filter.comparison, to_string(filter.bound, leaves)),
+        filter.input,
+        {filter.lets_rows_go() ? "state: the rows that pass, until they leave"
+                               : "state: the rows that wait, until they enter"})};
+  }
+
+  Operators operator()(const AssignSessions& sessions) const {
+    return {
+        keyed("AssignSessions",
+              fmt::format("{} on {}", to_string(sessions.window), leaves[sessions.input.expiry.value().time].name),
+              sessions.input,
+              {changes(sessions.input.retracts, sessions.retracts),
+               std::string("state: every row, ") +
+                   (sessions.basis == TimeBasis::none ? "kept until the input ends" : "until its session is final")})};
+  }
+
+  Operators operator()(const Match& match) const {
+    Lines measures;
+    for (const std::optional<Expr>& column : match.columns) {
+      if (column) measures.push_back(to_string(*column, match.measured.leaves));
+    }
+    Lines notes{fmt::format("order: {}; {}", listed(texts(match.order)), ending_of(match))};
+    std::ranges::move(definitions_of(match), std::back_inserter(notes));
+    notes.push_back("measures: " + listed(measures));
+    notes.emplace_back("state: the rows that wait, and those of partial matches");
+    return {keyed("Match", '(' + match.pattern + ')', match.input, notes)};
+  }
+
   Operators operator()(const Numbering& numbering) const {
     return {{"Numbering",
              fmt::format("keys={} parallelism=1", listed(texts(numbering.keys))),
@@ -272,6 +316,11 @@ std::vector<OperatorText> describe_operators(const PhysicalPlan& plan, size_t th
              step.operation)) {
       text.sources = std::exchange(sources, {operators.size()});
       operators.push_back(std::move(text));
+    }
+    for (std::string& note : operators.back().notes) {
+      if (const size_t place = note.find(for_good); step.lifetime && place != std::string::npos)
+        note.replace(place, for_good.size(),
+                     fmt::format("kept for {} after the key's last row", to_string(*step.lifetime)));
     }
     ends.push_back(operators.size() - 1);
   }

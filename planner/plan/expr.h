@@ -54,6 +54,8 @@ inline Expr predicate(std::string function, std::vector<Expr> arguments) {
 
 /// Whether it calls that function anywhere.
 bool calls(const Expr& expr, std::string_view function);
+/// Whether it reads what a stream's rows carry only while they are in their order: their arrival, or their watermark.
+inline bool reads_arrival(const Expr& expr) { return calls(expr, "PROCTIME") || calls(expr, "CURRENT_WATERMARK"); }
 
 /// The parts of a condition that `AND` joins, and the reverse. There must be some.
 std::vector<Expr> conjuncts_of(Expr condition);

@@ -6,6 +6,8 @@
 #include <variant>
 
 #include "parser/ast.h"
+#include "planner/plan/match_step.h"
+#include "planner/plan/step_parts.h"
 #include "planner/shape/shape.h"
 
 namespace weir {
@@ -20,7 +22,12 @@ struct Scan {
   std::string name;
   /// Whether it is the table of a `Lookup`. That is read before all else, from its start, and holds no time back.
   bool is_looked_up = false;
+  /// Whether it is a keyed table whose versions an `AsOfJoin` reads.
+  bool reads_versions = false;
+  /// Whether its rows come to an end, as those of a file do.
+  bool ends = false;
 
+  bool needs_history() const { return is_looked_up || reads_versions; }
   bool is_result() const { return source == Source::view || source == Source::late; }
   bool operator==(const Scan&) const = default;
 };
@@ -45,7 +52,8 @@ struct Project {
   bool operator==(const Project&) const = default;
 };
 
-/// Repeats each row once for each of its windows, with the window's columns appended.
+/// Repeats each row once for each of its windows, with the window's columns appended. For sessions it only stands in
+/// for an `AssignSessions`, until an aggregate takes its place.
 struct AssignWindows {
   WindowSpec window;
   size_t time = 0;
@@ -53,50 +61,6 @@ struct AssignWindows {
   Span span;
 
   bool operator==(const AssignWindows& other) const { return window == other.window && time == other.time; }
-};
-
-struct SortKey {
-  size_t leaf = 0;
-  bool descending = false;
-  bool nulls_first = false;
-
-  bool operator==(const SortKey&) const = default;
-};
-
-/// Like a `SortKey`, for a value that need not be a leaf.
-struct Ranking {
-  Expr key;
-  bool descending = false;
-  bool nulls_first = true;
-
-  bool operator==(const Ranking&) const = default;
-};
-
-/// What `CREATE AGGREGATE` defines. `add` reads the state and then the parameters; `merge` reads two states.
-struct UserAggregate {
-  Schema parameters;
-  Schema state;
-  std::vector<Expr> init;
-  std::vector<Expr> add;
-  std::vector<Expr> merge;
-  Expr result;
-};
-
-struct AggregateCall {
-  std::string function;
-  std::vector<Expr> arguments;
-  std::optional<Expr> filter;
-  bool distinct = false;
-  SqlType type;
-  /// For one that depends on the order of its rows. Rows that tie in this and in their value are interchangeable.
-  std::vector<Ranking> order{};
-  std::shared_ptr<const UserAggregate> user{};
-  /// Whether it is 0 over no rows.
-  bool counts = false;
-  /// Whether `order` starts with an `ORDER BY` of its own.
-  bool has_own_order = false;
-
-  bool operator==(const AggregateCall&) const = default;
 };
 
 /// Gives the keys, the window's columns (three bounds, a `window_number`, or none), then one column a call.
@@ -137,37 +101,6 @@ struct Fill {
   bool retracts = false;
 
   bool operator==(const Fill&) const = default;
-};
-
-/// When a step is done with a row. It is late if its own watermark, less the lateness, is `late_after` past its `time`
-/// leaf; and it is let go once the seal is `kept_for` past that.
-struct Expiry {
-  size_t time = 0;
-  Duration late_after{};
-  Duration kept_for{};
-
-  bool operator==(const Expiry&) const = default;
-};
-
-/// For rows that are let go with their window. The frontier after a session is in terms of `window_time`.
-inline Expiry expiry_with(const RowWindow& window) {
-  return {window.end,
-          {},
-          window.spec.kind == WindowKind::session ? Duration{1} - std::chrono::milliseconds{1} : Duration{}};
-}
-
-/// One input of a step that stores rows.
-struct StoredInput {
-  std::vector<Expr> keys;
-  /// With none, rows are kept until the input ends.
-  std::optional<Expiry> expiry{};
-  bool retracts = false;
-  /// The leaves that are read again. The physical plan finds them.
-  std::vector<size_t> kept{};
-  /// The places in `keys` of those in which NULL matches NULL.
-  std::vector<size_t> null_safe_keys{};
-
-  bool operator==(const StoredInput&) const = default;
 };
 
 /// Keeps the last row of each key, unless that says `delete` in the leaf `op`.
@@ -364,6 +297,57 @@ struct Lookup {
   bool operator==(const Lookup&) const = default;
 };
 
+/// Joins each row of its first input to the latest row of the second that has its keys and is not later. It gives the
+/// leaves of both. If its inputs have no expiry, no row is late, and both are kept until they end.
+struct AsOfJoin {
+  std::array<StoredInput, 2> inputs;
+  /// Of one type that is stored as an `int64`.
+  std::array<Expr, 2> times;
+  /// Orders the second input's rows of one time. The last one wins.
+  std::vector<SortKey> ties{};
+  /// Whether the partner must be earlier.
+  bool is_strict = false;
+  /// Whether a row is given even if it has no partner.
+  bool preserves = false;
+  /// Set if the second input is a table's changes. A delete is then a partner like any other, but can get another time.
+  std::optional<size_t> op{};
+  Duration lateness{};
+  /// If not, a row is given once its partner can no longer change.
+  bool retracts = false;
+
+  bool operator==(const AsOfJoin&) const = default;
+};
+
+/// Keeps the rows for which `value comparison bound` holds now. The bound reads no column, and rises with the clock.
+struct ClockFilter {
+  /// What stands for the clock in `bound`.
+  static constexpr std::string_view clock_function = "NOW";
+
+  StoredInput input;
+  /// A timestamp or a date.
+  Expr value;
+  std::string comparison;
+  Expr bound;
+
+  /// If not, rows wait and then enter.
+  bool lets_rows_go() const { return comparison.starts_with('>'); }
+  bool operator==(const ClockFilter&) const = default;
+};
+
+/// Appends to each row the columns of its session.
+struct AssignSessions {
+  StoredInput input;
+  WindowSpec window;
+  TimeBasis basis = TimeBasis::none;
+  Duration lateness{};
+  /// See `Shape::merges_streams`.
+  bool merges_streams = false;
+  /// If not, a session's rows are given when it is final.
+  bool retracts = false;
+
+  bool operator==(const AssignSessions&) const = default;
+};
+
 /// Appends to each row of a stream how many rows of its key have come so far. The rows keep their order.
 struct Numbering {
   std::vector<Expr> keys;
@@ -386,8 +370,9 @@ struct Sort {
   bool operator==(const Sort&) const = default;
 };
 
-using Operation = std::variant<Scan, Values, Filter, Project, AssignWindows, Aggregate, Fill, Upsert, TopN, Over, Join,
-                               StoredOver, Threshold, Series, Lookup, Numbering, Union, Sort>;
+using Operation =
+    std::variant<Scan, Values, Filter, Project, AssignWindows, Aggregate, Fill, Upsert, TopN, Over, Join, StoredOver,
+                 Threshold, Series, Lookup, AsOfJoin, ClockFilter, AssignSessions, Match, Numbering, Union, Sort>;
 
 /// One for each input of a step that stores rows, and else none.
 inline std::span<const StoredInput> stored_inputs(const Operation& operation) {
@@ -396,6 +381,16 @@ inline std::span<const StoredInput> stored_inputs(const Operation& operation) {
         if constexpr (requires { step.input; }) return {&step.input, 1};
         if constexpr (requires { step.inputs; }) return step.inputs;
         return {};
+      },
+      operation);
+}
+
+/// The clock that a step follows, if it says. Any other that lets rows expire follows the watermark.
+inline std::optional<TimeBasis> basis_of(const Operation& operation) {
+  return std::visit(
+      []<class Step>(const Step& step) -> std::optional<TimeBasis> {
+        if constexpr (requires { step.basis; }) return step.basis;
+        return std::nullopt;
       },
       operation);
 }
@@ -443,6 +438,14 @@ inline size_t count_steps(const LogicalNode& node) {
 inline bool any_node(const LogicalNode& node, const std::function<bool(const LogicalNode&)>& test) {
   return test(node) ||
          std::ranges::any_of(node.inputs, [&](const LogicalNode& input) { return any_node(input, test); });
+}
+
+/// The first step of that kind, from `node` down.
+template <class Kind>
+const Kind* find_step(const LogicalNode& node) {
+  const Kind* found = nullptr;
+  any_node(node, [&found](const LogicalNode& each) { return (found = std::get_if<Kind>(&each.operation)) != nullptr; });
+  return found;
 }
 
 }  // namespace weir

@@ -22,6 +22,8 @@ struct Step {
   /// What it reads. The plan's inputs are numbered first, and then its steps.
   std::vector<size_t> sources;
   Schema leaves;
+  /// If set, it forgets a key for which no row has arrived for so long.
+  std::optional<Duration> lifetime{};
 };
 
 /// One input of a step that judges rows.
@@ -76,6 +78,15 @@ struct PhysicalPlan {
   /// The catalog objects that the query itself names.
   std::vector<CatalogEntryPtr> reads;
   std::vector<std::string> notices;
+
+  /// If so, it can give a row anew without retracting the one that it has forgotten.
+  bool forgets_keys() const {
+    return std::ranges::any_of(steps, [](const Step& step) { return step.lifetime.has_value(); });
+  }
+  template <class Kind>
+  bool has() const {
+    return std::ranges::any_of(steps, [](const Step& step) { return std::holds_alternative<Kind>(step.operation); });
+  }
 
   const Schema& leaves_of(size_t source) const {
     return source < inputs.size() ? inputs[source].leaves : steps[source - inputs.size()].leaves;

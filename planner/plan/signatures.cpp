@@ -115,6 +115,28 @@ struct StateDescriber {
   std::string operator()(const Lookup& lookup) const {
     return fmt::format("Lookup {} identity={}", input(1).stored(lookup.table), input(1).columns(lookup.identity));
   }
+  std::string operator()(const AsOfJoin& join) const {
+    return fmt::format("AsOfJoin left {} at {} right {} at {} ties={}{}{} {}", input(0).stored(join.inputs[0]),
+                       input(0).expressions({join.times.data(), 1}), input(1).stored(join.inputs[1]),
+                       input(1).expressions({&join.times[1], 1}), input(1).order(join.ties),
+                       join.is_strict ? " strict" : "", join.preserves ? " preserved" : "", giving(join.retracts));
+  }
+
+  std::string operator()(const ClockFilter& filter) const {
+    return fmt::format("ClockFilter {} where {} {}", input().stored(filter.input),
+                       input().expressions({&filter.value, 1}), filter.comparison);
+  }
+
+  std::string operator()(const AssignSessions& sessions) const {
+    return fmt::format("AssignSessions {} {} {}", to_string(sessions.window), input().stored(sessions.input),
+                       giving(sessions.retracts));
+  }
+
+  std::string operator()(const Match& match) const {
+    return fmt::format("Match {} order={} pattern=({}) define=[{}]", input().stored(match.input),
+                       input().order(match.order), match.pattern, joined(definitions_of(match), ", "));
+  }
+
   std::string operator()(const Numbering& numbering) const {
     return "Numbering keys=" + input().expressions(numbering.keys);
   }
@@ -132,7 +154,7 @@ struct StateDescriber {
 }  // namespace
 
 std::string state_signature(const PhysicalPlan& plan, const Step& step) {
-  return std::visit(StateDescriber{plan, step}, step.operation);
+  return std::visit(StateDescriber{plan, step}, step.operation) + (step.lifetime ? " with a lifetime" : "");
 }
 
 std::string rows_signature(const Shape& shape) {

@@ -58,6 +58,14 @@ struct ExpressionsOfStep {
     all(lookup.table.keys);
     any(lookup.residue);
   }
+  void operator()(AsOfJoin& join) const {
+    for (StoredInput& input : join.inputs) all(input.keys);
+    std::ranges::for_each(join.times, edit);
+  }
+  void operator()(ClockFilter& filter) const { edit(filter.value); }
+  void operator()(AssignSessions& sessions) const { all(sessions.input.keys); }
+  /// The others read the rows of a match.
+  void operator()(Match& match) const { all(match.input.keys); }
   void operator()(Numbering& numbering) const { all(numbering.keys); }
   void operator()(Union& /*all*/) const {}
   void operator()(Sort& /*sort*/) const {}

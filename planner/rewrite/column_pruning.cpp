@@ -21,6 +21,14 @@ void mark(const AggregateCall& call, Needed& leaves) {
   for (const Ranking& ranking : call.order) mark(ranking.key, leaves);
 }
 
+/// Marks the leaves of the input that the `read` ones of `terms` come from.
+void mark(const MatchTerms& terms, const Needed& read, Needed& leaves) {
+  for (const RowPick& pick : terms.picks) {
+    for (size_t leaf = 0; leaf < leaves.size(); ++leaf) leaves[leaf] = leaves[leaf] || read[pick.leaf + leaf];
+  }
+  for (const MatchCall& each : terms.calls) mark(each.call, leaves);
+}
+
 /// What is marked so far is stored. The keys and the time are read only on the way in.
 void keep_marked(StoredInput& input, Needed& leaves) {
   for (size_t leaf = 0; leaf < leaves.size(); ++leaf) {
@@ -53,14 +61,7 @@ struct ColumnPruner {
     }
   }
 
-  void operator()(AssignWindows& assign) const {
-    if (assign.window.kind == WindowKind::session) {
-      throw unsupported("reading the rows or bounds of a SESSION before they are aggregated", assign.span,
-                        "GROUP BY window_start, window_end and the PARTITION BY columns in the same query, and test "
-                        "the bounds in HAVING");
-    }
-    pass_through()[assign.time] = true;
-  }
+  void operator()(AssignWindows& assign) const { pass_through()[assign.time] = true; }
 
   void operator()(Aggregate& aggregate) const {
     Needed& input = inputs[0];
@@ -140,6 +141,44 @@ struct ColumnPruner {
     keep_marked(lookup.table, inputs[1]);
     for (const size_t leaf : lookup.identity) inputs[1][leaf] = true;
     if (lookup.op) inputs[1][*lookup.op] = true;
+  }
+
+  void operator()(AsOfJoin& join) const {
+    auto first = outputs.begin();
+    for (size_t port = 0; port < 2; first += std::ssize(inputs[port++])) {
+      std::copy_n(first, inputs[port].size(), inputs[port].begin());
+      keep_marked(join.inputs.at(port), inputs[port]);
+      mark(join.times.at(port), inputs[port]);
+    }
+    mark(join.ties, inputs[1]);
+    if (join.op) inputs[1][*join.op] = true;
+  }
+
+  void operator()(ClockFilter& filter) const {
+    keep_marked(filter.input, pass_through());
+    mark(filter.value, inputs[0]);
+  }
+
+  void operator()(AssignSessions& sessions) const { keep_marked(sessions.input, pass_through()); }
+
+  void operator()(Match& match) const {
+    Needed measured(match.measured.leaves.size());
+    for (size_t i = 0; i < match.columns.size(); ++i) {
+      std::optional<Expr>& column = match.columns[i];
+      if (!outputs[i]) column.reset();
+      if (column) mark(*column, measured);
+    }
+    Needed tested(match.tested.leaves.size());
+    for (const PatternVariable& variable : match.variables) {
+      if (variable.match_test) mark(*variable.match_test, tested);
+    }
+    mark(match.measured, measured, inputs[0]);
+    mark(match.tested, tested, inputs[0]);
+    keep_marked(match.input, inputs[0]);
+    mark(match.order, inputs[0]);
+    for (const PatternVariable& variable : match.variables) {
+      if (variable.row_test) mark(*variable.row_test, inputs[0]);
+    }
   }
 
   void operator()(Numbering& numbering) const {

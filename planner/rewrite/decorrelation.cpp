@@ -41,6 +41,7 @@ class Decorrelator {
   Shape widened(Shape original, const Shape& source) const {
     if (has_lost_time_) original.lose_watermark();
     std::vector<size_t> key;
+    key.reserve(count_);
     for (const SqlType& type : values_.types) key.push_back(original.add_hidden({"outer value", type}));
     original.key.insert(original.key.begin(), key.begin(), key.end());
     original.retracts = source.retracts;
@@ -294,6 +295,23 @@ class Decorrelator {
     return arranged(std::move(rows), all_leaves(node.shape), parameters, node.shape);
   }
 
+  LogicalNode rewrite(ClockFilter& filter, LogicalNode& node) {
+    LogicalNode rows = input_for(filter, node);
+    has_lost_time_ = true;
+    filter.input.retracts = rows.shape.retracts;
+    const bool retracts = rows.shape.retracts || filter.lets_rows_go();
+    return appending(std::move(filter), std::move(rows), node.shape, retracts);
+  }
+
+  LogicalNode rewrite(AsOfJoin& /*join*/, LogicalNode& /*node*/) const {
+    throw unsupported("an as-of join that reads the query around its own", span_, "move that condition to WHERE");
+  }
+  LogicalNode rewrite(AssignSessions& /*sessions*/, LogicalNode& /*node*/) const {
+    throw unsupported("a SESSION whose rows depend on the query around its own", span_);
+  }
+  LogicalNode rewrite(Match& /*match*/, LogicalNode& /*node*/) const {
+    throw unsupported("MATCH_RECOGNIZE over rows that depend on the query around its own", span_);
+  }
   LogicalNode rewrite(Values& /*values*/, LogicalNode& /*node*/) const {
     throw unsupported("a list of VALUES that reads the query around it", span_, "write SELECTs with UNION ALL");
   }

@@ -2,8 +2,10 @@
 
 #include "planner/bind/join_binder.h"
 #include "planner/rewrite/building.h"
+#include "planner/rewrite/clock_filters.h"
 #include "planner/rewrite/decorrelation.h"
 #include "planner/rewrite/top_n_limit.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
@@ -68,6 +70,68 @@ void place(LogicalNode& node, Expr conjunct, bool is_own) {
   if (!sink(node, conjunct, is_own)) put_above(node, std::move(conjunct));
 }
 
+/// The input of the query's own regular join that can take this filter, so that the join forgets the rows that leave.
+std::optional<size_t> side_for(const ClockFilter& filter, const LogicalNode& node) {
+  if (std::holds_alternative<Filter>(node.operation)) return side_for(filter, node.inputs[0]);
+  const auto* join = std::get_if<Join>(&node.operation);
+  const std::optional<size_t> side =
+      join != nullptr && join->kind == Join::Kind::regular ? side_of(filter.value, node) : std::nullopt;
+  return side && !join->preserves.at(1 - *side) ? side : std::nullopt;
+}
+
+void place(LogicalNode& node, ClockFilter filter) {
+  const std::optional<size_t> side = side_for(filter, node);
+  if (!side) {
+    node = with_clock_filter(std::move(node), std::move(filter));
+  } else if (std::holds_alternative<Filter>(node.operation)) {
+    place(node.inputs[0], std::move(filter));
+    node.shape = node.inputs[0].shape;
+  } else {
+    filter.value = over_side(std::move(filter.value), node, *side);
+    place(node.inputs[*side], std::move(filter));
+    settle_join(node);
+  }
+}
+
+/// Takes the conjuncts that follow the clock out of `conjuncts`.
+std::optional<Expr> take_clock_tests(std::vector<Expr>& conjuncts) {
+  const auto first = std::stable_partition(conjuncts.begin(), conjuncts.end(), std::not_fn(follows_clock));
+  if (first == conjuncts.end()) return std::nullopt;
+  Expr tests = conjunction_of({first, conjuncts.end()});
+  conjuncts.erase(first, conjuncts.end());
+  return tests;
+}
+
+/// The other tests come first, since the rows that pass them must be stored.
+LogicalNode filtered_by_clock(LogicalNode input, Expr condition) {
+  std::vector<Expr> others = conjuncts_of(with_clock_ranges_split(std::move(condition)));
+  Expr tests = take_clock_tests(others).value();
+  // Those that read the query around this one stay on top.
+  const auto outer = std::stable_partition(others.begin(), others.end(), std::not_fn(reads_parameters));
+  if (outer != others.begin()) input = filtered(std::move(input), conjunction_of({others.begin(), outer}));
+  keep_arrival(input, tests);
+  for (ClockFilter& filter : clock_filters_for(tests)) place(input, std::move(filter));
+  return outer == others.end() ? std::move(input)
+                               : with_filter(std::move(input), conjunction_of({outer, others.end()}));
+}
+
+void add_clock_condition(LogicalNode& join, const Expr& tests) {
+  const std::array<bool, 2> preserves = std::get<Join>(join.operation).preserves;
+  for (ClockFilter& filter : clock_filters_for(tests)) {
+    const std::optional<size_t> side = preserves[0] || preserves[1] ? side_of(filter.value, join) : std::nullopt;
+    if (!preserves[0] && !preserves[1]) {
+      place(join, std::move(filter));
+    } else if (side && !preserves.at(*side)) {
+      filter.value = over_side(std::move(filter.value), join, *side);
+      place(join.inputs[*side], std::move(filter));
+      settle_join(join);
+    } else {
+      throw cannot_follow_clock("in the ON of this join, it reads rows that are kept even if they fail it",
+                                filter.bound.span, "move it to WHERE, or to a subquery");
+    }
+  }
+}
+
 /// A later conjunct may count on an earlier one, as in `n <> 0 AND 1 / n > 2`, so a plain chain gets them together.
 bool is_worth_splitting(const LogicalNode& input) {
   return any_node(input, [](const LogicalNode& node) {
@@ -78,6 +142,7 @@ bool is_worth_splitting(const LogicalNode& input) {
 }  // namespace
 
 LogicalNode filtered(LogicalNode input, Expr condition) {
+  if (follows_clock(condition)) return filtered_by_clock(std::move(input), std::move(condition));
   if (reads_parameters(condition)) {
     // The tests that read the query around this one stay on top, so that all below them is computed once.
     std::vector<Expr> own = conjuncts_of(std::move(condition));
@@ -85,7 +150,7 @@ LogicalNode filtered(LogicalNode input, Expr condition) {
     if (outer != own.begin()) input = filtered(std::move(input), conjunction_of({own.begin(), outer}));
     return with_filter(std::move(input), conjunction_of({outer, own.end()}));
   }
-  if (calls(condition, "PROCTIME")) {
+  if (reads_arrival(condition)) {
     put_above(input, std::move(condition));
   } else if (is_worth_splitting(input)) {
     for (Expr& conjunct : conjuncts_of(std::move(condition))) place(input, std::move(conjunct), true);
@@ -96,7 +161,9 @@ LogicalNode filtered(LogicalNode input, Expr condition) {
 }
 
 void add_join_condition(LogicalNode& join, Expr condition) {
-  for (Expr& conjunct : conjuncts_of(std::move(condition))) {
+  std::vector<Expr> conjuncts = conjuncts_of(with_clock_ranges_split(std::move(condition)));
+  const std::optional<Expr> clock_tests = take_clock_tests(conjuncts);
+  for (Expr& conjunct : conjuncts) {
     Join& operation = std::get<Join>(join.operation);
     if (const std::optional<size_t> side = side_of(conjunct, join); side && !operation.preserves.at(*side)) {
       place(join.inputs[*side], over_side(std::move(conjunct), join, *side), true);
@@ -105,6 +172,7 @@ void add_join_condition(LogicalNode& join, Expr condition) {
     }
   }
   settle_join(join);
+  if (clock_tests) add_clock_condition(join, *clock_tests);
 }
 
 }  // namespace weir

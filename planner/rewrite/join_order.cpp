@@ -83,6 +83,7 @@ class JoinRun {
     };
     if (const auto* project = std::get_if<Project>(&node.operation)) {
       std::vector<Expr> picked;
+      picked.reserve(project->columns.size());
       for (const std::optional<Expr>& column : project->columns) picked.push_back(numbered(column.value()));
       return picked;
     }

@@ -5,6 +5,7 @@
 
 #include "planner/bind/join_binder.h"
 #include "planner/rewrite/building.h"
+#include "planner/rewrite/clock_filters.h"
 #include "planner/rewrite/decorrelation.h"
 
 namespace weir {
@@ -50,8 +51,9 @@ Expr with_ranges_split(Expr expr) {
 
 /// After a join, a row no longer knows when it arrived, so this computes that first.
 void compute_arrival_in(LogicalNode& rows, Expr& expr) {
-  expr = with_calls(std::move(expr), "PROCTIME",
-                    [&rows](const Expr& time) { return Expr::column_at(leaf_for(time, rows), time.type); });
+  for (const char* function : {"PROCTIME", "CURRENT_WATERMARK"})
+    expr = with_calls(std::move(expr), function,
+                      [&rows](const Expr& time) { return Expr::column_at(leaf_for(time, rows), time.type); });
 }
 
 }  // namespace
@@ -74,6 +76,11 @@ class SubqueryJoins::Joiner {
   }
 
   void apply_filter(Expr test) {
+    if (follows_clock(test)) {
+      test = resolved(std::move(test));
+      rows_ = weir::filtered(std::move(rows_), std::move(test));
+      return;
+    }
     const bool is_equality = test.function == "=";
     if (!is_equality && compare_with_threshold(test, true)) return;
     if (const Expr* asked = only_question_in(test); asked != nullptr && is_null_with_no_answer(test))
@@ -189,7 +196,7 @@ class SubqueryJoins::Joiner {
 
   /// Adds a `Threshold` if `test` suits one, and returns the leaf that holds its outcome.
   std::optional<Expr> compare_with_threshold(const Expr& test, bool filters) {
-    if (mode_ == QueryMode::one_off || !mirrored(test.function)) return std::nullopt;
+    if (mode_ == QueryMode::one_off || !mirrored(test.function) || follows_clock(test)) return std::nullopt;
     const size_t side = question_of_bound(test.arguments[1]) != nullptr ? 1 : 0;
     const Expr& bound = test.arguments[side];
     const Expr* asked = question_of_bound(bound);
@@ -248,6 +255,9 @@ LogicalNode SubqueryJoins::filtered(LogicalNode rows, Expr condition) {
   if (!has_stand_in(condition)) return weir::filtered(std::move(rows), std::move(condition));
   std::vector<Expr> tests = conjuncts_of(with_ranges_split(std::move(condition)));
   const auto asking = std::stable_partition(tests.begin(), tests.end(), std::not_fn(has_stand_in));
+  // A condition on the clock takes the rows out of their order too.
+  const bool reorders = std::any_of(tests.begin(), asking, follows_clock);
+  for (Expr& test : std::span(asking, reorders ? tests.end() : asking)) compute_arrival_in(rows, test);
   if (asking != tests.begin()) rows = weir::filtered(std::move(rows), conjunction_of({tests.begin(), asking}));
   for (Expr& test : std::span(asking, tests.end())) compute_arrival_in(rows, test);
   Joiner joiner(*this, rows);

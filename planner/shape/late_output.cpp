@@ -100,9 +100,9 @@ std::vector<JudgedInput> judged_inputs(OperatorId step, const LogicalNode& node)
   const auto* aggregate = std::get_if<Aggregate>(&node.operation);
   if (aggregate != nullptr && aggregate->basis == TimeBasis::event && aggregate->reports_late_rows)
     judged.push_back({step, 0, node.inputs.data(), aggregate->time.value(), aggregate->assigned.has_value()});
-  const auto* over = std::get_if<Over>(&node.operation);
   const std::span<const StoredInput> stored = stored_inputs(node.operation);
-  for (size_t port = 0; port < stored.size() && (over == nullptr || over->basis == TimeBasis::event); ++port) {
+  for (size_t port = 0; port < stored.size() && basis_of(node.operation).value_or(TimeBasis::event) == TimeBasis::event;
+       ++port) {
     if (const auto& expiry = stored[port].expiry) judged.push_back({step, port, &node.inputs[port], expiry->time});
   }
   std::erase_if(judged, [](const JudgedInput& input) { return !input.rows->shape.can_be_late(); });

@@ -117,6 +117,18 @@ struct StepNullability {
     if (!lookup.preserves) leaves.insert(leaves.end(), inputs[1].begin(), inputs[1].end());
     return leaves;
   }
+  Nullable operator()(const AsOfJoin& join) const {
+    Nullable leaves = inputs[0];
+    if (!join.preserves) leaves.insert(leaves.end(), inputs[1].begin(), inputs[1].end());
+    return leaves;
+  }
+
+  Nullable operator()(const Match& match) const {
+    Nullable leaves;
+    for (const Expr& key : match.input.keys) leaves.push_back(may_be_null(key, inputs[0]));
+    return leaves;
+  }
+
   Nullable operator()(const Union& /*all*/) const {
     Nullable leaves = inputs[0];
     for (const Nullable& input : inputs) {

@@ -34,7 +34,9 @@ Dependence dependence_of(const PhysicalPlan& plan, const Step& step) {
                  },
                  [](const StoredOver& over) { return over.input.expiry ? own_window : any_time; },
                  [](const Threshold&) { return any_time; }, [](const Over&) { return any_time; },
-                 [](const Numbering&) { return any_time; }, [](const auto&) { return none; }},
+                 [](const Numbering&) { return any_time; }, [](const AsOfJoin&) { return any_time; },
+                 [](const Match&) { return any_time; }, [](const AssignSessions&) { return any_time; },
+                 [](const auto&) { return none; }},
       step.operation);
 }
 

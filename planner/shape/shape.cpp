@@ -70,6 +70,13 @@ void Shape::lose_watermark() {
     traits[leaf].was_event_time = before[leaf].was_event_time || before[leaf].basis == TimeBasis::event;
 }
 
+void Shape::leave_watermark_behind() {
+  for (LeafTraits& leaf : traits)
+    leaf = {TimeBasis::none, leaf.role, leaf.was_event_time || leaf.basis == TimeBasis::event};
+  if (window) window->follows_watermark = false;
+  in_arrival_order = merges_streams = false;
+}
+
 std::optional<size_t> Shape::event_time_leaf() const {
   if (window && window->event_time) return window->event_time;
   const auto found = std::ranges::find_if(

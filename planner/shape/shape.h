@@ -26,6 +26,8 @@ struct RowWindow {
   std::optional<size_t> event_time;
   /// Whether the frontier of these rows tells when a window is complete.
   bool follows_watermark = false;
+  /// Whether the rows are events that have been given their sessions, and no aggregate's results.
+  bool is_of_session_rows = false;
 
   /// Whether a leaf in this role tells the window.
   bool is_told_by(WindowRole role) const {
@@ -65,6 +67,10 @@ struct Shape {
   /// Whether `retracts` would hold in a continuous query. A query that ends then orders its rows as that one does.
   bool changes_when_live = false;
 
+  /// Set once a stream's rows have left their order for a `ClockFilter`: two leaves that say when each arrived. The
+  /// second stands for `NOW()`.
+  std::optional<size_t> arrival;
+
   bool can_change() const { return retracts || changes_when_live; }
   bool can_be_late() const { return in_arrival_order || merges_streams; }
 
@@ -91,6 +97,8 @@ struct Shape {
   void forget_time();
   /// The same, but it remembers which leaf was the event time.
   void lose_watermark();
+  /// The same, but the rows stay in their windows.
+  void leave_watermark_behind();
   /// The leaf that is or was the rows' own event time.
   std::optional<size_t> event_time_leaf() const;
 };

@@ -23,7 +23,8 @@ std::vector<WindowSpec> windows_of(const PhysicalPlan& plan) {
 bool mixes_windows(const Step& step) {
   return (step.sources.size() > 1 && !std::holds_alternative<Lookup>(step.operation)) ||
          std::holds_alternative<Over>(step.operation) || std::holds_alternative<StoredOver>(step.operation) ||
-         std::holds_alternative<Numbering>(step.operation);
+         std::holds_alternative<Numbering>(step.operation) || std::holds_alternative<Match>(step.operation) ||
+         std::holds_alternative<AssignSessions>(step.operation);
 }
 
 void check_windows(const PhysicalPlan& old, const PhysicalPlan& plan) {
@@ -65,7 +66,10 @@ std::optional<size_t> source_of(size_t leaf, const Shape& before, const Shape& a
 Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan) {
   for (const PhysicalPlan* either : {&old, &plan}) {
     if (std::ranges::any_of(either->steps, mixes_windows))
-      throw obstacle("it has a join, a union, OVER or FILL, which carry rows from one window to another");
+      throw obstacle(
+          "it has a join, a union, OVER, FILL, a pattern or stored sessions, which carry rows from one window to "
+          "another");
+    if (either->has<ClockFilter>()) throw obstacle("its rows follow the clock");
   }
   if (old.inputs[0].scan != plan.inputs[0].scan) throw obstacle("it would read other input");
   check_windows(old, plan);

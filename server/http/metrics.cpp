@@ -42,6 +42,8 @@ const std::vector<Subject>& subjects() {
         {"view_rows_in_total", "Rows read.", "rows_in"},
         {"view_rows_out_total", "Rows emitted.", "rows_out"},
         {"view_late_rows_total", "Rows that came too late.", "late_rows"},
+        {"view_expired_keys_total", "Keys that were forgotten because their state's lifetime had passed.",
+         "expired_keys"},
         {"view_value_errors_total", "Values that became NULL because of an error.", "value_errors"},
         {"view_watermark_timestamp_seconds", "The watermark of its input.", "watermark"},
         {"view_state_bytes", "Size of its operators' state.", "state_bytes"},

@@ -90,7 +90,8 @@ class Soak:
         self.hold([self.server.ask_and_stall(random.choice(RUNAWAYS))], 5)
 
     def define(self):
-        self.server.sql("DROP VIEW IF EXISTS passing; CREATE MATERIALIZED VIEW passing AS SELECT k % 7, COUNT(*) FROM s JOIN t USING (k) GROUP BY 1")
+        self.server.sql("DROP VIEW IF EXISTS passing; "
+                        "CREATE MATERIALIZED VIEW passing AS SELECT k % 7, COUNT(*) FROM s JOIN t USING (k) GROUP BY 1")
         self.is_over.wait(3)
         self.server.sql("DROP VIEW passing")
         self.is_over.wait(30)

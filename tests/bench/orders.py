@@ -14,12 +14,15 @@ TABLES = """
   CREATE TABLE customers (customer BIGINT PRIMARY KEY, region BIGINT, credit DECIMAL(12,2));
   CREATE TABLE products (product BIGINT PRIMARY KEY, brand BIGINT, cost DECIMAL(12,2));
   CREATE TABLE orders (id BIGINT PRIMARY KEY, customer BIGINT, placed DATE, urgent BOOLEAN);
-  CREATE TABLE lines (id BIGINT, line INT, product BIGINT, seller BIGINT, quantity INT, price DECIMAL(12,2), delay INT, PRIMARY KEY (id, line));
+  CREATE TABLE lines (id BIGINT, line INT, product BIGINT, seller BIGINT, quantity INT, price DECIMAL(12,2), delay INT,
+    PRIMARY KEY (id, line));
   INSERT INTO customers SELECT g, g % 25, g * 7919 % 10000 FROM generate_series(0, {lines} / 40 - 1) g;
   INSERT INTO products SELECT g, g % 25, 1 + g * 31 % 50 FROM generate_series(0, {lines} / 30 - 1) g;
-  INSERT INTO orders SELECT g, g * 104729 % ({lines} / 60), DATE '2020-01-01' + g * 17 % 2000, g % 5 = 0 FROM generate_series(0, {lines} / 4 - 1) g
+  INSERT INTO orders SELECT g, g * 104729 % ({lines} / 60), DATE '2020-01-01' + g * 17 % 2000, g % 5 = 0
+    FROM generate_series(0, {lines} / 4 - 1) g
 """
-LINES = """INSERT INTO lines SELECT g / 4, g % 4, g * 7907 % ({lines} / 30), g * 613 % ({lines} / 600), 1 + g * 13 % 50, 1 + g * 7919 % 997, g * 11 % 30 - 20
+LINES = """INSERT INTO lines SELECT g / 4, g % 4, g * 7907 % ({lines} / 30), g * 613 % ({lines} / 600),
+  1 + g * 13 % 50, 1 + g * 7919 % 997, g * 11 % 30 - 20
            FROM generate_series({first}, {last}) g"""
 VIEWS = [
     """SELECT region, SUM(quantity * price) AS revenue FROM lines, customers, orders

@@ -77,7 +77,8 @@ def measure_runaways():
     for name, query in (("a cross join", "SELECT a.k, b.k AS j FROM s a, s b ORDER BY j DESC, a.k"),
                         ("REPEAT", "SELECT MAX(REVERSE(REPEAT(CAST(k AS STRING), 1000000))) FROM s"),
                         ("the rows of a HOP", f"SELECT SUM(k) FROM TABLE({hop}) WHERE window_start <> ts"),
-                        ("an aggregate by HOP", f"SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM TABLE({hop}) GROUP BY k, window_start, window_end)")):
+                        ("an aggregate by HOP",
+                         f"SELECT MAX(n) FROM (SELECT COUNT(*) AS n FROM TABLE({hop}) GROUP BY k, window_start, window_end)")):
         with serving(TIMED, *SMALL) as server:
             server.send("s", (f"{k},{k * 1000}" for k in range(50_000)))
             with server.ask_and_stall(query):
@@ -89,7 +90,8 @@ def measure_runaways():
 
 
 def measure_slow_readers():
-    with serving("CREATE STREAM s (k INT, text STRING); CREATE MATERIALIZED VIEW v AS SELECT k, MAX(text) FROM s GROUP BY k", *SMALL) as server:
+    schema = "CREATE STREAM s (k INT, text STRING); CREATE MATERIALIZED VIEW v AS SELECT k, MAX(text) FROM s GROUP BY k"
+    with serving(schema, *SMALL) as server:
         server.send("s", (f"{k},{k:x>2000}" for k in range(8000)), 2000)
         for name, start in (("SELECTs of a view", lambda: server.ask_and_stall("SELECT * FROM v")),
                             ("SELECTs of a stream", lambda: server.ask_and_stall("SELECT * FROM s")),

@@ -68,7 +68,8 @@ class Shortages(Case):
         self.live_through(resource.RLIMIT_DATA, lambda server: 1 << 20)
 
     def test_dropping_a_stream_frees_a_disk_that_something_else_has_filled(self):
-        small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", 'mount -t tmpfs -o size=64m none . && cd "$PWD" && exec "$@"', "sh"]
+        small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c",
+                      'mount -t tmpfs -o size=64m none . && cd "$PWD" && exec "$@"', "sh"]
         if subprocess.run([*small_disk, "true"], cwd=self.folder, capture_output=True).returncode != 0:
             self.skipTest("a small disk cannot be made here")
         server = Server(self.folder, program=[*small_disk, WEIR])

@@ -59,7 +59,7 @@ void Scenario::choose_window() {
   if (!has_bounds(query.kind)) return;
   query.lateness = one_in(3) ? 0 : one_in(5) ? model::unbounded : between(1, 24) * grain;
   as_table_function = one_in(2);
-  reads_window_bounds = as_table_function && query.kind != Kind::session && one_in(3);
+  reads_window_bounds = as_table_function && one_in(3);
 }
 
 model::Event Scenario::next_event() {

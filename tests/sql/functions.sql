@@ -148,4 +148,4 @@ SELECT "||"('a');
 SELECT UNHEX('41');
 --! UNHEX, which needs BYTES, ARRAY or MAP, is not supported
 SELECT CURRENT_WATERMARK(TIMESTAMP '2025-03-04 05:06:07');
---! CURRENT_WATERMARK is not supported
+--! the event time of a stream's own rows

@@ -91,3 +91,10 @@ SELECT TIMESTAMP '2024-03-09 12:00:00' + INTERVAL '1 day -1 hour', TIMESTAMP '20
 SET 'table.local-time-zone' = 'America/New_York';
 SELECT EXTRACT(EPOCH FROM DATE '2024-01-31'), to_char(TIMESTAMP '2024-01-31 12:00:00', 'TZ');
 --> 1706659200.000000,EST
+
+-- A literal takes its meaning from what it is compared with.
+CREATE TEMP VIEW readings (id, level) AS SELECT 3, CAST(38.4 AS FLOAT);
+SELECT id FROM readings WHERE level = 38.4 AND level IN (1, 38.4) AND id = '3' AND id < '3.5';
+--> 3
+SELECT id FROM readings WHERE id = 'three';
+--! cannot apply =

@@ -52,7 +52,7 @@ SHOW STREAMS;
 --> prices
 --> s
 SELECT * FROM s JOIN prices FOR SYSTEM_TIME AS OF s.ts USING (k);
---! other than a PROCTIME() column
+--! has no versions in event time
 SELECT * FROM s JOIN spread FOR SYSTEM_TIME AS OF s.pt ON TRUE;
 --! needs a table
 

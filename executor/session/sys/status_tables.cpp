@@ -96,7 +96,8 @@ Table views(const Sources& sources) {
                     count(counters.errors.total()), watermark(view.input_time().watermark),
                     next_close == end_of_time ? Value{} : watermark(next_close), count(view.state_bytes()), count(lag),
                     count(view.result_bytes()), stream ? Value{stream->name} : Value{}, holding_back(stream.get()),
-                    view.failure() || !view.hold_reason() ? text_of(view.failure()) : *view.hold_reason()});
+                    view.failure() || !view.hold_reason() ? text_of(view.failure()) : *view.hold_reason(),
+                    count(counters.omissions.expired_keys)});
   }
   return rows;
 }
@@ -166,7 +167,7 @@ std::vector<SystemTable> status_tables() {
        {text_column("name"), text_column("status"), count_column("rows_in"), count_column("rows_out"),
         count_column("late_rows"), count_column("value_errors"), time_column("watermark"), time_column("next_close"),
         count_column("state_bytes"), count_column("lag_rows"), count_column("result_bytes"), text_column("stream"),
-        text_column("held_back_by"), text_column("last_error")}},
+        text_column("held_back_by"), text_column("last_error"), count_column("expired_keys")}},
       {"sys.queries",
        queries,
        {count_column("id"), text_column("sql"), time_column("started_at", 3), count_column("rows"),
