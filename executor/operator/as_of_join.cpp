@@ -6,6 +6,7 @@
 #include "executor/operator/keyed_step.h"
 #include "executor/operator/stored_rows.h"
 #include "executor/operator/timed_rows.h"
+#include "executor/operator/versions.h"
 
 namespace weir {
 namespace {
@@ -23,38 +24,21 @@ class AsOfJoinOperator final : public KeyedOperator {
         present_(layout_.add_field<Present>()),
         keys_(state.declare(layout_)),
         rows_(state, layout_.key_bytes),
-        versions_(state, layout_.key_bytes),
+        versions_(state, layout_.key_bytes, plan.is_strict),
         writers_{StoredRowWriter(plan.inputs[0], place.input_leaves(0), place.batch_rows),
                  StoredRowWriter(plan.inputs[1], place.input_leaves(1), place.batch_rows)},
         no_partner_(plan.inputs[1].kept.size(), '\0') {}
 
   void expect(std::span<const Frontier> inputs) override {
+    // Where only final rows are seen, a row need not wait for its own watermark.
     final_before_ = plan_.inputs[0].retracts ? start_of_time
                     : inputs[1].ended()      ? end_of_time
-                    : layout_.timed          ? expiry_frontier(inputs, plan_.lateness).seal
-                                             : start_of_time;
+                    : layout_.timed ? expiry_frontier(inputs.subspan(plan_.is_one_off ? 1 : 0), plan_.lateness).seal
+                                    : start_of_time;
   }
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
-    for (Row i = begin; i < end; ++i) {
-      KeyedRow row = input.rows[i];
-      const Column& times = *input.inputs[1];
-      // Nothing is earlier than this, so such a row of the first input gets no partner.
-      row.time = times.is_null(i) ? start_of_time : instant_at(times.values<int64_t>()[i]);
-      if (input.port == 1 && plan_.op && is_delete(input.source.columns[*plan_.op].get(), row.source))
-        row.time = time_of_delete(input.key(row), row);
-      if (row.time != start_of_time && is_late(row, plan_.inputs.at(input.port), plan_.lateness)) {
-        late_.push_back(i);
-        continue;
-      }
-      const NetChange change{input.key(row), input.inputs[0]->values<std::string_view>()[i], input.sign(row), row.time};
-      if (input.port == 0) {
-        row.time < final_before_ ? final_rows_.push_back(change) : row_changes_.add(change);
-      } else if (row.time != start_of_time && (!input.inputs[2] || input.inputs[2]->is_true(i))) {
-        version_changes_.add(change);
-        if (plan_.op) keys_.set(keys_.insert(change.key, row.hash).entry, present_, {true, row.time});
-      }
-    }
+    input.port == 0 ? push_rows(input, begin, end) : push_versions(input, begin, end);
     report_late(place_.late(input.port), input, late_, out);
   }
 
@@ -63,8 +47,9 @@ class AsOfJoinOperator final : public KeyedOperator {
     for (std::span<const NetChange> rest = versions; !rest.empty();) change_versions(take_first_key(rest), out);
     const std::vector<NetChange> rows = row_changes_.take();
     for (std::span<const NetChange> rest = rows; !rest.empty();) change_rows(take_first_key(rest), out);
-    for (const NetChange& row : final_rows_) show(row.record, partner_of(row.key, row.time), 1, RowState::final, out);
+    for (const FinalRows& each : final_rows_) show_final(*each.input, each.rows, out);
     final_rows_.clear();
+    stored_values_.clear();
     visit_due(keys_, layout_.timed, time, [&](std::span<const EntryId> entries) {
       for (const EntryId entry : entries) finish(entry, time.seal, out);
     });
@@ -72,16 +57,76 @@ class AsOfJoinOperator final : public KeyedOperator {
     give_rows(out);
   }
 
+  void resume(Frontier /*time*/) override { versions_.forget_answers(); }
+
   Instant next_due() const override { return layout_.timed ? keys_.next_due() : end_of_time; }
 
  private:
-  using Partner = std::optional<std::string_view>;
+  using Partner = Versions::Partner;
+
+  /// Rows of the first input whose partners can no longer change once this epoch's versions are in. They are never
+  /// stored.
+  struct FinalRows {
+    const KeyedBatch* input;
+    std::vector<Row> rows;
+  };
 
   /// Of a table's key: the time of the version that came last.
   struct Present {
     bool is_known;
     Instant time;
   };
+
+  /// No version is as early as a NULL, so such a row of the first input gets no partner.
+  static Instant time_in(const Column& times, Row row) {
+    return times.is_null(row) ? start_of_time : instant_at(times.values<int64_t>()[row]);
+  }
+
+  void push_rows(const KeyedBatch& input, Row begin, Row end) {
+    std::vector<Row> final_rows;
+    final_rows.reserve(end - begin);
+    std::vector<Row> stored;
+    sources_.clear();
+    for (Row i = begin; i < end; ++i) {
+      KeyedRow row = input.rows[i];
+      row.time = time_in(*input.inputs[0], i);
+      if (row.time != start_of_time && is_late(row, plan_.inputs[0], plan_.lateness)) {
+        late_.push_back(i);
+      } else if (row.time < final_before_) {
+        final_rows.push_back(i);
+      } else {
+        stored.push_back(i);
+        sources_.push_back(row.source);
+      }
+    }
+    if (!final_rows.empty()) final_rows_.push_back({&input, std::move(final_rows)});
+    if (stored.empty()) return;
+    std::vector<const Column*> kept;
+    kept.reserve(plan_.inputs[0].kept.size());
+    for (const size_t leaf : plan_.inputs[0].kept) kept.push_back(input.source.columns[leaf].get());
+    const EncodedRows& values = stored_values_.emplace_back(kept, sources_, Encoding::exact);
+    for (size_t i = 0; i < stored.size(); ++i) {
+      const KeyedRow& row = input.rows[stored[i]];
+      row_changes_.add({input.key(row), values[i], input.sign(row), time_in(*input.inputs[0], stored[i]), row.hash});
+    }
+  }
+
+  void push_versions(const KeyedBatch& input, Row begin, Row end) {
+    for (Row i = begin; i < end; ++i) {
+      KeyedRow row = input.rows[i];
+      row.time = time_in(*input.inputs[0], i);
+      if (plan_.op && is_delete(input.source.columns[*plan_.op].get(), row.source))
+        row.time = time_of_delete(input.key(row), row);
+      if (row.time == start_of_time) continue;
+      if (is_late(row, plan_.inputs[1], plan_.lateness)) {
+        late_.push_back(i);
+      } else if (!input.inputs[2] || input.inputs[2]->is_true(i)) {
+        version_changes_.add(
+            {input.key(row), input.inputs[1]->values<std::string_view>()[i], input.sign(row), row.time, row.hash});
+        if (plan_.op) keys_.set(keys_.insert(input.key(row), row.hash).entry, present_, {true, row.time});
+      }
+    }
+  }
 
   /// A delete that says no time after that of the version it ends takes effect as soon as it can without being late.
   Instant time_of_delete(std::string_view key, const KeyedRow& row) {
@@ -91,18 +136,15 @@ class AsOfJoinOperator final : public KeyedOperator {
     return row.time > ended ? row.time : std::max(ended, row.watermark);
   }
 
-  Partner partner_of(std::string_view key, Instant time) {
-    const auto version = versions_.last_before(key, time, !plan_.is_strict);
-    return version ? Partner{values_of_record(version->second)} : std::nullopt;
-  }
-
   static std::string note_for(Partner partner) { return partner ? '+' + std::string(*partner) : ""; }
   static Partner partner_in(std::string_view note) { return note.empty() ? std::nullopt : Partner{note.substr(1)}; }
 
   void change_versions(std::span<const NetChange> changes, Output& out) {
     const std::string_view key = changes[0].key;
     versions_.change(key, changes);
-    if (layout_.timed) keys_.schedule(keys_.insert(key).entry, changes[0].time + Duration{1});
+    // A query that ends drops old versions in larger steps, since no one looks at its state.
+    if (layout_.timed)
+      keys_.schedule(keys_.insert(key).entry, (plan_.is_one_off ? changes.back() : changes.front()).time + Duration{1});
     const EntryId entry = plan_.retracts ? keys_.find(key) : no_entry;
     if (entry == no_entry || keys_.get(entry, row_count_) == 0) return;
     Instant corrected_until = start_of_time;
@@ -113,23 +155,19 @@ class AsOfJoinOperator final : public KeyedOperator {
 
   /// Gives their present partners to the rows from that time to the next version's, and returns that.
   Instant correct_from(std::string_view key, Instant from, Output& out) {
-    Instant until = end_of_time;
-    versions_.ascend(key, from, [&](const TimedRows::Item& version) {
-      if (version.time > from) until = version.time;
-      return version.time == from;
-    });
+    const Instant until = versions_.next_after(key, from);
     std::deque<std::string> records;
     std::vector<NetChange> outdated;
     rows_.ascend(key, from, [&](const TimedRows::Item& row) {
-      if (row.time <= until && partner_in(row.note) != partner_of(key, row.time)) {
+      if (row.time <= until && partner_in(row.note) != versions_.at(key, row.time)) {
         show(row.record, partner_in(row.note), row.count, RowState::retracted, out);
-        show(row.record, partner_of(key, row.time), row.count, RowState::open, out);
+        show(row.record, versions_.at(key, row.time), row.count, RowState::open, out);
         outdated.push_back({key, records.emplace_back(row.record), 0, row.time});
       }
       return row.time <= until;
     });
     rows_.change(key, outdated, [&](const NetChange& row, std::string_view /*note*/) -> std::string_view {
-      return note_ = note_for(partner_of(key, row.time));
+      return note_ = note_for(versions_.at(key, row.time));
     });
     return until;
   }
@@ -145,10 +183,10 @@ class AsOfJoinOperator final : public KeyedOperator {
     if (!plan_.retracts) return rows_.change(key, changes);
     // A row's replacement can sort before it, and must come after it.
     for (const NetChange& row : changes) {
-      if (row.count < 0) show(row.record, partner_of(key, row.time), -row.count, RowState::retracted, out);
+      if (row.count < 0) show(row.record, versions_.at(key, row.time), -row.count, RowState::retracted, out);
     }
     rows_.change(key, changes, [&](const NetChange& row, std::string_view /*note*/) -> std::string_view {
-      note_ = note_for(partner_of(key, row.time));
+      note_ = note_for(versions_.at(key, row.time));
       show(row.record, partner_in(note_), row.count, RowState::open, out);
       return note_;
     });
@@ -165,39 +203,52 @@ class AsOfJoinOperator final : public KeyedOperator {
         return false;
       }
       if (plan_.retracts) show(row.record, partner_in(row.note), row.count, RowState::retracted, out);
-      show(row.record, partner_of(key, row.time), row.count, RowState::final, out);
+      show(row.record, versions_.at(key, row.time), row.count, RowState::final, out);
       count -= row.count;
       return true;
     };
     if (count > 0) rows_.erase_while(key, std::cref(take_row));
     keys_.set(entry, row_count_, count);
     if (seal == end_of_time) return;
-    next = std::min(next, drop_versions(key, seal));
+    const Instant next_version = versions_.drop_before(key, seal);
+    if (!plan_.is_one_off) next = std::min(next, next_version);
     if (next != end_of_time) return keys_.schedule(entry, next + Duration{1});
     if (!plan_.op) keys_.erase(entry);
-  }
-
-  /// Returns the time of the first version that is not before the seal.
-  Instant drop_versions(std::string_view key, Instant seal) {
-    size_t older = 0;
-    Instant next = end_of_time;
-    versions_.ascend(key, start_of_time, [&](const TimedRows::Item& version) {
-      version.time < seal ? void(++older) : void(next = version.time);
-      return version.time < seal;
-    });
-    if (older > 1) versions_.erase_while(key, [&older](const TimedRows::Item& /*version*/) { return older-- > 1; });
-    return next;
   }
 
   void show(std::string_view values, Partner partner, int64_t copies, RowState state, Output& out) {
     for (int64_t copy = 0; copy < copies && (partner || plan_.preserves); ++copy) {
       writers_[0].add(values, state);
       writers_[1].add(partner.value_or(no_partner_), state);
-      if (++shown_ % place_.batch_rows == 0) moves_rows_ ? out.yield() : give_rows(out);
+      count_shown(1, out);
     }
   }
 
+  void show_final(const KeyedBatch& input, Rows rows, Output& out) {
+    const Column& times = *input.inputs[0];
+    for (Rows rest = rows; !rest.empty();) {
+      sources_.clear();
+      for (; !rest.empty() && shown_ + sources_.size() < place_.batch_rows; rest = rest.subspan(1)) {
+        const KeyedRow& row = input.rows[rest[0]];
+        const Partner partner = versions_.at(input.key(row), row.hash, time_in(times, rest[0]));
+        if (!partner && !plan_.preserves) continue;
+        writers_[1].add(partner.value_or(no_partner_), RowState::final);
+        sources_.push_back(row.source);
+      }
+      if (!sources_.empty()) writers_[0].add(input.source, sources_, RowState::final);
+      count_shown(sources_.size(), out);
+    }
+  }
+
+  void count_shown(size_t rows, Output& out) {
+    shown_ += rows;
+    if (shown_ < place_.batch_rows) return;
+    shown_ = 0;
+    moves_rows_ ? out.yield() : give_rows(out);
+  }
+
   void give_rows(Output& out) {
+    shown_ = 0;
     std::vector<Batch> rows = writers_[0].take();
     const std::vector<Batch> partners = writers_[1].take();
     for (size_t i = 0; i < rows.size(); ++i)
@@ -213,17 +264,19 @@ class AsOfJoinOperator final : public KeyedOperator {
   FieldSlot<Present> present_;
   StateTable& keys_;
   TimedRows rows_;
-  TimedRows versions_;
+  Versions versions_;
   std::array<StoredRowWriter, 2> writers_;
   std::string no_partner_;
   size_t shown_ = 0;
 
   // Of this epoch. The changes refer to its input.
   Instant final_before_ = start_of_time;
-  std::vector<NetChange> final_rows_;
+  std::vector<FinalRows> final_rows_;
   NetChanges row_changes_;
+  std::deque<EncodedRows> stored_values_;
   NetChanges version_changes_;
   std::vector<Row> late_;
+  std::vector<Row> sources_;
   std::string note_;
 };
 
@@ -242,9 +295,9 @@ KeyedStep make_keyed_step(const AsOfJoin& join, const StepPlace& place) {
       TimeBasis::event,
       moves_rows};
   // The times are inputs, since an exchange would drop the rows that have none.
-  const std::array<std::optional<Expr>, 2> of_rows{packed(kept_columns(rows, place.input_leaves(0))), join.times[0]};
+  const std::array<std::optional<Expr>, 1> of_rows{join.times[0]};
   const std::array<std::optional<Expr>, 3> of_versions{
-      ranked_record(rankings_of(join.ties), kept_columns(versions, place.input_leaves(1))), join.times[1],
+      join.times[1], ranked_record(rankings_of(join.ties), kept_columns(versions, place.input_leaves(1))),
       can_match(versions)};
   step.exchanges.emplace_back(rows.keys, of_rows, std::nullopt, rows.expiry.has_value());
   step.exchanges.emplace_back(versions.keys, of_versions, std::nullopt, versions.expiry || join.op);

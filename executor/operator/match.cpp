@@ -84,6 +84,11 @@ class MatchOperator final : public KeyedOperator {
     ready_.clear();
   }
 
+  void resume(Frontier /*time*/) override {
+    saved_totals_.clear();
+    tested_.drop_saved();
+  }
+
   Instant next_due() const override { return keys_.next_due(); }
 
  private:
@@ -128,6 +133,9 @@ class MatchOperator final : public KeyedOperator {
         {entry,
          {plan_, {keys_.blob(entry, heads_), keys_.blob(entry, values_), std::move(rows)}, keys_.blob(entry, search_)},
          next_row});
+    if (saved_totals_.empty()) return;
+    if (const auto saved = saved_totals_.extract(std::string(keys_.key(entry))))
+      tested_.restore(saved.mapped(), open_.back().search.paths());
   }
 
   void run_searches(Instant seal, Output& out) {
@@ -139,7 +147,10 @@ class MatchOperator final : public KeyedOperator {
       out.yield();
     }
     give_matches(out);
-    for (const OpenKey& key : open_) close(key);
+    for (OpenKey& key : open_) {
+      save_totals(key);
+      close(key);
+    }
     open_.clear();
     waited_.clear();
     open_rows_ = 0;
@@ -188,6 +199,13 @@ class MatchOperator final : public KeyedOperator {
     out.give({std::move(rows)});
   }
 
+  void save_totals(OpenKey& key) {
+    constexpr size_t least_rows = 256;
+    const std::span<const PatternPath> paths = key.search.paths();
+    if (!plan_.tested.calls.empty() && !paths.empty() && paths[0].size() >= least_rows)
+      saved_totals_.emplace(keys_.key(key.entry), tested_.save(paths));
+  }
+
   void close(const OpenKey& key) {
     const auto& [entry, search, next_row] = key;
     const PatternRows& rows = search.rows();
@@ -221,6 +239,8 @@ class MatchOperator final : public KeyedOperator {
   StateTable& keys_;
   MatchValues tested_;
   MatchValues measured_;
+  /// By key, for the long partial matches. They can be computed again, so no checkpoint has them.
+  std::unordered_map<std::string, std::vector<MatchValues::Saved>> saved_totals_;
 
   // Scratch space, empty between epochs. It refers to the epoch's input.
   Instant seal_ = start_of_time;

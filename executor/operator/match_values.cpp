@@ -31,6 +31,7 @@ MatchValues::MatchValues(const Match& plan, const MatchTerms& terms, const Schem
       calls_(calls_by_variable(terms, input.size())),
       accumulators_(calls_, false),
       totals_(accumulators_.layout()),
+      saved_(accumulators_.layout()),
       waiting_rows_(plan.input, input, batch_rows, std::array{Storage::int64}) {
   for (const AggregateCall& call : calls_) {
     const std::optional<Expr> value = input_of(call);
@@ -106,6 +107,32 @@ void MatchValues::add_waiting_rows(ValueErrors& errors) {
     accumulators_.add(inputs, updates_);
   }
   updates_.clear();
+}
+
+std::vector<MatchValues::Saved> MatchValues::save(std::span<const PatternPath> paths) {
+  std::vector<Saved> saved;
+  std::vector<Merge> merges;
+  for (const PatternPath& path : paths) {
+    const bool has_totals = path.generation == generation_;
+    std::string key;
+    append_bytes(key, ++saved_count_);
+    saved.push_back({saved_.insert(key).entry, has_totals ? path.totalled : 0});
+    if (has_totals) merges.push_back({{&totals_, path.totals}, {&saved_, saved.back().entry}});
+  }
+  accumulators_.merge(merges);
+  return saved;
+}
+
+void MatchValues::restore(std::span<const Saved> saved, std::span<PatternPath> paths) {
+  std::vector<Merge> merges;
+  for (size_t i = 0; i < saved.size(); ++i) {
+    paths[i].totals = totals_.append();
+    paths[i].totalled = saved[i].rows;
+    paths[i].generation = generation_;
+    merges.push_back({{&saved_, saved[i].entry}, {&totals_, paths[i].totals}});
+  }
+  accumulators_.merge(merges);
+  for (const Saved& each : saved) saved_.erase(each.entry);
 }
 
 void MatchValues::clear() {

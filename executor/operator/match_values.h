@@ -18,6 +18,16 @@ class MatchValues {
   /// Frees the aggregates that it has kept for paths, so that each has only its newest rows added.
   void clear();
 
+  /// The aggregates of a path's first rows, kept from one epoch to the next so that a long match is not added up again.
+  struct Saved {
+    EntryId entry;
+    uint32_t rows;
+  };
+  std::vector<Saved> save(std::span<const PatternPath> paths);
+  /// Gives them back to the same paths, once.
+  void restore(std::span<const Saved> saved, std::span<PatternPath> paths);
+  void drop_saved() { saved_.clear(); }
+
  private:
   void add_pick(const RowPick& pick, std::span<const PathPlace> places, Batch& batch) const;
   void add_calls(std::span<const PathPlace> places, Batch& batch, ValueErrors& errors);
@@ -34,6 +44,9 @@ class MatchValues {
   std::vector<EvaluatorPtr> call_inputs_;
   Accumulators accumulators_;
   StateTable totals_;
+  StateTable saved_;
+  /// Gives each of its entries a key, without which it could not be erased.
+  uint64_t saved_count_ = 0;
   uint64_t generation_ = 1;
   StoredRowWriter waiting_rows_;
   std::vector<Update> updates_;

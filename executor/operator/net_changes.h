@@ -10,7 +10,13 @@ struct NetChange {
   std::string_view record;
   int64_t count = 0;
   Instant time{};
+  /// Of the key, which makes sorting quicker.
+  uint32_t hash = 0;
 };
+
+inline bool has_same_key(const NetChange& a, const NetChange& b) {
+  return a.key.size() == b.key.size() && same_bytes(a.key.data(), b.key.data(), a.key.size());
+}
 
 /// Collects the rows of an epoch for a step that keeps each key's rows in order. They refer to the epoch's input.
 class NetChanges {
@@ -19,30 +25,16 @@ class NetChanges {
   void add(const KeyedBatch& input, Row begin, Row end) {
     for (Row i = begin; i < end; ++i) {
       const KeyedRow& row = input.rows[i];
-      changes_.push_back({input.key(row), input.inputs[0]->values<std::string_view>()[i], input.sign(row), row.time});
+      changes_.push_back(
+          {input.key(row), input.inputs[0]->values<std::string_view>()[i], input.sign(row), row.time, row.hash});
     }
   }
 
   void add(const NetChange& change) { changes_.push_back(change); }
 
-  /// Returns them in the order of their keys, their times and then their records. Those that cancel each other are left
-  /// out.
-  std::vector<NetChange> take() {
-    std::ranges::sort(changes_, {}, [](const NetChange& change) {
-      return std::tuple{change.key, change.time, change.record};
-    });
-    std::vector<NetChange> net;
-    for (const NetChange& change : std::exchange(changes_, {})) {
-      if (net.empty() || net.back().record != change.record || net.back().key != change.key ||
-          net.back().time != change.time) {
-        net.push_back(change);
-        continue;
-      }
-      net.back().count += change.count;
-      if (net.back().count == 0) net.pop_back();
-    }
-    return net;
-  }
+  /// Returns them by key, and each key's in the order of their times and then their records. Those that cancel each
+  /// other are left out.
+  std::vector<NetChange> take();
 
  private:
   std::vector<NetChange> changes_;
@@ -50,7 +42,8 @@ class NetChanges {
 
 /// Takes the changes of the first key off the front of `changes`, which must not be empty.
 inline std::span<const NetChange> take_first_key(std::span<const NetChange>& changes) {
-  const auto end = std::ranges::find_if(changes, [&](const NetChange& change) { return change.key != changes[0].key; });
+  const auto end =
+      std::ranges::find_if(changes, [&](const NetChange& change) { return !has_same_key(change, changes[0]); });
   const std::span<const NetChange> taken(changes.begin(), end);
   changes = changes.subspan(taken.size());
   return taken;

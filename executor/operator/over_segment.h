@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/aggregate/accumulators.h"
+#include "executor/operator/operator.h"
 
 namespace weir {
 

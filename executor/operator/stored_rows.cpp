@@ -23,6 +23,11 @@ Row StoredRowWriter::add(std::string_view values, RowState state) {
   return row;
 }
 
+void StoredRowWriter::add(const Batch& input, Rows rows, RowState state) {
+  const Row first = builder_.add_rows(rows.size(), state);
+  for (size_t i = 0; i < kept_.size(); ++i) builder_.columns()[i].gather_from(*input.columns[kept_[i]], rows, first);
+}
+
 std::vector<Batch> StoredRowWriter::take() {
   std::vector<Batch> batches;
   builder_.finish(batches);

@@ -18,6 +18,8 @@ class StoredRowWriter {
 
   /// The caller fills `further()` at the row that it returns.
   Row add(std::string_view values, RowState state);
+  /// Adds rows of the input itself. They must fit in the batch that is being filled.
+  void add(const Batch& input, Rows rows, RowState state);
   std::span<Column> further() { return builder_.columns().subspan(kept_.size()); }
 
   std::vector<Batch> take();

@@ -86,10 +86,12 @@ void TimedRows::erase_while(std::string_view key, const Visitor& takes) {
   }
 }
 
-std::optional<std::pair<Instant, std::string_view>> TimedRows::last_before(std::string_view key, Instant time,
-                                                                           bool or_at) {
-  const std::optional<std::string_view> stored = maps_.key_before(key, as_text(prefix_for(time, or_at)));
-  return stored ? std::optional{time_and_record(*stored)} : std::nullopt;
+TimedRows::Latest TimedRows::latest_at(std::string_view key, Instant time) {
+  const auto [before, bound] = maps_.gap_at(key, as_text(prefix_for(time, true)));
+  Latest latest;
+  if (before) std::tie(latest.from, latest.record) = time_and_record(*before);
+  if (bound) latest.until = time_and_record(*bound).first;
+  return latest;
 }
 
 }  // namespace weir

@@ -28,9 +28,15 @@ class TimedRows {
   void ascend(std::string_view key, Instant from, const Visitor& visit);
   /// Erases the first rows, for as long as `takes` returns true.
   void erase_while(std::string_view key, const Visitor& takes);
-  /// The time and the record of the last row before that time, or with `or_at`, not after it. They are valid until the
-  /// next call.
-  std::optional<std::pair<Instant, std::string_view>> last_before(std::string_view key, Instant time, bool or_at);
+  struct Latest {
+    /// The row's record, if there is such a row, and its time. The record is valid until the next call.
+    std::optional<std::string_view> record;
+    Instant from = start_of_time;
+    /// No later row is earlier than this.
+    Instant until = end_of_time;
+  };
+  /// Finds the last row that is not after that time.
+  Latest latest_at(std::string_view key, Instant time);
 
   void clear() { maps_.clear(); }
 

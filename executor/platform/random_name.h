@@ -9,7 +9,8 @@ namespace weir {
 
 /// Sixteen hexadecimal digits.
 inline std::string random_name() {
-  std::random_device random;
+  // Making a device takes far longer than reading it.
+  thread_local std::random_device random;
   return fmt::format("{:08x}{:08x}", random(), random());
 }
 

@@ -2,24 +2,40 @@
 
 #include <ext/pb_ds/assoc_container.hpp>
 
+#include <array>
 #include <utility>
 
 namespace weir {
 namespace {
 
+/// A short value is copied here, so that comparing it needs no look into the table.
 struct CountedMember {
-  EntryId member;
-  int64_t count;
+  int64_t count = 0;
+  EntryId member = no_entry;
+  uint8_t short_size = UINT8_MAX;
+  std::array<char, 11> short_value{};
 };
 
 struct ByValue {
   MemberOrder order = nullptr;
-  MemberIndex::ValueOf value_of;
+  MemberIndex::ValueOf find_value;
+
+  CountedMember counted(EntryId member, int64_t count) const {
+    CountedMember each{count, member};
+    if (const std::string_view value = find_value(member); value.size() <= each.short_value.size())
+      each.short_size = static_cast<uint8_t>(value.copy(each.short_value.data(), value.size()));
+    return each;
+  }
+
+  std::string_view value_of(const CountedMember& each) const {
+    return each.short_size == UINT8_MAX ? find_value(each.member)
+                                        : std::string_view(each.short_value.data(), each.short_size);
+  }
 
   bool operator()(const CountedMember& a, const CountedMember& b) const {
-    const std::string_view first = value_of(a.member);
-    const std::string_view second = value_of(b.member);
-    return order(first, second) || (a.member < b.member && !order(second, first));
+    const std::string_view first = value_of(a);
+    const std::string_view second = value_of(b);
+    return a.member < b.member ? !order(second, first) : order(first, second);
   }
 };
 
@@ -42,7 +58,7 @@ struct MemberIndex::Tree
   using tree::tree;
 
   int64_t sum_of(node_const_iterator node) const { return node == node_end() ? 0 : node.get_metadata(); }
-  std::string_view value_of(const CountedMember& each) const { return get_cmp_fn().value_of(each.member); }
+  std::string_view value_of(const CountedMember& each) const { return get_cmp_fn().value_of(each); }
 };
 
 MemberIndex::MemberIndex(MemberOrder order, ValueOf value_of)
@@ -51,9 +67,10 @@ MemberIndex::MemberIndex(MemberOrder order, ValueOf value_of)
 MemberIndex::~MemberIndex() = default;
 
 void MemberIndex::set(EntryId member, int64_t count) {
-  if (count != 0 && tree_->insert({member, count}).second) return;
-  tree_->erase({member, 0});
-  if (count != 0) tree_->insert({member, count});
+  const CountedMember counted = tree_->get_cmp_fn().counted(member, count);
+  if (count != 0 && tree_->insert(counted).second) return;
+  tree_->erase(counted);
+  if (count != 0) tree_->insert(counted);
 }
 
 size_t MemberIndex::size() const { return tree_->size(); }

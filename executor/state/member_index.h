@@ -20,7 +20,7 @@ class MemberIndex {
   using Test = std::function<bool(std::string_view value)>;
   using Visitor = std::function<bool(std::string_view value, int64_t count)>;
 
-  static constexpr size_t bytes_a_member = 64;
+  static constexpr size_t bytes_a_member = 80;
 
   MemberIndex(MemberOrder order, ValueOf value_of);
   MemberIndex(const MemberIndex&) = delete;

@@ -15,6 +15,14 @@ struct MapItem {
   uint64_t child() const { return ByteReader(value).fixed<uint64_t>(); }
 };
 
+/// Most keys differ in their first eight bytes, which need no call to compare.
+bool is_before(std::string_view a, std::string_view b) {
+  if (a.size() < sizeof(uint64_t) || b.size() < sizeof(uint64_t) ||
+      load<uint64_t>(a.data()) == load<uint64_t>(b.data()))
+    return a < b;
+  return __builtin_bswap64(load<uint64_t>(a.data())) < __builtin_bswap64(load<uint64_t>(b.data()));
+}
+
 std::vector<MapItem> items_in(std::string_view bytes) {
   std::vector<MapItem> items;
   items.reserve(bytes.size() / 32);
@@ -99,7 +107,7 @@ class SortedMaps::Update {
   void merge_leaf(std::span<const MapItem> items, size_t first, size_t end, ByteWriter& out) const {
     auto item = items.begin();
     for (size_t i = first; i < end; ++i) {
-      for (; item != items.end() && item->key < keys_[i]; ++item) append_item(out, item->key, item->value);
+      for (; item != items.end() && is_before(item->key, keys_[i]); ++item) append_item(out, item->key, item->value);
       const bool is_there = item != items.end() && item->key == keys_[i];
       if (const auto value = edit_(i, is_there ? std::optional{(item++)->value} : std::nullopt))
         append_item(out, keys_[i], *value);
@@ -197,29 +205,38 @@ bool SortedMaps::descend(std::string_view owner, std::string_view from, const Vi
   return walk({owner, from, false, visit}, root_id, std::nullopt);
 }
 
-std::optional<std::string_view> SortedMaps::key_before(std::string_view owner, std::string_view from) {
+SortedMaps::Gap SortedMaps::gap_at(std::string_view owner, std::string_view key) {
   if (nodes_.is_partial()) nodes_.relieve();
+  Gap gap;
   EntryId entry = nodes_.find(key_of(owner, root_id));
-  if (entry == no_entry) return std::nullopt;
+  if (entry == no_entry) return gap;
   const uint32_t top = nodes_.get(entry, level_);
   for (uint32_t level = top;; --level) {
     std::optional<MapItem> last;
-    for (ByteReader in(nodes_.blob(entry, items_)); !in.rest().empty();) {
+    const std::string_view items = nodes_.blob(entry, items_);
+    // Each item says where the next one starts, so without this their waits for memory would come one after another.
+    for (size_t line = 0; line < std::min(items.size(), full_node_bytes); line += 64) prefetch_memory(&items[line]);
+    for (ByteReader in(items); !in.rest().empty();) {
       const MapItem item{in.text(), in.text()};
-      if (item.key >= from && (last || level == 0)) break;
-      last = item;
+      if (is_before(item.key, key) || (!last && level > 0)) {
+        last = item;
+        continue;
+      }
+      gap.bound = bound_.assign(item.key);
+      break;
     }
-    if (level == 0 && last) return last->key;
-    if (!last) break;
+    if (level == 0 && last) gap.before = last->key;
+    if (level == 0 || !last) break;
     entry = nodes_.find_existing(key_of(owner, last->child()));
     if (nodes_.get(entry, level_) != level - 1) throw DamagedRecord();
   }
+  if (gap.before || top == 0) return gap;
   // A leaf can have lost the key that its parent knows it by.
-  const bool has_none = top == 0 || descend(owner, from, [this](std::string_view key, std::string_view /*value*/) {
-                          found_ = key;
-                          return false;
-                        });
-  return has_none ? std::nullopt : std::optional<std::string_view>{found_};
+  descend(owner, key, [&](std::string_view before, std::string_view /*value*/) {
+    gap.before = found_.assign(before);
+    return false;
+  });
+  return gap;
 }
 
 void SortedMaps::erase_tree(std::string_view owner, NodeId id, std::optional<uint32_t> level) {

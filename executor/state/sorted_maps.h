@@ -25,8 +25,14 @@ class SortedMaps {
   /// Each returns whether it came to the end of the map. The first starts at `from`, and the second just before it.
   bool ascend(std::string_view owner, std::string_view from, const Visitor& visit);
   bool descend(std::string_view owner, std::string_view from, const Visitor& visit);
-  /// The last key before `from`, if there is one. It is valid until the next call, and much quicker than `descend`.
-  std::optional<std::string_view> key_before(std::string_view owner, std::string_view from);
+  struct Gap {
+    /// The last key before the given one.
+    std::optional<std::string_view> before;
+    /// No key lies between the given one and this. If there is none, no key follows at all.
+    std::optional<std::string_view> bound;
+  };
+  /// It is valid until the next call, and much quicker than `descend`.
+  Gap gap_at(std::string_view owner, std::string_view key);
 
   void erase_all(std::string_view owner);
   /// Erases the maps of all owners.
@@ -56,6 +62,7 @@ class SortedMaps {
   StateTable& nodes_;
   std::string key_;
   std::string found_;
+  std::string bound_;
 };
 
 }  // namespace weir

@@ -84,6 +84,7 @@ void decide_timing(AsOfJoin& join, const LogicalNode& pair, Timing timing, Query
   for (size_t side = 0; is_timed && side < 2; ++side)
     join.inputs.at(side).expiry = {leaves.at(side).value(), Duration{1}, Duration{1}};
   const EmitMode emit = timing.emit != nullptr ? timing.emit->mode : EmitMode::on_close;
+  join.is_one_off = mode == QueryMode::one_off;
   join.retracts = mode != QueryMode::one_off && emit != EmitMode::final &&
                   (!is_timed || emit == EmitMode::changes || left.retracts || right.retracts);
 }

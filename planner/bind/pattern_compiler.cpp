@@ -52,6 +52,8 @@ class PatternCompiler {
     parts.reserve(pattern.parts.size());
     for (const ast::Pattern& part : pattern.parts) parts.push_back(read(part, false));
     const std::string text = joined(parts, pattern.is_choice ? " | " : " ");
+    if (parts.size() == 1 && !pattern.parts[0].variable && !is_repeated(pattern.parts[0]))
+      return text + quantifier_text(pattern);
     return is_whole && !is_repeated(pattern) ? text : '(' + text + ')' + quantifier_text(pattern);
   }
 

@@ -312,6 +312,8 @@ struct AsOfJoin {
   /// Set if the second input is a table's changes. A delete is then a partner like any other, but can get another time.
   std::optional<size_t> op{};
   Duration lateness{};
+  /// Whether only final rows are asked for.
+  bool is_one_off = false;
   /// If not, a row is given once its partner can no longer change.
   bool retracts = false;
 

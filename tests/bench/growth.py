@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-RUNS = 3
+RUNS = 5
 STREAM = "CREATE STREAM {} (k BIGINT, v BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '{}' SECOND);\n"
 
 
@@ -27,9 +27,11 @@ def view(query, delay=0):
 
 
 def rolling(call, panes):
-    """Each commit has one row for each of five keys, in a new pane."""
-    return view(f"SELECT k, window_end, {call} FROM s GROUP BY k, HOP(ts, INTERVAL '1' SECOND, INTERVAL '{panes}' SECOND) EMIT CHANGES") \
-        + commits("s", 1000, 5, k="g % 5", second="g / 5")
+    """Each commit has one row for each of five keys, in a new pane. A query would bring the view up to date, so these are VALUES."""
+    window = f"HOP(ts, INTERVAL '1' SECOND, INTERVAL '{panes}' SECOND)"
+    return view(f"SELECT k, window_end, {call} FROM s GROUP BY k, {window} EMIT CHANGES") + "".join(
+        "INSERT INTO s VALUES " + ", ".join(f"({k}, {second}, TO_TIMESTAMP_LTZ({second}000, 3))" for k in range(5)) + ";\n"
+        for second in range(1, 1001))
 
 
 def leaders(keys):
@@ -80,29 +82,31 @@ CASES = {
 }
 
 
-def seconds_of(weir, script):
-    with tempfile.TemporaryDirectory() as folder:
-        (Path(folder) / "script.sql").write_text(script)
-        times = []
-        for _ in range(RUNS):
+def seconds_of(weir, *scripts):
+    """The best time of each, less that of an empty script. They take turns, so that all meet the same noise."""
+    def once(script):
+        with tempfile.NamedTemporaryFile("w", suffix=".sql") as file:
+            file.write(script)
+            file.flush()
             started = time.perf_counter()
-            done = subprocess.run([weir, "run", "script.sql"], cwd=folder, capture_output=True, text=True)
-            times.append(time.perf_counter() - started)
+            done = subprocess.run([weir, "run", file.name], capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
-        return min(times)
+            return time.perf_counter() - started
+
+    start, *times = map(min, zip(*([once(script) for script in (STREAM.format("s", 0), *scripts)] for _ in range(RUNS))))
+    return [seconds - start for seconds in times]
 
 
 def main():
     weir, words = Path(sys.argv[1]).resolve(), sys.argv[2:]
-    start = seconds_of(weir, STREAM.format("s", 0))
     for name, (size, script) in CASES.items():
         if all(word in name for word in words):
-            few, many = (seconds_of(weir, script(count)) - start for count in (size, 10 * size))
+            few, many = seconds_of(weir, script(size), script(10 * size))
             print(f"{size} {name}: {few:.3f} s; ten times as many: {many:.3f} s, {many / few:.1f}x", flush=True)
     if all(word in "EVERY" for word in words):
         script = rolling("SUM(v)", 720)
-        each, paced = (seconds_of(weir, text) - start for text in (script, script.replace("CHANGES", "CHANGES EVERY INTERVAL '1' SECOND")))
-        print(f"that HOP of 720 panes: {each:.3f} s; with EVERY second: {paced:.3f} s")
+        each, paced = seconds_of(weir, script, script.replace("CHANGES", "CHANGES EVERY INTERVAL '1' SECOND"))
+        print(f"a HOP of 720 panes with EMIT CHANGES: {each:.3f} s; with EVERY second: {paced:.3f} s")
 
 
 if __name__ == "__main__":

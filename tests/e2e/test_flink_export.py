@@ -34,7 +34,11 @@ class Export(Case):
                                 ("SELECT MODE(v) FROM s", "MODE"), ("SELECT * FROM generate_series(1, 3)", "INTERSECT ALL"),
                                 ("SELECT RANK() OVER (ORDER BY v) FROM s", "RANK over rows that it must keep"),
                                 ("CREATE STREAM sent (v INT); SELECT * FROM sent", "which is sent its rows,"),
-                                ("SELECT * FROM s JOIN 's.jsonl' FOR SYSTEM_TIME AS OF s.pt AS t ON s.v = t.v", "AS OF,")]:
+                                ("SELECT * FROM s JOIN 's.jsonl' FOR SYSTEM_TIME AS OF s.pt AS t ON s.v = t.v", "by arrival time"),
+                                ("CREATE MATERIALIZED VIEW v AS SELECT k FROM s WHERE ts > NOW()", "follows the clock"),
+                                ("CREATE MATERIALIZED VIEW v WITH ('state.ttl' = '1 h') AS SELECT DISTINCT k FROM s", "'state.ttl'"),
+                                ("SELECT * FROM s a ASOF JOIN s b ON a.k = b.k AND a.ts > b.ts", "strictly before"),
+                                ("SELECT * FROM s MATCH_RECOGNIZE (ORDER BY ts MEASURES A.v AS v PATTERN (A+))", "end of a pattern")]:
             run = self.export(STREAM + statement)
             self.assertEqual((run.returncode, run.stdout), (1, ""))
             self.assertIn(f"{name} cannot run on Flink (line 3,", run.stderr)

@@ -69,12 +69,22 @@ def write(version, folder):
     pack(stored, RELEASES / f"{version}.tar.xz")
 
 
+def comparable(found):
+    """How many changes a view passes to those that read it is no part of its meaning, so it can differ between releases."""
+    counters = "SELECT name, status, rows_in, late_rows FROM sys.views"
+    views = [json.loads(view) for view in found[counters]]
+    for view in views:
+        if view["name"] in ("extremes", "rolled_up", "window_leaders"):
+            del view["rows_in"]
+    return found | {counters: views}
+
+
 class Releases(Case):
     def check_every_release(self, *flags):
         for folder, expected in unpack_each("[0-9]*.tar.xz", self.folder):
             server = Server(folder, *flags)
             self.addCleanup(server.stop)
-            self.assertEqual(go_on(server, folder), expected)
+            self.assertEqual(comparable(go_on(server, folder)), comparable(expected))
 
     def first_release(self):
         return unpack(RELEASES / "0.1.0.tar.xz", self.folder / "project")

@@ -219,7 +219,8 @@ TEST_P(LiveViews, EqualTheModelInSelectSubscriberAndSqlite) {
 TEST_P(LiveViews, KeepTheirHistoryThroughTrimmingExpiryAndReplacement) {
   if (has_bounds()) stream_retention = 250 * scenario.between(1, 16);
   if (has_bounds() && scenario.one_in(2)) view_retention = 250 * scenario.between(0, 40);
-  take_steps(0, true);
+  // A view that stores the rows of sessions cannot be replaced once its input is trimmed.
+  take_steps(0, scenario.query.kind != Kind::session || !scenario.reads_window_bounds);
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, LiveViews, seeds(144));

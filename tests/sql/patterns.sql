@@ -54,3 +54,17 @@ SELECT * FROM ticks MATCH_RECOGNIZE (ORDER BY ts MEASURES COUNT(*) AS n ALL ROWS
 CREATE STREAM plain (ts TIMESTAMP(3));
 CREATE MATERIALIZED VIEW bad AS SELECT * FROM plain MATCH_RECOGNIZE (ORDER BY ts MEASURES COUNT(*) AS n PATTERN (A));
 --! has no watermark
+
+-- A running total goes on through many commits, and too many partial matches stop the view.
+CREATE STREAM ones (v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+CREATE MATERIALIZED VIEW long_run AS SELECT * FROM ones MATCH_RECOGNIZE (ORDER BY ts MEASURES COUNT(B.*) AS n
+  PATTERN (A B+? C) DEFINE A AS v = 0, C AS SUM(B.v) >= 700);
+CREATE MATERIALIZED VIEW forks AS SELECT * FROM ones MATCH_RECOGNIZE (ORDER BY ts MEASURES COUNT(*) AS n
+  PATTERN ((A | B)+ C) DEFINE C AS SUM(A.v) < 0);
+--.
+INSERT INTO ones SELECT LEAST(g, 1), TO_TIMESTAMP_LTZ(g, 3) FROM generate_series(0, 299) g;
+INSERT INTO ones SELECT 1, TO_TIMESTAMP_LTZ(g, 3) FROM generate_series(300, 499) g;
+INSERT INTO ones SELECT 1, TO_TIMESTAMP_LTZ(g, 3) FROM generate_series(500, 799) g;
+SELECT * FROM long_run; SELECT last_error LIKE '%100000 partial matches%' FROM sys.views WHERE name = 'forks';
+--> 700
+--> true

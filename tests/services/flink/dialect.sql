@@ -41,6 +41,20 @@ CREATE MATERIALIZED VIEW unmatched AS SELECT k, COUNT(*) AS n FROM e WHERE NOT E
 CREATE MATERIALIZED VIEW above AS SELECT k, COUNT(*) AS n FROM e WHERE v > (SELECT AVG(w) FROM c) GROUP BY k;
 CREATE MATERIALIZED VIEW others AS SELECT k FROM e EXCEPT SELECT k FROM c WHERE k = 'a';
 CREATE MATERIALIZED VIEW subtotals AS SELECT k, GROUPING(k) AS g, COUNT_IF(v > 2) AS n FROM e GROUP BY ROLLUP (k);
+CREATE MATERIALIZED VIEW paired AS
+SELECT a.k, a."when", b.w, b."when" AS since, COUNT(*) AS n FROM (SELECT * FROM c WHERE w % 2 = 1) a
+ASOF LEFT JOIN c b ON a.k = b.k AND a."when" >= b."when" AND b.w % 2 = 0 GROUP BY 1, 2, 3, 4;
+CREATE TABLE versions (k STRING PRIMARY KEY, w INT, "when" TIMESTAMP(3), WATERMARK FOR "when" AS "when") WITH ('connector' = 'filesystem', 'path' = 'cells.csv');
+CREATE MATERIALIZED VIEW versioned AS
+SELECT a.k, a."when", COUNT(*) AS n, SUM(b.w) AS total FROM c a JOIN versions FOR SYSTEM_TIME AS OF a."when" b ON a.k = b.k AND b.w > 1 GROUP BY 1, 2;
+CREATE MATERIALIZED VIEW dips AS SELECT * FROM e MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts, id
+  MEASURES S.id AS began, COUNT(D.*) AS falls, SUM(D.v) AS total, FIRST(D.v) AS second_value, U.v - LAST(D.v) AS rise
+  AFTER MATCH SKIP TO LAST U PATTERN (S D+ U) WITHIN INTERVAL '40' SECOND
+  DEFINE D AS v < COALESCE(LAST(D.v, 1), S.v), U AS v >= D.v);
+CREATE MATERIALIZED VIEW runs AS SELECT * FROM e MATCH_RECOGNIZE (ORDER BY ts, id MEASURES FIRST(A.id) AS began, Z.id AS ended
+  PATTERN (A{2,4}? M? Z) DEFINE A AS v > 4 AND SUM(A.v) < 30, M AS v = 4, Z AS v < 4);
+CREATE MATERIALIZED VIEW visits AS SELECT k, "when", window_start, COUNT(*) AS n
+FROM (SELECT k, "when", window_start + INTERVAL '1' SECOND AS window_start FROM SESSION(TABLE c PARTITION BY k, DESCRIPTOR("when"), INTERVAL '5' SECOND)) GROUP BY 1, 2, 3;
 
 SET 'table.local-time-zone' = 'Europe/Berlin';
 CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');
