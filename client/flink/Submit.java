@@ -15,6 +15,8 @@ import org.apache.flink.table.api.TableResult;
  */
 public final class Submit {
   private static final Pattern SET = Pattern.compile("SET '((?:[^']|'')*)' = '((?:[^']|'')*+)'");
+  private static final Pattern VIEW_OF_MATCHES =
+      Pattern.compile("CREATE VIEW (`(?:[^`]|``)*+`) AS (.* MATCH_RECOGNIZE \\(\n.*)", Pattern.DOTALL);
 
   private Submit() {}
 
@@ -46,7 +48,13 @@ public final class Submit {
         TableEnvironment.create(EnvironmentSettings.newInstance().inStreamingMode().withConfiguration(settings).build());
     TableResult result = null;
     for (String statement : statements) {
-      if (!SET.matcher(statement).matches()) result = tables.executeSql(statement);
+      Matcher view = VIEW_OF_MATCHES.matcher(statement);
+      if (view.matches()) {
+        // Flink 2.2.0 cannot read the text that it stores for such a view. One that is made in this way has no text.
+        tables.createTemporaryView(view.group(1), tables.sqlQuery(view.group(2)));
+      } else if (!SET.matcher(statement).matches()) {
+        result = tables.executeSql(statement);
+      }
     }
     return result;
   }

@@ -298,8 +298,13 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
                         const std::function<void(std::span<const Batch>)>& take_rows) {
   Analysis analysis;
   Collector receiver(take_rows, analysis.notices);
-  Script script = context.script;
-  script.changelog = script.changelog && !take_rows;
+  // The text is left out, since a long script would be copied for each of its statements.
+  const Script& whole_script = context.script;
+  const Script script{.sql = {},
+                      .settings = whole_script.settings,
+                      .changelog = whole_script.changelog && !take_rows,
+                      .is_read_only = whole_script.is_read_only,
+                      .is_own = whole_script.is_own};
   const StatementContext quiet{context.backend, script,          context.statement,          receiver,
                                context.running, context.is_last, {context.files.streams, {}}};
   OneOffQuery running(quiet, query);

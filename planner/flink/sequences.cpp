@@ -90,6 +90,9 @@ Relation write_step(const Match& match, Relation rows, const Writing& writing) {
     leaf = {fmt::format("`$m{}`", measures.size()), column->is_column() && terms[column->column]->is_time};
     measures.push_back(expression(*column, terms) + " AS " + leaf->sql);
   }
+  writing.script.note(
+      "Flink 2.2.0 cannot read a view with MATCH_RECOGNIZE from SQL text (FLINK-39293); weir flink run works around "
+      "that");
   matches.from = fmt::format(
       "{} MATCH_RECOGNIZE (\n  {}ORDER BY {}\n  MEASURES {}\n  {}\n  PATTERN ({}){}\n  DEFINE {}\n)", rows.from,
       keys.empty() ? "" : "PARTITION BY " + joined(keys, ", ") + ' ', joined(order, ", "), joined(measures, ",\n    "),

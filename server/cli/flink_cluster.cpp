@@ -1,8 +1,10 @@
 #include "server/cli/flink_cluster.h"
 
 #include <fmt/core.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <iostream>
 #include <thread>
 
 #include "parser/user_error.h"
@@ -87,8 +89,14 @@ std::string FlinkCluster::stop(const std::string& job, const std::string& folder
     const Json progress = call(fmt::format("/jobs/{}/savepoints/{}", job, request));
     if (progress["status"]["id"].text != "COMPLETED") continue;
     if (!progress["operation"]["location"].is_null()) return progress["operation"]["location"].text;
-    throw UserError(ErrorCode::io, "Flink could not stop the job: " +
-                                       cause_in(progress["operation"]["failure-cause"]["stack-trace"].text));
+    const std::string trace = progress["operation"]["failure-cause"]["stack-trace"].text;
+    std::string location;
+    // A job can fail between its savepoint and its end. That savepoint is complete.
+    if (!RE2::PartialMatch(trace, "A savepoint has been created at: (.*?), but the corresponding job", &location))
+      throw UserError(ErrorCode::io, "Flink could not stop the job: " + cause_in(trace));
+    std::cerr
+        << "notice: the job failed after its savepoint was taken, so its last changes reach Weir when it is restored\n";
+    return location;
   }
 }
 

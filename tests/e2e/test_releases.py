@@ -98,7 +98,7 @@ class Releases(Case):
         (folder / "again.sql").write_text((folder / "schema.sql").read_text() + REPLACEMENT + ";" + LATER_STATEMENTS)
         server = Server(folder, "--init", "again.sql")
         self.addCleanup(server.stop)
-        self.assertEqual(go_on(server, folder), json.loads((folder / "expected.json").read_text()))
+        self.assertEqual(comparable(go_on(server, folder)), comparable(json.loads((folder / "expected.json").read_text())))
 
     def test_text_whose_meaning_has_changed_is_rewritten_and_logged(self):
         server = Server(self.first_release())
@@ -124,7 +124,7 @@ class Releases(Case):
         Server(folder).stop()
         server = Server(folder)
         self.addCleanup(server.stop)
-        self.assertEqual(go_on(server, folder), json.loads((folder / "expected.json").read_text()))
+        self.assertEqual(comparable(go_on(server, folder)), comparable(json.loads((folder / "expected.json").read_text())))
 
     def test_a_savepoint_goes_on(self):
         self.check_every_release("--data", "new", "--restore", "savepoint", "--threads", "3")
