@@ -132,8 +132,7 @@ bool LiveView::feeds_nothing() const {
 
 void LiveView::pass_on(Scan::Source which, Epoch epoch, const Listener& listener) {
   if (which == Scan::Source::late || !feeds_nothing()) {
-    const std::vector<Batch> replaced = result(which).apply(epoch.batches);
-    epoch.batches.insert(epoch.batches.begin(), replaced.begin(), replaced.end());
+    if (std::optional<std::vector<Batch>> made = result(which).apply(epoch.batches)) epoch.batches = std::move(*made);
   }
   result(which).relieve();
   if (listener) listener(which, epoch);

@@ -17,9 +17,16 @@ class Pipeline::Builder {
         home_(pipeline.means_.home),
         owners_(owners),
         reader_counts_(plan_.inputs.size() + plan_.steps.size()),
-        stage_of_(reader_counts_.size()) {
+        stage_of_(reader_counts_.size()),
+        replaces_rows_(plan_.inputs.size()) {
     for (const Step& step : plan_.steps) {
-      for (const size_t source : step.sources) ++reader_counts_[source];
+      bool replaces = step.lifetime && (std::holds_alternative<Aggregate>(step.operation) ||
+                                        std::holds_alternative<TopN>(step.operation));
+      for (const size_t source : step.sources) {
+        ++reader_counts_[source];
+        replaces = replaces || replaces_rows_[source];
+      }
+      replaces_rows_.push_back(replaces);
     }
   }
 
@@ -43,7 +50,8 @@ class Pipeline::Builder {
   }
 
   std::unique_ptr<RowOperator> make_row_operator(const Step& step) const {
-    if (const auto* filter = std::get_if<Filter>(&step.operation)) return make_filter(*filter);
+    if (const auto* filter = std::get_if<Filter>(&step.operation))
+      return replaces_rows_[step.sources[0]] ? make_deleting_filter(*filter) : make_filter(*filter);
     if (const auto* project = std::get_if<Project>(&step.operation)) return make_project(*project);
     if (const auto* values = std::get_if<Values>(&step.operation)) return make_values(*values, step.leaves);
     return make_assign_windows(std::get<AssignWindows>(step.operation), pipeline_.means_.batch_rows);
@@ -94,7 +102,7 @@ class Pipeline::Builder {
                           }},
                step.operation);
     if (stage.aggregate() != nullptr && stage.aggregate()->window.has_bounds() &&
-        !(stage.aggregate()->assigned && stage.aggregate()->window.kind == WindowKind::session))
+        (!stage.aggregate()->assigned || stage.aggregate()->window.kind != WindowKind::session))
       pipeline_.windowing_ = &stage;
   }
 
@@ -105,6 +113,8 @@ class Pipeline::Builder {
   /// By source.
   std::vector<size_t> reader_counts_;
   std::vector<std::optional<size_t>> stage_of_;
+  /// For each input and step, whether it can give a row again whose key it has forgotten.
+  std::vector<bool> replaces_rows_;
 };
 
 Pipeline::Pipeline(const PhysicalPlan& plan, Means means, std::span<const std::string> owners)

@@ -140,6 +140,7 @@ class MatchOperator final : public KeyedOperator {
 
   void run_searches(Instant seal, Output& out) {
     std::vector<PatternSearch*> running;
+    running.reserve(open_.size());
     for (OpenKey& key : open_) running.push_back(&key.search);
     while (!running.empty()) {
       std::erase_if(running, [&](PatternSearch* search) { return !take_turn(*search, seal, out); });

@@ -60,10 +60,10 @@ RowStore::Options ResultTable::store_options(const Shape& shape) {
   return options;
 }
 
-std::vector<Batch> ResultTable::apply(std::span<const Batch> batches) {
+std::optional<std::vector<Batch>> ResultTable::apply(std::span<const Batch> batches) {
   if (closed()) return {};
-  std::optional<BatchBuilder> retractions;
-  if (options_.takes_replacements && !in_arrival_order_) retractions.emplace(storages_, options_.batch_rows);
+  std::optional<BatchBuilder> changes;
+  if (options_.takes_replacements && !in_arrival_order_) changes.emplace(storages_, options_.batch_rows);
   for (const Batch& batch : batches) {
     const Rows rows = batch.rows();
     const EncodedRows keys(columns_at(batch, key_), rows, Encoding::key);
@@ -77,7 +77,11 @@ std::vector<Batch> ResultTable::apply(std::span<const Batch> batches) {
       if (in_arrival_order_)
         key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))
             .append(keys[i].substr(0, keys[i].size() - 1 - sizeof(int64_t)));
-      if (retractions && batch.state(rows[i]) != absent) retract_if_present(keys[i], *retractions);
+      if (changes) {
+        retract_if_present(keys[i], *changes);
+        if (batch.state(rows[i]) == absent) continue;
+        changes->add_encoded(values[i], batch.state(rows[i]));
+      }
       const EntryId entry = stage(in_arrival_order_ ? key : keys[i], values[i], batch.state(rows[i]));
       if (!options_.age_leaf || batch.state(rows[i]) != RowState::final) continue;
       const int64_t age = batch.columns[*options_.age_leaf]->values<int64_t>()[rows[i]];
@@ -85,9 +89,10 @@ std::vector<Batch> ResultTable::apply(std::span<const Batch> batches) {
       greatest_age_ = std::max(greatest_age_, age);
     }
   }
-  std::vector<Batch> replaced;
-  if (retractions) retractions->finish(replaced);
-  return replaced;
+  if (!changes) return std::nullopt;
+  std::vector<Batch> made;
+  changes->finish(made);
+  return made;
 }
 
 void ResultTable::retract_if_present(std::string_view key, BatchBuilder& retractions) {

@@ -27,7 +27,7 @@ class ResultTable {
     std::optional<size_t> sink_leaf{};
     /// Its thread, if its snapshots are to be read on others.
     std::shared_ptr<WorkQueue> owner{};
-    /// Whether a row can come for a key that already has one, which it then replaces.
+    /// Whether a row replaces, and a retraction deletes, whatever row has its key, if any does.
     bool takes_replacements = false;
   };
 
@@ -38,8 +38,8 @@ class ResultTable {
 
   /// Starts an epoch.
   void begin(LogPosition position) { position_ = position; }
-  /// Returns the retractions of the rows that were replaced without one.
-  std::vector<Batch> apply(std::span<const Batch> batches);
+  /// If it `takes_replacements`, it returns the changes as they took effect: each retraction is of a row that it had.
+  std::optional<std::vector<Batch>> apply(std::span<const Batch> batches);
 
   /// Keeps within the memory budget. If an epoch's changes are too many to hold, its readers fall behind.
   void relieve();

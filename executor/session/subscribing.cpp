@@ -47,7 +47,8 @@ ast::TableSource source_in(const SubscribeRequest& request, const Limits& limits
 size_t age_leaf_for_last(const Shape& shape) {
   if (const std::optional<size_t> leaf = shape.age_leaf()) return *leaf;
   throw UserError(ErrorCode::invalid, R"("last" needs rows that have a time)", {},
-                  "group by a time window, or select the event time");
+                  "group by a time window, or select the event time; a ranking, a plain join and a condition on NOW() "
+                  "pass none on");
 }
 
 /// The query's final rows are then not even held.

@@ -8,6 +8,7 @@
 #include "planner/bind/select_binder.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/filters.h"
+#include "planner/rewrite/join_conditions.h"
 #include "planner/shape/clock_use.h"
 
 namespace weir {
@@ -83,7 +84,10 @@ void decide_timing(AsOfJoin& join, const LogicalNode& pair, Timing timing, Query
   const bool is_timed = leaves[0] && leaves[1] && join.lateness != forever;
   for (size_t side = 0; is_timed && side < 2; ++side)
     join.inputs.at(side).expiry = {leaves.at(side).value(), Duration{1}, Duration{1}};
-  const EmitMode emit = timing.emit != nullptr ? timing.emit->mode : EmitMode::on_close;
+  // An aggregate that is to show its changes at once needs its rows at once.
+  const ast::Emit* const of_query = timing.of_query != nullptr ? timing.of_query->emit : nullptr;
+  const ast::Emit* const clause = of_query != nullptr && of_query->mode == EmitMode::changes ? of_query : timing.emit;
+  const EmitMode emit = clause != nullptr ? clause->mode : EmitMode::on_close;
   join.is_one_off = mode == QueryMode::one_off;
   join.retracts = mode != QueryMode::one_off && emit != EmitMode::final &&
                   (!is_timed || emit == EmitMode::changes || left.retracts || right.retracts);
@@ -153,6 +157,7 @@ LogicalNode QueryBinder::bind_asof(LogicalNode left, LogicalNode right, const as
   std::vector<Expr>& conditions = std::get<Join>(pair.operation).conditions;
   // As in DuckDB, the last column of USING is the time.
   if (!join.on) conditions.back().function = ">=";
+  conditions = with_keys_exposed(std::move(conditions));
   AsOfJoin as_of{.inputs = {}, .times = {}, .preserves = join.kind == ast::JoinKind::left};
   take_times(conditions, pair, as_of, join.span);
   // The latest row is sought among those that pass their own tests.

@@ -354,8 +354,8 @@ LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& con
   }
   decide_emission(aggregate_, shape_, timing, context);
   if (aggregate_.window.kind == WindowKind::count && !input.shape.in_arrival_order) {
-    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
-                      "it counts a stream's rows in order of arrival");
+    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER, a condition on NOW() or a keyed table",
+                      window_span_, "it counts a stream's rows in order of arrival");
   }
   if (aggregate_.time) check_windows_close(aggregate_, input, context.mode, window_span_);
   const bool is_session = aggregate_.window.kind == WindowKind::session;

@@ -80,9 +80,16 @@ void check_continuous(PhysicalPlan& plan, const QueryContext& context, Span span
     const auto* as_of = std::get_if<AsOfJoin>(&step.operation);
     if (as_of != nullptr && !as_of->inputs[0].expiry && !comes_to_an_end(plan))
       plan.notices.emplace_back(
-          "this as-of join keeps all rows of both sides; to let it forget, join by two times that have watermarks");
+          "this as-of join keeps all rows of both sides; to let it forget, join two streams by times that have "
+          "watermarks");
     const auto* join = std::get_if<Join>(&step.operation);
-    if (join != nullptr && join->kind == Join::Kind::regular)
+    const auto loses_old_rows = [&plan](size_t source) {
+      const auto* filter = source < plan.inputs.size()
+                               ? nullptr
+                               : std::get_if<ClockFilter>(&plan.steps[source - plan.inputs.size()].operation);
+      return filter != nullptr && filter->lets_rows_go();
+    };
+    if (join != nullptr && join->kind == Join::Kind::regular && !std::ranges::all_of(step.sources, loses_old_rows))
       plan.notices.emplace_back(context.has_subqueries ? subquery_notice
                                                        : "this join keeps all rows of both sides; to let it forget, "
                                                          "equate their windows or bound one event time by "

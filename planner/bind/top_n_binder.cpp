@@ -101,7 +101,8 @@ void prefer_visible_key(LogicalNode& root) {
   std::vector<std::optional<size_t>> origins;
   for (size_t leaf = 0; leaf < leaf_count(shape.schema); ++leaf) origins.emplace_back(leaf);
   const LogicalNode* node = &root;
-  for (; std::holds_alternative<Project>(node->operation) || std::holds_alternative<Filter>(node->operation);
+  for (; std::holds_alternative<Project>(node->operation) || std::holds_alternative<Filter>(node->operation) ||
+         std::holds_alternative<ClockFilter>(node->operation);
        node = node->inputs.data()) {
     const auto* project = std::get_if<Project>(&node->operation);
     for (std::optional<size_t>& origin : origins) {

@@ -45,7 +45,8 @@ void bind_view_options(const Options& options, const Settings& settings, Physica
   plan.options.retention = options.duration("retention");
   if (plan.options.retention && !plan.output.age_leaf())
     throw options.error("retention", "'retention' needs rows that have a time",
-                        "group by a time window, or select the event time");
+                        "group by a time window, or select the event time; a ranking, a plain join and a condition on "
+                        "NOW() pass none on");
   plan.options.state_limit = options.size("state-limit");
   if (const Duration lifetime = options.duration("state.ttl", settings.state_lifetime).value_or(Duration{});
       lifetime != Duration{})

@@ -58,6 +58,13 @@ int64_t positive_rows(const ast::Expr& expr, std::string_view what) {
   return *rows;
 }
 
+/// After a join, two columns can have one name.
+std::string name_with_table(const Shape& rows, size_t leaf) {
+  const auto column = static_cast<size_t>(std::ranges::find(rows.offsets, leaf) - rows.offsets.begin());
+  return shown((column < rows.tables.size() && !rows.tables[column].empty() ? rows.tables[column] + '.' : "") +
+               rows.leaves[leaf].name);
+}
+
 bool is_in_weeks(const ast::Expr& size) {
   const ast::Literal* literal = interval_literal(size);
   return literal != nullptr && read_interval(literal->text, size.span).has_weeks &&
@@ -156,7 +163,7 @@ void check_windows_per_row(const WindowSpec& spec, size_t most, Span span) {
 
 void check_windows_close(const Aggregate& aggregate, const LogicalNode& input, QueryMode mode, Span span) {
   if (const auto* filter = find_step<ClockFilter>(input))
-    throw cannot_follow_clock("it stands below a time window, which would lose its rows one by one", filter->bound.span,
+    throw cannot_follow_clock("it stands below a time window", filter->bound.span,
                               "compare window_end with NOW(), in HAVING or in a query over the windows");
   const Shape& rows = input.shape;
   const size_t time = aggregate.time.value();
@@ -169,7 +176,7 @@ void check_windows_close(const Aggregate& aggregate, const LogicalNode& input, Q
   throw UserError(
       ErrorCode::invalid,
       fmt::format("{} has no watermark, so its windows would never close", shown(rows.leaves[time].name)), span,
-      has_event_time                                  ? "use the event time, " + shown(rows.leaves[event_time].name)
+      has_event_time                                  ? "use the event time, " + name_with_table(rows, event_time)
       : rows.window && rows.window->follows_watermark ? "select window_time in the query below, and use that"
       : rows.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
                            : "a join with no bounds in time passes none on; try an ASOF JOIN or a lookup");

@@ -18,6 +18,7 @@ bool can_forget(const Operation& operation) {
 bool keeps_keys_anyway(const Operation& operation) {
   return std::visit(Overloaded{[](const Over& over) { return !over.range || !over.lags.empty(); },
                                [](const StoredOver& over) { return !over.input.expiry; },
+                               [](const AsOfJoin& join) { return !join.inputs[0].expiry; },
                                [](const Threshold&) { return true; }, [](const auto&) { return false; }},
                     operation);
 }
@@ -43,6 +44,8 @@ void give_lifetime(PhysicalPlan& plan, Duration lifetime, std::optional<Span> sp
     const bool follows =
         std::ranges::any_of(step.sources, [&](size_t source) -> bool { return follows_forgetting[source]; });
     const bool forgets = can_forget(step.operation);
+    if (follows && std::holds_alternative<ClockFilter>(step.operation) && takes_retractions(step.operation))
+      throw cannot_forget("a condition on NOW() holds the rows of keys that could be forgotten", span);
     if ((follows || forgets) && takes_retractions(step.operation))
       throw cannot_forget(
           "it aggregates, joins or ranks rows that can change, and a forgotten row could not be taken back", span);
@@ -57,7 +60,8 @@ void give_lifetime(PhysicalPlan& plan, Duration lifetime, std::optional<Span> sp
     std::erase_if(plan.notices,
                   [](const std::string& notice) { return notice.starts_with("this join keeps all rows"); });
   if (keeps_keys)
-    plan.notices.emplace_back("the lifetime of state does not apply to OVER, which keeps each of its keys for good");
+    plan.notices.emplace_back(
+        "the lifetime of state does not apply to OVER or to an as-of join, which keep their keys for good");
 }
 
 }  // namespace weir

@@ -6,11 +6,14 @@ CREATE STREAM quotes (sym STRING, price INT, ts TIMESTAMP(3), WATERMARK FOR ts A
 CREATE MATERIALIZED VIEW priced AS SELECT id, price, t.ts FROM trades t ASOF LEFT JOIN quotes q ON t.sym = q.sym AND t.ts >= q.ts;
 CREATE MATERIALIZED VIEW at_once AS SELECT id, price FROM trades t ASOF JOIN quotes q USING (sym, ts) EMIT CHANGES;
 CREATE MATERIALIZED VIEW turnover AS SELECT window_start, SUM(price) FROM priced GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);
+CREATE MATERIALIZED VIEW so_far AS SELECT 'so far', SUM(price) FROM trades t ASOF JOIN quotes q ON t.sym IS NOT DISTINCT FROM q.sym AND t.ts >= q.ts
+GROUP BY TUMBLE(t.ts, INTERVAL '1' MINUTE) EMIT CHANGES;
 INSERT INTO trades VALUES ('a', 1, '2025-06-01 00:00:05'), ('a', 2, '2025-06-01 00:00:10'), ('a', 3, '2025-06-01 00:00:25'), (NULL, 4, '2025-06-01 00:00:25');
 INSERT INTO quotes VALUES ('a', 100, '2025-06-01 00:00:10'), (NULL, 1, '2025-06-01 00:00:10');
-SELECT * FROM priced; SELECT * FROM at_once;
+SELECT * FROM priced; SELECT * FROM at_once; SELECT * FROM so_far;
 --> 2,100
 --> 3,100
+--> so far,201
 INSERT INTO quotes VALUES ('a', 200, '2025-06-01 00:00:20'), ('a', 201, '2025-06-01 00:00:20'), ('a', 300, '2025-06-01 00:00:30');
 ADVANCE WATERMARK ON trades TO TIMESTAMP '2025-06-01 00:02:00';
 SELECT * FROM priced; SELECT * FROM at_once;

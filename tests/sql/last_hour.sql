@@ -65,6 +65,10 @@ SELECT total FROM minutes;
 SELECT total FROM minutes;
 --.
 
+CREATE SINK latest WITH ('connector' = 'sqlite', 'path' = 'out.db') AS
+SELECT k, ts FROM e QUALIFY ROW_NUMBER() OVER (PARTITION BY k ORDER BY ts DESC) = 1 AND ts > NOW() - INTERVAL '1' HOUR;
+--? deletes each row that leaves
+
 -- Any other condition is refused.
 CREATE MATERIALIZED VIEW bad AS SELECT id FROM e WHERE HOUR(NOW()) = id;
 --! CURRENT_ROW_TIMESTAMP()

@@ -41,6 +41,16 @@ SELECT * FROM later; SELECT 'all', * FROM for_good; SELECT SUM(v) FROM e WHERE k
 SELECT state_bytes FROM sys.views WHERE name IN ('totals', 'pairs', 'firsts', 'best', 'kinds') GROUP BY 1;
 --> 0
 
+-- A key that returns and fails HAVING loses its old row, also in the views above.
+CREATE MATERIALIZED VIEW alerts WITH ('state.ttl' = '1 min') AS SELECT k, SUM(w) AS total FROM f GROUP BY k HAVING SUM(w) > 5;
+CREATE MATERIALIZED VIEW alerted WITH ('state.ttl' = 'off') AS SELECT SUM(total) FROM alerts;
+INSERT INTO f VALUES ('x', 30), ('y', 20), ('z', 1);
+--+ 1 min
+INSERT INTO f VALUES ('x', 1), ('z', 1);
+SELECT * FROM alerts; SELECT * FROM alerted;
+--> y,20
+--> 20
+
 CREATE MATERIALIZED VIEW bad WITH ('state.ttl' = '1 h') AS SELECT COUNT(*) FROM for_good;
 --! rows that can change
 CREATE MATERIALIZED VIEW bad WITH ('state.ttl' = '1 h') AS SELECT k, COUNT(*) FROM e GROUP BY k EMIT FINAL;
