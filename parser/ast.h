@@ -101,8 +101,14 @@ struct JoinedTables {
   QueryPtr tables;
 };
 
-/// A `Call` is `generate_series(…)`. Only a `FROM` can have that, or joined tables.
-using TableSource = std::variant<TableName, FileName, QueryPtr, JoinedTables, Call>;
+/// `UNNEST(value)`, which can read the tables before it.
+struct Unnest {
+  Expr value;
+  bool has_ordinality = false;
+};
+
+/// A `Call` is `generate_series(…)`. Only a `FROM` can have that, `UNNEST` or joined tables.
+using TableSource = std::variant<TableName, FileName, QueryPtr, JoinedTables, Call, Unnest>;
 
 /// `TUMBLE(TABLE s, DESCRIPTOR(ts), …)` and its kin.
 struct WindowFunction {
@@ -284,12 +290,17 @@ struct ColumnDefinition {
   bool not_null = false;
   /// Whether it was declared with more digits of a second than a timestamp keeps.
   bool loses_digits = false;
+  /// For a `METADATA` column: what its source is asked for.
+  std::optional<Name> metadata{};
 };
 
 struct Watermark {
   Name column;
   Expr expr;
 };
+
+/// `PARTITIONED BY (a, b)` is this option, with the value `a;b`.
+inline constexpr std::string_view partition_option = "partition.fields";
 
 /// What every `CREATE` has.
 struct Creation {
@@ -384,6 +395,16 @@ struct Update {
   std::optional<Expr> where;
 };
 
+struct CopyTo {
+  TableSource source;
+  FileName file;
+};
+
+struct CopyFrom {
+  Name stream;
+  FileName file;
+};
+
 struct Summarize {
   TableSource source;
 };
@@ -457,7 +478,7 @@ struct FileUse {
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, AlterSink, Insert, Explain,
                AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Cancel, Savepoint,
-               Subscribe, CreateFunction, CreateTableAs, InsertQuery, Update, Summarize>
+               Subscribe, CreateFunction, CreateTableAs, InsertQuery, Update, Summarize, CopyTo, CopyFrom>
       node;
   Span span;
   FileUse file_use{};

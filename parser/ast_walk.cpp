@@ -17,6 +17,7 @@ size_t height_of(const ast::From& from) {
   if (const auto* series = std::get_if<ast::Call>(&from.source)) {
     for (const ast::Expr& argument : series->arguments) height = std::max(height, argument.height);
   }
+  if (const auto* unnest = std::get_if<ast::Unnest>(&from.source)) height = unnest->value.height;
   if (!from.match) return height;
   for (const auto* items : {&from.match->measures, &from.match->definitions}) {
     for (const ast::SelectItem& item : *items) height = std::max(height, item.expr.value().height);

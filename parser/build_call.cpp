@@ -50,6 +50,11 @@ void spell_plainly(Node node, ast::Call& call) {
   } else if (!word.empty()) {
     arguments.push_back(text_literal(word, node.get(Kind::word).span()));
   }
+  // An array leaves NULLs out unless it is told otherwise, and an object keeps them.
+  if (const auto on_null = node.find(Kind::on_null);
+      on_null && (on_null->words() == "NULL") == (function == "JSON_ARRAY"))
+    function == "JSON_OBJECTAGG" ? void(call.ignores_nulls = true)
+                                 : void(call.name.text = fmt::format("{} {} ON NULL", function, on_null->words()));
   const bool starts_with_unit = function == "EXTRACT" || function == "TIMESTAMPADD" || function == "TIMESTAMPDIFF";
   const auto* unit = starts_with_unit && !arguments.empty() ? std::get_if<ast::Reference>(&arguments[0].node) : nullptr;
   if (unit != nullptr) arguments[0] = text_literal(unit->path[0].text, arguments[0].span);
@@ -85,6 +90,8 @@ Expr make_call(ast::Call call, Span span) {
 
 Expr build_call(Node node) {
   ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
+  if (call.name.text == "." || call.name.text == "[]")
+    throw UserError(ErrorCode::unknown_name, "no function " + shown(call.name.text), call.name.span);
   spell_plainly(node, call);
   if (node.has(Kind::otherwise)) add_fallback(node, call);
   if (const auto filter = node.find(Kind::filter))

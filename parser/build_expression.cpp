@@ -117,6 +117,9 @@ Expr build_operand(Node node) {
       for (const Node part : node.children()) reference.path.push_back(part.name());
       return {std::move(reference), node.span()};
     }
+    case Kind::array:
+      return make_call({{node.words() == "MAP" ? "MAP[]" : "ARRAY[]", node.span()}, build_expressions(node)},
+                       node.span());
     case Kind::call:
       return build_call(node);
     case Kind::clock:
@@ -137,15 +140,42 @@ Expr build_operand(Node node) {
 }
 
 Precedence precedence_of(Node op) {
-  if (op.kind() == Kind::cast_suffix || op.kind() == Kind::at_zone) return suffix;
+  if (op.kind() == Kind::cast_suffix || op.kind() == Kind::at_zone || op.kind() == Kind::subscript ||
+      op.kind() == Kind::field)
+    return suffix;
   if (op.kind() == Kind::is_test || op.kind() == Kind::null_suffix) return test;
   const std::string word = op.words();
   if (word == "OR") return disjunction;
   if (word == "AND") return conjunction;
   if (word == "DISTINCT") return test;
-  if (word == "||") return joining;
+  if (word == "||" || word.starts_with("->")) return joining;
   if (word == "+" || word == "-") return sum;
   return word == "*" || word == "/" || word == "%" ? product : comparison;
+}
+
+/// For `value[i]`, `value[i:j]` and `value.field`.
+Expr part_of(Expr value, Node suffix, Span span) {
+  if (suffix.kind() == Kind::field) {
+    const ast::Name field = suffix.get(Kind::name).name();
+    return make_operator(".", field.span, span, std::move(value),
+                         Expr{ast::Literal{ast::Literal::Kind::string, field.text}, field.span});
+  }
+  const std::optional<Node> slice = suffix.find(Kind::limit);
+  const auto bound = [&](Node parent, const char* otherwise) {
+    return parent.has(Kind::expression) ? build_expression(parent.get(Kind::expression))
+                                        : Expr{ast::Literal{ast::Literal::Kind::number, otherwise}, suffix.span()};
+  };
+  return slice ? make_operator("[:]", suffix.span(), span, std::move(value), bound(suffix, "1"), bound(*slice, "-1"))
+               : make_operator("[]", suffix.span(), span, std::move(value), bound(suffix, "1"));
+}
+
+/// Makes one call of `value = ANY(array)` and its kin.
+void take_quantifier(ast::Call& comparison) {
+  auto* right = std::get_if<ast::Call>(&comparison.arguments[1].node);
+  const std::string word = right != nullptr && right->arguments.size() == 1 ? upper_case(right->name.text) : "";
+  if (word != "ANY" && word != "SOME" && word != "ALL") return;
+  comparison.name.text += word == "ALL" ? " ALL" : " ANY";
+  comparison.arguments[1] = Expr(std::move(right->arguments[0]));
 }
 
 /// Applies precedence to a flat list of operands and operators.
@@ -193,6 +223,7 @@ class Climber {
   Expr apply(Node op, Expr left) {
     const Span first = left.span;
     if (op.kind() == Kind::cast_suffix) return make_cast(std::move(left), op, false, since(first));
+    if (op.kind() == Kind::subscript || op.kind() == Kind::field) return part_of(std::move(left), op, since(first));
     if (op.kind() == Kind::at_zone)
       return make_operator("AT TIME ZONE", op.span(), since(first), std::move(left),
                            build_expression(op.get(Kind::expression)));
@@ -214,6 +245,7 @@ class Climber {
       for (Expr& item : build_expressions(op)) call.arguments.push_back(std::move(item));
     } else {
       take_right_operands(op, word, call);
+      if (compares) take_quantifier(call);
     }
     if (word.starts_with("!~")) {
       call.name.text.erase(0, 1);

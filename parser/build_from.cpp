@@ -79,6 +79,8 @@ ast::TableSource build_source(Node parent) {
     if (auto* plain = std::get_if<ast::Call>(&series.node)) return std::move(*plain);
     throw UserError(ErrorCode::syntax, "generate_series takes a start, a stop and perhaps a step", call->span());
   }
+  if (const auto unnest = parent.find(Kind::unnest))
+    return ast::Unnest{build_expression(unnest->get(Kind::expression)), unnest->has(Kind::word)};
   if (const auto joined = parent.find(Kind::joined_tables)) {
     const auto tables = std::make_shared<ast::Query>();
     tables->span = joined->span();

@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
+#include "parser/parser.h"
 #include "parser/syntax_tree.h"
 #include "parser/value/decimal.h"
 #include "parser/value/text.h"
@@ -42,6 +44,8 @@ constexpr auto type_names = std::to_array<TypeName>({
     {"TIMESTAMP", TypeKind::timestamp},
     {"TIMESTAMP_LTZ", TypeKind::timestamp},
     {"TIMESTAMPTZ", TypeKind::timestamp},
+    {"JSON", TypeKind::json},
+    {"JSONB", TypeKind::json},
 });
 
 TypeKind kind_named(const ast::Name& name) {
@@ -50,8 +54,8 @@ TypeKind kind_named(const ast::Name& name) {
     if (same_name(candidate.name, name.text)) return candidate.kind;
     known.emplace_back(candidate.name);
   }
-  for (const std::string_view missing : {"TIME", "BYTES", "BINARY", "VARBINARY", "MULTISET", "INTERVAL", "JSON",
-                                         "JSONB", "UUID", "BYTEA", "BLOB", "SERIAL", "BIGSERIAL"}) {
+  for (const std::string_view missing : {"TIME", "BYTES", "BINARY", "VARBINARY", "MULTISET", "INTERVAL", "UUID",
+                                         "BYTEA", "BLOB", "SERIAL", "BIGSERIAL"}) {
     if (same_name(missing, name.text)) throw unsupported(fmt::format("the type {}", missing), name.span);
   }
   throw UserError(ErrorCode::unknown_name, "no type " + shown(name.text), name.span, suggestion(name.text, known));
@@ -67,9 +71,10 @@ int parameter(Node number, std::string_view what, int least, int most) {
 
 SqlType build_row_type(Node node) {
   SqlType row{TypeKind::row};
+  std::set<std::string> names;
   for (const Node field : node.all(Kind::field)) {
     const ast::Name name = field.get(Kind::name).name();
-    if (find_field(row.fields, name.text)) {
+    if (!names.insert(name.text).second) {
       throw UserError(ErrorCode::already_exists, fmt::format("the field {} is declared twice", shown(name.text)),
                       name.span);
     }
@@ -78,15 +83,22 @@ SqlType build_row_type(Node node) {
   return row;
 }
 
-}  // namespace
-
-bool loses_digits(Node type) {
-  const std::optional<Node> digits = type.find(Kind::number);
-  return digits && build_type(type).is(TypeKind::timestamp) && parameter(*digits, "a TIMESTAMP's precision", 0, 9) > 6;
+SqlType build_collection_type(Node node) {
+  const std::vector<Node> parts = node.all(Kind::type);
+  SqlType first = build_type(parts[0]);
+  if (parts.size() == 1) return SqlType::array(std::move(first));
+  if (first.is_nested())
+    throw UserError(ErrorCode::invalid, "the key of a MAP cannot be a ROW, an ARRAY, a MAP or JSON", parts[0].span());
+  return SqlType::map(std::move(first), build_type(parts[1]));
 }
 
-SqlType build_type(Node node) {
-  if (node.has(Kind::field)) return build_row_type(node);
+size_t depth_of(const SqlType& type) {
+  size_t below = type.element ? depth_of(*type.element) : 0;
+  for (const Field& field : type.fields) below = std::max(below, depth_of(field.type));
+  return below + 1;
+}
+
+SqlType build_scalar_type(Node node) {
   SqlType type{kind_named(node.get(Kind::name).name())};
   const std::vector<Node> numbers = node.all(Kind::number);
   size_t allowed = 0;
@@ -104,6 +116,25 @@ SqlType build_type(Node node) {
   if (numbers.size() > allowed) {
     throw UserError(ErrorCode::invalid, "too many parameters for this type", numbers[allowed].span());
   }
+  return type;
+}
+
+}  // namespace
+
+bool loses_digits(Node type) {
+  const std::optional<Node> digits = type.find(Kind::number);
+  return digits && build_scalar_type(type).is(TypeKind::timestamp) &&
+         parameter(*digits, "a TIMESTAMP's precision", 0, 9) > 6;
+}
+
+SqlType build_type(Node node) {
+  SqlType type = node.has(Kind::field)  ? build_row_type(node)
+                 : node.has(Kind::type) ? build_collection_type(node)
+                                        : build_scalar_type(node);
+  const size_t suffixes = node.all(Kind::array).size();
+  if (suffixes > 0 && depth_of(type) + suffixes > node.most_nesting())
+    throw nested_too_deeply(node.span(), node.most_nesting());
+  for (size_t i = 0; i < suffixes; ++i) type = SqlType::array(std::move(type));
   return type;
 }
 

@@ -33,9 +33,13 @@ struct RowField : Make<Kind::field, AnyName, Type> {};
 struct RowType : seq<Is<"ROW">, sor<seq<Is<"<">, Commas<RowField>, Is<">">>, Parens<Commas<RowField>>>> {};
 struct ZoneSuffix : seq<sor<seq<Is<"WITH">, opt<Is<"LOCAL">>>, Is<"WITHOUT">>, Phrase<"TIME", "ZONE">> {};
 struct ScalarType : seq<Name, opt<AnyOf<"PRECISION", "VARYING">>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {};
+struct CollectionType
+    : sor<seq<Word<"ARRAY">, Is<"<">, Type, Is<">">>, seq<Word<"MAP">, Is<"<">, Type, Is<",">, Type, Is<">">>> {};
+struct ArraySuffix : Quiet<Make<Kind::array, sor<Phrase<"[", "]">, Is<"ARRAY">>>> {};
 struct Type
-    : Described<"a type", Make<Kind::type, Nested<sor<Refuse<"the type ARRAY", Is<"ARRAY">>,
-                                                      Refuse<"the type MAP", Is<"MAP">>, RowType, ScalarType>>>> {};
+    : Described<"a type", Make<Kind::type,
+                               Nested<if_then_else<at<AnyOf<"ARRAY", "MAP">>, CollectionType, sor<RowType, ScalarType>>,
+                                      star<ArraySuffix>>>> {};
 
 // Expressions. No rule goes back over a nested expression, which would take exponential time.
 
@@ -58,7 +62,7 @@ struct Literal
           Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>, Make<Kind::date, Is<"DATE">, String>,
           Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
           IntervalLiteral, Refuse<"the type TIME", sor<seq<Is<"TIME">, String>, Is<"CURRENT_TIME">>>,
-          Refuse<"an ARRAY or MAP", AnyOf<"ARRAY", "MAP">, Is<"[">>,
+          Make<Kind::array, opt<Word<"ARRAY", "MAP">>, Is<"[">, opt<Commas<Expression>>, Is<"]">>,
           Make<Kind::clock, Word<"CURRENT_TIMESTAMP", "CURRENT_DATE", "LOCALTIMESTAMP">, opt<Parens<>>>> {};
 struct Case : Make<Kind::case_of, Is<"CASE">, opt<Expression>,
                    plus<Make<Kind::when, Is<"WHEN">, Commas<Expression>, Is<"THEN">, Expression>>,
@@ -96,14 +100,23 @@ struct Arguments
               star<sor<Is<",">, Separator>, Expression>, opt<Make<Kind::separator, Word<"TO">>, Unit>,
               opt<Is<"RETURNING">, Type>, star<Fallback>, opt<NullTreatment>, opt<at<Quiet<Is<"ORDER">>>, OrderBy>,
               opt<NullTreatment>, opt<Refuse<"ERROR ON among a function's arguments", Is<"ERROR">>>>> {};
-struct Call : Make<Kind::call, Name, Parens<opt<Arguments>>, opt<NullTreatment>,
-                   opt<Make<Kind::within_group, Quiet<Phrase<"WITHIN", "GROUP">>, Parens<OrderBy>>>,
-                   opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
-                   opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
+struct OnNull : Make<Kind::on_null, Word<"NULL", "ABSENT">, Phrase<"ON", "NULL">> {};
+struct KeyWord : opt<Quiet<Is<"KEY">, not_at<AnyOf<"VALUE", ",", ":", ".", ")", "|">>>> {};
+/// The functions that build JSON have keywords of their own.
+struct JsonCallAhead : at<Quiet<AnyOf<"JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARRAY">, Is<"(">>> {};
+struct JsonArguments
+    : seq<opt<not_at<OnNull>, KeyWord, Expression, star<sor<AnyOf<"VALUE", ":">, seq<Is<",">, KeyWord>>, Expression>>,
+          opt<OnNull>, opt<Is<"RETURNING">, Type>> {};
+struct Call
+    : Make<Kind::call, if_then_else<JsonCallAhead, seq<Name, Parens<JsonArguments>>, seq<Name, Parens<opt<Arguments>>>>,
+           opt<NullTreatment>, opt<Make<Kind::within_group, Quiet<Phrase<"WITHIN", "GROUP">>, Parens<OrderBy>>>,
+           opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
+           opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
 struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
 struct Quantifier : AnyOf<"EXISTS", "ANY", "SOME", "ALL"> {};
 struct MissingValue
-    : sor<Refuse<"a string between dollar signs", Is<"$$">>, Refuse<"an ARRAY or MAP", AnyOf<"[", "{">>,
+    : sor<Refuse<"a string between dollar signs", Is<"$$">>,
+          Refuse<"a value in braces, rather than MAP[…] or ROW(…),", opt<Is<"MAP">>, Is<"{">>,
           Refuse<"a number in hexadecimal, or with an underscore,",
                  Token<"a number", sor<TAO_PEGTL_ISTRING("0x"), seq<Digits, peg::one<'_'>>>>>,
           Refuse<"an operator on bits", Is<"~">>, Refuse<"a string with U&, rather than E,", Is<"U">, Is<"&">, String>,
@@ -116,16 +129,17 @@ struct Primary : sor<Refuse<"ARRAY of a subquery", Is<"ARRAY">, SubqueryAhead>, 
                                   sor<Make<Kind::parenthesized, Parens<Commas<Expression>>>,
                                       if_then_else<at<CastStart>, Cast, sor<Case, Call, Reference>>>>> {};
 struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
+struct SliceEnd : Make<Kind::limit, Is<":">, opt<Expression>> {};
 struct Postfix : sor<Make<Kind::at_zone, Phrase<"AT", "TIME", "ZONE">, Make<Kind::expression, Primary>>,
                      Refuse<"COLLATE", Is<"COLLATE">, sor<Token<"a name", QuotedName>, Is<"NOCASE">>>,
-                     Refuse<"IS JSON", Phrase<"IS", "JSON">>, Refuse<"a subscript, rather than JSON_VALUE,", Is<"[">>,
-                     Refuse<"AT LOCAL", Phrase<"AT", "LOCAL">>,
-                     Make<Kind::cast_suffix, Is<"::">, Type, opt<Refuse<"the type ARRAY", Is<"[">>>>,
-                     Make<Kind::null_suffix, Word<"ISNULL", "NOTNULL">>,
+                     Refuse<"IS JSON", Phrase<"IS", "JSON">>,
+                     Make<Kind::subscript, Is<"[">, sor<seq<Expression, opt<SliceEnd>>, SliceEnd>, Is<"]">>,
+                     Make<Kind::field, Is<".">, AnyName>, Refuse<"AT LOCAL", Phrase<"AT", "LOCAL">>,
+                     Make<Kind::cast_suffix, Is<"::">, Type>, Make<Kind::null_suffix, Word<"ISNULL", "NOTNULL">>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, SubqueryOr<Kind::subquery, Parens<Commas<Expression>>>>> {};
 struct Infix : Make<Kind::infix, sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>,
-                                     Refuse<"the operator ->, rather than JSON_VALUE,", Is<"->">>,
+
                                      Refuse<"the operator ==, rather than =,", Is<"==">>,
                                      Refuse<"the operator ~~, rather than LIKE,", AnyOf<"~~", "!~~">>,
                                      Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>,
@@ -133,8 +147,8 @@ struct Infix : Make<Kind::infix, sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>
                                      Refuse<"the operator ^ or **, rather than POWER,", AnyOf<"^", "**">>,
                                      Refuse<"the operator //, rather than / of integers,", Is<"//">>,
                                      Refuse<"an operator on bits", not_at<Is<"||">>, AnyOf<"&", "|", "<<", ">>", "#">>,
-                                     Word<"+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "~*",
-                                          "~", "!~*", "!~", "AND", "OR", "ESCAPE">,
+                                     Word<"->>", "->", "+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<",
+                                          ">", "~*", "~", "!~*", "!~", "AND", "OR", "ESCAPE">,
                                      seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
                                      seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
                                      seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
@@ -147,7 +161,7 @@ struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an op
 struct ClauseStart
     : sor<AnyOf<"LIMIT", "EMIT", "ALLOWED", "WINDOW", "OFFSET", "FETCH", "LEFT", "RIGHT", "FULL", "NATURAL", "FOR",
                 "USING", "MATCH_RECOGNIZE", "QUALIFY">,
-          seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>,
+          seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>, Phrase<"PARTITIONED", "BY">,
           seq<Is<"ASOF">, AnyOf<"LEFT", "INNER", "RIGHT", "FULL">>,
           Refuse<"SELECT INTO, rather than CREATE TABLE … AS,", Is<"INTO">, Name>,
           Refuse<"RETURNING", Is<"RETURNING">, sor<Is<"*">, Name>>,
@@ -178,10 +192,12 @@ struct WindowFunction
 };
 struct Tables;
 struct Series : seq<at<Quiet<Is<"GENERATE_SERIES">, Is<"(">>>, Call> {};
+struct Unnest : Make<Kind::unnest, Quiet<opt<Is<"LATERAL">>, Phrase<"UNNEST", "(">>, Expression,
+                     opt<Refuse<"UNNEST of several values", Is<",">>>, Is<")">, opt<Is<"WITH">, Word<"ORDINALITY">>> {};
 struct Source
     : if_then_else<
           at<Is<"(">>, if_then_else<SubqueryAhead, Subquery, Make<Kind::joined_tables, Parens<Tables>>>,
-          sor<Series, seq<Is<"TABLE">, Parens<sor<Series, WindowFunction>>>,
+          sor<Series, Unnest, seq<Is<"TABLE">, Parens<sor<Series, WindowFunction>>>,
               Refuse<"a table function other than a window or generate_series",
                      not_at<AnyOf<"TUMBLE", "HOP", "CUMULATE", "SESSION">>, Name, Is<"(">,
                      sor<Number, seq<String, not_at<Is<",">, Is<"DESCRIPTOR">>>, Is<")">>>,
@@ -215,10 +231,8 @@ struct MatchClause
                   opt<Make<Kind::definitions, Is<"DEFINE">, Commas<Make<Kind::item, AnyName, Is<"AS">, Expression>>>>>,
            opt<Alias, opt<Names>>> {};
 struct NamedSource
-    : Make<Kind::source,
-           opt<Refuse<"LATERAL or UNNEST",
-                      sor<Phrase<"LATERAL", "(">, Phrase<"LATERAL", "TABLE">, Phrase<"UNNEST", "(">>>>,
-           Source, opt<AsOf>, opt<Alias, opt<Names>>, opt<at<Quiet<Is<"MATCH_RECOGNIZE">>>, MatchClause>> {};
+    : Make<Kind::source, opt<Refuse<"LATERAL before anything but UNNEST", Is<"LATERAL">, AnyOf<"(", "TABLE">>>, Source,
+           opt<AsOf>, opt<Alias, opt<Names>>, opt<at<Quiet<Is<"MATCH_RECOGNIZE">>>, MatchClause>> {};
 struct JoinWords : seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">> {};
 struct Join
     : Make<Kind::join, sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
@@ -265,7 +279,8 @@ struct Query
 
 // Statements
 
-struct Options : seq<Is<"WITH">, Parens<Commas<Option>>> {};
+struct PartitionedBy : Make<Kind::partition_by, Quiet<Phrase<"PARTITIONED", "BY">>, Parens<Commas<Name>>> {};
+struct Options : seq<opt<PartitionedBy>, Is<"WITH">, Parens<Commas<Option>>, opt<PartitionedBy>> {};
 struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
 struct KeyStart : seq<opt<Is<"CONSTRAINT">, Name>, Phrase<"PRIMARY", "KEY">> {};
 struct PrimaryKey : Make<Kind::primary_key, KeyStart, opt<Names>, opt<Phrase<"NOT", "ENFORCED">>> {};
@@ -276,8 +291,8 @@ struct Column
     : Make<Kind::column, Name,
            sor<seq<Is<"AS">, Expression>, seq<Type, opt<sor<Make<Kind::not_null, Phrase<"NOT", "NULL">>, Is<"NULL">>>>>,
            opt<PrimaryKey, opt<Make<Kind::not_null, Quiet<Phrase<"NOT", "NULL">>>>>,
-           opt<sor<Refuse<"a METADATA column", Is<"METADATA">>, Refuse<"a column's DEFAULT", Is<"DEFAULT">>,
-                   OtherConstraint>>,
+           opt<sor<Make<Kind::metadata, Is<"METADATA">, opt<Is<"FROM">, String>, opt<Is<"VIRTUAL">>>,
+                   Refuse<"a column's DEFAULT", Is<"DEFAULT">>, OtherConstraint>>,
            Comment> {};
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
 struct Element
@@ -339,6 +354,13 @@ struct InsertQuery
            sor<seq<Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>>, seq<Overwrite, Name, opt<Names>>>,
            Query, opt<WriteSuffix>> {};
 
+/// Beside Weir's own options, it takes those of PostgreSQL, such as `FORMAT csv`.
+struct CopyOption : sor<Option, Make<Kind::option, AnyName, opt<sor<String, AnyName, Number>>>> {};
+struct Copy : Make<Kind::copy, Is<"COPY">,
+                   sor<seq<Subquery, Word<"TO">>,
+                       seq<Table, opt<Refuse<"a list of columns in COPY", Is<"(">>>, Word<"TO", "FROM">>>,
+                   opt<Refuse<"COPY with STDIN, STDOUT or PROGRAM", AnyOf<"STDIN", "STDOUT", "PROGRAM">>>, String,
+                   opt<opt<Is<"WITH">>, Parens<Commas<CopyOption>>>> {};
 struct ObjectKind
     : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE", "FUNCTION">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
@@ -358,8 +380,7 @@ struct Drop
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
 struct MissingStatement
     : sor<Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>, Refuse<"MERGE", Is<"MERGE">>,
-          Refuse<"COPY", Is<"COPY">>, Refuse<"TRUNCATE, rather than DELETE,", Is<"TRUNCATE">>,
-          Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
+          Refuse<"TRUNCATE, rather than DELETE,", Is<"TRUNCATE">>, Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
           Refuse<"a transaction", AnyOf<"BEGIN", "START", "COMMIT", "ROLLBACK">>,
           Refuse<"a prepared statement", AnyOf<"PREPARE", "DEALLOCATE">>,
           Refuse<"REFRESH, since a view is always up to date,", Is<"REFRESH">>,
@@ -371,7 +392,7 @@ struct MissingStatement
               "CREATE of this kind of object", Create,
               AnyOf<"SCHEMA", "DATABASE", "SEQUENCE", "TYPE", "TRIGGER", "PROCEDURE", "ROLE", "USER", "EXTENSION">>> {};
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, CreateFunction,
-                       AlterSink, Alter, Savepoint, Insert, InsertQuery, Update, Explain, Subscribe, Advance,
+                       AlterSink, Alter, Savepoint, Insert, InsertQuery, Update, Copy, Explain, Subscribe, Advance,
                        ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe,
                        Make<Kind::summarize, Is<"SUMMARIZE">, Subject>, Drop, Set,
                        Make<Kind::checkpoint, Is<"CHECKPOINT">>, Make<Kind::cancel, Is<"CANCEL">, Number>> {};

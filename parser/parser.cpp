@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "parser/syntax_tree.h"
 #include "parser/value/text.h"
@@ -19,7 +20,14 @@ ast::Creation build_creation(Node node) {
   if (node.has(Kind::condition) && node.has(Kind::replace))
     throw UserError(ErrorCode::invalid, "OR REPLACE and IF NOT EXISTS contradict each other",
                     node.get(Kind::condition).span());
-  return {name_in(node), node.has(Kind::condition), node.has(Kind::replace), build_options(node)};
+  std::vector<ast::Option> options = build_options(node);
+  for (const Node partitions : node.all(Kind::partition_by)) {
+    std::vector<std::string> names;
+    for (const Node name : partitions.children()) names.push_back(name.name().text);
+    options.push_back(
+        {{std::string(ast::partition_option), partitions.span()}, {joined(names, ";"), partitions.span()}});
+  }
+  return {name_in(node), node.has(Kind::condition), node.has(Kind::replace), std::move(options)};
 }
 
 std::vector<ast::ColumnDefinition> build_columns(Node node) {
@@ -31,6 +39,11 @@ std::vector<ast::ColumnDefinition> build_columns(Node node) {
       columns.push_back({name_in(column), build_expression(column.get(Kind::expression))});
     }
     columns.back().loses_digits = std::ranges::any_of(column.descendants(Kind::type), syntax::loses_digits);
+    if (const auto metadata = column.find(Kind::metadata)) {
+      if (!column.has(Kind::type))
+        throw UserError(ErrorCode::syntax, "a METADATA column needs a type", metadata->span());
+      columns.back().metadata = metadata->has(Kind::string) ? metadata->get(Kind::string).name() : name_in(column);
+    }
   }
   return columns;
 }
@@ -97,6 +110,33 @@ ast::Update build_update(Node node) {
   return update;
 }
 
+/// Gives an option that is spelt as in PostgreSQL its name in Weir.
+ast::Option build_copy_option(Node node) {
+  static const std::map<std::string, std::string> names{{"COMPRESSION", "parquet.compression"},
+                                                        {"DELIMITER", "csv.field-delimiter"},
+                                                        {"ENCODING", "encoding"},
+                                                        {"ESCAPE", "csv.escape-character"},
+                                                        {"FORMAT", "format"},
+                                                        {"HEADER", "csv.header"},
+                                                        {"NULL", "null-values"},
+                                                        {"QUOTE", "csv.quote-character"}};
+  const std::vector<Node> parts = node.children();
+  ast::Option option{parts[0].name(), parts.size() > 1 ? parts[1].name() : ast::Name{"true", node.span()}};
+  if (const auto known = names.find(upper_case(option.key.text)); known != names.end()) option.key.text = known->second;
+  return option;
+}
+
+decltype(ast::Statement::node) build_copy(Node node) {
+  ast::FileName file{node.get(Kind::string).name(), {}};
+  for (const Node option : node.all(Kind::option)) file.options.push_back(build_copy_option(option));
+  ast::TableSource source = build_source(node);
+  if (node.words() == "TO") return ast::CopyTo{std::move(source), std::move(file)};
+  const auto* stream = std::get_if<ast::TableName>(&source);
+  if (stream == nullptr || stream->late)
+    throw UserError(ErrorCode::syntax, "COPY … FROM needs the name of a stream or a table", node.children()[0].span());
+  return ast::CopyFrom{stream->name, std::move(file)};
+}
+
 ast::ObjectKind object_kind(Node node) {
   const std::string word = node.words();
   if (word.starts_with("AGGREGATE")) return ast::ObjectKind::aggregate;
@@ -115,6 +155,8 @@ decltype(ast::Statement::node) build_statement(Node node) {
       return build_create_function(node);
     case Kind::update:
       return build_update(node);
+    case Kind::copy:
+      return build_copy(node);
     case Kind::summarize:
       return ast::Summarize{build_source(node)};
     case Kind::create_view:

@@ -13,9 +13,9 @@ constexpr size_t npos = std::string_view::npos;
 
 /// A key that is misspelt counts too, since the error about it shows its line.
 bool names_secret(std::string_view key) {
-  static constexpr std::array parts{"password",   "passwd",        "passphrase",  "secret",  "token",
-                                    "credential", "authorization", "jaas",        "api-key", "api_key",
-                                    "apikey",     "access-key",    "private-key", "key.pem", "headers."};
+  static constexpr std::array parts{"password",      "passwd",  "passphrase", "secret",   "token",  "credential",
+                                    "authorization", "jaas",    "api-key",    "api_key",  "apikey", "access-key",
+                                    "private-key",   "key.pem", "headers.",   "user-info"};
   static const std::vector<std::string> last_words{"password", "secret"};
   const std::string name = lower_case(key);
   const std::string last_word = name.substr(name.find_last_of("._-") + 1);

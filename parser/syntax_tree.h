@@ -54,6 +54,9 @@ enum class Kind : uint8_t {
   over,
   frame,
   frame_bound,
+  array,
+  subscript,
+  on_null,
   // Queries
   query,
   select,
@@ -79,6 +82,7 @@ enum class Kind : uint8_t {
   pattern_term,
   quantifier,
   joined_tables,
+  unnest,
   names,
   table,
   file,
@@ -138,6 +142,8 @@ enum class Kind : uint8_t {
   checkpoint,
   cancel,
   savepoint,
+  copy,
+  metadata,
 };
 
 /// Nodes lie in one array, each before its descendants.

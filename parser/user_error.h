@@ -58,6 +58,11 @@ class UserError : public std::runtime_error {
   /// Turns the span into a line, a column and an excerpt. An error with no place yet takes `fallback`.
   void locate(std::string_view script, std::optional<Span> fallback = {});
 
+  /// Gives it a place, unless it has one in the script or in data.
+  void point_to(Span span) {
+    if (!span_ && line_ == 0) span_ = span;
+  }
+
   /// Puts `context` and a colon before the message.
   void add_context(std::string_view context);
 

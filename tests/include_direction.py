@@ -14,6 +14,7 @@ LIBRARY_ROOMS = {
     "tao/": {"parser"},
     "rocksdb/": {"executor/storage"},
     "simdjson": {"executor/expression", "executor/format"},
+    "thrift/": {"executor/format"},
     "sqlite3": {"executor/connector"},
     "librdkafka/": {"executor/connector"},
     "hiredis/": {"executor/connector"},

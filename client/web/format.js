@@ -4,7 +4,7 @@ const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignif
 const exact = new Intl.NumberFormat("en");
 
 /** @param {string} type */
-export const isNumeric = (type) => /INT$|^DECIMAL|^FLOAT|^DOUBLE/.test(type);
+export const isNumeric = (type) => /^[A-Z]*INT$|^DECIMAL|^FLOAT|^DOUBLE/.test(type);
 /** @param {string} type */
 export const isTemporal = (type) => /^TIMESTAMP|^DATE/.test(type);
 

@@ -3,7 +3,9 @@
 #include <set>
 
 #include "executor/aggregate/accumulator.h"
+#include "executor/expression/json_values.h"
 #include "executor/expression/packing.h"
+#include "parser/value/json_printer.h"
 
 namespace weir {
 namespace {
@@ -29,12 +31,14 @@ class Pick final : public Accumulator {
   AccumulatorPtr first_;
 };
 
+/// Keeps all records, and puts their values together in order.
 class List final : public Accumulator {
  public:
-  List(const AggregateCall& call, StateLayout& layout)
-      : separator_(call.arguments.size() > 1 ? std::get<std::string>(call.arguments[1].value) : ","),
-        is_distinct_(call.distinct),
-        records_(layout.add_member_set()) {}
+  /// Each value is as `EncodedRows` spells it.
+  using Combine = std::function<std::string(std::span<const std::string_view> values)>;
+
+  List(const AggregateCall& call, StateLayout& layout, Combine combine)
+      : combine_(std::move(combine)), is_distinct_(call.distinct), records_(layout.add_member_set()) {}
 
   void add(const Column* input, std::span<const Update> updates) const override {
     for (const auto& [group, row, sign] : updates)
@@ -52,19 +56,17 @@ class List final : public Accumulator {
         records.insert(records.end(), is_distinct_ ? 1 : static_cast<size_t>(count), std::string(record));
       });
       std::ranges::sort(records);
-      std::string list;
+      std::vector<std::string_view> values;
       std::set<std::string_view> listed;
       for (const std::string& record : records) {
-        std::string_view bytes = values_of_record(record);
-        if (is_distinct_ && !listed.insert(bytes).second) continue;
-        list.append(&record == records.data() ? "" : separator_).append(take_value<std::string_view>(bytes).value());
+        if (!is_distinct_ || listed.insert(values_of_record(record)).second) values.push_back(values_of_record(record));
       }
-      records.empty() ? result.set_null(first++) : result.set<std::string_view>(first++, list);
+      records.empty() ? result.set_null(first++) : result.set<std::string_view>(first++, combine_(values));
     }
   }
 
  private:
-  std::string separator_;
+  Combine combine_;
   bool is_distinct_;
   MemberSet records_;
 };
@@ -108,8 +110,65 @@ void check_separator(Expr& call) {
     throw UserError(ErrorCode::invalid, "the separator must be a constant string", call.arguments[1].span);
 }
 
+std::string_view take_text(std::string_view& values) { return take_value<std::string_view>(values).value(); }
+
 AccumulatorPtr make_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
-  return std::make_unique<List>(call, layout);
+  const std::string separator = call.arguments.size() > 1 ? std::get<std::string>(call.arguments[1].value) : ",";
+  return std::make_unique<List>(call, layout, [separator](std::span<const std::string_view> values) {
+    std::string list;
+    for (std::string_view before; std::string_view value : values)
+      list.append(std::exchange(before, separator)).append(take_text(value));
+    return list;
+  });
+}
+
+/// Each row gives an array of one element.
+AccumulatorPtr make_array_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
+  return std::make_unique<List>(call, layout, [](std::span<const std::string_view> values) {
+    std::string bytes;
+    for (std::string_view value : values) {
+      const std::string_view array = take_text(value);
+      bytes += array.substr(0, array.size() - 1);
+    }
+    return bytes += end_mark;
+  });
+}
+
+/// Each row gives its key, and a JSON array of its value.
+Expr member_in_order(const AggregateCall& call) {
+  const Expr key = Expr::call("[]", {call.arguments[0], bigint_constant(1)}, {TypeKind::string});
+  return unless_null({&key, 1}, ranked_record(call.order, {key, call.arguments[1]}));
+}
+
+AccumulatorPtr make_member_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
+  return std::make_unique<List>(call, layout, [](std::span<const std::string_view> values) {
+    std::string text;
+    for (std::string_view value : values) {
+      append_json_string(text += text.empty() ? '{' : ',', take_text(value));
+      const std::string_view array = take_value<std::string_view>(value).value_or("[null]");
+      (text += ':') += array.substr(1, array.size() - 2);
+    }
+    std::string object;
+    if (!append_canonical_json(object, text += '}')) throw DamagedRecord();
+    return object;
+  });
+}
+
+AggregateFunction collecting(Signature signature, decltype(AggregateFunction::make) make,
+                             Expr (*input)(const AggregateCall&)) {
+  signature.order = Signature::Order::of_rows_or_values;
+  signature.takes_rows = true;
+  return newer({std::move(signature), make, true, input});
+}
+
+std::optional<Overload> resolve_array_list(ArgumentTypes types) {
+  return types.size() == 1 ? std::optional{Overload{{types[0]}, types[0]}} : std::nullopt;
+}
+
+std::optional<Overload> resolve_member_list(ArgumentTypes types) {
+  return types.size() == 2
+             ? std::optional{Overload{{SqlType::array({TypeKind::string}), {TypeKind::json}}, {TypeKind::json}}}
+             : std::nullopt;
 }
 
 }  // namespace
@@ -138,6 +197,13 @@ std::vector<AggregateFunction> ordered_aggregates() {
                  by_second<false, true>)),
       newer(pick("ARG_MAX(value, key): the same as MAX_BY, among the rows whose value is not NULL", 2,
                  by_second<true, true>)),
+      collecting({"ARRAY_AGG", "one value", resolve_array_list,
+                  "ARRAY_AGG(value [IGNORE NULLS]): an array of all, in the order of STRING_AGG"},
+                 make_array_list, record_in_order),
+      collecting(
+          {"JSON_OBJECTAGG", "a key and a value", resolve_member_list,
+           "JSON_OBJECTAGG(key VALUE value [ABSENT ON NULL]): a JSON object of all; of several with one key, the last"},
+          make_member_list, member_in_order),
       list("LISTAGG", "all as one string, by default with commas, by event time and then by arrival", of_rows),
       newer(list("STRING_AGG", "the same as LISTAGG, or over rows that can change in the order of the values",
                  of_rows_or_values)),

@@ -102,7 +102,8 @@ std::vector<Batch> gather(std::span<const Batch> batches, std::span<const RowLoc
 
 Batch repeated_rows(const Batch& batch, Rows rows) {
   Batch result{.size = rows.size(), .stamp = batch.stamp, .arrival = batch.arrival};
-  for (const ColumnPtr& column : batch.columns) result.columns.push_back(column ? gather(*column, rows) : nullptr);
+  for (const ColumnPtr& column : batch.columns)
+    result.columns.push_back(column ? gather_borrowing(column, rows) : nullptr);
   WatermarkCursor watermarks(batch);
   for (const Row row : result.rows()) {
     note_watermark(result.watermarks, row, watermarks.before(rows[row]));

@@ -1,13 +1,10 @@
 #pragma once
 
 #include "executor/column/bytes.h"
+#include "parser/value/damaged_record.h"
 #include "parser/value/instant.h"
 
 namespace weir {
-
-struct DamagedRecord : std::exception {
-  const char* what() const noexcept override { return "a stored record is damaged"; }
-};
 
 /// Big-endian, so that keys sort by number.
 template <class Number>

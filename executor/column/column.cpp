@@ -22,7 +22,10 @@ Column::Column(Storage storage, size_t size) : size_(size) {
 }
 
 size_t Column::bytes() const {
-  return visit([this](const auto* values) { return size_ * sizeof(*values); }) + nulls_.size() + arena_.bytes();
+  size_t borrowed = 0;
+  for (const ColumnPtr& lender : lenders_) borrowed += lender->bytes();
+  return visit([this](const auto* values) { return size_ * sizeof(*values); }) + nulls_.size() + arena_.bytes() +
+         borrowed;
 }
 
 void Column::resize(size_t size) {
@@ -72,6 +75,19 @@ ColumnPtr null_column(Storage storage, size_t size) {
   Column column(storage, size);
   std::fill_n(column.null_mask(), size, 1);
   return share(std::move(column));
+}
+
+ColumnPtr gather_borrowing(const ColumnPtr& source, Rows rows) {
+  if (source->storage() != Storage::string) return gather(*source, rows);
+  Column gathered(Storage::string, rows.size());
+  gathered.borrow_from(source);
+  const auto* from = source->values<std::string_view>();
+  auto* to = gathered.values<std::string_view>();
+  for (Row row = 0; row < rows.size(); ++row) {
+    to[row] = from[rows[row]];
+    if (source->is_null(rows[row])) gathered.set_null(row);
+  }
+  return share(std::move(gathered));
 }
 
 ColumnPtr gather(const Column& source, Rows rows) {

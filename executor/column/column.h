@@ -13,21 +13,6 @@ namespace weir {
 using Row = uint32_t;
 using Rows = std::span<const Row>;
 
-/// Calls `visit` with a value of the C++ type that `storage` stands for.
-template <class Visitor>
-decltype(auto) with_storage(Storage storage, Visitor&& visit) {
-  switch (storage) {
-    case Storage::int64:
-      return visit(int64_t{});
-    case Storage::float64:
-      return visit(double{});
-    case Storage::int128:
-      return visit(Int128{});
-    default:
-      return visit(std::string_view{});
-  }
-}
-
 /// A typed array with a null mask. It is filled by one thread, then shared as `ColumnPtr` and never changed.
 class Column {
  public:
@@ -91,10 +76,16 @@ class Column {
   /// Copies `rows` of `source` to consecutive rows here.
   void gather_from(const Column& source, Rows rows, Row first);
 
+  /// Lets this column's strings refer to those of `lender`, which it then keeps alive.
+  void borrow_from(std::shared_ptr<const Column> lender) {
+    if (lenders_.empty() || lenders_.back() != lender) lenders_.push_back(std::move(lender));
+  }
+
  private:
   std::variant<std::vector<int64_t>, std::vector<double>, std::vector<Int128>, std::vector<std::string_view>> values_;
   std::vector<uint8_t> nulls_;
   StringArena arena_;
+  std::vector<std::shared_ptr<const Column>> lenders_;
   size_t size_ = 0;
 };
 
@@ -103,6 +94,8 @@ using ColumnPtr = std::shared_ptr<const Column>;
 inline ColumnPtr share(Column column) { return std::make_shared<const Column>(std::move(column)); }
 
 ColumnPtr gather(const Column& source, Rows rows);
+/// The same for rows that repeat: it copies no text.
+ColumnPtr gather_borrowing(const ColumnPtr& source, Rows rows);
 ColumnPtr null_column(Storage storage, size_t size);
 
 /// The order of sorts, `MIN` and `MAX`. NaN is the greatest double, and -0.0 is below 0.0, so that order never matters.

@@ -6,10 +6,11 @@ namespace weir {
 namespace {
 
 std::vector<Connector> all_connectors() {
-  return {blackhole_connector(),   clickhouse_connector(),  datagen_connector(),       file_sink_connector(),
-          file_source_connector(), kafka_sink_connector(),  kafka_source_connector(),  print_connector(),
-          redis_connector(),       sqlite_sink_connector(), sqlite_source_connector(), upsert_kafka_connector(),
-          webhook_connector()};
+  return {blackhole_connector(),           clickhouse_connector(),    datagen_connector(),
+          file_sink_connector(),           file_source_connector(),   kafka_sink_connector(),
+          kafka_source_connector(),        print_connector(),         redis_connector(),
+          sqlite_sink_connector(),         sqlite_source_connector(), upsert_kafka_connector(),
+          upsert_kafka_source_connector(), webhook_connector()};
 }
 
 using Role = ConnectorSignature::Role;

@@ -46,6 +46,7 @@ Connector redis_connector();
 Connector sqlite_sink_connector();
 Connector sqlite_source_connector();
 Connector upsert_kafka_connector();
+Connector upsert_kafka_source_connector();
 Connector webhook_connector();
 
 std::vector<ConnectorSignature> connector_signatures();

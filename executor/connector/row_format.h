@@ -9,18 +9,22 @@ namespace weir {
 class RowFormat {
  public:
   /// With no `columns`, all of them. Throws a UserError if the format is unknown or cannot hold them.
-  RowFormat(const SinkDefinition& sink, std::string_view option, TextFormat fallback,
+  RowFormat(const SinkDefinition& sink, std::string_view option, FormatKind fallback,
             const std::optional<std::vector<size_t>>& columns = {});
 
-  TextFormat format() const { return format_; }
+  FormatKind format() const { return format_; }
   std::string csv_header() const { return writer_.csv_header(); }
+  /// Empty unless the format is Avro, whose rows are spelt without the id of their schema.
+  const std::string& avro_schema() const { return avro_schema_; }
 
   /// With no line end.
   void append(std::string& out, const Batch& batch, Row row);
 
  private:
-  TextFormat format_;
+  FormatKind format_;
   std::vector<size_t> leaves_;
+  Schema columns_;
+  std::string avro_schema_;
   RowWriter writer_;
   Batch chosen_;
 };

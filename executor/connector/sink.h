@@ -60,6 +60,7 @@ struct SinkTraits {
   bool relies_on_memory = false;
   /// The least time between two writes.
   Duration pause{};
+  size_t most_commits_a_write = 4096;
 };
 
 /// What a sink finds when it connects.

@@ -8,15 +8,6 @@
 
 namespace weir {
 
-/// One pass over one partition. For one thread at a time.
-class PartitionReader {
- public:
-  virtual ~PartitionReader() = default;
-
-  /// The next rows, perhaps none; nothing at the end. Their origins are valid until the next call.
-  virtual std::optional<DecodedRows> read(TaskRunner& runner) = 0;
-};
-
 /// Input that ends. Threads can share it.
 class FiniteSource {
  public:

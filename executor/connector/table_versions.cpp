@@ -59,7 +59,8 @@ class VersionReader final : public FollowingReader {
     schema_.fields.resize(schema_.fields.size() - 2);
     schema_.leaves.resize(schema_.leaves.size() - 2);
     schema_.wanted.assign(schema_.leaves.size(), true);
-    schema_.rejects_strange_rows = false;
+    schema_.rejects_strange_rows = schema_.ends_with_op = false;
+    schema_.key_fields.clear();
   }
 
   std::optional<FollowedRows> read(TaskRunner& runner) override {

@@ -46,7 +46,8 @@ class Pipeline::Builder {
 
   static bool is_row_step(const Step& step) {
     return std::holds_alternative<Values>(step.operation) || std::holds_alternative<Filter>(step.operation) ||
-           std::holds_alternative<Project>(step.operation) || std::holds_alternative<AssignWindows>(step.operation);
+           std::holds_alternative<Project>(step.operation) || std::holds_alternative<AssignWindows>(step.operation) ||
+           std::holds_alternative<Unnest>(step.operation);
   }
 
   std::unique_ptr<RowOperator> make_row_operator(const Step& step) const {
@@ -54,6 +55,8 @@ class Pipeline::Builder {
       return replaces_rows_[step.sources[0]] ? make_deleting_filter(*filter) : make_filter(*filter);
     if (const auto* project = std::get_if<Project>(&step.operation)) return make_project(*project);
     if (const auto* values = std::get_if<Values>(&step.operation)) return make_values(*values, step.leaves);
+    if (const auto* unnest = std::get_if<Unnest>(&step.operation))
+      return make_unnest(*unnest, pipeline_.means_.batch_rows);
     return make_assign_windows(std::get<AssignWindows>(step.operation), pipeline_.means_.batch_rows);
   }
 
@@ -95,7 +98,7 @@ class Pipeline::Builder {
     std::visit(Overloaded{[&](const Sort& sort) { stage.sorter = make_sorter(sort, place); },
                           // A union's stage only gathers its inlets, and the others have no stage of their own.
                           [](const Union&) {}, [](const Scan&) {}, [](const Values&) {}, [](const Filter&) {},
-                          [](const Project&) {}, [](const AssignWindows&) {},
+                          [](const Project&) {}, [](const AssignWindows&) {}, [](const Unnest&) {},
                           [&](const auto& operation) {
                             KeyedStep keyed = make_keyed_step(operation, place);
                             add_state(stage, step.lifetime ? with_lifetime(std::move(keyed), place) : std::move(keyed));

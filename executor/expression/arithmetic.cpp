@@ -106,6 +106,14 @@ std::optional<Int128> subtract_decimals(Decimal a, Decimal b, int scale) {
   return add_decimals(a, {-b.units, b.scale}, scale);
 }
 
+/// Whether the product of two narrow decimals always fits its type, with no rounding.
+bool is_plain_product(const Expr& call) {
+  const SqlType& a = call.arguments[0].type;
+  const SqlType& b = call.arguments[1].type;
+  return a.storage() == Storage::int64 && b.storage() == Storage::int64 && call.type.scale == a.scale + b.scale &&
+         call.type.precision >= a.precision + b.precision;
+}
+
 EvaluatorPtr make_decimal(const Expr& call, Arguments arguments, DecimalOperation operation, bool divides) {
   const SqlType& left = call.arguments[0].type;
   const SqlType& right = call.arguments[1].type;
@@ -181,6 +189,11 @@ EvaluatorPtr make_arithmetic(const Expr& call, Arguments arguments) {
     return make_scaled_interval(call, std::move(arguments), Op == '/');
   if (call.type.is_floating()) return make_floating<Op>(call, std::move(arguments));
   if (!call.type.is(TypeKind::decimal)) return make_integer<Op>(call, std::move(arguments));
+  if (Op == '*' && is_plain_product(call))
+    return with_exact_storage(call.type, [&]<class Out>(Out) {
+      return map_rows<Out, int64_t, int64_t>(call, std::move(arguments),
+                                             [](int64_t a, int64_t b) { return static_cast<Out>(Int128{a} * b); });
+    });
   constexpr DecimalOperation operation = Op == '+'   ? add_decimals
                                          : Op == '-' ? subtract_decimals
                                          : Op == '*' ? multiply_decimals

@@ -2,6 +2,7 @@
 
 #include "executor/column/ranges.h"
 #include "executor/expression/kernel.h"
+#include "executor/expression/nested_functions.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
@@ -51,6 +52,7 @@ class CastMaker {
   EvaluatorPtr make() {
     if (from_.is(TypeKind::null)) return compile(Expr::constant({}, to_));
     if (to_.is(TypeKind::string)) return to_string();
+    if (to_.is_nested()) return make_nested_cast(call_, std::move(arguments_));
     if (to_.is_temporal()) return to_temporal();
     if (to_.is_interval())
       return from_.is_interval() ? std::move(arguments_[0]) : map<int64_t, Text>(interval_from_text);
@@ -176,7 +178,7 @@ std::optional<Overload> resolve_cast(ArgumentTypes /*types*/) { return std::null
 std::vector<Function> cast_functions() {
   return {
       {{"CAST", "(value AS type)", resolve_cast,
-        "CAST(value AS type): converted, or NULL with a notice. Also value::type"},
+        "CAST(value AS type): converted, or NULL with a notice. Also value::type", check_json_literal},
        make_cast},
       {{"TRY_CAST", "(value AS type)", resolve_cast, "TRY_CAST(value AS type): the same with no notice"}, make_cast},
       {{"CLAMPING CAST", "(value AS type)", resolve_cast}, make_cast}};

@@ -7,10 +7,11 @@ const std::vector<Function>& all_functions() {
   static const std::vector<Function> functions = [] {
     std::vector<Function> all;
     for (const auto& family :
-         {arithmetic_functions, bucket_functions, cast_functions, comparison_functions, conditional_functions,
-          calendar_functions, digest_functions, json_functions, logic_functions, math_functions, packing_functions,
-          printf_functions, regexp_functions, rounding_functions, string_functions, text_functions, time_functions,
-          to_char_functions, url_functions}) {
+         {arithmetic_functions, array_functions,   element_functions,    json_operator_functions, map_functions,
+          bucket_functions,     cast_functions,    comparison_functions, conditional_functions,   calendar_functions,
+          digest_functions,     json_functions,    logic_functions,      math_functions,          packing_functions,
+          printf_functions,     regexp_functions,  rounding_functions,   string_functions,        text_functions,
+          time_functions,       to_char_functions, url_functions}) {
       std::ranges::move(family(), std::back_inserter(all));
     }
     return all;

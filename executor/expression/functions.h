@@ -15,14 +15,18 @@ struct Function {
 
 /// One a file. To add functions, add a file and a line to the list in functions.cpp.
 std::vector<Function> arithmetic_functions();
+std::vector<Function> array_functions();
 std::vector<Function> bucket_functions();
 std::vector<Function> cast_functions();
 std::vector<Function> comparison_functions();
 std::vector<Function> conditional_functions();
 std::vector<Function> calendar_functions();
+std::vector<Function> element_functions();
 std::vector<Function> digest_functions();
 std::vector<Function> json_functions();
+std::vector<Function> json_operator_functions();
 std::vector<Function> logic_functions();
+std::vector<Function> map_functions();
 std::vector<Function> math_functions();
 std::vector<Function> packing_functions();
 std::vector<Function> printf_functions();

@@ -124,7 +124,16 @@ std::vector<Function> json_functions() {
           value),
       std::move(with_default), simple("JSON_QUERY(json, path): the object or array there, or NULL", query),
       simple("JSON_EXISTS(json, path): whether anything is there", exists)};
-  for (Function& function : all) function.signature.check = check_path;
+  for (Function& function : all) {
+    Signature& signature = function.signature;
+    signature.check = check_path;
+    signature.takes_rows = true;
+    signature.resolve = [of_text = std::move(signature.resolve)](ArgumentTypes types) {
+      std::vector<SqlType> as_text(types.begin(), types.end());
+      if (!types.empty() && types[0].is_nested()) as_text[0] = {TypeKind::string};
+      return of_text(as_text);
+    };
+  }
   return all;
 }
 

@@ -4,36 +4,13 @@
 
 #include "executor/column/row_encoding.h"
 #include "executor/expression/kernel.h"
+#include "parser/value/ordered_bytes.h"
 
 namespace weir {
 namespace {
 
 constexpr char descending_bit = 1;
 constexpr char nulls_first_bit = 2;
-constexpr uint64_t sign_bit = uint64_t{1} << 63U;
-
-void append_word(std::string& out, uint64_t word) { append_bytes(out, __builtin_bswap64(word)); }
-
-void append_sortable(std::string& out, int64_t value) { append_word(out, static_cast<uint64_t>(value) ^ sign_bit); }
-
-void append_sortable(std::string& out, Int128 value) {
-  append_sortable(out, static_cast<int64_t>(value >> 64U));
-  append_word(out, static_cast<uint64_t>(value));
-}
-
-void append_sortable(std::string& out, double value) {
-  const auto bits = std::bit_cast<uint64_t>(value);
-  append_word(out, std::isnan(value) ? UINT64_MAX : (bits & sign_bit) != 0 ? ~bits : bits | sign_bit);
-}
-
-/// It ends with two zeros, so a zero within it is followed by a one.
-void append_sortable(std::string& out, std::string_view text) {
-  for (size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
-    out.append(text.substr(0, zero + 1)) += '\1';
-    text.remove_prefix(zero + 1);
-  }
-  out.append(text).append(2, '\0');
-}
 
 void append_key(std::string& out, const Column& column, Row row, char manner) {
   out += column.is_null(row) ? ((manner & nulls_first_bit) != 0 ? '\0' : '\2') : '\1';

@@ -1,6 +1,7 @@
 // `LIKE`, and joining strings.
 
 #include "executor/expression/characters.h"
+#include "executor/expression/nested_functions.h"
 #include "executor/expression/simple_function.h"
 #include "parser/value/text.h"
 
@@ -50,6 +51,7 @@ EvaluatorPtr make_like(const Expr& call, Arguments arguments) {
 }
 
 EvaluatorPtr make_concatenation(const Expr& call, Arguments arguments) {
+  if (call.type.is(TypeKind::array)) return make_array_concatenation(call, std::move(arguments));
   return map_rows<Text, Text, Text>(call, std::move(arguments),
                                     [buffer = std::string()](Text a, Text b) mutable -> Checked<Text> {
                                       if (a.size() + b.size() > most_text_bytes) return ValueError::overflow;
@@ -59,6 +61,14 @@ EvaluatorPtr make_concatenation(const Expr& call, Arguments arguments) {
 
 std::optional<Overload> resolve_pieces(ArgumentTypes types) {
   return types.empty() ? std::nullopt : std::optional{uniform(types, {TypeKind::string}, {TypeKind::string})};
+}
+
+std::optional<Overload> resolve_concatenation(ArgumentTypes types) {
+  const auto is_array = [](const SqlType& type) { return type.is_collection(); };
+  if (types.size() != 2 || (types[0].is(TypeKind::json) && types[1].is(TypeKind::json))) return std::nullopt;
+  if (std::ranges::none_of(types, is_array)) return resolve_pieces(types);
+  const std::optional<SqlType> common = common_type(types);
+  return common && common->is(TypeKind::array) ? std::optional{uniform(types, *common, *common)} : std::nullopt;
 }
 
 template <bool HasSeparator>
@@ -94,9 +104,7 @@ std::vector<Function> string_functions() {
       {{"CONCAT_WS", "a separator and values", resolve_pieces,
         "CONCAT_WS(separator, value, …): those that are not NULL, with the separator between them"},
        make_joining<true>},
-      {{"||", "two values",
-        [](ArgumentTypes types) { return types.size() == 2 ? resolve_pieces(types) : std::nullopt; }},
-       make_concatenation},
+      {{"||", "two values that are not nested, or two arrays", resolve_concatenation}, make_concatenation},
   };
 }
 

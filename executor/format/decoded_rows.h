@@ -4,9 +4,23 @@
 
 #include "executor/column/batch.h"
 #include "executor/format/survey.h"
+#include "executor/platform/task_runner.h"
 #include "parser/limits.h"
+#include "parser/value/text.h"
 
 namespace weir {
+
+/// A query reads only the rows whose value in a leaf lies between these. NULL stands for no limit.
+struct ValueRange {
+  size_t leaf = 0;
+  Value least{};
+  Value most{};
+
+  /// Whether it can hold any value from `low` to `high`, which are not NULL.
+  bool meets(const Value& low, const Value& high) const {
+    return (is_null(least) || !(high < least)) && (is_null(most) || !(most < low));
+  }
+};
 
 /// What input is decoded into.
 struct InputSchema {
@@ -27,6 +41,18 @@ struct InputSchema {
   bool surveys = false;
   /// If given, JSON's other keys are noted without their values. In lower case.
   std::optional<std::set<std::string>> surveyed_keys{};
+  /// Set for a keyed table, whose last field is `_op`.
+  bool ends_with_op = false;
+  /// The fields that its key is made from.
+  std::vector<size_t> key_fields{};
+  /// See `StreamDefinition`. The source appends a column to each batch for each field of `metadata`.
+  std::vector<size_t> outside_fields{};
+  Schema metadata{};
+  /// A source may leave out rows that lie outside any of these.
+  std::vector<ValueRange> ranges{};
+
+  /// Those of a row that goes by position.
+  std::vector<size_t> positional_fields() const;
 };
 
 struct BadRow {
@@ -37,10 +63,21 @@ struct BadRow {
   std::string raw;
   /// Past a limit, which refuses the input even where bad rows are skipped.
   bool over_limit = false;
+  /// What `line` counts.
+  std::string_view unit = "line";
 };
 
-inline BadRow too_long_row(size_t line, const Limits& limits) {
-  return {line, 0, over_limit("the row", limits.row_bytes, "--max-row-size"), {}, true};
+inline constexpr std::string_view not_utf8 = "the text is not valid UTF-8; set 'encoding', such as to 'windows-1252'";
+
+/// `text` is the start of the row.
+inline BadRow too_long_row(size_t line, std::string_view text, const Limits& limits) {
+  const bool may_hold_rows = trimmed(text).starts_with('{') && text.find('[') != std::string_view::npos;
+  return {line,
+          0,
+          over_limit("the row", limits.row_bytes, "--max-row-size") +
+              (may_hold_rows ? "; if its rows are an array inside it, set 'json.rows' to their path" : ""),
+          {},
+          true};
 }
 
 /// Where a row came from. The text belongs to the input.
@@ -55,6 +92,9 @@ struct DecodedBatch {
   std::vector<RowOrigin> origins;
   /// To add to the origins' lines.
   size_t lines_before = 0;
+
+  /// Leaves out all other rows.
+  void keep(Rows rows);
 };
 
 struct DecodedRows {
@@ -62,10 +102,25 @@ struct DecodedRows {
   std::vector<BadRow> bad;
   /// How something doubtful was read.
   std::set<std::string> notices{};
-  /// Whether a key of JSON has named a column; and the first that has not.
+  /// Whether a key of JSON has named a column; and the error for the first row in which none has.
   bool has_known_key = false;
   std::optional<std::string> strange_key{};
   std::unique_ptr<Survey> survey{};
 };
+
+/// One pass over one input. For one thread at a time.
+class PartitionReader {
+ public:
+  virtual ~PartitionReader() = default;
+
+  /// The next rows, perhaps none; nothing at the end. Their origins are valid until the next call.
+  virtual std::optional<DecodedRows> read(TaskRunner& runner) = 0;
+};
+
+/// Throws a UserError if the decoded rows of one request may not take so many bytes.
+void check_request_memory(size_t bytes, const Limits& limits);
+
+/// Where `column` is NULL in one of `rows`, it gets that one's value in `fills`, which has one for each.
+void fill_nulls(ColumnPtr& column, Rows rows, const Column& fills);
 
 }  // namespace weir

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "executor/column/ranges.h"
+#include "executor/column/row_op.h"
+#include "executor/format/json/nested_reader.h"
 #include "executor/format/quick_fields.h"
 #include "parser/value/text.h"
 
@@ -64,6 +66,11 @@ std::optional<int64_t> read_boolean(const Leaf& /*leaf*/, Text text) {
 }
 
 std::optional<int64_t> read_date(const Leaf& leaf, Text text) {
+  if (leaf.schema->rules.reads_epoch_days) {
+    const ParsedDecimal days = parse_decimal(text, 7, 0);
+    const auto count = static_cast<int64_t>(days.value);
+    if (days.status == ParsedDecimal::Status::exact && is_timestamp(instant_at(count * micros_per_day))) return count;
+  }
   std::optional<WrittenTime> written = read_time(text, leaf.schema->rules);
   if (!written && text.size() == 8) written = read_written_time(std::string(text) + "T00");
   return written ? written->date() : std::nullopt;
@@ -81,6 +88,24 @@ bool parse_unless_null(Leaf& leaf, Row row, Text text) {
   return true;
 }
 
+bool parse_string(Leaf& leaf, Row row, Text text) {
+  leaf.put(row, leaf.column.keep(text));
+  return true;
+}
+
+bool parse_nested(Leaf& leaf, Row row, Text text) {
+  text = trimmed(text);
+  if (!text.empty() && !leaf.nested->read(text)) return false;
+  const std::optional<Text> value = text.empty() ? std::nullopt : leaf.nested->value();
+  leaf.nulls[row] = 1;
+  return !value || parse_string(leaf, row, *value);
+}
+
+/// For `_op`, which `__deleted` sets too.
+bool parse_op(Leaf& leaf, Row row, Text text) {
+  return same_name(text, "false") || parse_string(leaf, row, same_name(text, "true") ? delete_op : text);
+}
+
 bool survey_cell(Leaf& leaf, Row /*row*/, Text text) {
   leaf.survey->add(text, Survey::Spelling::cell);
   return true;
@@ -94,7 +119,10 @@ std::string explain_bad_time(Text text, const Leaf& leaf) {
   if (rules.time_pattern)
     return fmt::format("does not fit the 'timestamp-format' {}", shown(rules.time_pattern->text()));
   if (read_written_time(text, DayOrder::day_first)) return std::string(unclear_date_advice);
-  if (is_date || parse_decimal(text, max_decimal_precision, 0).status == ParsedDecimal::Status::invalid) {
+  const bool is_number = parse_decimal(text, max_decimal_precision, 0).status != ParsedDecimal::Status::invalid;
+  if (is_date && is_number && !rules.reads_epoch_days)
+    return "is not a valid date; if it counts days since 1970, set 'epoch-unit' = 'd'";
+  if (is_date || !is_number) {
     return fmt::format("is not a valid {}; for an unusual spelling, set 'timestamp-format'",
                        is_date ? "date, such as 2026-01-31" : "timestamp, such as 2026-01-31T23:59:59.999Z");
   }
@@ -115,11 +143,6 @@ std::string explain_bad_number(Text text, const Leaf& leaf) {
   return "is out of range for " + type;
 }
 
-bool parse_string(Leaf& leaf, Row row, Text text) {
-  leaf.put(row, leaf.column.keep(text));
-  return true;
-}
-
 }  // namespace
 
 bool learn_day(Leaf& leaf, const char* at) {
@@ -136,9 +159,15 @@ void choose_parser(Leaf& leaf) {
   leaf.kind = Leaf::Kind::other;
   if (leaf.survey != nullptr) {
     leaf.parse = survey_cell;
+  } else if (leaf.schema->ends_with_op && &type == &leaf.schema->leaves.back().type) {
+    leaf.parse = parse_op;
   } else if (type.is(TypeKind::string)) {
     leaf.kind = Leaf::Kind::string;
     leaf.parse = parse_string;
+  } else if (type.is_nested()) {
+    leaf.kind = Leaf::Kind::nested;
+    leaf.parse = parse_nested;
+    leaf.nested = std::make_shared<NestedReader>(type, *leaf.schema);
   } else if (type.is(TypeKind::timestamp)) {
     if (!leaf.schema->rules.time_pattern) leaf.kind = Leaf::Kind::timestamp;
     leaf.parse = parse_trimmed<int64_t, read_timestamp>;
@@ -158,14 +187,17 @@ void choose_parser(Leaf& leaf) {
     leaf.fraction_digits = static_cast<unsigned>(type.scale);
     leaf.most = type.is_integer() ? integer_max(type.kind) : static_cast<int64_t>(power_of_ten(type.precision) - 1);
   }
-  if (leaf.schema->rules.null_values.empty()) return;
+  if (leaf.schema->rules.null_values.empty() || type.is(TypeKind::json)) return;
   leaf.kind = Leaf::Kind::other;
   leaf.parse_value = std::exchange(leaf.parse, parse_unless_null);
 }
 
 std::optional<WrittenTime> read_time(Text text, const TextRules& rules) {
   if (!rules.time_pattern) return read_written_time(text, DayOrder::evident);
-  std::optional<WrittenTime> written = rules.time_pattern->read(text);
+  const Instant now = rules.time_pattern->has_year()
+                          ? Instant{}
+                          : std::chrono::time_point_cast<Duration>(std::chrono::system_clock::now());
+  std::optional<WrittenTime> written = rules.time_pattern->read(text, now);
   return written ? written : read_written_time(text, rules.time_pattern->day_order());
 }
 
@@ -175,6 +207,7 @@ bool looks_like_null(Text text) {
 }
 
 std::string explain_bad_field(Text text, const Leaf& leaf) {
+  if (leaf.nested) return leaf.nested->fault();
   text = trimmed(text);
   const std::string invalid = "is not a valid " + to_string(*leaf.type);
   if (looks_like_null(text)) return fmt::format("{}; if it means NULL, set 'null-values' = '{}'", invalid, text);

@@ -50,13 +50,11 @@ class Format {
 
 /// What is known of one input, beyond the rules of its stream, which it outranks.
 struct TextOptions {
-  TextFormat format = TextFormat::detect;
+  FormatKind format = FormatKind::detect;
   char delimiter = 0;
   /// The number that its first line has in errors, for a text that is part of a longer one.
   size_t first_line = 1;
   DecimalMark decimal_mark = DecimalMark::unknown;
-  /// If not, and no `'encoding'` is set, a row that is not UTF-8 is taken to be Windows-1252.
-  bool is_utf8 = false;
   /// Whether all its rows are held at once, so that their memory is limited.
   bool is_request = false;
 };
@@ -64,7 +62,7 @@ struct TextOptions {
 /// Each keeps `schema`.
 std::unique_ptr<Format> make_json_format(const InputSchema& schema, const TextOptions& options);
 std::unique_ptr<Format> make_csv_format(const InputSchema& schema, const TextOptions& options);
-std::unique_ptr<Format> make_raw_format(const TextOptions& options);
+std::unique_ptr<Format> make_raw_format();
 
 std::vector<size_t> cut_at_lines(std::string_view text, size_t piece_bytes);
 

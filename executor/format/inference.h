@@ -21,8 +21,8 @@ struct InferenceRequest {
 
 using FileOpener = std::function<std::unique_ptr<InputFile>(const std::string& name)>;
 
-/// Reads the files whole, opening each twice, and gives the columns of them all, with types that fit every value.
-/// Throws a UserError if they cannot be read or have no columns.
+/// Reads files of text whole, and asks typed ones. It opens each several times, and gives the columns of them all, with
+/// types that fit every value. Throws a UserError if they cannot be read or have no columns.
 InferredInput infer_input(const std::vector<std::string>& files, const FileOpener& open,
                           const InferenceRequest& request, TaskRunner& runner);
 

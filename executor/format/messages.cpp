@@ -1,5 +1,7 @@
 #include "executor/format/messages.h"
 
+#include "executor/column/row_op.h"
+#include "executor/format/csv/csv_dialect.h"
 #include "executor/format/format.h"
 #include "executor/format/row_builder.h"
 #include "parser/value/text.h"
@@ -8,22 +10,15 @@
 namespace weir {
 namespace {
 
-/// CSV is told its columns by a header, so that nothing is guessed from whichever message comes first.
-std::string header_for(const InputSchema& schema) {
-  std::string header;
-  for (const Field& field : schema.fields) {
-    if (field.name != op_field)
-      header += (header.empty() ? "" : std::string(1, schema.rules.delimiter)) + quoted_with('"', field.name);
-  }
-  return header + '\n';
-}
-
 InputSchema with_nothing_left_open(InputSchema schema) {
   TextRules& rules = schema.rules;
-  if (rules.format == TextFormat::detect) rules.format = TextFormat::json;
+  if (rules.format == FormatKind::detect || rules.format == FormatKind::avro_confluent) rules.format = FormatKind::json;
   if (rules.delimiter == 0) rules.delimiter = ',';
   if (rules.decimal_mark == DecimalMark::unknown) rules.decimal_mark = DecimalMark::point;
+  // CSV is told its columns by a header, so that nothing is guessed from whichever message comes first.
   rules.has_header = true;
+  rules.csv.skipped_lines = 0;
+  rules.csv.header_lines = 1;
   return schema;
 }
 
@@ -34,10 +29,10 @@ class Messages::Decoder {
  public:
   Decoder(const InputSchema& schema, std::span<char> text, std::span<const Message> messages)
       : schema_(schema), text_(text), messages_(messages), rows_(schema, text_of(messages.front(), messages.back())) {
-    if (schema.rules.format == TextFormat::raw) return;
-    const bool is_csv = schema.rules.format == TextFormat::csv;
+    if (schema.rules.format == FormatKind::raw) return;
+    const bool is_csv = schema.rules.format == FormatKind::csv;
     format_ = is_csv ? make_csv_format(schema, options()) : make_json_format(schema, options());
-    std::string start = is_csv ? header_for(schema) : "{}\n";
+    std::string start = is_csv ? header_for(schema, schema.rules.delimiter) : "{}\n";
     const size_t size = start.size();
     format_->begin({start.append(text_padding, ' ').data(), size}, true);
   }
@@ -65,16 +60,14 @@ class Messages::Decoder {
   }
 
  private:
-  TextOptions options() const {
-    return {schema_.rules.format, schema_.rules.delimiter, 1, schema_.rules.decimal_mark, true};
-  }
+  TextOptions options() const { return {schema_.rules.format, schema_.rules.delimiter, 1, schema_.rules.decimal_mark}; }
 
   std::string_view text_of(const Message& first, const Message& last) const {
     return {&text_[first.begin], last.begin + last.size - first.begin};
   }
 
   bool becomes_line_of_json(const Message& message) {
-    if (schema_.rules.format != TextFormat::json || !trimmed(text_of(message, message)).starts_with('{')) return false;
+    if (schema_.rules.format != FormatKind::json || !trimmed(text_of(message, message)).starts_with('{')) return false;
     if (text_of(message, message).find('\n') != std::string_view::npos)
       std::ranges::replace(text_.subspan(message.begin, message.size), '\n', ' ');
     return true;
@@ -101,14 +94,18 @@ class Messages::Decoder {
   }
 
   void decode_value(std::string_view text, bool has_value) {
-    const TextFormat format = schema_.rules.format;
-    if (!has_value || (format != TextFormat::raw && trimmed(text).empty()))
+    const FormatKind format = schema_.rules.format;
+    if (!has_value && schema_.ends_with_op) {
+      rows_.set(schema_.leaves.size() - 1, delete_op);
+      return rows_.accept({0, text});
+    }
+    if (!has_value || (format != FormatKind::raw && trimmed(text).empty()))
       throw BrokenText{0, "the message has no value"};
-    if (format == TextFormat::raw) {
+    if (format == FormatKind::raw) {
       if (!is_valid_utf8(text)) throw BrokenText{0, "the message is not UTF-8"};
       rows_.set(0, text);
       rows_.accept({0, text});
-    } else if (format == TextFormat::csv) {
+    } else if (format == FormatKind::csv) {
       format_->decode(text, true, rows_);
     } else {
       if (!trimmed(text).starts_with('[')) throw BrokenText{0, "the message is not a JSON object"};

@@ -9,11 +9,11 @@ namespace weir {
 /// and as CSV by position.
 class Messages {
  public:
-  /// `number` is its line in errors. With no value, it is a bad row.
+  /// `number` is its line in errors. With no value, it is a delete with no key yet, or in a stream with no key a bad
+  /// row.
   void add(uint64_t number, std::optional<std::string_view> value);
 
   size_t size() const { return messages_.size(); }
-  size_t bytes() const { return text_.size(); }
 
   /// Bad rows are skipped. The origins refer into this object, which takes no more messages.
   DecodedRows decode(const InputSchema& schema, TaskRunner& runner);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/format/byte_scan.h"
+#include "executor/column/byte_scan.h"
 #include "executor/format/row_builder.h"
 #include "parser/value/decimal.h"
 

@@ -59,7 +59,8 @@ void RowBuilder::make_room_after(RowOrigin last) {
 
 void RowBuilder::reject(RowOrigin origin, std::string message, const char* place) {
   restart_row();
-  if (origin.text.size() > most_row_bytes_) return rows_.bad.push_back(too_long_row(origin.line, schema_.limits));
+  if (origin.text.size() > most_row_bytes_)
+    return rows_.bad.push_back(too_long_row(origin.line, origin.text, schema_.limits));
   BadRow& bad = rows_.bad.emplace_back(BadRow{origin.line, 0, std::move(message), {}});
   spend(2 * (sizeof(BadRow) + bad.message.size() + origin.text.size()));
   bad.raw = origin.text;
@@ -87,10 +88,7 @@ void RowBuilder::set_decimal_mark(size_t leaf, DecimalMark mark) {
 
 /// A few bytes can be a whole row of NULLs, or a bad row with its message.
 void RowBuilder::spend(size_t bytes) {
-  const size_t most = 8 * std::max(schema_.limits.body_bytes, size_t{16} << 20U);
-  if (spent_ != nullptr && spent_->fetch_add(bytes) + bytes > most)
-    throw UserError(ErrorCode::limit, over_limit("the memory for the request's rows", most, "8 times --max-body-size"),
-                    {}, "send fewer at once");
+  if (spent_ != nullptr) check_request_memory(spent_->fetch_add(bytes) + bytes, schema_.limits);
 }
 
 void RowBuilder::seal() {

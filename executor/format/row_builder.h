@@ -6,6 +6,8 @@
 
 namespace weir {
 
+class NestedReader;
+
 /// Turns fields of text into columns, one row at a time. A leaf that is not set is NULL.
 class RowBuilder {
  public:
@@ -45,7 +47,7 @@ class RowBuilder {
   /// One column in the making.
   struct Leaf {
     /// Which of quick_fields.h can read it.
-    enum class Kind : uint8_t { skipped, number, timestamp, string, other };
+    enum class Kind : uint8_t { skipped, number, timestamp, string, nested, other };
 
     bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
     /// Marks a `ROW` as not NULL.
@@ -76,6 +78,8 @@ class RowBuilder {
     /// For a value that is none of the `'null-values'`.
     bool (*parse_value)(Leaf& leaf, Row row, std::string_view text) = nullptr;
     Survey* survey = nullptr;
+    /// For an array, a map or `JSON`.
+    std::shared_ptr<NestedReader> nested;
   };
 
   Leaf& leaf(size_t index) { return leaves_[index]; }

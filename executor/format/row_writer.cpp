@@ -12,32 +12,14 @@ void append_hex(std::string& out, char byte) {
 }
 
 /// Quotes the text from `start` on, if a reader could otherwise take it for something else.
-void quote_csv_field(std::string& out, size_t start) {
+void quote_csv_field(std::string& out, size_t start, char delimiter) {
   const std::string_view text = std::string_view(out).substr(start);
-  const auto is_special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
+  const auto is_special = [delimiter](char c) { return c == delimiter || c == '"' || c == '\n' || c == '\r'; };
   if (!trimmed(text).empty() && std::ranges::none_of(text, is_special)) return;
   out.replace(start, text.size(), quoted_with('"', text));
 }
 
 }  // namespace
-
-void append_json_string(std::string& out, std::string_view text) {
-  const auto needs_escape = [](char c) { return c == '"' || c == '\\' || static_cast<uint8_t>(c) < 0x20; };
-  out += '"';
-  while (true) {
-    const auto plain = static_cast<size_t>(std::ranges::find_if(text, needs_escape) - text.begin());
-    out.append(text.substr(0, plain));
-    if (plain == text.size()) break;
-    const size_t named = std::string_view("\"\\\n\r\t").find(text[plain]);
-    if (named == std::string_view::npos) {
-      append_hex(out += "\\u00", text[plain]);
-    } else {
-      (out += '\\') += std::string_view("\"\\nrt")[named];
-    }
-    text.remove_prefix(plain + 1);
-  }
-  out += '"';
-}
 
 void append_change_key(std::string& out, const Batch& batch, Row row) {
   out += 'k';
@@ -54,8 +36,8 @@ std::string columns_json(const Schema& schema) {
   return out += ']';
 }
 
-RowWriter::RowWriter(const Schema& schema, TimeZone zone, JsonStyle style)
-    : members_(members_of(schema, 0)), zone_(std::move(zone)), style_(style) {}
+RowWriter::RowWriter(const Schema& schema, TimeZone zone, JsonStyle style, char delimiter)
+    : members_(members_of(schema, 0)), zone_(std::move(zone)), style_(style), delimiter_(delimiter) {}
 
 std::vector<RowWriter::Member> RowWriter::members_of(const Schema& schema, size_t first_leaf) {
   std::vector<Member> members;
@@ -78,15 +60,10 @@ void RowWriter::append_object(std::string& out, const std::vector<Member>& membe
       out += "null";
     } else if (type.is(TypeKind::row)) {
       append_object(out, member.members, batch, row);
-    } else if (type.is(TypeKind::string)) {
-      append_json_string(out, column.values<std::string_view>()[row]);
     } else {
-      const bool quoted = type.is_temporal() || type.is_interval() ||
-                          (style_.quotes_numbers && (type.is(TypeKind::bigint) || type.is(TypeKind::decimal))) ||
-                          (type.is_floating() && !std::isfinite(column.values<double>()[row]));
-      if (quoted) out += '"';
-      column.visit([&](const auto* values) { append_text(out, values[row], type, zone_); });
-      if (quoted) out += '"';
+      column.visit([&](const auto* values) {
+        JsonPrinter{zone_, style_.quotes_numbers}.append(out, values[row], type);
+      });
     }
   }
   out += '}';
@@ -110,20 +87,20 @@ bool RowWriter::append_value(std::string& out, const Batch& batch, Row row, size
 
 void RowWriter::append_csv(std::string& out, const Batch& batch, Row row) const {
   for (size_t i = 0; i < members_.size(); ++i) {
-    if (i > 0) out += ',';
+    if (i > 0) out += delimiter_;
     const size_t start = out.size();
     const SqlType& type = members_[i].field.type;
-    if (append_value(out, batch, row, i) && (type.is(TypeKind::string) || type.is(TypeKind::row)))
-      quote_csv_field(out, start);
+    if (append_value(out, batch, row, i) && (type.is(TypeKind::string) || type.is_nested() || delimiter_ != ','))
+      quote_csv_field(out, start, delimiter_);
   }
 }
 
 std::string RowWriter::csv_header() const {
   std::string out;
   for (const Member& member : members_) {
-    if (!out.empty()) out += ',';
+    if (!out.empty()) out += delimiter_;
     out += member.field.name;
-    quote_csv_field(out, out.size() - member.field.name.size());
+    quote_csv_field(out, out.size() - member.field.name.size(), delimiter_);
   }
   return out;
 }

@@ -2,10 +2,9 @@
 
 #include "executor/column/change_set.h"
 #include "executor/platform/task_runner.h"
+#include "parser/value/json_printer.h"
 
 namespace weir {
-
-void append_json_string(std::string& out, std::string_view text);
 
 /// How the wire spells the key of a row of a `ChangeSet`.
 void append_change_key(std::string& out, const Batch& batch, Row row);
@@ -16,7 +15,7 @@ std::string columns_json(const Schema& schema);
 /// Spells rows as text. The batches' first leaves must be those of the schema. Threads can share it.
 class RowWriter {
  public:
-  RowWriter(const Schema& schema, TimeZone zone, JsonStyle style = {});
+  RowWriter(const Schema& schema, TimeZone zone, JsonStyle style = {}, char delimiter = ',');
 
   JsonStyle style() const { return style_; }
 
@@ -30,7 +29,7 @@ class RowWriter {
   /// `{"op":…,"key":…,"final":…,"row":{…}}` for a row of a `ChangeSet`.
   void append_change(std::string& out, const Batch& batch, Row row) const;
 
-  /// One column's value with no quotes, a `ROW` as JSON. Returns false for NULL.
+  /// One column's value with no quotes, a nested one as JSON. Returns false for NULL.
   bool append_value(std::string& out, const Batch& batch, Row row, size_t column) const;
 
   using Append = void (RowWriter::*)(std::string&, const Batch&, Row) const;
@@ -54,6 +53,7 @@ class RowWriter {
   std::vector<Member> members_;
   TimeZone zone_;
   JsonStyle style_;
+  char delimiter_;
 };
 
 }  // namespace weir

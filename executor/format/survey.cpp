@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "executor/format/csv/cell_values.h"
 #include "executor/format/field_parsers.h"
 #include "parser/value/text.h"
 #include "parser/value/value.h"
@@ -83,6 +84,7 @@ bool Survey::add_number(std::string_view text, Spelling spelling) {
     by_comma_.fit = false;
     return by_point_.add(text);
   }
+  if (const std::optional<Amount> amount = read_amount(text)) return add_amount(*amount);
   // A plus sign is that of a telephone number.
   const NumberReadings readings(text.starts_with('+') && text.find_first_of(".,") == std::string_view::npos ? ""
                                                                                                             : text);
@@ -95,6 +97,11 @@ bool Survey::add_number(std::string_view text, Spelling spelling) {
   if (readings.is_ambiguous()) keep_first(ambiguous_number_, text);
   has_spaced_digits_ = has_spaced_digits_ || text.find(' ') != std::string_view::npos;
   return true;
+}
+
+bool Survey::add_amount(const Amount& amount) {
+  if (currency_.empty()) currency_ = amount.currency;
+  return currency_ == amount.currency && add_number(amount.number, Spelling::cell);
 }
 
 /// Whether it differs from the last ISO 8601 time only in its minutes, seconds and fraction.
@@ -129,6 +136,7 @@ bool Survey::add_time(std::string_view text) {
 }
 
 void Survey::add(std::string_view text, Spelling spelling) {
+  has_json_word_ = has_json_word_ || spelling == Spelling::json_word;
   if (!is_open()) return;
   text = trimmed(text);
   if (text.empty() || std::ranges::count(rules_.null_values, text) > 0) return;
@@ -137,6 +145,7 @@ void Survey::add(std::string_view text, Spelling spelling) {
     fits_boolean_ = fits_time_ = false;
     return;
   }
+  if (spelling == Spelling::cell && !is_digit(text.back()) && is_missing_value(text)) return;
   if (!is_digit(text.back()) && looks_like_null(text)) return keep_first(null_word_, text);
   has_values_ = true;
   fits_boolean_ = fits_boolean_ && (same_name(text, "true") || same_name(text, "false"));
@@ -150,16 +159,24 @@ void Survey::add(std::string_view text, Spelling spelling) {
 }
 
 Survey* Survey::member(std::string_view name, size_t most) {
-  std::string key = lower_case(name);
-  if (const auto found = by_name_.find(key); found != by_name_.end()) {
-    if (found->second->name_ != name) keep_first(found->second->other_name_, name);
-    return found->second;
-  }
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
   // SQL could not name it.
   if (name.find('\0') != std::string_view::npos) return nullptr;
   has_too_many_members_ = has_too_many_members_ || members_.size() >= most;
   if (has_too_many_members_) return nullptr;
-  return by_name_[std::move(key)] = members_.emplace_back(std::make_unique<Survey>(rules_, std::string(name))).get();
+  return by_name_[std::string(name)] = members_.emplace_back(std::make_unique<Survey>(rules_, std::string(name))).get();
+}
+
+Survey& Survey::part(std::unique_ptr<Survey>& slot) {
+  if (!slot) slot = std::make_unique<Survey>(rules_, name_);
+  return *slot;
+}
+
+Survey& Survey::element() { return part(element_); }
+
+Survey& Survey::field(std::string_view name) {
+  Survey* const own = name.empty() ? nullptr : member(name, most_fields);
+  return own != nullptr ? *own : part(other_fields_);
 }
 
 void Survey::merge(const Survey& later) {
@@ -181,12 +198,17 @@ void Survey::merge(const Survey& later) {
   keep_first(with_comma_, later.with_comma_);
   keep_first(unclear_date_, later.unclear_date_);
   keep_first(null_word_, later.null_word_);
-  keep_first(other_name_, later.other_name_);
+  if (currency_.empty()) currency_ = later.currency_;
+  if (!later.currency_.empty() && later.currency_ != currency_) by_point_.fit = by_comma_.fit = false;
   is_object_ = is_object_ || later.is_object_;
   has_too_many_members_ = has_too_many_members_ || later.has_too_many_members_;
   for (const auto& theirs : later.members_) {
-    if (Survey* const own = member(theirs->name_, is_object_ ? most_fields : most_columns)) own->merge(*theirs);
+    if (Survey* const own = is_object_ ? &field(theirs->name_) : member(theirs->name_)) own->merge(*theirs);
   }
+  has_json_word_ = has_json_word_ || later.has_json_word_;
+  is_array_ = is_array_ || later.is_array_;
+  if (later.element_) element().merge(*later.element_);
+  if (later.other_fields_) part(other_fields_).merge(*later.other_fields_);
 }
 
 DecimalMark Survey::evidence() const { return by_point_.fit || by_comma_.fit ? evidence_ : DecimalMark::unknown; }
@@ -211,17 +233,29 @@ SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices)
   return numbers.type();
 }
 
+SqlType Survey::nested_type(DecimalMark mark, std::vector<std::string>& notices) const {
+  const bool is_mixed = has_values_ || has_nan_ || !null_word_.empty() || (is_array_ && is_object_);
+  if (is_mixed || (is_array_ ? !element_ : members_.empty() && !other_fields_)) return {TypeKind::json};
+  if (is_array_) return SqlType::array(element_->type(mark, notices));
+  if (other_fields_) {
+    Survey values(rules_, name_);
+    for (const auto& member : members_) values.merge(*member);
+    values.merge(*other_fields_);
+    return SqlType::map({TypeKind::string}, values.type(mark, notices));
+  }
+  Schema fields;
+  fields.reserve(members_.size());
+  for (const auto& member : members_) fields.push_back({member->name_, member->type(mark, notices)});
+  return SqlType::row(std::move(fields));
+}
+
 SqlType Survey::type(DecimalMark mark, std::vector<std::string>& notices) const {
-  if (!other_name_.empty())
-    notices.push_back(
-        fmt::format("the keys {} and {} are one column, since names ignore case", shown(name_), shown(other_name_)));
-  if (is_object_) {
-    if (has_values_ || has_nan_ || !null_word_.empty() || has_too_many_members_ || members_.empty())
-      return {TypeKind::string};
-    Schema fields;
-    fields.reserve(members_.size());
-    for (const auto& member : members_) fields.push_back({member->name_, member->type(mark, notices)});
-    return SqlType::row(std::move(fields));
+  if (is_object_ || is_array_) return nested_type(mark, notices);
+  if (has_json_word_ && !is_open()) {
+    notices.push_back(fmt::format(
+        "the column {} is JSON, because it has values of several kinds; JSON_VALUE({}, '$') gives each as text",
+        shown(name_), printable(name_)));
+    return {TypeKind::json};
   }
   SqlType type = has_values_ ? scalar_type(mark, notices) : SqlType{TypeKind::string};
   if (null_word_.empty() || type.is(TypeKind::string)) return type;

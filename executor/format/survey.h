@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/format/csv/cell_values.h"
 #include "parser/value/sql_type.h"
 #include "planner/catalog/text_rules.h"
 
@@ -13,7 +14,7 @@ namespace weir {
 /// Which types fit all the values of a column, or of a row's or an object's members. For one thread.
 class Survey {
  public:
-  enum class Spelling : uint8_t { cell, json_string, json_word };
+  enum class Spelling : uint8_t { cell, json_string, json_word, folder };
 
   /// An object with more keys than this is more likely a map than a `ROW`.
   static constexpr size_t most_fields = 200;
@@ -23,10 +24,16 @@ class Survey {
   explicit Survey(const TextRules& rules, std::string name = {}) : rules_(rules), name_(std::move(name)) {}
 
   void add(std::string_view text, Spelling spelling);
-  void add_array() { give_up(); }
+  /// For a column whose values are text, whatever they look like.
+  void add_text() { give_up(); }
+  void add_array() { is_array_ = true; }
   void add_object() { is_object_ = true; }
 
-  /// Made if it is new. Null once there are `most`, which makes this a `STRING`.
+  /// That of all elements of its arrays.
+  Survey& element();
+  /// That of a key of its objects. The keys beyond `most_fields` share one.
+  Survey& field(std::string_view name);
+  /// Made if it is new. Null once there are `most`.
   Survey* member(std::string_view name, size_t most = most_columns);
   const std::vector<std::unique_ptr<Survey>>& members() const { return members_; }
   bool has_too_many_members() const { return has_too_many_members_; }
@@ -64,9 +71,12 @@ class Survey {
   void give_up();
   bool is_open() const { return fits_boolean_ || fits_time_ || by_point_.fit || by_comma_.fit; }
   bool add_number(std::string_view text, Spelling spelling);
+  bool add_amount(const Amount& amount);
   bool add_time(std::string_view text);
   bool is_like_last_time(std::string_view text) const;
   SqlType scalar_type(DecimalMark mark, std::vector<std::string>& notices) const;
+  SqlType nested_type(DecimalMark mark, std::vector<std::string>& notices) const;
+  Survey& part(std::unique_ptr<Survey>& slot);
 
   const TextRules& rules_;
   std::string name_;
@@ -87,16 +97,20 @@ class Survey {
   std::string with_comma_;
   std::string unclear_date_;
   std::string null_word_;
-  std::string other_name_;
+  std::string_view currency_;
   std::string ambiguous_number_;
   /// The first that fits no type but `STRING`, and how many came before it.
   std::string misfit_;
   uint64_t fitting_values_ = 0;
 
+  bool has_json_word_ = false;
+  bool is_array_ = false;
+  std::unique_ptr<Survey> element_;
+  std::unique_ptr<Survey> other_fields_;
   bool is_object_ = false;
   bool has_too_many_members_ = false;
   std::vector<std::unique_ptr<Survey>> members_;
-  std::map<std::string, Survey*> by_name_;
+  std::map<std::string, Survey*, std::less<>> by_name_;
 };
 
 }  // namespace weir

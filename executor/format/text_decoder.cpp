@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "executor/format/json/json_row_reader.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -21,19 +20,21 @@ void add_findings(DecodedRows& all, DecodedRows& later) {
 
 void refuse_other_files(std::string_view text) {
   using namespace std::string_view_literals;
-  static constexpr std::array<std::pair<std::string_view, std::string_view>, 7> signs{
+  static constexpr std::array<std::pair<std::string_view, std::string_view>, 5> signs{
       {{"PK\x03\x04"sv, "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
        {"\xD0\xCF\x11\xE0"sv, "an old Excel file; save it as CSV"},
-       {"PAR1\x15"sv, "a Parquet file; export it as CSV or JSON"},
        {"SQLite format 3\0"sv, "a SQLite database; export it as CSV or JSON"},
-       {"\x28\xB5\x2F\xFD"sv, "packed with zstd, and only gzip is read; unpack it first"},
        {"\xFD"
         "7zXZ"sv,
-        "packed with xz, and only gzip is read; unpack it first"},
-       {"BZh91AY&SY"sv, "packed with bzip2, and only gzip is read; unpack it first"}}};
+        "packed with xz, and only gzip and zstd are read; unpack it first"},
+       {"BZh91AY&SY"sv, "packed with bzip2, and only gzip and zstd are read; unpack it first"}}};
   for (const auto& [sign, what] : signs) {
     if (text.starts_with(sign)) throw BrokenText{0, fmt::format("this is {}", what)};
   }
+  if (text.substr(0, 4).find('\0') != std::string_view::npos)
+    throw BrokenText{
+        0,
+        "this is not UTF-8 text, since it has zero bytes; if it is UTF-16, set 'encoding' to 'UTF-16LE' or 'UTF-16BE'"};
 }
 
 /// Each piece costs some work for each column, so one of wide rows must still hold some dozens.
@@ -48,22 +49,24 @@ size_t piece_size_for(std::string_view text) {
 UserError bad_row_error(const BadRow& bad, const std::string& source) {
   return UserError::in_data(
       bad.over_limit ? ErrorCode::limit : ErrorCode::bad_row,
-      fmt::format("{}line {}{}: {}", source.empty() ? "" : fmt::format("'{}', ", source), bad.line,
+      fmt::format("{}{} {}{}: {}", source.empty() ? "" : fmt::format("'{}', ", source), bad.unit, bad.line,
                   bad.column == 0 ? "" : fmt::format(", column {}", bad.column), bad.message),
       bad.line, bad.column);
 }
 
-bool take_byte_order_mark(std::string_view& text) {
+void take_byte_order_mark(std::string_view& text) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
-  const bool has_mark = text.starts_with(mark);
-  if (has_mark) text.remove_prefix(mark.size());
-  return has_mark;
+  if (text.starts_with(mark)) text.remove_prefix(mark.size());
 }
 
-TextFormat format_of(std::string_view start, TextFormat given) {
+FormatKind format_of(std::string_view start, FormatKind given) {
   refuse_other_files(start);
-  if (given != TextFormat::detect) return given;
-  return trimmed(start).starts_with('{') || trimmed(start).starts_with('[') ? TextFormat::json : TextFormat::csv;
+  if (given != FormatKind::detect) return given;
+  start = trimmed(start);
+  // A title can be a word in square brackets.
+  const bool is_array =
+      start.starts_with('[') && (start.size() == 1 || std::isalpha(static_cast<unsigned char>(start[1])) == 0);
+  return start.starts_with('{') || is_array ? FormatKind::json : FormatKind::csv;
 }
 
 TextDecoder::TextDecoder(const InputSchema& schema, TextOptions options, std::string source)
@@ -73,20 +76,22 @@ TextDecoder::TextDecoder(const InputSchema& schema, TextOptions options, std::st
       lines_(options.first_line - 1),
       doubts_keys_(options.first_line <= 1 && !schema.surveys && !schema.rejects_strange_rows) {
   const TextRules& rules = schema.rules;
-  if (options_.format == TextFormat::detect || rules.format == TextFormat::raw) options_.format = rules.format;
+  if (options_.format == FormatKind::detect || rules.format == FormatKind::raw || rules.is_change_feed)
+    options_.format = rules.format;
   if (options_.delimiter == 0) options_.delimiter = rules.delimiter;
   if (options_.decimal_mark == DecimalMark::unknown) options_.decimal_mark = rules.decimal_mark;
-  options_.is_utf8 = options_.is_utf8 || !rules.encoding.empty();
 }
 
 bool TextDecoder::begin(std::string_view& text, bool last) {
   if (text.size() < 4 && !text.ends_with('\n') && !last) return false;
-  if (take_byte_order_mark(text)) options_.is_utf8 = true;
-  if (trimmed(text).empty() && options_.format != TextFormat::raw) return false;
-  const TextFormat kind = format_of(text, options_.format);
-  std::unique_ptr<Format> format = kind == TextFormat::json  ? make_json_format(schema_, options_)
-                                   : kind == TextFormat::csv ? make_csv_format(schema_, options_)
-                                                             : make_raw_format(options_);
+  take_byte_order_mark(text);
+  if (trimmed(text).empty() && options_.format != FormatKind::raw) return false;
+  if (is_typed(options_.format))
+    throw BrokenText{0, fmt::format("this is not a file of the format '{}'", to_string(options_.format))};
+  const FormatKind kind = format_of(text, options_.format);
+  std::unique_ptr<Format> format = kind == FormatKind::json  ? make_json_format(schema_, options_)
+                                   : kind == FormatKind::csv ? make_csv_format(schema_, options_)
+                                                             : make_raw_format();
   const auto preamble = format->begin(text, last);
   if (!preamble) return false;
   text.remove_prefix(preamble->bytes);
@@ -145,7 +150,7 @@ DecodedRows TextDecoder::decode(std::string_view& text, bool last, TaskRunner& r
       text, [&] { return format_ || begin(text, last) ? decode_pieces(text, last, runner) : DecodedRows{}; });
   // Twice the limit, so that a row that is merely near it is judged once it is whole.
   if (text.size() > std::max(2 * schema_.limits.row_bytes, piece_bytes) && !last)
-    throw bad_row_error(too_long_row(lines_ + 1, schema_.limits), source_);
+    throw bad_row_error(too_long_row(lines_ + 1, text, schema_.limits), source_);
   if (doubts_keys_ && format_) judge_keys(rows, last);
   return rows;
 }
@@ -153,9 +158,9 @@ DecodedRows TextDecoder::decode(std::string_view& text, bool last, TaskRunner& r
 void TextDecoder::judge_keys(DecodedRows& rows, bool last) {
   constexpr size_t most_doubted_rows = 1'000'000;
   if (!strange_key_) strange_key_ = rows.strange_key;
-  doubts_keys_ = options_.format == TextFormat::json && !rows.has_known_key;
+  doubts_keys_ = options_.format == FormatKind::json && !rows.has_known_key;
   if (doubts_keys_ && strange_key_ && last && (rows.bad.empty() || schema_.skip_bad_rows))
-    throw bad_row_error({options_.first_line, 0, no_key_matches(*strange_key_, schema_), {}}, source_);
+    throw bad_row_error({options_.first_line, 0, *strange_key_, {}}, source_);
   for (DecodedBatch& batch : rows.batches) doubted_rows_ += batch.batch.size;
   const bool waits = doubts_keys_ && strange_key_ && !last && doubted_rows_ <= most_doubted_rows;
   for (DecodedBatch& batch : rows.batches) {

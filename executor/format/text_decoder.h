@@ -52,11 +52,10 @@ class TextDecoder {
   std::optional<std::string> strange_key_;
 };
 
-/// Takes a byte-order mark off `text`, and returns whether there was one.
-bool take_byte_order_mark(std::string_view& text);
+void take_byte_order_mark(std::string_view& text);
 
 /// By its first character, unless the format is given. Throws `BrokenText` for a well-known file that is not text.
-TextFormat format_of(std::string_view start, TextFormat given);
+FormatKind format_of(std::string_view start, FormatKind given);
 
 /// `'file', line 3, column 8: message`
 UserError bad_row_error(const BadRow& bad, const std::string& source);

@@ -8,7 +8,7 @@ namespace weir {
 
 TextReader::TextReader(std::unique_ptr<InputFile> file, const InputSchema& schema, const std::string& name,
                        size_t readers)
-    : file_(unpack(std::move(file), schema.rules.encoding, name).file), decoder_(schema, {}, name), readers_(readers) {}
+    : file_(std::move(file)), decoder_(schema, {}, name), readers_(readers) {}
 
 std::optional<DecodedRows> TextReader::read(TaskRunner& runner) {
   if (!file_) return std::nullopt;

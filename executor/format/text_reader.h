@@ -5,14 +5,13 @@
 
 namespace weir {
 
-/// Reads a file of any size a block at a time, on all cores. It may be packed, or in another encoding.
-class TextReader {
+/// Reads unpacked text of any size a block at a time, on all cores.
+class TextReader final : public PartitionReader {
  public:
   /// `schema` must outlive it. It is one of `readers` that share the memory for reading.
   TextReader(std::unique_ptr<InputFile> file, const InputSchema& schema, const std::string& name, size_t readers = 1);
 
-  /// The next rows, perhaps none; nothing at the end. Their origins are valid until the next call.
-  std::optional<DecodedRows> read(TaskRunner& runner);
+  std::optional<DecodedRows> read(TaskRunner& runner) override;
 
  private:
   void keep_rest(size_t more);

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 #include <zlib.h>
+#include <zstd.h>
 
 #include <algorithm>
 #include <vector>
 
 #include "executor/format/format.h"
+#include "executor/format/json/json_rows.h"
 #include "parser/user_error.h"
 #include "parser/value/text.h"
 #include "parser/value/utf8_converter.h"
@@ -129,6 +131,40 @@ class Gunzip final : public Filter {
   bool is_in_member_ = false;
 };
 
+class Unzstd final : public Filter {
+ public:
+  Unzstd(std::unique_ptr<InputFile> file, bool may_wait, std::string name)
+      : Filter(std::move(file), may_wait), name_(std::move(name)) {}
+
+ private:
+  bool needs_input() const override { return input_.pos == input_.size && !is_full_; }
+
+  bool refill(std::string& out) override {
+    if (needs_input()) {
+      const bool has_more = read_more(packed_.erase());
+      if (!has_more && is_in_frame_) throw unreadable(name_, "is cut short: its zstd data has no end");
+      if (!has_more) return false;
+      input_ = {packed_.data(), packed_.size(), 0};
+    }
+    ZSTD_outBuffer output{block_.data(), block_.size(), 0};
+    const size_t status = ZSTD_decompressStream(context_.get(), &output, &input_);
+    if (ZSTD_isError(status) != 0)
+      throw unreadable(name_, fmt::format("has damaged zstd data: {}", ZSTD_getErrorName(status)));
+    out.append(block_.data(), output.pos);
+    is_in_frame_ = status != 0;
+    is_full_ = is_in_frame_ && output.pos == output.size;
+    return true;
+  }
+
+  std::string name_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+  std::string packed_;
+  ZSTD_inBuffer input_{};
+  std::vector<char> block_ = std::vector<char>(block_bytes);
+  bool is_in_frame_ = false;
+  bool is_full_ = false;
+};
+
 class Converted final : public Filter {
  public:
   Converted(std::unique_ptr<InputFile> file, bool may_wait, std::string encoding, std::string name)
@@ -153,6 +189,23 @@ class Converted final : public Filter {
   size_t lines_ = 0;
 };
 
+class OnlyRows final : public Filter {
+ public:
+  OnlyRows(std::unique_ptr<InputFile> file, bool may_wait, std::vector<std::string> path, std::string name)
+      : Filter(std::move(file), may_wait), rows_(std::move(path)), name_(std::move(name)) {}
+
+ private:
+  bool refill(std::string& out) override {
+    const bool has_more = read_more(block_.erase());
+    if (!rows_.convert(block_, out)) throw unreadable(name_, rows_.fault());
+    return has_more;
+  }
+
+  RowsAtPath rows_;
+  std::string name_;
+  std::string block_;
+};
+
 /// A pipe whose first bytes have been looked at.
 class Rewound final : public InputFile {
  public:
@@ -172,11 +225,11 @@ class Rewound final : public InputFile {
   std::unique_ptr<InputFile> file_;
 };
 
-/// At least four bytes, unless the file or its first line is shorter. Of a pipe it takes as much as a decoder samples.
+/// At least five bytes, unless the file or its first line is shorter. Of a pipe it takes as much as a decoder samples.
 std::string peek(std::unique_ptr<InputFile>& file) {
-  std::string start(file->size() ? 4 : block_bytes / 4, '\0');
+  std::string start(file->size() ? 5 : block_bytes / 4, '\0');
   size_t size = 0;
-  for (size_t count = 1; count > 0 && size < 4 && (size == 0 || start[size - 1] != '\n'); size += count)
+  for (size_t count = 1; count > 0 && size < 5 && (size == 0 || start[size - 1] != '\n'); size += count)
     count = file->read(size, std::span(start).subspan(size));
   start.resize(size);
   if (!file->size()) file = std::make_unique<Rewound>(start, std::move(file));
@@ -189,32 +242,48 @@ std::string encoding_of(std::string_view start, const std::string& given) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
     return start[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE";
   if (start.starts_with("\xEF\xBB\xBF") || same_name(given, "utf-8") || same_name(given, "utf8")) return {};
-  const bool alternates = start.size() >= 4 && (start[0] == 0) == (start[2] == 0) &&
-                          (start[1] == 0) == (start[3] == 0) && (start[0] == 0) != (start[1] == 0);
-  return !alternates ? given : start[0] == 0 ? "UTF-16BE" : "UTF-16LE";
+  return given;
+}
+
+bool is_gzip(std::string_view start) { return start.starts_with("\x1F\x8B"); }
+
+/// The parallel zstd starts with a frame that is to be skipped.
+bool is_zstd(std::string_view start) {
+  return start.starts_with("\x28\xB5\x2F\xFD") || start.starts_with("\x50\x2A\x4D\x18");
 }
 
 }  // namespace
 
-bool is_gzip(std::string_view start) { return start.starts_with("\x1F\x8B"); }
+FormatKind typed_format_of(std::string_view start) {
+  if (start.starts_with("PAR1\x15") || start.starts_with("PARE\x15")) return FormatKind::parquet;
+  return start.starts_with("Obj\x01") ? FormatKind::avro : FormatKind::detect;
+}
+
+bool is_compact(std::string_view start) { return is_gzip(start) || is_zstd(start) || is_typed(typed_format_of(start)); }
 
 std::unique_ptr<InputFile> file_of(std::string_view bytes) { return std::make_unique<MemoryFile>(bytes); }
 
-UnpackedFile unpack(std::unique_ptr<InputFile> file, const std::string& encoding, const std::string& name) {
+UnpackedFile unpack(std::unique_ptr<InputFile> file, const TextRules& rules, const std::string& name) {
   const bool may_wait = !file->size();
   std::string start = peek(file);
-  const bool was_gzip = is_gzip(start);
-  if (was_gzip) start = peek(file = std::make_unique<Gunzip>(std::move(file), may_wait, name));
-  if (const std::string found = encoding_of(start, encoding); !found.empty())
+  const bool was_packed = is_gzip(start) || is_zstd(start);
+  if (is_gzip(start)) file = std::make_unique<Gunzip>(std::move(file), may_wait, name);
+  if (is_zstd(start)) file = std::make_unique<Unzstd>(std::move(file), may_wait, name);
+  if (was_packed) start = peek(file);
+  if (const FormatKind found = typed_format_of(start); is_typed(found) || (is_typed(rules.format) && !start.empty()))
+    return {std::move(file), was_packed, is_typed(found) ? found : rules.format};
+  if (const std::string found = encoding_of(start, rules.encoding); !found.empty())
     file = std::make_unique<Converted>(std::move(file), may_wait, found, name);
-  return {std::move(file), was_gzip};
+  if (!rules.rows_path.empty()) file = std::make_unique<OnlyRows>(std::move(file), may_wait, rules.rows_path, name);
+  return {std::move(file), was_packed};
 }
 
-std::string unpack_body(std::string body, const std::string& encoding, size_t most_bytes) {
-  if (!is_gzip(body) && encoding_of(body, encoding).empty()) return body;
+std::string unpack_body(std::string body, const TextRules& rules, size_t most_bytes) {
+  if (!is_gzip(body) && !is_zstd(body) && encoding_of(body, rules.encoding).empty() && rules.rows_path.empty())
+    return body;
   // Past this it is only measured, and if it proves to fit, unpacked again.
   for (size_t most_kept = size_t{16} << 20U;; most_kept = SIZE_MAX) {
-    const std::unique_ptr<InputFile> file = unpack(file_of(body), encoding, "").file;
+    const std::unique_ptr<InputFile> file = unpack(file_of(body), rules, "").file;
     std::string text;
     std::vector<char> block(block_bytes);
     size_t size = 0;

@@ -4,24 +4,31 @@
 #include <string_view>
 
 #include "executor/platform/file_system.h"
+#include "planner/catalog/text_rules.h"
 
 namespace weir {
 
-/// A file's bytes as UTF-8.
+/// A file's bytes, which are UTF-8 unless its format is a typed one.
 struct UnpackedFile {
   /// Only one that needed no change has a size. A fault is thrown after all that came before it has been read.
   std::unique_ptr<InputFile> file;
-  bool was_gzip = false;
+  bool was_packed = false;
+  /// Parquet or Avro, if its first bytes or the rules say so.
+  FormatKind format = FormatKind::detect;
 };
 
-/// Unpacks gzip, and converts UTF-16, which it detects, or else `encoding`, if that is not empty. It waits for a pipe's
-/// first bytes. `name` is for errors, and is empty for a request.
-UnpackedFile unpack(std::unique_ptr<InputFile> file, const std::string& encoding, const std::string& name);
+/// Unpacks gzip and zstd, converts the encoding that a byte-order mark or the rules name, and takes out the
+/// `'json.rows'`. It waits for a pipe's first bytes. `name` is for errors, and is empty for a request.
+UnpackedFile unpack(std::unique_ptr<InputFile> file, const TextRules& rules, const std::string& name);
 
-bool is_gzip(std::string_view start);
+/// Whether a file that starts so can take far more memory than its size.
+bool is_compact(std::string_view start);
+
+/// Parquet or Avro, if a file that starts so is one, and otherwise `detect`.
+FormatKind typed_format_of(std::string_view start);
 
 /// The same for a whole body. Throws a UserError, having used little memory, if it comes to over `most_bytes`.
-std::string unpack_body(std::string body, const std::string& encoding, size_t most_bytes);
+std::string unpack_body(std::string body, const TextRules& rules, size_t most_bytes);
 
 /// `bytes` must outlive it.
 std::unique_ptr<InputFile> file_of(std::string_view bytes);

@@ -2,12 +2,16 @@
 
 #include <utility>
 
+#include "executor/column/row_op.h"
+
 namespace weir {
 
 Gate::Gate(const StreamDefinition& stream, size_t batch_rows, const StateHome& home)
     : stream_(&stream),
       home_(home),
       dedup_(stream.dedup ? std::make_unique<Deduplicator>(stream, home) : nullptr),
+      present_(stream.text.is_change_feed ? std::make_unique<PresentKeys>(stream, home) : nullptr),
+      batch_rows_(batch_rows),
       rows_(batch_rows) {}
 
 void Gate::alter(const StreamDefinition& stream, Duration elapsed) {
@@ -51,6 +55,16 @@ bool Gate::is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant wa
   return dedup_->accept(keys, row, watermark, std::max(time, watermark));
 }
 
+void Gate::add_run(const Batch& batch, AdmittedRows::Source source, Row begin, Row end) {
+  rows_.add(source, begin, end);
+  if (present_) present_->follow(batch, begin, end);
+}
+
+void Gate::truncate(const Batch& like) {
+  for (const Batch& deletes : present_->take_all(like, batch_rows_))
+    rows_.add(rows_.add_source(deletes), 0, static_cast<Row>(deletes.size));
+}
+
 Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock, bool while_lowest) {
   const auto [known, is_first] = sources_.try_emplace(partition);
   if (is_first || begin == 0) known->second = rows_.add_source(rows.batch);
@@ -68,6 +82,9 @@ Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, 
     if (dedup_ && !is_new(rows.batch, rows.keys, row, watermark, clock)) {
       rows_.add(source, std::exchange(run, row + 1), row);
       ++duplicates_;
+    } else if (present_ && has_op(rows.batch.columns[StreamDefinition::op_leaf].get(), row, truncate_op)) {
+      add_run(rows.batch, source, std::exchange(run, row + 1), row);
+      truncate(rows.batch);
     } else if (marks != nullptr && instant_at(marks[row]) > own && !rows.marks->is_null(row)) {
       own = instant_at(marks[row]);
       watermark = std::max(watermark, std::min(own, rival.first));
@@ -75,7 +92,7 @@ Row Gate::admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, 
       if (while_lowest && Watermarks::Rank{own, partition} > rival) end = row + 1;
     }
   }
-  rows_.add(source, run, end);
+  add_run(rows.batch, source, run, end);
   watermarks_.raise(partition, own);
   return end;
 }
@@ -116,9 +133,8 @@ bool Gate::has_update() const {
 }
 
 void Gate::sweep(Instant clock) {
-  if (!dedup_) return;
-  dedup_->sweep(stream_->event_time ? watermarks_.stream() : clock);
-  dedup_->state().relieve();
+  if (dedup_) dedup_->sweep(stream_->event_time ? watermarks_.stream() : clock);
+  if (state() != nullptr) state()->relieve();
 }
 
 StreamUpdate Gate::take_update(StreamId stream, LogPosition position, Instant clock) {
@@ -152,12 +168,13 @@ void Gate::restore(const StreamStatus& status) {
   for (const auto& [name, partition] : status.partitions()) partitions.push_back(partition);
   watermarks_.restore(partitions, reported_watermark_ = status.watermark());
   next_ordinal_ = status.counts().rows;
-  if (dedup_) dedup_->state().restore();
+  if (state() != nullptr) state()->restore();
 }
 
 void Gate::restore(const StreamUpdate& update, Instant clock) {
   for (const Batch& batch : update.batches) {
     next_ordinal_ += batch.size;
+    if (present_) present_->follow(batch, 0, static_cast<Row>(batch.size));
     if (!stream_->dedup) continue;
     const DedupKeys keys(batch, *stream_->dedup);
     WatermarkCursor watermarks(batch);

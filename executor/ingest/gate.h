@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/ingest/admitted_rows.h"
+#include "executor/ingest/present_keys.h"
 #include "executor/ingest/screener.h"
 #include "executor/ingest/stream_status.h"
 #include "executor/ingest/watermarks.h"
@@ -67,18 +68,22 @@ class Gate {
   /// Ends restoring. Quiet time is counted from here, so that downtime is not.
   void resume(Duration elapsed);
 
-  /// Null unless it deduplicates.
-  StateSpace* state() { return dedup_ ? &dedup_->state() : nullptr; }
+  /// Null unless it deduplicates, or takes a change feed. No stream does both.
+  StateSpace* state() { return dedup_ ? &dedup_->state() : present_ ? &present_->state() : nullptr; }
 
  private:
   Row admit_rows(const ScreenedBatch& rows, Row begin, Partition partition, Instant clock, bool while_lowest);
   bool is_new(const Batch& batch, const DedupKeys& keys, Row row, Instant watermark, Instant clock);
   void sweep(Instant clock);
+  void add_run(const Batch& batch, AdmittedRows::Source source, Row begin, Row end);
+  void truncate(const Batch& like);
 
   const StreamDefinition* stream_;
   StateHome home_;
   Watermarks watermarks_;
   std::unique_ptr<Deduplicator> dedup_;
+  std::unique_ptr<PresentKeys> present_;
+  size_t batch_rows_;
   uint64_t next_ordinal_ = 0;
   /// The idle advance counts the time from here on.
   Duration gains_from_ = forever;

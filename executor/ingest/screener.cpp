@@ -6,6 +6,7 @@
 #include "executor/format/text_decoder.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
+#include "planner/shape/keys.h"
 
 namespace weir {
 namespace {
@@ -52,7 +53,8 @@ struct Screener::Piece {
 Screener::Screener(const StreamDefinition& stream, size_t batch_rows, const Limits& limits)
     : Screener(stream, std::vector(stream.columns.size(), true), batch_rows, limits) {}
 
-Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits)
+Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits,
+                   std::vector<ValueRange> ranges)
     : stream_(stream),
       schema_{
           stream.input, leaves_of(stream.input),         {}, stream.zone, stream.text, batch_rows, stream.skip_bad_rows,
@@ -63,14 +65,24 @@ Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, siz
     watermark_ = compile(stream.event_time->watermark);
   }
   for (const size_t leaf : stream.dedup.value_or(Deduplication{}).key) needed[leaf] = true;
+  if (!stream.key.empty()) needed[StreamDefinition::op_leaf] = true;
+  for (const size_t leaf : stream.key) needed[leaf] = true;
 
   // Which rows are skipped must not depend on which columns a query reads.
   schema_.wanted.assign(schema_.leaves.size(), stream.skip_bad_rows);
   for (const size_t leaf : stream.not_null) schema_.wanted[leaf] = true;
-  if (!stream.key.empty()) schema_.wanted.back() = true;
+  schema_.ends_with_op = !stream.key.empty();
+  schema_.key_fields = key_fields(stream);
+  schema_.outside_fields = stream.outside_fields;
+  schema_.metadata = stream.metadata;
+  schema_.ranges = std::move(ranges);
+  const auto in_batch = [this](const Expr& metadata) {
+    return Expr::column_at(schema_.leaves.size() + static_cast<size_t>(std::get<int64_t>(metadata.arguments[0].value)),
+                           metadata.type);
+  };
   for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
     const std::optional<Expr>& column = stream.columns[leaf];
-    columns_.push_back(needed[leaf] && column ? compile(*column) : nullptr);
+    columns_.push_back(needed[leaf] && column ? compile(with_calls(*column, metadata_function, in_batch)) : nullptr);
     if (needed[leaf] && column) for_each_column(*column, [this](size_t input) { schema_.wanted[input] = true; });
   }
 }
@@ -78,9 +90,11 @@ Screener::Screener(const StreamDefinition& stream, std::vector<bool> needed, siz
 std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& input, const Batch& batch,
                                                                Instant now) const {
   std::vector<std::pair<Row, std::string>> faults;
-  const Column* ops = stream_.key.empty() ? nullptr : input.columns.back().get();
+  const Column* ops = stream_.key.empty() ? nullptr : batch.columns[StreamDefinition::op_leaf].get();
+  const auto truncates = [&](Row row) { return stream_.text.is_change_feed && has_op(ops, row, truncate_op); };
   for (Row row = 0; ops != nullptr && !stream_.copied_key && row < batch.size; ++row) {
-    if (!ops->is_null(row) && !is_delete(ops, row) && !has_op(ops, row, "insert") && !has_op(ops, row, "update"))
+    if (!ops->is_null(row) && !is_delete(ops, row) && !truncates(row) && !has_op(ops, row, "insert") &&
+        !has_op(ops, row, "update"))
       faults.emplace_back(row, fmt::format("_op must be insert, update or delete, not {}",
                                            shown(ops->values<std::string_view>()[row])));
   }
@@ -90,7 +104,7 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
       return stream_.columns[part] == Expr::column_at(leaf, schema_.leaves[leaf].type);
     });
     for (Row row = 0; column.may_have_nulls() && row < batch.size; ++row) {
-      if (column.is_null(row) && (is_key || !is_delete(ops, row)))
+      if (column.is_null(row) && !truncates(row) && (is_key || !is_delete(ops, row)))
         faults.emplace_back(
             row, fmt::format("the column {} is NOT NULL, but has no value", shown(schema_.leaves[leaf].name)));
     }
@@ -107,7 +121,8 @@ std::vector<std::pair<Row, std::string>> Screener::find_faults(const Batch& inpu
   for (const Row row : batch.rows()) {
     const Instant time = instant_at(times.values<int64_t>()[row]);
     if (times.is_null(row)) {
-      if (!is_delete(ops, row)) faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
+      if (!is_delete(ops, row) && !truncates(row))
+        faults.emplace_back(row, fmt::format("the event time {} is NULL{}", name, cause));
     } else if (time > limit) {
       faults.emplace_back(
           row, fmt::format("{} in the column {} is further ahead of the clock than 'watermark.max-future' allows ({})",

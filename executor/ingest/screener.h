@@ -42,7 +42,8 @@ struct ScreenedRows {
 class Screener {
  public:
   /// Only the `needed` leaves of the stream, and those that its rules read, are decoded. `stream` must outlive it.
-  Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits);
+  Screener(const StreamDefinition& stream, std::vector<bool> needed, size_t batch_rows, const Limits& limits,
+           std::vector<ValueRange> ranges = {});
   Screener(const StreamDefinition& stream, size_t batch_rows, const Limits& limits);
 
   /// What input must be decoded into.

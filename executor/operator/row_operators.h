@@ -12,5 +12,7 @@ std::unique_ptr<RowOperator> make_filter(const Filter& filter);
 std::unique_ptr<RowOperator> make_deleting_filter(const Filter& filter);
 std::unique_ptr<RowOperator> make_project(const Project& project);
 std::unique_ptr<RowOperator> make_assign_windows(const AssignWindows& assign, size_t batch_rows);
+/// `unnest` must outlive it.
+std::unique_ptr<RowOperator> make_unnest(const Unnest& unnest, size_t batch_rows);
 
 }  // namespace weir

@@ -2,13 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <glob.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "executor/platform/output_file.h"
+#include "executor/platform/random_name.h"
 #include "parser/user_error.h"
 
 namespace weir {
@@ -72,6 +76,17 @@ class LocalFile final : public InputFile {
   std::optional<uint64_t> size_;
 };
 
+class SharedFile final : public InputFile {
+ public:
+  explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
+
+  std::optional<uint64_t> size() const override { return file_->size(); }
+  size_t read(uint64_t offset, std::span<char> into) override { return file_->read(offset, into); }
+
+ private:
+  std::shared_ptr<InputFile> file_;
+};
+
 std::vector<fs::path> expand_glob(const fs::path& pattern) {
   glob_t found{};
   const std::unique_ptr<glob_t, decltype(&globfree)> guard(&found, globfree);
@@ -93,12 +108,61 @@ void collect(const fs::path& path, std::vector<fs::path>& files) {
   }
 }
 
+/// It is written under a hidden name in the same folder.
+class LocalNewFile final : public NewFile {
+ public:
+  explicit LocalNewFile(fs::path path)
+      : path_(std::move(path)), hidden_(path_.parent_path() / (".weir-" + random_name())), file_(hidden_) {
+    std::error_code missing;
+    if (const fs::file_status old = fs::status(path_, missing); !missing)
+      fs::permissions(hidden_, old.permissions(), missing);
+  }
+  LocalNewFile(const LocalNewFile&) = delete;
+  LocalNewFile& operator=(const LocalNewFile&) = delete;
+  ~LocalNewFile() override { unlink(hidden_.c_str()); }
+
+  void append(std::string_view bytes) override { file_.write(std::exchange(size_, size_ + bytes.size()), bytes); }
+
+  void commit() override {
+    file_.sync();
+    file_.move_to(path_);
+  }
+
+ private:
+  fs::path path_;
+  fs::path hidden_;
+  OutputFile file_;
+  uint64_t size_ = 0;
+};
+
+using Steps = std::span<const std::string>;
+
+bool is_listed_at(Steps pattern, Steps path) {
+  const auto is_hidden = [](const std::string& name) { return name.starts_with('.') || name.starts_with('_'); };
+  if (pattern.empty()) return std::ranges::none_of(path, is_hidden);
+  if (path.empty()) return false;
+  if (pattern[0] == "**")
+    return is_listed_at(pattern.subspan(1), path) || (!is_hidden(path[0]) && is_listed_at(pattern, path.subspan(1)));
+  return (pattern[0] == path[0] || fnmatch(pattern[0].c_str(), path[0].c_str(), FNM_PERIOD) == 0) &&
+         is_listed_at(pattern.subspan(1), path.subspan(1));
+}
+
+std::vector<std::string> steps_of(const fs::path& path) {
+  std::vector<std::string> steps(path.begin(), path.end());
+  std::erase(steps, "");
+  return steps;
+}
+
 class LocalFileSystem final : public FileSystem {
  public:
   std::vector<fs::path> list(const fs::path& pattern) const override try {
     std::vector<fs::path> files;
     if (fs::exists(pattern)) {
       collect(pattern, files);
+    } else if (const size_t any_depth = pattern.native().find("/**"); any_depth != std::string::npos) {
+      for (const fs::path& folder : expand_glob(pattern.native().substr(0, any_depth + 1))) collect(folder, files);
+      std::erase_if(files, [&pattern](const fs::path& file) { return !is_listed_for(pattern, file); });
+      if (files.empty()) throw UserError(ErrorCode::io, fmt::format("no file matches '{}'", pattern.string()));
     } else if (pattern.string().find_first_of("*?[") != std::string::npos) {
       for (const fs::path& match : expand_glob(pattern)) collect(match, files);
     } else {
@@ -122,6 +186,21 @@ class LocalFileSystem final : public FileSystem {
     struct stat status {};
     return stat(path.c_str(), &status) == 0 ? stamp_of(status) : std::nullopt;
   }
+
+  bool has(const fs::path& path) const override { return access(path.c_str(), F_OK) == 0; }
+
+  std::unique_ptr<NewFile> create(const fs::path& path) const override {
+    if (has(path) && !stamp(path))
+      throw UserError(ErrorCode::io, fmt::format("cannot replace '{}', which is no ordinary file", path.string()));
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(path, error);
+    return std::make_unique<LocalNewFile>(error ? path : target);
+  }
+
+  void remove(const fs::path& path) const override {
+    if (std::error_code error; !fs::remove(path, error) && error)
+      throw UserError(ErrorCode::io, fmt::format("cannot delete '{}': {}", path.string(), error.message()));
+  }
 };
 
 /// Unlike `weakly_canonical`, also follows a link whose target does not exist yet, as creating a file would.
@@ -144,12 +223,20 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 }  // namespace
 
+bool is_listed_for(const std::string& pattern, const std::string& path) {
+  return is_listed_at(steps_of(pattern), steps_of(path));
+}
+
 std::string local_path(const std::string& path) {
   constexpr std::string_view scheme = "file://";
   return path.starts_with(scheme) ? path.substr(scheme.size()) : path;
 }
 
 std::shared_ptr<FileSystem> local_file_system() { return std::make_shared<LocalFileSystem>(); }
+
+std::unique_ptr<InputFile> shared_file(std::shared_ptr<InputFile> file) {
+  return std::make_unique<SharedFile>(std::move(file));
+}
 
 std::unique_ptr<InputFile> spool(InputFile& pipe) {
   const auto failure = [] {

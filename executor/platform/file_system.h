@@ -32,22 +32,50 @@ class InputFile {
   virtual size_t read(uint64_t offset, std::span<char> into) = 0;
 };
 
-/// Where sources find their files. Failures are UserErrors that name the path.
+/// A file that appears under its name, in place of any that is there, only when it is committed.
+class NewFile {
+ public:
+  virtual ~NewFile() = default;
+
+  virtual void append(std::string_view bytes) = 0;
+  /// When it returns, a power cut leaves the file.
+  virtual void commit() = 0;
+};
+
+/// Where sources find their files, and where whole files are written. Failures are UserErrors that name the path.
 class FileSystem {
  public:
   virtual ~FileSystem() = default;
 
   /// The files that a file, folder or glob stands for, sorted. In a folder, names that start with `.` or `_`
-  /// are left out, and so are links to folders.
+  /// are left out, and so are links to folders. In a glob, `**` stands for any number of folders.
   virtual std::vector<std::filesystem::path> list(const std::filesystem::path& pattern) const = 0;
 
   virtual std::unique_ptr<InputFile> open(const std::filesystem::path& path) const = 0;
   virtual std::unique_ptr<InputFile> standard_input() const = 0;
   /// Nothing unless an ordinary file is there.
   virtual std::optional<FileStamp> stamp(const std::filesystem::path& path) const = 0;
+  /// Whether a file or a folder is there.
+  virtual bool has(const std::filesystem::path& path) const = 0;
+
+  /// It makes the folders that are missing.
+  virtual std::unique_ptr<NewFile> create(const std::filesystem::path& path) const = 0;
+  virtual void remove(const std::filesystem::path& path) const = 0;
 };
 
 std::shared_ptr<FileSystem> local_file_system();
+
+/// `local`, and S3 for the paths that start with `s3://`. If `endpoint` is not empty, it outranks the `AWS_*`
+/// variables.
+std::shared_ptr<FileSystem> with_s3(std::shared_ptr<FileSystem> local, std::string endpoint);
+
+inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); }
+
+/// Whether `path` is a file that `list` would give for `pattern`, a path or a glob.
+bool is_listed_for(const std::string& pattern, const std::string& path);
+
+/// One of several readers of a file that has a size.
+std::unique_ptr<InputFile> shared_file(std::shared_ptr<InputFile> file);
 
 /// Reads a pipe to its end, into a temporary file that has no name.
 std::unique_ptr<InputFile> spool(InputFile& pipe);
@@ -67,6 +95,10 @@ struct PathPolicy {
 
   /// The absolute path. Throws a UserError if it is out of bounds.
   std::filesystem::path resolve(const std::filesystem::path& path) const;
+  /// The same for a path that can be in S3.
+  std::filesystem::path locate(const std::string& path) const {
+    return is_in_s3(path) ? std::filesystem::path(path) : resolve(path);
+  }
 };
 
 }  // namespace weir

@@ -48,4 +48,12 @@ std::string percent_encoded(std::string_view text) {
   return text.empty() ? "" : taken(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())));
 }
 
+std::string percent_decoded(std::string_view text) {
+  int size = 0;
+  const std::unique_ptr<char, decltype(&curl_free)> plain(
+      curl_easy_unescape(nullptr, std::string(text).c_str(), 0, &size), curl_free);
+  if (!plain) throw std::bad_alloc();
+  return {plain.get(), static_cast<size_t>(size)};
+}
+
 }  // namespace weir

@@ -27,5 +27,6 @@ struct Url {
 
 /// With all but letters, digits and `-._~` as `%XX`.
 std::string percent_encoded(std::string_view text);
+std::string percent_decoded(std::string_view text);
 
 }  // namespace weir

@@ -1,10 +1,26 @@
 #include "executor/platform/work_queue.h"
 
+#include <pthread.h>
+
 #include <atomic>
 
 #include "executor/platform/thread_priority.h"
 
 namespace weir {
+
+namespace {
+
+/// The passes over a plan recurse, and the system's usual stack can be too small for the tallest plan that is allowed.
+void ask_for_large_stacks() {
+  constexpr size_t stack_bytes = size_t{64} << 20U;
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+}  // namespace
 
 void WorkQueue::add(Tasks& tasks, std::function<void()> task) {
   const std::lock_guard lock(mutex_);
@@ -20,6 +36,7 @@ void WorkQueue::call_a_thread() {
     has_task_.notify_one();
   } else if (threads_.size() < most_threads_ && !stopping_) {
     try {
+      ask_for_large_stacks();
       threads_.emplace_back([this] { work(); });
       is_called_ = true;
       ++running_;

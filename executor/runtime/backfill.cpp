@@ -15,9 +15,9 @@ std::optional<Duration> reach_of_last(const PhysicalPlan& plan) {
   const Aggregate* only = nullptr;
   for (const Step& step : plan.steps) {
     const auto* aggregate = std::get_if<Aggregate>(&step.operation);
-    const bool has_no_state = std::holds_alternative<Filter>(step.operation) ||
-                              std::holds_alternative<Project>(step.operation) ||
-                              std::holds_alternative<AssignWindows>(step.operation);
+    const bool has_no_state =
+        std::holds_alternative<Filter>(step.operation) || std::holds_alternative<Project>(step.operation) ||
+        std::holds_alternative<Unnest>(step.operation) || std::holds_alternative<AssignWindows>(step.operation);
     if (!has_no_state && (aggregate == nullptr || std::exchange(only, aggregate) != nullptr)) return std::nullopt;
   }
   if (only == nullptr)

@@ -10,7 +10,8 @@ ObjectFactory::ObjectFactory(const EngineOptions& options, std::shared_ptr<State
       pool_(pool),
       apply_thread_(std::move(apply_thread)),
       sink_services_(std::move(sink_services)),
-      connectors_(options.files, options.data_folder.has_value()) {}
+      files_(with_s3(options.files, options.s3_endpoint)),
+      connectors_(files_, options.data_folder.has_value()) {}
 
 PathPolicy ObjectFactory::paths_of(const CatalogEntry& entry) const {
   PathPolicy paths = options_.paths;
@@ -34,6 +35,13 @@ std::unique_ptr<Sink> ObjectFactory::make_sink(const CatalogEntry& sink) {
 
 Probe ObjectFactory::make_probe(const Options& file_options) {
   return connectors_.make_probe(file_options, options_.paths, clock_.wall());
+}
+
+std::shared_ptr<const FiniteSource> ObjectFactory::make_file_source(const Options& file_options) {
+  StreamDefinition files;
+  files.connector = file_options.required("connector");
+  files.options = file_options;
+  return connectors_.make_source(files, options_.paths, clock_.wall()).finite;
 }
 
 LiveView::Setup ObjectFactory::view_setup(const CatalogEntryPtr& entry) const {

@@ -26,6 +26,7 @@ class ObjectFactory {
   }
   Pipeline::Means means() const { return {pool_, options_.batch_rows, new_home()}; }
   const SinkServices& sink_services() const { return sink_services_; }
+  const FileSystem& files() const { return *files_; }
 
   // These check the options, and touch nothing outside.
 
@@ -33,6 +34,7 @@ class ObjectFactory {
   StreamPtr make_stream(StreamRulesPtr rules, StreamId id, const StateHome& home) const;
   std::unique_ptr<Sink> make_sink(const CatalogEntry& sink);
   Probe make_probe(const Options& file_options);
+  std::shared_ptr<const FiniteSource> make_file_source(const Options& file_options);
   /// Returns the setup of a view that has not read any input.
   LiveView::Setup view_setup(const CatalogEntryPtr& entry) const;
 
@@ -45,6 +47,7 @@ class ObjectFactory {
   TaskRunner& pool_;
   std::shared_ptr<WorkQueue> apply_thread_;
   SinkServices sink_services_;
+  std::shared_ptr<FileSystem> files_;
   Connectors connectors_;
 };
 

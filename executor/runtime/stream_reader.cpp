@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "executor/expression/evaluator.h"
 #include "executor/ingest/finite_reader.h"
 
 namespace weir {
@@ -12,11 +13,36 @@ std::vector<bool> resized(std::vector<bool> leaves, size_t size) {
   return leaves;
 }
 
+/// Rows that are left out would also be missing from what moves a watermark, or makes a later row a repeat or a delete.
+std::vector<ValueRange> input_ranges(const ScanBounds& bounds, const StreamDefinition& stream) {
+  std::vector<ValueRange> ranges;
+  if (stream.event_time || stream.dedup || stream.text.is_change_feed) return ranges;
+  const auto add = [&](size_t leaf, const Value& least, const Value& most) {
+    const std::optional<Expr> column = leaf < stream.columns.size() ? stream.columns[leaf] : std::nullopt;
+    if (column && column->is_column() && !column->type.is_floating()) ranges.push_back({column->column, least, most});
+  };
+  ValueErrors errors;
+  for (const auto& [leaf, constants] : bounds.values) {
+    std::set<Value> values;
+    for (const Expr& constant : constants) values.insert(evaluate_constant(constant, errors));
+    add(leaf, *values.begin(), *values.rbegin());
+  }
+  for (const auto& [leaf, constant, is_lower, is_strict] : bounds.limits) {
+    Value value = evaluate_constant(constant, errors);
+    if (auto* whole = std::get_if<int64_t>(&value);
+        is_strict && whole != nullptr && *whole != (is_lower ? INT64_MAX : INT64_MIN))
+      *whole += is_lower ? 1 : -1;
+    add(leaf, is_lower ? value : Value{}, is_lower ? Value{} : value);
+  }
+  return ranges;
+}
+
 struct InPlace {
-  InPlace(const ObjectFactory& factory, ArrivalClock& clock, StreamRulesPtr stream_rules, std::vector<bool> needed)
+  InPlace(const ObjectFactory& factory, ArrivalClock& clock, StreamRulesPtr stream_rules, std::vector<bool> needed,
+          const ScanBounds& bounds)
       : rules(std::move(stream_rules)),
         screener(rules->definition, resized(std::move(needed), rules->definition.columns.size()),
-                 factory.options().batch_rows, factory.options().limits),
+                 factory.options().batch_rows, factory.options().limits, input_ranges(bounds, rules->definition)),
         reader(rules->definition, *rules->source.finite, screener, clock, factory.new_home()),
         status(std::make_unique<StreamStatus>(factory.new_home())) {}
 
@@ -100,16 +126,18 @@ void StreamReader::claim_source(Stream& stream) {
                   fmt::format("the stream {} reads a pipe, which has already been read", shown(stream.name)));
 }
 
-EpochSource StreamReader::read_in_place(const StreamPtr& stream, std::vector<bool> needed, InputNotes& notes) {
+EpochSource StreamReader::read_in_place(const StreamPtr& stream, std::vector<bool> needed, InputNotes& notes,
+                                        const ScanBounds& bounds) {
   claim_source(*stream);
   return [this, stream, &notes,
-          reading = std::make_shared<InPlace>(factory_, clock_, stream->rules(),
-                                              std::move(needed))]() -> std::optional<Epoch> {
+          reading = std::make_shared<InPlace>(factory_, clock_, stream->rules(), std::move(needed),
+                                              bounds)]() -> std::optional<Epoch> {
     std::optional<StreamUpdate> update = reading->reader.read(pool_);
     notes = reading->reader.notes();
     if (!update) return std::nullopt;
     reading->status->add(*update, reading->reader.clock());
-    if (reading->status->has_ended()) registry_.call([&] { stream->last_reading = std::move(reading->status); });
+    if (reading->status->has_ended() && reading->screener.schema().ranges.empty())
+      registry_.call([&] { stream->last_reading = std::move(reading->status); });
     return Epoch{std::move(update->batches), Frontier::of_stream(update->watermark, reading->reader.clock())};
   };
 }

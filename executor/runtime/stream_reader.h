@@ -32,7 +32,8 @@ class StreamReader {
 
   /// Reads the source where it lies, decoding only the `needed` leaves. `notes` must outlive the result, and is kept up
   /// to date.
-  EpochSource read_in_place(const StreamPtr& stream, std::vector<bool> needed, InputNotes& notes);
+  EpochSource read_in_place(const StreamPtr& stream, std::vector<bool> needed, InputNotes& notes,
+                            const ScanBounds& bounds = {});
   /// Copies the source to the log, unless that has been done. From then on the stream's rows are those in the log.
   InputNotes copy_to_log(const StreamPtr& stream, const Cancellation& cancellation);
   /// With no restart to survive, a copy would only fill the memory.

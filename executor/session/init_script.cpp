@@ -91,6 +91,7 @@ bool InitScript::takes_care_of_write(const StatementContext& context) {
   return std::visit(
       Overloaded{[&](const ast::Insert& insert) { return once(insert, insert.stream, run_insert); },
                  [&](const ast::InsertQuery& insert) { return once(insert, insert.stream, run_insert_query); },
+                 [&](const ast::CopyFrom& copy) { return once(copy, copy.stream, run_copy_from); },
                  [&](const ast::Update& update) { return once(update, update.table, run_update); },
                  [&](const ast::CreateTableAs& create) { return fill_once(context, create); },
                  [](const auto&) { return false; }},

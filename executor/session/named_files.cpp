@@ -12,7 +12,12 @@ InferredInput infer_file(Backend& backend, const ast::FileName& file, const std:
   const InferenceRequest request{bind_text_rules(options), backend.options.limits, names,
                                  [&] { cancellation.check(); }};
   const Probe probe = backend.registry.call([&] { return backend.factory.make_probe(options); }, &cancellation);
-  return probe(request, backend.query_pool);
+  try {
+    return probe(request, backend.query_pool);
+  } catch (UserError& error) {
+    error.point_to(file.path.span);
+    throw;
+  }
 }
 
 NamedFiles NamedFiles::for_reading(Backend& backend, const ast::FileUse& use, const Settings& settings,

@@ -51,9 +51,10 @@ class TurnToWrite {
 /// All rows of a query, which become one commit.
 class QueryRows {
  public:
-  QueryRows(const StatementContext& context, const ast::Query& query)
+  QueryRows(const StatementContext& context, const ast::Query& query, const Schema* expected = nullptr)
       : context_(context), room_(context.backend.query_means(context.cancellation()).home.budget()) {
-    analysis_ = analyze_select(context, query, [this](std::span<const Batch> batches) { take(batches); });
+    analysis_ = analyze_select(
+        context, query, [this](std::span<const Batch> batches) { take(batches); }, expected);
   }
 
   const Analysis& analysis() const { return analysis_; }
@@ -187,9 +188,7 @@ void run_insert_query(const StatementContext& context, const ast::InsertQuery& i
                     insert.query->span);
 
   std::optional<TurnToWrite> turn(std::in_place, context, stream, plan);
-  QueryRows rows(context, *insert.query);
-  if (rows.analysis().plan.output.schema != plan.output.schema)
-    throw UserError(ErrorCode::replaced, "what the query reads was replaced meanwhile");
+  QueryRows rows(context, *insert.query, &plan.output.schema);
   rows.write(stream, {{0, fields}}, false, std::move(offsets), turn->holds_stream());
   turn.reset();
   context.reply(rows.analysis().notices);

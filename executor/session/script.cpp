@@ -69,6 +69,8 @@ void run_statement(const StatementContext& context, Settings& settings) try {
                  [&](const ast::InsertQuery& insert) { run_insert_query(context, insert); },
                  [&](const ast::Update& update) { run_update(context, update); },
                  [&](const ast::CreateTableAs& create) { run_create_table_as(context, create); },
+                 [&](const ast::CopyTo& copy) { run_copy_to(context, copy); },
+                 [&](const ast::CopyFrom& copy) { run_copy_from(context, copy); },
                  [&](const ast::Summarize& summarize) { run_summarize(context, summarize); },
                  [&](const ast::AdvanceWatermark& advance) { run_advance_watermark(context, advance); },
                  [&](const ast::Checkpoint&) { run_checkpoint(context); },

@@ -80,6 +80,7 @@ class OneOffQuery {
     StreamPtr stream;
     std::optional<StreamCut> cut;
     InputNotes notes;
+    ScanBounds bounds;
   };
 
   void add_notices(const std::vector<std::string>& more) { notices_.insert(notices_.end(), more.begin(), more.end()); }
@@ -139,6 +140,7 @@ class OneOffQuery {
     const auto& [source, name, is_looked_up, reads_versions, ends] = scan;
     if (source == Scan::Source::stream) {
       Stream& stream = *(input.stream = context_.stream(name));
+      input.bounds = bounds;
       if (const std::shared_ptr<SinkDriver> writer = writer_of(stream)) writers_.push_back(writer);
       const bool is_read_afresh =
           (is_looked_up || is_written(stream)) && stream.ends && stream.rules()->source.finite->is_repeatable();
@@ -216,7 +218,7 @@ class OneOffQuery {
       trickles_ = trickles_ || is_pipe;
       if (is_pipe && context_.script.is_read_only) throw only_reads("use up a pipe");
       if (!is_pipe || context_.is_last)
-        return backend_.reader.read_in_place(input.stream, planned.scanned, input.notes);
+        return backend_.reader.read_in_place(input.stream, planned.scanned, input.notes, input.bounds);
       input.notes = backend_.reader.copy_to_log(input.stream, context_.cancellation());
       input.cut =
           backend_.registry.call([&] { return backend_.reader.cut_of(*input.stream, true); }, &context_.cancellation());
@@ -295,7 +297,7 @@ class Collector final : public ResultReceiver {
 }  // namespace
 
 Analysis analyze_select(const StatementContext& context, const ast::Query& query,
-                        const std::function<void(std::span<const Batch>)>& take_rows) {
+                        const std::function<void(std::span<const Batch>)>& take_rows, const Schema* expected) {
   Analysis analysis;
   Collector receiver(take_rows, analysis.notices);
   // The text is left out, since a long script would be copied for each of its statements.
@@ -308,6 +310,8 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
   const StatementContext quiet{context.backend, script,          context.statement,          receiver,
                                context.running, context.is_last, {context.files.streams, {}}};
   OneOffQuery running(quiet, query);
+  if (expected != nullptr && running.plan().output.schema != *expected)
+    throw UserError(ErrorCode::replaced, "what the query reads was replaced meanwhile");
   Meter whole;
   whole.time([&] { running.run(); });
   analysis.plan = running.plan();

@@ -49,8 +49,10 @@ struct Analysis {
 };
 
 /// Runs a query for a statement that is no `SELECT`. Its final rows go to `take_rows`, if that is given.
+/// It throws a UserError if its columns are no longer those that are `expected`.
 Analysis analyze_select(const StatementContext& context, const ast::Query& query,
-                        const std::function<void(std::span<const Batch>)>& take_rows = {});
+                        const std::function<void(std::span<const Batch>)>& take_rows = {},
+                        const Schema* expected = nullptr);
 
 // Each runs one kind of statement, and throws a UserError if it fails.
 
@@ -67,6 +69,8 @@ void run_insert_query(const StatementContext& context, const ast::InsertQuery& i
 void run_update(const StatementContext& context, const ast::Update& update, SourceOffsets offsets = {});
 void run_create_table_as(const StatementContext& context, const ast::CreateTableAs& create, SourceOffsets offsets = {});
 void run_summarize(const StatementContext& context, const ast::Summarize& summarize);
+void run_copy_to(const StatementContext& context, const ast::CopyTo& copy);
+void run_copy_from(const StatementContext& context, const ast::CopyFrom& copy, SourceOffsets offsets = {});
 void run_advance_watermark(const StatementContext& context, const ast::AdvanceWatermark& advance);
 
 void run_explain(const StatementContext& context, const ast::Explain& statement);

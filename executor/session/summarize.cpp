@@ -1,6 +1,7 @@
 #include "executor/session/statement.h"
 #include "parser/parser.h"
 #include "planner/bind/query_binder.h"
+#include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {
@@ -52,8 +53,10 @@ void run_summarize(const StatementContext& context, const ast::Summarize& summar
   for (const auto& [field, sql] : columns) {
     for (const Statistic& statistic : statistics) {
       const bool needs_number = statistic.type == TypeKind::double_precision && &statistic != &statistics.back();
-      items.push_back(needs_number && !field.type.is_numeric() ? "NULL"
-                                                               : fmt::format(fmt::runtime(statistic.sql), sql));
+      const bool needs_order = statistic.type == TypeKind::string;
+      items.push_back((needs_number && !field.type.is_numeric()) || (needs_order && !has_order(field.type))
+                          ? "NULL"
+                          : fmt::format(fmt::runtime(statistic.sql), sql));
     }
   }
   ast::Query query = *std::get<ast::Select>(parse_script("SELECT " + joined(items, ", ")).at(0).node).query;

@@ -1,5 +1,6 @@
 #include "executor/session/writes.h"
 
+#include "executor/format/reading.h"
 #include "executor/format/text_decoder.h"
 #include "executor/format/unpacking.h"
 #include "executor/session/statement.h"
@@ -90,9 +91,9 @@ void ingest_request(Backend& backend, IngestRequest request, const Done<IngestRe
   const Outcome<StreamPtr> stream = outcome_of([&] {
     check_label("a partition's name", request.partition);
     StreamPtr found = writable_stream(backend, {request.stream, {}});
-    request.body = unpack_body(std::move(request.body),
-                               request.encoding.empty() ? found->rules()->definition.text.encoding : request.encoding,
-                               backend.options.limits.body_bytes);
+    TextRules rules = found->rules()->definition.text;
+    if (!request.encoding.empty()) rules.encoding = request.encoding;
+    request.body = unpack_body(std::move(request.body), rules, backend.options.limits.body_bytes);
     if (!request.idempotency_key.empty()) {
       check_label("an idempotency key", request.idempotency_key);
       receipt = {request.idempotency_key, hash_bytes(sortable(hash_bytes(request.body)) + request.partition)};
@@ -103,8 +104,8 @@ void ingest_request(Backend& backend, IngestRequest request, const Done<IngestRe
   request.text.is_request = true;
   request.body.append(text_padding, '\0');
   Screening screen = [&backend, body = std::move(request.body), options = request.text](const StreamRules& rules) {
-    std::string_view text = std::string_view(body).substr(0, body.size() - text_padding);
-    DecodedRows rows = TextDecoder(rules.screener.schema(), options, "").decode(text, true, backend.decoding_pool);
+    DecodedRows rows = decode_body(std::string_view(body).substr(0, body.size() - text_padding),
+                                   rules.screener.schema(), options, backend.decoding_pool);
     return rules.screener.screen(std::move(rows), backend.clock.wall(), "", backend.decoding_pool);
   };
   screen_and_commit(backend, std::get<StreamPtr>(stream), std::move(screen),

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/platform/file_system.h"
 #include "parser/user_error.h"
 
 namespace rocksdb {
@@ -69,8 +70,6 @@ std::unique_ptr<SavepointPlace> savepoint_folder(const std::string& path, rocksd
 
 /// Removes the savepoints that an earlier run with this data folder left unfinished. The folder must be locked.
 void remove_unfinished_savepoints(const std::filesystem::path& data_folder);
-
-inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); }
 
 /// `s3://bucket/prefix`, reached as the `AWS_*` variables say. If `endpoint` is not empty, it outranks theirs.
 std::unique_ptr<SavepointPlace> savepoint_prefix(const std::string& url, const std::string& endpoint,

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "executor/storage/s3_bucket.h"
+#include "executor/platform/s3_bucket.h"
 #include "executor/storage/savepoint_place.h"
 #include "parser/value/text.h"
 

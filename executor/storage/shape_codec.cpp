@@ -13,10 +13,17 @@ Schema read_fields(ByteReader& in, size_t depth) {
   for (auto& [name, type] : schema) {
     name = in.string();
     type = {in.fixed<TypeKind>(), in.fixed<uint8_t>(), in.fixed<uint8_t>()};
-    if (type.kind > TypeKind::row || type.precision > max_decimal_precision || type.scale > type.precision ||
+    if (type.kind > TypeKind::json || type.precision > max_decimal_precision || type.scale > type.precision ||
         depth > Limits::most_nesting)
       throw DamagedRecord();
-    type.fields = read_fields(in, depth + 1);
+    Schema parts = read_fields(in, depth + 1);
+    if (type.is_collection() && parts.size() != (type.is(TypeKind::map) ? 2U : 1U)) throw DamagedRecord();
+    if (type.is(TypeKind::row))
+      type.fields = std::move(parts);
+    else if (type.is(TypeKind::array))
+      type = SqlType::array(parts[0].type);
+    else if (type.is(TypeKind::map))
+      type = SqlType::map(parts[0].type, parts[1].type);
   }
   return schema;
 }
@@ -86,7 +93,9 @@ void write(ByteWriter& out, const Schema& schema) {
   for (const auto& [name, type] : schema) {
     out.text(name);
     out.fixed(type.kind, static_cast<uint8_t>(type.precision), static_cast<uint8_t>(type.scale));
-    write(out, type.fields);
+    write(out, type.is(TypeKind::array) ? Schema{{"", *type.element}}
+               : type.is(TypeKind::map) ? type.element->fields
+                                        : type.fields);
   }
 }
 

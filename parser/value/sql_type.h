@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,7 +9,7 @@
 
 namespace weir {
 
-/// Numeric kinds are in order of widening.
+/// Numeric kinds are in order of widening. Checkpoints store these numbers.
 enum class TypeKind : uint8_t {
   null,
   boolean,
@@ -25,9 +26,13 @@ enum class TypeKind : uint8_t {
   interval,
   months,
   row,
+  array,
+  map,
+  json,
 };
 
 /// How a column holds its values. Booleans, dates (days), timestamps and intervals (microseconds) are `int64`.
+/// `JSON` is its text, and an array or a map is the bytes that nested.h describes.
 enum class Storage : uint8_t { int64, float64, int128, string };
 
 struct Field;
@@ -40,12 +45,16 @@ struct SqlType {
   int precision;
   int scale;
   std::vector<Field> fields;
+  /// Set for an `ARRAY`, and for a `MAP`, whose elements are rows of a key and a value.
+  std::shared_ptr<const SqlType> element;
 
   static SqlType decimal(int precision, int scale);
   static SqlType timestamp(int precision);
   /// An interval that was written in days or weeks. Its whole days follow the local clock when it moves a timestamp.
   static SqlType calendar_interval() { return {TypeKind::interval, 1}; }
   static SqlType row(std::vector<Field> fields);
+  static SqlType array(SqlType element);
+  static SqlType map(SqlType key, SqlType value);
 
   bool is(TypeKind other) const { return kind == other; }
   bool is_integer() const { return kind >= TypeKind::tinyint && kind <= TypeKind::bigint; }
@@ -55,6 +64,12 @@ struct SqlType {
   bool counts_days() const { return kind == TypeKind::interval && precision != 0; }
   bool is_temporal() const { return kind == TypeKind::date || kind == TypeKind::timestamp; }
 
+  bool is_collection() const { return kind == TypeKind::array || kind == TypeKind::map; }
+  /// Whether its values are printed as JSON.
+  bool is_nested() const { return kind >= TypeKind::row; }
+  /// Of a `MAP`.
+  const SqlType& key_type() const;
+  const SqlType& value_type() const;
   Storage storage() const;
   bool operator==(const SqlType& other) const;
 };
@@ -73,18 +88,24 @@ using Schema = std::vector<Field>;
 
 std::string to_string(const SqlType& type);
 
+/// Whether `test` holds for the type, or for any type inside it.
+bool any_type(const SqlType& type, bool (*test)(const SqlType&));
+
 /// The greatest value of an integer type. The least is one below its negative.
 int64_t integer_max(TypeKind kind);
 
 /// A value takes one column, its leaf. A `ROW` takes a boolean leaf that is NULL where the row is, then its fields'.
 size_t leaf_count(const SqlType& type);
 size_t leaf_count(const Schema& schema);
+/// The first leaf of each field.
+std::vector<size_t> offsets_of(const Schema& schema);
 
 /// The leaves in order, named by their dotted paths.
 Schema leaves_of(const Schema& schema);
 
 std::vector<Storage> storages_of(const Schema& leaves);
 std::vector<std::string> names_of(const Schema& schema);
+/// It ignores letter case, unless that is all that tells several fields apart. The name must then match exactly.
 std::optional<size_t> find_field(const Schema& schema, std::string_view name);
 
 }  // namespace weir

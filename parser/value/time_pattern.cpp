@@ -25,6 +25,18 @@ std::string_view java_spelling_of(char conversion) {
   return found->second;
 }
 
+/// A leap day can lie eight years back.
+int latest_year_for(int month, int day, Duration time_of_day, Instant now) {
+  const Instant latest = now + 24h;
+  const int first_tried =
+      static_cast<int>(std::chrono::year_month_day{std::chrono::floor<std::chrono::days>(latest)}.year());
+  for (int year = first_tried; year >= first_tried - 8; --year) {
+    const auto date = make_date(year, month, day);
+    if (date && date->time_since_epoch() + time_of_day <= latest.time_since_epoch()) return year;
+  }
+  return -1;
+}
+
 }  // namespace
 
 struct TimePattern::Reading {
@@ -52,8 +64,9 @@ TimePattern::TimePattern(std::string_view pattern, Use use) : text_(pattern), us
       }
     }
   }
-  if (use == Use::reading && (!has(Field::year) || !has(Field::month) || !has(Field::day)))
-    throw std::invalid_argument("needs a year, a month and a day; MM is the month, and mm the minute");
+  if (use != Use::writing && (!has(Field::month) || !has(Field::day) || (use == Use::reading && !has_year())))
+    throw std::invalid_argument(fmt::format("needs {}a month and a day; MM is the month, and mm the minute",
+                                            use == Use::reading ? "a year, " : ""));
 }
 
 void TimePattern::add_java_parts(std::string_view pattern) {
@@ -89,9 +102,9 @@ size_t TimePattern::add_letters(std::string_view pattern) {
     throw std::invalid_argument("has D, the day of the year; use DAYOFYEAR, or d for the day of the month");
   Part part{static_cast<Field>(found - letters.begin()), run, {}, pattern[0]};
   if (pattern.starts_with("MI")) part = {Field::minute, 2};
-  if (part.field == Field::fraction && !has(Field::second) && (use_ == Use::reading || run == 2))
+  if (part.field == Field::fraction && !has(Field::second) && (use_ != Use::writing || run == 2))
     part.field = Field::second;
-  if (use_ == Use::reading && has(part.field))
+  if (use_ != Use::writing && has(part.field))
     throw std::invalid_argument(
         fmt::format("has {} twice; MM is the month, and mm the minute", pattern.substr(0, run)));
   parts_.push_back(part);
@@ -115,6 +128,11 @@ bool TimePattern::take(size_t index, Reading& reading) const {
   if (field == Field::zone) return in.zone(reading.written);
   if (field == Field::weekday) return in.weekday().has_value();
   if (field == Field::half_of_day) return (reading.is_pm = in.half_of_day()).has_value();
+  // After a colon it is a count like the others, which may lack its leading zeros.
+  if (field == Field::fraction && width == 3 && index > 0 && parts_[index - 1].literal == ":") {
+    reading.fraction = in.number(1, 3) * 1ms;
+    return reading.fraction >= Duration{};
+  }
   if (field == Field::fraction) {
     const std::optional<Duration> fraction = in.fraction_of(1s);
     reading.fraction = fraction.value_or(Duration{});
@@ -173,7 +191,7 @@ void TimePattern::write(std::string& out, Instant time, const TimeZone& zone) co
   }
 }
 
-std::optional<WrittenTime> TimePattern::read(std::string_view text) const {
+std::optional<WrittenTime> TimePattern::read(std::string_view text, Instant now) const {
   Reading reading{TimeScanner(text)};
   std::vector<Reading> before_optional;
   for (size_t i = 0; i < parts_.size(); ++i) {
@@ -192,6 +210,7 @@ std::optional<WrittenTime> TimePattern::read(std::string_view text) const {
   }
   auto [year, month, day, hour, minute, second] = reading.numbers;
   if (reading.is_pm) hour = hour_of_day(hour, *reading.is_pm);
+  if (!has_year()) year = latest_year_for(month, day, hour * 1h + minute * 1min + second * 1s, now);
   const auto date = make_date(year, month, day);
   if (!date || hour < 0 || hour > 23 || minute > 59 || second > 59) return std::nullopt;
   WrittenTime& written = reading.written;

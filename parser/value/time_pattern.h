@@ -10,13 +10,16 @@ namespace weir {
 /// A layout of dates and times, as Java writes it (`dd/MM/yyyy HH:mm`) or as `strftime` does (`%d/%m/%Y %H:%M`).
 class TimePattern {
  public:
-  enum class Use : uint8_t { reading, writing };
+  /// Only for input, which is read once, can the year be left to the clock.
+  enum class Use : uint8_t { reading, writing, reading_input };
 
   /// Throws `std::invalid_argument`, whose text can follow the pattern in a sentence.
   explicit TimePattern(std::string_view pattern, Use use = Use::reading);
 
-  /// A pattern of only a date also reads one that a time follows.
-  std::optional<WrittenTime> read(std::string_view text) const;
+  /// A pattern of only a date also reads one that a time follows. One with no year takes the latest that does not put
+  /// the time more than a day ahead of `now`.
+  std::optional<WrittenTime> read(std::string_view text, Instant now = {}) const;
+  bool has_year() const { return has(Field::year); }
 
   void write(std::string& out, Instant time, const TimeZone& zone) const;
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "parser/value/interval_text.h"
+#include "parser/value/json_printer.h"
 #include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
 
@@ -65,8 +66,8 @@ void append_text(std::string& out, Int128 value, const SqlType& type, const Time
   append_decimal(out, value, type.scale);
 }
 
-void append_text(std::string& out, std::string_view value, const SqlType& /*type*/, const TimeZone& /*zone*/) {
-  out += value;
+void append_text(std::string& out, std::string_view value, const SqlType& type, const TimeZone& zone) {
+  type.is_collection() ? JsonPrinter{zone}.append(out, value, type) : void(out += value);
 }
 
 std::string to_text(const Value& value, const SqlType& type, const TimeZone& zone) {

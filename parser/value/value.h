@@ -9,6 +9,21 @@
 
 namespace weir {
 
+/// Calls `visit` with a value of the C++ type that `storage` stands for.
+template <class Visitor>
+decltype(auto) with_storage(Storage storage, Visitor&& visit) {
+  switch (storage) {
+    case Storage::int64:
+      return visit(int64_t{});
+    case Storage::float64:
+      return visit(double{});
+    case Storage::int128:
+      return visit(Int128{});
+    default:
+      return visit(std::string_view{});
+  }
+}
+
 /// One value outside a column, in the storage of its type; `monostate` is NULL. For constants, never for rows.
 using Value = std::variant<std::monostate, int64_t, double, Int128, std::string>;
 
@@ -17,7 +32,7 @@ inline bool is_null(const Value& value) { return std::holds_alternative<std::mon
 /// `units` in the storage of the decimal or integer `type`.
 Value exact_value(Int128 units, const SqlType& type);
 
-/// Appends a value of `type` as output spells it, with no quotes.
+/// Appends a value of `type` as output spells it, with no quotes. An array or a map is JSON.
 void append_text(std::string& out, int64_t value, const SqlType& type, const TimeZone& zone);
 void append_text(std::string& out, double value, const SqlType& type, const TimeZone& zone);
 void append_text(std::string& out, Int128 value, const SqlType& type, const TimeZone& zone);

@@ -7,6 +7,7 @@
 #include "parser/value/interval_text.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
+#include "planner/bind/casts.h"
 #include "planner/bind/compound_calls.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/subquery_binder.h"
@@ -62,6 +63,14 @@ bool compares(std::string_view function) {
   static constexpr std::array names{"=", "<>", "<", "<=", ">", ">=", "BETWEEN", "IN", "IS DISTINCT FROM"};
   return std::ranges::count(names, function) > 0;
 }
+
+bool orders_values(std::string_view function) {
+  static constexpr std::array names{"<",   "<=",  ">",     ">=",       "BETWEEN",   "BETWEEN SYMMETRIC",
+                                    "MIN", "MAX", "LEAST", "GREATEST", "ARRAY_SORT"};
+  return std::ranges::count(names, function) > 0;
+}
+
+constexpr std::string_view json_advice = "to take text out of JSON, write ->> in place of ->, or use JSON_VALUE";
 
 bool asks_epoch_of_date(const Signature& signature, const std::vector<Expr>& arguments) {
   if ((signature.name != "EXTRACT" && signature.name != "DATE_PART") || arguments.size() != 2) return false;
@@ -188,7 +197,7 @@ bool ExpressionBinder::has_column(const ast::Reference& reference) const {
   const std::string& first = reference.path[0].text;
   const std::optional<size_t> column = find_field(scope_.shape.schema, first);
   if (reference.path.size() == 1) return column.has_value();
-  return scope_.has_table(first) || (column && scope_.shape.schema[*column].type.is(TypeKind::row));
+  return scope_.has_table(first) || (column && scope_.shape.schema[*column].type.is_nested());
 }
 
 bool ExpressionBinder::knows(const ast::Expr& reference) const {
@@ -204,7 +213,11 @@ std::optional<size_t> ExpressionBinder::find_column(const ast::Name* table, cons
     const bool is_meant =
         table != nullptr ? same_name(shape.tables[i], table->text) : std::ranges::count(shape.merged, i) == 0;
     if (!is_meant || !same_name(shape.schema[i].name, name.text)) continue;
-    if (found) {
+    // Of one table's columns that differ only in letter case, the exact one counts.
+    const bool is_twin =
+        found && shape.tables[*found] == shape.tables[i] && shape.schema[*found].name != shape.schema[i].name;
+    if (is_twin && shape.schema[*found].name == name.text) continue;
+    if (found && (!is_twin || shape.schema[i].name != name.text)) {
       throw UserError(ErrorCode::invalid, fmt::format("more than one table has a column {}", shown(name.text)),
                       name.span, "put its table's name and a dot before it");
     }
@@ -237,14 +250,7 @@ Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span spa
                              : suggestion(name.text, names));
   }
   Bound bound = bind_column(*column, span);
-  for (size_t i = qualified ? 2 : 1; i < path.size(); ++i) {
-    const auto field = find_field(bound.type.fields, path[i].text);
-    if (!field) {
-      throw UserError(ErrorCode::unknown_name, fmt::format("no field {} in {}", shown(path[i].text), path[i - 1].text),
-                      path[i].span, suggestion(path[i].text, names_of(bound.type.fields)));
-    }
-    bound = field_of(bound, *field);
-  }
+  for (size_t i = qualified ? 2 : 1; i < path.size(); ++i) bound = part_of(bound, path[i], path[i - 1].text);
   return bound;
 }
 
@@ -291,6 +297,7 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
     throw UserError(ErrorCode::invalid,
                     "OVER is allowed only in SELECT, QUALIFY and ORDER BY, and not inside an aggregate",
                     call.over->span);
+  if (call.name.text == "." || call.name.text == "[]") return bind_part(call);
   const Signature* signature = find_signature(builtins_.functions, call.name.text);
   const bool is_row = same_name(call.name.text, "ROW");
   if (signature == nullptr && !is_row) throw unknown_function(call.name);
@@ -298,6 +305,12 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
     throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, *, FILTER, ORDER BY or IGNORE NULLS",
                     call.name.span);
   if (is_row) return bind_row(call);
+  if (signature->takes_rows) {
+    std::vector<Bound> arguments;
+    arguments.reserve(call.arguments.size());
+    for (const ast::Expr& argument : call.arguments) arguments.push_back(bind(argument));
+    return apply_to_rows(call.name, std::move(arguments));
+  }
   if (call.arguments.empty() && reads_clock(signature->name)) return Bound::scalar(bind_clock(call.name));
   if (call.arguments.empty() && signature->name == "UNIX_TIMESTAMP") {
     Expr seconds =
@@ -338,27 +351,33 @@ std::vector<Expr> ExpressionBinder::bind_arguments(const ast::Call& call, const 
   return arguments;
 }
 
+Overload ExpressionBinder::overload_for(ArgumentTypes types, const Signature& signature, Span place) const {
+  if (std::optional<Overload> overload = signature.resolve(types)) return std::move(*overload);
+  std::vector<std::string> names;
+  for (size_t i = 0; i < std::min<size_t>(types.size(), 8); ++i) names.push_back(to_string(types[i]));
+  const bool has_json = std::ranges::count(types, TypeKind::json, &SqlType::kind) > 0;
+  throw UserError(ErrorCode::type_mismatch, fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")),
+                  place, "it takes " + signature.takes + (has_json ? "; " + std::string(json_advice) : ""));
+}
+
 SqlType ExpressionBinder::fit_arguments(std::vector<Expr>& arguments, const Signature& signature, Span place) const {
   std::vector<SqlType> types(arguments.size());
   std::ranges::transform(arguments, types.begin(), &Expr::type);
-  const auto overload = signature.resolve(types);
-  if (!overload) {
-    std::vector<std::string> names;
-    for (size_t i = 0; i < std::min<size_t>(types.size(), 8); ++i) names.push_back(to_string(types[i]));
-    throw UserError(ErrorCode::type_mismatch,
-                    fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")), place,
-                    "it takes " + signature.takes);
-  }
+  const Overload overload = overload_for(types, signature, place);
+  if (orders_values(signature.name)) std::ranges::for_each(arguments, check_has_order);
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const SqlType& parameter = overload->parameters[i];
+    const SqlType& parameter = overload.parameters[i];
     const Span span = arguments[i].span;
+    if (overload.only_compares && parameter.is(TypeKind::json) && types[i].is(TypeKind::string) &&
+        !arguments[i].is_constant())
+      throw UserError(ErrorCode::type_mismatch, "cannot compare JSON with a STRING", place, std::string(json_advice));
     arguments[i] = converted(std::move(arguments[i]), parameter);
     if (arguments[i].is_constant()) arguments[i].span = span;
     const bool may_not_fit =
         parameter.is(TypeKind::decimal) && parameter.precision == max_decimal_precision && types[i] != parameter;
-    if (overload->only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";
+    if (overload.only_compares && may_not_fit && !arguments[i].is_constant()) arguments[i].function = "CLAMPING CAST";
   }
-  return result_in_dialect(signature.name, *overload, builtins_.dialect);
+  return result_in_dialect(signature.name, overload, builtins_.dialect);
 }
 
 Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
@@ -373,28 +392,24 @@ Expr ExpressionBinder::converted(Expr expr, const SqlType& type) const {
                                                             : expr.type.kind == type.kind && type.is_temporal() &&
                                                           type.precision >= expr.type.precision;
   if (expr.is_constant() && (same_values || is_null(expr.value))) return Expr::constant(std::move(expr.value), type);
+  if (const Span span = expr.span; type.is_nested())
+    return std::move(cast_to(Bound::scalar(std::move(expr)), type, false, span).leaves[0]);
   std::vector<Expr> arguments;
   arguments.push_back(std::move(expr));
   return Expr::call("CAST", std::move(arguments), type, zone_);
 }
 
-/// The fields of a `ROW` go by position.
 Bound ExpressionBinder::cast_to(Bound value, const SqlType& type, bool is_try, Span span) const {
   if (value.type == type) return value;
-  const bool is_null = value.type.is(TypeKind::null);
-  if (type.is(TypeKind::row) && (is_null || value.type.fields.size() == type.fields.size())) {
-    Bound row{type, {converted(value.leaves[0], {TypeKind::boolean})}};
-    for (size_t i = 0; i < type.fields.size(); ++i) {
-      Bound field = cast_to(is_null ? value : field_of(value, i), type.fields[i].type, is_try, span);
-      std::ranges::move(field.leaves, std::back_inserter(row.leaves));
-    }
-    return row;
-  }
-  if (value.type.is(TypeKind::row) || !can_cast(value.type, type)) {
+  if (!can_cast(value.type, type))
     throw UserError(ErrorCode::type_mismatch,
                     fmt::format("cannot cast {} to {}", to_string(value.type), to_string(type)), span);
-  }
-  return Bound::scalar(Expr::call(is_try ? "TRY_CAST" : "CAST", std::move(value.leaves), type, zone_));
+  if (Expr text = Expr::call("CAST", {value.leaves[0]}, type);
+      type.is_nested() && !is_try && value.type.is(TypeKind::string))
+    find_signature(builtins_.functions, "CAST")->check(text);
+  Bound cast = Caster{zone_, is_try}.cast(std::move(value), type);
+  if (type.is(TypeKind::row)) check_size(Expr::call("", cast.leaves, {}), span);
+  return cast;
 }
 
 UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
@@ -408,14 +423,13 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
     return misplaced(name, "in SELECT, HAVING and ORDER BY of a query with GROUP BY");
   if (same_name(name.text, "ROLLUP") || same_name(name.text, "CUBE")) return misplaced(name, "in GROUP BY");
   if (same_name(name.text, "GENERATE_SERIES")) return misplaced(name, "in FROM");
+  if (same_name(name.text, "UNNEST")) return misplaced(name, "in FROM, as in FROM orders, UNNEST(items) AS i");
   for (const char* lacking : {"RAND", "RAND_INTEGER", "RANDOM", "UUID"}) {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);
   }
-  for (const char* lacking : {"ENCODE", "DECODE", "REGEXP_EXTRACT_ALL", "SPLIT", "STR_TO_MAP", "UNHEX", "ARRAY_AGG",
-                              "LIST", "UNNEST", "STRING_TO_ARRAY"}) {
-    if (same_name(name.text, lacking))
-      return unsupported(lacking + std::string(", which needs BYTES, ARRAY or MAP,"), name.span);
+  for (const char* lacking : {"ENCODE", "DECODE", "UNHEX"}) {
+    if (same_name(name.text, lacking)) return unsupported(lacking + std::string(", which needs BYTES,"), name.span);
   }
   for (const char* function : {"PREV", "MATCH_ROWTIME", "MATCH_PROCTIME"}) {
     if (same_name(name.text, function)) return misplaced(name, "in MATCH_RECOGNIZE");

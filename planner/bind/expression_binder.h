@@ -86,6 +86,8 @@ class ExpressionBinder {
   /// Calls a function or an operator, which must exist, on values that are already bound.
   Expr apply(const ast::Name& function, std::vector<Expr> arguments) const;
   Expr converted(Expr expr, const SqlType& type) const;
+  /// Throws a UserError if there is no such cast.
+  Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
 
  private:
   Bound bind_reference(const ast::Reference& reference, Span span) const;
@@ -95,7 +97,11 @@ class ExpressionBinder {
   Expr bind_clock(const ast::Name& name) const;
   void check_watermark_call(const Expr& call, Span span) const;
   Bound bind_row(const ast::Call& call) const;
-  Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
+  // These three are in nested_calls.cpp.
+  Bound apply_to_rows(const ast::Name& function, std::vector<Bound> arguments) const;
+  Bound part_of(const Bound& value, const ast::Name& field, const std::string& owner) const;
+  Bound bind_part(const ast::Call& call) const;
+  Overload overload_for(ArgumentTypes types, const Signature& signature, Span place) const;
   UserError unknown_function(const ast::Name& name) const;
 
   const Builtins& builtins_;

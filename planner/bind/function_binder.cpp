@@ -9,7 +9,7 @@ namespace {
 bool converts_to(const SqlType& from, const SqlType& to) { return common_type(std::array{from, to}).has_value(); }
 
 void add_fields(const std::vector<ast::ColumnDefinition>& fields, Shape& shape) {
-  for (const auto& [name, definition, not_null, loses_digits] : fields) {
+  for (const auto& [name, definition, not_null, loses_digits, metadata] : fields) {
     const auto& type = std::get<SqlType>(definition);
     if (type.is(TypeKind::row)) throw unsupported("a ROW as a parameter, or in an aggregate's state,", name.span);
     if (find_field(shape.schema, name.text))

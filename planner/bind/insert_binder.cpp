@@ -11,17 +11,43 @@
 namespace weir {
 namespace {
 
-/// Writes the leaves of `value` from `leaf` on.
-void assign(const Bound& value, const Field& target, const ExpressionBinder& binder, Span span,
+/// `type` with the names of the fields of `target`, which they meet by position. Nothing if the two differ in form.
+std::optional<SqlType> named_like(SqlType type, const SqlType& target) {
+  if (!type.is_nested() || type.is(TypeKind::json) || target.is(TypeKind::json) || target.is(TypeKind::string))
+    return type;
+  if (type.kind != target.kind || type.fields.size() != target.fields.size()) return std::nullopt;
+  for (size_t i = 0; i < type.fields.size(); ++i) {
+    const std::optional<SqlType> field = named_like(type.fields[i].type, target.fields[i].type);
+    if (!field) return std::nullopt;
+    type.fields[i] = {target.fields[i].name, *field};
+  }
+  const std::optional<SqlType> element = type.element ? named_like(*type.element, *target.element) : SqlType{};
+  if (element && type.element) type.element = std::make_shared<const SqlType>(*element);
+  return element ? std::optional{type} : std::nullopt;
+}
+
+/// A nested value is stored by way of its JSON text, in which fields go by name.
+Bound spelt_for(Bound value, const SqlType& target, const ExpressionBinder& binder, Span span) {
+  const bool is_text = value.type.is(TypeKind::string) || value.type.is(TypeKind::json);
+  const bool takes_any = target.is(TypeKind::json) || target.is(TypeKind::string);
+  if (is_text ? target.is(TypeKind::row) : takes_any) return binder.cast_to(std::move(value), target, false, span);
+  if (is_text || value.type.is(TypeKind::row) || (!value.type.is_collection() && !target.is_collection())) return value;
+  const std::optional<SqlType> named = value.type.is_collection() ? named_like(value.type, target) : std::nullopt;
+  return binder.cast_to(std::move(value), named.value_or(target), false, span);
+}
+
+/// Writes the leaves of `given` from `leaf` on.
+void assign(const Bound& given, const Field& target, const ExpressionBinder& binder, Span span,
             InsertRow::iterator leaf) {
-  if (value.type.is(TypeKind::null)) return;
+  if (given.type.is(TypeKind::null)) return;
+  const Bound value = spelt_for(given, target.type, binder, span);
   if (value.type.fields.size() != target.type.fields.size()) {
     throw UserError(ErrorCode::type_mismatch,
                     fmt::format("the column {} is {}, but the value is {}", shown(target.name), to_string(target.type),
                                 to_string(value.type)),
                     span);
   }
-  const bool needs_cast = target.type.is(TypeKind::string) || (target.type.is_temporal() && value.type.is_temporal());
+  const bool needs_cast = target.type.is_temporal() && value.type.is_temporal();
   *leaf++ = needs_cast ? binder.converted(value.leaves[0], target.type) : value.leaves[0];
   for (size_t i = 0; i < target.type.fields.size(); ++i) {
     assign(field_of(value, i), target.type.fields[i], binder, span, leaf);
@@ -32,7 +58,7 @@ void assign(const Bound& value, const Field& target, const ExpressionBinder& bin
 }  // namespace
 
 std::vector<size_t> target_fields(const std::vector<ast::Name>& columns, const StreamDefinition& stream) {
-  std::vector<size_t> fields(columns.empty() ? positional_fields(stream.input) : 0);
+  std::vector<size_t> fields(columns.empty() ? stream.positional_fields() : 0);
   std::iota(fields.begin(), fields.end(), size_t{0});
   for (const ast::Name& name : columns) {
     const auto field = find_field(stream.input, name.text);

@@ -30,7 +30,7 @@ ast::QueryPtr in_order_of(const StreamDefinition& table, const ast::TableSource&
   query->from = {source, std::nullopt, std::nullopt, listed};
   const auto null = std::make_shared<const ast::Expr>(ast::Expr{ast::Literal{}, span});
   const std::vector<size_t> fields = target_fields(listed, table);
-  for (size_t i = 0, leaf = 0; i < positional_fields(table.input); leaf += leaf_count(table.input[i++].type)) {
+  for (size_t i = 0, leaf = 0; i < table.positional_fields(); leaf += leaf_count(table.input[i++].type)) {
     const ast::Name name{table.input[i].name, span};
     const bool is_listed = std::ranges::count(fields, i) > 0;
     if (!is_listed && std::ranges::count(table.not_null, leaf) > 0)
@@ -48,7 +48,7 @@ ast::QueryPtr fitted_to(const StreamDefinition& table, const ast::TableSource& s
   auto query = std::make_shared<ast::Query>();
   query->span = span;
   ast::From& from = query->from.emplace(ast::From{source, std::nullopt, std::nullopt});
-  if (const size_t wanted = positional_fields(table.input); given.size() != wanted)
+  if (const size_t wanted = table.positional_fields(); given.size() != wanted)
     throw UserError(
         ErrorCode::invalid,
         fmt::format("{} has {}, but the query gives {}", shown(table.name), counted(wanted, "column"), given.size()),

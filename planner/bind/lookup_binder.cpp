@@ -59,6 +59,7 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
 
   const StreamDefinition& table = *entry->stream();
   const std::optional<LookupCopy> copy = copy_for(*entry, catalog_);
+  if (copy && !table.metadata.empty()) throw unsupported("looking up files that have a METADATA column", join.span);
   if (copy && copy->entry) return as_table(*noted(copy->entry), table, copy->has_key, lookup);
   lookup.is_fixed = copy.has_value();
   if (copy && context_.mode == QueryMode::continuous)

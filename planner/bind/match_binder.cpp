@@ -146,7 +146,7 @@ class MatchBinder {
         match_.basis != TimeBasis::none && mode == QueryMode::continuous && !comes_to_an_end(input_);
     Shape shape;
     const auto add_column = [&](const ast::Name& name, const Bound& value) {
-      if (find_field(shape.schema, name.text))
+      if (std::ranges::count(shape.schema, name.text, &Field::name) > 0)
         throw UserError(ErrorCode::already_exists, fmt::format("the name {} is listed twice", shown(name.text)),
                         name.span);
       const size_t leaf = shape.add({name.text, value.type});

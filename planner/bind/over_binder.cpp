@@ -68,6 +68,7 @@ OverCalls::Window OverCalls::bind_window(const ast::Over& over) const {
     std::ranges::move(input_.bind(key).leaves, std::back_inserter(window.partition));
   for (const auto& [key, descending, nulls_first] : over.order_by)
     window.order.push_back({input_.bind_scalar(key), descending, nulls_first.value_or(!descending)});
+  std::ranges::for_each(window.order, check_has_order, &Ranking::key);
   if (!over.frame) return window;
   window.frame = bind_frame(*over.frame, window.order, input_);
   window.range = fixed_reach_of(*over.frame, window.order);

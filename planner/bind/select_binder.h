@@ -15,7 +15,7 @@ struct NamedQueries {
 };
 
 /// Turns a query into a tree of operations. Private to the planner. What stands in `FROM` is in
-/// source_binder.cpp, table_binder.cpp, lookup_binder.cpp and as_of_binder.cpp.
+/// source_binder.cpp, table_binder.cpp, unnest_binder.cpp, lookup_binder.cpp and as_of_binder.cpp.
 class QueryBinder {
  public:
   QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone);
@@ -39,6 +39,8 @@ class QueryBinder {
   LogicalNode bind_sources(const ast::Query& query, Timing timing) const;
   LogicalNode bind_tables(const ast::Query& query, Timing timing, bool names_tables) const;
   LogicalNode bind_series(const ast::Call& call, const ast::From& from, Timing timing) const;
+  LogicalNode bind_unnest(LogicalNode left, const ast::From& from, bool preserves) const;
+  LogicalNode join_unnest(LogicalNode left, const ast::Join& join, Timing timing) const;
   LogicalNode bind_join(LogicalNode left, const ast::Join& join, Timing timing) const;
   void add_conditions(LogicalNode& node, const ast::Join& join, SubqueryBinder* subqueries = nullptr) const;
   LogicalNode bind_asof(LogicalNode left, LogicalNode right, const ast::Join& join, Timing timing) const;

@@ -8,6 +8,7 @@
 
 #include "parser/value/text.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {
@@ -19,18 +20,23 @@ class ListBuilder {
   void add_item(const ast::SelectItem& item) {
     if (item.star || !item.expr) return add_star(item);
     const auto* reference = std::get_if<ast::Reference>(&item.expr->node);
+    const auto* field = std::get_if<ast::Call>(&item.expr->node);
     const Bound bound = binder_.bind(*item.expr);
     // As in Flink, a column with no name is called by its position.
-    add(item.alias             ? item.alias->text
-        : reference != nullptr ? declared_name(*reference, bound)
-                               : fmt::format("EXPR${}", list_.schema.size()),
+    add(item.alias                                    ? item.alias->text
+        : reference != nullptr                        ? declared_name(*reference, bound)
+        : field != nullptr && field->name.text == "." ? std::get<ast::Literal>(field->arguments.at(1).node).text
+                                                      : fmt::format("EXPR${}", list_.schema.size()),
         bound);
   }
 
   void add_order(const ast::OrderItem& item) {
     // As in Flink, NULL is the lowest value.
     const bool nulls_first = item.nulls_first.value_or(!item.descending);
-    for (const size_t leaf : leaves_for(item.expr)) list_.order.push_back({leaf, item.descending, nulls_first});
+    for (const size_t leaf : leaves_for(item.expr)) {
+      check_has_order(Expr::column_at(leaf, list_.leaves[leaf].type, item.expr.span));
+      list_.order.push_back({leaf, item.descending, nulls_first});
+    }
   }
 
   void add_distinct_key(const ast::Expr& expr) {
@@ -66,7 +72,9 @@ class ListBuilder {
 
   void add(const std::string& wanted, const Bound& bound) {
     std::string name = wanted;
-    for (size_t suffix = 0; !names_.insert(lower_case(name)).second; ++suffix) name = wanted + std::to_string(suffix);
+    // In dialect 1, no two names differ only in letter case.
+    const auto is_new = [&] { return names_.insert(binder_.builtins().dialect > 1 ? name : lower_case(name)).second; };
+    for (size_t suffix = 0; !is_new(); ++suffix) name = wanted + std::to_string(suffix);
     list_.schema.push_back({name, bound.type});
     offsets_.push_back(list_.leaves.size());
     list_.leaves.insert(list_.leaves.end(), bound.leaves.begin(), bound.leaves.end());
@@ -91,7 +99,11 @@ class ListBuilder {
       }
     }
     for (const ast::Name& name : item.excluded) {
-      if (std::erase_if(columns, [&name](const auto& column) { return same_name(column.first, name.text); }) == 0)
+      const bool is_exact =
+          std::ranges::any_of(columns, [&name](const auto& column) { return column.first == name.text; });
+      if (std::erase_if(columns, [&](const auto& column) {
+            return is_exact ? column.first == name.text : same_name(column.first, name.text);
+          }) == 0)
         throw UserError(ErrorCode::unknown_name, fmt::format("no column {} to exclude", shown(name.text)), name.span,
                         suggestion(name.text, names_of(scope.shape.schema)));
     }

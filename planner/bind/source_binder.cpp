@@ -125,6 +125,7 @@ LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {
           [&](const ast::TableName& table) { return bind_table(table, timing); },
           [&](const ast::FileName& file) { return scan_stream(noted(stream_for(file, catalog_)), file.path.span); },
           [&](const ast::Call& series) { return bind_series(series, from, timing); },
+          [&](const ast::Unnest&) { return bind_unnest(one_row(), from, false); },
           [&](const ast::JoinedTables& joined) { return bind_tables(*joined.tables, timing, true); },
           [&](const ast::QueryPtr& query) { return deeper(named_).bind(*query, timing); }},
       from.source);
@@ -134,7 +135,7 @@ LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {
   if (const Shape nothing; from.match)
     node = bind_match(std::move(node), *from.match, binder_for(nothing), timing, context_.mode);
   if (from.alias && !node.shape.tables.empty()) node.shape.tables.assign(node.shape.schema.size(), from.alias->text);
-  rename_columns(node.shape, from.columns);
+  if (!std::holds_alternative<ast::Unnest>(from.source) || from.match) rename_columns(node.shape, from.columns);
   return node;
 }
 
@@ -181,8 +182,9 @@ CatalogEntryPtr QueryBinder::noted(CatalogEntryPtr entry) const {
 LogicalNode QueryBinder::scan_stream(const CatalogEntryPtr& entry, Span span) const {
   const StreamDefinition& stream = *entry->stream();
   if (stream.is_write_only)
-    throw UserError(ErrorCode::invalid, fmt::format("{} can only be written, with INSERT INTO", shown(entry->name)),
-                    span);
+    throw UserError(
+        ErrorCode::invalid, fmt::format("{} can only be written, with INSERT INTO", shown(entry->name)), span,
+        stream.connector == "upsert-kafka" ? "to read its topic, create a table with a PRIMARY KEY for it" : "");
   context_.streams.push_back(entry);
   LogicalNode rows = scan(Scan::Source::stream, entry->name, stream.shape, comes_to_an_end(stream));
   if (stream.key.empty()) return rows;

@@ -7,6 +7,7 @@
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/expression_binder.h"
 #include "planner/bind/function_binder.h"
+#include "planner/bind/stream_options.h"
 #include "planner/catalog/lookup_copies.h"
 
 namespace weir {
@@ -22,24 +23,56 @@ Shape bind_input(const ast::CreateStream& create, StreamDefinition& stream) {
   Shape input;
   std::set<std::string> names;
   for (const ast::ColumnDefinition& column : create.columns) {
-    if (!names.insert(lower_case(column.name.text)).second) {
+    if (!names.insert(column.name.text).second) {
       throw UserError(ErrorCode::already_exists,
                       fmt::format("the column {} is declared twice", shown(column.name.text)), column.name.span);
     }
     const auto* type = std::get_if<SqlType>(&column.definition);
-    if (type == nullptr) continue;
+    if (type == nullptr || column.metadata) continue;
     const size_t leaf = input.add({column.name.text, *type});
     if (column.not_null) stream.not_null.push_back(leaf);
   }
   if (input.schema.empty())
     throw UserError(ErrorCode::invalid, "a stream needs a column that is not computed", create.name.span);
   if (!create.primary_key.empty()) {
-    if (find_field(input.schema, op_field))
+    if (std::ranges::any_of(input.schema, [](const Field& field) { return same_name(field.name, op_field); }))
       throw UserError(ErrorCode::invalid, "in a table, the name _op is for rows that delete", create.name.span);
     input.add({std::string(op_field), {TypeKind::string}});
   }
   stream.input = input.schema;
   return input;
+}
+
+Bound bind_metadata(const ast::ColumnDefinition& column, const ExpressionBinder& binder, StreamDefinition& stream) {
+  const ast::Name& key = column.metadata.value();
+  const Options options(stream.statement.options, column.name.span);
+  const ConnectorSignature* source =
+      binder.builtins().connector(options.text("connector", ""), ConnectorSignature::Role::source);
+  if (source == nullptr || source->metadata.empty())
+    throw UserError(ErrorCode::invalid, "a METADATA column needs a stream that reads Kafka or files", key.span);
+  const std::optional<size_t> offered = find_field(source->metadata, key.text);
+  if (!offered)
+    throw UserError(ErrorCode::unknown_name,
+                    fmt::format("the connector '{}' has no metadata {}", source->name, shown(key.text)), key.span,
+                    suggestion(key.text, names_of(source->metadata)));
+  const Field& field = source->metadata[*offered];
+  if (!find_field(stream.metadata, field.name)) stream.metadata.push_back(field);
+  const auto index = static_cast<int64_t>(find_field(stream.metadata, field.name).value());
+  return binder.cast_to(Bound::scalar(Expr::call(std::string(metadata_function), {bigint_constant(index)}, field.type)),
+                        std::get<SqlType>(column.definition), false, column.name.span);
+}
+
+/// Lets computed columns read those of `METADATA`.
+ExpressionBinder with_metadata(const ast::CreateStream& create, const ExpressionBinder& binder,
+                               StreamDefinition& stream) {
+  return binder.with_hook([&create, binder, &stream](const ast::Expr& expr) -> std::optional<Bound> {
+    const ast::Name* name = bare_name(expr);
+    if (name == nullptr || binder.knows(expr)) return std::nullopt;
+    const auto column = std::ranges::find_if(create.columns, [name](const ast::ColumnDefinition& each) {
+      return each.metadata && same_name(each.name.text, name->text);
+    });
+    return column != create.columns.end() ? std::optional{bind_metadata(*column, binder, stream)} : std::nullopt;
+  });
 }
 
 void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binder, StreamDefinition& stream) {
@@ -57,14 +90,30 @@ void bind_columns(const ast::CreateStream& create, const ExpressionBinder& binde
       stream.columns.emplace_back();
       continue;
     }
-    const Bound bound =
-        computed != nullptr ? binder.bind(*computed) : binder.bind_column(next_input++, column.name.span);
+    const Bound bound = computed != nullptr ? with_metadata(create, binder, stream).bind(*computed)
+                        : column.metadata   ? bind_metadata(column, binder, stream)
+                                            : binder.bind_column(next_input++, column.name.span);
     schema.push_back({column.name.text, bound.type});
     stream.columns.insert(stream.columns.end(), bound.leaves.begin(), bound.leaves.end());
   }
   stream.shape = numbered_rows(schema);
   for (size_t leaf = 0; leaf < stream.columns.size(); ++leaf) {
     if (!stream.columns[leaf]) stream.shape.traits[leaf].basis = TimeBasis::processing;
+  }
+}
+
+/// A table's own columns `_op`, which is computed, and `__deleted` can delete too.
+void bind_deleting_columns(const ExpressionBinder& binder, StreamDefinition& stream) {
+  const Shape& shape = stream.shape;
+  Expr& op = stream.columns[StreamDefinition::op_leaf].value();
+  for (size_t column = 1; column < shape.schema.size(); ++column) {
+    const auto& [name, type] = shape.schema[column];
+    const std::optional<Expr>& value = stream.columns[shape.offsets[column]];
+    const bool can_delete = same_name(name, op_field) || same_name(name, deleted_field);
+    if (!can_delete || !value || (!type.is(TypeKind::string) && !type.is(TypeKind::boolean))) continue;
+    const Expr text = Expr::call("LOWER", {binder.converted(*value, op.type)}, op.type);
+    const Expr deletes = predicate("=", {text, Expr::constant(same_name(name, op_field) ? "delete" : "true", op.type)});
+    op = Expr::call("CASE", {deletes, Expr::constant("delete", op.type), op}, op.type);
   }
 }
 
@@ -121,152 +170,39 @@ void check_keys_are_exact(const ast::CreateStream& create, const StreamDefinitio
   }
 }
 
-std::optional<Deduplication> bind_dedup(const Options& options, const StreamDefinition& stream) {
-  if (!options.has("dedup.key") && !options.has("dedup.retention")) return std::nullopt;
-  if (options.has("dedup.retention") && !options.duration("dedup.retention")) return std::nullopt;
-  Deduplication dedup;
-  const Schema leaves(stream.shape.leaves.begin(), stream.shape.leaves.end() - 1);
-  for (const std::string& name : split_trimmed(options.required("dedup.key"), ',')) {
-    const auto leaf = find_field(leaves, name);
-    if (!leaf)
-      throw options.error("dedup.key", "no column " + shown(name) + " in " + stream.name,
-                          suggestion(name, names_of(leaves)));
-    const bool is_row = *leaf + 1 < leaves.size() && leaves[*leaf + 1].name.starts_with(leaves[*leaf].name + '.');
-    if (is_row || !stream.columns[*leaf])
-      throw options.error("dedup.key", "'dedup.key' cannot be a whole ROW or a PROCTIME() column");
-    dedup.key.push_back(*leaf);
-  }
-  options.required("dedup.retention");
-  dedup.retention = options.duration("dedup.retention").value_or(Duration{});
-  if (dedup.retention == Duration{}) throw options.error("dedup.retention", "'dedup.retention' must be positive");
-  return dedup;
-}
-
-std::vector<std::string> known_options(const ConnectorSignature* connector, const Schema& input) {
-  std::vector<std::string> known{"connector",
-                                 "retention",
-                                 "retention.bytes",
-                                 "on-error",
-                                 "dedup.key",
-                                 "dedup.retention",
-                                 "watermark.max-future",
-                                 "watermark.idle-advance",
-                                 "scan.watermark.idle-timeout"};
-  // Flink's. The first two mean 'on-error' = 'skip', and the others are not needed.
-  known.insert(known.end(), {"csv.ignore-parse-errors", "json.ignore-parse-errors", "json.timestamp-format.standard",
-                             "lookup.cache", "lookup.cache.max-rows", "lookup.cache.ttl"});
-  std::ranges::move(text_option_names(), std::back_inserter(known));
-  if (connector == nullptr) return known;
-  for (const std::string& option : connector->options) {
-    const size_t hole = option.find('#');
-    if (hole == std::string::npos) {
-      known.push_back(option);
-      continue;
-    }
-    for (const Field& leaf : leaves_of(input)) known.push_back(std::string(option).replace(hole, 1, leaf.name));
-  }
-  return known;
-}
-
-void bind_reading(const Options& options, bool is_followed, StreamDefinition& stream) {
-  stream.text = bind_text_rules(options);
-  if (stream.text.format == TextFormat::raw && !stream.copied_key &&
-      (positional_fields(stream.input) > 1 || !stream.input[0].type.is(TypeKind::string))) {
-    throw options.error("format", "the format 'raw' needs one STRING column for the line",
-                        "compute the others from it, as in: status AS REGEXP_EXTRACT(line, '…', 1)");
-  }
-  stream.poll_interval = is_followed ? std::chrono::milliseconds{1} : options.duration("source.monitor-interval");
-  if (stream.poll_interval == Duration{})
-    throw options.error("source.monitor-interval", "'source.monitor-interval' must be positive");
-  const std::optional<size_t> on_error = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"});
-  if (stream.poll_interval && on_error == 0)
-    throw options.error("on-error",
-                        "followed files and Kafka always skip bad rows, since there is no request to refuse");
-  const bool ignores_errors = options.flag("csv.ignore-parse-errors") || options.flag("json.ignore-parse-errors");
-  stream.skip_bad_rows = (on_error ? on_error == 1 : ignores_errors) || stream.poll_interval;
-}
-
-void bind_reloading(const Options& options, StreamDefinition& stream) {
-  const Duration interval = options.duration(reload_option, std::chrono::seconds{10}).value_or(forever);
-  if (interval == Duration{}) throw options.error(reload_option, fmt::format("'{}' must be positive", reload_option));
-  if (stream.copied_key) stream.poll_interval = interval;
-}
-
-void bind_target(const ConnectorSignature& target, const Builtins& builtins, StreamDefinition& stream) {
-  const auto is_for_writing = [&](const ast::Option& option) {
-    return same_name(option.key.text, "connector") || Options::is_among(option.key.text, target.options);
-  };
-  stream.is_target = true;
-  stream.is_write_only = builtins.connector(target.name, ConnectorSignature::Role::source) == nullptr;
-  stream.is_updated_outside = target.takes == ConnectorSignature::Takes::upserts;
-  stream.may_be_missing = !stream.event_time && (stream.options.has("format") || stream.options.has("value.format")) &&
-                          std::ranges::all_of(stream.options.all(), is_for_writing);
-}
-
-void bind_options(const Options& options, const Builtins& builtins, StreamDefinition& stream) {
-  using enum ConnectorSignature::Role;
-  const ConnectorSignature* target = builtins.connector(options.text("connector", ""), sink);
-  stream.options = options;
-  if (target != nullptr) bind_target(*target, builtins, stream);
-  const ConnectorSignature* connector = stream.is_write_only       ? target
-                                        : options.has("connector") ? &bind_connector(options, source, builtins)
-                                                                   : nullptr;
-  if (connector != nullptr) stream.connector = connector->name;
-  stream.vouches_for_silence = connector != nullptr && connector->is_followed;
-  stream.copied_key = connector != nullptr ? copied_key_of(stream, options) : std::nullopt;
-  std::vector<std::string> known =
-      stream.is_write_only ? std::vector<std::string>{"connector"} : known_options(connector, stream.input);
-  if (target != nullptr) known.insert(known.end(), target->options.begin(), target->options.end());
-  if (stream.copied_key) known.emplace_back(copied_key_option);
-  if (!stream.key.empty()) known.emplace_back(StreamDefinition::nullable_key_option);
-  options.check_known(known);
-  if (stream.is_write_only) return;
-  const bool is_followed = connector != nullptr && connector->is_followed;
-  bind_reading(options, is_followed, stream);
-  bind_reloading(options, stream);
-
-  stream.max_future = options.duration("watermark.max-future", std::chrono::hours{1});
-  stream.idle_timeout =
-      options.duration("scan.watermark.idle-timeout", stream.poll_interval && !is_followed && stream.event_time
-                                                          ? std::optional<Duration>{std::chrono::minutes{1}}
-                                                          : std::nullopt);
-  // As in Flink, a timeout of zero is off.
-  if (stream.idle_timeout == Duration{}) stream.idle_timeout.reset();
-  stream.idle_advance = options.duration("watermark.idle-advance");
-  for (const std::string_view key : {"scan.watermark.idle-timeout", "watermark.idle-advance"}) {
-    if (options.has(key) && !stream.event_time) throw options.error(key, fmt::format("'{}' needs a WATERMARK", key));
-  }
-  stream.dedup = bind_dedup(options, stream);
-  stream.retention = options.duration("retention", std::chrono::days{7}).value_or(forever);
-  stream.retention_bytes = options.size("retention.bytes").value_or(UINT64_MAX);
-  // The copy of a looked-up table has no options that a user could set, so it keeps all its versions.
-  if (stream.copied_key) stream.retention = forever;
-}
-
 }  // namespace
 
 StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings) {
   StreamDefinition stream;
   stream.name = create.name.text;
   stream.zone = settings.zone;
+  stream.statement = create;
   const Shape input = bind_input(create, stream);
   bind_columns(create, with_built_ins_only(catalog, settings.zone, {input, stream.name}), stream);
   const ExpressionBinder columns = with_built_ins_only(catalog, settings.zone, {stream.shape, stream.name});
+  // In dialect 1, they are columns like any other.
+  if (!create.primary_key.empty() && catalog.builtins().dialect > 1) bind_deleting_columns(columns, stream);
   if (!create.primary_key.empty()) bind_key(create, columns, stream);
   if (create.watermark) bind_watermark(*create.watermark, columns, stream);
-  bind_options({create.options, create.name.span}, catalog.builtins(), stream);
+  bind_stream_options({create.options, create.name.span}, catalog.builtins(), stream);
   if (create.says_table && !create.watermark && stream.key.empty() && stream.connector.empty() &&
       !stream.options.has("retention"))
     stream.retention = forever;
   check_keys_are_exact(create, stream);
-  stream.statement = create;
   return stream;
 }
 
 StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream,
                                  const Catalog& catalog) {
   ast::CreateStream create = stream.statement;
-  create.columns.insert(create.columns.end(), alter.columns.begin(), alter.columns.end());
+  for (const ast::ColumnDefinition& column : alter.columns) {
+    // A stored view may spell the old column in the new one's way, and would then read that.
+    if (find_field(stream.shape.schema, column.name.text))
+      throw UserError(ErrorCode::already_exists,
+                      fmt::format("the stream already has a column that is called {}", shown(column.name.text)),
+                      column.name.span);
+    create.columns.push_back(column);
+  }
   // All but the new parts were written in another script.
   create.name.span = alter.name.span;
   for (ast::ColumnDefinition& column : std::span(create.columns).first(stream.statement.columns.size()))
@@ -274,7 +210,7 @@ StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefi
   for (ast::Option& option : create.options) option.key.span = option.value.span = alter.name.span;
 
   const Options changes(alter.options, alter.name.span);
-  const std::vector<std::string> alterable = known_options(nullptr, {});
+  const std::vector<std::string> alterable = alterable_option_names();
   for (const ast::Option& option : alter.options) {
     const bool is_own = std::ranges::count(alterable, lower_case(option.key.text)) > 0;
     if (same_name(option.key.text, "connector") || (!is_own && stream.options.has(option.key.text)))
@@ -283,7 +219,11 @@ StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefi
   changes.check_known(alterable);
   std::erase_if(create.options, [&](const ast::Option& option) { return changes.has(option.key.text); });
   create.options.insert(create.options.end(), alter.options.begin(), alter.options.end());
-  return bind_stream(create, catalog, {stream.zone});
+  StreamDefinition altered = bind_stream(create, catalog, {stream.zone});
+  if (altered.text.is_change_feed != stream.text.is_change_feed)
+    throw UserError(ErrorCode::invalid, "a table cannot be altered to or from one of Debezium's formats",
+                    alter.name.span, "create a new table");
+  return altered;
 }
 
 }  // namespace weir

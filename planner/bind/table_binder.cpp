@@ -53,6 +53,7 @@ LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timi
   if (!table.empty() && Scope{left.shape, ""}.has_table(table))
     throw UserError(ErrorCode::invalid, fmt::format("two tables are called {}", shown(table)), join.span,
                     "give one of them another name, with AS");
+  if (std::holds_alternative<ast::Unnest>(join.from.source)) return join_unnest(std::move(left), join, timing);
   if (join.as_of) return bind_system_time(std::move(left), join, timing);
   LogicalNode right = bind_from(join.from, timing);
   name_table(right.shape, table);

@@ -19,14 +19,38 @@ SqlType common_number(const SqlType& a, const SqlType& b) {
                           std::min(scale, max_decimal_precision - whole));
 }
 
+std::optional<SqlType> common_of_two(const SqlType& a, const SqlType& b);
+
+/// Inside an array or a map, rows have a common type too. Its fields have the names of the first.
+std::optional<SqlType> common_element(const SqlType& a, const SqlType& b) {
+  if (a.is(TypeKind::null) || b.is(TypeKind::null)) return a.is(TypeKind::null) ? b : a;
+  if (!a.is(TypeKind::row) || a.fields.size() != b.fields.size()) return common_of_two(a, b);
+  SqlType row = a;
+  for (size_t i = 0; i < row.fields.size(); ++i) {
+    const std::optional<SqlType> field = common_element(a.fields[i].type, b.fields[i].type);
+    if (!field) return std::nullopt;
+    row.fields[i].type = *field;
+  }
+  return row;
+}
+
+std::optional<SqlType> common_collection(SqlType a, const SqlType& b) {
+  const std::optional<SqlType> element = common_element(*a.element, *b.element);
+  if (!element) return std::nullopt;
+  a.element = std::make_shared<const SqlType>(*element);
+  return a;
+}
+
 std::optional<SqlType> common_of_two(const SqlType& a, const SqlType& b) {
   if (a.is(TypeKind::row) || b.is(TypeKind::row)) return std::nullopt;
   if (a.is(TypeKind::null) || a == b) return b;
   if (b.is(TypeKind::null)) return a;
+  if (a.is_collection() && a.kind == b.kind) return common_collection(a, b);
   if (a.is_numeric() && b.is_numeric()) return common_number(a, b);
   if (a.is(TypeKind::interval) && b.is(TypeKind::interval)) return a.counts_days() ? a : b;
   if (a.is_temporal() && b.is_temporal()) return SqlType::timestamp(std::max(a.precision, b.precision));
   const SqlType& other = a.is(TypeKind::string) ? b : a;
+  if ((a.is(TypeKind::string) || b.is(TypeKind::string)) && other.is(TypeKind::json)) return other;
   if ((a.is(TypeKind::string) || b.is(TypeKind::string)) && other.is_temporal()) {
     return other.is(TypeKind::date) ? other : SqlType::timestamp(6);
   }
@@ -81,9 +105,29 @@ std::optional<SqlType> comparison_type(ArgumentTypes types) {
   return common;
 }
 
+std::optional<SqlType> common_element_type(ArgumentTypes types) {
+  std::optional<SqlType> common(std::in_place);
+  for (const SqlType& type : types) common = common ? common_element(*common, type) : std::nullopt;
+  return common;
+}
+
+bool has_order(const SqlType& type) {
+  return !any_type(type, [](const SqlType& part) { return part.is(TypeKind::json); });
+}
+
+void check_has_order(const Expr& value) {
+  if (!has_order(value.type))
+    throw UserError(ErrorCode::type_mismatch, "JSON has no order", value.span,
+                    "take a value out with ->>, and CAST it to a number or a time");
+}
+
 bool can_cast(const SqlType& from, const SqlType& to) {
-  if (from.is(TypeKind::row) || to.is(TypeKind::row)) return false;
-  if (from.is(TypeKind::null) || from.is(TypeKind::string) || to.is(TypeKind::string)) return true;
+  const auto is_text = [](const SqlType& type) { return type.is(TypeKind::string) || type.is(TypeKind::json); };
+  if (from.is(TypeKind::null) || is_text(from) || is_text(to)) return true;
+  if (from.is(TypeKind::row) && to.is(TypeKind::row))
+    return std::ranges::equal(from.fields, to.fields, can_cast, &Field::type, &Field::type);
+  if (from.is_collection() && from.kind == to.kind) return can_cast(*from.element, *to.element);
+  if (from.is(TypeKind::row) && to.is(TypeKind::map)) return true;
   if (from.is(TypeKind::interval) && to.is(TypeKind::interval)) return true;
   const auto is_countable = [](const SqlType& type) { return type.is_numeric() || type.is(TypeKind::boolean); };
   return (is_countable(from) && is_countable(to)) || (from.is_temporal() && to.is_temporal());

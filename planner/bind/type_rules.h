@@ -20,6 +20,14 @@ std::optional<SqlType> common_type(ArgumentTypes types);
 /// The same, but it loses no fraction digit. A value too large for it is greater than all that fit.
 std::optional<SqlType> comparison_type(ArgumentTypes types);
 
+/// The same as `common_type` for the elements of one array, which can be rows too.
+std::optional<SqlType> common_element_type(ArgumentTypes types);
+
+/// `JSON` can only be tested for equality, since its text would put 10 before 9.
+bool has_order(const SqlType& type);
+/// Throws a UserError unless its type has one.
+void check_has_order(const Expr& value);
+
 bool can_cast(const SqlType& from, const SqlType& to);
 
 }  // namespace weir

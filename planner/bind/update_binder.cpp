@@ -26,7 +26,7 @@ std::vector<const ast::Expr*> assigned_values(const ast::Update& update, const S
   std::vector<ast::Name> names;
   names.reserve(update.assignments.size());
   for (const ast::Assignment& assignment : update.assignments) names.push_back(assignment.column);
-  std::vector<const ast::Expr*> values(positional_fields(table.input));
+  std::vector<const ast::Expr*> values(table.positional_fields());
   const std::vector<size_t> fields = names.empty() ? std::vector<size_t>{} : target_fields(names, table);
   for (size_t i = 0; i < fields.size(); ++i) {
     if (fields[i] == values.size())
@@ -34,20 +34,6 @@ std::vector<const ast::Expr*> assigned_values(const ast::Update& update, const S
     values[fields[i]] = &update.assignments[i].value;
   }
   return values;
-}
-
-/// The input fields that the key is made of.
-std::vector<size_t> key_fields(const StreamDefinition& table) {
-  Shape input;
-  for (const Field& field : table.input) input.add(field);
-  std::vector<size_t> fields;
-  for (const size_t leaf : table.key) {
-    for_each_column(table.columns[leaf].value(), [&](size_t source) {
-      fields.push_back(
-          static_cast<size_t>(std::ranges::upper_bound(input.offsets, source) - input.offsets.begin() - 1));
-    });
-  }
-  return fields;
 }
 
 /// An aggregate or an `OVER` would turn the query into one of another kind.
@@ -114,7 +100,7 @@ std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& cr
   if (options.has("connector")) throw unsupported("CREATE TABLE … AS with a connector", span, "use CREATE SINK … AS");
   if (!options.has("retention")) table.options.push_back({{"retention", span}, {"off", span}});
   for (const Field& leaf : leaves_of(columns)) {
-    if (leaf.type.is_interval() || leaf.type.is(TypeKind::null))
+    if (any_type(leaf.type, [](const SqlType& type) { return type.is_interval() || type.is(TypeKind::null); }))
       throw UserError(
           ErrorCode::type_mismatch,
           fmt::format("a table cannot store the column {}, whose type is {}", shown(leaf.name), to_string(leaf.type)),

@@ -52,6 +52,10 @@ struct Signature {
   bool yields_its_name = false;
   /// Whether it is an aggregate whose value can come from `WITHIN GROUP (ORDER BY value)`.
   bool takes_within_group = false;
+  /// Whether its arguments and its result can be rows. A call then has the leaves of its arguments. For a result that
+  /// is a `ROW`, there is a call for each leaf, with the leaf's number as a last argument. An aggregate gets
+  /// `ARRAY[value]`.
+  bool takes_rows = false;
   /// Set by `CREATE FUNCTION`. It reads the parameters as columns, and takes the place of each call.
   std::shared_ptr<const Expr> body{};
 };
@@ -71,6 +75,12 @@ struct ConnectorSignature {
   bool is_followed = false;
   /// Whether it is a sink whose target holds rows that Weir can count and delete.
   bool holds_rows = false;
+  /// What a source can tell a `METADATA` column about each row.
+  Schema metadata{};
+  /// Whether it is a source whose rows come as messages, each with a key.
+  bool has_messages = false;
+  /// Whether it is a source only for a table with a `PRIMARY KEY`.
+  bool needs_key = false;
 };
 
 /// What the executor can do, handed to the planner.

@@ -13,9 +13,13 @@ inline constexpr std::string_view op_field = "_op";
 /// In that field, it marks the rows of a looked-up table's first version, which older rows see too.
 inline constexpr std::string_view first_version_op = "first";
 
-inline size_t positional_fields(const Schema& input) {
-  return input.size() - (input.size() > 1 && input.back().name == op_field ? 1 : 0);
-}
+/// In that field, it deletes all rows. Only a change feed gives it, and the gate turns it into deletes.
+inline constexpr std::string_view truncate_op = "truncate";
+/// Stands for a row's metadata in `StreamDefinition::columns`. Its argument is an index into
+/// `StreamDefinition::metadata`.
+inline constexpr std::string_view metadata_function = "METADATA";
+/// In a table with no column of this name, `true` under it deletes as well.
+inline constexpr std::string_view deleted_field = "__deleted";
 
 struct Deduplication {
   /// Leaves of the stream.
@@ -31,8 +35,12 @@ struct EventTime {
 
 struct StreamDefinition {
   std::string name;
-  /// The columns that input supplies: all but the computed ones.
+  /// The columns that input supplies: all but the computed ones and those of `METADATA`.
   Schema input;
+  /// What its source must tell about each row.
+  Schema metadata;
+  /// Fields of `input` that a row's own text lacks, since the folder of its file or the key of its message has them.
+  std::vector<size_t> outside_fields;
   /// Leaves of `input`.
   std::vector<size_t> not_null;
 
@@ -81,6 +89,9 @@ struct StreamDefinition {
 
   /// With all its alterations.
   ast::CreateStream statement;
+
+  /// How many fields of `input` a row has that goes by position.
+  size_t positional_fields() const { return input.size() - (key.empty() ? 0 : 1); }
 };
 
 struct ViewDefinition {

@@ -13,6 +13,9 @@ using OptionList = std::vector<std::pair<std::string, std::string>>;
 std::string spelt(const Schema& columns);
 std::string spelt(const OptionList& options);
 
+/// Among the options of a stream's input, this says that its last column is the `_op` of a keyed table.
+inline constexpr std::string_view keyed_input_option = "keyed";
+
 /// What a look at some files has found.
 struct InferredInput {
   Schema columns;

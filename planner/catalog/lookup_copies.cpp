@@ -47,7 +47,7 @@ std::optional<LookupCopy> copy_for(const CatalogEntry& table, const Catalog& cat
   }
   if (stream->skip_bad_rows) options.emplace_back("on-error", "skip");
   Schema columns = stream->input;
-  columns.resize(positional_fields(columns));
+  columns.resize(stream->positional_fields());
   const std::string body = fmt::format("({}, {}) {}", spelt(columns), identity_column, spelt(options));
   const std::string name_start = fmt::format("{}{}) ", name_prefix, table.name);
   for (const CatalogEntryPtr& entry : catalog.entries()) {

@@ -6,6 +6,7 @@
 
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
+#include "planner/flink/nested_calls.h"
 #include "planner/flink/spelling.h"
 #include "planner/rewrite/building.h"
 
@@ -41,8 +42,8 @@ class Call {
   }
 
   std::string sql() const {
-    for (const auto family :
-         {&Call::logic, &Call::arithmetic, &Call::conversion, &Call::calendar, &Call::time_text, &Call::text}) {
+    for (const auto family : {&Call::nested, &Call::logic, &Call::arithmetic, &Call::conversion, &Call::calendar,
+                              &Call::time_text, &Call::text}) {
       if (std::string sql = (this->*family)(); !sql.empty()) return sql;
     }
     throw cannot(function_, call_.span);
@@ -82,6 +83,8 @@ class Call {
       sql += fmt::format(" WHEN {} THEN {}", texts_[i], texts_[i + 1]);
     return fmt::format("{} ELSE {} END", sql, texts_.back());
   }
+
+  std::string nested() const { return nested_call(call_, texts_); }
 
   std::string logic() const {
     if (is_among(function_, "= <> < <= > >= AND OR ||") || function_.ends_with("DISTINCT FROM"))
@@ -288,6 +291,12 @@ std::string aggregate_call(const AggregateCall& call, const Leaves& leaves, Scri
     AggregateCall count =
         count_of_rows(call.filter ? conjunction_of({*call.filter, call.arguments[0]}) : call.arguments[0]);
     if (!call.distinct) return aggregate_call(count, leaves, script, over);
+  }
+  if (function == "ARRAY_AGG" && !call.filter && !call.has_own_order) {
+    script.note("ARRAY_AGG goes by the order in which Flink reads the rows, which can differ from Weir's");
+    const Expr& array = call.arguments[0];
+    const std::string value = element_values(*array.type.element, expressions(array.arguments, leaves))[0];
+    return fmt::format("ARRAY_AGG({}{}){}", call.distinct ? "DISTINCT " : "", value, over);
   }
   if (function == "COUNT" && call.arguments.size() > 1) throw cannot("COUNT of several values");
   if (!is_among(

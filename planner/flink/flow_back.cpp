@@ -18,6 +18,9 @@ std::string json_of(const Schema& fields, const Leaves& leaves, size_t leaf) {
     const std::string json =
         field.type.is(TypeKind::row)
             ? fmt::format("CASE WHEN {} THEN {} END", value, json_of(field.type.fields, leaves, leaf + 1))
+        : field.type.is(TypeKind::json) ? value
+        : field.type.is_collection()
+            ? "JSON_STRING(" + value + ')'
             : "JSON_STRING(" +
                   cast(field.type.is(TypeKind::timestamp) ? cast(value, field.type) : value, {TypeKind::string}) + ')';
     members.push_back(fmt::format("JSON_STRING({}), ':', COALESCE({}, 'null')", string(field.name), json));
@@ -44,7 +47,9 @@ Result result_of(const ast::Name& name, const Shape& shape, const Relation& rows
   for (const size_t column : key_columns(shape, name)) {
     if (shape.schema[column].type.is(TypeKind::row)) throw cannot("a view with a ROW in its key", name.span);
     key_names.push_back(quoted_with('`', shape.schema[column].name));
-    key_values.push_back(cast(column_value(rows.leaves, shape.offsets[column], {}), {TypeKind::string}));
+    const std::string value = column_value(rows.leaves, shape.offsets[column], {});
+    key_values.push_back(shape.schema[column].type.is_collection() ? "JSON_STRING(" + value + ')'
+                                                                   : cast(value, {TypeKind::string}));
   }
   std::string columns = spelt(shape.schema);
   if (shape.full_key().empty()) {

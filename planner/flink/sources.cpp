@@ -25,7 +25,7 @@ class SourceWriter {
   SourceWriter(const CatalogEntry& entry, const std::optional<FileSample>& sample, Script& script)
       : stream_(*entry.stream()), sample_(sample), script_(script), options_(connector_options(entry, script)) {
     if (stream_.connector != "datagen") choose_format();
-    format_ == TextFormat::csv ? declare_cells() : declare_fields();
+    format_ == FormatKind::csv ? declare_cells() : declare_fields();
   }
 
   Relation read(Duration delay) {
@@ -58,22 +58,27 @@ class SourceWriter {
   }
 
   void choose_format() {
-    static constexpr std::array names{"", "json", "csv", "raw"};
     const TextRules& rules = stream_.text;
-    for (const char* key : {"encoding", "null-values"}) {
+    for (const char* key : {"encoding", "null-values", "csv.skip-lines", "csv.header-lines", "csv.short-rows",
+                            "json.rows", "partition.fields", "key.format", "key.fields", "value.fields-include"}) {
       if (stream_.options.has(key)) throw cannot(fmt::format("the option '{}' of {}", key, shown(stream_.name)));
     }
+    if (rules.is_change_feed || rules.format > FormatKind::raw || sampled("format") == "parquet" ||
+        sampled("format") == "avro")
+      throw cannot(fmt::format("reading {} in a format other than 'json', 'csv' and 'raw'", shown(stream_.name)));
+    if (!stream_.metadata.empty()) throw cannot("a METADATA column");
+    if (rules.reads_epoch_days) throw cannot("reading dates as days since 1970");
     if (rules.decimal_mark == DecimalMark::comma || sampled("csv.decimal-separator") == ",")
       throw cannot("reading decimal commas");
-    format_ = rules.format != TextFormat::detect ? rules.format
-              : sampled("format") == "csv"       ? TextFormat::csv
-                                                 : TextFormat::json;
-    if (rules.format == TextFormat::detect && !sample_ && stream_.connector == "filesystem")
+    format_ = rules.format != FormatKind::detect ? rules.format
+              : sampled("format") == "csv"       ? FormatKind::csv
+                                                 : FormatKind::json;
+    if (rules.format == FormatKind::detect && !sample_ && stream_.connector == "filesystem")
       throw UserError(ErrorCode::invalid,
                       fmt::format("{} needs a 'format', since its files are not here to look at", shown(stream_.name)));
-    const std::string format = names.at(static_cast<size_t>(format_));
+    const std::string& format = to_string(format_);
     options_.emplace_back("format", format);
-    if (!stream_.skip_bad_rows || format_ == TextFormat::raw) return;
+    if (!stream_.skip_bad_rows || format_ == FormatKind::raw) return;
     options_.emplace_back(format + ".ignore-parse-errors", "true");
     script_.note(fmt::format("Flink keeps no bad rows of {}, and makes a bad value NULL where Weir leaves out its row",
                              shown(stream_.name)));
@@ -82,17 +87,20 @@ class SourceWriter {
   /// As the files spell it, since Flink minds the case of letters.
   std::string key_for(const Field& field) const {
     const std::optional<size_t> found = sample_ ? find_field(sample_->input.columns, field.name) : std::nullopt;
-    return name(found && format_ != TextFormat::raw ? sample_->input.columns[*found].name : field.name);
+    return name(found && format_ != FormatKind::raw ? sample_->input.columns[*found].name : field.name);
   }
 
   SqlType as_read(SqlType type) const {
+    if (type.is_collection() && any_type(type, [](const SqlType& part) { return part.is(TypeKind::timestamp); }))
+      throw cannot("reading a TIMESTAMP inside an ARRAY or a MAP", {},
+                   "declare it as a STRING, and CAST it after UNNEST");
     for (Field& field : type.fields) field.type = as_read(field.type);
-    return type.is(TypeKind::timestamp) && format_ != TextFormat::detect ? SqlType{TypeKind::string} : type;
+    return type.is(TypeKind::timestamp) && format_ != FormatKind::detect ? SqlType{TypeKind::string} : type;
   }
 
   void declare_fields() {
     const auto is_row = [](const Field& field) { return field.type.is(TypeKind::row); };
-    if (format_ == TextFormat::json && (!sample_ || std::ranges::any_of(stream_.input, is_row)))
+    if (format_ == FormatKind::json && (!sample_ || std::ranges::any_of(stream_.input, is_row)))
       script_.note(fmt::format("Flink finds the keys of {}{} only in the letter case that is declared",
                                sample_ ? "each ROW of " : "", shown(stream_.name)));
     for (const Field& field : stream_.input) {
@@ -111,7 +119,7 @@ class SourceWriter {
         stream_.input, [&](const Field& field) { return find_field(seen, field.name).has_value(); });
     const bool by_header = is_named && stream_.text.has_header != false;
     Schema cells = by_header ? seen : stream_.input;
-    if (!by_header) cells.resize(positional_fields(cells));
+    if (!by_header) cells.resize(stream_.positional_fields());
     for (const Field& cell : cells) columns_.push_back(name(cell.name) + " STRING");
     if (by_header || (!sample_ && stream_.connector == "filesystem" && stream_.text.has_header != false)) {
       std::vector<std::string> tests;
@@ -129,9 +137,13 @@ class SourceWriter {
         stream_.text.delimiter != 0 ? std::string(1, stream_.text.delimiter) : sampled("csv.field-delimiter");
     if (!delimiter.empty() && delimiter != ",")
       options_.emplace_back("csv.field-delimiter", delimiter == "\t" ? "\\t" : delimiter);
+    for (const char* key :
+         {"csv.quote-character", "csv.disable-quote-character", "csv.escape-character", "csv.allow-comments"}) {
+      if (stream_.options.has(key)) options_.emplace_back(key, stream_.options.required(key));
+    }
     options_.emplace_back("csv.null-literal", "");
     for (const Field& field : stream_.input) {
-      if (field.type.is(TypeKind::row)) throw cannot("reading a ROW from CSV");
+      if (field.type.is_nested()) throw cannot("reading a ROW, an ARRAY, a MAP or JSON from CSV");
       const std::optional<size_t> cell = find_field(cells, field.name);
       inputs_.emplace_back(Leaf{cell ? value_in(name(cells[*cell].name), field.type) : cast("NULL", field.type)});
     }
@@ -215,7 +227,7 @@ class SourceWriter {
   Script& script_;
   OptionList options_;
   /// `detect` where there is no text.
-  TextFormat format_ = TextFormat::detect;
+  FormatKind format_ = FormatKind::detect;
   std::vector<std::string> columns_;
   /// The leaves of the stream's input, over the table's columns.
   Leaves inputs_;

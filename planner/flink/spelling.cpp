@@ -49,7 +49,10 @@ std::string string(std::string_view text) {
 
 std::string type(const SqlType& type) {
   if (type.is_interval()) throw cannot("an interval that is not a constant", {}, "use TIMESTAMPDIFF or TIMESTAMPADD");
-  if (type.is(TypeKind::null)) return "STRING";
+  if (type.is(TypeKind::null) || type.is(TypeKind::json)) return "STRING";
+  if (type.is(TypeKind::array)) return fmt::format("ARRAY<{}>", flink::type(*type.element));
+  if (type.is(TypeKind::map))
+    return fmt::format("MAP<{}, {}>", flink::type(type.key_type()), flink::type(type.value_type()));
   if (!type.is(TypeKind::row)) return to_string(type);
   std::vector<std::string> fields;
   fields.reserve(type.fields.size());

@@ -39,6 +39,35 @@ class StepWriter {
   Relation operator()(const Fill& /*fill*/) { throw cannot("FILL"); }
   Relation operator()(const Lookup& /*lookup*/) { throw cannot_look_up(); }
   Relation operator()(const Series& /*series*/) { throw cannot("generate_series, EXCEPT ALL or INTERSECT ALL"); }
+
+  Relation operator()(const Unnest& unnest) {
+    const SqlType& element = *unnest.value.type.element;
+    const Schema input = plan_.leaves_of(step_.sources[0]);
+    rows_.leaves.emplace_back(Leaf{expression(unnest.value, rows_.leaves)});
+    rows_.is_view = false;
+    Relation rows = writing_.script.sealed(std::move(rows_), writing_.owner, input);
+    const std::string values = rows.leaves.back().value().sql;
+    rows.leaves.pop_back();
+
+    // Flink gives a column for each field of a row, and nothing that tells a NULL row from one of NULLs.
+    const bool is_row = element.is(TypeKind::row);
+    if (is_row) rows.leaves.emplace_back();
+    Texts names;
+    for (const Field& field : is_row ? element.fields : Schema{{"", element}}) {
+      names.push_back(writing_.script.new_name("element"));
+      append_leaves(rows.leaves, names.back(), field.type,
+                    [](const std::string& path, const SqlType&) { return path; });
+    }
+    const bool counts = unnest.given.back() && unnest.value.type.is(TypeKind::array);
+    if (counts) names.push_back(writing_.script.new_name("number"));
+    rows.leaves.emplace_back(counts ? std::optional{Leaf{cast(names.back(), {TypeKind::bigint})}} : std::nullopt);
+    rows.from += fmt::format(" {} JOIN UNNEST({}){} AS {} ({}){}", unnest.preserves ? "LEFT" : "CROSS", values,
+                             counts ? " WITH ORDINALITY" : "", writing_.script.new_name("elements"),
+                             joined(names, ", "), unnest.preserves ? " ON TRUE" : "");
+    rows.is_view = false;
+    return writing_.sealed(std::move(rows));
+  }
+
   Relation operator()(const StoredOver& over) {
     throw cannot(over.positions.empty()
                      ? "OVER in an order other than that of a watermark, or with a frame that looks ahead,"

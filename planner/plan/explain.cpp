@@ -98,6 +98,10 @@ struct Describer {
     return {{"Project", listed(columns), threads}};
   }
 
+  Operators operator()(const Unnest& unnest) const {
+    return {{unnest.preserves ? "LeftUnnest" : "Unnest", to_string(unnest.value, leaves), threads}};
+  }
+
   Operators operator()(const AssignWindows& assign) const {
     return {{"AssignWindows", fmt::format("{} on {}", to_string(assign.window), leaves[assign.time].name), threads}};
   }

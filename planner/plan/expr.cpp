@@ -12,6 +12,7 @@ namespace {
 std::string constant_text(const Expr& expr) {
   std::string text = to_text(expr.value, expr.type);
   if (is_null(expr.value) || expr.type.is_numeric() || expr.type.is(TypeKind::boolean)) return text;
+  if (expr.type.is_nested()) return fmt::format("CAST({} AS {})", quoted_with('\'', text), to_string(expr.type));
   const char* prefix = expr.type.is_interval()             ? "INTERVAL "
                        : expr.type.is(TypeKind::date)      ? "DATE "
                        : expr.type.is(TypeKind::timestamp) ? "TIMESTAMP "
@@ -20,7 +21,7 @@ std::string constant_text(const Expr& expr) {
 }
 
 bool is_infix(const Expr& expr) {
-  constexpr std::string_view operators = " + - * / % || = <> < <= > >= AND OR LIKE ILIKE ";
+  constexpr std::string_view operators = " + - * / % || = <> < <= > >= AND OR LIKE ILIKE -> ->> ";
   return expr.function == "IS NOT DISTINCT FROM" || expr.function.ends_with(" TIME ZONE") ||
          (expr.arguments.size() > 1 && operators.find(' ' + expr.function + ' ') != std::string_view::npos);
 }
@@ -97,6 +98,10 @@ std::string to_string(const Expr& expr, const Schema& leaves) {
   }
   if (is_infix(expr)) return joined(parts, ' ' + expr.function + ' ');
   if (expr.function == "BETWEEN") return fmt::format("{} BETWEEN {} AND {}", parts[0], parts[1], parts[2]);
+  if (expr.function == "[]")
+    return fmt::format("{}[{}]{}", parts[0], parts[1], parts.size() > 2 ? ".#" + parts[2] : "");
+  if (expr.function.ends_with("[]"))
+    return fmt::format("{}{}]", expr.function.substr(0, expr.function.size() - 1), joined(parts, ", "));
   if (postfix) return parts[0] + ' ' + expr.function;
   if (expr.function.ends_with("CAST"))
     return fmt::format("{}({} AS {})", expr.function, parts[0], to_string(expr.type));

@@ -255,6 +255,17 @@ struct Series {
   bool operator==(const Series&) const = default;
 };
 
+/// Repeats each row for each element of an array or a map. It appends the element's leaves, and its number from 1.
+struct Unnest {
+  Expr value;
+  /// Whether a row with no element is given once, with NULLs.
+  bool preserves = false;
+  /// Which leaves of its output are read. Empty until the plan is pruned.
+  std::vector<bool> given{};
+
+  bool operator==(const Unnest&) const = default;
+};
+
 /// Gives the leaves of both inputs, and then a hidden one: 0 for a pair, or 1 or 2 for a row of that input alone.
 struct Join {
   enum class Kind : uint8_t { regular, window, interval };
@@ -372,9 +383,9 @@ struct Sort {
   bool operator==(const Sort&) const = default;
 };
 
-using Operation =
-    std::variant<Scan, Values, Filter, Project, AssignWindows, Aggregate, Fill, Upsert, TopN, Over, Join, StoredOver,
-                 Threshold, Series, Lookup, AsOfJoin, ClockFilter, AssignSessions, Match, Numbering, Union, Sort>;
+using Operation = std::variant<Scan, Values, Filter, Project, AssignWindows, Aggregate, Fill, Upsert, TopN, Over, Join,
+                               StoredOver, Threshold, Series, Unnest, Lookup, AsOfJoin, ClockFilter, AssignSessions,
+                               Match, Numbering, Union, Sort>;
 
 /// One for each input of a step that stores rows, and else none.
 inline std::span<const StoredInput> stored_inputs(const Operation& operation) {

@@ -147,6 +147,7 @@ struct StateDescriber {
   std::string operator()(const Filter& /*filter*/) const { return {}; }
   std::string operator()(const Project& /*project*/) const { return {}; }
   std::string operator()(const AssignWindows& /*assign*/) const { return {}; }
+  std::string operator()(const Unnest& /*unnest*/) const { return {}; }
   std::string operator()(const Union& /*all*/) const { return {}; }
   std::string operator()(const Sort& /*sort*/) const { return {}; }
 };

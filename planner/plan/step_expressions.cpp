@@ -24,6 +24,7 @@ struct ExpressionsOfStep {
     for (std::optional<Expr>& column : project.columns) any(column);
   }
   void operator()(AssignWindows& assign) const { all(assign.partition_by); }
+  void operator()(Unnest& unnest) const { edit(unnest.value); }
   void operator()(Aggregate& aggregate) const {
     all(aggregate.keys);
     each(aggregate.calls);

@@ -97,6 +97,18 @@ LogicalNode regular_join(LogicalNode left, LogicalNode right, std::vector<Expr> 
 
 Expr same_value(Expr a, Expr b) { return predicate("IS NOT DISTINCT FROM", {std::move(a), std::move(b)}); }
 
+void settle_unnest(LogicalNode& node) {
+  const Shape& input = node.inputs[0].shape;
+  Shape& shape = node.shape;
+  std::ranges::copy(input.traits, shape.traits.begin());
+  // A stream's rows keep their number last.
+  shape.key = input.key;
+  shape.key.insert(shape.key.end() - (input.in_arrival_order ? 1 : 0), shape.leaves.size() - 1);
+  shape.window = input.window;
+  shape.retracts = input.retracts;
+  shape.changes_when_live = input.changes_when_live;
+}
+
 LogicalNode with_series(LogicalNode input, Series series) {
   Shape shape = input.shape;
   shape.lose_watermark();

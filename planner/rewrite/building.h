@@ -36,4 +36,7 @@ Expr same_value(Expr a, Expr b);
 /// Repeats each row once for each value of the series, in two more hidden leaves.
 LogicalNode with_series(LogicalNode input, Series series);
 
+/// Works out the key and the times of an `Unnest`'s rows from those of its input. Its leaves stay as they are.
+void settle_unnest(LogicalNode& node);
+
 }  // namespace weir

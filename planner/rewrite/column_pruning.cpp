@@ -117,6 +117,11 @@ struct ColumnPruner {
     mark(threshold.bound, inputs[1]);
   }
 
+  void operator()(Unnest& unnest) const {
+    unnest.given = outputs;
+    mark(unnest.value, pass_through());
+  }
+
   void operator()(Series& series) const {
     pass_through();
     for (const Expr* expr : {&series.start, &series.stop, &series.step}) mark(*expr, inputs[0]);

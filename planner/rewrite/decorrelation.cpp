@@ -247,7 +247,7 @@ class Decorrelator {
     return appending(std::move(numbering), std::move(rows), node.shape, false);
   }
 
-  /// For a `Series` or an `AssignWindows`.
+  /// For the steps that repeat each row.
   template <class Step>
   LogicalNode repeating(Step& step, LogicalNode& node) {
     LogicalNode rows = input_for(step, node);
@@ -256,6 +256,7 @@ class Decorrelator {
   }
 
   LogicalNode rewrite(Series& series, LogicalNode& node) { return repeating(series, node); }
+  LogicalNode rewrite(Unnest& unnest, LogicalNode& node) { return repeating(unnest, node); }
   LogicalNode rewrite(AssignWindows& assign, LogicalNode& node) { return repeating(assign, node); }
 
   /// Its bound never reads a parameter, except through its second input.

@@ -36,9 +36,20 @@ bool sink_into_join(LogicalNode& node, const Expr& conjunct, bool is_own) {
   return true;
 }
 
+bool sink_into_unnest(LogicalNode& node, const Expr& conjunct, bool is_own) {
+  bool reads_element = false;
+  for_each_column(conjunct,
+                  [&](size_t leaf) { reads_element = reads_element || leaf >= node.inputs[0].shape.leaves.size(); });
+  if (reads_element) return false;
+  place(node.inputs[0], conjunct, is_own);
+  if (is_own) settle_unnest(node);
+  return true;
+}
+
 /// Returns false, having changed nothing but a limit, if the conjunct is best tested above `node`.
 bool sink(LogicalNode& node, const Expr& conjunct, bool is_own) {
   if (std::holds_alternative<Join>(node.operation)) return sink_into_join(node, conjunct, is_own);
+  if (std::holds_alternative<Unnest>(node.operation)) return sink_into_unnest(node, conjunct, is_own);
   if (auto* top = std::get_if<TopN>(&node.operation))
     return take_as_limit(*top, node.shape.leaves.size() - 1, conjunct);
   if (std::holds_alternative<Lookup>(node.operation) && side_of(conjunct, node) == 0) {
@@ -51,7 +62,8 @@ bool sink(LogicalNode& node, const Expr& conjunct, bool is_own) {
   }
   if (std::holds_alternative<Filter>(node.operation)) {
     if (!sink(node.inputs[0], conjunct, is_own)) return false;
-    if (is_own && node.inputs[0].inputs.size() == 2) node.shape = node.inputs[0].shape;
+    if (is_own && (node.inputs[0].inputs.size() == 2 || std::holds_alternative<Unnest>(node.inputs[0].operation)))
+      node.shape = node.inputs[0].shape;
     return true;
   }
   const auto* project = std::get_if<Project>(&node.operation);

@@ -41,10 +41,9 @@ void add_bounds(Expr test, const Origins& origins, ScanBounds& bounds) {
 
   const std::string& name = test.function;
   if (name == "=" || name == "IN") bounds.values.try_emplace(*leaf, constants);
-  if (!operands[0].type.is(TypeKind::timestamp)) return;
   const bool is_greater = name == ">" || name == ">=";
   if (is_greater || name == "<" || name == "<=")
-    bounds.limits.push_back({*leaf, constants[0], is_greater != is_mirrored});
+    bounds.limits.push_back({*leaf, constants[0], is_greater != is_mirrored, !name.ends_with('=')});
   if (name == "=" || name == "BETWEEN") {
     bounds.limits.push_back({*leaf, constants.front(), true});
     bounds.limits.push_back({*leaf, constants.back(), false});
@@ -73,7 +72,8 @@ std::optional<Origins> origins_after(const Step& step, const Origins& before) {
     for (const Expr& key : upsert->input.keys) {
       if (key.is_column()) after[key.column] = before[key.column];
     }
-  } else if (std::holds_alternative<Filter>(step.operation) || std::holds_alternative<AssignWindows>(step.operation)) {
+  } else if (std::holds_alternative<Filter>(step.operation) || std::holds_alternative<AssignWindows>(step.operation) ||
+             std::holds_alternative<Unnest>(step.operation)) {
     std::ranges::copy(before, after.begin());
   } else {
     return std::nullopt;

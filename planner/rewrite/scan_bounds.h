@@ -9,11 +9,13 @@ namespace weir {
 /// What a plan's filters say about the rows of one input, so that the others need not be read. The filters stay in the
 /// plan. Each expression here reads no column, and its value is stored as its leaf's are.
 struct ScanBounds {
-  /// The leaf's time is at least this, or at most.
+  /// The leaf's value is at least this, or at most.
   struct Limit {
     size_t leaf = 0;
     Expr value;
     bool is_lower = false;
+    /// Whether it cannot be equal to it either.
+    bool is_strict = false;
   };
 
   /// By leaf: it has one of these values.

@@ -38,7 +38,8 @@ UserError incomplete_key(const Shape& shape, const std::string& missing, Span sp
   }
   return {ErrorCode::invalid,
           fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)), span,
-          fmt::format("add {} to the view's SELECT", missing)};
+          missing == "ordinality" ? "write WITH ORDINALITY after UNNEST, and select that column"
+                                  : fmt::format("add {} to the view's SELECT", missing)};
 }
 
 }  // namespace
@@ -89,6 +90,21 @@ std::vector<size_t> input_key(const StreamDefinition& table) {
     leaves.push_back(source.column);
   }
   return leaves;
+}
+
+std::vector<size_t> key_fields(const StreamDefinition& table) {
+  Shape input;
+  for (const Field& field : table.input) input.add(field);
+  std::vector<size_t> fields;
+  for (const size_t leaf : table.key) {
+    for_each_column(table.columns[leaf].value(), [&](size_t source) {
+      fields.push_back(
+          static_cast<size_t>(std::ranges::upper_bound(input.offsets, source) - input.offsets.begin() - 1));
+    });
+  }
+  std::ranges::sort(fields);
+  fields.erase(std::unique(fields.begin(), fields.end()), fields.end());
+  return fields;
 }
 
 bool tells_rows_apart(const Shape& rows, const std::vector<size_t>& leaves) {

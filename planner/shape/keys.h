@@ -23,6 +23,9 @@ std::optional<size_t> visible_time(const Shape& shape);
 /// A table's `PRIMARY KEY` as leaves of its input. Empty if it has none, or if part of it is computed.
 std::vector<size_t> input_key(const StreamDefinition& table);
 
+/// The fields of a table's input that its `PRIMARY KEY` is made from.
+std::vector<size_t> key_fields(const StreamDefinition& table);
+
 /// Whether no two of the rows can agree in all of these leaves.
 bool tells_rows_apart(const Shape& rows, const std::vector<size_t>& leaves);
 

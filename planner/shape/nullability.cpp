@@ -20,7 +20,7 @@ bool may_be_null(const Expr& expr, const Nullable& input) {
   if (expr.is_column()) return input[expr.column];
   const auto is_nullable = [&](const Expr& argument) { return may_be_null(argument, input); };
   if (is_one_of(expr.function, {"COALESCE", "IFNULL"})) return std::ranges::all_of(expr.arguments, is_nullable);
-  const bool parses_text = expr.function == "CAST" && expr.arguments[0].type.is(TypeKind::string);
+  const bool parses_text = expr.function == "CAST" && expr.arguments[0].type.storage() == Storage::string;
   return parses_text || !is_one_of(expr.function, {"+", "-", "*", "||", "CAST", "ROUND", "ABS", "LOWER", "UPPER"}) ||
          std::ranges::any_of(expr.arguments, is_nullable);
 }
@@ -136,6 +136,7 @@ struct StepNullability {
     }
     return leaves;
   }
+  Nullable operator()(const Unnest& /*unnest*/) const { return inputs[0]; }
   Nullable operator()(const Over& /*over*/) const { return inputs[0]; }
   Nullable operator()(const StoredOver& over) const {
     Nullable leaves = inputs[0];

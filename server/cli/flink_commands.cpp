@@ -26,7 +26,8 @@ std::optional<flink::FileSample> sample_of(const Options& options) try {
   if (paths.empty()) return std::nullopt;
   TextRules rules = bind_text_rules(options);
   std::string start(size_t{256} << 10U, '\0');
-  const size_t size = unpack(files->open(paths[0]), std::exchange(rules.encoding, {}), paths[0]).file->read(0, start);
+  const size_t size = unpack(files->open(paths[0]), rules, paths[0]).file->read(0, start);
+  rules.encoding.clear();
   start.resize(size < start.size() ? size : start.rfind('\n') + 1);
   InlineRunner runner;
   return flink::FileSample{infer_input(

@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
+#include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
+#include "executor/format/typed/typed_reader.h"
 #include "executor/format/unpacking.h"
 #include "executor/platform/worker_pool.h"
 #include "parser/value/text.h"
+#include "planner/catalog/file_streams.h"
 #include "server/cli/commands.h"
 #include "server/cli/watched_files.h"
 
@@ -27,6 +30,7 @@ InputSchema schema_of(const std::vector<client::Column>& columns, const std::map
   }
   schema.leaves = leaves_of(schema.fields);
   schema.wanted.resize(schema.leaves.size());
+  schema.ends_with_op = options.contains(std::string(keyed_input_option));
   schema.skip_bad_rows = true;
   return schema;
 }
@@ -55,9 +59,9 @@ class Sender {
     for (const std::filesystem::path& path : paths) {
       const std::string name = path == "-" ? "standard input" : fmt::format("'{}'", path.string());
       try {
-        send_input(*unpack(watched(path == "-" ? files->standard_input() : files->open(path), progress_),
-                           schema_.rules.encoding, path)
-                        .file);
+        UnpackedFile file =
+            unpack(watched(path == "-" ? files->standard_input() : files->open(path), progress_), schema_.rules, path);
+        is_typed(file.format) ? send_typed(std::move(file), path) : send_input(*file.file);
       } catch (const client::Error& error) {
         throw stopped(name, error.what(), error.may_pass());
       } catch (const UserError& error) {
@@ -105,6 +109,37 @@ class Sender {
     }
   }
 
+  /// Such a file can have any size, but cannot be cut. So its rows are sent as JSON, in which the server judges them.
+  void send_typed(UnpackedFile file, const std::string& name) {
+    next_line_.reset();
+    rows_of_input_ = 0;
+    const std::shared_ptr<InputFile> whole = file.file->size() ? std::move(file.file) : spool(*file.file);
+    InputSchema own = schema_;
+    own.fields = columns_of({shared_file(whole), false, file.format}, own.limits, name);
+    std::erase_if(own.fields, [this](const Field& column) {
+      return !find_field(schema_.fields, column.name) && column.name != deleted_field;
+    });
+    if (own.fields.empty()) own.fields = schema_.fields;
+    own.leaves = leaves_of(own.fields);
+    own.wanted.assign(own.leaves.size(), true);
+    own.ends_with_op = false;
+    own.rules.null_values.clear();
+
+    const RowWriter writer(own.fields, {});
+    TypedReader reader({shared_file(whole), false, file.format}, own, name);
+    while (const std::optional<DecodedRows> rows = reader.read(pool_)) {
+      std::string text;
+      for (const DecodedBatch& decoded : rows->batches) {
+        for (const Row row : decoded.batch.rows()) {
+          writer.append_json(text, decoded.batch, row);
+          if ((text += '\n').size() >= batch_bytes)
+            send_part({std::exchange(text, {}), {FormatKind::json, 0, rows_of_input_ + 1}});
+        }
+      }
+      if (!text.empty()) send_part({std::move(text), {FormatKind::json, 0, rows_of_input_ + 1}});
+    }
+  }
+
   client::SendOptions patient_sending() {
     return {.patience = std::chrono::ceil<std::chrono::milliseconds>(options_.patience),
             .on_retry = [this, has_warned = false](const client::Error& error) mutable {
@@ -115,8 +150,8 @@ class Sender {
   void send_part(const TextDecoder::Part& part) {
     client::SendOptions how = patient_sending();
     const auto [format, mark] = std::pair{part.options.format, part.options.decimal_mark};
-    how.content_type = format == TextFormat::json  ? "application/json"
-                       : format == TextFormat::csv ? "text/csv"
+    how.content_type = format == FormatKind::json  ? "application/json"
+                       : format == FormatKind::csv ? "text/csv"
                                                    : "text/plain";
     how.content_type += "; charset=utf-8";
     how.decimal_separator = mark == DecimalMark::point ? "." : mark == DecimalMark::comma ? "," : "";

@@ -45,6 +45,10 @@ class WatchedFiles final : public FileSystem {
 
   std::optional<FileStamp> stamp(const fs::path& path) const override { return files_->stamp(path); }
 
+  bool has(const fs::path& path) const override { return files_->has(path); }
+  std::unique_ptr<NewFile> create(const fs::path& path) const override { return files_->create(path); }
+  void remove(const fs::path& path) const override { files_->remove(path); }
+
   /// A pipe may be silent for long, or be the keyboard, so it gets no bar.
   std::unique_ptr<InputFile> standard_input() const override {
     std::unique_ptr<InputFile> file = files_->standard_input();

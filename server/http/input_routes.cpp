@@ -11,21 +11,21 @@ namespace {
 
 TextOptions text_options(std::string_view content_type) {
   const std::string type = lower_case(trimmed(content_type.substr(0, content_type.find(';'))));
-  if (type.find("json") != std::string::npos) return {TextFormat::json};
-  if (type.ends_with("csv")) return {TextFormat::csv};
-  if (type == "text/tab-separated-values") return {TextFormat::csv, '\t'};
+  if (type.find("json") != std::string::npos) return {FormatKind::json};
+  if (type.ends_with("csv")) return {FormatKind::csv};
+  if (type == "text/tab-separated-values") return {FormatKind::csv, '\t'};
   return {};
 }
 
-/// Libraries put Latin-1 or ASCII on any text, and those are found out anyway.
+/// ASCII is a part of UTF-8, which is what a stream reads unless it says otherwise.
 std::string charset_of(std::string_view content_type) {
   constexpr std::string_view key = "charset=";
   for (std::string& parameter : split_trimmed(lower_case(content_type), ';')) {
     std::erase(parameter, '"');
     if (!parameter.starts_with(key)) continue;
     std::string charset = parameter.substr(key.size());
-    const bool is_default = charset == "iso-8859-1" || charset == "latin1" || charset == "us-ascii";
-    return is_default || !Utf8Converter::knows(charset) ? "" : charset;
+    if (!Utf8Converter::knows(charset)) throw UserError(ErrorCode::invalid, "no charset " + shown(charset));
+    return charset == "us-ascii" ? "" : charset;
   }
   return {};
 }
@@ -82,7 +82,7 @@ Route describe_route(const RequestHead& head, const boost::urls::url_view& url, 
   const Options options(std::move(given), {});
   options.check_known(text_option_names());
   TextRules rules = bind_text_rules(options);
-  if (rules.format == TextFormat::detect) rules.format = text_options(head.content_type).format;
+  if (rules.format == FormatKind::detect) rules.format = text_options(head.content_type).format;
   if (rules.encoding.empty()) rules.encoding = charset_of(head.content_type);
   const auto serve = [&engine, rules](std::string body, const std::shared_ptr<Responder>& responder) {
     engine.infer(std::move(body), rules, [responder](const Outcome<InferredInput>& outcome) {

@@ -77,7 +77,7 @@ ClientMessage::Subscribe read_subscribe(const json::object& message) {
 
 IngestRequest read_ingest(const json::object& message, std::string rows) {
   check_members(message, "ingest", {"stream", "rows", "partition", "idempotency_key"});
-  IngestRequest request{text_member(message, "stream"), std::move(rows), {TextFormat::json}};
+  IngestRequest request{text_member(message, "stream"), std::move(rows), {FormatKind::json}};
   if (request.stream.empty() || request.body.empty())
     throw UserError(ErrorCode::invalid, R"(an ingest message needs a "stream", and an array of "rows")");
   if (message.contains("partition")) request.partition = text_member(message, "partition");

@@ -29,7 +29,8 @@ class SharedFiles(Case):
             for key, value in theirs.items():
                 self.check(ours[key], value)
         elif isinstance(theirs, list):
-            self.assertEqual(json.loads(ours), theirs)
+            for one, other in zip(ours, theirs, strict=True):
+                self.check(one, other)
         elif ours is None:
             self.assertIn(theirs, (None, ""))
         elif not isinstance(ours, str):

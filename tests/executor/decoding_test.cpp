@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "executor/format/byte_scan.h"
+#include "executor/column/byte_scan.h"
 #include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
 #include "executor/platform/worker_pool.h"
@@ -14,7 +14,7 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Format = TextFormat;
+using Format = FormatKind;
 
 /// Decodes `text` in blocks. Gives a CSV line for each good row, and `!` and its line number for each bad one.
 Lines decode(const std::string& text, Format format = Format::detect, size_t block_bytes = SIZE_MAX) {

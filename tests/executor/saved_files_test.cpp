@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "executor/format/typed/codecs.h"
 #include "tests/support/packing.h"
 #include "tests/support/test_engine.h"
 
@@ -25,21 +26,24 @@ std::string utf16(std::u16string_view text, bool is_big_endian) {
 std::map<std::string, std::string> savings() {
   const std::string text(clean);
   const std::string json = "{\"name\":\"Zoë\",\"price\":1234.50}\n{\"name\":\"a,\\nb\",\"price\":0.25}\n";
-  return {{"clean", text},
-          {"marked", "\xEF\xBB\xBF" + text},
-          {"utf16le", utf16(u"\uFEFFname\tprice\r\nZoë\t1234.50\r\n\"a,\nb\"\t0.25\r\n", false)},
-          {"utf16be_unmarked", utf16(u"name,price\nZoë,1234.50\n\"a,\nb\",0.25\n", true)},
-          {"windows_1252", "name,price\r\nZo\xEB,1234.50\r\n\"a,\nb\",0.25\r\n"},
-          {"old_mac", "name,price\rZoë,1234.50\r\"a,\nb\",0.25\r"},
-          {"titled", "Price list\n\nname|price\n\nZoë|1234.50\n|\n\"a,\nb\"|0.25"},
-          {"reordered", " PRICE , Name \n1234.50,Zoë\n0.25,\"a,\nb\"\n"},
-          {"german", "sep=;\nname;price\nZoë;1.234,50\n\"a,\nb\";0,25\n"},
-          {"thousands", "name,price\nZoë,\"1,234.50\"\n\"a,\nb\",0.25\n"},
-          {"gzip", gzip(text)},
-          {"two_gzips", gzip(text.substr(0, 14)) + gzip(text.substr(14))},
-          {"json_gzip", gzip(json)},
-          {"json_utf16",
-           utf16(u"\uFEFF[{\"name\":\"Zoë\",\"price\":1234.50},{\"name\":\"a,\\nb\",\"price\":0.25}]", false)}};
+  return {
+      {"clean", text},
+      {"marked", "\xEF\xBB\xBF" + text},
+      {"utf16le", utf16(u"\uFEFFname\tprice\r\nZoë\t1234.50\r\n\"a,\nb\"\t0.25\r\n", false)},
+      {"utf16be", utf16(u"\uFEFFname,price\nZoë,1234.50\n\"a,\nb\",0.25\n", true)},
+      {"all_quoted", "\"Price list\",\"\"\n\"name\",\"price\"\n\"Zoë\",\"1234.50\"\n\"\",\"\"\n\"a,\nb\",\"0.25\"\n"},
+      {"amounts", "name,price\nZoë,\"$1,234.50\"\n\"a,\nb\",$0.25\n"},
+      {"zstd", packed_block(Codec::zstd, text)},
+      {"old_mac", "name,price\rZoë,1234.50\r\"a,\nb\",0.25\r"},
+      {"titled", "Price list\n\nname|price\n\nZoë|1234.50\n|\n\"a,\nb\"|0.25"},
+      {"reordered", " PRICE , Name \n1234.50,Zoë\n0.25,\"a,\nb\"\n"},
+      {"german", "sep=;\nname;price\nZoë;1.234,50\n\"a,\nb\";0,25\n"},
+      {"thousands", "name,price\nZoë,\"1,234.50\"\n\"a,\nb\",0.25\n"},
+      {"gzip", gzip(text)},
+      {"two_gzips", gzip(text.substr(0, 14)) + gzip(text.substr(14))},
+      {"json_gzip", gzip(json)},
+      {"json_utf16",
+       utf16(u"\uFEFF[{\"name\":\"Zoë\",\"price\":1234.50},{\"name\":\"a,\\nb\",\"price\":0.25}]", false)}};
 }
 
 TEST(SavedFiles, GiveTheRowsOfACleanOne) {
@@ -113,12 +117,12 @@ TEST_F(Requests, ThatAreCutShortOrAreNoTextSaySo) {
   EXPECT_THAT(weir.query("SELECT COUNT(*) FROM s"), ElementsAre("0"));
 }
 
-TEST_F(Requests, InAnotherEncodingGetANoticeUntilItIsNamed) {
-  EXPECT_THAT(weir.send("s", "\xC4\xE0,1").notices,
-              ElementsAre(AllOf(HasSubstr("Windows-1252"), HasSubstr("'encoding'"))));
+TEST_F(Requests, InAnotherEncodingAreRefusedUntilItIsNamed) {
+  EXPECT_THAT(refusal_of("\xC4\xE0,1"), AllOf(HasSubstr("line 1"), HasSubstr("'encoding'")));
+  EXPECT_THAT(refusal_of(utf16(u"name,n\na,1\n", true)), HasSubstr("'encoding'"));
   weir.query("ALTER STREAM s SET ('encoding' = 'windows-1251')");
-  EXPECT_THAT(weir.send("s", "\xC4\xE0,2").notices, ElementsAre());
-  EXPECT_THAT(weir.query("SELECT * FROM s"), ElementsAre("Äà,1", "Да,2"));
+  weir.send("s", "\xC4\xE0,2");
+  EXPECT_THAT(weir.query("SELECT * FROM s"), ElementsAre("Да,2"));
 }
 
 }  // namespace

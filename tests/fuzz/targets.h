@@ -16,6 +16,9 @@ struct Target {
 Target sql_target();
 Target csv_target();
 Target json_target();
+Target debezium_target();
+Target parquet_target();
+Target avro_target();
 Target timestamp_target();
 Target websocket_target();
 Target savepoint_target();
@@ -24,6 +27,9 @@ inline std::map<std::string, Target> targets() {
   return {{"sql", sql_target()},
           {"csv", csv_target()},
           {"json", json_target()},
+          {"debezium", debezium_target()},
+          {"parquet", parquet_target()},
+          {"avro", avro_target()},
           {"timestamp", timestamp_target()},
           {"websocket", websocket_target()},
           {"savepoint", savepoint_target()}};

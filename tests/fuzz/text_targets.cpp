@@ -2,6 +2,7 @@
 #include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
 #include "executor/format/unpacking.h"
+#include "tests/fuzz/every_type.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/packing.h"
 
@@ -10,7 +11,9 @@ namespace {
 
 /// Decodes a block at a time, and prints what it gets.
 void decode(const std::string& text, const Schema& fields, const TextRules& rules, size_t block_bytes) try {
-  const InputSchema schema{fields, leaves_of(fields), std::vector(leaf_count(fields), true), {}, rules, 3, true};
+  InputSchema schema{fields, leaves_of(fields), std::vector(leaf_count(fields), true), {}, rules, 3, true};
+  schema.ends_with_op = rules.is_change_feed;
+  if (rules.is_change_feed) schema.key_fields = {0};
   const RowWriter writer(fields, {});
   InlineRunner runner;
   TextDecoder decoder(schema, {}, "");
@@ -32,14 +35,11 @@ void decode(const std::string& text, const Schema& fields, const TextRules& rule
   require(is_valid_utf8(error.describe()), "errors are UTF-8");
 }
 
-template <TextFormat Kind>
+template <FormatKind Kind>
 void run(const std::string& bytes) try {
-  static const Schema declared{{"n", {TypeKind::bigint}},           {"s", {TypeKind::string}},
-                               {"d", SqlType::decimal(9, 2)},       {"ts", SqlType::timestamp(3)},
-                               {"f", {TypeKind::double_precision}}, {"b", {TypeKind::boolean}},
-                               {"day", {TypeKind::date}},           {"r", SqlType::row({{"x", {TypeKind::tinyint}}})}};
+  static const Schema declared = columns_of_every_type();
   const TextRules rules{.format = Kind};
-  const std::string text = unpack_body(bytes, "", size_t{1} << 16U);
+  const std::string text = unpack_body(bytes, {}, size_t{1} << 16U);
   decode(text, declared, rules, text.size());
   decode(text, declared, rules, 1 + text.size() / 4);
   InlineRunner runner;
@@ -51,6 +51,24 @@ void run(const std::string& bytes) try {
   decode(text, found.columns, bind_text_rules({std::move(options), {}}), text.size());
 } catch (const UserError& error) {
   require(is_valid_utf8(error.describe()), "errors are UTF-8");
+}
+
+void run_changes(const std::string& text) {
+  Schema table = columns_of_every_type();
+  table.push_back({"_op", {TypeKind::string}});
+  TextRules rules{.format = FormatKind::json};
+  rules.is_change_feed = true;
+  decode(text, table, rules, text.size());
+}
+
+std::vector<std::string> debezium_seeds() {
+  const std::string with_schema =
+      R"({"schema":{"fields":[{"field":"after","fields":[{"field":"day","name":"io.debezium.time.Date"},)"
+      R"({"field":"d","name":"org.apache.kafka.connect.data.Decimal","parameters":{"scale":"2"}},)"
+      R"({"field":"j","name":"io.debezium.data.Json"},{"field":"a","items":{"name":"io.debezium.time.MicroTime"}}]}]},)"
+      R"("payload":{"op":"c","after":{"n":1,"day":3,"d":"+DE=","j":"[1]","a":[5]}}})";
+  return {R"({"op":"u","before":{"n":1,"s":"a"},"after":{"n":2,"s":"__debezium_unavailable_value","a":"{1,NULL}"}})",
+          R"({"op":"d","before":{"n":1}} {"op":"t"} null)", with_schema};
 }
 
 std::vector<std::string> csv_seeds() {
@@ -66,13 +84,18 @@ std::vector<std::string> csv_seeds() {
 std::vector<std::string> json_seeds() {
   const std::string row =
       R"({"n":-12,"s":"a\n\u00e9\ud83d\ude00","d":1.25,"ts":"2025-01-01T00:00:00Z","f":1e-3,"b":true,"r":{"x":1}})";
-  return {test::repeated(row + '\n', 3), '[' + row + ",\n" + row + ']', row + row, test::gzip(row),
+  return {test::repeated(row + '\n', 3),
+          '[' + row + ",\n" + row + ']',
+          row + row,
+          test::gzip(row),
+          std::string(row_of_every_type),
           "{\n \"S\": [1, {\"a\": null}],\n \"n\": \"7\",\n \"ts\": 1735689600000,\n \"day\": \"2025-01-01\"\n}\n{}"};
 }
 
 }  // namespace
 
-Target csv_target() { return {run<TextFormat::csv>, csv_seeds}; }
-Target json_target() { return {run<TextFormat::json>, json_seeds}; }
+Target csv_target() { return {run<FormatKind::csv>, csv_seeds}; }
+Target debezium_target() { return {run_changes, debezium_seeds}; }
+Target json_target() { return {run<FormatKind::json>, json_seeds}; }
 
 }  // namespace weir::fuzz

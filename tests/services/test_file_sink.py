@@ -39,6 +39,22 @@ class Folder(Rules, ServiceCase):
     path, files = "out", "out/part-*"
 
 
+class Partitions(Rules, ServiceCase):
+    path, files = "out", "out/*/part-*"
+
+    def options(self):
+        return super().options() + ", 'partition.fields' = 'k', 'sink.rolling-policy.rollover-interval' = '20 ms'"
+
+    def test_each_row_is_in_parquet_once_across_kills(self):
+        self.start_with("SELECT * FROM s", self.create_sink().replace("'csv'", "'parquet'"))
+        for _ in range(10):
+            self.send(300)
+            time.sleep(self.chance.choice([0, 0.01, 0.03, 0.4]))
+            self.kill()
+        self.server.wait_for_sinks()
+        self.assertEqual(in_order(self.sql("SELECT * FROM 'disk/out'")), in_order(self.sql("SELECT * FROM s")))
+
+
 class FileSink(ServiceCase):
     def create(self, path, options=""):
         self.start()

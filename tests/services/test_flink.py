@@ -121,6 +121,8 @@ class Flink(ServiceCase):
                                      "ts": spelt(time), "user": {"name": f"n{i}", "seen": spelt(time)} if i % 4 else None} for i, time in enumerate(times)])
         cells = [f"{(START + timedelta(seconds=5 * (i // 3), milliseconds=4999)).isoformat()}Z;x;{self.chance.choice('abc')};{self.chance.choice(['', 1, 2])};y;z\n" for i in range(300)]
         (self.folder / "cells.csv").write_text("when;;k;w;Übertrag;Übertrag\n" + "".join(cells))
+        self.write("orders.jsonl", [{"id": i, "tags": self.chance.choices(["a", "b", None], k=i % 4) if i % 7 else None, "ts": str(START + timedelta(seconds=9 * i)),
+                                     "items": [{"sku": sku, "qty": i} for sku in "xyz"[:i % 4]], "props": dict.fromkeys("ab"[:i % 3], i)} for i in range(30)])
         hours = [datetime(2025, 3, 28) + timedelta(minutes=50 * i) for i in range(150)]
         (self.folder / "spring.csv").write_text("ts\n" + "".join(f"{time:%d/%m/%Y %H:%M}\n" for time in hours if time.hour != 2))
 

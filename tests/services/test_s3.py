@@ -10,13 +10,41 @@ from services import Minio
 from sink_case import SESSIONS, STREAM, ServiceCase, in_order
 
 
-class Savepoints(ServiceCase):
+class S3Case(ServiceCase):
     def setUp(self):
         super().setUp()
         self.minio = self.enterContext(Minio(self.folder / "minio"))
         self.minio.request("PUT", "backups")
         self.set_variables(**self.minio.variables)
 
+
+class Files(S3Case):
+    def test_copy_writes_and_a_query_reads_a_file_a_glob_and_a_folder(self):
+        self.start()
+        for name in ("a é.csv.zst", "b.parquet", "more/c.avro"):
+            self.sql(f"COPY (SELECT * FROM generate_series(1, 3) AS g (n)) TO 's3://backups/in/{name}'")
+        self.assertEqual(self.minio.keys("backups"), ["in/a é.csv.zst", "in/b.parquet", "in/more/c.avro"])
+        for path, total in {"in/a é.csv.zst": 6, "in/*.parquet": 6, "in/more": 6, "in/**/*.avro": 6}.items():
+            self.assertEqual(self.sql(f"SELECT SUM(n) AS total FROM 's3://backups/{path}'"), [{"total": total}])
+        self.assertEqual(self.sql("CREATE STREAM s (n INT); COPY s FROM 's3://backups/in'; SELECT SUM(n) AS total FROM s"), [{"total": 18}])
+        self.assertIn("in/missing", self.refusal("SELECT * FROM 's3://backups/in/missing'"))
+
+    def test_a_sink_writes_each_row_once_through_kills_and_an_outage(self):
+        self.start()
+        self.sql(STREAM + """CREATE SINK out AS SELECT * FROM s WITH ('connector' = 'filesystem', 'path' = 's3://backups/out',
+          'format' = 'parquet', 'partition.fields' = 'k', 'sink.rolling-policy.rollover-interval' = '20 ms')""")
+        for _ in range(4):
+            self.send()
+            self.kill()
+        self.minio.stop()
+        self.send()
+        self.wait_for_error()
+        self.minio.start()
+        self.server.wait_for_sinks()
+        self.assertEqual(in_order(self.sql("SELECT * FROM 's3://backups/out'")), in_order(self.sql("SELECT * FROM s")))
+
+
+class Savepoints(S3Case):
     def fill(self, *flags):
         self.start(*flags)
         self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {SESSIONS}")

@@ -23,7 +23,7 @@ SELECT * FROM cities;
 --> ,1
 --> Oslo,1
 ALTER STREAM s ADD COLUMN CITY INT;
---! the column "CITY" is declared twice
+--! already has a column that is called "CITY"
 
 -- Options apply to the rows that follow.
 ALTER STREAM s SET ('dedup.key' = 'id', 'dedup.retention' = '1 h');

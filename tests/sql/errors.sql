@@ -49,7 +49,7 @@ SELECT (1, 2) OVERLAPS (3, 4);
 WITH RECURSIVE r AS (SELECT 1) SELECT * FROM r;
 --! WITH RECURSIVE is not supported
 SELECT * FROM clicks, LATERAL (SELECT 1);
---! LATERAL or UNNEST is not supported
+--! LATERAL before anything but UNNEST is not supported
 SELECT * FROM clicks TABLESAMPLE SYSTEM (1);
 --! sampling a table is not supported
 SELECT * FROM clicks ORDER BY ts FETCH FIRST 1 ROW WITH TIES;
@@ -74,8 +74,6 @@ SELECT int '1';
 --! a string after a type's name or a letter, rather than CAST, is not supported
 SELECT U&'a';
 --! a string with U&, rather than E, is not supported
-SELECT '{}'::int[];
---! the type ARRAY is not supported
 SELECT UPPER(s => 'a');
 --! a named argument is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;

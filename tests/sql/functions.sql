@@ -146,6 +146,6 @@ SELECT s || s IS NULL, CONCAT(s, s) IS NULL, CONCAT_WS(s, s, '') IS NULL, URL_EN
 SELECT "||"('a');
 --! two values
 SELECT UNHEX('41');
---! UNHEX, which needs BYTES, ARRAY or MAP, is not supported
+--! UNHEX, which needs BYTES, is not supported
 SELECT CURRENT_WATERMARK(TIMESTAMP '2025-03-04 05:06:07');
 --! the event time of a stream's own rows

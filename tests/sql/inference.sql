@@ -27,7 +27,7 @@ SELECT * FROM 'missing.csv';
 --< days/1.json: {"n": 1, "user": {"name": "a"}, "tags": [1, 2]}
 --< days/2.json: {"n": 2.5, "user": {"age": 7}, "extra": true}
 SELECT n, user.name, user.age, tags, extra FROM 'days/*.json';
---> 1.0,a,,"[1, 2]",
+--> 1.0,a,,"[1,2]",
 --> 2.5,,7,,true
 
 --< gaps.csv: n,at
@@ -35,8 +35,7 @@ SELECT n, user.name, user.age, tags, extra FROM 'days/*.json';
 --< gaps.csv: N/A,05/04/2025 10:00
 SELECT * FROM 'gaps.csv';
 --> 1,03/04/2025 10:00
---> N/A,05/04/2025 10:00
---? 'null-values'
+--> ,05/04/2025 10:00
 --? 'timestamp-format'
 SELECT * FROM 'gaps.csv' /*+ OPTIONS('null-values' = 'N/A', 'timestamp-format' = 'dd/MM/yyyy HH:mm') */;
 --> 1,2025-04-03T10:00:00.000Z
@@ -60,7 +59,6 @@ SELECT * FROM gaps.csv;
 SELECT invoice, lat, paid, n FROM 'doubts.csv' LIMIT 1;
 --> 2025-045,52520,1.5,9
 --? "52.520" is read as 52520
---? "n" is STRING, because "$5"
 
 --< summed.csv: shop,n
 --< summed.csv: a,1

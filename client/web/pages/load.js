@@ -37,7 +37,7 @@ export function takeDroppedFiles(reopen) {
 /** @param {string} file */
 function freeName(file) {
   const words = file
-    .replace(/(\.(csv|tsv|txt|json|jsonl|ndjson|log|gz))+$/i, "")
+    .replace(/(\.(csv|tsv|txt|json|jsonl|ndjson|log|parquet|avro|gz|zst))+$/i, "")
     .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu);
   const first = words?.join("_") ?? "file";
@@ -169,7 +169,7 @@ export function loadPage(root, _, signal) {
     h(
       "label",
       { class: "drop" },
-      "Drop a CSV, JSON or log file on any page, or choose one. It may be gzipped.",
+      "Drop a CSV, JSON, Parquet, Avro or log file on any page, or choose one. It may be packed with gzip or zstd.",
       picker,
     ),
     area,

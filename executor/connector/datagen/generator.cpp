@@ -33,6 +33,9 @@ std::optional<Int128> read_units(const Options& options, const std::string& key,
 
 Generator::Rule Generator::read_rule(const Field& leaf, const Options& options) {
   const auto key = [&](std::string_view name) { return fmt::format("fields.{}.{}", leaf.name, name); };
+  if (leaf.type.is_nested())
+    throw unsupported("generating a value of the type " + to_string(leaf.type), options.owner(),
+                      "compute it from other columns");
   Rule rule{leaf.type};
   rule.is_sequence = options.choice(key("kind"), std::array<std::string, 2>{"random", "sequence"}) == 1;
   rule.skew = options.number(key("skew"), 0, 10).value_or(0);

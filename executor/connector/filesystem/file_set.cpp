@@ -3,22 +3,8 @@
 #include <mutex>
 
 namespace weir {
-namespace {
 
 namespace fs = std::filesystem;
-
-class SharedFile final : public InputFile {
- public:
-  explicit SharedFile(std::shared_ptr<InputFile> file) : file_(std::move(file)) {}
-
-  std::optional<uint64_t> size() const override { return file_->size(); }
-  size_t read(uint64_t offset, std::span<char> into) override { return file_->read(offset, into); }
-
- private:
-  std::shared_ptr<InputFile> file_;
-};
-
-}  // namespace
 
 struct FileSet::Spools {
   std::mutex mutex;
@@ -36,24 +22,25 @@ void FileSet::check() const {
     throw UserError(ErrorCode::forbidden, "a server cannot read standard input; send the rows over HTTP");
   if (path_.starts_with("http://") || path_.starts_with("https://"))
     throw unsupported("reading a URL", {}, "download it first");
-  paths_.resolve(path_);
+  paths_.locate(path_);
 }
 
 std::vector<std::string> FileSet::named_like(const std::string& path, const std::vector<fs::path>& files) const {
   std::vector<std::string> names;
   names.reserve(files.size());
   for (const fs::path& file : files)
-    names.push_back(fs::path(path).is_absolute() ? file : file.lexically_relative(paths_.base));
+    names.push_back(fs::path(path).is_absolute() || is_in_s3(path) ? file : file.lexically_relative(paths_.base));
   return names;
 }
 
 std::vector<std::string> FileSet::names() const {
   check();
   if (path_ == "-") return {"standard input"};
-  return named_like(path_, files_->list(paths_.base / path_));
+  return named_like(path_, files_->list(whole_path(path_)));
 }
 
 std::vector<std::string> FileSet::neighbours(const std::string& name) const {
+  if (is_in_s3(name)) return {};
   std::vector<fs::path> files;
   std::error_code error;
   for (fs::directory_iterator at((paths_.base / name).parent_path(), error); !error && at != fs::directory_iterator();
@@ -69,8 +56,8 @@ std::shared_ptr<InputFile> FileSet::spooled() const {
 }
 
 std::unique_ptr<InputFile> FileSet::open(const std::string& name) const {
-  if (std::shared_ptr<InputFile> file = spooled()) return std::make_unique<SharedFile>(std::move(file));
-  return path_ == "-" ? files_->standard_input() : files_->open(paths_.resolve(name));
+  if (std::shared_ptr<InputFile> file = spooled()) return shared_file(std::move(file));
+  return path_ == "-" ? files_->standard_input() : files_->open(paths_.locate(name));
 }
 
 bool FileSet::is_repeatable() const {

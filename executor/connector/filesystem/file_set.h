@@ -18,7 +18,10 @@ class FileSet {
 
   /// Throws a UserError if it cannot, or if the file is out of bounds.
   std::unique_ptr<InputFile> open(const std::string& name) const;
-  std::optional<FileStamp> stamp(const std::string& name) const { return files_->stamp(paths_.base / name); }
+  std::optional<FileStamp> stamp(const std::string& name) const { return files_->stamp(whole_path(name)); }
+  std::filesystem::path whole_path(const std::string& name) const {
+    return is_in_s3(name) ? std::filesystem::path(name) : paths_.base / name;
+  }
 
   bool is_repeatable() const;
   /// Reads a pipe to its end, and keeps it for every later reader of this path.

@@ -3,9 +3,11 @@
 #include <fstream>
 
 #include "executor/connector/connectors.h"
-#include "executor/connector/filesystem/output_file.h"
+#include "executor/connector/filesystem/folder_sink.h"
 #include "executor/connector/filesystem/output_parts.h"
 #include "executor/connector/row_format.h"
+#include "executor/format/file_writer.h"
+#include "executor/platform/output_file.h"
 #include "executor/platform/random_name.h"
 #include "parser/value/text.h"
 
@@ -15,19 +17,21 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Nothing for a folder.
-std::optional<TextFormat> format_by_name(const fs::path& path) {
+std::optional<FormatKind> format_by_name(const fs::path& path) {
   const std::string extension = lower_case(path.extension().string());
-  if (extension == ".csv") return TextFormat::csv;
-  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return TextFormat::json;
-  return extension == ".txt" || extension == ".log" ? std::optional{TextFormat::raw} : std::nullopt;
+  if (extension == ".csv") return FormatKind::csv;
+  if (extension == ".json" || extension == ".jsonl" || extension == ".ndjson") return FormatKind::json;
+  return extension == ".txt" || extension == ".log" ? std::optional{FormatKind::raw} : std::nullopt;
 }
 
 std::string checked_path(const Options& options) {
   std::string path = local_path(options.required("path"));
   if (path == "-")
     throw options.error("path", "a file sink cannot write to standard output", "use SELECT, or the connector 'print'");
-  if (path.find_first_of("*?") != std::string::npos || path.find("://") != std::string::npos || path.ends_with(".gz"))
-    throw options.error("path", "a sink's 'path' must be a local file or folder, and is not compressed");
+  if (path.find_first_of("*?") != std::string::npos || path.find("://") != std::string::npos || path.ends_with(".gz") ||
+      path.ends_with(".zst"))
+    throw options.error("path",
+                        "a sink's 'path' must be a local file, a folder or a folder in S3, and is not compressed");
   return path;
 }
 
@@ -52,14 +56,15 @@ class FileSink final : public Sink {
   FileSink(const SinkDefinition& sink, const ConnectorContext& context)
       : path_(checked_path(sink.options)),
         place_(context.paths.base / path_),
-        format_(sink, "format", format_by_name(path_).value_or(TextFormat::json)),
+        format_(sink, "format", format_by_name(path_).value_or(FormatKind::json)),
         parts_(context.paths, path_,
-               format_by_name(path_) ? ""
-                                     : std::array{"", "jsonl", "csv", "txt"}.at(static_cast<size_t>(format_.format()))),
+               format_by_name(path_) ? "" : std::string(WritingRules(sink.options, "", FormatKind::json, {}).ending())),
         most_bytes_(sink.options.size("sink.rolling-policy.file-size").value_or(uint64_t{128} << 20U)),
         most_time_(sink.options.duration("sink.rolling-policy.rollover-interval", std::chrono::minutes{30})
                        .value_or(forever)) {
-    if (format_.format() == TextFormat::csv && (!sink.options.has("csv.header") || sink.options.flag("csv.header")))
+    if (format_.format() == FormatKind::avro_confluent)
+      throw sink.options.error("format", "a schema registry is only for Kafka");
+    if (format_.format() == FormatKind::csv && (!sink.options.has("csv.header") || sink.options.flag("csv.header")))
       header_ = format_.csv_header() + '\n';
     for (const char* key : {"sink.rolling-policy.file-size", "sink.rolling-policy.rollover-interval"}) {
       if (sink.options.has(key) && !parts_.is_folder())
@@ -119,7 +124,7 @@ class FileSink final : public Sink {
 
   void read(const RowVisit& rows) override {
     const uint64_t count =
-        naming_files([this] { return parts_.count_rows(format_.format() == TextFormat::csv, !header_.empty()); });
+        naming_files([this] { return parts_.count_rows(format_.format() == FormatKind::csv, !header_.empty()); });
     // A file with no rows that is not empty has a header of other columns, which is the user's too.
     for (uint64_t row = 0; row < std::max<uint64_t>(count, 1); ++row) rows.visit({});
   }
@@ -163,7 +168,7 @@ class FileSink final : public Sink {
     start.resize(
         static_cast<size_t>(std::ifstream(parts_.path_of(part)).read(start.data(), std::ssize(start)).gcount()));
     if (start.starts_with(byte_order_mark)) start.erase(0, byte_order_mark.size());
-    if (start.empty() || format_.format() == TextFormat::json) return start.empty() || start[0] == '{';
+    if (start.empty() || format_.format() == FormatKind::json) return start.empty() || start[0] == '{';
     return plainly_spelt(start + '\n').starts_with(plainly_spelt(header_));
   }
 
@@ -294,6 +299,9 @@ class FileSink final : public Sink {
 };
 
 std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& context) {
+  if (writes_whole_files(sink.options)) return make_folder_sink(sink, context);
+  if (sink.options.has("parquet.compression"))
+    throw sink.options.error("parquet.compression", "'parquet.compression' needs the format 'parquet'");
   return std::make_unique<FileSink>(sink, context);
 }
 
@@ -302,7 +310,8 @@ std::unique_ptr<Sink> make(const SinkDefinition& sink, const ConnectorContext& c
 Connector file_sink_connector() {
   return {{"filesystem",
            ConnectorSignature::Role::sink,
-           {"path", "format", "csv.header", "sink.rolling-policy.file-size", "sink.rolling-policy.rollover-interval"},
+           {"path", "format", "csv.header", "parquet.compression", std::string(ast::partition_option),
+            "sink.rolling-policy.file-size", "sink.rolling-policy.rollover-interval"},
            ConnectorSignature::Takes::appends,
            false,
            true},

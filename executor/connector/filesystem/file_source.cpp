@@ -1,5 +1,6 @@
 #include "executor/connector/filesystem/followed_files.h"
-#include "executor/format/text_reader.h"
+#include "executor/connector/filesystem/path_columns.h"
+#include "executor/format/reading.h"
 #include "planner/catalog/lookup_copies.h"
 
 namespace weir {
@@ -8,13 +9,19 @@ namespace {
 /// A block is an epoch.
 class FileReader final : public PartitionReader {
  public:
-  FileReader(std::unique_ptr<InputFile> file, const InputSchema& schema, const std::string& name, size_t readers)
-      : reader_(std::move(file), schema, name, readers) {}
+  FileReader(const FileSet& files, const InputSchema& schema, const std::string& name, size_t readers)
+      : path_(schema, name, files.whole_path(name)),
+        reader_(path_.may_have_wanted_rows() ? read_file(files.open(name), schema, name, readers) : nullptr) {}
 
-  std::optional<DecodedRows> read(TaskRunner& runner) override { return reader_.read(runner); }
+  std::optional<DecodedRows> read(TaskRunner& runner) override {
+    std::optional<DecodedRows> rows = reader_ ? reader_->read(runner) : std::nullopt;
+    if (rows) path_.complete(*rows);
+    return rows;
+  }
 
  private:
-  TextReader reader_;
+  PathColumns path_;
+  std::unique_ptr<PartitionReader> reader_;
 };
 
 class FileSource final : public FiniteSource {
@@ -26,7 +33,7 @@ class FileSource final : public FiniteSource {
 
   std::unique_ptr<PartitionReader> open(const std::string& partition, const InputSchema& schema,
                                         size_t readers) const override {
-    return std::make_unique<FileReader>(files_.open(partition), schema, partition, readers);
+    return std::make_unique<FileReader>(files_, schema, partition, readers);
   }
 
  private:
@@ -44,8 +51,11 @@ Source make_source(const StreamDefinition& stream, const ConnectorContext& conte
 Probe make_probe(const Options& options, const ConnectorContext& context) {
   return [files = FileSet(options, context)](const InferenceRequest& request, TaskRunner& runner) {
     files.make_repeatable();
-    return infer_input(
-        files.names(), [&](const std::string& name) { return files.open(name); }, request, runner);
+    const std::vector<std::string> names = files.names();
+    InferredInput input = infer_input(
+        names, [&](const std::string& name) { return files.open(name); }, request, runner);
+    add_folder_columns(names, request.rules, input);
+    return input;
   };
 }
 
@@ -53,7 +63,9 @@ Probe make_probe(const Options& options, const ConnectorContext& context) {
 
 Connector file_source_connector() {
   return {
-      {"filesystem", ConnectorSignature::Role::source, {"path", "source.monitor-interval", std::string(reload_option)}},
+      {.name = "filesystem",
+       .options = {"path", "source.monitor-interval", std::string(reload_option), std::string(ast::partition_option)},
+       .metadata = file_metadata()},
       make_source,
       nullptr,
       make_probe};

@@ -5,12 +5,12 @@
 
 namespace weir {
 
-FileText::FileText(const FileSet& files, std::string name, const FileStamp& stamp, std::string encoding)
-    : files_(files), name_(std::move(name)), stamp_(stamp), encoding_(std::move(encoding)) {
+FileText::FileText(const FileSet& files, std::string name, const FileStamp& stamp, const TextRules& rules)
+    : files_(files), name_(std::move(name)), stamp_(stamp), rules_(rules) {
   open();
 }
 
-void FileText::open() {
+UnpackedFile FileText::reopened() const {
   const auto is_it = [this](const std::optional<FileStamp>& found) {
     return found && found->identity == stamp_.identity;
   };
@@ -21,9 +21,14 @@ void FileText::open() {
     if (is_it(files_.stamp(name_))) throw;
   }
   if (!file || !is_it(file->stamp())) throw Moved{};
-  UnpackedFile unpacked = unpack(std::move(file), encoding_, name_);
+  return unpack(std::move(file), rules_, name_);
+}
+
+void FileText::open() {
+  UnpackedFile unpacked = reopened();
   file_ = std::move(unpacked.file);
-  is_gzip_ = unpacked.was_gzip;
+  was_packed_ = unpacked.was_packed;
+  format_ = unpacked.format;
   start_ = size_ = 0;
   has_ended_ = false;
   fault_.reset();

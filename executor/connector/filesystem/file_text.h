@@ -1,6 +1,8 @@
 #pragma once
 
 #include "executor/connector/filesystem/file_set.h"
+#include "executor/format/unpacking.h"
+#include "planner/catalog/text_rules.h"
 
 namespace weir {
 
@@ -12,17 +14,20 @@ class FileText {
   struct Moved {};
 
   /// `files` must outlive it. Throws a UserError if the file cannot be opened.
-  FileText(const FileSet& files, std::string name, const FileStamp& stamp, std::string encoding);
+  FileText(const FileSet& files, std::string name, const FileStamp& stamp, const TextRules& rules);
 
   /// Shorter only at the end. It has `text_padding`, and is valid until the next call.
   std::string_view at(uint64_t offset, size_t size);
   uint64_t length();
+  /// Whether it is no text after all, but Parquet or Avro. Such a file is read from its start.
+  bool is_typed() const { return weir::is_typed(format_); }
+  UnpackedFile reopened() const;
   /// For a plain file that is kept open.
   void release_memory() { std::string().swap(buffer_); }
 
   bool is_plain() const { return file_->size().has_value(); }
   /// Whether the end that was met is that of an archive, which cannot grow.
-  bool is_whole() const { return is_gzip_ && has_ended_ && !fault_; }
+  bool is_whole() const { return was_packed_ && has_ended_ && !fault_; }
   /// Why a packed file ended early. It may be still being written.
   const std::optional<std::string>& fault() const { return fault_; }
 
@@ -33,9 +38,10 @@ class FileText {
   const FileSet& files_;
   std::string name_;
   FileStamp stamp_;
-  std::string encoding_;
+  const TextRules& rules_;
   std::unique_ptr<InputFile> file_;
-  bool is_gzip_ = false;
+  bool was_packed_ = false;
+  FormatKind format_ = FormatKind::detect;
 
   /// The text from `start_` on is the first `size_` bytes.
   std::string buffer_;

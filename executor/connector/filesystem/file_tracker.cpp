@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "executor/column/byte_codec.h"
+#include "executor/connector/filesystem/path_columns.h"
+#include "executor/format/unpacking.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -75,8 +77,8 @@ Bookmark Bookmark::decoded(std::string_view bytes) {
   return mark;
 }
 
-FileTracker::FileTracker(const FileSet& files, std::string encoding, uint64_t patience, const SourceOffsets& offsets)
-    : files_(files), encoding_(std::move(encoding)), patience_(patience) {
+FileTracker::FileTracker(const FileSet& files, const TextRules& rules, uint64_t patience, const SourceOffsets& offsets)
+    : files_(files), rules_(rules), patience_(patience) {
   for (const auto& [key, value] : offsets) {
     const auto id = ByteReader(key).fixed<Id>();
     tracked_.emplace(id, File{Bookmark::decoded(value)});
@@ -191,7 +193,7 @@ bool FileTracker::recognise_in_place(Id id, const Sighting& seen) {
   }
   bool is_same = false;
   const bool is_known = attempt([&] {
-    FileText text(files_, seen.name, seen.stamp, encoding_);
+    FileText text(files_, seen.name, seen.stamp, rules_);
     is_same = has_all_that_was_read(text, mark);
   });
   if (is_same) claim(id, seen, false);
@@ -212,13 +214,14 @@ bool FileTracker::is_copy(FileText& text, const Bookmark& of) const {
 }
 
 void FileTracker::recognise_by_content(const Sighting& seen) {
-  FileText text(files_, seen.name, seen.stamp, encoding_);
+  FileText text(files_, seen.name, seen.stamp, rules_);
   const std::string head = head_of(text);
   if (head.empty()) return;
   std::vector<Id> alike;
   for (const auto& [id, file] : tracked_) {
     const bool is_refilled = file.was_truncated && file.mark.stamp.identity == seen.stamp.identity;
-    if (!is_refilled && start_alike(head, file.mark.head)) alike.push_back(id);
+    if (!is_refilled && start_alike(head, file.mark.head) && are_in_one_partition(seen.name, file.mark.name))
+      alike.push_back(id);
   }
   for (const Id id : alike) {
     const File& file = tracked_.at(id);
@@ -231,7 +234,9 @@ void FileTracker::recognise_by_content(const Sighting& seen) {
     const bool is_in_place = mark.stamp.identity == seen.stamp.identity && !mark.is_short;
     if (missed > 0 && !is_in_place && text.length() < std::max<uint64_t>(mark.offset, mark.head.size()))
       return claim(id, seen, true);
-    if (missed > 0 || mark.is_short || !seen.is_listed || !is_copy(text, mark)) continue;
+    // Only a log is copied in order to be rotated.
+    if (missed > 0 || mark.is_short || !seen.is_listed || is_typed(typed_format_of(head)) || !is_copy(text, mark))
+      continue;
     copies_[seen.stamp.identity] = seen;
     return;
   }

@@ -18,7 +18,7 @@ struct Bookmark {
   /// Whether the file is a copy that was made before the last rows were read from its original.
   bool is_short = false;
 
-  /// In the unpacked text.
+  /// In the unpacked text. A typed file has only `lines`, which counts its rows.
   uint64_t offset = 0;
   uint64_t lines = 0;
   /// Its first line and a little more, and what stands just before `offset`.
@@ -54,13 +54,13 @@ class FileTracker {
   static constexpr uint64_t searches = 3;
 
   /// `files` must outlive it. A file that has been missed in `patience` looks is forgotten.
-  FileTracker(const FileSet& files, std::string encoding, uint64_t patience, const SourceOffsets& offsets);
+  FileTracker(const FileSet& files, const TextRules& rules, uint64_t patience, const SourceOffsets& offsets);
 
   void look();
 
   /// In the order in which they appeared.
   std::map<Id, File>& files() { return tracked_; }
-  FileText open(const Bookmark& mark) const { return {files_, mark.name, mark.stamp, encoding_}; }
+  FileText open(const Bookmark& mark) const { return {files_, mark.name, mark.stamp, rules_}; }
 
   void note_change(Id id) { changed_.insert(id); }
   SourceOffsets take_changes();
@@ -92,7 +92,7 @@ class FileTracker {
   void claim(Id id, const Sighting& seen, bool is_short);
 
   const FileSet& files_;
-  std::string encoding_;
+  const TextRules& rules_;
   uint64_t patience_;
   std::map<Id, File> tracked_;
   Id next_id_ = 1;

@@ -3,7 +3,9 @@
 #include <deque>
 
 #include "executor/connector/filesystem/file_tracker.h"
+#include "executor/connector/filesystem/path_columns.h"
 #include "executor/format/text_decoder.h"
+#include "executor/format/typed/typed_reader.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -22,12 +24,24 @@ class Stint {
         is_abandoned_(is_abandoned),
         end_(text.is_plain() ? text.length() : UINT64_MAX) {
     mark.note_head(text);
+    if (text.is_typed()) typed_.emplace(text.reopened(), schema, mark.name).skip_to(mark.lines);
   }
 
   bool is_done() const { return is_done_; }
   bool has_unfinished_row() const { return unfinished_ > 0; }
 
   DecodedRows read(TaskRunner& runner) {
+    if (!typed_) return read_text(runner);
+    std::optional<DecodedRows> rows = typed_->read(runner);
+    is_done_ = !rows;
+    mark_.lines = typed_->position();
+    if (!rows) return {};
+    for (BadRow& bad : rows->bad) bad.over_limit = false;
+    return std::move(*rows);
+  }
+
+ private:
+  DecodedRows read_text(TaskRunner& runner) {
     if (!decoder_) restart();
     // What was read last is read again with it, in case the file has been truncated and has grown since the look.
     const size_t wanted = mark_.tail.size() + block_bytes + unfinished_;
@@ -53,7 +67,6 @@ class Stint {
     return rows;
   }
 
- private:
   void restart() {
     constexpr size_t sample_bytes = size_t{64} << 10U;
     decoder_.emplace(schema_, TextOptions{}, mark_.name);
@@ -93,7 +106,7 @@ class Stint {
     mark_.tail.clear();
     mark_.advance("\n");
     DecodedRows rows;
-    rows.bad.push_back(too_long_row(++mark_.lines, schema_.limits));
+    rows.bad.push_back(too_long_row(++mark_.lines, {}, schema_.limits));
     rows.bad[0].over_limit = false;
     restart();
     return rows;
@@ -105,6 +118,7 @@ class Stint {
   bool is_abandoned_;
   uint64_t end_;
   std::optional<TextDecoder> decoder_;
+  std::optional<TypedReader> typed_;
   size_t unfinished_ = 0;
   bool is_done_ = false;
 };
@@ -112,7 +126,7 @@ class Stint {
 class FilesReader final : public FollowingReader {
  public:
   FilesReader(const FileSet& files, const InputSchema& schema, uint64_t patience, const SourceOffsets& offsets)
-      : schema_(schema), tracker_(files, schema.rules.encoding, patience, offsets) {}
+      : files_(files), schema_(schema), tracker_(files, schema_.rules, patience, offsets) {}
 
   std::optional<FollowedRows> read(TaskRunner& runner) override {
     FollowedRows step;
@@ -162,7 +176,13 @@ class FilesReader final : public FollowingReader {
     step.place = file.mark.name;
     try {
       if (!stint_) begin_stint(id, file);
-      step.rows = stint_->read(runner);
+      const Bookmark before = file.mark;
+      DecodedRows rows = stint_->read(runner);
+      // The bookmark moves only if the rows can be given.
+      const Bookmark after = std::exchange(file.mark, before);
+      PathColumns(schema_, after.name, files_.whole_path(after.name)).complete(rows);
+      file.mark = after;
+      step.rows = std::move(rows);
       if (stint_->is_done() && open_.at(id)->fault()) trouble_ = file.fault = open_.at(id)->fault();
       file.mark.is_read = stint_->is_done() && !file.fault;
       file.has_unfinished_row = stint_->has_unfinished_row();
@@ -173,7 +193,7 @@ class FilesReader final : public FollowingReader {
       file.mark.is_read = false;
     } catch (const UserError& error) {
       trouble_ = error.what();
-      if (error.code() != ErrorCode::io) file.fault = trouble_;
+      if (error.code() != ErrorCode::io && error.code() != ErrorCode::busy) file.fault = trouble_;
     }
     end_stint();
     step.progress.has_more = waiting_.contains(step.partition);
@@ -199,6 +219,7 @@ class FilesReader final : public FollowingReader {
     if (open_.size() > most_open_files) open_.erase(open_.begin()->first < id ? open_.begin()->first : id);
   }
 
+  const FileSet& files_;
   const InputSchema& schema_;
   FileTracker tracker_;
   std::map<Id, std::unique_ptr<FileText>> open_;

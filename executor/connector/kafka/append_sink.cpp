@@ -1,4 +1,5 @@
 #include "executor/connector/connectors.h"
+#include "executor/connector/kafka/schema_registry.h"
 #include "executor/connector/kafka/topic_writer.h"
 #include "parser/value/text.h"
 
@@ -8,14 +9,8 @@ namespace {
 std::optional<RowFormat> listed_key_format(const SinkDefinition& sink) {
   const Options& options = sink.options;
   if (!options.has("key.fields") && !options.has("key.format")) return std::nullopt;
-  std::vector<size_t> columns;
-  for (const std::string& name : split_trimmed(options.required("key.fields"), ';')) {
-    const std::optional<size_t> column = find_field(sink.shape.schema, name);
-    if (!column)
-      throw options.error("key.fields", "no column " + shown(name), suggestion(name, names_of(sink.shape.schema)));
-    columns.push_back(*column);
-  }
-  return RowFormat(sink, "key.format", TextFormat::json, columns);
+  options.required("key.fields");
+  return RowFormat(sink, "key.format", FormatKind::json, bind_listed_columns(options, "key.fields", sink.shape.schema));
 }
 
 /// A topic holds no position, so the sink goes on from the one that Weir remembers.
@@ -52,9 +47,9 @@ std::unique_ptr<Sink> make_append_sink(const SinkDefinition& sink, const Connect
 }  // namespace
 
 Connector kafka_sink_connector() {
-  return {{"kafka",
-           ConnectorSignature::Role::sink,
-           {"topic", "properties.*", "format", "value.format", "key.format", "key.fields"},
+  return {{"kafka", ConnectorSignature::Role::sink,
+           kafka::with_registry_options(
+               {"topic", "properties.*", "format", "value.format", "value.fields-include", "key.format", "key.fields"}),
            ConnectorSignature::Takes::appends},
           nullptr,
           make_append_sink};

@@ -132,8 +132,8 @@ bool Consumer::is_behind(Partition& partition) const {
 Consumer::Taken Consumer::take(Partition& partition, size_t most_bytes, Duration patience) {
   Taken taken;
   auto timeout_ms = static_cast<int>(patience / std::chrono::milliseconds{1});
-  while (taken.messages.bytes() < most_bytes && taken.messages.size() < max_batch_rows && !taken.loss) {
-    const Message message(rd_kafka_consume_queue(partition.queue.get(), std::exchange(timeout_ms, 0)));
+  while (taken.bytes < most_bytes && taken.messages.size() < max_batch_rows && !taken.loss) {
+    Message message(rd_kafka_consume_queue(partition.queue.get(), std::exchange(timeout_ms, 0)));
     if (!message) break;
     partition.is_in_reach = true;
     partition.is_at_end = message->err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
@@ -144,10 +144,9 @@ Consumer::Taken Consumer::take(Partition& partition, size_t most_bytes, Duration
     } else if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
       throw client_->failure(fmt::format("in {}: {}", partition.id.name(), rd_kafka_message_errstr(message.get())));
     } else {
-      const auto* value = static_cast<const char*>(message->payload);
-      taken.messages.add(static_cast<uint64_t>(message->offset),
-                         value != nullptr ? std::optional{std::string_view(value, message->len)} : std::nullopt);
       partition.next = message->offset + 1;
+      taken.bytes += message->len + message->key_len + 1;
+      taken.messages.push_back(std::move(message));
     }
   }
   return taken;

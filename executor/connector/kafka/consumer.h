@@ -4,8 +4,8 @@
 #include <deque>
 #include <mutex>
 
+#include "executor/column/batch.h"
 #include "executor/connector/kafka/source_settings.h"
-#include "executor/format/messages.h"
 
 namespace weir::kafka {
 
@@ -31,7 +31,9 @@ class Consumer {
   };
 
   struct Taken {
-    Messages messages;
+    /// They must be destroyed before their consumer is.
+    std::vector<Message> messages;
+    size_t bytes = 0;
     /// Says which offsets are gone. The partition goes on with the first that is there.
     std::optional<std::string> loss;
   };

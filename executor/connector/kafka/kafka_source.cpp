@@ -2,7 +2,9 @@
 
 #include "executor/connector/connectors.h"
 #include "executor/connector/kafka/consumer.h"
+#include "executor/connector/kafka/message_decoder.h"
 #include "parser/value/text.h"
+#include "planner/shape/keys.h"
 
 namespace weir {
 namespace {
@@ -34,7 +36,7 @@ std::string why_unreadable(const std::vector<Consumer::Partition*>& partitions, 
 class KafkaReader final : public FollowingReader {
  public:
   KafkaReader(Setup setup, const InputSchema& schema, const SourceOffsets& offsets, std::stop_token stop)
-      : setup_(std::move(setup)), schema_(schema), stop_(std::move(stop)) {
+      : setup_(std::move(setup)), stop_(std::move(stop)), decoder_(setup_.stream, schema, stop_) {
     for (const auto& [name, offset] : offsets) {
       const size_t hyphen = name.rfind('-');
       stored_[{name.substr(0, hyphen), std::stoi(name.substr(hyphen + 1))}] = std::stoll(offset);
@@ -189,12 +191,11 @@ class KafkaReader final : public FollowingReader {
       Turn& turn = turn_of(*partition);
       const int64_t before = partition->next;
       const bool is_awaited = !has_moved && !turn.is_slow && partition->can_be_read() && partition->next < turn.goal;
-      Consumer::Taken& taken =
-          texts_.emplace_back(consumer_->take(*partition, bytes_a_commit, is_awaited ? patience : Duration{}));
+      const Consumer::Taken taken = consumer_->take(*partition, bytes_a_commit, is_awaited ? patience : Duration{});
       turn.is_slow = partition->next == before && !partition->is_at_end && (is_awaited || turn.is_slow);
       if (partition->next == before && !taken.loss) continue;
       has_moved = true;
-      bytes += taken.messages.bytes();
+      bytes += taken.bytes;
       if (taken.loss) turn.goal = turn.first = partition->next;
       add_step(*partition, taken, runner);
     }
@@ -202,9 +203,10 @@ class KafkaReader final : public FollowingReader {
     return has_moved;
   }
 
-  void add_step(Consumer::Partition& partition, Consumer::Taken& taken, TaskRunner& runner) {
+  void add_step(Consumer::Partition& partition, const Consumer::Taken& taken, TaskRunner& runner) {
     const std::string name = partition.id.name();
-    FollowedRows& step = steps_.emplace_back(FollowedRows{name, name, taken.messages.decode(schema_, runner)});
+    FollowedRows& step =
+        steps_.emplace_back(FollowedRows{name, name, decoder_.decode(taken.messages, texts_.emplace_back(), runner)});
     step.progress.offsets[name] = std::to_string(partition.next);
     step.progress.has_more = consumer_->is_behind(partition);
     if (!step.progress.has_more) std::erase(backlog_, name);
@@ -217,8 +219,8 @@ class KafkaReader final : public FollowingReader {
   static constexpr Duration short_wait = std::chrono::milliseconds{200};
 
   Setup setup_;
-  const InputSchema& schema_;
   std::stop_token stop_;
+  kafka::MessageDecoder decoder_;
   /// Of each partition that the stream knows, where this reader began.
   kafka::Offsets stored_;
   std::optional<Consumer> consumer_;
@@ -230,7 +232,7 @@ class KafkaReader final : public FollowingReader {
   /// As the stream has been told.
   std::vector<std::string> backlog_;
   std::deque<FollowedRows> steps_;
-  std::deque<Consumer::Taken> texts_;
+  std::deque<Messages> texts_;
   std::optional<std::string> trouble_;
   std::optional<UserError> failure_;
 };
@@ -239,7 +241,13 @@ class KafkaSource final : public FollowedSource {
  public:
   explicit KafkaSource(Setup setup) : setup_(std::move(setup)) {}
 
-  void check() const override { const Consumer trial({setup_.stream, setup_.paths}, {}, {}); }
+  void check() const override {
+    const StreamDefinition& stream = setup_.stream;
+    InputSchema schema{stream.input, {}, {}, stream.zone, stream.text};
+    schema.key_fields = key_fields(stream);
+    kafka::MessageDecoder(stream, schema, {}).check();
+    const Consumer trial({stream, setup_.paths}, {}, {});
+  }
 
   std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
                                         const std::stop_token& stop) const override {
@@ -258,10 +266,21 @@ Source make_source(const StreamDefinition& stream, const ConnectorContext& conte
 
 Connector kafka_source_connector() {
   return {{.name = "kafka",
-           .options = {"topic", "properties.*", "value.format", "scan.startup.mode", "scan.startup.timestamp-millis",
-                       "scan.startup.specific-offsets", "scan.topic-partition-discovery.interval"},
-           .is_followed = true},
+           .options = kafka::with_registry_options(
+               {"topic", "properties.*", "value.format", "value.fields-include", "key.format", "key.fields",
+                "key.fields-prefix", "scan.startup.mode", "scan.startup.timestamp-millis",
+                "scan.startup.specific-offsets", "scan.topic-partition-discovery.interval"}),
+           .is_followed = true,
+           .metadata = kafka::message_metadata(),
+           .has_messages = true},
           make_source};
+}
+
+Connector upsert_kafka_source_connector() {
+  Connector connector = kafka_source_connector();
+  connector.signature.name = "upsert-kafka";
+  connector.signature.needs_key = true;
+  return connector;
 }
 
 }  // namespace weir

@@ -49,7 +49,8 @@ SourceSettings::SourceSettings(const StreamDefinition& stream, const PathPolicy&
 
   static const std::array<std::string, 5> modes{"earliest-offset", "latest-offset", "group-offsets", "timestamp",
                                                 "specific-offsets"};
-  const bool has_group = properties.contains("group.id");
+  // A table that is read from the middle of its changes would lack rows.
+  const bool has_group = properties.contains("group.id") && stream.connector != "upsert-kafka";
   start_ = static_cast<Start>(options.choice("scan.startup.mode", modes)
                                   .value_or(static_cast<size_t>(has_group ? Start::group : Start::earliest)));
   fallback_ = options.choice("properties.auto.offset.reset", std::array<std::string, 3>{"earliest", "latest", "none"})

@@ -19,6 +19,9 @@ struct TopicWriter {
   PathPolicy paths;
   std::optional<RowFormat> key;
   RowFormat value;
+  /// For Avro, the bytes that name its schema.
+  std::string key_start;
+  std::string value_start;
   std::string topic;
   Properties properties;
   std::optional<Producer> producer;

@@ -6,6 +6,7 @@
 
 #include "executor/column/bytes.h"
 #include "executor/connector/connectors.h"
+#include "executor/connector/kafka/schema_registry.h"
 #include "executor/connector/kafka/topic_reader.h"
 #include "executor/connector/kafka/topic_writer.h"
 #include "executor/connector/position_text.h"
@@ -23,7 +24,7 @@ RowFormat view_key_format(const SinkDefinition& sink) {
   if (sink.has_unkeyed_rows())
     throw sink.options.error("connector", "'upsert-kafka' needs rows that show their key",
                              "select all of it, or use 'kafka' for rows that are only added");
-  return {sink, "key.format", TextFormat::json, sink.key};
+  return {sink, "key.format", FormatKind::json, sink.key};
 }
 
 /// A message is replaced whole, so all of its value counts as one cell.
@@ -89,7 +90,9 @@ class KafkaUpsertSink final : public Sink {
   }
 
   void read(const RowVisit& rows) override {
-    if (visit_live_rows(rows.columns.size(), [&](const StoredRow& row) { rows.visit(row); })) return;
+    if (visit_live_rows(rows.columns.size(),
+                        [&](const StoredRow& row, const std::string& /*key*/) { rows.visit(row); }))
+      return;
     throw Obstacle(
         fmt::format("the Kafka topic {} has messages, and the sink may not read them to see whether it would lose any",
                     shown(topic_.topic)),
@@ -140,8 +143,13 @@ class KafkaUpsertSink final : public Sink {
     return control.remembered();
   }
 
-  /// Returns false if it may not read the topic.
-  bool visit_live_rows(size_t columns, const std::function<void(const StoredRow&)>& visit) const {
+  /// Rows are compared without the ids of their schemas, which only a registry knows.
+  static std::string_view without_id(std::string_view bytes, const RowFormat& format) {
+    return bytes.substr(format.avro_schema().empty() ? 0 : std::min(bytes.size(), kafka::schema_id_bytes));
+  }
+
+  /// `visit` also gets the key as the topic has it. Returns false if it may not read the topic.
+  bool visit_live_rows(size_t columns, const std::function<void(const StoredRow&, const std::string&)>& visit) const {
     std::unordered_map<std::string, StoredRow> rows;
     const bool may_read =
         kafka::TopicReader(topic_.properties, topic_.topic, sink_.name, stop_)
@@ -150,23 +158,23 @@ class KafkaUpsertSink final : public Sink {
               const std::string key(static_cast<const char*>(message.key), message.key_len);
               if (message.payload == nullptr) return void(rows.erase(key));
               StoredRow& row = rows[key] = {};
-              set_value(row, 1, {static_cast<const char*>(message.payload), message.len});
+              set_value(row, 1, without_id({static_cast<const char*>(message.payload), message.len}, topic_.value));
               const std::string_view time = kafka::header_of(message, time_header);
               if (int64_t micros = 0; std::from_chars(time.begin(), time.end(), micros).ec == std::errc{})
                 row.time = instant_at(micros);
             });
     while (may_read && !rows.empty()) {
       auto row = rows.extract(rows.begin());
-      row.mapped().key = std::move(row.key());
+      row.mapped().key = without_id(row.key(), topic_.key.value());
       row.mapped().cells.resize(columns);
-      visit(row.mapped());
+      visit(row.mapped(), row.key());
     }
     return may_read;
   }
 
   void sweep(const RowVisit& rows, const std::function<void(const std::string& key)>& erase) const {
-    const bool may_read = visit_live_rows(rows.columns.size(), [&](const StoredRow& row) {
-      if (rows.visit(row)) erase(row.key);
+    const bool may_read = visit_live_rows(rows.columns.size(), [&](const StoredRow& row, const std::string& key) {
+      if (rows.visit(row)) erase(key);
     });
     if (!may_read)
       spdlog::warn("sink {} may not read its topic, so it cannot delete the rows there that its view lacks",
@@ -186,12 +194,10 @@ std::unique_ptr<Sink> make_upsert_sink(const SinkDefinition& sink, const Connect
 }  // namespace
 
 Connector upsert_kafka_connector() {
-  return {{"upsert-kafka",
-           ConnectorSignature::Role::sink,
-           {"topic", "properties.*", "format", "value.format", "key.format"},
-           ConnectorSignature::Takes::upserts,
-           false,
-           true},
+  return {{"upsert-kafka", ConnectorSignature::Role::sink,
+           kafka::with_registry_options(
+               {"topic", "properties.*", "format", "value.format", "value.fields-include", "key.format"}),
+           ConnectorSignature::Takes::upserts, false, true},
           nullptr,
           make_upsert_sink};
 }

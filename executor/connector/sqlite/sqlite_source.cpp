@@ -21,7 +21,7 @@ class TableReader final : public PartitionReader {
         database_(std::move(path), sqlite::Database::Access::read),
         select_(database_, "SELECT * FROM " + quoted_with('"', table)) {
     const std::vector<std::string> names = select_.column_names();
-    for (const Field& field : std::span(schema.fields).first(positional_fields(schema.fields))) {
+    for (const Field& field : std::span(schema.fields).first(schema.positional_fields().size())) {
       if (field.type.is(TypeKind::row))
         throw unsupported("reading a ROW from SQLite", {}, "declare it as STRING, and use JSON_VALUE");
       const auto found =

@@ -33,6 +33,13 @@ Table::Table(std::string name, const SinkDefinition& sink)
     : name_(std::move(name)), sink_(sink), schema_(sink.shape.schema), values_(sink) {}
 
 const std::vector<size_t>& Table::inspect(Database& database, bool must_fit_every_row) {
+  std::map<std::string, std::string> names;
+  for (const Field& column : schema_) {
+    if (const auto [first, is_new] = names.emplace(lower_case(column.name), column.name); !is_new)
+      throw Obstacle(
+          fmt::format("SQLite cannot tell the columns {} and {} apart", shown(first->second), shown(column.name)),
+          "give one of them another name, with AS");
+  }
   fit_ = check_fit(database, name_, sink_, must_fit_every_row);
   return fit_.missing_columns;
 }
@@ -72,8 +79,8 @@ std::string Table::key_condition() const {
   // not.
   for (const size_t column : sink_.key) {
     const auto& [name, type] = schema_[column];
-    tests.push_back(
-        fmt::format("{} IS ?{}{}", identifier(name), column + 1, type.is(TypeKind::string) ? " COLLATE BINARY" : ""));
+    tests.push_back(fmt::format("{} IS ?{}{}", identifier(name), column + 1,
+                                type.storage() == Storage::string ? " COLLATE BINARY" : ""));
   }
   return joined(tests, " AND ");
 }

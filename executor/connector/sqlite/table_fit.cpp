@@ -30,7 +30,7 @@ bool is_whole_number(const SqlType& type) {
 
 bool alters_values(Affinity affinity, const SqlType& type) {
   if (affinity == Affinity::none) return false;
-  if (type.is(TypeKind::string)) return affinity != Affinity::text;
+  if (type.is(TypeKind::string) || type.is(TypeKind::json)) return affinity != Affinity::text;
   if (affinity == Affinity::text) return type.is_integer() || type.is_floating();
   return false;
 }
@@ -98,7 +98,7 @@ class FitCheck {
       const std::string& name = keys_.back().columns.emplace_back(indexes.text(1));
       has_primary_index_ = has_primary_index_ || indexes.integer(3) != 0;
       const auto column = find_field(schema_, name);
-      if (column && schema_[*column].type.is(TypeKind::string) && !same_name(indexes.text(2), "BINARY"))
+      if (column && schema_[*column].type.storage() == Storage::string && !same_name(indexes.text(2), "BINARY"))
         throw misfit(table_, fmt::format("its key compares {} by {}, which would merge different values", shown(name),
                                          printable(indexes.text(2))));
     }

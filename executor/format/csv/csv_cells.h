@@ -2,7 +2,6 @@
 
 #include "executor/format/csv/csv_dialect.h"
 #include "executor/format/json/json_row_reader.h"
-#include "executor/format/legacy_text.h"
 
 namespace weir {
 
@@ -12,17 +11,21 @@ class CellDecoder {
   /// Both must outlive it.
   CellDecoder(const CsvDialect& dialect, RowBuilder& rows);
 
-  /// Accepts or rejects the row. `is_utf8` says that it is known to be.
+  /// Accepts or rejects the row, unless it is empty or repeats the header. `is_utf8` says that it is known to be.
   void decode(CsvSplitter& row, bool is_utf8);
 
  private:
   std::optional<JsonRowReader::Fault> read_nested(const Field& field, std::string_view text);
+  bool is_no_row(const CsvSplitter& row) const;
+  std::optional<std::string> set_loosely(size_t target, std::string_view text);
   std::string wrong_count(size_t cells) const;
+  void reject(const CsvSplitter& row, std::string message, const char* place = nullptr);
 
   const CsvDialect& dialect_;
   RowBuilder& rows_;
   std::optional<JsonRowReader> json_;
-  LegacyText legacy_;
+  /// By target, the sign of its amounts so far.
+  std::vector<std::string_view> currencies_;
   std::string object_;
 };
 

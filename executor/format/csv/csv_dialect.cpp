@@ -1,11 +1,12 @@
 #include "executor/format/csv/csv_dialect.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
-#include <unordered_map>
-
+#include "executor/format/csv/cell_values.h"
 #include "executor/format/csv/csv_cells.h"
-#include "executor/format/csv/csv_decimal_marks.h"
+#include "executor/format/csv/csv_number_styles.h"
+#include "executor/format/field_index.h"
 #include "parser/value/text.h"
 #include "planner/catalog/definitions.h"
 
@@ -14,10 +15,16 @@ namespace {
 
 size_t count_values(const CsvSplitter& row) {
   return static_cast<size_t>(
-      std::ranges::count_if(row.cells(), [](const CsvSplitter::Cell& cell) { return !cell.is_null(); }));
+      std::ranges::count_if(row.cells(), [](const CsvSplitter::Cell& cell) { return !cell.is_blank(); }));
 }
 
-bool has_one_value(const CsvSplitter& row) { return count_values(row) <= 1; }
+/// Passes over rows of empty strings too.
+bool next_filled(CsvSplitter& row) {
+  while (row.next()) {
+    if (!row.is_empty()) return true;
+  }
+  return false;
+}
 
 /// `User ID`, `userId` and `user_id` are all `userid`.
 std::string run_together(std::string_view name) {
@@ -27,8 +34,8 @@ std::string run_together(std::string_view name) {
 }
 
 /// One line of UTF-8.
-std::string cleaned_name(std::string_view cell, LegacyText& legacy) {
-  if (!is_valid_utf8(cell) && legacy.can_read(cell)) cell = legacy.to_utf8(cell);
+std::string cleaned_name(std::string_view cell) {
+  if (std::ranges::all_of(cell, [](char c) { return c > ' ' && c <= '~'; })) return std::string(cell);
   std::string name;
   for (const char c : trimmed(cell)) {
     if (c != '\r') name += is_space(c) ? ' ' : c;
@@ -48,20 +55,18 @@ std::string listed(std::vector<std::string> names) {
 class DialectFinder {
  public:
   DialectFinder(const InputSchema& schema, std::string_view text, bool last)
-      : fields_(schema.fields), schema_(schema), text_(text), last_(last) {
-    // Which columns a query reads must not change how a file is understood.
-    schema_.wanted.assign(schema_.leaves.size(), true);
-    for (size_t i = 0, leaf = 0; i < fields_.size(); leaf += leaf_count(fields_[i++].type)) {
-      leaves_.push_back(leaf);
-      by_name_.emplace(lower_case(fields_[i].name), i);
-      by_letters_.emplace(run_together(fields_[i].name), i);
-    }
+      : fields_(schema.fields), schema_(schema), text_(text), last_(last), by_name_(fields_) {
+    for (size_t i = 0; i < fields_.size(); ++i) by_letters_.emplace(run_together(fields_[i].name), i);
+    if (schema.ends_with_op && !by_name_.find(deleted_field)) by_name_.add(deleted_field, fields_.size() - 1);
     by_letters_.erase("");
   }
 
   std::optional<CsvDialect> find(std::string_view delimiters) const {
     std::optional<Candidate> best;
     for (const char delimiter : delimiters) {
+      // With a delimiter that the text lacks, each line is one cell. That cannot beat a valid row of several.
+      const bool is_found = best && best->score.first >= Evidence::valid_row && best->score.second > 1;
+      if (is_found && text_.find(delimiter) == std::string_view::npos) continue;
       auto candidate = judge(delimiter);
       if (candidate && (!best || candidate->score > best->score)) best = std::move(candidate);
     }
@@ -82,8 +87,9 @@ class DialectFinder {
   };
 
   CsvDialect by_position(char delimiter) const {
-    CsvDialect dialect{delimiter, {}, positional_fields(fields_), false, {}};
-    for (size_t i = 0; i < dialect.cells; ++i) dialect.targets.push_back({i, leaves_[i], &fields_[i]});
+    CsvDialect dialect{delimiter, {}, positional_.size(), false, {}};
+    for (const size_t field : positional_)
+      dialect.targets.push_back({dialect.targets.size(), leaves_[field], &fields_[field]});
     return dialect;
   }
 
@@ -91,27 +97,45 @@ class DialectFinder {
     return static_cast<size_t>(row.origin().text.data() - text_.data());
   }
 
-  /// The field that each cell names. An exact name outranks one that differs in how its words are joined.
+  std::optional<size_t> field_by_letters(std::string_view name) const {
+    const auto found = by_letters_.find(run_together(name));
+    return found != by_letters_.end() ? std::optional{found->second} : std::nullopt;
+  }
+
+  /// The field that each cell names. An exact name outranks one that differs in letter case, or in how its words are
+  /// joined.
   std::vector<std::optional<size_t>> fields_named(const std::vector<std::string>& names,
                                                   std::vector<bool>& is_named) const {
+    enum class Likeness : uint8_t { exact, but_for_case, but_for_joins };
     std::vector<std::optional<size_t>> found(names.size());
-    for (const bool is_exact : {true, false}) {
-      const auto& index = is_exact ? by_name_ : by_letters_;
+    for (const Likeness likeness : {Likeness::exact, Likeness::but_for_case, Likeness::but_for_joins}) {
       for (size_t cell = 0; cell < names.size(); ++cell) {
-        const auto field =
-            found[cell] ? index.end() : index.find(is_exact ? lower_case(names[cell]) : run_together(names[cell]));
-        if (field == index.end() || is_named[field->second]) continue;
-        found[cell] = field->second;
-        is_named[field->second] = true;
+        if (found[cell]) continue;
+        const std::optional<size_t> field =
+            likeness == Likeness::but_for_joins ? field_by_letters(names[cell]) : by_name_.find(names[cell]);
+        if (!field || is_named[*field] || (likeness == Likeness::exact && fields_[*field].name != names[cell]))
+          continue;
+        found[cell] = field;
+        is_named[*field] = true;
       }
     }
     return found;
   }
 
+  /// A quick test that most rows of values fail.
+  bool may_be_header(const CsvSplitter& row) const {
+    return row.fault() == nullptr && std::ranges::any_of(row.cells(), [this](const CsvSplitter::Cell& cell) {
+             return cell.has_escapes || field_by_letters(cleaned_name(cell.text)) || by_name_.find(trimmed(cell.text));
+           });
+  }
+
   Candidate by_header(CsvSplitter& row, char delimiter) const {
     Candidate header{{delimiter, {}, row.width(), true, row.progress()}};
-    if (row.fault() != nullptr) return header;
+    if (!may_be_header(row)) return header;
     CsvDialect& dialect = header.dialect;
+    dialect.quotes_all = std::ranges::all_of(row.cells(), &CsvSplitter::Cell::quoted);
+    if (row.width() > 1) dialect.header_line = row.origin().text;
+    if (!is_valid_utf8(row.origin().text)) header.fault = {offset_of(row), std::string(not_utf8)};
     const std::vector<std::string> names = header_names(row);
     std::vector<bool> is_named(fields_.size());
     const std::vector<std::optional<size_t>> found = fields_named(names, is_named);
@@ -123,9 +147,10 @@ class DialectFinder {
         dialect.targets.push_back({cell, leaves_[*field], &fields_[*field]});
         dialect.cells = std::max(dialect.cells, cell + 1);
         named += text.empty() ? 0U : 1U;
-      } else if (const auto again = by_name_.find(lower_case(text)); again != by_name_.end()) {
+      } else if (const std::optional<size_t> again = by_name_.find(text);
+                 again && std::ranges::count(names, text) > 0 && names[cell] != text) {
         header.fault = {offset_of(row),
-                        fmt::format("the header names the column {} twice", shown(fields_[again->second].name))};
+                        fmt::format("the header names the column {} twice", shown(fields_[*again].name))};
       } else if (!text.empty()) {
         unused.push_back(names[cell]);
       }
@@ -137,7 +162,7 @@ class DialectFinder {
     if (named == 0) return header;
     dialect.notice = notice_of_missing(is_named, unused);
     // One name among other text may as well be a value, or a word of a title.
-    const bool is_enough = named > 1 || fields_.size() == 1 || (schema_.rules.has_header && dialect.cells > 1);
+    const bool is_enough = named > 1 || positional_.size() == 1 || (schema_.rules.has_header && dialect.cells > 1);
     const bool is_strong = is_enough && 2 * dialect.targets.size() > std::min(fields_.size(), dialect.cells);
     header.score = {is_strong ? Evidence::header : Evidence::weak_header, named};
     return header;
@@ -147,8 +172,8 @@ class DialectFinder {
   std::optional<std::string> notice_of_missing(const std::vector<bool>& is_named,
                                                const std::vector<std::string>& unused) const {
     std::vector<std::string> missing;
-    for (size_t field = 0; field < fields_.size(); ++field) {
-      if (!is_named[field] && field < positional_fields(fields_)) missing.push_back(fields_[field].name);
+    for (const size_t field : positional_) {
+      if (!is_named[field]) missing.push_back(fields_[field].name);
     }
     if (missing.empty() || unused.empty()) return std::nullopt;
     return fmt::format("the header lacks {}, which will be NULL, and has {}, which will be ignored", listed(missing),
@@ -156,15 +181,24 @@ class DialectFinder {
   }
 
   bool is_valid_row(CsvSplitter& row, const CsvDialect& dialect) const {
-    RowBuilder rows(schema_, text_);
+    if (row.width() > dialect.cells || (row.cells().size() < dialect.cells && !schema_.rules.csv.pads_short_rows))
+      return false;
+    // Which columns a query reads must not change how a file is understood.
+    InputSchema whole = schema_;
+    whole.wanted.assign(whole.leaves.size(), true);
+    whole.batch_rows = 2;
+    whole.skip_bad_rows = false;
+    RowBuilder rows(whole, text_);
     CellDecoder(dialect, rows).decode(row, false);
-    return rows.finish().bad.empty();
+    return !rows.is_stopped();
   }
 
   /// For a row that is no data. Where bad rows are skipped, one word in place of a value is not yet a header.
   bool is_strange_header(CsvSplitter& row) const {
     if (schema_.rules.has_header) return *schema_.rules.has_header;
-    const auto is_name = [&](const CsvSplitter::Cell& cell) { return !cell.is_null() && !looks_like_value(cell.text); };
+    const auto is_name = [&](const CsvSplitter::Cell& cell) {
+      return !cell.is_blank() && !looks_like_value(cell.text);
+    };
     const auto typed =
         std::ranges::count_if(fields_, [](const Field& field) { return !field.type.is(TypeKind::string); });
     return row.fault() == nullptr && row.width() > 1 &&
@@ -184,8 +218,8 @@ class DialectFinder {
 
   /// Nothing if there is no whole row yet.
   std::optional<Candidate> judge(char delimiter) const {
-    CsvSplitter row(text_, last_, delimiter, schema_.limits.row_bytes);
-    if (!row.next()) return std::nullopt;
+    CsvSplitter row(text_, last_, delimiter, schema_.rules.csv, schema_.limits.row_bytes);
+    if (!next_filled(row)) return std::nullopt;
     const std::optional<bool> has_header = schema_.rules.has_header;
     Candidate first = has_header == false ? Candidate{} : by_header(row, delimiter);
     if (first.score.first == Evidence::header) return first;
@@ -195,20 +229,21 @@ class DialectFinder {
     if (is_data) positional.score.first = Evidence::valid_row;
     if (has_header == false) return positional;
     std::optional<BrokenText> strange;
-    if (!is_data && is_strange_header(row)) {
+    if (!is_valid_utf8(row.origin().text) && has_header == true) {
+      strange = {offset_of(row), std::string(not_utf8)};
+    } else if (!is_data && is_valid_utf8(row.origin().text) && is_strange_header(row)) {
       strange = {offset_of(row), fmt::format("the header matches no column: it has {}, and the columns are {}; if it "
                                              "is a row, set 'csv.header' = 'false'",
                                              listed(header_names(row)), listed(names_of(fields_)))};
     }
     std::vector<size_t> widths{count_values(row)};
-    // A title that a spreadsheet has padded with delimiters also reads as a row of NULLs.
-    const bool may_be_title = (!is_data || has_one_value(row)) && (fields_.size() > 1 || has_header);
+    // With one column, any row could have its name as a value.
+    const bool may_be_title = positional_.size() > 1 || has_header;
     size_t rows = 0;
-    for (; may_be_title && rows < most_title_rows && row.next(); ++rows) {
+    for (; may_be_title && rows < most_title_rows && next_filled(row); ++rows) {
       Candidate later = by_header(row, delimiter);
       if (later.score.first == Evidence::header) return with_notice_of_titles(std::move(later), widths);
       widths.push_back(count_values(row));
-      if (!has_header && !has_one_value(row) && is_valid_row(row, positional.dialect)) rows = most_title_rows;
     }
     positional.is_settled = last_ || rows >= most_title_rows || fields_.size() == 1;
     if (rows > 0 || has_header) positional.fault = std::move(strange);
@@ -216,65 +251,79 @@ class DialectFinder {
   }
 
   const Schema& fields_;
-  InputSchema schema_;
+  const InputSchema& schema_;
   std::string_view text_;
   bool last_;
-  std::vector<size_t> leaves_;
-  std::unordered_map<std::string, size_t> by_name_;
-  std::unordered_map<std::string, size_t> by_letters_;
+  FieldIndex by_name_;
+  std::vector<size_t> leaves_ = offsets_of(fields_);
+  std::vector<size_t> positional_ = schema_.positional_fields();
+  absl::flat_hash_map<std::string, size_t> by_letters_{fields_.size()};
 };
 
 }  // namespace
 
 std::vector<std::string> header_names(CsvSplitter& row) {
-  LegacyText legacy;
   std::vector<std::string> names;
-  std::unordered_map<std::string, size_t> repeats;
+  absl::flat_hash_map<std::string, size_t> repeats(row.cells().size());
   for (const CsvSplitter::Cell& cell : row.cells()) {
-    std::string name = cleaned_name(row.value(cell), legacy);
+    std::string name = cleaned_name(row.value(cell));
     if (name.empty()) name = fmt::format("column{}", names.size() + 1);
-    for (const std::string first = name; repeats[lower_case(name)]++ > 0;)
-      name = fmt::format("{}_{}", first, name == first ? repeats[lower_case(first)] : ++repeats[lower_case(first)]);
+    for (const std::string first = name; repeats[name]++ > 0;)
+      name = fmt::format("{}_{}", first, name == first ? repeats[first] : ++repeats[first]);
     names.push_back(std::move(name));
   }
   return names;
 }
 
-char take_delimiter_line(std::string_view& text) {
-  const size_t end = text.substr(0, 7).find('\n');
-  if (!text.starts_with("sep=") || end == std::string_view::npos || end < 5 || (end == 6 && text[5] != '\r')) return 0;
-  const char delimiter = text[4];
-  if (std::string_view(",;\t|:").find(delimiter) == std::string_view::npos) return 0;
-  text.remove_prefix(end + 1);
-  return delimiter;
+std::string header_for(const InputSchema& schema, char delimiter) {
+  const char quote = schema.rules.csv.quote;
+  std::string header;
+  for (const size_t field : schema.positional_fields())
+    header += (quote != 0 ? quoted_with(quote, schema.fields[field].name) : schema.fields[field].name) + delimiter;
+  return header + '\n';
 }
 
-bool looks_like_value(std::string_view cell) {
-  cell = trimmed(cell);
-  const NumberReadings number(cell);
-  return number.with_point || number.with_comma || read_written_time(cell, DayOrder::day_first) ||
-         read_written_time(cell, DayOrder::month_first);
+std::optional<CsvPrologue> find_prologue(std::string_view text, bool last, const CsvRules& rules) {
+  CsvPrologue prologue;
+  auto& [bytes, lines] = prologue.size;
+  for (; lines < rules.skipped_lines && bytes < text.size(); ++lines) {
+    const size_t end = std::min(text.find_first_of("\r\n", bytes), text.size());
+    bytes = std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size());
+  }
+  if (bytes == text.size() && !last) return std::nullopt;
+  const std::string_view rest = text.substr(bytes, 7);
+  const size_t end = rest.find('\n');
+  const bool is_announced = rest.starts_with("sep=") && (end == 5 || (end == 6 && rest[5] == '\r')) &&
+                            std::string_view(",;\t|:").find(rest[4]) != std::string_view::npos;
+  return is_announced ? CsvPrologue{{bytes + end + 1, lines + 1}, rest[4]} : prologue;
 }
 
 std::optional<CsvDialect> find_dialect(const InputSchema& schema, const TextOptions& options, std::string_view text,
                                        bool last) {
-  std::string_view rest = text;
-  const char announced = take_delimiter_line(rest);
-  const size_t skipped = text.size() - rest.size();
-  const char given = options.delimiter != 0 ? options.delimiter : announced;
+  const CsvRules& rules = schema.rules.csv;
+  const std::optional<CsvPrologue> prologue = find_prologue(text, last, rules);
+  if (!prologue) return std::nullopt;
+  const char given = options.delimiter != 0 ? options.delimiter : prologue->delimiter;
   std::optional<CsvDialect> dialect;
   try {
-    dialect = DialectFinder(schema, rest, last).find(given != 0 ? std::string(1, given) : ",;\t|");
+    dialect = DialectFinder(schema, text.substr(prologue->size.bytes), last)
+                  .find(given != 0 ? std::string(1, given) : ",;\t|");
   } catch (BrokenText& broken) {
-    broken.offset += skipped;
+    broken.offset += prologue->size.bytes;
     throw;
   }
   if (!dialect) return std::nullopt;
-  dialect->preamble = {dialect->preamble.bytes + skipped, dialect->preamble.lines + (skipped > 0 ? 1 : 0)};
-  dialect->is_utf8 = options.is_utf8;
+  const auto add_to_preamble = [&preamble = dialect->preamble](Progress more) {
+    preamble = {preamble.bytes + more.bytes, preamble.lines + more.lines};
+  };
+  add_to_preamble(prologue->size);
+  CsvSplitter further(text.substr(dialect->preamble.bytes), last, dialect->delimiter, rules, schema.limits.row_bytes);
+  for (size_t line = 1; dialect->has_header && line < rules.header_lines.value_or(1); ++line) {
+    if (!further.next() && !last) return std::nullopt;
+  }
+  add_to_preamble(further.progress());
   for (CsvDialect::Target& target : dialect->targets) target.mark = options.decimal_mark;
-  if (options.decimal_mark == DecimalMark::unknown)
-    find_decimal_marks(*dialect, text.substr(dialect->preamble.bytes), last);
+  find_number_styles(*dialect, text.substr(dialect->preamble.bytes), last, rules);
   return dialect;
 }
 

@@ -11,6 +11,8 @@ struct CsvDialect {
     size_t leaf;
     const Field* field;
     DecimalMark mark = DecimalMark::unknown;
+    /// The first sign that its amounts have.
+    std::string_view currency{};
   };
 
   char delimiter = ',';
@@ -20,7 +22,10 @@ struct CsvDialect {
   Progress preamble;
   /// Whether a space follows each delimiter of the header, and so is no part of a value.
   bool is_spaced = false;
-  bool is_utf8 = false;
+  /// Whether each field of the header has quotes. A row of empty strings is then an empty row.
+  bool quotes_all = false;
+  /// Files that have been joined repeat it among their rows.
+  std::string header_line{};
   std::optional<std::string> notice{};
 
   void add_notice(const std::string& text) { notice = notice ? *notice + "; " + text : text; }
@@ -37,10 +42,17 @@ std::optional<CsvDialect> find_dialect(const InputSchema& schema, const TextOpti
 /// A name for each cell of a header, and no two alike: `column3` for a blank one, and `a_2` for a second `a`.
 std::vector<std::string> header_names(CsvSplitter& row);
 
-/// Excel's first line `sep=;`: takes it off `text`, and returns the delimiter, or else 0.
-char take_delimiter_line(std::string_view& text);
+/// One line that names the columns, in their order. It is never taken to quote all its fields.
+std::string header_for(const InputSchema& schema, char delimiter);
 
-/// Whether a cell is a number, a date or a time.
-bool looks_like_value(std::string_view cell);
+/// What stands before all else in a file: the `'csv.skip-lines'`, and Excel's line `sep=;`.
+struct CsvPrologue {
+  Progress size;
+  /// The one that this announces, or else 0.
+  char delimiter = 0;
+};
+
+/// Nothing means that it needs more text.
+std::optional<CsvPrologue> find_prologue(std::string_view text, bool last, const CsvRules& rules);
 
 }  // namespace weir

@@ -43,7 +43,7 @@ class CsvFormat final : public Format {
 
   Progress decode(std::string_view piece, bool last, RowBuilder& rows) const override {
     const bool is_utf8 = is_valid_utf8(piece);
-    CsvSplitter row(piece, last, dialect_.delimiter, schema_.limits.row_bytes);
+    CsvSplitter row(piece, last, dialect_.delimiter, schema_.rules.csv, schema_.limits.row_bytes, dialect_.cells);
     if (dialect_.notice) rows.findings().notices.insert(*dialect_.notice);
     if (last && dialect_.has_header && !options_.is_request) {
       if (const auto notice = notice_of_total(piece, dialect_.delimiter)) rows.findings().notices.insert(*notice);
@@ -51,7 +51,8 @@ class CsvFormat final : public Format {
     CellDecoder decoder(dialect_, rows);
     const std::optional<CsvLayout> layout = is_utf8 ? layout_for(rows) : std::nullopt;
     while (!rows.is_stopped()) {
-      if (const char* line_end = layout ? layout->match(row.rest(), piece.end()) : nullptr) {
+      if (const char* line_end =
+              layout && is_surely_row({row.rest(), piece.end()}) ? layout->match(row.rest(), piece.end()) : nullptr) {
         rows.accept(row.skip_row(line_end));
         continue;
       }
@@ -66,21 +67,27 @@ class CsvFormat final : public Format {
   Standalone standing_alone(std::string_view rows) const override {
     if (dialect_.has_header || schema_.rules.has_header == false)
       return {header_ + std::string(rows), dialect_.preamble.lines};
-    std::string header;
-    for (const Field& field : std::span(schema_.fields).first(dialect_.cells))
-      header += quoted_with('"', field.name) + dialect_.delimiter;
-    return {header + '\n' + std::string(rows), 1};
+    return {header_ + header_for(schema_, dialect_.delimiter) + std::string(rows), dialect_.preamble.lines + 1};
   }
 
   DecimalMark decimal_mark() const override { return mark_ == DecimalMark::mixed ? DecimalMark::unknown : mark_; }
 
  private:
+  /// Whether the line at the start of `text` is neither a comment, nor an empty row, nor the header again. It may say
+  /// no for others.
+  bool is_surely_row(std::string_view text) const {
+    if (text.size() < 2 || text[0] == '#' || (text[0] == '"' && text[1] == '"')) return false;
+    const std::string& header = dialect_.header_line;
+    return header.empty() || text[0] != header[0] || !text.starts_with(header);
+  }
+
   std::optional<CsvLayout> layout_for(RowBuilder& rows) const {
+    if (schema_.rules.csv.quote != '"' || schema_.rules.csv.escape != 0) return std::nullopt;
     // These could be taken for part of a number or a timestamp.
     if (dialect_.is_spaced || std::string_view("0123456789.-:TZ").find(dialect_.delimiter) != std::string_view::npos)
       return std::nullopt;
     std::vector<size_t> leaves(dialect_.cells, CsvLayout::skipped);
-    for (const auto& [cell, leaf, field, mark] : dialect_.targets) {
+    for (const auto& [cell, leaf, field, mark, currency] : dialect_.targets) {
       if (field->type.is(TypeKind::row)) return std::nullopt;
       leaves[cell] = leaf;
     }

@@ -12,6 +12,10 @@ struct CsvSketch {
   std::vector<std::string> names{};
   /// How many rows stand above the header.
   size_t titles = 0;
+  /// Whether the header has a word above a column of numbers or times. If not, it could as well be a row.
+  bool is_certain = false;
+  /// Set if the file has two fair readings.
+  std::optional<BrokenText> doubt{};
 };
 
 /// From the file's first rows. `last` says that there are no more.

@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "executor/format/format.h"
+#include "parser/value/text.h"
+#include "planner/catalog/text_rules.h"
 
 namespace weir {
 
@@ -13,18 +15,22 @@ namespace weir {
 class CsvSplitter {
  public:
   struct Cell {
-    /// Without its quotes, but with those inside still doubled.
+    /// Without its quotes, but with those inside still doubled, and with any escapes.
     std::string_view text;
     bool quoted = false;
-    bool has_quotes = false;
+    bool has_escapes = false;
 
     bool is_null() const { return text.empty() && !quoted; }
+    bool is_blank() const { return quoted ? text.empty() : trimmed(text).empty(); }
   };
 
   /// `last` says that no text follows. A quote that is open for `most_row_bytes` is taken to be a stray one.
-  CsvSplitter(std::string_view text, bool last, char delimiter, size_t most_row_bytes);
+  /// `header_cells` is 0 while it is not known.
+  CsvSplitter(std::string_view text, bool last, char delimiter, const CsvRules& rules, size_t most_row_bytes,
+              size_t header_cells = 0);
 
-  /// Moves to the next whole row that is not blank or only delimiters. False if there is none.
+  /// Moves to the next whole row that is not blank, only delimiters, or a comment that the rules allow. False if there
+  /// is none.
   bool next();
 
   /// Passes over a row of one line that was read otherwise, and returns its origin.
@@ -38,6 +44,8 @@ class CsvSplitter {
   const std::vector<Cell>& cells() const { return cells_; }
   /// How many cells there are up to the last that has a value.
   size_t width() const;
+  /// Whether it is several cells with nothing in them, some of which have quotes.
+  bool is_empty() const { return cells_.size() > 1 && fault_ == nullptr && width() == 0; }
   RowOrigin origin() const { return origin_; }
   /// What is wrong with the row's quotes, or null. Such a row ends with its first line.
   const char* fault() const { return fault_; }
@@ -45,17 +53,22 @@ class CsvSplitter {
   Progress progress() const { return {static_cast<size_t>(at_ - text_.begin()), lines_}; }
 
   /// Valid until the next call.
-  std::string_view value(const Cell& cell) { return cell.has_quotes ? undoubled(cell.text) : cell.text; }
+  std::string_view value(const Cell& cell) { return cell.has_escapes ? unescaped(cell) : cell.text; }
 
  private:
   bool split_row();
   const char* split_quoted(const char* at);
+  const char* split_plain(const char* first);
+  std::optional<bool> is_plain_quote(const char* quote) const;
+  const char* line_end_from(const char* at) const;
   const char* give_up_row(const char* fault);
-  std::string_view undoubled(std::string_view text);
+  std::string_view unescaped(const Cell& cell);
 
   std::string_view text_;
   bool last_;
   char delimiter_;
+  CsvRules rules_;
+  size_t header_cells_;
   size_t most_row_bytes_;
   const char* at_;
   size_t lines_ = 0;

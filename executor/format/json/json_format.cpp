@@ -1,3 +1,4 @@
+#include "executor/format/debezium/change_reader.h"
 #include "executor/format/format.h"
 #include "executor/format/json/json_row_reader.h"
 #include "parser/value/text.h"
@@ -24,6 +25,24 @@ size_t object_end(std::string_view text, size_t at) {
     }
   }
   return npos;
+}
+
+/// Whether the start of an object ends with a comma inside an array, where another object can follow.
+bool is_between_elements(std::string_view start) {
+  std::string open;
+  bool in_string = false;
+  for (size_t at = 0; at < start.size(); ++at) {
+    const char c = start[at];
+    if (c == '"') in_string = !in_string;
+    if (in_string) {
+      at += c == '\\' ? 1 : 0;
+    } else if (c == '{' || c == '[') {
+      open += c;
+    } else if ((c == '}' || c == ']') && !open.empty()) {
+      open.pop_back();
+    }
+  }
+  return !in_string && start.ends_with(',') && open.ends_with('[');
 }
 
 /// Decodes the objects of one piece, by a known layout where it can.
@@ -73,6 +92,7 @@ class ObjectDecoder {
 
   void read(RowOrigin origin) {
     if (origin.text.size() > rows_.schema().limits.row_bytes) return rows_.reject(origin, "");
+    if (rows_.schema().rules.is_change_feed) return (changes_ ? *changes_ : changes_.emplace(rows_)).read(origin);
     if (!reader_) reader_.emplace(rows_);
     if (auto fault = reader_->read(origin.text)) return rows_.reject(origin, std::move(fault->message), fault->place);
     rows_.accept(origin);
@@ -95,6 +115,7 @@ class ObjectDecoder {
   RowBuilder& rows_;
   bool is_utf8_;
   std::optional<JsonRowReader> reader_;
+  std::optional<ChangeReader> changes_;
   std::vector<JsonLayout> layouts_;
   size_t misses_ = 0;
   /// Lines since `accept_like_lines` last met one that it could not take.
@@ -166,7 +187,8 @@ class JsonFormat final : public Format {
       // Pretty-printed, unless the first line is cut short and a new row follows it.
       const size_t next = text.find_first_not_of("\r\n", line_end);
       if (next == npos && !last) return std::nullopt;
-      one_a_line_ = next == npos || (text[next] == '{' && !line.ends_with(':') && !line.ends_with('['));
+      one_a_line_ = next == npos ||
+                    (text[next] == '{' && !line.ends_with(':') && !line.ends_with('[') && !is_between_elements(line));
     } else {
       one_a_line_ = end == npos || end == line.size();
     }

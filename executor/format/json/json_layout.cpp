@@ -1,5 +1,6 @@
 #include "executor/format/json/json_layout.h"
 
+#include "executor/format/json/nested_reader.h"
 #include "executor/format/quick_fields.h"
 #include "parser/value/text.h"
 
@@ -8,38 +9,7 @@ namespace {
 
 using Kind = RowBuilder::Leaf::Kind;
 
-/// The closing quote of a string that has no escape and no control character, or null.
-inline const char* find_closing_quote(const char* at, const char* end) {
-  at = find_stop(at, end, '"', '\\');
-  return at < end && *at == '"' ? at : nullptr;
-}
-
-/// The end of one or more digits, or null.
-inline const char* scan_digits(const char* at, const char* end) {
-  const char* const first = at;
-  for (unsigned count = 8; count == 8 && at < end; at += count) count = count_digits(at);
-  at = std::min(at, end);
-  return at > first ? at : nullptr;
-}
-
-inline const char* scan_number(const char* at, const char* end) {
-  const char* const whole = at + (*at == '-' ? 1 : 0);
-  at = scan_digits(whole, end);
-  if (at == nullptr || (*whole == '0' && at - whole > 1)) return nullptr;
-  if (at != end && *at == '.') at = scan_digits(at + 1, end);
-  if (at == nullptr || at == end || to_lower(*at) != 'e') return at;
-  return scan_digits(at + (at[1] == '+' || at[1] == '-' ? 2 : 1), end);
-}
-
 }  // namespace
-
-const char* scan_bare_value(const char* at, const char* end) {
-  if (*at <= '9') return scan_number(at, end);
-  for (const std::string_view word : {"null", "true", "false"}) {
-    if (std::string_view(at, end).starts_with(word)) return at + word.size();
-  }
-  return nullptr;
-}
 
 JsonLayout::Literal::Literal(std::string_view text) : text_(text) {
   const size_t size = std::min(text.size(), sizeof words_);
@@ -71,7 +41,7 @@ JsonLayout::JsonLayout(std::string_view row, std::span<const Scalar> scalars, st
                         : kind == Kind::timestamp && quoted ? Guess::timestamp
                         : kind == Kind::string              ? Guess::string
                                                             : Guess::none;
-    steps_.push_back({Literal({from, scalar.token.begin()}), guess, leaf, scalar.leaf, scalar.survey});
+    steps_.push_back({Literal({from, scalar.token.begin()}), guess, leaf, scalar.leaf, scalar.survey, scalar.depth});
     from = scalar.token.end();
   }
 }
@@ -95,7 +65,21 @@ const char* JsonLayout::Step::take_as_guessed(const char* at, const char* end, R
   return last + 1;
 }
 
+const char* JsonLayout::Step::take_brackets(const char* at, const char* end, Row row) const {
+  if (survey != nullptr || leaf == only_null) return nullptr;
+  if (target == nullptr || target->kind != Kind::nested) {
+    const char* const last = scan_value(at, end, depth);
+    return last != nullptr && (target == nullptr || target->set(row, {at, last})) ? last : nullptr;
+  }
+  at = target->nested->take(at, end, depth);
+  if (const auto value = at != nullptr ? target->nested->value() : std::nullopt)
+    target->put(row, target->column.keep(*value));
+  return at;
+}
+
 [[gnu::noinline]] const char* JsonLayout::Step::take(const char* at, const char* end, Row row) const {
+  if (*at == '[' || *at == '{' || (target != nullptr && target->kind == Kind::nested))
+    return take_brackets(at, end, row);
   const bool quoted = *at == '"';
   const char* const first = at + (quoted ? 1 : 0);
   const char* const last = quoted ? find_closing_quote(first, end) : scan_bare_value(first, end);

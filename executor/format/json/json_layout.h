@@ -1,11 +1,9 @@
 #pragma once
 
+#include "executor/expression/json_scan.h"
 #include "executor/format/row_builder.h"
 
 namespace weir {
-
-/// The end of the JSON number, `true`, `false` or `null` at `at`, or null if there is none.
-const char* scan_bare_value(const char* at, const char* end);
 
 /// The fast path for JSON. Rows of one input mostly differ only in their values, so the text between the values of a
 /// row that simdjson has accepted is kept, and later rows are compared with it. What does not match goes to simdjson.
@@ -15,11 +13,13 @@ class JsonLayout {
   /// Where a `ROW` was null, only `null` matches.
   static constexpr size_t only_null = SIZE_MAX - 1;
 
-  /// A string, number, boolean or null in a row, and the leaf that it goes to.
+  /// A value that can differ from row to row, and the leaf that it goes to. It can be a whole array or object.
   struct Scalar {
     std::string_view token;
     size_t leaf = skipped;
     Survey* survey = nullptr;
+    /// How many levels of brackets it may have.
+    size_t depth = 0;
   };
 
   /// `present` are the leaves of the `ROW`s that the row has. It decodes into `rows`, which must outlive it.
@@ -56,12 +56,14 @@ class JsonLayout {
     template <Guess Likely>
     const char* take_as_guessed(const char* at, const char* end, Row row) const;
     const char* take(const char* at, const char* end, Row row) const;
+    const char* take_brackets(const char* at, const char* end, Row row) const;
 
     Literal before;
     Guess guess;
     RowBuilder::Leaf* target;
     size_t leaf;
     Survey* survey;
+    size_t depth;
   };
 
   RowBuilder* rows_;

@@ -1,15 +1,16 @@
 #include "executor/format/json/json_row_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <simdjson.h>
 
 #include <unordered_map>
 
 #include "executor/expression/surrogates.h"
+#include "executor/format/field_index.h"
 #include "executor/format/format.h"
-#include "executor/format/legacy_text.h"
 #include "parser/user_error.h"
 #include "parser/value/text.h"
+#include "planner/catalog/definitions.h"
 
 namespace weir {
 namespace {
@@ -18,16 +19,16 @@ namespace json = simdjson::ondemand;
 
 static_assert(text_padding >= simdjson::SIMDJSON_PADDING);
 
-/// A column or a field of one, with its own fields by their names in lower case.
+/// A column or a field of one, with its own fields.
 struct Target {
   const Field* field = nullptr;
   size_t leaf = 0;
   std::vector<Target> fields{};
-  std::unordered_map<std::string, size_t> by_name{};
+  FieldIndex by_name{};
 
   void add_fields(const Schema& schema, size_t first_leaf) {
     for (const Field& each : schema) {
-      by_name.emplace(lower_case(each.name), fields.size());
+      by_name.add(each.name, fields.size());
       fields.emplace_back(Target{&each, first_leaf}).add_fields(each.type.fields, first_leaf + 1);
       first_leaf += leaf_count(each.type);
     }
@@ -36,18 +37,16 @@ struct Target {
   bool is_row() const { return field->type.is(TypeKind::row); }
 };
 
-bool is_bare_value(std::string_view token) {
-  // Not JSON, but what Python writes.
-  return token == "NaN" || token == "Infinity" || token == "-Infinity" ||
-         scan_bare_value(token.begin(), token.end()) == token.end();
-}
-
 }  // namespace
 
 /// Walks every value, since On-Demand does not check those that it skips.
 class JsonRowReader::Walker {
  public:
-  explicit Walker(RowBuilder& rows) : rows_(rows) { root_.add_fields(rows.schema().fields, 0); }
+  explicit Walker(RowBuilder& rows) : rows_(rows) {
+    root_.add_fields(rows.schema().fields, 0);
+    if (rows.schema().ends_with_op && !root_.by_name.find(deleted_field))
+      root_.by_name.add(deleted_field, root_.fields.size() - 1);
+  }
 
   std::optional<Fault> read(std::string_view object) {
     object_ = object;
@@ -56,6 +55,8 @@ class JsonRowReader::Walker {
     present_.clear();
     has_layout_ = true;
     strange_key_.reset();
+    keys_.clear();
+    rows_path_.clear();
     last_token_ = object.data();
     if (!object.starts_with('{')) return Fault{"expected a JSON object, not " + shown(object), object.data()};
     try {
@@ -110,19 +111,26 @@ class JsonRowReader::Walker {
     DecodedRows& findings = rows_.findings();
     findings.has_known_key = findings.has_known_key || !findings_.empty();
     if (!findings_.empty() || !strange_key_ || rows_.schema().surveys) return std::nullopt;
-    if (rows_.schema().rejects_strange_rows) return Fault{no_key_matches(*strange_key_, rows_.schema())};
-    if (!findings.strange_key) findings.strange_key = *strange_key_;
+    if (rows_.schema().rejects_strange_rows) return Fault{no_key_matches(*strange_key_)};
+    if (!findings.strange_key) findings.strange_key = no_key_matches(*strange_key_);
     return std::nullopt;
   }
 
+  std::string no_key_matches(std::string_view key) const {
+    const std::string advice = rows_path_.empty() ? suggestion(key, names_of(rows_.schema().fields))
+                                                  : "to take the rows from the array inside, set 'json.rows' = " +
+                                                        quoted_with('\'', printable(rows_path_));
+    return fmt::format("no key matches a column; the first is {}{}{}", shown(key), advice.empty() ? "" : ": ", advice);
+  }
+
   Survey* survey_of(Survey& object, std::string_view key, size_t depth) const {
-    Survey* const member = object.member(key, depth == 1 ? Survey::most_columns : Survey::most_fields);
+    Survey* const member = depth == 1 ? object.member(key) : &object.field(key);
     const auto& wanted = rows_.schema().surveyed_keys;
     return depth > 1 || !wanted || wanted->contains(lower_case(key)) ? member : nullptr;
   }
 
   Fault fault_of(simdjson::error_code error) const {
-    if (error == simdjson::UTF8_ERROR) return {std::string(LegacyText::refusal)};
+    if (error == simdjson::UTF8_ERROR) return {std::string(not_utf8)};
     if (error == simdjson::UNESCAPED_CHARS)
       return {"invalid JSON: a string has a raw tab, line end or other control character"};
     if (error == simdjson::UNCLOSED_STRING) return {"invalid JSON: a string is not closed"};
@@ -135,23 +143,24 @@ class JsonRowReader::Walker {
     for (auto field : object) {
       const std::string_view key = field.unescaped_key();
       Place place;
-      if (row.target != nullptr) {
-        lowered_.resize(key.size());
-        std::ranges::transform(key, lowered_.begin(), to_lower);
-        if (const auto found = row.target->by_name.find(lowered_); found != row.target->by_name.end()) {
-          place.target = &row.target->fields[found->second];
-          place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
-        }
+      if (const std::optional<size_t> found = row.target != nullptr ? row.target->by_name.find(key) : std::nullopt) {
+        place.target = &row.target->fields[*found];
+        place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
       }
       if (row.survey != nullptr) place.survey = survey_of(*row.survey, key, depth);
       if (!strange_key_) strange_key_ = key;
+      keys_.push_back(key);
       walk_value(field.value(), place, depth);
+      keys_.pop_back();
     }
   }
 
-  void walk_scalar(json::value value, std::string_view token, Place place) {
+  /// How many more levels of brackets a value may have.
+  size_t room_below(size_t depth) const { return std::max(rows_.schema().limits.json_nesting, depth) - depth; }
+
+  void walk_scalar(json::value value, std::string_view token, Place place, size_t depth) {
     const bool quoted = token[0] == '"';
-    if (!quoted && !is_bare_value(token))
+    if (!quoted && scan_bare_value(token.begin(), token.end()) != token.end())
       throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
     const bool is_read = place.target != nullptr || place.survey != nullptr;
     // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
@@ -160,7 +169,7 @@ class JsonRowReader::Walker {
     if (place.target != nullptr) findings_.push_back({place.target, place.mismatches, token, text, scalars_.size()});
     if (place.survey != nullptr && token != "null")
       place.survey->add(text, quoted ? Survey::Spelling::json_string : Survey::Spelling::json_word);
-    scalars_.push_back({token, JsonLayout::skipped, place.survey});
+    scalars_.push_back({token, JsonLayout::skipped, place.survey, room_below(depth)});
   }
 
   void walk_value(json::value value, Place place, size_t depth) {
@@ -168,12 +177,13 @@ class JsonRowReader::Walker {
     const std::string_view token = trimmed(value.raw_json_token());
     if (token.empty()) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
     last_token_ = token.data();
-    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place);
+    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place, depth);
     if (const size_t most = rows_.schema().limits.json_nesting; depth >= most)
       throw Fault{fmt::format("the JSON is nested deeper than the limit of {} levels (--max-json-nesting)", most),
                   token.data()};
     const auto [target, mismatches, survey] = place;
     const size_t finding = findings_.size();
+    const size_t first_scalar = scalars_.size();
     if (target != nullptr) findings_.push_back({target, mismatches, token, token, std::nullopt});
     if (token[0] == '{') {
       if (survey != nullptr) survey->add_object();
@@ -183,9 +193,19 @@ class JsonRowReader::Walker {
                   depth + 1);
     } else {
       if (survey != nullptr) survey->add_array();
-      for (auto element : value.get_array()) walk_value(element.value(), {}, depth + 1);
+      Survey* const elements = survey != nullptr && depth < deepest_row ? &survey->element() : nullptr;
+      if (findings_.empty() && rows_path_.empty() && keys_.size() == depth &&
+          trimmed({token.data() + 1, object_.end()}).starts_with('{'))
+        rows_path_ = fmt::format("$.{}", fmt::join(keys_, "."));
+      for (auto element : value.get_array()) walk_value(element.value(), {nullptr, 0, elements}, depth + 1);
     }
-    if (target != nullptr) findings_[finding].text = trimmed({token.data(), value.current_location().value()});
+    const std::string_view text = trimmed({token.data(), value.current_location().value()});
+    if (target != nullptr) findings_[finding].text = text;
+    if (survey != nullptr || (target != nullptr ? target->is_row() : token[0] == '{')) return;
+    // What is inside it differs from row to row, so a layout takes it as one value.
+    scalars_.resize(first_scalar);
+    scalars_.push_back({text, JsonLayout::skipped, nullptr, room_below(depth)});
+    if (target != nullptr) findings_[finding].scalar = first_scalar;
   }
 
   /// Of several values for one column, the best match of the name counts, and among equals the last.
@@ -209,9 +229,9 @@ class JsonRowReader::Walker {
       scalars_[*finding.scalar].leaf = target.is_row() ? JsonLayout::only_null : target.leaf;
     if (finding.token == "null") return;
     if (!target.is_row()) {
-      has_layout_ = has_layout_ && (finding.scalar || !wanted);
-      if (!rows_.set(target.leaf, finding.text))
-        throw Fault{rows_.explain(target.leaf, finding.text), finding.token.data()};
+      const std::string_view text =
+          target.field->type.is(TypeKind::json) && finding.token[0] == '"' ? finding.token : finding.text;
+      if (!rows_.set(target.leaf, text)) throw Fault{rows_.explain(target.leaf, text), finding.token.data()};
     } else if (finding.token[0] == '{') {
       rows_.set_present(target.leaf);
       present_.push_back(target.leaf);
@@ -229,7 +249,9 @@ class JsonRowReader::Walker {
 
   std::string_view object_;
   const char* last_token_ = nullptr;
-  std::string lowered_;
+  /// The keys that lead to the present value, and the path of the first array of objects.
+  std::vector<std::string_view> keys_;
+  std::string rows_path_;
   std::optional<std::string_view> strange_key_;
   std::vector<Finding> findings_;
   std::vector<const Finding*> chosen_;
@@ -237,11 +259,6 @@ class JsonRowReader::Walker {
   std::vector<size_t> present_;
   bool has_layout_ = false;
 };
-
-std::string no_key_matches(std::string_view key, const InputSchema& schema) {
-  const std::string advice = suggestion(key, names_of(schema.fields));
-  return fmt::format("no key matches a column; the first is {}{}{}", shown(key), advice.empty() ? "" : ": ", advice);
-}
 
 JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker>(rows)) {}
 

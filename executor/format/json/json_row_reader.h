@@ -26,7 +26,4 @@ class JsonRowReader {
   std::unique_ptr<Walker> walker_;
 };
 
-/// The message for JSON that would be only NULLs.
-std::string no_key_matches(std::string_view key, const InputSchema& schema);
-
 }  // namespace weir

@@ -11,7 +11,6 @@ namespace {
 
 /// Past this, catching up from the result is cheaper than replaying its changes.
 constexpr size_t most_waiting_bytes = size_t{64} << 20U;
-constexpr size_t most_changes_a_write = 4096;
 constexpr size_t most_generations = 16;
 
 }  // namespace
@@ -239,7 +238,8 @@ bool SinkDriver::pass_on(ChangeQueue& queue, SinkSession& session) {
     const std::optional<ChangeQueue::Item> item = queue.take();
     const auto* next = item ? std::get_if<ChangeSetPtr>(&*item) : nullptr;
     if (next != nullptr) changes.push_back(*next);
-    if (!changes.empty() && (next == nullptr || traits_.takes_each_commit || changes.size() == most_changes_a_write)) {
+    if (!changes.empty() &&
+        (next == nullptr || traits_.takes_each_commit || changes.size() == traits_.most_commits_a_write)) {
       const ChangeSource all = [&changes, done = size_t{0}]() mutable {
         return done < changes.size() ? changes[done++] : nullptr;
       };

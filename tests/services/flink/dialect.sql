@@ -56,6 +56,15 @@ CREATE MATERIALIZED VIEW runs AS SELECT * FROM e MATCH_RECOGNIZE (ORDER BY ts, i
 CREATE MATERIALIZED VIEW visits AS SELECT k, "when", window_start, COUNT(*) AS n
 FROM (SELECT k, "when", window_start + INTERVAL '1' SECOND AS window_start FROM SESSION(TABLE c PARTITION BY k, DESCRIPTOR("when"), INTERVAL '5' SECOND)) GROUP BY 1, 2, 3;
 
+CREATE STREAM o (id INT, tags ARRAY<STRING>, items ARRAY<ROW<sku STRING, qty INT>>, props MAP<STRING, INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
+  WITH ('connector' = 'filesystem', 'path' = 'orders.jsonl');
+CREATE MATERIALIZED VIEW whole AS SELECT id, tags, items, props FROM o;
+CREATE MATERIALIZED VIEW parts AS SELECT id, tags[1] AS head, tags[id] AS far, items[2].qty AS qty, props['a'] AS a, CARDINALITY(props) AS n,
+  'b' = ANY(tags) AS has_b, ARRAY_JOIN(ARRAY_SORT(ARRAY_DISTINCT(tags)), '-') AS joined, ARRAY[id, 2] AS built FROM o;
+CREATE MATERIALIZED VIEW sold AS SELECT window_start, sku, SUM(qty) AS qty FROM o CROSS JOIN UNNEST(items) AS i GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), sku;
+CREATE MATERIALIZED VIEW tagged AS SELECT id, tag, place FROM o CROSS JOIN UNNEST(tags) WITH ORDINALITY AS t (tag, place);
+CREATE MATERIALIZED VIEW pairs AS SELECT id, k, v FROM o LEFT JOIN UNNEST(props) AS p (k, v) ON TRUE;
+
 SET 'table.local-time-zone' = 'Europe/Berlin';
 CREATE STREAM spring (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'filesystem', 'path' = 'spring.csv', 'timestamp-format' = 'dd/MM/yyyy HH:mm');
 CREATE MATERIALIZED VIEW days AS

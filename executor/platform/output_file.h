@@ -16,6 +16,8 @@ class OutputFile {
 
   void write(uint64_t offset, std::string_view bytes);
   void sync();
+  /// Renames it, so that a power cut leaves the new name.
+  void move_to(std::filesystem::path path);
   /// To `size`, if it is longer.
   bool try_to_cut(uint64_t size);
   /// Until it is closed. Returns false if another holds it.

@@ -1,4 +1,4 @@
-#include "executor/storage/s3_bucket.h"
+#include "executor/platform/s3_bucket.h"
 
 #include <boost/property_tree/xml_parser.hpp>
 #include <fmt/core.h>
@@ -125,8 +125,9 @@ WebResponse S3Bucket::send(const WebRequest& request, std::string_view accepted)
 void S3Bucket::put(const std::string& key, std::string_view bytes) { send(request_for("PUT", key, {}, bytes)); }
 void S3Bucket::erase(const std::string& key) { send(request_for("DELETE", key)); }
 
-std::optional<std::string> S3Bucket::get(const std::string& key, uint64_t offset, size_t size) {
+std::optional<std::string> S3Bucket::get(const std::string& key, uint64_t offset, size_t size, const std::string& tag) {
   WebRequest request = request_for("GET", key);
+  if (!tag.empty()) request.headers.push_back("If-Match: " + tag);
   request.headers.push_back(fmt::format("Range: bytes={}-{}", offset, offset + size - 1));
   request.most_reply_bytes = std::max(size, request.most_reply_bytes);
   WebResponse response = send(request, offset == 0 ? "NoSuchKey" : "InvalidRange");
@@ -136,18 +137,27 @@ std::optional<std::string> S3Bucket::get(const std::string& key, uint64_t offset
 
 std::vector<std::string> S3Bucket::list(const std::string& prefix) {
   std::vector<std::string> names;
-  Query query{{"delimiter", "/"}, {"list-type", "2"}, {"prefix", prefix}};
+  for (const Object& object : objects(prefix, true)) {
+    if (object.key.size() > prefix.size()) names.push_back(object.key.substr(prefix.size()));
+  }
+  return names;
+}
+
+std::vector<S3Bucket::Object> S3Bucket::objects(const std::string& prefix, bool stops_at_slash) {
+  std::vector<Object> found;
+  Query query{{"list-type", "2"}, {"prefix", prefix}};
+  if (stops_at_slash) query["delimiter"] = "/";
   do {
     WebRequest request = request_for("GET", "", query);
     request.timeout = std::chrono::seconds{10};
     const Xml page = parse_xml(send(request).body);
     for (const auto& [tag, item] : page) {
       const std::string key = item.get(tag == "Contents" ? "Key" : "Prefix", "");
-      if (key.size() > prefix.size()) names.push_back(key.substr(prefix.size()));
+      if (!key.empty()) found.push_back({key, item.get("Size", uint64_t{0}), item.get("ETag", "")});
     }
     query["continuation-token"] = page.get("NextContinuationToken", "");
   } while (!query["continuation-token"].empty());
-  return names;
+  return found;
 }
 
 S3Bucket::Upload S3Bucket::begin_upload(const std::string& key) {

@@ -1,7 +1,8 @@
-#include "executor/format/csv/csv_decimal_marks.h"
+#include "executor/format/csv/csv_number_styles.h"
 
 #include <fmt/core.h>
 
+#include "executor/format/csv/cell_values.h"
 #include "executor/format/csv/csv_cells.h"
 #include "parser/value/text.h"
 
@@ -26,15 +27,22 @@ struct MarkEvidence {
 
 }  // namespace
 
-void find_decimal_marks(CsvDialect& dialect, std::string_view rows, bool last) {
+void find_number_styles(CsvDialect& dialect, std::string_view rows, bool last, const CsvRules& rules) {
   constexpr size_t sample_bytes = size_t{32} << 10U;
   std::vector<MarkEvidence> columns(dialect.targets.size());
-  CsvSplitter row(rows.substr(0, sample_bytes), last && rows.size() <= sample_bytes, dialect.delimiter, sample_bytes);
+  CsvSplitter row(rows.substr(0, sample_bytes), last && rows.size() <= sample_bytes, dialect.delimiter, rules,
+                  sample_bytes, dialect.cells);
   while (row.next()) {
     for (size_t i = 0; i < columns.size() && row.cells().size() >= dialect.cells && row.width() <= dialect.cells; ++i) {
-      if (dialect.targets[i].field->type.is_numeric()) columns[i].add(row.cells()[dialect.targets[i].cell].text);
+      CsvDialect::Target& target = dialect.targets[i];
+      if (!target.field->type.is_numeric()) continue;
+      const std::string_view cell = trimmed(row.cells()[target.cell].text);
+      const std::optional<Amount> amount = read_amount(cell);
+      if (amount && target.currency.empty()) target.currency = amount->currency;
+      columns[i].add(amount ? amount->number : cell);
     }
   }
+  if (!dialect.targets.empty() && dialect.targets[0].mark != DecimalMark::unknown) return;
   MarkEvidence all;
   for (const MarkEvidence& column : columns) all = {all.certain | column.certain, all.unclear | column.unclear};
   // `1.234` is then read as in SQL, and a decimal comma further down is refused, since it would prove that wrong.

@@ -1,4 +1,4 @@
-#include "executor/connector/filesystem/output_file.h"
+#include "executor/platform/output_file.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -53,6 +53,11 @@ void OutputFile::write(uint64_t offset, std::string_view bytes) {
 }
 
 void OutputFile::sync() { check(fdatasync(descriptor_) == 0); }
+
+void OutputFile::move_to(fs::path path) {
+  const fs::path old = std::exchange(path_, std::move(path));
+  check(rename(old.c_str(), path_.c_str()) == 0 && sync_folder(path_.parent_path()));
+}
 
 bool OutputFile::try_to_cut(uint64_t size) {
   const auto length = static_cast<off_t>(size);
