@@ -30,11 +30,28 @@ struct Reference {
   std::vector<Name> path;
 };
 
+struct Parameter;
+
 struct Literal {
-  enum class Kind : uint8_t { null, boolean, number, string, date, timestamp, interval };
+  enum class Kind : uint8_t { null, boolean, number, string, date, timestamp, interval, parameter };
   Kind kind = Kind::null;
   /// Without quotes. An interval's is its amount and unit.
   std::string text;
+  std::shared_ptr<Parameter> parameter{};
+};
+
+/// What `$1` stands for. All its uses share it, and it is filled in each time that its statement runs.
+struct Parameter {
+  /// Its value as text, or NULL.
+  Literal value{};
+  /// If the client names none, binding sets the one that its first use calls for.
+  std::optional<SqlType> type{};
+  /// False while a statement is only being described.
+  bool is_given = true;
+
+  static Parameter of(std::string text, std::optional<SqlType> type = {}) {
+    return {{Literal::Kind::string, std::move(text)}, std::move(type)};
+  }
 };
 
 /// A function, an aggregate, or an operator under its own spelling (`+`, `AND`, `IS NULL`).
@@ -281,6 +298,13 @@ struct Query {
   Span span;
   /// Levels from here to the deepest leaf of its expressions and queries.
   size_t height = 1;
+
+  /// Whether it is `SELECT … FROM one WHERE …`, with no other clause.
+  bool only_filters_one_table() const {
+    return where && from && !from->window && !from->match && from->columns.empty() && with.empty() && !distinct &&
+           distinct_on.empty() && joins.empty() && branches.empty() && values.empty() && group_by.empty() && !fill &&
+           !having && windows.empty() && !qualify && !lateness && !emit && order_by.empty() && !limit && !offset;
+  }
 };
 
 struct ColumnDefinition {
@@ -405,6 +429,21 @@ struct CopyFrom {
   FileName file;
 };
 
+/// `COPY … FROM STDIN`. Its options have PostgreSQL's names, and so have those of `CopyOut`.
+struct CopyIn {
+  Name stream;
+  std::vector<Name> columns;
+  std::vector<Option> options;
+};
+
+/// `COPY … TO STDOUT`.
+struct CopyOut {
+  TableSource source;
+  std::vector<Option> options;
+  /// For `COPY (SUBSCRIBE …)`: where that statement stands in the script.
+  std::optional<Span> subscription{};
+};
+
 struct Summarize {
   TableSource source;
 };
@@ -456,6 +495,35 @@ struct Set {
   std::optional<Option> setting;
 };
 
+/// One of PostgreSQL's settings is set, or with no value reset. With no name, all are reset.
+struct SetForClient {
+  Name name;
+  std::optional<std::string> value;
+  /// Whether it lasts only to the end of the transaction.
+  bool is_local = false;
+};
+
+struct ShowSetting {
+  Name name;
+};
+
+struct Transaction {
+  /// `end` is a `commit` that says nothing outside a transaction, since it also closes a statement set.
+  enum class Act : uint8_t { begin, commit, end, roll_back, save, release, roll_back_to, set_mode, set_default_mode };
+
+  Act act = Act::begin;
+  Name savepoint{};
+  std::optional<bool> is_read_only{};
+  /// Whether it asks for `REPEATABLE READ` or `SERIALIZABLE`.
+  bool wants_snapshot = false;
+};
+
+/// `DEALLOCATE`, whose name is empty for `ALL`, or `DISCARD ALL`, which also resets the settings.
+struct Deallocate {
+  Name name;
+  bool resets = false;
+};
+
 struct Checkpoint {};
 
 struct Cancel {
@@ -478,10 +546,13 @@ struct FileUse {
 struct Statement {
   std::variant<Select, CreateStream, CreateView, CreateSink, CreateAggregate, AlterStream, AlterSink, Insert, Explain,
                AdvanceWatermark, Show, ShowFunctions, ShowCreate, Describe, Drop, Set, Checkpoint, Cancel, Savepoint,
-               Subscribe, CreateFunction, CreateTableAs, InsertQuery, Update, Summarize, CopyTo, CopyFrom>
+               Subscribe, CreateFunction, CreateTableAs, InsertQuery, Update, Summarize, CopyTo, CopyFrom, CopyIn,
+               CopyOut, SetForClient, ShowSetting, Transaction, Deallocate>
       node;
   Span span;
   FileUse file_use{};
+  /// From `$1` to the highest that it has.
+  std::vector<std::shared_ptr<Parameter>> parameters{};
 };
 
 }  // namespace weir::ast

@@ -34,7 +34,11 @@ Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
   const size_t below = operand.height;
   auto shared = std::make_shared<const Expr>(std::move(operand));
   const Node type = parent.get(Kind::type);
-  if (same_name(type.text(), "INTERVAL")) {
+  const std::string name = type.has(Kind::name) ? upper_case(type.get(Kind::name).text()) : "";
+  // These name a row of one of PostgreSQL's catalogs, and a cast to them looks it up.
+  if (name == "REGCLASS" || name == "REGTYPE" || name == "REGNAMESPACE" || name == "REGPROC")
+    return make_operator(name, type.span(), span, Expr(*shared));
+  if (name == "INTERVAL" && !type.has(Kind::array)) {
     const auto* text = std::get_if<ast::Literal>(&shared->node);
     if (text != nullptr && text->kind == ast::Literal::Kind::string && !is_try)
       return {ast::Literal{ast::Literal::Kind::interval, text->text}, span};
@@ -90,6 +94,10 @@ Expr build_operand(Node node) {
       return literal(Literal::boolean, std::string(node.text()));
     case Kind::string:
       return literal(Literal::string, node.name().text);
+    case Kind::parameter:
+      return {ast::Literal{Literal::parameter, std::string(node.text()), node.parameter()}, node.span()};
+    case Kind::array_query:
+      return build_array_query(node);
     case Kind::escaped_string:
       return literal(Literal::string, unescaped_text(node));
     case Kind::scaled_interval:
@@ -176,6 +184,11 @@ void take_quantifier(ast::Call& comparison) {
   if (word != "ANY" && word != "SOME" && word != "ALL") return;
   comparison.name.text += word == "ALL" ? " ALL" : " ANY";
   comparison.arguments[1] = Expr(std::move(right->arguments[0]));
+  // Text such as '{1,2}' takes its type from the other side, as a parameter does.
+  if (auto* text = std::get_if<ast::Literal>(&comparison.arguments[1].node);
+      text != nullptr && text->kind == ast::Literal::Kind::string)
+    *text = {ast::Literal::Kind::parameter, text->text,
+             std::make_shared<ast::Parameter>(ast::Parameter::of(text->text))};
 }
 
 /// Applies precedence to a flat list of operands and operators.

@@ -1,4 +1,5 @@
 #include "parser/syntax_tree.h"
+#include "parser/value/text.h"
 
 namespace weir::syntax {
 namespace {
@@ -76,6 +77,8 @@ ast::TableSource build_source(Node parent) {
   if (const auto query = parent.find(Kind::query)) return build_query(*query);
   if (const auto call = parent.find(Kind::call)) {
     ast::Expr series = build_call(*call);
+    if (!same_name(call->get(Kind::name).text(), "GENERATE_SERIES"))
+      return ast::Unnest{make_call({{"ARRAY[]", call->span()}, {std::move(series)}}, call->span())};
     if (auto* plain = std::get_if<ast::Call>(&series.node)) return std::move(*plain);
     throw UserError(ErrorCode::syntax, "generate_series takes a start, a stop and perhaps a step", call->span());
   }

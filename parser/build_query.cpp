@@ -73,7 +73,12 @@ ast::Query build_select(Node node) {
     query.lateness = {optional_expression(*lateness, Kind::interval), lateness->span()};
   if (const auto emit = node.find(Kind::emit)) query.emit = build_emit(*emit);
   query.span = node.span();
+  move_unnests_to_from(query, node.script());
   return query;
+}
+
+std::optional<ast::Expr> written_count(Node clause) {
+  return optional_expression(clause, clause.has(Kind::parameter) ? Kind::parameter : Kind::number);
 }
 
 ast::Query select_all(Span span) {
@@ -235,9 +240,9 @@ ast::QueryPtr build_query(Node node) {
   query.order_by = build_order_items(node);
   // `FETCH FIRST ROW ONLY` has no number.
   if (const auto limit = node.find(Kind::limit); limit && limit->words() != "ALL")
-    query.limit = optional_expression(*limit, Kind::number)
-                      .value_or(ast::Expr{ast::Literal{ast::Literal::Kind::number, "1"}, limit->span()});
-  if (const auto offset = node.find(Kind::offset)) query.offset = optional_expression(*offset, Kind::number);
+    query.limit =
+        written_count(*limit).value_or(ast::Expr{ast::Literal{ast::Literal::Kind::number, "1"}, limit->span()});
+  if (const auto offset = node.find(Kind::offset)) query.offset = written_count(*offset);
   return shared(std::move(query));
 }
 

@@ -46,6 +46,9 @@ constexpr auto type_names = std::to_array<TypeName>({
     {"TIMESTAMPTZ", TypeKind::timestamp},
     {"JSON", TypeKind::json},
     {"JSONB", TypeKind::json},
+    {"OID", TypeKind::bigint},
+    {"NAME", TypeKind::string},
+    {"BPCHAR", TypeKind::string},
 });
 
 TypeKind kind_named(const ast::Name& name) {
@@ -58,7 +61,8 @@ TypeKind kind_named(const ast::Name& name) {
                                          "BYTEA", "BLOB", "SERIAL", "BIGSERIAL"}) {
     if (same_name(missing, name.text)) throw unsupported(fmt::format("the type {}", missing), name.span);
   }
-  throw UserError(ErrorCode::unknown_name, "no type " + shown(name.text), name.span, suggestion(name.text, known));
+  throw UserError(ErrorCode::unknown_name, "no type " + shown(name.text), name.span, suggestion(name.text, known))
+      .with_sql_state("42704");
 }
 
 int parameter(Node number, std::string_view what, int least, int most) {
@@ -112,6 +116,9 @@ SqlType build_scalar_type(Node node) {
     type.precision = numbers.empty() ? 6 : std::min(6, parameter(numbers[0], "a TIMESTAMP's precision", 0, 9));
   } else if (type.is(TypeKind::string)) {
     allowed = 1;
+  } else if (type.is(TypeKind::real) && !numbers.empty()) {
+    allowed = 1;
+    if (parameter(numbers[0], "a FLOAT's precision in bits", 1, 53) > 24) type = {TypeKind::double_precision};
   }
   if (numbers.size() > allowed) {
     throw UserError(ErrorCode::invalid, "too many parameters for this type", numbers[allowed].span());

@@ -28,11 +28,18 @@ struct QuotedName : sor<QuotedBy<'"'>, QuotedBy<'`'>> {};
 struct Name : Make<Kind::name, Token<"a name", sor<QuotedName, seq<NotReserved, BareWord>>>> {};
 struct AnyName : Make<Kind::name, Token<"a name", sor<QuotedName, BareWord>>> {};
 
+/// Weir has no schemas, but PostgreSQL's clients name these two.
+struct KnownSchema : opt<Quiet<AnyOf<"PUBLIC", "PG_CATALOG", "\"public\"", "\"pg_catalog\"">, Is<".">>> {};
+struct ObjectName : seq<KnownSchema, Name> {};
+struct Parameter : Quiet<Make<Kind::parameter, Token<"a parameter", seq<peg::one<'$'>, Digits, not_at<WordTail>>>>> {};
+struct EscapedString : Make<Kind::escaped_string, Token<"a string", EscapedText>> {};
+
 struct Type;
 struct RowField : Make<Kind::field, AnyName, Type> {};
 struct RowType : seq<Is<"ROW">, sor<seq<Is<"<">, Commas<RowField>, Is<">">>, Parens<Commas<RowField>>>> {};
 struct ZoneSuffix : seq<sor<seq<Is<"WITH">, opt<Is<"LOCAL">>>, Is<"WITHOUT">>, Phrase<"TIME", "ZONE">> {};
-struct ScalarType : seq<Name, opt<AnyOf<"PRECISION", "VARYING">>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {};
+struct ScalarType : seq<ObjectName, opt<AnyOf<"PRECISION", "VARYING">>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {
+};
 struct CollectionType
     : sor<seq<Word<"ARRAY">, Is<"<">, Type, Is<">">>, seq<Word<"MAP">, Is<"<">, Type, Is<",">, Type, Is<">">>> {};
 struct ArraySuffix : Quiet<Make<Kind::array, sor<Phrase<"[", "]">, Is<"ARRAY">>>> {};
@@ -57,7 +64,7 @@ struct SizedUnit : seq<Unit, opt<Parens<Commas<Number>>>> {};
 struct IntervalLiteral
     : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<SizedUnit, opt<Word<"TO">, SizedUnit>>> {};
 struct Literal
-    : sor<Number, String, Make<Kind::escaped_string, Token<"a string", EscapedText>>,
+    : sor<Number, String, EscapedString, Parameter,
           Make<Kind::scaled_interval, Is<"INTERVAL">, Parens<Expression>, Unit>, Make<Kind::null, Is<"NULL">>,
           Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>, Make<Kind::date, Is<"DATE">, String>,
           Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
@@ -107,12 +114,15 @@ struct JsonCallAhead : at<Quiet<AnyOf<"JSON_OBJECT", "JSON_OBJECTAGG", "JSON_ARR
 struct JsonArguments
     : seq<opt<not_at<OnNull>, KeyWord, Expression, star<sor<AnyOf<"VALUE", ":">, seq<Is<",">, KeyWord>>, Expression>>,
           opt<OnNull>, opt<Is<"RETURNING">, Type>> {};
-struct Call
-    : Make<Kind::call, if_then_else<JsonCallAhead, seq<Name, Parens<JsonArguments>>, seq<Name, Parens<opt<Arguments>>>>,
-           opt<NullTreatment>, opt<Make<Kind::within_group, Quiet<Phrase<"WITHIN", "GROUP">>, Parens<OrderBy>>>,
-           opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
-           opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
-struct Reference : Make<Kind::reference, Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
+struct FunctionSchema : Quiet<AnyOf<"PUBLIC", "PG_CATALOG", "INFORMATION_SCHEMA">, Is<".">, at<Name, Is<"(">>> {};
+struct Call : Make<Kind::call, opt<FunctionSchema>,
+                   if_then_else<JsonCallAhead, seq<Name, Parens<JsonArguments>>, seq<Name, Parens<opt<Arguments>>>>,
+                   opt<NullTreatment>, opt<Make<Kind::within_group, Quiet<Phrase<"WITHIN", "GROUP">>, Parens<OrderBy>>>,
+                   opt<Make<Kind::filter, Is<"FILTER">, Parens<Is<"WHERE">, Expression>>>,
+                   opt<Is<"OVER">, sor<OverBody, Make<Kind::over, Name>>>> {};
+struct Reference
+    : Make<Kind::reference, opt<Quiet<AnyOf<"PG_CATALOG", "INFORMATION_SCHEMA">, Is<".">, at<BareWord, peg::one<'.'>>>>,
+           Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
 struct Quantifier : AnyOf<"EXISTS", "ANY", "SOME", "ALL"> {};
 struct MissingValue
     : sor<Refuse<"a string between dollar signs", Is<"$$">>,
@@ -121,9 +131,9 @@ struct MissingValue
                  Token<"a number", sor<TAO_PEGTL_ISTRING("0x"), seq<Digits, peg::one<'_'>>>>>,
           Refuse<"an operator on bits", Is<"~">>, Refuse<"a string with U&, rather than E,", Is<"U">, Is<"&">, String>,
           Refuse<"a string after a type's name or a letter, rather than CAST,", Name, String>,
-          Refuse<"a function with a schema, or after a dot,", Name, Is<".">, Name, Is<"(">>,
+          Refuse<"a function with a schema, or after a dot,", not_at<FunctionSchema>, Name, Is<".">, Name, Is<"(">>,
           Refuse<"a named argument", Name, Is<"=>">>> {};
-struct Primary : sor<Refuse<"ARRAY of a subquery", Is<"ARRAY">, SubqueryAhead>, Literal, MissingValue,
+struct Primary : sor<Make<Kind::array_query, Quiet<Is<"ARRAY">, SubqueryAhead>, Subquery>, Literal, MissingValue,
                      if_then_else<at<opt<Quantifier>, SubqueryAhead>,
                                   Make<Kind::subquery, opt<Make<Kind::word, Quantifier>>, Subquery>,
                                   sor<Make<Kind::parenthesized, Parens<Commas<Expression>>>,
@@ -131,6 +141,7 @@ struct Primary : sor<Refuse<"ARRAY of a subquery", Is<"ARRAY">, SubqueryAhead>, 
 struct Negated : opt<Make<Kind::negated, Is<"NOT">>> {};
 struct SliceEnd : Make<Kind::limit, Is<":">, opt<Expression>> {};
 struct Postfix : sor<Make<Kind::at_zone, Phrase<"AT", "TIME", "ZONE">, Make<Kind::expression, Primary>>,
+                     Quiet<Is<"COLLATE">, KnownSchema, AnyOf<"DEFAULT", "\"default\"", "\"C\"", "\"POSIX\"">>,
                      Refuse<"COLLATE", Is<"COLLATE">, sor<Token<"a name", QuotedName>, Is<"NOCASE">>>,
                      Refuse<"IS JSON", Phrase<"IS", "JSON">>,
                      Make<Kind::subscript, Is<"[">, sor<seq<Expression, opt<SliceEnd>>, SliceEnd>, Is<"]">>,
@@ -138,20 +149,23 @@ struct Postfix : sor<Make<Kind::at_zone, Phrase<"AT", "TIME", "ZONE">, Make<Kind
                      Make<Kind::cast_suffix, Is<"::">, Type>, Make<Kind::null_suffix, Word<"ISNULL", "NOTNULL">>,
                      Make<Kind::is_test, Is<"IS">, Negated, Word<"NULL", "TRUE", "FALSE", "UNKNOWN">>,
                      Make<Kind::in_list, Negated, Is<"IN">, SubqueryOr<Kind::subquery, Parens<Commas<Expression>>>>> {};
-struct Infix : Make<Kind::infix, sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>,
-
-                                     Refuse<"the operator ==, rather than =,", Is<"==">>,
-                                     Refuse<"the operator ~~, rather than LIKE,", AnyOf<"~~", "!~~">>,
-                                     Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>,
-                                     Refuse<"GLOB, rather than LIKE,", Is<"GLOB">, String>,
-                                     Refuse<"the operator ^ or **, rather than POWER,", AnyOf<"^", "**">>,
-                                     Refuse<"the operator //, rather than / of integers,", Is<"//">>,
-                                     Refuse<"an operator on bits", not_at<Is<"||">>, AnyOf<"&", "|", "<<", ">>", "#">>,
-                                     Word<"->>", "->", "+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<",
-                                          ">", "~*", "~", "!~*", "!~", "AND", "OR", "ESCAPE">,
-                                     seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
-                                     seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
-                                     seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
+struct Symbol
+    : Word<"->>", "->", "+", "-", "*", "/", "%", "||", "<=", ">=", "<>", "!=", "=", "<", ">", "~*", "~", "!~*", "!~"> {
+};
+struct Infix
+    : Make<
+          Kind::infix,
+          sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>, Quiet<Is<"OPERATOR">, Parens<KnownSchema, Symbol>>,
+              Refuse<"the operator ==, rather than =,", Is<"==">>,
+              Refuse<"the operator ~~, rather than LIKE,", AnyOf<"~~", "!~~">>,
+              Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>,
+              Refuse<"GLOB, rather than LIKE,", Is<"GLOB">, String>,
+              Refuse<"the operator ^ or **, rather than POWER,", AnyOf<"^", "**">>,
+              Refuse<"the operator //, rather than / of integers,", Is<"//">>,
+              Refuse<"an operator on bits", not_at<Is<"||">>, AnyOf<"&", "|", "<<", ">>", "#">>, Symbol,
+              Word<"AND", "OR", "ESCAPE">, seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
+              seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
+              seq<Is<"IS">, Negated, Word<"DISTINCT">, Is<"FROM">>>> {};
 struct Operand : seq<Described<"an expression", seq<star<Make<Kind::prefix, Word<"-", "+", "NOT">>>, Primary>>,
                      star<Described<"an operator", Postfix>>> {};
 struct Expression : Make<Kind::expression, Nested<Operand, star<Described<"an operator", Infix>, Operand>>> {};
@@ -176,7 +190,8 @@ struct Item : Described<"an expression",
                         Make<Kind::item, sor<Star, seq<Reference, Is<".">, Star>, seq<Expression, opt<Alias>>>>> {};
 struct Option : Make<Kind::option, String, Is<"=">, String> {};
 struct File : Make<Kind::file, String, Hint<Phrase<"/*+", "OPTIONS">, Parens<Commas<Option>>, Is<"*/">>> {};
-struct Table : sor<File, Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, Name, opt<Is<".">, Name>>> {};
+struct Table
+    : sor<File, Make<Kind::late, Is<"LATE">, Parens<Name>>, Make<Kind::table, ObjectName, opt<Is<".">, Name>>> {};
 struct PartitionBy
     : Make<Kind::partition_by, Phrase<"PARTITION", "BY">, sor<Parens<Commas<Reference>>, Commas<Reference>>> {};
 template <Spelling Parameter>
@@ -191,8 +206,13 @@ struct WindowFunction
                   star<Is<",">, opt<Refuse<"a named argument out of the usual order", Name, Is<"=>">>>, Expression>>> {
 };
 struct Tables;
-struct Series : seq<at<Quiet<Is<"GENERATE_SERIES">, Is<"(">>>, Call> {};
-struct Unnest : Make<Kind::unnest, Quiet<opt<Is<"LATERAL">>, Phrase<"UNNEST", "(">>, Expression,
+/// All but the first give one value, which is then a table of one row.
+struct Series : seq<at<Quiet<KnownSchema,
+                             AnyOf<"GENERATE_SERIES", "STRING_TO_ARRAY", "PARSE_IDENT", "CURRENT_SETTING",
+                                   "CURRENT_SCHEMA", "VERSION">,
+                             Is<"(">>>,
+                    Call> {};
+struct Unnest : Make<Kind::unnest, Quiet<opt<Is<"LATERAL">>, KnownSchema, Phrase<"UNNEST", "(">>, Expression,
                      opt<Refuse<"UNNEST of several values", Is<",">>>, Is<")">, opt<Is<"WITH">, Word<"ORDINALITY">>> {};
 struct Source
     : if_then_else<
@@ -264,11 +284,12 @@ struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery> {};
 struct SetOperator : Make<Kind::set_operator, Word<"UNION", "INTERSECT", "EXCEPT">, opt<Word<"ALL", "DISTINCT">>,
                           opt<Refuse<"UNION BY NAME", Phrase<"BY", "NAME">>>> {};
 struct RowsWord : AnyOf<"ROW", "ROWS"> {};
+struct Count : sor<Number, seq<Parameter, opt<Is<"::">, Type>>> {};
 struct Limit
-    : Make<Kind::limit, sor<seq<Is<"LIMIT">, sor<Number, Word<"ALL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
-                            seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Number>, RowsWord,
+    : Make<Kind::limit, sor<seq<Is<"LIMIT">, sor<Count, Word<"ALL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
+                            seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Count>, RowsWord,
                                 sor<Is<"ONLY">, Refuse<"WITH TIES, rather than RANK,", Is<"WITH">>>>>> {};
-struct Offset : Make<Kind::offset, Quiet<Is<"OFFSET">>, Number, opt<RowsWord>> {};
+struct Offset : Make<Kind::offset, Quiet<Is<"OFFSET">>, Count, opt<RowsWord>> {};
 struct Query
     : Make<Kind::query, Nested<opt<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
                                    Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">,
@@ -281,7 +302,7 @@ struct Query
 
 struct PartitionedBy : Make<Kind::partition_by, Quiet<Phrase<"PARTITIONED", "BY">>, Parens<Commas<Name>>> {};
 struct Options : seq<opt<PartitionedBy>, Is<"WITH">, Parens<Commas<Option>>, opt<PartitionedBy>> {};
-struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, Name> {};
+struct NewName : seq<opt<Make<Kind::condition, Phrase<"IF", "NOT", "EXISTS">>>, ObjectName> {};
 struct KeyStart : seq<opt<Is<"CONSTRAINT">, Name>, Phrase<"PRIMARY", "KEY">> {};
 struct PrimaryKey : Make<Kind::primary_key, KeyStart, opt<Names>, opt<Phrase<"NOT", "ENFORCED">>> {};
 struct Comment : opt<Is<"COMMENT">, Token<"a string", QuotedBy<'\''>>> {};
@@ -327,7 +348,7 @@ struct CreateFunction
 struct Alter
     : Make<Kind::alter, Is<"ALTER">,
            opt<Refuse<"ALTER of a view, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW">>>,
-           AnyOf<"STREAM", "TABLE">, Name,
+           AnyOf<"STREAM", "TABLE">, ObjectName,
            sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
                                   Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
                                   seq<Is<"COLUMN">, Column>, Column>>,
@@ -338,29 +359,34 @@ struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> 
 struct WriteSuffix
     : sor<Refuse<"RETURNING", Is<"RETURNING">>,
           Refuse<"ON CONFLICT, since a row always replaces the last of its key,", Phrase<"ON", "CONFLICT">>> {};
-struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, Name, opt<Names>, ValuesRows, opt<WriteSuffix>> {};
+struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, ObjectName, opt<Names>, ValuesRows, opt<WriteSuffix>> {};
 struct Assignment
     : Make<Kind::assignment, opt<Refuse<"assigning a list of columns", Is<"(">>>, Name,
            opt<Refuse<"assigning a field of a ROW, or naming the table after SET,", Is<".">>>, Is<"=">, Expression> {};
 struct Update : Make<Kind::update,
-                     sor<seq<Is<"UPDATE">, Name, opt<not_at<Is<"SET">>, Alias>, Is<"SET">, Commas<Assignment>,
+                     sor<seq<Is<"UPDATE">, ObjectName, opt<not_at<Is<"SET">>, Alias>, Is<"SET">, Commas<Assignment>,
                              opt<Refuse<"UPDATE … FROM, rather than a subquery,", Is<"FROM">>>>,
-                         seq<Phrase<"DELETE", "FROM">, Name, opt<Alias>,
+                         seq<Phrase<"DELETE", "FROM">, ObjectName, opt<Alias>,
                              opt<Refuse<"DELETE … USING, rather than a subquery,", Is<"USING">>>>>,
                      opt<Where>, opt<WriteSuffix>> {};
 struct Overwrite : Make<Kind::overwrite, Phrase<"INSERT", "OVERWRITE">, opt<Is<"TABLE">>> {};
-struct InsertQuery
-    : Make<Kind::insert_query,
-           sor<seq<Phrase<"INSERT", "INTO">, Name, opt<Names>, not_at<Is<"VALUES">>>, seq<Overwrite, Name, opt<Names>>>,
-           Query, opt<WriteSuffix>> {};
+struct InsertQuery : Make<Kind::insert_query,
+                          sor<seq<Phrase<"INSERT", "INTO">, ObjectName, opt<Names>, not_at<Is<"VALUES">>>,
+                              seq<Overwrite, Name, opt<Names>>>,
+                          Query, opt<WriteSuffix>> {};
 
 /// Beside Weir's own options, it takes those of PostgreSQL, such as `FORMAT csv`.
-struct CopyOption : sor<Option, Make<Kind::option, AnyName, opt<sor<String, AnyName, Number>>>> {};
+struct CopyOption : sor<Option, Make<Kind::option, AnyName, opt<sor<String, EscapedString, AnyName, Number>>>> {};
+/// As PostgreSQL spelt them before version 9, and as people still do.
+struct OldCopyOption : Make<Kind::option, sor<Make<Kind::name, AnyOf<"CSV", "HEADER", "BINARY">>,
+                                              seq<Make<Kind::name, AnyOf<"DELIMITER", "NULL", "QUOTE", "ESCAPE">>,
+                                                  opt<Is<"AS">>, sor<String, EscapedString>>>> {};
+struct Subscribe;
 struct Copy : Make<Kind::copy, Is<"COPY">,
-                   sor<seq<Subquery, Word<"TO">>,
-                       seq<Table, opt<Refuse<"a list of columns in COPY", Is<"(">>>, Word<"TO", "FROM">>>,
-                   opt<Refuse<"COPY with STDIN, STDOUT or PROGRAM", AnyOf<"STDIN", "STDOUT", "PROGRAM">>>, String,
-                   opt<opt<Is<"WITH">>, Parens<Commas<CopyOption>>>> {};
+                   sor<seq<Parens<sor<Subscribe, Query>>, Word<"TO">>, seq<Table, opt<Names>, Word<"TO", "FROM">>>,
+                   opt<Refuse<"COPY with PROGRAM", Is<"PROGRAM">>>,
+                   sor<String, Make<Kind::client_copy, AnyOf<"STDIN", "STDOUT">>>, opt<Is<"WITH">>,
+                   sor<Parens<Commas<CopyOption>>, Quiet<star<OldCopyOption>>>> {};
 struct ObjectKind
     : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE", "FUNCTION">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
 struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
@@ -375,14 +401,42 @@ struct Show : Make<Kind::show, Is<"SHOW">,
 struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
 struct Drop
     : Make<Kind::drop, Is<"DROP">, opt<Is<"TEMPORARY">>, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>,
-           Name, opt<Quiet<Parens<opt<Commas<Type>>>>>, opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {
-};
+           ObjectName, opt<Quiet<Parens<opt<Commas<Type>>>>>,
+           opt<sor<Make<Kind::cascade, Is<"CASCADE">>, Is<"RESTRICT">>>> {};
 struct Set : Make<Kind::set, Is<"SET">, opt<Option>> {};
+
+// A client's session
+
+struct TransactionModes
+    : star<opt<Is<",">>,
+           sor<seq<Is<"READ">, Word<"ONLY", "WRITE">>, seq<opt<Is<"NOT">>, Is<"DEFERRABLE">>,
+               seq<Phrase<"ISOLATION", "LEVEL">, sor<Word<"SERIALIZABLE">, seq<Word<"REPEATABLE">, Is<"READ">>,
+                                                     seq<Is<"READ">, AnyOf<"COMMITTED", "UNCOMMITTED">>>>>> {};
+struct Work : opt<AnyOf<"WORK", "TRANSACTION">> {};
+struct Transaction
+    : Make<Kind::transaction, sor<seq<Word<"BEGIN", "START">, Work, TransactionModes>, seq<Word<"COMMIT", "END">, Work>,
+                                  seq<Word<"ROLLBACK", "ABORT">, Work, opt<Is<"TO">, opt<Is<"SAVEPOINT">>, Name>>,
+                                  seq<Word<"SAVEPOINT">, Name>, seq<Word<"RELEASE">, opt<Is<"SAVEPOINT">>, Name>,
+                                  Quiet<Word<"SET">, opt<Word<"SESSION">, Phrase<"CHARACTERISTICS", "AS">>,
+                                        Is<"TRANSACTION">, TransactionModes>>> {};
+struct SettingName
+    : sor<Make<Kind::name, Phrase<"TIME", "ZONE">>, Make<Kind::name, Phrase<"TRANSACTION", "ISOLATION", "LEVEL">>,
+          Make<Kind::name, Phrase<"SESSION", "AUTHORIZATION">>, seq<AnyName, opt<Is<".">, AnyName>>> {};
+struct SettingValue : Make<Kind::option, sor<String, AnyName, seq<opt<Word<"-">>, Number>>> {};
+struct ClientSetting
+    : Make<Kind::client_setting,
+           sor<seq<Is<"RESET">, SettingName>, seq<Is<"SET">, opt<sor<Is<"SESSION">, Word<"LOCAL">>>, SettingName,
+                                                  opt<AnyOf<"TO", "=">>, Commas<SettingValue>>>> {};
+struct Deallocate
+    : Make<Kind::deallocate, sor<seq<Is<"DEALLOCATE">, opt<Is<"PREPARE">>, Name>, seq<Word<"DISCARD">, Is<"ALL">>>> {};
+struct SessionStatement : sor<Quiet<Transaction>, Quiet<Deallocate>, Quiet<ClientSetting>,
+                              Quiet<Make<Kind::show_setting, Is<"SHOW">, not_at<Is<"CREATE">>, SettingName>>> {};
+
 struct MissingStatement
-    : sor<Refuse<"USE", Is<"USE">>, Refuse<"RESET", Is<"RESET">>, Refuse<"MERGE", Is<"MERGE">>,
+    : sor<Refuse<"USE", Is<"USE">>, Refuse<"LISTEN, rather than COPY (SUBSCRIBE …),", Is<"LISTEN">>,
+          Refuse<"a cursor", Is<"DECLARE">>, Refuse<"MERGE", Is<"MERGE">>,
           Refuse<"TRUNCATE, rather than DELETE,", Is<"TRUNCATE">>, Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
-          Refuse<"a transaction", AnyOf<"BEGIN", "START", "COMMIT", "ROLLBACK">>,
-          Refuse<"a prepared statement", AnyOf<"PREPARE", "DEALLOCATE">>,
+          Refuse<"PREPARE, rather than a driver's own prepared statements,", Is<"PREPARE">>,
           Refuse<"REFRESH, since a view is always up to date,", Is<"REFRESH">>,
           Refuse<"VACUUM or ANALYZE", AnyOf<"VACUUM", "ANALYZE">>,
           Refuse<"PIVOT or UNPIVOT", AnyOf<"PIVOT", "UNPIVOT">>, Refuse<"a query that starts with FROM", Is<"FROM">>,
@@ -394,12 +448,12 @@ struct MissingStatement
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, CreateFunction,
                        AlterSink, Alter, Savepoint, Insert, InsertQuery, Update, Copy, Explain, Subscribe, Advance,
                        ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe,
-                       Make<Kind::summarize, Is<"SUMMARIZE">, Subject>, Drop, Set,
+                       Make<Kind::summarize, Is<"SUMMARIZE">, Subject>, Drop, SessionStatement, Set,
                        Make<Kind::checkpoint, Is<"CHECKPOINT">>, Make<Kind::cancel, Is<"CANCEL">, Number>> {};
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
 /// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.
-struct Part : sor<Phrase<"BEGIN", "STATEMENT", "SET">, Is<"END">,
-                  seq<Phrase<"EXECUTE", "STATEMENT", "SET", "BEGIN">, InsertQuery>, Statement> {};
+struct Part : sor<Phrase<"BEGIN", "STATEMENT", "SET">, seq<Phrase<"EXECUTE", "STATEMENT", "SET", "BEGIN">, InsertQuery>,
+                  Statement> {};
 struct Script : Make<Kind::script, Start, opt<Part>, star<Is<";">, opt<Part>>, peg::eof> {};
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,8 @@ namespace weir {
 
 /// For completing and colouring SQL. The grammar has a few more, which are rare or refused.
 std::vector<std::string> usual_keywords();
+/// Those that can be a name only in quotes.
+std::span<const std::string_view> reserved_keywords();
 std::vector<std::string> usual_type_names();
 
 }  // namespace weir

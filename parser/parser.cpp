@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "parser/syntax_tree.h"
 #include "parser/value/text.h"
@@ -110,8 +111,8 @@ ast::Update build_update(Node node) {
   return update;
 }
 
-/// Gives an option that is spelt as in PostgreSQL its name in Weir.
-ast::Option build_copy_option(Node node) {
+/// For a file, an option that is spelt as in PostgreSQL gets its name in Weir.
+ast::Option build_copy_option(Node node, bool is_for_file) {
   static const std::map<std::string, std::string> names{{"COMPRESSION", "parquet.compression"},
                                                         {"DELIMITER", "csv.field-delimiter"},
                                                         {"ENCODING", "encoding"},
@@ -122,19 +123,47 @@ ast::Option build_copy_option(Node node) {
                                                         {"QUOTE", "csv.quote-character"}};
   const std::vector<Node> parts = node.children();
   ast::Option option{parts[0].name(), parts.size() > 1 ? parts[1].name() : ast::Name{"true", node.span()}};
-  if (const auto known = names.find(upper_case(option.key.text)); known != names.end()) option.key.text = known->second;
+  if (node.has(Kind::escaped_string)) option.value.text = unescaped_text(parts[1]);
+  if (parts.size() == 1 && !same_name(option.key.text, "HEADER") && !same_name(option.key.text, "FREEZE"))
+    option = {{"format", node.span()}, option.key};
+  const auto known = names.find(upper_case(option.key.text));
+  if (known != names.end() && is_for_file) option.key.text = known->second;
   return option;
 }
 
+/// `SELECT columns FROM source`.
+ast::TableSource with_only(const std::vector<ast::Name>& columns, ast::TableSource source, Span span) {
+  if (columns.empty()) return source;
+  const auto query = std::make_shared<ast::Query>();
+  for (const ast::Name& name : columns)
+    query->items.push_back({ast::Expr{ast::Reference{{name}}, name.span}, std::nullopt, false, name.span});
+  query->from = {std::move(source), std::nullopt, std::nullopt};
+  query->span = span;
+  return query;
+}
+
 decltype(ast::Statement::node) build_copy(Node node) {
-  ast::FileName file{node.get(Kind::string).name(), {}};
-  for (const Node option : node.all(Kind::option)) file.options.push_back(build_copy_option(option));
-  ast::TableSource source = build_source(node);
-  if (node.words() == "TO") return ast::CopyTo{std::move(source), std::move(file)};
+  const std::optional<Node> path = node.find(Kind::string);
+  const std::optional<Node> subscribe = node.find(Kind::subscribe);
+  const std::vector<ast::Name> columns = build_names(node);
+  std::vector<ast::Option> options;
+  for (const Node option : node.all(Kind::option)) options.push_back(build_copy_option(option, path.has_value()));
+  ast::TableSource source = build_source(subscribe.value_or(node));
+  if (subscribe && path)
+    throw UserError(ErrorCode::syntax, "a subscription can be copied only TO STDOUT", path->span());
+  if (node.words() == "TO") {
+    source = with_only(columns, std::move(source), node.span());
+    if (path) return ast::CopyTo{std::move(source), {path->name(), std::move(options)}};
+    return ast::CopyOut{std::move(source), std::move(options),
+                        subscribe ? std::optional{subscribe->span()} : std::nullopt};
+  }
   const auto* stream = std::get_if<ast::TableName>(&source);
   if (stream == nullptr || stream->late)
     throw UserError(ErrorCode::syntax, "COPY … FROM needs the name of a stream or a table", node.children()[0].span());
-  return ast::CopyFrom{stream->name, std::move(file)};
+  if (!path) return ast::CopyIn{stream->name, columns, std::move(options)};
+  if (!columns.empty())
+    throw unsupported("a list of columns in COPY from a file", columns[0].span, "a header can name them");
+  return ast::CopyFrom{stream->name, {path->name(), std::move(options)}};
 }
 
 ast::ObjectKind object_kind(Node node) {
@@ -146,6 +175,7 @@ ast::ObjectKind object_kind(Node node) {
 }
 
 decltype(ast::Statement::node) build_statement(Node node) {
+  if (auto statement = syntax::build_session_statement(node)) return std::move(*statement);
   switch (node.kind()) {
     case Kind::create_stream:
       if (const auto query = node.find(Kind::query))
@@ -275,9 +305,22 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
   check_text(script, limits);
   const syntax::Tree tree = syntax::recognize(script, limits.sql_nesting);
   std::vector<ast::Statement> statements;
+  size_t parameters = 0;
   for (const Node node : Node(tree).children()) {
     check_hints(node, tree.hints);
-    statements.push_back({build_statement(node), node.span(), file_use_of(node)});
+    statements.push_back({build_statement(node), node.span(), file_use_of(node), std::exchange(tree.parameters, {})});
+    const auto* transaction = std::get_if<ast::Transaction>(&statements.back().node);
+    const auto is_sink = [](const ast::Statement& each) { return std::holds_alternative<ast::CreateSink>(each.node); };
+    const auto is_begin = [](const ast::Statement& each) {
+      return std::holds_alternative<ast::Transaction>(each.node);
+    };
+    parameters += statements.back().parameters.size();
+    if (parameters > limits.sql_bytes)
+      throw UserError(ErrorCode::limit, "the script has too many parameters", node.span());
+    // This END closes one of Flink's statement sets.
+    if (transaction != nullptr && transaction->act == ast::Transaction::Act::end && statements.size() > 1 &&
+        is_sink(statements.end()[-2]) && std::none_of(statements.begin(), statements.end() - 1, is_begin))
+      statements.pop_back();
   }
   return statements;
 }

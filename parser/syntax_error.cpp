@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "parser/keywords.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -100,3 +101,5 @@ UserError Expectations::error(std::string_view script) const {
 }
 
 }  // namespace weir::syntax
+
+std::span<const std::string_view> weir::reserved_keywords() { return syntax::reserved_words; }

@@ -1,5 +1,7 @@
 #include "parser/syntax_tree.h"
 
+#include <charconv>
+
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -40,6 +42,14 @@ std::optional<Node> Node::find(Kind kind) const {
 Node Node::get(Kind kind) const {
   if (const auto child = find(kind)) return *child;
   throw std::logic_error("the syntax tree lacks a node that the grammar requires");
+}
+
+std::shared_ptr<ast::Parameter> Node::parameter() const {
+  uint16_t number = 0;
+  std::from_chars(text().begin() + 1, text().end(), number);
+  if (number == 0) throw UserError(ErrorCode::syntax, "parameters are numbered from $1 to $65535", span());
+  while (tree_->parameters.size() < number) tree_->parameters.push_back(std::make_shared<ast::Parameter>());
+  return tree_->parameters[number - 1U];
 }
 
 ast::Name Node::name() const {

@@ -57,6 +57,8 @@ enum class Kind : uint8_t {
   array,
   subscript,
   on_null,
+  parameter,
+  array_query,
   // Queries
   query,
   select,
@@ -144,6 +146,11 @@ enum class Kind : uint8_t {
   savepoint,
   copy,
   metadata,
+  client_copy,
+  transaction,
+  client_setting,
+  show_setting,
+  deallocate,
 };
 
 /// Nodes lie in one array, each before its descendants.
@@ -159,6 +166,8 @@ struct Tree {
   std::vector<Entry> entries{};
   /// The ends of the tokens that a hint follows, where the grammar has not taken it.
   std::set<size_t> hints{};
+  /// Those of the statement that is being built.
+  mutable std::vector<std::shared_ptr<ast::Parameter>> parameters{};
 };
 
 /// Runs the grammar. Throws a UserError that says what was expected at the furthest point reached.
@@ -190,6 +199,8 @@ class Node {
   /// A child that the grammar guarantees.
   Node get(Kind kind) const;
 
+  /// What a `$1` stands for.
+  std::shared_ptr<ast::Parameter> parameter() const;
   /// The text of a name or string, without its quotes.
   ast::Name name() const;
   /// The keywords inside, in capitals and one space apart.
@@ -222,6 +233,12 @@ ast::QueryPtr build_renamed_query(Node parent);
 /// `VALUES` as a query.
 ast::Query build_values_query(Node parent);
 ast::Match build_match(Node node);
+/// `ARRAY(query)`, as a subquery that aggregates.
+ast::Expr build_array_query(Node node);
+/// Turns each `UNNEST` in the list of a `SELECT`, and its kin, into a column of an `UNNEST` in `FROM`.
+void move_unnests_to_from(ast::Query& query, std::string_view script);
+/// One of those that are about a client's session, or nothing.
+std::optional<decltype(ast::Statement::node)> build_session_statement(Node node);
 /// Fills in the `from` and the `joins`.
 void add_sources(Node from, ast::Query& query);
 std::optional<ast::Name> alias_of(Node parent);

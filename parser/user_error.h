@@ -51,6 +51,14 @@ class UserError : public std::runtime_error {
   static UserError from(const std::exception& error);
 
   ErrorCode code() const { return code_; }
+  /// PostgreSQL's code, where that says more than `code` does. `state` must be a literal.
+  UserError with_sql_state(std::string_view state) && {
+    sql_state_ = state;
+    return std::move(*this);
+  }
+  std::string_view sql_state() const { return sql_state_; }
+  const std::optional<Span>& span() const { return span_; }
+  const std::string& hint() const { return hint_; }
   /// From 1; 0 if unknown.
   size_t line() const { return line_; }
   size_t column() const { return column_; }
@@ -78,6 +86,7 @@ class UserError : public std::runtime_error {
   std::string hide_secrets(std::string_view script, Span place);
 
   ErrorCode code_;
+  std::string_view sql_state_;
   std::optional<Span> span_;
   std::string hint_;
   std::string excerpt_;

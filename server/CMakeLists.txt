@@ -1,5 +1,7 @@
-weir_library(weir_server . auth http websocket)
-target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url spdlog::spdlog)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+weir_library(weir_server . auth http postgres websocket)
+target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url OpenSSL::Crypto absl::strings spdlog::spdlog)
 include(embed.cmake)
 include(web_files.cmake)
 

@@ -5,7 +5,7 @@
 
 namespace weir {
 
-/// A number of bytes that connections share. Only the sockets' thread takes from it, but any may give back.
+/// A number of bytes that connections share. Any thread may use it.
 class Allowance {
  public:
   explicit Allowance(size_t bytes) : left_(bytes) {}
@@ -22,8 +22,10 @@ class Allowance {
 
     /// Returns false, and stays as it is, if too little is left.
     bool resize(size_t bytes) {
-      if (!could_be(bytes)) return false;
-      allowance_.left_ += held_ - bytes;
+      size_t left = allowance_.left_;
+      do {
+        if (bytes > held_ + left) return false;
+      } while (!allowance_.left_.compare_exchange_weak(left, left + held_ - bytes));
       held_ = bytes;
       return true;
     }

@@ -8,9 +8,14 @@
 
 namespace weir {
 
+class PostgresClients;
+
 // Each takes over a socket, and returns at once. All sockets belong to the one thread that runs their context.
 
-void serve_http(boost::asio::ip::tcp::socket socket, const Services& services);
+/// Tells by its first byte whether the client speaks HTTP or PostgreSQL's protocol.
+void serve_connection(boost::asio::ip::tcp::socket socket, const Services& services, PostgresClients& postgres);
+/// With a `refusal`, it only answers that.
+void serve_http(boost::asio::ip::tcp::socket socket, const Services& services, const std::optional<UserError>& refusal);
 void serve_websocket(boost::asio::ip::tcp::socket socket,
                      const boost::beast::http::request<boost::beast::http::empty_body>& upgrade, Role role,
                      const Services& services);

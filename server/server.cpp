@@ -11,6 +11,7 @@
 #include "parser/value/text.h"
 #include "server/auth/access.h"
 #include "server/connections.h"
+#include "server/postgres/clients.h"
 
 namespace weir {
 namespace {
@@ -70,7 +71,7 @@ struct Server::Parts {
       socket.set_option(Tcp::no_delay(true), error);
       socket.set_option(Tcp::socket::keep_alive(true), error);
       accept();
-      serve_http(std::move(socket), services);
+      serve_connection(std::move(socket), services, postgres);
     });
   }
 
@@ -93,6 +94,7 @@ struct Server::Parts {
   asio::signal_set signals{context};
   Engine engine;
   const Services services;
+  PostgresClients postgres{services};
 };
 
 Server::Server(const std::string& address, EngineOptions options, ServerOptions server_options)

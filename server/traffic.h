@@ -52,6 +52,7 @@ struct Traffic {
   std::map<std::string_view, Requests> requests;
   Census http_connections;
   Census websockets;
+  Census postgres_connections;
   Census subscriptions;
 };
 

@@ -15,6 +15,9 @@ foreach(room IN ITEMS client parser planner executor server property sql fuzz)
   add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
 endforeach()
 
+find_package(PostgreSQL REQUIRED)
+target_link_libraries(server_tests PRIVATE PostgreSQL::PostgreSQL)
+
 add_custom_target(threaded_tests DEPENDS executor_tests server_tests)
 
 # The fuzzer has the same targets. Without WEIR_FUZZ its entry is only compiled, for the linter.
@@ -55,9 +58,9 @@ file(GLOB service_tests CONFIGURE_DEPENDS services/test_*.py)
 foreach(script IN LISTS service_tests)
   cmake_path(GET script STEM name)
   set(python ${WEIR_PYTHON})
-  if(name STREQUAL test_parquet)
-    # Debian has no pyarrow, so ARROW_PYTHON can name a Python that has.
-    set(python sh -c [[exec "${ARROW_PYTHON:-$0}" "$@"]] ${WEIR_PYTHON})
+  if(name MATCHES "parquet|postgres|python")
+    # Debian's Python packages are missing or too old for these, so CONDA_PYTHON can name a Python that has them.
+    set(python sh -c [[exec "${CONDA_PYTHON:-$0}" "$@"]] ${WEIR_PYTHON})
   endif()
   add_test(NAME services_${name} CONFIGURATIONS services COMMAND ${python} -B ${script})
   set_tests_properties(services_${name} PROPERTIES LABELS services SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")

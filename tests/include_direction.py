@@ -18,6 +18,7 @@ LIBRARY_ROOMS = {
     "sqlite3": {"executor/connector"},
     "librdkafka/": {"executor/connector"},
     "hiredis/": {"executor/connector"},
+    "libpq": {"executor/connector"},
     "curl/": {"executor/platform"},
     "boost/beast": {"server", "client"},
     "boost/asio": {"server", "client"},

@@ -87,14 +87,19 @@ std::optional<IngestReply> Committer::earlier_reply(StreamWriter& stream, const 
                   fmt::format("the idempotency key {} was used for another request", shown(receipt.key)));
 }
 
-IngestReply Committer::pass_gate(StreamWriter& stream, Request request) {
-  if (const auto* error = std::get_if<UserError>(&request.rows)) throw *error;
+void Committer::check_admissible(StreamWriter& stream, uint64_t bytes) const {
   check_writable(&stream);
-  auto& rows = std::get<ScreenedRows>(request.rows);
-  take_room(rows);
+  if (bytes > 0) check_room(bytes + (waiting_.empty() ? 0 : waiting_bytes_));
   if (const std::optional<UserError> refusal = stream.refusal()) throw UserError(*refusal);
   if (stream.has_ended())
     throw UserError(ErrorCode::invalid, fmt::format("the stream {} has ended", shown(stream.name)));
+}
+
+IngestReply Committer::pass_gate(StreamWriter& stream, Request request) {
+  if (const auto* error = std::get_if<UserError>(&request.rows)) throw *error;
+  check_admissible(stream, 0);
+  auto& rows = std::get<ScreenedRows>(request.rows);
+  take_room(rows);
   try {
     IngestReply reply = stream.admit(std::move(rows), request.partition, group_time(), request.progress);
     if (request.receipt) stream.gate.add_receipt({request.receipt->key, request.receipt->fingerprint, reply});

@@ -97,6 +97,8 @@ class Committer {
   void admit(StreamWriter& stream, Request request, Done<IngestReply> done);
   /// Throws a UserError if the log has failed, or `stream` has been dropped.
   void check_writable(const StreamWriter* stream = nullptr) const;
+  /// Throws what `admit` would answer for a stream that takes no rows now, or for a disk with no room for `bytes`.
+  void check_admissible(StreamWriter& stream, uint64_t bytes) const;
   /// Commits the requests that are waiting.
   void flush();
 

@@ -4,6 +4,7 @@
 
 #include <iterator>
 
+#include "executor/connector/sink.h"
 #include "executor/connector/variables.h"
 #include "executor/platform/back_off.h"
 
@@ -32,6 +33,17 @@ class Followers::Follower {
 
   void ask_to_stop() { thread_.request_stop(); }
 
+  /// For a stream that has been dropped. Gives a notice if its source cannot be tidied up.
+  std::optional<std::string> release() try {
+    thread_.request_stop();
+    thread_.join();
+    reader_.reset();
+    stream_->rules()->source.followed->release(offsets_);
+    return std::nullopt;
+  } catch (const UserError& error) {
+    return without_variables(error.with_hint());
+  }
+
  private:
   void run(const std::stop_token& stop) {
     while (begin_round(stop)) {
@@ -39,9 +51,12 @@ class Followers::Follower {
       try {
         trouble = read_round(stop);
         failures_ = 0;
+        stream_->is_source_held = false;
       } catch (const std::exception& error) {
         reader_.reset();
-        trouble = error.what();
+        const auto* obstacle = dynamic_cast<const Obstacle*>(&error);
+        stream_->is_source_held = obstacle != nullptr;
+        trouble = obstacle != nullptr ? obstacle->with_hint() : error.what();
         ++failures_;
       }
       if (!stop.stop_requested()) end_round(trouble ? std::optional{without_variables(*trouble)} : std::nullopt);
@@ -72,11 +87,12 @@ class Followers::Follower {
       all_.committer_.check_writable(stream_.get());
       rules_ = stream_->rules();
     });
-    const SourceOffsets offsets = all_.queue_.apply_thread().call([this] {
+    offsets_ = all_.queue_.apply_thread().call([this] {
       all_.queue_.check();
       return stream_->applied_offsets();
     });
-    reader_ = rules_->source.followed->open(rules_->screener.schema(), offsets, stop);
+    reader_ = rules_->source.followed->open(rules_->screener.schema(), offsets_, stop);
+    reader_->use_stored_rows(all_.tables_(stream_->name));
   }
 
   std::optional<std::string> read_round(const std::stop_token& stop) {
@@ -84,13 +100,22 @@ class Followers::Follower {
     while (!stop.stop_requested()) {
       if (!reader_ || (requests.empty() && rules_ != stream_->rules())) open(stop);
       std::optional<FollowedRows> step = reader_->read(all_.pool_);
+      if (const std::optional<uint64_t> lag = reader_->lag_bytes())
+        stream_->source_lag_bytes = static_cast<int64_t>(*lag);
       if (!step) return reader_->trouble();
       if (step->loss) spdlog::warn("stream {}: {}", shown(stream_->name), loss_.emplace(printable(*step->loss)));
-      requests.push_back({rules_->screener.screen(std::move(step->rows), all_.clock_.wall(), step->place, all_.pool_),
-                          step->partition, std::nullopt, std::move(step->progress)});
+      requests.push_back({screen(*step), step->partition, std::nullopt, std::move(step->progress)});
       if (!step->has_companion) commit(std::exchange(requests, {}));
     }
     return std::nullopt;
+  }
+
+  ScreenedRows screen(FollowedRows& step) const try {
+    return rules_->screener.screen(std::move(step.rows), all_.clock_.wall(), step.place, all_.pool_);
+  } catch (const UserError& error) {
+    if (error.code() != ErrorCode::bad_row || rules_->definition.copied_key) throw;
+    throw Obstacle(error.what(), fmt::format("to go on without such rows, run ALTER TABLE {} SET ('on-error' = 'skip')",
+                                             printable(stream_->name)));
   }
 
   /// Rows that were decoded before an `ALTER` are dropped, and read again.
@@ -102,6 +127,8 @@ class Followers::Follower {
       for (Committer::Request& request : requests) {
         notes.add(std::get<ScreenedRows>(request.rows).notes);
         const std::string partition = request.partition;
+        for (const auto& [key, value] : request.progress.offsets)
+          value.empty() ? void(offsets_.erase(key)) : void(offsets_[key] = value);
         const auto reply = std::make_shared<std::promise<Outcome<IngestReply>>>();
         replies.push_back(reply->get_future());
         all_.committer_.admit(*stream_, std::move(request),
@@ -133,6 +160,7 @@ class Followers::Follower {
   StreamWriterPtr stream_;
   StreamRulesPtr rules_;
   std::unique_ptr<FollowingReader> reader_;
+  SourceOffsets offsets_;
   size_t failures_ = 0;
   /// The latest, which stays on show.
   std::optional<std::string> loss_;
@@ -150,7 +178,7 @@ class Followers::Follower {
   std::jthread thread_;
 };
 
-void Followers::update() {
+std::vector<std::string> Followers::update() {
   const std::lock_guard lock(mutex_);
   std::map<StreamId, std::shared_ptr<Follower>> before = std::exchange(followers_, {});
   // A new thread takes its priority from the one that makes it.
@@ -161,6 +189,12 @@ void Followers::update() {
       followers_[stream->id] = running ? running : std::make_shared<Follower>(*this, stream);
     }
   });
+  std::vector<std::string> notices;
+  for (const auto& [stream, follower] : before) {
+    if (const std::optional<std::string> notice = followers_.contains(stream) ? std::nullopt : follower->release())
+      notices.push_back(*notice);
+  }
+  return notices;
 }
 
 std::vector<std::string> Followers::catch_up(StreamId stream, Duration patience, const std::stop_token& cancelled) {

@@ -12,12 +12,20 @@ namespace weir {
 /// thread or the apply thread.
 class Followers {
  public:
-  /// Unless `is_server` is set, it logs no trouble, since statements give that in notices.
-  Followers(Committer& committer, CommitQueue& queue, ArrivalClock& clock, TaskRunner& pool, bool is_server)
-      : committer_(committer), queue_(queue), clock_(clock), pool_(pool), is_server_(is_server) {}
+  using TableReader = std::function<StoredRows(const std::string& table)>;
 
-  /// Starts those of new streams, and ends those of dropped ones.
-  void update();
+  /// Unless `is_server` is set, it logs no trouble, since statements give that in notices.
+  Followers(Committer& committer, CommitQueue& queue, ArrivalClock& clock, TaskRunner& pool, bool is_server,
+            TableReader tables)
+      : committer_(committer),
+        queue_(queue),
+        clock_(clock),
+        pool_(pool),
+        is_server_(is_server),
+        tables_(std::move(tables)) {}
+
+  /// Starts those of new streams, and ends those of dropped ones. Gives notices.
+  std::vector<std::string> update();
 
   /// Waits until the stream has what its source holds now, or `patience` has passed. Gives notices.
   std::vector<std::string> catch_up(StreamId stream, Duration patience, const std::stop_token& cancelled);
@@ -34,6 +42,7 @@ class Followers {
   ArrivalClock& clock_;
   TaskRunner& pool_;
   bool is_server_;
+  TableReader tables_;
   std::mutex mutex_;
   std::map<StreamId, std::shared_ptr<Follower>> followers_;
 };

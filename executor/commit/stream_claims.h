@@ -13,11 +13,12 @@ namespace weir {
 class StreamClaims {
  public:
   /// Waits until no claim is in the way. The claim lasts as long as the result, which must not outlive this.
-  std::shared_ptr<void> claim(std::string target, std::vector<CatalogEntryPtr> reads, const Cancellation& cancellation);
+  std::shared_ptr<void> claim(std::vector<std::string> targets, std::vector<CatalogEntryPtr> reads,
+                              const Cancellation& cancellation);
 
  private:
   struct Claim {
-    std::string target;
+    std::vector<std::string> targets;
     std::vector<CatalogEntryPtr> reads;
   };
 

@@ -63,6 +63,10 @@ class StreamWriter {
   /// Why a source that goes on gave no rows when it was last asked.
   std::optional<std::string> source_error() const;
   void set_source_error(std::optional<std::string> error);
+  /// Whether that will last until the user does something.
+  std::atomic<bool> is_source_held = false;
+  /// See `FollowingReader::lag_bytes`. It is -1 for none.
+  std::atomic<int64_t> source_lag_bytes = -1;
   size_t dedup_bytes() const { return dedup_bytes_; }
 
   const std::string name;

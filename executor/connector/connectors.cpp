@@ -6,11 +6,25 @@ namespace weir {
 namespace {
 
 std::vector<Connector> all_connectors() {
-  return {blackhole_connector(),           clickhouse_connector(),    datagen_connector(),
-          file_sink_connector(),           file_source_connector(),   kafka_sink_connector(),
-          kafka_source_connector(),        print_connector(),         redis_connector(),
-          sqlite_sink_connector(),         sqlite_source_connector(), upsert_kafka_connector(),
-          upsert_kafka_source_connector(), webhook_connector()};
+  return {blackhole_connector(),
+          clickhouse_connector(),
+          datagen_connector(),
+          file_sink_connector(),
+          file_source_connector(),
+          kafka_sink_connector(),
+          kafka_source_connector(),
+          postgres_cdc_connector(),
+          postgres_sink_connector("postgres"),
+          postgres_sink_connector("jdbc"),
+          postgres_source_connector("postgres"),
+          postgres_source_connector("jdbc"),
+          print_connector(),
+          redis_connector(),
+          sqlite_sink_connector(),
+          sqlite_source_connector(),
+          upsert_kafka_connector(),
+          upsert_kafka_source_connector(),
+          webhook_connector()};
 }
 
 using Role = ConnectorSignature::Role;
@@ -32,8 +46,8 @@ std::vector<ConnectorSignature> connector_signatures() {
 
 Source Connectors::make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now) {
   if (stream.connector.empty() || stream.is_write_only) return {};
-  Source source = connector_named(stream.connector, Role::source)
-                      .make_source(stream, {files_, paths, now, is_durable_, shared_[stream.connector]});
+  Source source =
+      connector_named(stream.connector, Role::source).make_source(stream, context_for(stream.connector, paths, now));
   if (stream.copied_key && source.finite)
     return {nullptr, nullptr, follow_versions(std::move(source.finite), *stream.copied_key)};
   return source;
@@ -41,12 +55,11 @@ Source Connectors::make_source(const StreamDefinition& stream, const PathPolicy&
 
 Probe Connectors::make_probe(const Options& options, const PathPolicy& paths, Instant now) {
   const std::string& name = options.required("connector");
-  return connector_named(name, Role::source).make_probe(options, {files_, paths, now, is_durable_, shared_[name]});
+  return connector_named(name, Role::source).make_probe(options, context_for(name, paths, now));
 }
 
 std::unique_ptr<Sink> Connectors::make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now) {
-  return connector_named(sink.connector, Role::sink)
-      .make_sink(sink, {files_, paths, now, is_durable_, shared_[sink.connector]});
+  return connector_named(sink.connector, Role::sink).make_sink(sink, context_for(sink.connector, paths, now));
 }
 
 }  // namespace weir

@@ -19,6 +19,7 @@ struct ConnectorContext {
   bool is_durable = false;
   /// Whatever a connector's sources and sinks in one engine have in common. Empty at first.
   std::any& shared;
+  std::optional<std::filesystem::path> data_folder{};
 };
 
 /// Finds the columns of a source that has none declared. Any thread may call it.
@@ -41,6 +42,10 @@ Connector file_sink_connector();
 Connector file_source_connector();
 Connector kafka_sink_connector();
 Connector kafka_source_connector();
+Connector postgres_cdc_connector();
+/// Flink calls them `jdbc`.
+Connector postgres_sink_connector(const std::string& name);
+Connector postgres_source_connector(const std::string& name);
 Connector print_connector();
 Connector redis_connector();
 Connector sqlite_sink_connector();
@@ -54,15 +59,20 @@ std::vector<ConnectorSignature> connector_signatures();
 /// Makes the sources and sinks of one engine. For one thread. Definitions must outlive what is made from them.
 class Connectors {
  public:
-  Connectors(std::shared_ptr<FileSystem> files, bool is_durable) : files_(std::move(files)), is_durable_(is_durable) {}
+  Connectors(std::shared_ptr<FileSystem> files, std::optional<std::filesystem::path> data_folder)
+      : files_(std::move(files)), data_folder_(std::move(data_folder)) {}
 
   Source make_source(const StreamDefinition& stream, const PathPolicy& paths, Instant now);
   std::unique_ptr<Sink> make_sink(const SinkDefinition& sink, const PathPolicy& paths, Instant now);
   Probe make_probe(const Options& options, const PathPolicy& paths, Instant now);
 
  private:
+  ConnectorContext context_for(const std::string& connector, const PathPolicy& paths, Instant now) {
+    return {files_, paths, now, data_folder_.has_value(), shared_[connector], data_folder_};
+  }
+
   std::shared_ptr<FileSystem> files_;
-  bool is_durable_;
+  std::optional<std::filesystem::path> data_folder_;
   std::map<std::string, std::any> shared_;
 };
 

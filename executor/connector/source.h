@@ -62,6 +62,10 @@ struct FollowedRows {
   std::optional<std::string> loss{};
 };
 
+/// Gives the rows that a keyed table has stored, some at a time and then nothing. With the values of a key it may leave
+/// out the others.
+using StoredRows = std::function<std::function<std::optional<Batch>()>(const std::optional<std::vector<Value>>& key)>;
+
 /// Reads a followed source in rounds. For one thread, which it may block. Each step must be stored before the next is
 /// asked for, unless it has a companion; if that fails, the reader is of no more use.
 class FollowingReader {
@@ -77,6 +81,11 @@ class FollowingReader {
 
   /// Hears where a partition's watermark stands once its rows are stored.
   virtual void note_watermark(const std::string& /*partition*/, Instant /*watermark*/) {}
+
+  /// It gets this before its first read, for a source whose changes build on the rows before them.
+  virtual void use_stored_rows(const StoredRows& /*rows*/) {}
+  /// How much of its log the source keeps for this reader, if it keeps any.
+  virtual std::optional<uint64_t> lag_bytes() const { return std::nullopt; }
 };
 
 /// Input that goes on, outside Weir. Threads can share it.
@@ -90,6 +99,9 @@ class FollowedSource {
   /// `schema` must outlive the reader, which waits no longer once `stop` is asked for.
   virtual std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
                                                 const std::stop_token& stop) const = 0;
+
+  /// Its stream has been dropped, so it removes what it has made outside. Throws a UserError if it cannot.
+  virtual void release(const SourceOffsets& /*offsets*/) const {}
 };
 
 /// At most one is set.

@@ -45,7 +45,8 @@ Assembly::Assembly(EngineOptions engine_options)
                apply_thread),
       queue(apply_thread, state->budget()),
       committer(*log, registry.lineage(), queue, clock, ticker, pool, {reserved_disk_bytes(options), options.timeout}),
-      followers(committer, queue, clock, pool, log->is_durable()),
+      followers(committer, queue, clock, pool, log->is_durable(),
+                [this](const std::string& table) { return reader.stored_rows(table); }),
       factory(options, state, clock, pool, apply_thread,
               {*apply_thread, registry.lineage(), [this] { return factory.new_home(); },
                [this] {

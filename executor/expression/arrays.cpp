@@ -75,6 +75,41 @@ std::optional<Overload> resolve_cardinality(ArgumentTypes types) {
   return type ? std::optional{Overload{{*type}, {TypeKind::integer}}} : std::nullopt;
 }
 
+/// The numbers from 1 to its argument.
+EvaluatorPtr make_places(const Expr& call, Arguments arguments) {
+  return map_rows<Text, int64_t>(call, std::move(arguments), [bytes = std::string()](int64_t count) mutable {
+    bytes.clear();
+    for (int64_t place = 1; place <= count && bytes.size() <= most_text_bytes; ++place)
+      append_element(bytes, place, {TypeKind::bigint});
+    return unless_too_long(bytes += end_mark);
+  });
+}
+
+EvaluatorPtr make_parse_ident(const Expr& call, Arguments arguments) {
+  return map_rows<Text, Text>(call, std::move(arguments), [bytes = std::string()](Text text) mutable -> Checked<Text> {
+    bytes.clear();
+    std::string part;
+    bool is_quoted = false;
+    for (size_t i = 0; i <= text.size(); ++i) {
+      if (i == text.size() || (text[i] == '.' && !is_quoted)) {
+        if (part.empty() || is_quoted) return ValueError::failed_cast;
+        append_element<Text>(bytes, std::exchange(part, {}), {TypeKind::string});
+      } else if (text[i] == '"' && !(is_quoted && text.substr(i + 1).starts_with('"'))) {
+        is_quoted = !is_quoted;
+      } else if (is_quoted || !is_space(text[i])) {
+        part += is_quoted ? text[text[i] == '"' ? ++i : i] : to_lower(text[i]);
+      }
+    }
+    return unless_too_long(bytes += end_mark);
+  });
+}
+
+template <TypeKind Kind>
+std::optional<Overload> resolve_one_to_array(ArgumentTypes types) {
+  const bool fits = types.size() == 1 && (all_are(types, Kind) || (Kind == TypeKind::bigint && types[0].is_integer()));
+  return fits ? std::optional{uniform(types, {Kind}, SqlType::array({Kind}))} : std::nullopt;
+}
+
 EvaluatorPtr make_cardinality(const Expr& call, Arguments arguments) {
   return map_rows<int64_t, Text>(call, std::move(arguments),
                                  [type = call.arguments[0].type, elements = ElementList()](Text array) mutable {
@@ -152,6 +187,10 @@ std::vector<Function> array_functions() {
       join,
       also_called("ARRAY_TO_STRING", join),
       split,
+      {{"ARRAY OF PLACES", "a whole number", resolve_one_to_array<bigint>}, make_places},
+      {{"PARSE_IDENT", "a STRING", resolve_one_to_array<string>,
+        "PARSE_IDENT(text): the parts of a name that has dots, without their quotes"},
+       make_parse_ident},
       {{"ARRAY_DISTINCT", "an ARRAY", resolve_array_and<0>, "ARRAY_DISTINCT(array): the first element of each value"},
        make_distinct_elements},
       {{"[:]", "an ARRAY and whole numbers", resolve_array_and<2, bigint, bigint>}, make_slice},

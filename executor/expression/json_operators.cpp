@@ -165,6 +165,9 @@ std::vector<Function> json_operator_functions() {
       {{"TO_JSON", "one value", resolve_one,
         "TO_JSON(value): the value as JSON. Text becomes a string, where a CAST would read it as JSON"},
        building("", false)}};
+  const Function object =
+      *std::ranges::find(all, "JSON_OBJECT", [](const Function& each) { return each.signature.name; });
+  all.insert(all.end(), {also_called("JSON_BUILD_OBJECT", object), also_called("JSONB_BUILD_OBJECT", object)});
   std::ranges::transform(all, all.begin(), taking_rows);
   return all;
 }

@@ -1,8 +1,10 @@
 #include "executor/platform/work_queue.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <pthread.h>
 
 #include <atomic>
+#include <utility>
 
 #include "executor/platform/thread_priority.h"
 
@@ -61,6 +63,26 @@ void WorkQueue::wait_for_task(Tasks& tasks, const std::function<void()>& work, c
   done.get();
 }
 
+void WorkQueue::call_briefly(const std::function<void()>& work, const Cancellation* cancellation) {
+  if (is_current()) return work();
+  std::unique_lock standing_in(stand_in_mutex_);
+  std::unique_lock lock(mutex_);
+  if (idle_ == 0 || !tasks_.empty() || !spare_tasks_.empty() || stopping_) {
+    lock.unlock();
+    standing_in.unlock();
+    return wait_for_task(tasks_, work, cancellation);
+  }
+  has_stand_in_ = true;
+  lock.unlock();
+  const absl::Cleanup step_down = [this, own = std::exchange(current, this)] {
+    current = own;
+    const std::lock_guard ending(mutex_);
+    has_stand_in_ = false;
+    if (!tasks_.empty() || !spare_tasks_.empty() || stopping_) call_a_thread();
+  };
+  work();
+}
+
 std::chrono::steady_clock::duration WorkQueue::busy_for() const {
   const std::lock_guard lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
@@ -72,8 +94,8 @@ void WorkQueue::work() {
   if (priority_ == Priority::low) lower_thread_priority();
   std::unique_lock lock(mutex_);
   is_called_ = false;
-  while (!tasks_.empty() || !spare_tasks_.empty() || !stopping_) {
-    if (tasks_.empty() && spare_tasks_.empty()) {
+  while (!tasks_.empty() || !spare_tasks_.empty() || !stopping_ || has_stand_in_) {
+    if ((tasks_.empty() && spare_tasks_.empty()) || has_stand_in_) {
       ++idle_;
       has_task_.wait(lock);
       --idle_;

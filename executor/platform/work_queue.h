@@ -53,6 +53,10 @@ class WorkQueue {
     wait_for_task(spare_tasks_, work, cancellation);
   }
 
+  /// The same as `call`, for a queue with one thread and work that takes microseconds. If that thread is idle, the
+  /// caller stands in for it, because waking it would take longer than the work.
+  void call_briefly(const std::function<void()>& work, const Cancellation* cancellation);
+
   bool is_current() const { return current == this; }
   /// For a queue with one thread: how long its present task has been running.
   std::chrono::steady_clock::duration busy_for() const;
@@ -86,6 +90,9 @@ class WorkQueue {
   /// Whether a thread is on its way to the tasks. It calls the next one, so a burst of short tasks wakes only a few.
   bool is_called_ = false;
   bool stopping_ = false;
+  /// Held by the caller that stands in for the thread, which takes no task while `has_stand_in_` is set.
+  std::mutex stand_in_mutex_;
+  bool has_stand_in_ = false;
 };
 
 }  // namespace weir

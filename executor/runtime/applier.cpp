@@ -108,18 +108,21 @@ std::vector<RunningObject> Applier::define(const Definition& definition, const C
   return removed;
 }
 
-void Applier::read(const std::function<void()>& work, const Cancellation& cancellation) {
-  const auto work_or_demand = [&]() -> std::optional<Committer::Demands> {
+void Applier::read(const std::function<void()>& work, const Cancellation& cancellation, bool is_brief) {
+  std::optional<Committer::Demands> demands;
+  const auto work_or_demand = [&] {
     queue_.check();
     const Instant next_tick = registry_.next_tick();
     const bool holds_back = registry_.dataflow().holds_back();
     if (next_tick <= clock_.now().clock || holds_back || committer_.is_failing() ||
-        std::ranges::any_of(registry_.writers(), &StreamWriter::watches_clock))
-      return Committer::Demands{registry_.position(), next_tick, {}, holds_back};
-    work();
-    return std::nullopt;
+        std::ranges::any_of(registry_.writers(), &StreamWriter::watches_clock)) {
+      demands = {registry_.position(), next_tick, {}, holds_back};
+    } else {
+      work();
+    }
   };
-  const std::optional<Committer::Demands> demands = registry_.call(work_or_demand, &cancellation);
+  is_brief ? registry_.thread()->call_briefly(std::ref(work_or_demand), &cancellation)
+           : registry_.call(work_or_demand, &cancellation);
   if (!demands) return;
   committer_.call([&] { committer_.tick(*demands, true); }, &cancellation);
   registry_.call([&] { queue_.check(), work(); }, &cancellation);

@@ -16,8 +16,8 @@ class Applier {
           StreamReader& reader, QueryFeeds& feeds, ArrivalClock& clock);
 
   /// Runs `work` on the apply thread, once the views have all that has been acknowledged and have followed the clock up
-  /// to now. Throws a UserError if they have missed a commit.
-  void read(const std::function<void()>& work, const Cancellation& cancellation);
+  /// to now. Throws a UserError if they have missed a commit. For `is_brief`, see `WorkQueue::call_briefly`.
+  void read(const std::function<void()>& work, const Cancellation& cancellation, bool is_brief = false);
   /// Logs a statement that has been checked, and applies it. A `CREATE` gives the `change` that it has prepared.
   /// Returns the objects that have been dropped or replaced, as `Registry::drop` does.
   std::vector<RunningObject> define(const Definition& definition, const Cancellation& cancellation,

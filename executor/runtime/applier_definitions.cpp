@@ -13,7 +13,8 @@ std::vector<CatalogEntryPtr> doomed_by(const ast::Drop& drop, const Catalog& cat
   std::vector<CatalogEntryPtr> doomed = catalog.dependents(entry->name);
   if (!doomed.empty() && !drop.cascade) {
     throw UserError(ErrorCode::invalid, fmt::format("{} reads {}", describe(*doomed.front()), shown(entry->name)),
-                    drop.name.span, "drop that first, or add CASCADE");
+                    drop.name.span, "drop that first, or add CASCADE")
+        .with_sql_state("2BP01");
   }
   std::ranges::reverse(doomed);
   doomed.push_back(entry);

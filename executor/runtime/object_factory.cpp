@@ -11,7 +11,7 @@ ObjectFactory::ObjectFactory(const EngineOptions& options, std::shared_ptr<State
       apply_thread_(std::move(apply_thread)),
       sink_services_(std::move(sink_services)),
       files_(with_s3(options.files, options.s3_endpoint)),
-      connectors_(files_, options.data_folder.has_value()) {}
+      connectors_(files_, options.data_folder) {}
 
 PathPolicy ObjectFactory::paths_of(const CatalogEntry& entry) const {
   PathPolicy paths = options_.paths;

@@ -85,6 +85,19 @@ StreamCut StreamReader::cut_from(const Stream& stream, LogPosition first) {
           registry_.holds().hold(stream, first)};
 }
 
+StoredRows StreamReader::stored_rows(const std::string& table) {
+  return [this, table](const std::optional<std::vector<Value>>& key) {
+    return registry_.call([&] {
+      Stream& stream = *registry_.stream({table, {}});
+      const StreamDefinition& definition = stream.definition();
+      ScanBounds bounds;
+      for (size_t i = 0; key && i < key->size(); ++i)
+        bounds.values[definition.key[i]] = {Expr::constant((*key)[i], definition.shape.leaves[definition.key[i]].type)};
+      return cut_of(stream, false, {rows_within(bounds, definition)}).base;
+    });
+  };
+}
+
 StreamCut StreamReader::cut_of(Stream& stream, bool with_history, SnapshotRequest request) {
   const LogPosition first = stream.retained.begin().position;
   const size_t batch_rows = factory_.options().batch_rows;

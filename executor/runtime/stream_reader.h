@@ -39,6 +39,9 @@ class StreamReader {
   /// With no restart to survive, a copy would only fill the memory.
   bool is_worth_copying() const { return log_.is_durable(); }
 
+  /// For a keyed table's own source. Any thread but the apply thread may call the result.
+  StoredRows stored_rows(const std::string& table);
+
  private:
   void claim_source(Stream& stream);
 

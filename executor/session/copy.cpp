@@ -1,6 +1,8 @@
 #include "executor/format/file_writer.h"
+#include "executor/format/postgres/cell_rows.h"
 #include "executor/session/statement.h"
 #include "executor/session/writes.h"
+#include "planner/bind/insert_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/catalog/file_streams.h"
 
@@ -28,29 +30,33 @@ class FileCopy {
   FileCopy(const StatementContext& context, const ast::CopyFrom& copy)
       : context_(context),
         backend_(context.backend),
-        stream_(writable_stream(backend_, copy.stream)),
-        rules_(stream_->rules()),
+        held_(context, writable_stream(backend_, copy.stream)),
         options_(file_options(copy.file)),
-        definition_(as_read_by(options_, rules_->definition)),
+        definition_(as_read_by(options_, held_.rules().definition)),
         screener_(definition_, backend_.options.batch_rows, backend_.options.limits),
         source_(backend_.registry.call([this] { return backend_.factory.make_file_source(options_); },
-                                       &context.cancellation())),
-        room_(backend_.query_means(context.cancellation()).home.budget()) {}
+                                       &context.cancellation())) {}
 
   /// Files that are too large are read twice, so that a bad row still refuses all of them.
   void run(SourceOffsets offsets) {
     bool fits = true;
     read([&](ScreenedRows rows) {
-      fits = fits && hold(std::move(rows));
+      notes_.add(rows.notes);
+      fits = fits && held_.add(std::move(rows));
       if (fits) return;
-      held_ = {};
+      held_.clear();
       if (!source_->is_repeatable() || !offsets.empty())
         throw UserError(ErrorCode::limit,
                         "COPY takes a pipe, or a file in an --init script, only if its rows fit into one commit", {},
                         "use weir send");
     });
-    if (fits) commit(std::move(held_), std::move(offsets));
-    if (!fits) read([this](ScreenedRows rows) { commit(std::move(rows), {}); });
+    if (fits) commit(std::move(offsets));
+    if (!fits)
+      read([this](ScreenedRows rows) {
+        held_.add(std::move(rows));
+        commit({});
+      });
+    context_.receiver.wrote(stored_);
     context_.reply(notes_.notices());
   }
 
@@ -65,46 +71,21 @@ class FileCopy {
     }
   }
 
-  /// Returns false if there is no room for them.
-  bool hold(ScreenedRows rows) {
-    for (ScreenedBatch& batch : rows.batches)
-      bytes_ += count_bytes({&held_.batches.emplace_back(std::move(batch)).batch, 1});
-    for (RejectedRow& row : rows.rejected)
-      bytes_ += sizeof(RejectedRow) + held_.rejected.emplace_back(std::move(row)).raw.size();
-    held_.notes.add(rows.notes);
-    return bytes_ <= backend_.options.limits.body_bytes && room_.try_resize(2 * bytes_);
-  }
-
-  void commit(ScreenedRows rows, SourceOffsets offsets) {
-    notes_.add(rows.notes);
-    const auto screen = [&](const StreamRules& present) {
-      if (&present != rules_.get())
-        throw UserError(ErrorCode::replaced, fmt::format("{} was altered during the COPY", shown(stream_->name)));
-      return std::move(rows);
-    };
-    try {
-      stored_ += wait_for<IngestReply>([&](Done<IngestReply> done) {
-                   screen_and_commit(backend_, stream_, screen,
-                                     {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}},
-                                     std::move(done), {context_.cancellation()});
-                 }).accepted;
-    } catch (UserError& error) {
-      if (stored_ > 0) error.add_context(fmt::format("after its first {} had been stored", counted(stored_, "row")));
-      throw;
-    }
+  void commit(SourceOffsets offsets) try {
+    stored_ += held_.write(std::move(offsets)).accepted;
+  } catch (UserError& error) {
+    if (stored_ > 0 && context_.transaction == nullptr)
+      error.add_context(fmt::format("after its first {} had been stored", counted(stored_, "row")));
+    throw;
   }
 
   const StatementContext& context_;
   Backend& backend_;
-  StreamPtr stream_;
-  StreamRulesPtr rules_;
+  GatheredRows held_;
   Options options_;
   StreamDefinition definition_;
   Screener screener_;
   std::shared_ptr<const FiniteSource> source_;
-  Reservation room_;
-  ScreenedRows held_;
-  size_t bytes_ = 0;
   InputNotes notes_;
   uint64_t stored_ = 0;
 };
@@ -126,19 +107,45 @@ void run_copy_to(const StatementContext& context, const ast::CopyTo& copy) {
       context.backend.factory.files().create(context.backend.options.paths.locate(local_path(path)));
   const std::unique_ptr<FileWriter> writer =
       make_file_writer(columns, rules, [&file](std::string_view bytes) { file->append(bytes); });
+  uint64_t rows = 0;
   const Analysis analysis = analyze_select(
       context, *query,
       [&](std::span<const Batch> batches) {
         for (const Batch& batch : batches) writer->add(batch);
+        rows += count_rows(batches);
       },
       &columns);
   writer->finish();
   file->commit();
+  context.receiver.wrote(rows);
   context.reply(analysis.notices);
 }
 
 void run_copy_from(const StatementContext& context, const ast::CopyFrom& copy, SourceOffsets offsets) {
   FileCopy(context, copy).run(std::move(offsets));
+}
+
+void run_copy_in(const StatementContext& context, const ast::CopyIn& copy) {
+  Backend& backend = context.backend;
+  GatheredRows rows(context, writable_stream(backend, copy.stream));
+  const Screener& screener = rows.rules().screener;
+  const std::vector<size_t> fields = target_fields(copy.columns, rows.rules().definition);
+  postgres::CopyDecoder decoder(screener.schema(), fields, postgres::CopyStyle({copy.options, copy.stream.span}));
+  for (bool is_last = false; !is_last;) {
+    const std::optional<std::string_view> text = context.receiver.take_input(fields.size());
+    is_last = !text;
+    if (text && !decoder.add(*text)) continue;
+    context.cancellation().check();
+    if (!rows.add(screener.screen(decoder.decode(is_last, backend.decoding_pool), backend.clock.wall(), "",
+                                  backend.decoding_pool)))
+      throw UserError(ErrorCode::limit,
+                      fmt::format("the rows of one COPY must fit in {} (--max-body-size), and twice in --memory",
+                                  size_text(backend.options.limits.body_bytes)),
+                      {}, "copy them in parts, or use weir send");
+  }
+  const IngestReply reply = rows.write();
+  context.receiver.wrote(reply.accepted);
+  context.reply(reply.notices);
 }
 
 }  // namespace weir

@@ -79,8 +79,8 @@ void remove_if_unread(Backend& backend, const CatalogEntry& stream) {
 }
 
 /// Drops the streams of files that nothing reads any more and the copies of tables that have gone, and starts and ends
-/// followers.
-void tidy_up(Backend& backend) {
+/// followers. Gives notices.
+std::vector<std::string> tidy_up(Backend& backend) {
   const Catalog before = backend.catalog();
   for (const CatalogEntryPtr& entry : before.entries()) {
     if (stands_for_file(*entry)) remove_if_unread(backend, *entry);
@@ -89,7 +89,7 @@ void tidy_up(Backend& backend) {
   for (const CatalogEntryPtr& entry : after.entries()) {
     if (is_abandoned_copy(*entry, after)) remove_if_unread(backend, *entry);
   }
-  backend.followers.update();
+  return backend.followers.update();
 }
 
 /// Only binding tells a lookup from a join by event time, which reads the table itself.
@@ -129,6 +129,9 @@ std::vector<std::string> copy_table(Backend& backend, const ast::TableSource& so
 }  // namespace
 
 Definition StatementContext::definition() const {
+  if (!statement.parameters.empty())
+    throw unsupported("a parameter in a definition, which is stored as its text,", statement.span,
+                      "write the value out");
   return {script.sql.substr(statement.span.begin, statement.span.end - statement.span.begin),
           script.settings.zone.name(),
           backend.options.paths.base,
@@ -242,7 +245,7 @@ void run_drop(const StatementContext& context, const ast::Drop& drop) {
     notices = let_sinks_finish(backend, doomed);
     stop_sinks(backend.applier.define(context.definition(), context.cancellation()));
     for (const CatalogEntryPtr& entry : doomed) backend.queries.cancel_readers_of(*entry);
-    tidy_up(backend);
+    std::ranges::move(tidy_up(backend), std::back_inserter(notices));
     backend.free_disk_soon();
   }
   lock.unlock();

@@ -4,6 +4,7 @@
 
 #include "executor/column/row_op.h"
 #include "executor/session/statement.h"
+#include "executor/session/transaction.h"
 #include "executor/session/writes.h"
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/insert_binder.h"
@@ -12,41 +13,6 @@
 
 namespace weir {
 namespace {
-
-/// While it lives, no other write changes what a statement has read of its own target.
-class TurnToWrite {
- public:
-  TurnToWrite(const StatementContext& context, const StreamPtr& target, const PhysicalPlan& plan)
-      : committer_(context.backend.committer),
-        claim_(committer_.claims().claim(target->name, plan.reads, context.cancellation())) {
-    if (!leads_to(plan.reads, target->name)) return;
-    committer_.call([&] {
-      committer_.flush();
-      target->writer->deferred.emplace();
-    });
-    held_ = target->writer;
-  }
-  TurnToWrite(const TurnToWrite&) = delete;
-  TurnToWrite& operator=(const TurnToWrite&) = delete;
-
-  ~TurnToWrite() {
-    if (!held_) return;
-    outcome_of([this] {
-      committer_.call([this] {
-        const std::vector<std::function<void()>> requests = std::exchange(held_->deferred, std::nullopt).value();
-        for (const std::function<void()>& admit : requests) admit();
-      });
-      return true;
-    });
-  }
-
-  bool holds_stream() const { return held_ != nullptr; }
-
- private:
-  Committer& committer_;
-  std::shared_ptr<void> claim_;
-  StreamWriterPtr held_;
-};
 
 /// All rows of a query, which become one commit.
 class QueryRows {
@@ -76,11 +42,8 @@ class QueryRows {
       if (takes_all && !rows.rejected.empty()) throw UserError(ErrorCode::bad_row, rows.rejected[0].message);
       return rows;
     };
-    const auto reply = wait_for<IngestReply>([&](Done<IngestReply> done) {
-      screen_and_commit(backend, stream, screen,
-                        {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}}, std::move(done),
-                        {context_.cancellation(), holds_stream});
-    });
+    const IngestReply reply = write_rows(context_, stream, screen, std::move(offsets), holds_stream);
+    context_.receiver.wrote(reply.accepted / parts.size());
     analysis_.notices.insert(analysis_.notices.end(), reply.notices.begin(), reply.notices.end());
   }
 
@@ -187,18 +150,27 @@ void run_insert_query(const StatementContext& context, const ast::InsertQuery& i
                                 fields.size() == 1 ? "1 is" : fmt::format("{} are", fields.size())),
                     insert.query->span);
 
-  std::optional<TurnToWrite> turn(std::in_place, context, stream, plan);
+  std::optional<TurnToWrite> turn(std::in_place, context, std::array{stream}, plan.reads);
   QueryRows rows(context, *insert.query, &plan.output.schema);
   rows.write(stream, {{0, fields}}, false, std::move(offsets), turn->holds_stream());
   turn.reset();
   context.reply(rows.analysis().notices);
 }
 
-void run_update(const StatementContext& context, const ast::Update& update, SourceOffsets offsets) {
-  const StreamPtr stream = writable_stream(context.backend, update.table);
-  const auto query_now = [&] { return spell_as_query(update, stream->rules()->definition); };
-  std::optional<TurnToWrite> turn(std::in_place, context, stream, plan_to_read(context, query_now().query));
-  const auto [query, removes_rows, adds_rows] = query_now();
+void run_update(const StatementContext& outer, const ast::Update& update, SourceOffsets offsets) {
+  const StreamPtr stream = writable_stream(outer.backend, update.table);
+  StatementContext context = outer;
+  if (context.transaction != nullptr) context.own_writes = {stream->name, context.transaction->mark().writes};
+  const auto query_now = [&](const ast::Update& of) { return spell_as_query(of, stream->rules()->definition); };
+  std::optional<TurnToWrite> turn(std::in_place, context, std::array{stream},
+                                  plan_to_read(context, query_now(update).query).reads);
+  const auto [query, removes_rows, adds_rows] = query_now(update);
+  if (context.transaction != nullptr) {
+    context.transaction->note_reading(context, query);
+    // An UPDATE depends on the old values of its rows too, even on those that it overwrites.
+    if (adds_rows)
+      context.transaction->note_reading(context, query_now({update.table, update.alias, {}, update.where}).query);
+  }
   QueryRows rows(context, query);
   if (const std::vector<std::string> errors = rows.analysis().errors.notices(); !errors.empty())
     throw UserError(ErrorCode::invalid, fmt::format("no row was changed, since {}", errors[0]));
@@ -208,7 +180,8 @@ void run_update(const StatementContext& context, const ast::Update& update, Sour
   for (const Batch& batch : moves_rows ? rows.batches() : std::span<const Batch>{}) {
     const auto* counts = batch.columns[read.offsets.back()]->values<int64_t>();
     if (std::ranges::any_of(batch.rows(), [counts](Row row) { return counts[row] > 1; }))
-      throw UserError(ErrorCode::invalid, "no row was changed, since several rows would then have one PRIMARY KEY");
+      throw UserError(ErrorCode::invalid, "no row was changed, since several rows would then have one PRIMARY KEY")
+          .with_sql_state("23505");
   }
   std::vector<size_t> fields(read.schema.size() / (moves_rows ? 2 : 1));
   std::iota(fields.begin(), fields.end(), size_t{0});

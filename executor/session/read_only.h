@@ -4,9 +4,13 @@
 
 namespace weir {
 
-/// Whether leaving the statement out would change nothing but what is printed.
 bool only_gives_rows(const ast::Statement& statement);
-/// Throws a UserError for a statement that would change something, or that names a file.
+bool only_writes_rows(const ast::Statement& statement);
+/// Whether it sets or shows a setting, or begins or ends a transaction.
+bool is_about_session(const ast::Statement& statement);
+
+// Each throws a UserError for a statement that such a token may not run.
 void check_only_reads(const ast::Statement& statement);
+void check_only_sends(const ast::Statement& statement);
 
 }  // namespace weir

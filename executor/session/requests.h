@@ -22,6 +22,10 @@ struct Script {
   bool is_read_only = false;
   /// Whether Weir wrote it, so that the limits on SQL are not for it.
   bool is_own = false;
+  /// The values of `$1` and so on.
+  std::vector<ast::Parameter> parameters{};
+  /// Whether it may only send rows to streams.
+  bool only_sends = false;
 };
 
 struct ResultHeader {
@@ -40,6 +44,10 @@ struct ResultUnwanted : std::exception {
   const char* what() const noexcept override { return "no one reads the result any more"; }
 };
 
+inline UserError needs_postgres_protocol(const std::string& what) {
+  return {ErrorCode::unsupported, what + " works only for a client of PostgreSQL, such as psql"};
+}
+
 /// Takes a script's results as they are made, on one of the engine's threads. It may block, which slows only its own
 /// script, and it may throw a UserError, which ends it.
 class ResultReceiver {
@@ -57,6 +65,14 @@ class ResultReceiver {
   virtual void flush() {}
   virtual void notice(const std::string& /*text*/) {}
   virtual void end() {}
+
+  /// Before the `begin` of a statement that has inserted, changed or deleted so many rows.
+  virtual void wrote(uint64_t /*rows*/) {}
+  /// The next text of a `COPY … FROM STDIN` with so many columns, or nothing at its end. It is valid until the next
+  /// call.
+  virtual std::optional<std::string_view> take_input(size_t /*columns*/) {
+    throw needs_postgres_protocol("COPY … FROM STDIN");
+  }
 };
 
 struct IngestRequest {
@@ -89,6 +105,8 @@ struct SubscribeRequest {
   bool is_read_only = false;
   /// Ends it, also while its query is still catching up.
   std::stop_token cancelled{};
+  /// The values of `$1` and so on in `sql`.
+  std::vector<ast::Parameter> parameters{};
 };
 
 }  // namespace weir

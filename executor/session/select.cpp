@@ -2,6 +2,7 @@
 #include "executor/session/row_giver.h"
 #include "executor/session/sys/system_table.h"
 #include "executor/session/sys/system_tables.h"
+#include "executor/session/transaction.h"
 #include "planner/bind/query_binder.h"
 
 namespace weir {
@@ -91,6 +92,7 @@ class OneOffQuery {
     plan_ = plan_query(query, catalog, context_.script.settings,
                        context_.script.changelog ? QueryMode::changelog : QueryMode::one_off);
     context_.running.set_reads(plan_.reads);
+    if (context_.transaction != nullptr) context_.transaction->check_can_read(plan_, context_);
     inputs_ = std::vector<Input>(plan_.inputs.size());
     const auto is_beside_registry = [](const PlanInput& input) {
       return input.scan.source == Scan::Source::system && !needs_registry(input.scan.name);
@@ -178,7 +180,7 @@ class OneOffQuery {
       }
     }
     const sys::Sources sources{backend_.registry, backend_.checkpointer, backend_.queries,
-                               backend_.query_pool.threads()};
+                               backend_.query_pool.threads(), &context_.script.settings};
     const auto on_its_thread = [this, needs = needs_registry(name)](auto work) {
       return needs ? backend_.registry.call(work, &context_.cancellation()) : work();
     };
@@ -199,7 +201,7 @@ class OneOffQuery {
   }
 
   EpochSource open(const PlanInput& planned, Input& input) {
-    if (input.stream) return open_stream(planned, input);
+    if (input.stream) return with_own_writes(open_stream(planned, input), *input.stream);
     if (planned.scan.source == Scan::Source::system) return read_system_table(planned.scan.name);
     if (!input.view_rows)
       return [this] { return Epoch{{Batch{1}}, Frontier::of_stream(end_of_time, backend_.clock.now().clock)}; };
@@ -226,6 +228,19 @@ class OneOffQuery {
     // A changelog shows the changes of each commit.
     return backend_.reader.read(std::move(*input.cut), {changelog_ ? 0 : LogReading::Pace{}.epoch_rows, planned.scanned,
                                                         nullptr, context_.cancellation()});
+  }
+
+  /// What a transaction holds for the table that it is updating follows the stored rows.
+  EpochSource with_own_writes(EpochSource stored, const Stream& table) const {
+    if (!context_.own_writes || context_.own_writes->table != table.name) return stored;
+    return [stored = std::move(stored),
+            held = context_.transaction->rows_for(*context_.own_writes, context_.script.settings.now),
+            time = Frontier{}, has_read = false]() mutable {
+      std::optional<Epoch> epoch = has_read ? std::nullopt : stored();
+      has_read = !epoch;
+      if (epoch) time = epoch->time;
+      return epoch || held.empty() ? epoch : Epoch{std::exchange(held, {}), time};
+    };
   }
 
   /// Its last epoch, and only that, ends the input.
@@ -307,8 +322,9 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
                       .changelog = whole_script.changelog && !take_rows,
                       .is_read_only = whole_script.is_read_only,
                       .is_own = whole_script.is_own};
-  const StatementContext quiet{context.backend, script,          context.statement,          receiver,
-                               context.running, context.is_last, {context.files.streams, {}}};
+  const StatementContext quiet{context.backend,   script,          context.statement,           receiver,
+                               context.running,   context.is_last, {context.files.streams, {}}, context.transaction,
+                               context.own_writes};
   OneOffQuery running(quiet, query);
   if (expected != nullptr && running.plan().output.schema != *expected)
     throw UserError(ErrorCode::replaced, "what the query reads was replaced meanwhile");
@@ -321,7 +337,7 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
 }
 
 void run_select(const StatementContext& context, const ast::Select& select) {
-  OneOffQuery(context, *select.query).run();
+  if (!try_key_read(context, *select.query)) OneOffQuery(context, *select.query).run();
 }
 
 }  // namespace weir

@@ -5,6 +5,8 @@
 
 namespace weir {
 
+class Transaction;
+
 /// One statement being run, on its script's thread.
 struct StatementContext {
   Backend& backend;
@@ -17,6 +19,14 @@ struct StatementContext {
   bool is_last = false;
   /// None for a `CREATE`.
   NamedFiles files{};
+  /// Set between `BEGIN` and `COMMIT`.
+  Transaction* transaction = nullptr;
+  /// An `UPDATE` or a `DELETE` reads this table with so many of the transaction's first writes applied.
+  struct OwnWrites {
+    std::string table;
+    size_t count = 0;
+  };
+  std::optional<OwnWrites> own_writes{};
 
   const Cancellation& cancellation() const { return running.cancellation; }
   /// What a query is bound against, and the `Registry::catalog_version` of that.
@@ -57,6 +67,8 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
 // Each runs one kind of statement, and throws a UserError if it fails.
 
 void run_select(const StatementContext& context, const ast::Select& select);
+/// Answers a query that is a `KeyRead`. Returns false, having given nothing, if it must be planned.
+bool try_key_read(const StatementContext& context, const ast::Query& query);
 
 void run_create(const StatementContext& context);
 void run_alter(const StatementContext& context);
@@ -66,11 +78,12 @@ void run_drop(const StatementContext& context, const ast::Drop& drop);
 /// `offsets` are stored in the same commit as the rows.
 void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets = {});
 void run_insert_query(const StatementContext& context, const ast::InsertQuery& insert, SourceOffsets offsets = {});
-void run_update(const StatementContext& context, const ast::Update& update, SourceOffsets offsets = {});
+void run_update(const StatementContext& outer, const ast::Update& update, SourceOffsets offsets = {});
 void run_create_table_as(const StatementContext& context, const ast::CreateTableAs& create, SourceOffsets offsets = {});
 void run_summarize(const StatementContext& context, const ast::Summarize& summarize);
 void run_copy_to(const StatementContext& context, const ast::CopyTo& copy);
 void run_copy_from(const StatementContext& context, const ast::CopyFrom& copy, SourceOffsets offsets = {});
+void run_copy_in(const StatementContext& context, const ast::CopyIn& copy);
 void run_advance_watermark(const StatementContext& context, const ast::AdvanceWatermark& advance);
 
 void run_explain(const StatementContext& context, const ast::Explain& statement);
@@ -87,7 +100,10 @@ void create_filled(const StatementContext& context, const Definition& definition
 /// Starts to record the versions of the tables that a subscription looks up, as a `CREATE` does for its own.
 void copy_tables(Backend& backend, std::span<const ast::TableSource> tables, const Cancellation& cancellation);
 
-/// Runs a whole script, and gives errors their place in it.
-Settings run_script(Backend& backend, Script script, ResultReceiver& receiver);
+/// Runs any statement but those that change a session.
+void run_statement(const StatementContext& context);
+
+/// Gives a statement's parameters their values. Throws a UserError if there are too few.
+void fill_parameters(const ast::Statement& statement, std::span<const ast::Parameter> values);
 
 }  // namespace weir

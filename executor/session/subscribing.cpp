@@ -24,6 +24,7 @@ ast::TableSource source_in(const SubscribeRequest& request, const Limits& limits
   std::optional<ast::TableSource> source;
   for (const ast::Statement& statement : parse_script(request.sql, limits)) {
     if (request.is_read_only) check_only_reads(statement);
+    fill_parameters(statement, request.parameters);
     if (!statement.file_use.files.empty()) {
       throw unsupported("subscribing to a file in FROM", statement.file_use.files[0].path.span,
                         "SELECT from it, or declare it with CREATE STREAM");
@@ -42,6 +43,15 @@ ast::TableSource source_in(const SubscribeRequest& request, const Limits& limits
   }
   if (!source) throw UserError(ErrorCode::invalid, "a subscription needs a \"view\", or a SELECT in \"sql\"");
   return *source;
+}
+
+/// Equal only for equal values.
+std::string key_of(std::span<const ast::Parameter> parameters) {
+  std::string key;
+  for (const auto& [value, type, is_given] : parameters)
+    key += fmt::format("{} {} {}:{}", type ? to_string(*type) : "", static_cast<int>(value.kind), value.text.size(),
+                       value.text);
+  return key;
 }
 
 size_t age_leaf_for_last(const Shape& shape) {
@@ -150,9 +160,10 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     if (request_.last) keep_only_last(*request_.last, *plan);
     LiveView::Setup setup{plan, nullptr, std::vector<LiveView::Input>(plan->inputs.size()), backend_.query_means({}),
                           backend_.options.state_limit};
-    const std::string asked = fmt::format("{} {} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
-                                          request_.last.value_or(forever).count(), settings_.zone.name(),
-                                          settings_.state_lifetime.count(), request_.view, request_.sql);
+    const std::string asked =
+        fmt::format("{} {} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
+                    request_.last.value_or(forever).count(), settings_.zone.name(), settings_.state_lifetime.count(),
+                    request_.view, request_.sql + '\0' + key_of(request_.parameters));
     std::shared_ptr<LiveQuery> query;
     read_at(version,
             [&] { query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only); });

@@ -4,6 +4,7 @@
 #include "executor/format/text_decoder.h"
 #include "executor/format/unpacking.h"
 #include "executor/session/statement.h"
+#include "executor/session/transaction.h"
 #include "planner/bind/insert_binder.h"
 
 namespace weir {
@@ -26,6 +27,8 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
   // SQL has a NULL of its own.
   InputSchema schema = stream.screener.schema();
   schema.rules.null_values.clear();
+  // A driver spells its parameters in one way, whatever the stream's options say.
+  if (!context.statement.parameters.empty()) schema.rules.time_pattern.reset();
   RowBuilder builder(schema);
   RowOrigin origin{1, sql.substr(0, 0)};
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -71,6 +74,90 @@ void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening scre
     writer->deferred && !goes_ahead ? writer->deferred->push_back(admit) : admit();
   };
   backend.committer.when_there_is_room(std::move(take_turn), {!backend.is_durable(), admission.cancellation});
+}
+
+IngestReply write_rows(const StatementContext& context, const StreamPtr& stream, const Screening& screen,
+                       SourceOffsets offsets, bool holds_stream) {
+  if (context.transaction == nullptr || std::holds_alternative<ast::CreateTableAs>(context.statement.node)) {
+    return wait_for<IngestReply>([&](Done<IngestReply> done) {
+      screen_and_commit(context.backend, stream, screen,
+                        {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}}, std::move(done),
+                        {context.cancellation(), holds_stream});
+    });
+  }
+  const StreamRulesPtr rules = stream->rules();
+  ScreenedRows rows = screen(*rules);
+  IngestReply reply;
+  for (const ScreenedBatch& each : rows.batches) reply.accepted += each.batch.size;
+  context.transaction->hold(stream, rules, std::move(rows));
+  return reply;
+}
+
+size_t count_bytes(const ScreenedRows& rows) {
+  size_t bytes = 0;
+  for (const ScreenedBatch& each : rows.batches) bytes += count_bytes({&each.batch, 1});
+  for (const RejectedRow& row : rows.rejected) bytes += sizeof(RejectedRow) + row.raw.size();
+  return bytes;
+}
+
+GatheredRows::GatheredRows(const StatementContext& context, StreamPtr stream)
+    : context_(context),
+      stream_(std::move(stream)),
+      rules_(stream_->rules()),
+      room_(context.backend.query_means(context.cancellation()).home.budget()) {}
+
+bool GatheredRows::add(ScreenedRows rows) {
+  bytes_ += count_bytes(rows);
+  std::ranges::move(rows.batches, std::back_inserter(rows_.batches));
+  std::ranges::move(rows.rejected, std::back_inserter(rows_.rejected));
+  rows_.notes.add(rows.notes);
+  return bytes_ <= context_.backend.options.limits.body_bytes && room_.try_resize(2 * bytes_);
+}
+
+void GatheredRows::clear() {
+  rows_ = {};
+  room_.try_resize(bytes_ = 0);
+}
+
+IngestReply GatheredRows::write(SourceOffsets offsets) {
+  const auto screen = [this](const StreamRules& present) {
+    if (&present != rules_.get())
+      throw UserError(ErrorCode::replaced, fmt::format("{} was altered during the COPY", shown(stream_->name)));
+    return std::move(rows_);
+  };
+  IngestReply reply = write_rows(context_, stream_, screen, std::move(offsets));
+  clear();
+  return reply;
+}
+
+TurnToWrite::TurnToWrite(const StatementContext& context, std::span<const StreamPtr> targets,
+                         const std::vector<CatalogEntryPtr>& reads)
+    : committer_(context.backend.committer) {
+  std::vector<std::string> names;
+  std::vector<StreamWriterPtr> read;
+  for (const StreamPtr& target : targets) {
+    if (leads_to(reads, names.emplace_back(target->name))) read.push_back(target->writer);
+  }
+  claim_ = committer_.claims().claim(std::move(names), reads, context.cancellation());
+  if (read.empty()) return;
+  committer_.call([&] {
+    committer_.flush();
+    for (const StreamWriterPtr& writer : read) writer->deferred.emplace();
+  });
+  held_ = std::move(read);
+}
+
+TurnToWrite::~TurnToWrite() {
+  if (held_.empty()) return;
+  outcome_of([this] {
+    committer_.call([this] {
+      for (const StreamWriterPtr& writer : held_) {
+        const std::vector<std::function<void()>> requests = std::exchange(writer->deferred, std::nullopt).value();
+        for (const std::function<void()>& admit : requests) admit();
+      }
+    });
+    return true;
+  });
 }
 
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
@@ -122,10 +209,8 @@ void run_insert(const StatementContext& context, const ast::Insert& insert, Sour
     rows.notes.errors.add(errors);
     return rows;
   };
-  const auto reply = wait_for<IngestReply>([&](Done<IngestReply> done) {
-    screen_and_commit(backend, stream, screen, {{}, std::string(default_partition), std::nullopt, {std::move(offsets)}},
-                      std::move(done), {context.cancellation()});
-  });
+  const IngestReply reply = write_rows(context, stream, screen, std::move(offsets));
+  context.receiver.wrote(reply.accepted);
   context.reply(reply.notices);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "executor/session/backend.h"
-#include "executor/session/requests.h"
+#include "executor/session/statement.h"
 
 namespace weir {
 
@@ -20,6 +19,52 @@ struct Admission {
 /// Screens the rows on the caller's thread, and again on the commit thread should the stream be altered meanwhile.
 void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening screen, Committer::Request request,
                        Done<IngestReply> done, const Admission& admission = {});
+
+/// Stores a statement's rows with `offsets`, and returns when they are in the log. In a transaction, it only holds
+/// them.
+IngestReply write_rows(const StatementContext& context, const StreamPtr& stream, const Screening& screen,
+                       SourceOffsets offsets = {}, bool holds_stream = false);
+
+size_t count_bytes(const ScreenedRows& rows);
+
+/// The rows of a `COPY`, gathered for one commit.
+class GatheredRows {
+ public:
+  GatheredRows(const StatementContext& context, StreamPtr stream);
+
+  /// Those of the stream when it began, by which all rows must be screened.
+  const StreamRules& rules() const { return *rules_; }
+  /// Returns false if there is no room for them.
+  bool add(ScreenedRows rows);
+  void clear();
+  /// Writes them, and is then empty.
+  IngestReply write(SourceOffsets offsets = {});
+
+ private:
+  const StatementContext& context_;
+  StreamPtr stream_;
+  StreamRulesPtr rules_;
+  Reservation room_;
+  ScreenedRows rows_;
+  size_t bytes_ = 0;
+};
+
+/// While it lives, no other write changes what a statement has read of its own targets.
+class TurnToWrite {
+ public:
+  TurnToWrite(const StatementContext& context, std::span<const StreamPtr> targets,
+              const std::vector<CatalogEntryPtr>& reads);
+  TurnToWrite(const TurnToWrite&) = delete;
+  TurnToWrite& operator=(const TurnToWrite&) = delete;
+  ~TurnToWrite();
+
+  bool holds_stream() const { return !held_.empty(); }
+
+ private:
+  Committer& committer_;
+  std::shared_ptr<void> claim_;
+  std::vector<StreamWriterPtr> held_;
+};
 
 /// Stores offsets with no rows, and returns when they are in the log. Never on the apply thread.
 void commit_offsets(Backend& backend, const StreamPtr& stream, SourceOffsets offsets);

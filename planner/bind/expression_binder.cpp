@@ -10,9 +10,11 @@
 #include "planner/bind/casts.h"
 #include "planner/bind/compound_calls.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/parameters.h"
 #include "planner/bind/subquery_binder.h"
 #include "planner/bind/type_rules.h"
 #include "planner/bind/window_binder.h"
+#include "planner/postgres/functions.h"
 #include "planner/shape/clock_use.h"
 
 namespace weir {
@@ -148,24 +150,38 @@ Bound ExpressionBinder::bind(const ast::Expr& expr) const {
   if (hook_) {
     if (auto bound = hook_(expr)) return std::move(*bound);
   }
-  Bound bound = std::visit(
-      Overloaded{
-          [&](const ast::Literal& literal) { return Bound::scalar(bind_literal(literal, expr.span, zone_)); },
-          [&](const ast::Reference& reference) {
-            const bool is_outer = scope_.outer != nullptr && !has_column(reference) && scope_.outer->knows(expr);
-            return is_outer ? scope_.outer->bind(expr) : bind_reference(reference, expr.span);
-          },
-          [&](const ast::Subquery& subquery) {
-            if (scope_.subqueries == nullptr)
-              throw unsupported("a subquery here", expr.span,
-                                "the expressions of a SELECT, an UPDATE and a DELETE can have one");
-            return scope_.subqueries->bind(subquery, *this, expr.span);
-          },
-          [&](const ast::Call& call) { return bind_call(call); },
-          [&](const ast::Cast& cast) { return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span); }},
-      expr.node);
+  Bound bound =
+      std::visit(Overloaded{[&](const ast::Literal& literal) {
+                              return literal.parameter ? bind_parameter(*literal.parameter, expr.span, *this)
+                                                       : Bound::scalar(bind_literal(literal, expr.span, zone_));
+                            },
+                            [&](const ast::Reference&) { return bind_name(expr); },
+                            [&](const ast::Subquery& subquery) {
+                              if (scope_.subqueries == nullptr)
+                                throw unsupported("a subquery here", expr.span,
+                                                  "the expressions of a SELECT, an UPDATE and a DELETE can have one");
+                              return scope_.subqueries->bind(subquery, *this, expr.span);
+                            },
+                            [&](const ast::Call& call) { return bind_call(call); },
+                            [&](const ast::Cast& cast) {
+                              if (!cast.is_try) assume_type(*cast.operand, cast.type);
+                              return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span);
+                            }},
+                 expr.node);
   bound.leaves[0].span = expr.span;
   return bound;
+}
+
+Bound ExpressionBinder::bind_name(const ast::Expr& expr) const {
+  const auto& reference = std::get<ast::Reference>(expr.node);
+  const std::vector<ast::Name>& path = reference.path;
+  if (has_column(reference)) return bind_reference(reference, expr.span);
+  if (scope_.outer != nullptr && scope_.outer->knows(expr)) return scope_.outer->bind(expr);
+  if (path.size() > 2 && same_name(path[0].text, "public"))
+    return bind({ast::Reference{{path.begin() + 1, path.end()}}, expr.span});
+  if (path.size() == 1 && postgres::is_bare_function(path[0].text))
+    return postgres::bind_function({path[0], {}}, *this).value();
+  return bind_reference(reference, expr.span);
 }
 
 Expr ExpressionBinder::bind_scalar(const ast::Expr& expr) const {
@@ -178,6 +194,7 @@ Expr ExpressionBinder::bind_scalar(const ast::Expr& expr) const {
 }
 
 Expr ExpressionBinder::bind_condition(const ast::Expr& expr, std::string_view clause) const {
+  assume_type(expr, {TypeKind::boolean});
   Expr condition = bind_scalar(expr);
   if (!condition.type.is(TypeKind::boolean) && !condition.type.is(TypeKind::null)) {
     throw UserError(ErrorCode::type_mismatch,
@@ -219,7 +236,8 @@ std::optional<size_t> ExpressionBinder::find_column(const ast::Name* table, cons
     if (is_twin && shape.schema[*found].name == name.text) continue;
     if (found && (!is_twin || shape.schema[i].name != name.text)) {
       throw UserError(ErrorCode::invalid, fmt::format("more than one table has a column {}", shown(name.text)),
-                      name.span, "put its table's name and a dot before it");
+                      name.span, "put its table's name and a dot before it")
+          .with_sql_state("42702");
     }
     found = i;
   }
@@ -247,7 +265,8 @@ Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span spa
                     name.span,
                     is_bound ? "a window in GROUP BY offers window_start, window_end and window_time to its SELECT and "
                                "HAVING; a view has only those that it selects"
-                             : suggestion(name.text, names));
+                             : suggestion(name.text, names))
+        .with_sql_state("42703");
   }
   Bound bound = bind_column(*column, span);
   for (size_t i = qualified ? 2 : 1; i < path.size(); ++i) bound = part_of(bound, path[i], path[i - 1].text);
@@ -300,11 +319,15 @@ Bound ExpressionBinder::bind_call(const ast::Call& call) const {
   if (call.name.text == "." || call.name.text == "[]") return bind_part(call);
   const Signature* signature = find_signature(builtins_.functions, call.name.text);
   const bool is_row = same_name(call.name.text, "ROW");
-  if (signature == nullptr && !is_row) throw unknown_function(call.name);
+  if (signature == nullptr && !is_row) {
+    if (std::optional<Bound> spelt_out = postgres::bind_function(call, *this)) return std::move(*spelt_out);
+    throw unknown_function(call.name).with_sql_state("42883");
+  }
   if (call.distinct || call.star || call.filter || call.order || call.ignores_nulls)
     throw UserError(ErrorCode::invalid, "only an aggregate takes DISTINCT, *, FILTER, ORDER BY or IGNORE NULLS",
                     call.name.span);
   if (is_row) return bind_row(call);
+  infer_parameters(call, *signature, *this);
   if (signature->takes_rows) {
     std::vector<Bound> arguments;
     arguments.reserve(call.arguments.size());
@@ -329,6 +352,9 @@ Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> argume
   if (builtins_.dialect > 1 && asks_epoch_of_date(signature, arguments))
     arguments[1] = Expr::call("CAST", {arguments[1]}, SqlType::timestamp(3), TimeZone{});
   if (builtins_.dialect > 1 && compares(signature.name)) fit_literals(arguments);
+  if (compares(signature.name) && arguments[0].type.is(TypeKind::array) && arguments.back().is_constant() &&
+      arguments.back().type.is(TypeKind::string))
+    arguments.back() = converted(arguments.back(), arguments[0].type);
   SqlType type = fit_arguments(arguments, signature, function.span);
   if (signature.body) {
     Expr inlined = with_columns(*signature.body, [&](const Expr& parameter) { return arguments[parameter.column]; });
@@ -342,6 +368,7 @@ Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> argume
 }
 
 std::vector<Expr> ExpressionBinder::bind_arguments(const ast::Call& call, const Signature& signature) const {
+  infer_parameters(call, signature, *this);
   // A ROW's first leaf is NULL exactly where the ROW is.
   const bool tests_null = signature.name == "IS NULL" || (signature.name == "COUNT" && !call.distinct);
   std::vector<Expr> arguments;
@@ -357,7 +384,8 @@ Overload ExpressionBinder::overload_for(ArgumentTypes types, const Signature& si
   for (size_t i = 0; i < std::min<size_t>(types.size(), 8); ++i) names.push_back(to_string(types[i]));
   const bool has_json = std::ranges::count(types, TypeKind::json, &SqlType::kind) > 0;
   throw UserError(ErrorCode::type_mismatch, fmt::format("cannot apply {} to ({})", signature.name, joined(names, ", ")),
-                  place, "it takes " + signature.takes + (has_json ? "; " + std::string(json_advice) : ""));
+                  place, "it takes " + signature.takes + (has_json ? "; " + std::string(json_advice) : ""))
+      .with_sql_state("42883");
 }
 
 SqlType ExpressionBinder::fit_arguments(std::vector<Expr>& arguments, const Signature& signature, Span place) const {
@@ -403,7 +431,8 @@ Bound ExpressionBinder::cast_to(Bound value, const SqlType& type, bool is_try, S
   if (value.type == type) return value;
   if (!can_cast(value.type, type))
     throw UserError(ErrorCode::type_mismatch,
-                    fmt::format("cannot cast {} to {}", to_string(value.type), to_string(type)), span);
+                    fmt::format("cannot cast {} to {}", to_string(value.type), to_string(type)), span)
+        .with_sql_state("42846");
   if (Expr text = Expr::call("CAST", {value.leaves[0]}, type);
       type.is_nested() && !is_try && value.type.is(TypeKind::string))
     find_signature(builtins_.functions, "CAST")->check(text);
@@ -423,7 +452,7 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
     return misplaced(name, "in SELECT, HAVING and ORDER BY of a query with GROUP BY");
   if (same_name(name.text, "ROLLUP") || same_name(name.text, "CUBE")) return misplaced(name, "in GROUP BY");
   if (same_name(name.text, "GENERATE_SERIES")) return misplaced(name, "in FROM");
-  if (same_name(name.text, "UNNEST")) return misplaced(name, "in FROM, as in FROM orders, UNNEST(items) AS i");
+  if (same_name(name.text, "UNNEST")) return misplaced(name, "in FROM, or with one array in the list of a SELECT");
   for (const char* lacking : {"RAND", "RAND_INTEGER", "RANDOM", "UUID"}) {
     if (same_name(name.text, lacking))
       return unsupported(lacking + std::string(", which would give other rows after a restart,"), name.span);

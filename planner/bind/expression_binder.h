@@ -16,6 +16,7 @@ struct Bound {
 
 class OuterQuery;
 class SubqueryBinder;
+struct QueryContext;
 
 /// What an expression can name.
 struct Scope {
@@ -26,6 +27,8 @@ struct Scope {
   OuterQuery* outer = nullptr;
   /// Set where an expression can hold subqueries.
   SubqueryBinder* subqueries = nullptr;
+  /// Set in a query.
+  const QueryContext* query = nullptr;
 
   /// The table of a column.
   const std::string& table_of(size_t column) const { return shape.tables.empty() ? table : shape.tables[column]; }
@@ -58,12 +61,12 @@ class ExpressionBinder {
   /// For rows that a step has stored. They have no arrival time, and no query around them. `shape` must outlive the
   /// result.
   ExpressionBinder over_stored(const Shape& shape) const {
-    return {builtins_, zone_, {shape, ""}, {now_.fixed}, hook_};
+    return {builtins_, zone_, {shape, "", nullptr, nullptr, scope_.query}, {now_.fixed}, hook_};
   }
 
   /// `shape` must outlive the result.
   ExpressionBinder over(const Shape& shape) const {
-    return {builtins_, zone_, {shape, scope_.table, scope_.outer, scope_.subqueries}, now_, hook_};
+    return {builtins_, zone_, {shape, scope_.table, scope_.outer, scope_.subqueries, scope_.query}, now_, hook_};
   }
 
   const Builtins& builtins() const { return builtins_; }
@@ -90,6 +93,7 @@ class ExpressionBinder {
   Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
 
  private:
+  Bound bind_name(const ast::Expr& expr) const;
   Bound bind_reference(const ast::Reference& reference, Span span) const;
   bool has_column(const ast::Reference& reference) const;
   std::optional<size_t> find_column(const ast::Name* table, const ast::Name& name) const;

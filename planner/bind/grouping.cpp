@@ -274,7 +274,8 @@ Expr Grouping::rewrite(Expr expr) const {
   throw UserError(
       ErrorCode::invalid,
       fmt::format("the column {} must be in GROUP BY or inside an aggregate", shown(input.leaves[expr.column].name)),
-      expr.span);
+      expr.span)
+      .with_sql_state("42803");
 }
 
 /// Removes the `AssignWindows` below, if only the grouping uses it: the aggregate then updates one pane a row.

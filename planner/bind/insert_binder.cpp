@@ -7,6 +7,7 @@
 
 #include "parser/value/text.h"
 #include "planner/bind/expression_binder.h"
+#include "planner/bind/parameters.h"
 
 namespace weir {
 namespace {
@@ -67,7 +68,8 @@ std::vector<size_t> target_fields(const std::vector<ast::Name>& columns, const S
     }
     if (!field) {
       throw UserError(ErrorCode::unknown_name, "no column " + shown(name.text) + " in " + stream.name, name.span,
-                      suggestion(name.text, names_of(stream.input)));
+                      suggestion(name.text, names_of(stream.input)))
+          .with_sql_state("42703");
     }
     if (std::ranges::find(fields, *field) != fields.end()) {
       throw UserError(ErrorCode::invalid, fmt::format("the column {} is listed twice", shown(name.text)), name.span);
@@ -95,6 +97,7 @@ std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefini
     }
     InsertRow& leaves = rows.emplace_back(input.leaves.size());
     for (size_t i = 0; i < fields.size(); ++i) {
+      assume_type(row.values[i], stream.input[fields[i]].type);
       assign(binder.bind(row.values[i]), stream.input[fields[i]], binder, row.values[i].span,
              leaves.begin() + static_cast<ptrdiff_t>(input.offsets[fields[i]]));
     }

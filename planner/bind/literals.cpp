@@ -6,6 +6,7 @@
 
 #include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
+#include "planner/bind/parameters.h"
 
 namespace weir {
 namespace {
@@ -13,7 +14,9 @@ namespace {
 using Kind = ast::Literal::Kind;
 
 UserError bad_literal(std::string_view text, std::string_view what, Span span, std::string hint = {}) {
-  return {ErrorCode::invalid, fmt::format("{} is not a valid {}", shown(trimmed(text)), what), span, std::move(hint)};
+  return UserError(ErrorCode::invalid, fmt::format("{} is not a valid {}", shown(trimmed(text)), what), span,
+                   std::move(hint))
+      .with_sql_state(what == "DOUBLE" ? "22P02" : "22007");
 }
 
 Expr bind_number(std::string_view text, Span span) {
@@ -71,7 +74,8 @@ WrittenInterval read_interval(std::string_view text, Span span) {
 
 const ast::Literal* interval_literal(const ast::Expr& expr) {
   const auto* literal = std::get_if<ast::Literal>(&expr.node);
-  return literal != nullptr && literal->kind == Kind::interval ? literal : nullptr;
+  return literal != nullptr && literal->kind == Kind::interval ? literal
+                                                               : parameter_as_literal(expr, {TypeKind::interval});
 }
 
 void fit_literals(std::vector<Expr>& operands) {
@@ -123,6 +127,7 @@ Interval interval_argument(const ast::Expr& expr, std::string_view what) {
     const Interval interval = interval_argument(call->arguments[0], what);
     return {-interval.count, interval.in_months};
   }
+  assume_type(expr, SqlType::calendar_interval());
   const ast::Literal* literal = interval_literal(expr);
   if (literal == nullptr) {
     throw UserError(ErrorCode::type_mismatch, fmt::format("{} must be an interval", what), expr.span,

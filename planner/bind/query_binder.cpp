@@ -127,7 +127,7 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
   std::optional<QueryContext> context;
   bool stores_sessions = false;
   const auto bind = [&](QueryMode as, bool sees_through_views) {
-    context.emplace(QueryContext{catalog, as, settings.now, sees_through_views, stores_sessions});
+    context.emplace(QueryContext{catalog, as, settings, sees_through_views, stores_sessions});
     return QueryBinder(*context, catalog, settings.zone).bind(query, {});
   };
   LogicalNode root = bind(mode, false);

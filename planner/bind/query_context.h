@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planner/catalog/catalog.h"
+#include "planner/catalog/settings.h"
 
 namespace weir {
 
@@ -17,7 +18,7 @@ enum class QueryMode : uint8_t {
 struct QueryContext {
   const Catalog& catalog;
   QueryMode mode;
-  Instant now;
+  const Settings& settings;
   /// Whether a materialized view that only passes rows on is read from their stream.
   bool sees_through_views = false;
   /// Whether a `SESSION` in `FROM` gives each row its session. If not, an aggregate must take its place.

@@ -5,6 +5,7 @@
 #include "planner/bind/function_binder.h"
 #include "planner/bind/grouping.h"
 #include "planner/bind/literals.h"
+#include "planner/bind/parameters.h"
 #include "planner/bind/session_rows.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/bind/window_binder.h"
@@ -45,7 +46,11 @@ std::vector<SortKey> order_given_to(const LogicalNode& rows) {
 }
 
 size_t row_count(const ast::Expr& number, std::string_view clause) {
-  const std::optional<int64_t> count = integer_literal(number);
+  assume_type(number, {TypeKind::bigint});
+  const ast::Literal* given = parameter_as_literal(number, {TypeKind::bigint});
+  const bool is_whole = given != nullptr && !given->text.empty() && std::ranges::all_of(given->text, is_digit);
+  const std::optional<int64_t> count = integer_literal(
+      is_whole ? ast::Expr{ast::Literal{ast::Literal::Kind::number, given->text}, number.span} : number);
   if (!count) throw UserError(ErrorCode::invalid, fmt::format("{} must be a whole number", clause), number.span);
   return static_cast<size_t>(*count);
 }
@@ -97,8 +102,8 @@ ExpressionBinder QueryBinder::binder_for(const Shape& rows, const std::string& t
   };
   return {*builtins_,
           zone_,
-          {rows, table, outer_, subqueries},
-          {ends ? std::optional{context_.now} : std::nullopt,
+          {rows, table, outer_, subqueries, &context_},
+          {ends ? std::optional{context_.settings.now} : std::nullopt,
            ends && context_.streams.empty() ? nullptr : &context_.reads_arrival},
           note_function};
 }

@@ -10,6 +10,7 @@
 #include "planner/bind/join_binder.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/match_binder.h"
+#include "planner/bind/parameters.h"
 #include "planner/bind/select_binder.h"
 #include "planner/bind/session_rows.h"
 #include "planner/bind/union_binder.h"
@@ -32,7 +33,10 @@ LogicalNode one_row() { return scan(Scan::Source::one_row, "", numbered_rows({})
 Series bind_series_call(const ast::Call& call, const ExpressionBinder& binder) {
   std::vector<Expr> arguments;
   arguments.reserve(call.arguments.size() + 1);
-  for (const ast::Expr& argument : call.arguments) arguments.push_back(binder.bind_scalar(argument));
+  for (const ast::Expr& argument : call.arguments) {
+    if (arguments.empty() || arguments[0].type.is_integer()) assume_type(argument, {TypeKind::bigint});
+    arguments.push_back(binder.bind_scalar(argument));
+  }
   const auto* step_text =
       arguments.size() == 3 && arguments[2].is_constant() ? std::get_if<std::string>(&arguments[2].value) : nullptr;
   if (step_text != nullptr)
@@ -79,7 +83,9 @@ std::string QueryBinder::alias_of(const ast::From& from) {
   if (const auto* file = std::get_if<ast::FileName>(&from.source)) return quoted_with('\'', file->path.text);
   if (std::holds_alternative<ast::Call>(from.source)) return "generate_series";
   const auto* table = std::get_if<ast::TableName>(&from.source);
-  return table != nullptr ? table->name.text : "";
+  if (table == nullptr) return "";
+  constexpr std::string_view schema = "information_schema.";
+  return table->name.text.substr(lower_case(table->name.text).starts_with(schema) ? schema.size() : 0);
 }
 
 LogicalNode QueryBinder::bind_sources(const ast::Query& query, Timing timing) const {
@@ -209,7 +215,8 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
     if (named->outer != outer_) binder.outer_ = nullptr;
     return binder.bind(*named->latest.query, timing);
   }
-  if (const auto system = find_field(builtins_->system_tables, table.name.text)) {
+  if (const auto system = find_field(builtins_->system_tables, table.name.text);
+      system && (table.name.text.find('.') != std::string::npos || !catalog_.find(table.name.text))) {
     if (context_.mode == QueryMode::continuous)
       throw unsupported("a continuous query over a system table", table.name.span);
     const Field& found = builtins_->system_tables[*system];

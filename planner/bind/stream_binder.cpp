@@ -210,7 +210,10 @@ StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefi
   for (ast::Option& option : create.options) option.key.span = option.value.span = alter.name.span;
 
   const Options changes(alter.options, alter.name.span);
-  const std::vector<std::string> alterable = alterable_option_names();
+  std::vector<std::string> alterable = alterable_option_names();
+  if (const ConnectorSignature* source =
+          catalog.builtins().connector(stream.connector, ConnectorSignature::Role::source))
+    alterable.insert(alterable.end(), source->alterable.begin(), source->alterable.end());
   for (const ast::Option& option : alter.options) {
     const bool is_own = std::ranges::count(alterable, lower_case(option.key.text)) > 0;
     if (same_name(option.key.text, "connector") || (!is_own && stream.options.has(option.key.text)))

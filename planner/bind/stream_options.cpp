@@ -59,7 +59,7 @@ std::vector<std::string> known_options(const ConnectorSignature* connector, cons
   return known;
 }
 
-void bind_reading(const Options& options, bool is_followed, StreamDefinition& stream) {
+void bind_reading(const Options& options, bool is_followed, bool gives_changes, StreamDefinition& stream) {
   stream.text = bind_text_rules(options);
   if (stream.text.format == FormatKind::raw && !stream.copied_key &&
       (stream.positional_fields() > 1 || !stream.input[0].type.is(TypeKind::string))) {
@@ -70,12 +70,14 @@ void bind_reading(const Options& options, bool is_followed, StreamDefinition& st
   if (stream.poll_interval == Duration{})
     throw options.error("source.monitor-interval", "'source.monitor-interval' must be positive");
   const std::optional<size_t> on_error = options.choice("on-error", std::array<std::string, 2>{"fail", "skip"});
-  if (stream.poll_interval && on_error == 0)
+  // A row that was skipped would leave a part of its transaction applied.
+  const bool must_skip = stream.poll_interval && !gives_changes;
+  if (must_skip && on_error == 0)
     throw options.error("on-error",
                         "followed files and Kafka always skip bad rows, since there is no request to refuse");
   const bool ignores_errors = options.flag("csv.ignore-parse-errors") || options.flag("json.ignore-parse-errors") ||
                               options.flag("debezium-json.ignore-parse-errors");
-  stream.skip_bad_rows = (on_error ? on_error == 1 : ignores_errors) || stream.poll_interval;
+  stream.skip_bad_rows = (on_error ? on_error == 1 : ignores_errors) || must_skip;
 }
 
 void check_format_fits(const Options& options, bool has_messages, const StreamDefinition& stream) {
@@ -144,7 +146,13 @@ void bind_stream_options(const Options& options, const Builtins& builtins, Strea
   options.check_known(known);
   if (stream.is_write_only) return;
   const bool is_followed = connector != nullptr && connector->is_followed;
-  bind_reading(options, is_followed, stream);
+  bind_reading(options, is_followed, connector != nullptr && connector->gives_changes, stream);
+  if (connector != nullptr && connector->gives_changes) {
+    if (stream.key.empty())
+      throw options.error("connector", "this connector follows the changes of a table, so it needs a PRIMARY KEY",
+                          "declare it with CREATE TABLE, and give it the key of the source's table");
+    stream.text.is_change_feed = true;
+  }
   check_format_fits(options, connector != nullptr && connector->has_messages, stream);
   stream.outside_fields = bind_outside_fields(options, stream);
   bind_reloading(options, stream);

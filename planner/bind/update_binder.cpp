@@ -2,6 +2,7 @@
 
 #include "parser/ast_walk.h"
 #include "planner/bind/insert_binder.h"
+#include "planner/bind/parameters.h"
 #include "planner/catalog/file_streams.h"
 #include "planner/shape/keys.h"
 
@@ -32,6 +33,7 @@ std::vector<const ast::Expr*> assigned_values(const ast::Update& update, const S
     if (fields[i] == values.size())
       throw UserError(ErrorCode::invalid, "_op cannot be assigned", names[i].span, "use DELETE");
     values[fields[i]] = &update.assignments[i].value;
+    assume_type(update.assignments[i].value, table.input[fields[i]].type);
   }
   return values;
 }

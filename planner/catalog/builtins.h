@@ -81,6 +81,10 @@ struct ConnectorSignature {
   bool has_messages = false;
   /// Whether it is a source only for a table with a `PRIMARY KEY`.
   bool needs_key = false;
+  /// Whether it is a source of a table's changes, truncations among them.
+  bool gives_changes = false;
+  /// Those of its options that `ALTER` can set.
+  std::vector<std::string> alterable{};
 };
 
 /// What the executor can do, handed to the planner.

@@ -26,7 +26,8 @@ bool Settings::set(const ast::Option& setting) {
   const auto found = TimeZone::find(setting.value.text);
   if (!found) {
     throw UserError(ErrorCode::unknown_name, "no time zone " + shown(setting.value.text), setting.value.span,
-                    "use a name such as 'Europe/Berlin' or an offset such as '+05:30'");
+                    "use a name such as 'Europe/Berlin' or an offset such as '+05:30'")
+        .with_sql_state("22023");
   }
   zone = *found;
   return true;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "parser/ast.h"
 #include "parser/value/time_zone.h"
 
@@ -21,6 +23,8 @@ struct Settings {
   Instant now{};
   /// How long a continuous query remembers a key that no row touches. Zero is for good.
   Duration state_lifetime{};
+  /// Those of PostgreSQL's that a client has set, in lower case. Nothing stored depends on them.
+  std::map<std::string, std::string> client{};
 
   /// Throws a UserError for an unknown key or a bad value. Returns false for a key that only tunes Flink.
   bool set(const ast::Option& setting);

@@ -42,7 +42,8 @@ flink::Job job_of(const FlinkOptions& options, bool flows_back) {
   const Instant now = SystemClock().now();
   const auto infer = [&](const Options& file) {
     InlineRunner runner;
-    return Connectors(local_file_system(), false).make_probe(file, paths, now)({bind_text_rules(file), {}}, runner);
+    return Connectors(local_file_system(), std::nullopt)
+        .make_probe(file, paths, now)({bind_text_rules(file), {}}, runner);
   };
   flink::Job job =
       flink::write_job(read_script(options.script, Limits{}.sql_bytes),

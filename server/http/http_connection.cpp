@@ -22,8 +22,6 @@ namespace http = beast::http;
 
 /// A body may take the timeout, and a second more for each so many bytes that have come.
 constexpr size_t least_bytes_a_second = size_t{16} << 10U;
-/// Past the cap, this many more connections are told why they are refused.
-constexpr size_t most_refusals = 64;
 
 RequestHead head_of(const http::request<http::string_body>& request) {
   // A repeated header is read as a list, which no check of a single value accepts.
@@ -310,14 +308,9 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
 }  // namespace
 
-void serve_http(asio::ip::tcp::socket socket, const Services& services) {
-  const size_t open = services.traffic.http_connections.count() + services.traffic.websockets.count();
-  const size_t most = services.options.connections;
-  if (open >= most + most_refusals) return;
+void serve_http(asio::ip::tcp::socket socket, const Services& services, const std::optional<UserError>& refusal) {
   const auto connection = std::make_shared<HttpConnection>(std::move(socket), services);
-  if (open < most) return connection->read_head();
-  connection->refuse({ErrorCode::busy, fmt::format("the server is at its limit of {} (--max-connections)",
-                                                   counted(most, "connection"))});
+  refusal ? connection->refuse(*refusal) : connection->read_head();
 }
 
 }  // namespace weir

@@ -34,7 +34,9 @@ const std::vector<Subject>& subjects() {
         {"stream_rejected_total", "Bad rows skipped.", "rejected"},
         {"stream_watermark_timestamp_seconds", "The watermark.", "watermark"},
         {"stream_retained_bytes", "Size of the retained rows.", "bytes"},
-        {"stream_dedup_bytes", "Size of the remembered keys.", "dedup_bytes"}}},
+        {"stream_dedup_bytes", "Size of the remembered keys.", "dedup_bytes"},
+        {"stream_held", "1 while its source needs you to act.", "status = 'held'"},
+        {"stream_lag_bytes", "How much of its log PostgreSQL keeps for the stream's slot.", "lag_bytes"}}},
       {"view",
        "sys.views",
        {{"view_up", "1 unless the view has stopped or is held.", "status = 'running'"},
@@ -103,6 +105,8 @@ std::string process_metrics(const Traffic& traffic, bool commits_are_stuck) {
   return plain("weir_commits_stuck", "1 while new rows are refused.", commits_are_stuck ? 1 : 0) +
          plain("weir_http_connections", "Open HTTP connections.", traffic.http_connections.count()) +
          plain("weir_websockets", "Open WebSockets.", traffic.websockets.count()) +
+         plain("weir_postgres_connections", "Open connections of PostgreSQL's clients.",
+               traffic.postgres_connections.count()) +
          plain("weir_subscriptions", "Subscriptions on them.", traffic.subscriptions.count()) +
          plain("process_resident_memory_bytes", "Resident memory.", resident_pages * sysconf(_SC_PAGESIZE)) +
          plain("process_cpu_seconds_total", "CPU time used.", static_cast<double>(std::clock()) / CLOCKS_PER_SEC);

@@ -8,6 +8,7 @@
 #include "server/http/metrics.h"
 #include "server/http/sql_reply.h"
 #include "server/http/web_files.h"
+#include "server/json_parameters.h"
 #include "server/wire.h"
 
 namespace weir {
@@ -29,13 +30,15 @@ Route sql_route(const boost::urls::url_view& url, Role role, Engine& engine) {
       throw no_parameter(parameter.key, known);
     }
   }
-  const auto serve = [&engine, settings, style, role](std::string sql, const std::shared_ptr<Responder>& responder) {
+  const auto serve = [&engine, settings, style, role](std::string body, const std::shared_ptr<Responder>& responder) {
+    Outcome<Script> read = outcome_of([&body] { return script_in(std::move(body)); });
+    if (const auto* error = std::get_if<UserError>(&read)) return responder->reply(error_reply(*error));
+    auto& script = std::get<Script>(read);
+    script.settings = settings;
+    script.cancelled = responder->abandoned();
+    script.is_read_only = role != Role::owner;
     const auto reply = std::make_shared<SqlReply>(responder, style);
-    engine.execute({.sql = std::move(sql),
-                    .settings = settings,
-                    .cancelled = responder->abandoned(),
-                    .is_read_only = role != Role::owner},
-                   reply,
+    engine.execute(std::move(script), reply,
                    [reply](const Outcome<Settings>& outcome) { reply->finish(std::get_if<UserError>(&outcome)); });
   };
   return {"sql", serve, engine.limits().sql_bytes};

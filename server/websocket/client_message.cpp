@@ -6,6 +6,7 @@
 #include "executor/format/json/json_member.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
+#include "server/json_parameters.h"
 #include "server/wire.h"
 
 namespace weir {
@@ -50,13 +51,18 @@ void check_members(const json::object& message, std::string_view what, const std
   }
 }
 
-ClientMessage::Subscribe read_subscribe(const json::object& message) {
-  std::vector<std::string> known{"view", "sql", "after", "last", "from", "numbers", "corrections"};
+ClientMessage::Subscribe read_subscribe(const json::object& message, std::string text) {
+  std::vector<std::string> known{"view", "sql", "after", "last", "from", "numbers", "corrections", "params"};
   std::ranges::move(Settings::keys(), std::back_inserter(known));
   check_members(message, "subscription", known);
   SubscribeRequest request{text_member(message, "view"), text_member(message, "sql"), text_member(message, "after")};
   if (request.view.empty() == request.sql.empty())
     throw UserError(ErrorCode::invalid, R"(a subscription needs either "view" or "sql")");
+  if (const json::value* values = message.if_contains("params"); values != nullptr && !values->is_null()) {
+    // Their own text has all the digits of their numbers.
+    text.reserve(text.size() + text_padding);
+    request.parameters = parameters_in(array_member(text, "params").value_or("0"));
+  }
   const std::string from = text_member(message, "from");
   request.from_now = from == "now";
   if (!from.empty() && !request.from_now) throw UserError(ErrorCode::invalid, R"("from" can only be "now")");
@@ -109,7 +115,7 @@ void read_into(ClientMessage& read, std::string text) {
     throw UserError(ErrorCode::invalid, "the message needs an \"id\"");
   if (type == "auth") read.body = ClientMessage::Auth{text_member(message, "token")};
   if (type == "ping") read.body = ClientMessage::Ping{};
-  if (type == "subscribe") read.body = read_subscribe(message);
+  if (type == "subscribe") read.body = read_subscribe(message, std::move(text));
   if (type == "unsubscribe") read.body = ClientMessage::Unsubscribe{};
   if (type == "ingest") read.body = read_ingest(message, std::move(rows));
 }

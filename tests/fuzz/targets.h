@@ -21,6 +21,7 @@ Target parquet_target();
 Target avro_target();
 Target timestamp_target();
 Target websocket_target();
+Target postgres_target();
 Target savepoint_target();
 
 inline std::map<std::string, Target> targets() {
@@ -32,6 +33,7 @@ inline std::map<std::string, Target> targets() {
           {"avro", avro_target()},
           {"timestamp", timestamp_target()},
           {"websocket", websocket_target()},
+          {"postgres", postgres_target()},
           {"savepoint", savepoint_target()}};
 }
 

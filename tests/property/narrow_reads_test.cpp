@@ -115,6 +115,39 @@ TEST_P(NarrowedReads, OfACompactedTableAgreeWithAMapOfItsRows) {
   EXPECT_THAT(weir.query("SELECT trimmed_rows > 0 FROM sys.streams WHERE name = 't'"), testing::ElementsAre("true"));
 }
 
+TEST_P(NarrowedReads, OfOneKeyGiveWhatAPlannedQueryGives) {
+  TestServer server({.is_durable = true, .memory_bytes = memory_bytes});
+  server.query(
+      "CREATE TABLE t (pair ROW<a INT, b STRING>, name STRING, k SMALLINT, twice AS k * 2, PRIMARY KEY (k, name));"
+      "CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) AS twice, name, k, ROW(MIN(pair.a)) AS pair FROM t GROUP BY name, "
+      "k");
+  const auto some_key = [&] {
+    return one_of(std::to_string(below(4)), std::to_string(below(4)), "70000", "1.0", "NULL");
+  };
+  size_t found = 0;
+  for (int step = 0; step < 150; ++step) {
+    server.query(below(4) == 0
+                     ? fmt::format("DELETE FROM t WHERE k = {}", below(4))
+                     : fmt::format("INSERT INTO t VALUES (ROW({}, 'x'), '{}', {})", step, one_of("a", ""), below(4)));
+    const std::string start =
+        fmt::format("SELECT {} FROM {} r WHERE ",
+                    one_of("*", "TWICE, r.pair", "k AS n, name", "k, k", "pair.a", "nothing"), one_of("t", "v"));
+    const std::string condition = one_of("k = $1 AND name = $2", "r.name = $2 AND K = " + some_key(),
+                                         "name = '' AND k = $1", "k = $1", "k = $1 AND k = 1 AND name = $2");
+    const std::string parameters =
+        fmt::format(R"(", "params": [{}, {}]}})", one_of(std::to_string(below(4)), R"("1")", "2.5", "null"),
+                    one_of(R"("a")", R"("")"));
+    const client::Response read = server.request("POST", "/v1/sql", R"({"sql": ")" + start + condition + parameters);
+    const client::Response planned =
+        server.request("POST", "/v1/sql", R"({"sql": ")" + start + condition + " AND TRUE" + parameters);
+    ASSERT_EQ(read.status, planned.status) << start << condition << parameters;
+    if (read.status != 200) continue;
+    ASSERT_EQ(read.body, planned.body) << start << condition << parameters;
+    found += read.body.find(R"("rows":[{)") != std::string::npos ? 1U : 0U;
+  }
+  EXPECT_GT(found, 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(Seeded, NarrowedReads, seeds(12));
 
 }  // namespace

@@ -60,8 +60,8 @@ UPDATE clicks SET ad_id = 1 FROM clicks;
 --! UPDATE … FROM, rather than a subquery, is not supported
 CREATE INDEX i ON clicks (ts);
 --! an index is not supported
-BEGIN;
---! a transaction is not supported
+LISTEN news;
+--! LISTEN, rather than COPY (SUBSCRIBE …), is not supported
 SELECT 1 == 1;
 --! the operator ==, rather than =, is not supported
 SELECT ~5;

@@ -56,8 +56,14 @@ SELECT x FROM UNNEST(ARRAY[ARRAY[1, 2], ARRAY[3]]) AS a (inner_array), UNNEST(in
 SELECT id, (SELECT SUM(qty) FROM UNNEST(items)) FROM o WHERE EXISTS (SELECT 1 FROM UNNEST(o.items) i WHERE i.sku = 'x');
 --> 1,3
 --> 3,5
-SELECT UNNEST(tags) FROM o;
---! only in FROM
+SELECT id, UNNEST(tags) FROM o WHERE id = 1;
+--> 1,a
+--> 1,b
+--> 1,a
+SELECT UNNEST(tags), UNNEST(items) FROM o;
+--! UNNEST
+SELECT ARRAY(SELECT sku FROM UNNEST(items) ORDER BY price DESC), ARRAY(SELECT 1 WHERE FALSE) FROM o WHERE id = 1;
+--> "[""y"",""x""]",[]
 
 SELECT CARDINALITY(a), ARRAY_CONTAINS(a, 2), ARRAY_POSITION(a, 1), ARRAY_JOIN(ARRAY_DISTINCT(a), '-'), ARRAY_SLICE(a, 2, 3), a[4:], ARRAY_SORT(a) || ARRAY[0]
 FROM (VALUES (ARRAY[3, 1, -2, 3])) AS t (a);

@@ -45,3 +45,6 @@ SELECT CAST(ROW(1, 2) AS ROW<a INT>);
 --! cannot cast ROW
 SELECT CAST(1 AS ROW<a INT>);
 --! cannot cast INT to ROW
+
+SELECT CAST(0.1 AS FLOAT(24)) = CAST(0.1 AS DOUBLE), CAST(0.1 AS FLOAT(53)) = CAST(0.1 AS DOUBLE);
+--> false,true

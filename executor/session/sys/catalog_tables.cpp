@@ -24,17 +24,6 @@ Table objects(const Sources& sources) {
   return rows;
 }
 
-Schema schema_of(const CatalogEntry& entry, const Catalog& catalog) {
-  if (entry.is_called()) return {};
-  if (entry.stream() != nullptr) return entry.stream()->shape.schema;
-  if (entry.sink() != nullptr) return entry.sink()->shape.schema;
-  if (entry.plan() != nullptr) return entry.plan()->output.schema;
-  if (entry.fault) return {};
-  return plan_query(*entry.view()->query, catalog.of(entry.reads).in_dialect(entry.origin.dialect),
-                    entry.origin.settings(), QueryMode::one_off)
-      .output.schema;
-}
-
 Table columns(const Sources& sources) {
   Table rows;
   const auto add = [&rows](const std::string& object, const Schema& schema) {
@@ -42,7 +31,9 @@ Table columns(const Sources& sources) {
   };
   const Catalog& catalog = sources.registry.catalog();
   for (const CatalogEntryPtr& entry : catalog.entries()) add(entry->name, schema_of(*entry, catalog));
-  for (const Field& table : catalog.builtins().system_tables) add(table.name, table.type.fields);
+  for (const Field& table : catalog.builtins().system_tables) {
+    if (table.name.starts_with("sys.")) add(table.name, table.type.fields);
+  }
   return rows;
 }
 
@@ -67,6 +58,17 @@ Table words(const Sources& sources) {
 }
 
 }  // namespace
+
+Schema schema_of(const CatalogEntry& entry, const Catalog& catalog) {
+  if (entry.is_called()) return {};
+  if (entry.stream() != nullptr) return entry.stream()->shape.schema;
+  if (entry.sink() != nullptr) return entry.sink()->shape.schema;
+  if (entry.plan() != nullptr) return entry.plan()->output.schema;
+  if (entry.fault) return {};
+  return plan_query(*entry.view()->query, catalog.of(entry.reads).in_dialect(entry.origin.dialect),
+                    entry.origin.settings(), QueryMode::one_off)
+      .output.schema;
+}
 
 std::vector<SystemTable> catalog_tables() {
   return {

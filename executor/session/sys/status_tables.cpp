@@ -13,10 +13,12 @@ Table streams(const Sources& sources) {
   for (const StreamPtr& stream : sources.registry.streams()) {
     const StreamStatus::Counts& counts = stream->shown_status().counts();
     const std::optional<std::string> error = stream->writer->source_error();
+    const int64_t lag = stream->writer->source_lag_bytes;
     rows.push_back({stream->name, count(counts.rows), count(counts.duplicates), count(counts.rejected),
                     watermark(stream->shown_status().watermark()), count(stream->retained.bytes()),
                     count(stream->writer->dedup_bytes()), error ? Value{*error} : Value{},
-                    count(stream->retained.begin().gap.rows)});
+                    count(stream->retained.begin().gap.rows), stream->writer->is_source_held ? "held" : "running",
+                    lag >= 0 ? Value{lag} : Value{}});
   }
   return rows;
 }
@@ -150,7 +152,7 @@ std::vector<SystemTable> status_tables() {
        streams,
        {text_column("name"), count_column("rows"), count_column("duplicates"), count_column("rejected"),
         time_column("watermark"), count_column("bytes"), count_column("dedup_bytes"), text_column("last_error"),
-        count_column("trimmed_rows")},
+        count_column("trimmed_rows"), text_column("status"), count_column("lag_bytes")},
        true},
       {"sys.partitions",
        partitions,

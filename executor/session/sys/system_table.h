@@ -14,6 +14,7 @@ struct Sources {
   const Checkpointer& checkpointer;
   RunningQueries& queries;
   size_t threads = 1;
+  const Settings* settings = nullptr;
 };
 
 using Table = std::vector<std::vector<Value>>;
@@ -23,7 +24,7 @@ using Pages = std::function<Table()>;
 
 struct SystemTable {
   std::string name;
-  std::variant<Table (*)(const Sources&), Pages (*)(const Sources&)> rows;
+  std::variant<std::function<Table(const Sources&)>, Pages (*)(const Sources&)> rows;
   Schema columns;
   /// Whether it counts streams' rows, so that files must have been read.
   bool describes_streams = false;
@@ -34,7 +35,11 @@ struct SystemTable {
 /// One a file. To add tables, add a file and a line to the list in system_tables.cpp.
 std::vector<SystemTable> catalog_tables();
 std::vector<SystemTable> dataflow_tables();
+std::vector<SystemTable> postgres_tables();
 std::vector<SystemTable> status_tables();
+
+/// The columns of a stream, a view or a sink.
+Schema schema_of(const CatalogEntry& entry, const Catalog& catalog);
 
 inline Field text_column(std::string name) { return {std::move(name), {TypeKind::string}}; }
 inline Field count_column(std::string name) { return {std::move(name), {TypeKind::bigint}}; }

@@ -10,7 +10,7 @@ namespace {
 const std::vector<sys::SystemTable>& system_tables() {
   static const std::vector<sys::SystemTable> tables = [] {
     std::vector<sys::SystemTable> all;
-    for (const auto& family : {sys::status_tables, sys::catalog_tables, sys::dataflow_tables})
+    for (const auto& family : {sys::status_tables, sys::catalog_tables, sys::dataflow_tables, sys::postgres_tables})
       std::ranges::move(family(), std::back_inserter(all));
     return all;
   }();
@@ -35,7 +35,7 @@ bool needs_registry(std::string_view table) { return table_named(table).needs_re
 
 std::function<std::vector<Batch>()> system_table_rows(std::string_view table, const sys::Sources& sources) {
   const sys::SystemTable& found = table_named(table);
-  const auto in_one_page = [sources](sys::Table (*make)(const sys::Sources&)) -> sys::Pages {
+  const auto in_one_page = [sources](const std::function<sys::Table(const sys::Sources&)>& make) -> sys::Pages {
     return [rows = make(sources)]() mutable { return std::exchange(rows, {}); };
   };
   const auto in_pages = [sources](sys::Pages (*make)(const sys::Sources&)) { return make(sources); };

@@ -1,11 +1,11 @@
+#include "executor/session/statement.h"
+
 #include <charconv>
 
-#include "executor/session/init_script.h"
-#include "executor/session/read_only.h"
-#include "parser/parser.h"
 #include "parser/value/overloaded.h"
-#include "planner/bind/ddl_binder.h"
+#include "parser/value/text.h"
 #include "planner/bind/query_binder.h"
+#include "planner/postgres/client_settings.h"
 
 namespace weir {
 namespace {
@@ -41,23 +41,18 @@ void run_cancel(const StatementContext& context, const ast::Cancel& cancel) {
   context.reply();
 }
 
-void run_set(const StatementContext& context, const ast::Set& set, Settings& settings) {
-  if (!set.setting) return run_show_settings(context);
-  if (settings.set(*set.setting)) return context.reply();
-  context.reply(std::array{shown(set.setting->key.text) + " is a setting of Flink's, and does nothing here"});
+void run_show_setting(const StatementContext& context, const ast::Name& name) {
+  const std::optional<std::string> value = postgres::find_setting(context.script.settings, name.text);
+  if (!value) throw postgres::no_setting(name);
+  const std::span<const postgres::ClientSetting> all = postgres::client_settings();
+  const auto known = std::ranges::find_if(all, [&name](const auto& each) { return same_name(each.name, name.text); });
+  context.reply({{std::string(known != all.end() ? known->name : name.text), {TypeKind::string}}},
+                std::array{std::vector<Value>{*value}});
 }
 
-/// An `INSERT INTO` with a query is a sink, unless its target is a stream of Weir's own.
-void tell_insert_from_sink(ast::Statement& statement, const Backend& backend) {
-  const auto* sink = std::get_if<ast::CreateSink>(&statement.node);
-  if (sink == nullptr || !sink->table || sink->options.at(0).value.text != "keep") return;
-  const CatalogEntryPtr target = backend.catalog().find(sink->table->text);
-  if (target && target->stream() != nullptr && target->stream()->connector.empty())
-    statement.node = ast::InsertQuery{*sink->table, sink->columns, as_query(sink->source)};
-}
+}  // namespace
 
-/// A `SET` changes `settings`.
-void run_statement(const StatementContext& context, Settings& settings) try {
+void run_statement(const StatementContext& context) try {
   std::visit(Overloaded{
                  [&](const ast::Select& select) { run_select(context, select); },
                  [&](const ast::Creation&) { run_create(context); },
@@ -84,14 +79,28 @@ void run_statement(const StatementContext& context, Settings& settings) try {
                  [&](const ast::ShowFunctions&) { run_show_functions(context); },
                  [&](const ast::ShowCreate& show) { run_show_create(context, show); },
                  [&](const ast::Describe& describe) { run_describe(context, describe); },
-                 [&](const ast::Set& set) { run_set(context, set, settings); },
+                 [&](const ast::Set&) { run_show_settings(context); },
+                 [&](const ast::ShowSetting& show) { run_show_setting(context, show.name); },
+                 [&](const ast::CopyIn& copy) { run_copy_in(context, copy); },
+                 [&](const ast::CopyOut& copy) { run_select(context, {as_query(copy.source)}); },
+                 [&](const ast::SetForClient&) {},
+                 [&](const ast::Transaction&) {},
+                 [&](const ast::Deallocate&) {},
              },
              context.statement.node);
 } catch (const ResultUnwanted&) {
   return;
 }
 
-}  // namespace
+void fill_parameters(const ast::Statement& statement, std::span<const ast::Parameter> values) {
+  const size_t count = statement.parameters.size();
+  if (count > values.size())
+    throw UserError(ErrorCode::invalid,
+                    fmt::format("the statement has ${}, but was given {}", count, counted(values.size(), "parameter")),
+                    statement.span)
+        .with_sql_state("42P02");
+  for (size_t i = 0; i < count; ++i) *statement.parameters[i] = values[i];
+}
 
 std::pair<Catalog, uint64_t> StatementContext::catalog() const {
   const auto [stored, version] = backend.registry.copy_catalog();
@@ -103,42 +112,6 @@ std::pair<Catalog, uint64_t> StatementContext::catalog() const {
 StreamPtr StatementContext::stream(const std::string& name) const {
   const auto file = std::ranges::find(files.streams, name, &Stream::name);
   return file != files.streams.end() ? *file : backend.registry.named(name).stream;
-}
-
-Settings run_script(Backend& backend, Script script, ResultReceiver& receiver) {
-  std::optional<Span> place;
-  try {
-    std::vector<ast::Statement> statements =
-        parse_script(script.sql, script.is_own ? Limits::widest() : backend.options.limits);
-    if (script.is_read_only) std::ranges::for_each(statements, check_only_reads);
-    InitScript init(statements);
-    for (ast::Statement& statement : statements) {
-      place = statement.span;
-      tell_insert_from_sink(statement, backend);
-      const std::shared_ptr<RunningQuery> running =
-          backend.queries.begin(std::string_view(script.sql).substr(place->begin, place->end - place->begin),
-                                backend.clock.wall(), script.cancelled);
-      running->cancellation.check();
-      if (!receiver.wants_rows() && only_gives_rows(statement)) continue;
-      script.settings.now = backend.clock.wall();
-      const StatementContext context{
-          backend,
-          script,
-          statement,
-          receiver,
-          *running,
-          script.is_last && &statement == &statements.back(),
-          creation_of(statement) != nullptr
-              ? NamedFiles{}
-              : NamedFiles::for_reading(backend, statement.file_use, script.settings, running->cancellation)};
-      if (!script.is_init || !init.takes_care_of(context)) run_statement(context, script.settings);
-    }
-    if (script.is_init) InitScript::finish(backend);
-    return script.settings;
-  } catch (UserError& error) {
-    error.locate(script.sql, place);
-    throw;
-  }
 }
 
 }  // namespace weir

@@ -1,0 +1,42 @@
+"""Where a server is, and how its HTTP replies are read."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+from .errors import WeirError, error_from
+
+
+class Address:
+    def __init__(self, url: str | None, token: str | None) -> None:
+        url = url or os.environ.get("WEIR_URL") or "127.0.0.1:7878"
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        self.socket_url = f"{self.url.replace('http', 'ws', 1)}/v1/ws"
+        self.token = token or os.environ.get("WEIR_TOKEN")
+
+    def http_options(self) -> dict[str, Any]:
+        headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
+        # A query may run for as long as the server lets it.
+        return {"base_url": self.url, "headers": headers, "timeout": httpx.Timeout(None, connect=10)}
+
+    def unreachable(self, cause: Exception) -> WeirError:
+        return WeirError("unreachable", f"no whole reply came from {self.url}: {cause}")
+
+    @contextmanager
+    def reaching(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.TransportError as error:
+            raise self.unreachable(error) from error
+
+    def reply_in(self, response: httpx.Response) -> dict[str, Any]:
+        try:
+            reply: dict[str, Any] = response.json()
+        except ValueError:
+            raise WeirError("unreachable", f"{self.url} answered with the status {response.status_code}, but not as Weir does") from None
+        if "error" in reply:
+            raise error_from(reply["error"])
+        return reply

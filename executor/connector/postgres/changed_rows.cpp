@@ -1,0 +1,194 @@
+#include "executor/connector/postgres/changed_rows.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "executor/column/row_op.h"
+#include "parser/value/ordered_bytes.h"
+#include "parser/value/text.h"
+
+namespace weir::postgres {
+namespace {
+
+Cells with_op(const FollowedColumns::Values& values, std::optional<std::string_view> op) {
+  Cells cells(values.begin(), values.end());
+  cells.push_back(op);
+  return cells;
+}
+
+}  // namespace
+
+FollowedColumns::FollowedColumns(const StreamDefinition& stream, const InputSchema& schema)
+    : stream_(stream),
+      schema_(with_plain_rules(schema)),
+      fields_(stream.input.size()),
+      leaves_(offsets_of(stream.input)),
+      writer_(stream.shape.schema, {}) {
+  std::iota(fields_.begin(), fields_.end(), size_t{0});
+  for (const Field& field : std::span(stream.input).first(stream.positional_fields()))
+    columns_.push_back(find_field(stream.shape.schema, field.name).value());
+  for (const size_t leaf : stream.key) {
+    const auto field =
+        std::ranges::find(columns_, leaf, [&stream](size_t column) { return stream.shape.offsets[column]; });
+    if (field == columns_.end())
+      throw UserError(ErrorCode::invalid, "the PRIMARY KEY of a table that follows PostgreSQL cannot be computed");
+    key_.push_back(static_cast<size_t>(field - columns_.begin()));
+  }
+}
+
+std::string FollowedColumns::key_of(const Batch& batch, Row row, bool is_stored) const {
+  std::string key;
+  for (const size_t field : key_) {
+    const Column& column = *batch.columns[is_stored ? stream_.shape.offsets[columns_[field]] : leaves_[field]];
+    if (!column.is_null(row)) column.visit([&](const auto* values) { append_sortable(key, values[row]); });
+  }
+  return key;
+}
+
+FollowedColumns::Values FollowedColumns::values_of(Batch batch, Row row) const {
+  // The writer expects no hidden leaves before the columns.
+  batch.columns.erase(batch.columns.begin(), batch.columns.begin() + static_cast<ptrdiff_t>(stream_.shape.offsets[0]));
+  Values values(columns_.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!writer_.is_null(batch, row, columns_[i])) writer_.append_text(values[i].emplace(), batch, row, columns_[i]);
+  }
+  return values;
+}
+
+void FollowedColumns::add_deletion(CellRows& rows, const Values& values, size_t line) const {
+  Values key(values.size());
+  for (const size_t field : key_) key[field] = values[field];
+  // A key that cannot be read has never been stored.
+  rows.set(with_op(key, delete_op)) ? rows.rows().restart_row() : rows.rows().accept({line, ""});
+}
+
+std::optional<FollowedColumns::Values> FollowedColumns::find(const StoredRows& stored, const Values& values) const {
+  CellRows rows(schema_, fields_);
+  add_deletion(rows, values, 0);
+  const DecodedRows decoded = rows.rows().finish();
+  if (decoded.batches.empty()) return std::nullopt;
+  const Batch& wanted = decoded.batches[0].batch;
+  std::vector<Value> key(key_.size());
+  std::ranges::transform(key_, key.begin(), [&](size_t field) { return wanted.columns[leaves_[field]]->value_at(0); });
+  for (const auto next = stored(key); const std::optional<Batch> batch = next();) {
+    for (const Row row : batch->rows()) {
+      if (key_of(*batch, row, true) == key_of(wanted, 0, false)) return values_of(*batch, row);
+    }
+  }
+  return std::nullopt;
+}
+
+ChangedRows::ChangedRows(const FollowedColumns& columns, const RemoteTable& table, const StoredRows& stored)
+    : columns_(columns), table_(table), stored_(stored), rows_(std::in_place, columns.schema(), columns.fields()) {}
+
+void ChangedRows::read_relation(FieldReader in) {
+  if (in.number<Oid>() != table_.oid) return;
+  in.text();
+  in.text();
+  in.number<char>();
+  const Schema& input = columns_.schema().fields;
+  std::vector<std::string_view> names(in.number<uint16_t>());
+  for (std::string_view& name : names) {
+    in.number<char>();
+    name = in.text();
+    in.bytes(2 * sizeof(Oid));
+  }
+  fields_.assign(names.size(), std::nullopt);
+  for (size_t field = 0; field + 1 < input.size(); ++field) {
+    const auto found = std::ranges::find(names, table_.column(input[field].name)->name);
+    if (found == names.end())
+      throw Obstacle(fmt::format("PostgreSQL's changes lack the column {}", shown(input[field].name)),
+                     "set another 'slot.name' with ALTER TABLE, which copies the table afresh");
+    fields_[static_cast<size_t>(found - names.begin())] = field;
+  }
+}
+
+ChangedRows::Tuple ChangedRows::read_tuple(FieldReader& in) const {
+  if (in.number<uint16_t>() != fields_.size()) throw protocol_violation("a change has other columns than its table");
+  Tuple tuple{Values(columns_.fields().size() - 1), {}};
+  for (const std::optional<size_t>& field : fields_) {
+    const auto kind = in.number<char>();
+    const std::optional<std::string_view> value = kind == 't' ? in.value() : std::nullopt;
+    if (field) tuple.values[*field] = value;
+    if (field && kind == 'u') tuple.left_out.push_back(*field);
+  }
+  return tuple;
+}
+
+std::string ChangedRows::key_text(const Values& values) const {
+  std::string key;
+  for (const size_t field : columns_.key()) (key += values[field].value_or("")) += '\0';
+  return key;
+}
+
+/// Returns false if the row that has those values cannot be found.
+bool ChangedRows::fill_in(Tuple& row, const std::optional<Tuple>& old, bool is_whole) {
+  if (row.left_out.empty()) return true;
+  const Values& key = old ? old->values : row.values;
+  const auto recent = recent_.find(key_text(key));
+  const std::optional<Values> before = is_whole                  ? key
+                                       : recent != recent_.end() ? recent->second
+                                                                 : columns_.find(stored_, key);
+  for (const size_t field : row.left_out) row.values[field] = before ? (*before)[field] : key[field];
+  return before.has_value();
+}
+
+void ChangedRows::add_change(char kind, FieldReader in) {
+  if (in.number<Oid>() != table_.oid) return;
+  CellRows& rows = rows_.value();
+  const auto first = in.number<char>();
+  const std::optional<Tuple> old = first != 'N' ? std::optional{read_tuple(in)} : std::nullopt;
+  ++count_;
+  if (kind == 'D') return columns_.add_deletion(rows, old.value().values, count_);
+  if (old) in.number<char>();
+  Tuple row = read_tuple(in);
+  const bool is_complete = fill_in(row, old, first == 'O' && old && old->left_out.empty());
+  const std::string key = key_text(row.values);
+  if (old && key_text(old->values) != key) columns_.add_deletion(rows, old->values, count_);
+  const std::optional<std::string> fault =
+      is_complete ? rows.set(with_op(row.values, std::nullopt))
+                  : "the change leaves out a large value of a row that was rejected before";
+  if (fault) {
+    const std::string spelt = replaced(key.substr(0, key.size() - 1), std::string(1, '\0'), ", ");
+    rows.rows().reject({count_, spelt}, fmt::format("in the row with the key {}, {}", shown(spelt), *fault));
+    // An older version must not stand for it.
+    columns_.add_deletion(rows, row.values, count_);
+  } else {
+    rows.rows().accept({count_, ""});
+  }
+  if (is_complete) recent_[key] = std::move(row.values);
+}
+
+void ChangedRows::add_truncation(FieldReader in) {
+  auto tables = in.number<uint32_t>();
+  for (in.number<char>(); tables > 0; --tables) {
+    if (in.number<Oid>() != table_.oid) continue;
+    rows_.value().set(with_op(Values(columns_.fields().size() - 1), truncate_op));
+    rows_.value().rows().accept({++count_, ""});
+  }
+}
+
+void ChangedRows::add(std::string_view message) {
+  FieldReader in(message);
+  const auto kind = in.number<char>();
+  if (kind == 'I' || kind == 'U' || kind == 'D' || kind == 'T') bytes_ += message.size();
+  if (kind == 'I' || kind == 'U' || kind == 'D') return add_change(kind, in);
+  if (kind == 'T') return add_truncation(in);
+  if (kind == 'R') return read_relation(in);
+  if (kind == 'B' || kind == 'C') is_in_transaction_ = kind == 'B';
+  if (kind != 'C') return;
+  in.bytes(1 + sizeof(Lsn));
+  end_ = in.number<Lsn>();
+}
+
+DecodedRows ChangedRows::take() {
+  DecodedRows rows = rows_.value().rows().finish();
+  rows_.emplace(columns_.schema(), columns_.fields());
+  bytes_ = 0;
+  return rows;
+}
+
+void ChangedRows::note_stored() { recent_.clear(); }
+
+}  // namespace weir::postgres

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "executor/session/requests.h"
+
+namespace weir {
+
+struct Backend;
+struct StatementContext;
+class InitScript;
+class Transaction;
+
+/// One client's settings and transaction. Its calls run on the caller's thread, and throw UserErrors. It is for one
+/// thread at a time, except that a query which has begun to give rows may wait there while other statements run.
+class Session {
+ public:
+  enum class Status : uint8_t { idle, in_transaction, failed };
+
+  Session(Backend& backend, const Settings& settings);
+  ~Session();
+
+  const Settings& settings() const { return settings_; }
+  Status status() const;
+
+  /// Also checks that the script's rights allow all of its statements.
+  std::vector<ast::Statement> parse(const Script& script) const;
+  /// Runs one of them, under the session's settings, which it copies to `script`.
+  void run(Script& script, const ast::Statement& statement, ResultReceiver& receiver);
+  /// The columns that it would give. It gives the statement's parameters their types, and changes nothing else.
+  Schema describe(Script& script, const ast::Statement& statement);
+  /// After an error, a transaction can only be rolled back.
+  void fail();
+
+  /// Runs a whole script in a session of its own, and gives errors their place in it.
+  static Settings run_script(Backend& backend, Script script, ResultReceiver& receiver);
+
+ private:
+  /// What a rollback puts back.
+  struct Savepoint;
+
+  template <class Work>
+  void in_context(Script& script, const ast::Statement& statement, ResultReceiver& receiver, Work work);
+  void check_can_run(const ast::Statement& statement) const;
+  void dispatch(const StatementContext& context);
+  void change_settings(bool is_local, const std::function<void(Settings&)>& change);
+  void set_for_client(const ast::SetForClient& set);
+  void control_transaction(const StatementContext& context, const ast::Transaction& control,
+                           std::vector<std::string>& notices);
+  void set_mode(const ast::Transaction& control, std::vector<std::string>& notices);
+  void end_transaction(const StatementContext& context, bool commits, std::vector<std::string>& notices);
+  void roll_back_to(size_t savepoint, std::vector<std::string>& notices);
+  size_t savepoint_named(const ast::Name& name) const;
+
+  Backend& backend_;
+  const Settings first_settings_;
+  Settings settings_;
+
+  /// Null outside a transaction.
+  std::unique_ptr<Transaction> transaction_;
+  /// The first is that of `BEGIN`.
+  std::vector<Savepoint> savepoints_;
+  /// The settings without those of `SET LOCAL`.
+  Settings lasting_settings_;
+  size_t definitions_ = 0;
+  bool has_failed_ = false;
+
+  /// For `run_script`.
+  InitScript* init_ = nullptr;
+  bool is_last_statement_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "executor/format/postgres/big_endian.h"
+#include "server/postgres/peer.h"
+#include "server/services.h"
+
+namespace weir::postgres {
+
+/// An error after which the conversation cannot go on.
+struct FatalError : UserError {
+  explicit FatalError(const UserError& error) : UserError(error) {}
+};
+
+struct Message {
+  char type = 0;
+  /// It is valid until the next is read.
+  std::string_view body;
+};
+
+/// Appends one message to some text. It is whole when this goes.
+class MessageWriter {
+ public:
+  MessageWriter(std::string& out, char type) : out_(out), start_((out += type).size()) { out.append(4, '\0'); }
+  MessageWriter(const MessageWriter&) = delete;
+  MessageWriter& operator=(const MessageWriter&) = delete;
+  ~MessageWriter() { put_size(out_, start_, out_.size() - start_); }
+
+  template <class T>
+  MessageWriter& number(T value) {
+    append_number(out_, value);
+    return *this;
+  }
+  MessageWriter& bytes(std::string_view bytes) {
+    out_ += bytes;
+    return *this;
+  }
+  /// A zero ends it, so it is cut at any zero of its own.
+  MessageWriter& text(std::string_view text) { return bytes(text.substr(0, text.find('\0'))).number('\0'); }
+
+ private:
+  std::string& out_;
+  size_t start_;
+};
+
+/// A peer's bytes as messages, within the server's limits. For one thread at a time.
+class Channel {
+ public:
+  Channel(Peer& peer, const Services& services) : peer_(peer), services_(services), share_(services.in_flight) {}
+
+  // Each sends what is waiting before it waits itself, and throws a `FatalError` for a message that is too large or too
+  // slow.
+
+  /// The first message has no type.
+  std::string_view read_startup();
+  Message read_login();
+  /// A client may be silent between statements.
+  Message read();
+  /// But not in a `COPY`. Nothing means that it was stopped.
+  std::optional<Message> read_copy(const std::stop_token& stop);
+  /// The next message, if it has arrived whole. It stays the next.
+  std::optional<Message> peek() const;
+
+  MessageWriter send(char type) { return {out, type}; }
+  void send_ready(char status) { send('Z').number(status); }
+  /// `sql` is the text that the error's place is in.
+  void send_error(const UserError& error, std::string_view sql = {});
+  void send_fatal(const UserError& error);
+  void send_notice(const std::string& text, bool is_warning);
+
+  /// At a stop it keeps what it has not sent.
+  void flush(const std::stop_token& stop = {});
+  void flush_if_full(const std::stop_token& stop = {});
+
+  std::string out;
+
+ private:
+  using Deadline = std::chrono::steady_clock::time_point;
+
+  std::optional<Message> take(size_t type_bytes, size_t most, std::optional<Deadline> deadline,
+                              const std::stop_token& stop);
+  bool fill(size_t count, std::optional<Deadline> deadline, const std::stop_token& stop);
+  size_t most_bytes() const;
+
+  Peer& peer_;
+  const Services& services_;
+  const Deadline login_deadline_ = std::chrono::steady_clock::now() + services_.options.timeout;
+  Allowance::Share share_;
+  std::string in_;
+  size_t begin_ = 0;
+  size_t end_ = 0;
+};
+
+}  // namespace weir::postgres

@@ -1,0 +1,111 @@
+"""The connector `postgres`, as a sink, a source and a lookup table."""
+import unittest
+from datetime import date, datetime, timezone
+from decimal import Decimal
+
+from postgres_server import PASSWORD, WithPostgres, psycopg
+from sink_case import SESSIONS, STREAM, KeyedSink, ServiceCase
+from sink_rules import TOTALS, EverySinkWithColumns
+
+TYPES = """id INT, ok BOOLEAN, small TINYINT, big BIGINT, x DOUBLE, money DECIMAL(30, 4), word STRING, day DATE, ts TIMESTAMP(6),
+  tags ARRAY<STRING>, pair ROW<a INT>"""
+TYPED_ROW = r"""{"id": 1, "ok": true, "small": -128, "big": 9223372036854775807, "x": "-Infinity", "money": 12345678901234567890.1234,
+  "word": "\\N\t'é\n", "day": "1960-02-29", "ts": "1969-07-20T20:17:40.123456Z", "tags": ["a,b", null, "NULL"], "pair": {"a": 1}}"""
+
+
+class PostgresCase(WithPostgres, ServiceCase):
+    def setUp(self):
+        super().setUp()
+        self.set_variables(SHOP_PASSWORD=PASSWORD)
+
+    def options(self):
+        return (f"'connector' = 'postgres', 'url' = 'postgresql://127.0.0.1:{self.postgres.port}/shop', "
+                "'username' = 'postgres', 'password' = '${SHOP_PASSWORD}'")
+
+    def outside(self):
+        try:
+            rows = self.pg("SELECT * FROM out")
+        except psycopg.errors.UndefinedTable:
+            return []
+        return [{name: f"{value:%FT%T}.000Z" if isinstance(value, datetime) else value for name, value in row.items()} for row in rows]
+
+    def as_outside(self, row):
+        return row
+
+    def leave(self):
+        self.postgres.kill()
+
+    def come_back(self):
+        self.postgres.start()
+
+    def wipe(self):
+        self.pg("DROP TABLE out")
+
+    def add_note(self):
+        self.pg("ALTER TABLE out ADD note text; UPDATE out SET note = 'mine' WHERE k = 'a'")
+
+
+class UpsertSink(KeyedSink, EverySinkWithColumns, PostgresCase):
+    def test_it_follows_a_view_that_is_replaced(self):
+        """As for SQLite, the key of the table cannot change."""
+        self.create()
+        self.send()
+        self.sql("CREATE OR REPLACE MATERIALIZED VIEW v AS " + SESSIONS.replace("FROM s", ", MAX(v) AS most FROM s WHERE v > 3"))
+        self.assert_equals_view()
+        self.assertIn("it has the key (k, window_end)", self.refusal(f"CREATE OR REPLACE MATERIALIZED VIEW v AS {TOTALS}"))
+
+
+class Tables(PostgresCase):
+    def test_every_type_goes_there_and_comes_back(self):
+        self.start()
+        self.sql(f"CREATE STREAM t ({TYPES}); CREATE SINK out AS SELECT * FROM t WITH ({self.options()})")
+        self.server.post("/v1/streams/t", TYPED_ROW.replace("\n", "") + '\n{"id": 2}')
+        self.server.wait_for_sinks()
+        self.assertEqual(self.pg("SELECT * FROM out WHERE id = 1"), [{
+            "id": 1, "ok": True, "small": -128, "big": 2**63 - 1, "x": float("-inf"), "money": Decimal("12345678901234567890.1234"),
+            "word": "\\N\t'é\n", "day": date(1960, 2, 29), "ts": datetime(1969, 7, 20, 20, 17, 40, 123456, timezone.utc),
+            "tags": ["a,b", None, "NULL"], "pair": {"a": 1}}])
+        self.sql(f"CREATE TABLE back ({TYPES}) WITH ({self.options()}, 'table-name' = 'out')")
+        self.assertEqual(self.sql("SELECT * FROM back ORDER BY id"), self.sql("SELECT * FROM t ORDER BY id"))
+
+    def test_rows_with_no_key_are_appended_once_through_kills_of_both_sides(self):
+        self.start()
+        self.sql(f"{STREAM} CREATE SINK out AS SELECT k, v FROM s WITH ({self.options()})")
+        for turn in range(6):
+            self.send()
+            self.kill() if turn % 2 else (self.leave(), self.come_back())
+        self.server.wait_for_sinks()
+        self.assertCountEqual(self.outside(), self.sql("SELECT k, v FROM s"))
+
+    def test_flinks_jdbc_table_is_looked_up_and_its_password_is_never_shown(self):
+        self.pg("CREATE TABLE names (k text PRIMARY KEY, \"Full name\" varchar(20), other int); INSERT INTO names VALUES ('a', 'Ann', 1)")
+        self.start()
+        url = f"jdbc:postgresql://127.0.0.1:{self.postgres.port}/shop?user=postgres&password={PASSWORD}"
+        self.sql(f"""CREATE STREAM s (k STRING, pt AS PROCTIME());
+          CREATE TABLE names (k STRING, `Full name` STRING, PRIMARY KEY (k) NOT ENFORCED) WITH ('connector' = 'jdbc', 'url' = '{url}');
+          CREATE MATERIALIZED VIEW v AS SELECT s.k, `Full name` AS name FROM s LEFT JOIN names FOR SYSTEM_TIME AS OF s.pt n ON s.k = n.k;
+          INSERT INTO s VALUES ('a'), ('b')""")
+        self.assertEqual(self.sql("SELECT * FROM v ORDER BY k"), [{"k": "a", "name": "Ann"}, {"k": "b", "name": None}])
+        self.assertNotIn(PASSWORD, str(self.server.post("/v1/sql", "SHOW CREATE TABLE names; SELECT * FROM sys.streams")))
+
+    def test_a_table_of_the_users_that_would_spoil_values_is_refused(self):
+        self.start()
+        self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {TOTALS}")
+        for columns, cause in [("k text UNIQUE NULLS NOT DISTINCT, total real", "total"), ("k text, total bigint", "UNIQUE"),
+                               ("k text UNIQUE NULLS NOT DISTINCT, total bigint, more int NOT NULL", "more")]:
+            self.pg(f"DROP TABLE IF EXISTS out; CREATE TABLE out ({columns})")
+            self.assertIn(cause, self.refusal(f"CREATE SINK out FROM v WITH ({self.options()})"))
+
+    def test_a_row_that_postgresql_refuses_holds_the_sink_until_that_is_mended(self):
+        self.start()
+        self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {TOTALS}; CREATE SINK out FROM v WITH ({self.options()})")
+        self.server.wait_for_sinks()
+        self.pg("ALTER TABLE out ADD CONSTRAINT small CHECK (total < 5)")
+        self.sql("INSERT INTO s VALUES ('a', 9, 0)")
+        self.assertIn('"small"', self.wait_for_error(test="status = 'held'"))
+        self.pg("ALTER TABLE out DROP CONSTRAINT small")
+        self.assert_becomes(self.outside, [{"k": "a", "total": 9}])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,192 @@
+"""The package in client/python, installed by pip and run against the real server."""
+import asyncio
+import importlib
+import math
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from unittest import mock
+
+from harness import ROOT, Case, skip_without, wait_until
+from services import free_port
+
+try:
+    import httpx
+    import numpy
+    import pandas
+    import websockets.sync  # noqa: F401
+except ImportError:
+    skip_without("httpx, websockets or pandas")
+
+TYPES = """CREATE STREAM t (id BIGINT, ok BOOLEAN, x DOUBLE, money DECIMAL(30, 4), word STRING, day DATE, ts TIMESTAMP(6),
+  prices ARRAY<DECIMAL(4, 2)>, by_id MAP<INT, DATE>, pair ROW<`a, <b>` BIGINT, at TIMESTAMP(3)>, doc JSON)"""
+MOMENT = datetime(1969, 7, 20, 20, 17, 40, 123456, UTC)
+TYPED_ROW = {"id": 2**63 - 1, "ok": True, "x": -math.inf, "money": Decimal("12345678901234567890.1234"), "word": "é\n\"",
+             "day": date(1960, 2, 29), "ts": MOMENT, "prices": [Decimal("1.50"), None], "by_id": {7: date(2026, 1, 1)},
+             "pair": {"a, <b>": 2**60 + 1, "at": MOMENT.replace(microsecond=0)}, "doc": {"a": [1.5, "2026-01-01"]}}
+PICKS = """CREATE TABLE picks (id INT PRIMARY KEY, fruit STRING); INSERT INTO picks VALUES (1, 'fig'), (2, 'pear');
+  CREATE MATERIALIZED VIEW counts AS SELECT fruit, COUNT(*) AS n FROM picks GROUP BY fruit"""
+
+
+def setUpModule():
+    global weir
+    folder = unittest.enterModuleContext(tempfile.TemporaryDirectory())
+    source = shutil.copytree(ROOT / "client/python", f"{folder}/source")
+    subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-build-isolation", "--no-deps",
+                    "--root-user-action=ignore", "--target", f"{folder}/installed", source], check=True)
+    sys.path.insert(0, f"{folder}/installed")
+    os.environ["PYTHONPATH"] = f"{folder}/installed"
+    weir = importlib.import_module("weir")
+
+
+def brief(changes):
+    return sorted((change.op, *change.row.values()) for change in changes)
+
+
+class ClientCase(Case):
+    def setUp(self):
+        super().setUp()
+        self.enterContext(mock.patch.dict(os.environ, WEIR_TOKEN="owner"))
+        self.address = f"127.0.0.1:{free_port()}"
+        self.start()
+        self.db = self.enterContext(weir.connect(f"http://{self.address}", "owner"))
+
+    def start(self):
+        self.server = self.serve(address=self.address)
+
+    def kill(self):
+        self.server.stop(signal.SIGKILL)
+        self.start()
+
+
+class Blocking(ClientCase):
+    def test_every_type_comes_back_as_it_was_sent(self):
+        self.db.sql(TYPES)
+        self.assertEqual(self.db.send("t", [TYPED_ROW, {"x": math.nan}]).accepted, 2)
+        first, second = self.db.sql("SELECT * FROM t")
+        self.assertEqual(repr(first), repr(TYPED_ROW))
+        self.assertTrue(math.isnan(second["x"]))
+        with self.db.subscribe("SELECT * FROM t WHERE ok") as live:
+            self.assertEqual(live.rows, [TYPED_ROW])
+
+    def test_parameters_are_values(self):
+        values = [2**63 - 1, 0.1, Decimal("0.10"), "'; DROP STREAM t; --", True, None]
+        result = self.db.sql("SELECT $1 AS a, $2 AS b, $3 AS c, $4 AS d, $5 AS e, $6 AS f", values)
+        self.assertEqual(repr(list(result.rows[0].values())), repr(values))
+        self.db.sql(TYPES)
+        self.db.send("t", [TYPED_ROW])
+        found = self.db.sql("SELECT ok FROM t WHERE ts = $1 AND day = $2 AND id = ANY($3) AND x = $4",
+                            (MOMENT, TYPED_ROW["day"], [1, numpy.int64(2**63 - 1)], -math.inf))
+        self.assertEqual(found.rows, [{"ok": True}])
+
+    def test_a_data_frame_keeps_its_values_its_nulls_and_its_named_index(self):
+        self.db.sql("CREATE STREAM t (word STRING, id BIGINT, x DOUBLE, ok BOOLEAN, ts TIMESTAMP(6), money DECIMAL(4, 2), n INT)")
+        frame = pandas.DataFrame({
+            "word": pandas.array(["a", None], "string"), "id": pandas.array([2**60 + 1, None], "Int64"), "x": [0.1, math.nan],
+            "ok": pandas.array([None, False], "boolean"), "ts": pandas.array([MOMENT, None], "datetime64[us, UTC]"),
+            "money": [Decimal("1.50"), None]})
+        # A column of whole numbers with a gap is one of floats in pandas.
+        self.db.send("t", frame.assign(n=[7, None]).set_index("word"))
+        result = self.db.sql("SELECT * FROM t").to_pandas()
+        pandas.testing.assert_frame_equal(result, frame.assign(n=pandas.array([7, None], "Int64")))
+        self.assertEqual(list(self.db.sql("SELECT id, ts FROM t WHERE FALSE").to_pandas().columns), ["id", "ts"])
+
+    def test_errors_have_a_code_and_a_place(self):
+        with self.assertRaises(weir.WeirError) as caught:
+            self.db.sql("SELECT 1;\nSELECT nope")
+        self.assertEqual((caught.exception.code, caught.exception.line, caught.exception.column), ("unknown_name", 2, 8))
+        self.db.sql("CREATE STREAM s (v INT)")
+        with self.assertRaisesRegex(weir.WeirError, 'line 25001.*"many"') as caught:
+            self.db.send("s", ({"v": "many" if i == 25_000 else i} for i in range(30_000)))
+        self.assertIn("first 20000 rows", caught.exception.__notes__[0])
+        self.assertRaisesRegex(weir.WeirError, "nothing", self.db.subscribe, "nothing")
+        for other, code in [(weir.connect(token="wrong"), "unauthorized"), (weir.connect(f"127.0.0.1:{free_port()}"), "unreachable")]:
+            for call in (other.sql, other.subscribe):
+                with self.assertRaises(weir.WeirError) as caught:
+                    call("SELECT * FROM s")
+                self.assertEqual(caught.exception.code, code)
+            other.close()
+
+    def test_rows_are_stored_once_through_lost_replies_and_a_kill(self):
+        self.db.sql("CREATE STREAM s (v INT)")
+        post, replies = httpx.Client.post, []
+
+        def lose_some_replies(client, **request):
+            replies.append(post(client, **request))
+            if len(replies) == 4:
+                self.server.stop(signal.SIGKILL)
+                threading.Timer(0.3, self.start).start()
+            if len(replies) in (2, 4):
+                raise httpx.ReadError("the reply was lost")
+            return replies[-1]
+
+        rows = [{"v": i} for i in range(45_000)]
+        with mock.patch.object(httpx.Client, "post", lose_some_replies):
+            self.assertEqual(self.db.send("s", rows, idempotency_key="first load").accepted, 45_000)
+        self.db.send("s", rows, idempotency_key="first load")
+        self.assertEqual(self.db.sql("SELECT COUNT(*) AS n, COUNT(DISTINCT v) AS d FROM s").rows, [{"n": 45_000, "d": 45_000}])
+
+    def test_a_subscription_gives_only_what_changed_while_the_server_was_away(self):
+        self.db.sql(PICKS)
+        with self.db.subscribe("counts") as live, self.db.subscribe("SELECT id FROM picks WHERE fruit = $1", ["fig"]) as figs:
+            self.assertEqual(brief(next(live)), [("insert", "fig", 1), ("insert", "pear", 1)])
+            self.db.send("picks", [{"id": 3, "fruit": "fig"}])
+            self.assertEqual(brief(next(live)), [("update", "fig", 2)])
+            self.assertEqual([brief(next(figs)), brief(next(figs))], [[("insert", 1)], [("insert", 3)]])
+            self.kill()
+            self.db.send("picks", [{"id": 2, "fruit": "lime"}, {"id": 4, "fruit": "lime"}])
+            self.assertEqual(brief(next(live)), [("delete", "pear", 1), ("insert", "lime", 2)])
+            self.assertCountEqual(live.rows, self.db.sql("SELECT * FROM counts").rows)
+            self.db.sql("DELETE FROM picks WHERE id = 1")
+            self.assertEqual((brief(next(figs)), figs.rows), ([("delete", 1)], [{"id": 3}]))
+            self.db.sql("DROP VIEW counts")
+            self.assertRaisesRegex(weir.WeirError, "dropped", list, live)
+
+    def test_another_thread_can_end_a_subscription(self):
+        self.db.sql(PICKS)
+        live = self.db.subscribe("counts")
+        with ThreadPoolExecutor() as pool:
+            given = pool.submit(list, live)
+            wait_until(given.running)
+            live.close()
+        self.assertEqual(len(given.result()), 1)
+
+
+class Asyncio(ClientCase):
+    def test_it_sends_asks_and_follows_through_a_restart(self):
+        async def use():
+            async with weir.aio.connect() as db:
+                await db.sql(PICKS)
+                with self.assertRaises(weir.WeirError):
+                    await db.subscribe("nothing")
+                async with db.subscribe("counts") as live:
+                    self.assertEqual(len(live.rows), 2)
+                    self.server.stop()
+                    sending = asyncio.create_task(db.send("picks", [{"id": 3, "fruit": "fig"}]))
+                    await asyncio.sleep(0.1)
+                    self.start()
+                    async for _ in live:
+                        if {"fruit": "fig", "n": 2} in live.rows:
+                            await live.close()
+                self.assertEqual((await sending).accepted, 1)
+                self.assertEqual((await db.sql("SELECT n FROM counts WHERE fruit = $1", ["fig"])).rows, [{"n": 2}])
+        asyncio.run(use())
+
+
+class Manual(ClientCase):
+    def test_the_example_of_the_manual(self):
+        code, _, shown = (ROOT / "docs/clients.md").read_text().split("```python\n")[1].split("```")[:3]
+        run = subprocess.run([sys.executable, "-c", code.replace("127.0.0.1:7878", self.address)], capture_output=True, text=True)
+        self.assertEqual((run.stderr, "text\n" + run.stdout), ("", shown))
+
+
+if __name__ == "__main__":
+    unittest.main()
