@@ -20,7 +20,8 @@ ROUNDS = 5
 
 
 def psql(url, *commands):
-    subprocess.run([PROGRAMS / "psql", "-XAq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, url, *(f"-c{each}" for each in commands)], check=True)
+    flags = ["-XAq", "-v", "ON_ERROR_STOP=1", "-o", os.devnull, *(f"-c{each}" for each in commands)]
+    subprocess.run([PROGRAMS / "psql", *flags, url], check=True)
 
 
 def pgbench(url, script, *flags):
@@ -40,14 +41,16 @@ def compare(what, urls, rate):
 def time_wire(postgres, server, folder):
     urls = [postgres.url(), f"postgresql://127.0.0.1:{server.port}"]
     numbers = f"SELECT i, i, 'row ' || i FROM generate_series(1, {ROWS}) g(i)"
-    psql(urls[0], f"CREATE TABLE totals (k int PRIMARY KEY, total bigint, name text); INSERT INTO totals {numbers}", "VACUUM ANALYZE", "CHECKPOINT")
+    psql(urls[0], f"CREATE TABLE totals (k int PRIMARY KEY, total bigint, name text); INSERT INTO totals {numbers}",
+         "VACUUM ANALYZE", "CHECKPOINT")
     psql(urls[1], f"CREATE TABLE amounts (k int, amount bigint, name text); INSERT INTO amounts {numbers}",
          "CREATE MATERIALIZED VIEW totals AS SELECT k, SUM(amount) AS total, MAX(name) AS name FROM amounts GROUP BY k", "CHECKPOINT")
     (folder / "read.sql").write_text(f"\\set k random(1, {ROWS})\nSELECT total, name FROM totals WHERE k = :k;\n")
     compare("prepared reads of one key, 8 clients", urls, lambda url: rate_of(pgbench(url, folder / "read.sql", "-c8", "-j2", "-T3")))
     compare("rows fetched", urls, lambda url: ROWS / seconds_of(lambda: psql(url, "SELECT * FROM totals")))
 
-    (folder / "clicks.tsv").write_text("".join(f"{i}\t{i % 50_000}\tDE\t{i % 97}.25\t2026-01-01 00:{i % 60:02}:07.123+00\n" for i in range(ROWS)))
+    lines = (f"{i}\t{i % 50_000}\tDE\t{i % 97}.25\t2026-01-01 00:{i % 60:02}:07.123+00\n" for i in range(ROWS))
+    (folder / "clicks.tsv").write_text("".join(lines))
 
     def copy(url):
         psql(url, "CREATE TABLE clicks (id bigint, ad int, country text, cost numeric(9, 2), ts timestamptz)")

@@ -195,7 +195,8 @@ class Slots(FollowingCase):
 
     def test_weir_run_takes_a_snapshot_and_makes_nothing(self):
         self.pg(ACCOUNTS + "INSERT INTO accounts VALUES (1, 10), (2, 20)")
-        self.assertEqual(self.weir("run", "--format", "csv", "-c", self.follow() + "SELECT SUM(balance) AS n FROM accounts").stdout, "n\n30\n")
+        run = self.weir("run", "--format", "csv", "-c", self.follow() + "SELECT SUM(balance) AS n FROM accounts")
+        self.assertEqual(run.stdout, "n\n30\n")
         self.assertEqual(self.slots(), [])
 
 

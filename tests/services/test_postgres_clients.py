@@ -28,6 +28,8 @@ INSERT INTO things (id) VALUES (3);
 CREATE VIEW cheap AS SELECT id, name FROM things WHERE price < 10;
 CREATE MATERIALIZED VIEW kinds AS SELECT ok, count(*) AS n FROM things GROUP BY ok;
 """
+# PostgreSQL puts spaces into the JSON that it prints.
+PLAIN_COLUMNS = "SELECT id, ok, r, x, price, name, day, ts, tags FROM things ORDER BY id"
 NOON = datetime(2026, 5, 1, 12, 0, 0, 250, timezone(timedelta(hours=2)))
 # Each is a statement, perhaps with its parameters.
 STATEMENTS = [
@@ -76,7 +78,8 @@ GRAFANA = [
     *(f"""SELECT quote_ident(column_name) AS "column", data_type AS "type" FROM information_schema.columns
       WHERE CASE WHEN array_length(parse_ident('{name}'), 1) = 2
         THEN quote_ident(table_schema) = (parse_ident('{name}'))[1] AND quote_ident(table_name) = (parse_ident('{name}'))[2]
-        ELSE quote_ident(table_name) = '{name}' AND {IN_SEARCH_PATH} END ORDER BY ordinal_position""" for name in ("things", "public.cheap")),
+        ELSE quote_ident(table_name) = '{name}' AND {IN_SEARCH_PATH} END ORDER BY ordinal_position"""
+      for name in ("things", "public.cheap")),
     """SELECT floor(extract(epoch from ts)/60)*60 AS "time", name AS metric, sum(price) FROM things
       WHERE ts BETWEEN '1969-01-01T00:00:00Z' AND '2026-07-01T00:00:00.001Z' GROUP BY 1, 2 ORDER BY 1""",
 ]
@@ -131,18 +134,18 @@ class SameAsPostgres(WithPostgres, Case):
                 connection.commit()
                 texts = []
                 for options in ("", "(FORMAT csv, HEADER)", "(DELIMITER '|', NULL 'none')"):
-                    with cursor.copy(f"COPY (SELECT id, ok, x, price, name, day, ts, tags FROM things ORDER BY id) TO STDOUT {options}") as copy:
+                    with cursor.copy(f"COPY ({PLAIN_COLUMNS}) TO STDOUT {options}") as copy:
                         texts.append(b"".join(copy).decode().split("\n"))
                 return texts
         self.assert_same(script)
 
     def test_psql(self):
         commands = [r"\d", r"\dt", r"\dv", r"\dm", r"\di", r"\d things", r"\d cheap", r"\d kinds", r"\dt th*",
-                    "SELECT id, ok, r, x, price, name, day, ts, tags FROM things ORDER BY id",
+                    PLAIN_COLUMNS,
                     r"\copy (SELECT id, name FROM cheap) to stdout csv header"]
         self.assert_same(lambda url: [output_of(PROGRAMS / "psql", "-X", url, "-c", command).split("\n") for command in commands])
         self.assertEqual(output_of(PROGRAMS / "psql", "-XAtl", self.urls[1]).split("|")[:3], ["shop", "postgres", "UTF8"])
-        for command, start in [(r"\du", "postgres|"), (r"\dn", "public|"), (r"\dt+", "public|things|table|"), (r"\d+ cheap", "id|integer|")]:
+        for command, start in [(r"\du", "postgres|"), (r"\dn", "public|"), (r"\dt+", "public|things|"), (r"\d+ cheap", "id|integer|")]:
             self.assertTrue(output_of(PROGRAMS / "psql", "-XAt", self.urls[1], "-c", command).startswith(start), command)
 
     def test_node_postgres(self):

@@ -60,8 +60,9 @@ SELECT id, UNNEST(tags) FROM o WHERE id = 1;
 --> 1,a
 --> 1,b
 --> 1,a
-SELECT UNNEST(tags), UNNEST(items) FROM o;
---! UNNEST
+SELECT UNNEST(ARRAY[1, 2]), UNNEST(ARRAY[3]);
+--> 1,3
+--> 2,
 SELECT ARRAY(SELECT sku FROM UNNEST(items) ORDER BY price DESC), ARRAY(SELECT 1 WHERE FALSE) FROM o WHERE id = 1;
 --> "[""y"",""x""]",[]
 
