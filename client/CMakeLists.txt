@@ -1,5 +1,7 @@
+find_package(OpenSSL REQUIRED COMPONENTS SSL)
+
 weir_library(weir_client .)
-target_link_libraries(weir_client PRIVATE Boost::json Boost::url Threads::Threads)
+target_link_libraries(weir_client PRIVATE Boost::json Boost::url OpenSSL::SSL Threads::Threads)
 target_compile_features(weir_client PUBLIC cxx_std_20)
 set_target_properties(weir_client PROPERTIES EXPORT_NAME client POSITION_INDEPENDENT_CODE ON)
 

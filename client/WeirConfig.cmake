@@ -1,4 +1,5 @@
 include(CMakeFindDependencyMacro)
 find_dependency(Boost 1.81 CONFIG COMPONENTS json url)
+find_dependency(OpenSSL COMPONENTS SSL)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/WeirTargets.cmake)

@@ -27,7 +27,9 @@ struct Error : std::runtime_error {
       : std::runtime_error(message), code(std::move(error_code)) {}
 
   /// Whether trying again later may succeed. A write that failed so may have been stored.
-  bool may_pass() const { return code == "unreachable" || code == "disk_full" || code == "storage_error"; }
+  bool may_pass() const {
+    return code == "unreachable" || code == "disk_full" || code == "storage_error" || code == "scope_limit";
+  }
 
   /// The server's; or `unreachable` if the network has failed, or `cancelled`.
   std::string code;

@@ -8,6 +8,9 @@
 
 #include <utility>
 
+#include "client/client.h"
+#include "client/wire_stream.h"
+
 namespace weir::client {
 namespace {
 
@@ -69,8 +72,35 @@ class Waiter {
 
 Clock::time_point greeting_deadline() { return Clock::now() + std::chrono::seconds{10}; }
 
+void start_tls(WireStream& stream, const std::string& host, Waiter& waiter) {
+  asio::ssl::context context(asio::ssl::context::tls_client);
+  SSL_CTX_set_min_proto_version(context.native_handle(), TLS1_2_VERSION);
+  context.set_verify_mode(asio::ssl::verify_peer);
+  const char* const file = std::getenv("WEIR_CA_FILE");
+  beast::error_code error;
+  file != nullptr&&* file != '\0' ? context.load_verify_file(file, error) : context.set_default_verify_paths(error);
+  if (error) throw Error("invalid", "WEIR_CA_FILE must name a file of certificates in PEM");
+  SSL* const connection = SSL_new(context.native_handle());
+  if (connection == nullptr) throw std::bad_alloc();
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(connection), host.c_str()) != 1) {
+    SSL_set1_host(connection, host.c_str());
+    SSL_ctrl(connection, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, std::string(host).data());
+  }
+  error =
+      waiter.run([&](Waiter::Into done) { stream.async_start_tls(connection, asio::ssl::stream_base::client, done); },
+                 greeting_deadline());
+  if (const auto verdict = SSL_get_verify_result(connection); verdict != X509_V_OK)
+    throw Error("untrusted", "the certificate of " + host +
+                                 " cannot be trusted: " + X509_verify_cert_error_string(verdict) +
+                                 "; WEIR_CA_FILE can name the file of an authority to trust");
+  if (error.category() == asio::error::get_ssl_category())
+    throw Error("invalid", host + " does not answer with TLS; try http://");
+  check(error);
+}
+
 /// Returns the value for `Host`.
-std::string connect(Tcp::socket& socket, const Address& address, Waiter& waiter) {
+std::string connect(WireStream& stream, const Address& address, Waiter& waiter) {
+  Tcp::socket& socket = stream.tcp().socket();
   const std::string port = std::to_string(address.port);
   beast::error_code error;
   const auto endpoints = Tcp::resolver(socket.get_executor()).resolve(address.host, port, error);
@@ -78,6 +108,7 @@ std::string connect(Tcp::socket& socket, const Address& address, Waiter& waiter)
   check(waiter.run([&](Waiter::Into done) { asio::async_connect(socket, endpoints, done); }, greeting_deadline()));
   socket.set_option(Tcp::no_delay(true), error);
   socket.set_option(Tcp::socket::keep_alive(true), error);
+  if (address.has_tls) start_tls(stream, address.host, waiter);
   return (address.host.find(':') == std::string::npos ? address.host : '[' + address.host + ']') + ':' + port;
 }
 
@@ -87,7 +118,7 @@ struct HttpConnection::Socket {
   explicit Socket(CancelCheck is_cancelled) : waiter(std::move(is_cancelled)) {}
 
   Waiter waiter;
-  Tcp::socket stream{waiter.context()};
+  WireStream stream{Tcp::socket(waiter.context())};
   beast::flat_buffer buffer;
   std::string host;
   // These outlive a call that is cancelled, as its operation does.
@@ -132,7 +163,7 @@ struct WebSocketConnection::Socket {
 
   Waiter waiter;
   beast::flat_buffer buffer;
-  beast::websocket::stream<Tcp::socket, false> stream{waiter.context()};
+  beast::websocket::stream<WireStream, false> stream{Tcp::socket(waiter.context())};
   bool is_reading = false;
   Completion read_result;
 };

@@ -13,6 +13,9 @@ namespace weir::client {
 struct Address {
   std::string host = "127.0.0.1";
   uint16_t port = 7878;
+  /// The server must then have a certificate from an authority in `WEIR_CA_FILE`, or if that is unset, from one of the
+  /// system's.
+  bool has_tls = false;
 };
 
 /// Asked many times a second while a call waits. If it returns true, the call throws `operation_canceled`.

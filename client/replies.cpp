@@ -12,11 +12,12 @@ namespace weir::client {
 Address address_of(const std::string& url) {
   const std::string whole = url.find("://") == std::string::npos ? "http://" + url : url;
   const auto parsed = boost::urls::parse_uri(whole);
-  if (!parsed || parsed->scheme_id() != boost::urls::scheme::http || parsed->encoded_host().empty() ||
+  const bool has_tls = parsed && parsed->scheme_id() == boost::urls::scheme::https;
+  if (!parsed || (parsed->scheme_id() != boost::urls::scheme::http && !has_tls) || parsed->encoded_host().empty() ||
       parsed->has_userinfo() || parsed->encoded_path().size() > 1 || (parsed->has_port() && parsed->port_number() == 0))
-    throw Error("invalid", "the URL must be http://HOST:PORT, such as http://127.0.0.1:7878");
-  const uint16_t usual_port = whole == url ? 80 : Address{}.port;
-  return {parsed->host_address(), parsed->has_port() ? parsed->port_number() : usual_port};
+    throw Error("invalid", "the URL must be http://HOST:PORT or https://HOST:PORT, such as http://127.0.0.1:7878");
+  const uint16_t usual_port = has_tls ? 443 : whole == url ? 80 : Address{}.port;
+  return {parsed->host_address(), parsed->has_port() ? parsed->port_number() : usual_port, has_tls};
 }
 
 Error error_in(const Json& error) {

@@ -51,8 +51,9 @@ std::optional<Event> Subscription::take(Json message) {
     if (message["error"]["code"].text == "cancelled") return std::nullopt;
     throw error_in(message["error"]);
   }
-  // Part of a snapshot is at no position.
-  if (type == "reset" || type == "changes" || type == "ready") cursor_ = message["cursor"].text;
+  // Part of a snapshot is at no position. One that is from now needs any earlier cursor, which tells where it began.
+  if ((type == "reset" || type == "changes" || type == "ready") && (!target_.from_now || !message["cursor"].is_null()))
+    cursor_ = message["cursor"].text;
   if (!message["watermark"].is_null()) watermark_ = message["watermark"].text;
   if (type == "subscribed") {
     failures_ = 0;

@@ -1,5 +1,5 @@
 find_package(CURL 7.88 REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET libbrotlidec libdeflate liblz4 libzstd snappy)
 pkg_check_modules(thrift REQUIRED IMPORTED_TARGET thrift)
 pkg_check_modules(libpq REQUIRED IMPORTED_TARGET libpq)
@@ -13,7 +13,7 @@ weir_library(weir_executor platform column expression state aggregate window ope
              session session/sys engine)
 target_link_libraries(weir_executor
   PUBLIC weir_planner Threads::Threads
-  PRIVATE Boost::headers CURL::libcurl OpenSSL::Crypto PkgConfig::codecs PkgConfig::hiredis PkgConfig::rdkafka PkgConfig::re2
+  PRIVATE Boost::headers CURL::libcurl OpenSSL::SSL PkgConfig::codecs PkgConfig::hiredis PkgConfig::rdkafka PkgConfig::re2
           PkgConfig::libpq PkgConfig::thrift absl::strings absl::flat_hash_map
           RocksDB::rocksdb-shared simdjson::simdjson spdlog::spdlog SQLite::SQLite3 ZLIB::ZLIB)
 

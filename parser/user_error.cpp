@@ -23,9 +23,9 @@ std::string for_excerpt(std::string_view text) {
 
 std::string_view to_string(ErrorCode code) {
   static constexpr std::array names{
-      "syntax_error", "unknown_name",   "already_exists", "type_mismatch", "invalid",       "unsupported",
-      "bad_row",      "limit_exceeded", "forbidden",      "io_error",      "storage_error", "disk_full",
-      "cancelled",    "replaced",       "internal_error", "unauthorized",  "busy",          "timeout"};
+      "syntax_error",   "unknown_name", "already_exists", "type_mismatch", "invalid",       "unsupported", "bad_row",
+      "limit_exceeded", "forbidden",    "io_error",       "storage_error", "disk_full",     "cancelled",   "replaced",
+      "internal_error", "unauthorized", "busy",           "timeout",       "token_expired", "scope_limit"};
   return names.at(static_cast<size_t>(code));
 }
 

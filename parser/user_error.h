@@ -34,6 +34,8 @@ enum class ErrorCode : uint8_t {
   unauthorized,
   busy,
   timeout,
+  token_expired,
+  scope_limit,
 };
 
 /// The code as the wire spells it.

@@ -1,7 +1,7 @@
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 
 weir_library(weir_server . auth http postgres websocket)
-target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url OpenSSL::Crypto absl::strings spdlog::spdlog)
+target_link_libraries(weir_server PUBLIC weir_executor PRIVATE Boost::headers Boost::json Boost::url OpenSSL::SSL absl::strings spdlog::spdlog)
 include(embed.cmake)
 include(web_files.cmake)
 

@@ -16,6 +16,18 @@ struct Newcomer {
   boost::asio::steady_timer patience{socket.get_executor()};
 };
 
+void hand_over(Newcomer& newcomer, const Services& services, PostgresClients& postgres) {
+  constexpr char tls_handshake = 22;
+  char first = 1;
+  recv(newcomer.socket.native_handle(), &first, 1, MSG_PEEK | MSG_DONTWAIT);
+  // PostgreSQL's first message starts with its size, which is small.
+  if (first == 0) return postgres.serve(newcomer.socket.release(), newcomer.refusal);
+  const bool has_tls = services.tls != nullptr && first == tls_handshake;
+  if (services.tls != nullptr && !has_tls)
+    newcomer.refusal = UserError(ErrorCode::invalid, "this server takes only TLS", {}, "use https:// or wss://");
+  serve_http(std::move(newcomer.socket), has_tls, services, newcomer.refusal);
+}
+
 }  // namespace
 
 void serve_connection(boost::asio::ip::tcp::socket socket, const Services& services, PostgresClients& postgres) {
@@ -39,12 +51,7 @@ void serve_connection(boost::asio::ip::tcp::socket socket, const Services& servi
                               [newcomer, &services, &postgres](boost::system::error_code error) {
                                 newcomer->patience.cancel();
                                 newcomer->member.reset();
-                                if (error && !newcomer->refusal) return;
-                                // PostgreSQL's first message starts with its size, which is small.
-                                char first = 1;
-                                recv(newcomer->socket.native_handle(), &first, 1, MSG_PEEK | MSG_DONTWAIT);
-                                first == 0 ? postgres.serve(newcomer->socket.release(), newcomer->refusal)
-                                           : serve_http(std::move(newcomer->socket), services, newcomer->refusal);
+                                if (!error || newcomer->refusal) hand_over(*newcomer, services, postgres);
                               });
 }
 

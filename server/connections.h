@@ -4,20 +4,22 @@
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/message.hpp>
 
+#include "server/auth/caller.h"
 #include "server/services.h"
 
 namespace weir {
 
 class PostgresClients;
+class WireStream;
 
 // Each takes over a socket, and returns at once. All sockets belong to the one thread that runs their context.
 
-/// Tells by its first byte whether the client speaks HTTP or PostgreSQL's protocol.
+/// Tells by its first byte whether the client speaks HTTP, TLS or PostgreSQL's protocol.
 void serve_connection(boost::asio::ip::tcp::socket socket, const Services& services, PostgresClients& postgres);
 /// With a `refusal`, it only answers that.
-void serve_http(boost::asio::ip::tcp::socket socket, const Services& services, const std::optional<UserError>& refusal);
-void serve_websocket(boost::asio::ip::tcp::socket socket,
-                     const boost::beast::http::request<boost::beast::http::empty_body>& upgrade, Role role,
-                     const Services& services);
+void serve_http(boost::asio::ip::tcp::socket socket, bool has_tls, const Services& services,
+                const std::optional<UserError>& refusal);
+void serve_websocket(WireStream stream, const boost::beast::http::request<boost::beast::http::empty_body>& upgrade,
+                     Caller caller, const Services& services);
 
 }  // namespace weir

@@ -58,9 +58,11 @@ Tcp::acceptor listen_on(asio::io_context& context, const std::string& address, c
 struct Server::Parts {
   Parts(const std::string& address, EngineOptions engine_options, ServerOptions server_options)
       : options(std::move(server_options)),
+        tls(options.tls_certificate.empty() ? nullptr
+                                            : std::make_unique<Tls>(options.tls_certificate, options.tls_key)),
         acceptor(listen_on(context, address, access)),
         engine(with_timeout(std::move(engine_options), options.timeout)),
-        services{engine, options, access, in_flight, traffic, stopping.get_token()} {}
+        services{engine, options, access, in_flight, traffic, stopping.get_token(), tls.get()} {}
   Parts(const Parts&) = delete;
   Parts& operator=(const Parts&) = delete;
   ~Parts() { stopping.request_stop(); }
@@ -82,7 +84,21 @@ struct Server::Parts {
     pause.async_wait([this](boost::system::error_code) { accept(); });
   }
 
+  void reload_tls_on_signal() {
+    hang_ups.async_wait([this](boost::system::error_code error, int) {
+      if (error) return;
+      try {
+        tls->reload();
+        spdlog::info("the TLS certificate has been read again");
+      } catch (const UserError& fault) {
+        spdlog::error("the old TLS certificate stays in use, because {}", fault.with_hint());
+      }
+      reload_tls_on_signal();
+    });
+  }
+
   const ServerOptions options;
+  const std::unique_ptr<Tls> tls;
   const Access access{options.tokens, options.origins};
   Allowance in_flight{options.bytes_in_flight};
   Traffic traffic;
@@ -92,6 +108,7 @@ struct Server::Parts {
   asio::steady_timer pause{context};
   asio::steady_timer last_moment{context};
   asio::signal_set signals{context};
+  asio::signal_set hang_ups{context};
   Engine engine;
   const Services services;
   PostgresClients postgres{services};
@@ -110,10 +127,13 @@ uint16_t Server::port() const { return parts_->acceptor.local_endpoint().port();
 
 std::string Server::url() const {
   const asio::ip::address host = parts_->acceptor.local_endpoint().address();
-  return fmt::format("http://{}:{}", host.is_v6() ? '[' + host.to_string() + ']' : host.to_string(), port());
+  return fmt::format("{}://{}:{}", parts_->tls ? "https" : "http",
+                     host.is_v6() ? '[' + host.to_string() + ']' : host.to_string(), port());
 }
 
-void Server::stop_on_signals() {
+void Server::handle_signals() {
+  if (parts_->tls) parts_->hang_ups.add(SIGHUP);
+  if (parts_->tls) parts_->reload_tls_on_signal();
   parts_->signals.add(SIGINT);
   parts_->signals.add(SIGTERM);
   parts_->signals.async_wait([this](boost::system::error_code, int) {

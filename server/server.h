@@ -18,11 +18,11 @@ class Server {
   Engine& engine();
 
   uint16_t port() const;
-  /// `http://HOST:PORT`
+  /// `http://HOST:PORT`, or `https://` with TLS.
   std::string url() const;
 
-  /// Makes SIGINT and SIGTERM call `stop`.
-  void stop_on_signals();
+  /// Makes SIGINT and SIGTERM call `stop`, and SIGHUP read the files of TLS again.
+  void handle_signals();
 
   /// Serves on the caller's thread until `stop`, which any thread may call.
   void run();

@@ -11,6 +11,10 @@ struct ServerOptions {
   /// Sites other than loopback whose pages may use the server.
   std::vector<std::string> origins{};
 
+  /// With these files, all connections must have TLS.
+  std::string tls_certificate{};
+  std::string tls_key{};
+
   size_t message_bytes = size_t{16} << 20U;
   size_t connections = 10'000;
   /// Of all request bodies and messages that have begun to arrive and are not yet dealt with.

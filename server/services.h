@@ -5,6 +5,7 @@
 #include "executor/engine/engine.h"
 #include "server/allowance.h"
 #include "server/server_options.h"
+#include "server/tls.h"
 #include "server/traffic.h"
 
 namespace weir {
@@ -18,6 +19,8 @@ struct Services {
   Traffic& traffic;
   /// Asked for when sockets will be served no more.
   std::stop_token stopping;
+  /// Null unless connections must have TLS.
+  const Tls* tls = nullptr;
 };
 
 }  // namespace weir

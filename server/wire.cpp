@@ -13,7 +13,10 @@ std::string place_json(size_t number) { return number == 0 ? "null" : std::to_st
 unsigned status_of(ErrorCode code) {
   switch (code) {
     case ErrorCode::unauthorized:
+    case ErrorCode::token_expired:
       return 401;
+    case ErrorCode::scope_limit:
+      return 429;
     case ErrorCode::timeout:
       return 408;
     case ErrorCode::forbidden:
@@ -48,8 +51,10 @@ std::string error_message(const std::string& id, const UserError& error) {
 
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status) {
   HttpReply reply{status.value_or(status_of(error.code())), fmt::format(R"({{"error":{}}})", error_json(error))};
-  if (error.code() == ErrorCode::unauthorized) reply.headers.emplace_back("WWW-Authenticate", "Bearer");
-  if (error.code() == ErrorCode::busy) reply.headers.emplace_back("Retry-After", "1");
+  reply.error = error;
+  if (reply.status == 401) reply.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (error.code() == ErrorCode::busy || error.code() == ErrorCode::scope_limit)
+    reply.headers.emplace_back("Retry-After", "1");
   return reply;
 }
 
@@ -65,9 +70,31 @@ std::string input_json(const InferredInput& input) {
   std::vector<std::string> options;
   options.reserve(input.options.size());
   for (const auto& [key, value] : input.options) options.push_back(json_string(key) + ':' + json_string(value));
-  return fmt::format(R"({{"columns":{}{}{}}})", columns_json(input.columns),
+  std::vector<std::string> offers(input.offers.size());
+  std::ranges::transform(input.offers, offers.begin(), [](const InferredInput::Offer& offer) {
+    return fmt::format(R"({{"column":{},"meaning":{},"type":"{}","options":{{{}:{}}}}})", json_string(offer.column),
+                       json_string(offer.meaning), to_string(offer.type), json_string(offer.option.first),
+                       json_string(offer.option.second));
+  });
+  return fmt::format(R"({{"columns":{}{}{}{}}})", columns_json(input.columns),
                      options.empty() ? "" : R"(,"options":{)" + joined(options, ",") + '}',
-                     input.notices.empty() ? "" : R"(,"notices":)" + json_strings(input.notices));
+                     input.notices.empty() ? "" : R"(,"notices":)" + json_strings(input.notices),
+                     offers.empty() ? "" : R"(,"offers":[)" + joined(offers, ",") + ']');
+}
+
+std::string layout_members(const ResultLayout& layout) {
+  const auto name_json = [](const std::optional<std::string>& name) { return name ? json_string(*name) : "null"; };
+  std::string out = fmt::format(R"("key":{},"time":{},"order":[)", json_strings(layout.key), name_json(layout.time));
+  for (const auto& [column, key] : layout.order)
+    out += fmt::format(R"({{"column":{},"descending":{},"nulls_first":{}}},)", name_json(column), key.descending,
+                       key.nulls_first);
+  close_list(out);
+  return out;
+}
+
+bool is_refusal_of_load(const UserError& error) {
+  using enum ErrorCode;
+  return std::ranges::count(std::array{busy, scope_limit, disk_full, timeout}, error.code()) > 0;
 }
 
 std::string json_string(std::string_view text) {

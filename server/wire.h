@@ -18,8 +18,14 @@ HttpReply error_reply(const UserError& error, std::optional<unsigned> status = {
 /// For a request of `bytes`. Unless that alone is over the limit, it may be tried again.
 UserError too_much_in_flight(size_t bytes, size_t limit);
 
-/// `{"columns":…}`, with `options` and `notices` if there are any.
+/// `{"columns":…}`, with `options`, `notices` and `offers` if there are any.
 std::string input_json(const InferredInput& input);
+
+/// `"key":…,"time":…,"order":…`, with no braces round them.
+std::string layout_members(const ResultLayout& layout);
+
+/// Whether the server was short of something. `sys.refusals` lists these, and every refusal of rows.
+bool is_refusal_of_load(const UserError& error);
 
 std::string json_string(std::string_view text);
 std::string json_strings(std::span<const std::string> texts);

@@ -35,6 +35,8 @@ def is_allowed(source, included):
         return False
     if target is None:
         return all(room in rooms for library, rooms in LIBRARY_ROOMS.items() if included.startswith(library))
+    if included == "client/wire_stream.h":
+        return room in ("client", "server")
     if "client" in (room, target):
         return target == "client" and room in ("client", "server/cli")
     return ROOMS.index(target) <= ROOMS.index(room)

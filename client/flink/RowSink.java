@@ -25,11 +25,13 @@ final class RowSink implements Sink<RowData>, SupportsCommitter<Batch> {
 
   private final String url;
   private final String token;
+  private final String authorities;
   private final boolean hasKey;
 
-  RowSink(String url, String token, boolean hasKey) {
+  RowSink(String url, String token, String authorities, boolean hasKey) {
     this.url = url;
     this.token = token;
+    this.authorities = authorities;
     this.hasKey = hasKey;
   }
 
@@ -40,7 +42,7 @@ final class RowSink implements Sink<RowData>, SupportsCommitter<Batch> {
 
   @Override
   public Committer<Batch> createCommitter(CommitterInitContext context) {
-    return new Sender(url, token);
+    return new Sender(url, token, authorities);
   }
 
   @Override

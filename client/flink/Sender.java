@@ -1,12 +1,19 @@
 package weir.flink;
 
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.nio.charset.StandardCharsets;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.security.cert.CertificateFactory;
 import java.time.Duration;
 import java.util.Collection;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.TrustManagerFactory;
 import org.apache.flink.api.connector.sink2.Committer;
 import org.slf4j.LoggerFactory;
 
@@ -16,12 +23,31 @@ final class Sender implements Committer<Batch> {
 
   private final URI stream;
   private final String token;
-  private final HttpClient client =
-      HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(10)).build();
+  private final HttpClient client;
 
-  Sender(String url, String token) {
+  Sender(String url, String token, String authorities) {
     this.stream = URI.create(url);
     this.token = token;
+    HttpClient.Builder builder = HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(10));
+    this.client = (authorities.isEmpty() ? builder : builder.sslContext(trusting(authorities))).build();
+  }
+
+  private static SSLContext trusting(String authorities) {
+    try {
+      KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
+      store.load(null, null);
+      var text = new ByteArrayInputStream(authorities.getBytes(StandardCharsets.UTF_8));
+      for (var certificate : CertificateFactory.getInstance("X.509").generateCertificates(text)) {
+        store.setCertificateEntry("authority " + store.size(), certificate);
+      }
+      TrustManagerFactory trust = TrustManagerFactory.getInstance(TrustManagerFactory.getDefaultAlgorithm());
+      trust.init(store);
+      SSLContext context = SSLContext.getInstance("TLS");
+      context.init(null, trust.getTrustManagers(), null);
+      return context;
+    } catch (GeneralSecurityException | IOException error) {
+      throw new IllegalArgumentException("WEIR_CA_FILE must have certificates in PEM", error);
+    }
   }
 
   @Override

@@ -15,6 +15,8 @@ public final class TableFactory implements DynamicTableSinkFactory {
   private static final ConfigOption<String> URL = ConfigOptions.key("url").stringType().noDefaultValue();
   /** Flink hides an option of this name where it shows the others. */
   private static final ConfigOption<String> SECRET = ConfigOptions.key("secret").stringType().defaultValue("");
+  /** Certificates in PEM. If there are any, only they are trusted. */
+  private static final ConfigOption<String> AUTHORITIES = ConfigOptions.key("authorities").stringType().defaultValue("");
 
   @Override
   public String factoryIdentifier() {
@@ -28,7 +30,7 @@ public final class TableFactory implements DynamicTableSinkFactory {
 
   @Override
   public Set<ConfigOption<?>> optionalOptions() {
-    return Set.of(SECRET);
+    return Set.of(SECRET, AUTHORITIES);
   }
 
   @Override
@@ -36,7 +38,8 @@ public final class TableFactory implements DynamicTableSinkFactory {
     FactoryUtil.TableFactoryHelper helper = FactoryUtil.createTableFactoryHelper(this, context);
     helper.validate();
     boolean hasKey = context.getPrimaryKeyIndexes().length > 0;
-    return new Table(new RowSink(helper.getOptions().get(URL), helper.getOptions().get(SECRET), hasKey), hasKey);
+    var options = helper.getOptions();
+    return new Table(new RowSink(options.get(URL), options.get(SECRET), options.get(AUTHORITIES), hasKey), hasKey);
   }
 
   private record Table(RowSink sink, boolean hasKey) implements DynamicTableSink {

@@ -1,15 +1,30 @@
+/**
+ * Compares rows by one column, as SQL does.
+ * @param {Column} column
+ * @returns {(a: Row, b: Row) => number}
+ */
+export function comparingBy({ name, type }: Column, descending?: boolean, nullsFirst?: boolean): (a: Row, b: Row) => number;
+/**
+ * Sorts the entries of a live table, each with its key, as its query has ordered them.
+ * @param {[string, Entry][]} entries
+ * @param {Pick<Layout, "columns" | "order">} layout
+ */
+export function inOrder(entries: [string, Entry][], { columns, order }: Pick<Layout, "columns" | "order">): [string, Entry][];
 export class WeirError extends Error {
-    /** @param {{code: string, message: string, line?: number | null, column?: number | null}} error */
-    constructor({ code, message, line, column }: {
+    /** @param {{code: string, message: string, line?: number | null, column?: number | null, ran?: number | null}} error */
+    constructor({ code, message, line, column, ran }: {
         code: string;
         message: string;
         line?: number | null;
         column?: number | null;
+        ran?: number | null;
     });
     /** The server's, or `"unreachable"`. */
     code: string;
     line: number | null;
     column: number | null;
+    /** How many statements of a script ran before the one that failed. Null if that is not known. */
+    ran: number | null;
 }
 /** The rows of one subscription, as the server has them. */
 export class LiveTable {
@@ -17,6 +32,12 @@ export class LiveTable {
     constructor(close: () => void);
     /** @type {Column[]} */
     columns: Column[];
+    /** @type {string[]} The columns that tell rows apart, if they are all selected. */
+    key: string[];
+    /** @type {string | null} The column that says when a row is about. */
+    time: string | null;
+    /** @type {Order[]} */
+    order: Order[];
     /** @type {Map<string, Entry>} By an opaque key. */
     entries: Map<string, Entry>;
     /** @type {"connecting" | "live" | "reconnecting" | "failed" | "closed"} Unless it is live, the rows may be old. */
@@ -29,10 +50,10 @@ export class LiveTable {
     error: WeirError | null;
     /** Ends the subscription. */
     close: () => void;
-    /** In no order. */
+    /** In the order of the query's `ORDER BY`, if it has one. */
     get rows(): Row[];
-    /** @param {...string} columns */
-    sortedBy(...columns: string[]): Row[];
+    /** @param {...string} names */
+    sortedBy(...names: string[]): Row[];
 }
 export class Weir {
     /**
@@ -43,12 +64,22 @@ export class Weir {
     /**
      * Runs a script, and gives one result a statement. Aborting it cancels the query on the server too.
      * @param {string} sql
-     * @param {{signal?: AbortSignal}} [options]
+     * @param {{params?: unknown[], signal?: AbortSignal}} [options] `params` are the values of `$1`, `$2` and so on.
      * @returns {Promise<Result[]>}
      */
-    query(sql: string, { signal }?: {
+    query(sql: string, { params, signal }?: {
+        params?: unknown[];
         signal?: AbortSignal;
     }): Promise<Result[]>;
+    /**
+     * Finds the statements of a script, and throws for the mistakes in it that show without running any.
+     * @param {string} sql
+     * @param {{signal?: AbortSignal}} [options]
+     * @returns {Promise<Statement[]>} Their places count the script's code points from 0.
+     */
+    check(sql: string, { signal }?: {
+        signal?: AbortSignal;
+    }): Promise<Statement[]>;
     /**
      * Stores all of the rows or none. While the server is away it tries again, which cannot store them twice.
      * @param {string} stream
@@ -66,16 +97,12 @@ export class Weir {
      * Finds the columns of some JSON or CSV, and the options that a stream needs to read it.
      * @param {string | Blob} text
      * @param {{options?: Record<string, string>, signal?: AbortSignal}} [how] `options` are those that are known already.
-     * @returns {Promise<{columns: Column[], options?: Record<string, string>, notices?: string[]}>}
+     * @returns {Promise<Input>}
      */
     describe(text: string | Blob, { options, signal }?: {
         options?: Record<string, string>;
         signal?: AbortSignal;
-    }): Promise<{
-        columns: Column[];
-        options?: Record<string, string>;
-        notices?: string[];
-    }>;
+    }): Promise<Input>;
     /**
      * Keeps a table equal to a view or a query, through lost connections and restarts of the server.
      * @param {string | Target} target A string is the name of a view.
@@ -92,20 +119,59 @@ export type Column = {
     name: string;
     type: string;
 };
-export type Result = {
+/**
+ * A null column is not selected.
+ */
+export type Order = {
+    column: string | null;
+    descending: boolean;
+    nulls_first: boolean;
+};
+export type Layout = {
     columns: Column[];
+    /**
+     * The columns that tell rows apart, if they are all selected.
+     */
+    key: string[];
+    /**
+     * The column that says when a row is about.
+     */
+    time: string | null;
+    order: Order[];
+};
+export type Result = Layout & {
     rows: Row[];
     notices: string[];
 };
 export type Entry = {
     row: Row;
     final: boolean;
+    sort?: string;
+};
+export type Statement = {
+    start: number;
+    end: number;
+    kind: "select" | "subscribe" | "set" | "read" | "write";
+    stream: string | null;
+};
+export type Offer = {
+    column: string;
+    meaning: string;
+    type: string;
+    options: Record<string, string>;
+};
+export type Input = {
+    columns: Column[];
+    options?: Record<string, string>;
+    notices?: string[];
+    offers?: Offer[];
 };
 export type Change = {
     op: "insert" | "update" | "delete";
     key: string;
     row?: Row;
     final?: boolean;
+    sort?: string;
     correction?: boolean;
 };
 export type Listener = (table: LiveTable, changes: Change[]) => void;
@@ -129,6 +195,14 @@ export type Target = {
      */
     sql?: string | undefined;
     /**
+     * The values of its `$1`, `$2` and so on.
+     */
+    params?: unknown[] | undefined;
+    /**
+     * Keeps only so many of the last rows.
+     */
+    tail?: number | undefined;
+    /**
      * Such as `"1 h"`: only windows that end within that long of the watermark.
      */
     last?: string | undefined;
@@ -142,7 +216,10 @@ export type Target = {
     maxRows?: number | undefined;
 };
 export type Options = {
-    token?: string | undefined;
+    /**
+     * A function is asked again before its token expires.
+     */
+    token?: string | (() => string | Promise<string>) | undefined;
     /**
      * Gives `BIGINT` and `DECIMAL` values as strings, so that none is rounded.
      */

@@ -11,6 +11,7 @@ import { Rates, inspect, repeat } from "./server.js";
  * @property {"stream" | "view" | "materialized view" | "sink"} kind
  * @property {string | null} reads
  * @property {string | null} connector
+ * @property {string} version It changes when the object is replaced.
  * @property {import("../js/weir.js").Column[]} columns
  * @property {Row} status Its row of `sys.streams`, `sys.views` or `sys.sinks`; empty for a plain view.
  * @property {Row} [window] Its row of `sys.windows`.
@@ -18,6 +19,19 @@ import { Rates, inspect, repeat } from "./server.js";
  */
 
 const TABLES = ["objects", "columns", "streams", "views", "sinks", "windows"];
+const EVERYTHING = `${TABLES.map((table) => `SELECT * FROM sys.${table};`).join("")}
+  SELECT NOW() AS now, SUM(times) AS refused FROM sys.refusals WHERE last_at > NOW() - INTERVAL '5' MINUTE`;
+/** A server that is frozen closes no connection. */
+const LONGEST_WAIT_MS = 3000;
+
+/** @param {CatalogObject} object */
+export const outlineOf = ({ name, kind, version, columns, window, status }) => [
+  name,
+  version,
+  columns,
+  window?.definition,
+  kind === "materialized view" && status.status,
+];
 
 class Catalog extends EventTarget {
   /** @type {CatalogObject[]} */
@@ -30,7 +44,15 @@ class Catalog extends EventTarget {
   isReachable = true;
   /** @type {WeirError | null} Set once the server has asked for another token. */
   refusal = null;
+  /** How many requests have been refused, of the kinds that were within the last five minutes. */
+  refused = 0;
   #rates = new Rates();
+  #clockAtStart = Date.now() - performance.now();
+
+  /** By the server's clock, since the browser's may be wrong. */
+  get now() {
+    return this.#clockAtStart + performance.now();
+  }
 
   start() {
     repeat(() => this.refresh(), 1000);
@@ -41,9 +63,9 @@ class Catalog extends EventTarget {
     return this.objects.find((object) => object.name.toLowerCase() === name.toLowerCase());
   }
 
-  /** Differs when something has been created, dropped or has changed its columns. */
+  /** Differs when something has been created, dropped or replaced, or a view has stopped or gone on. */
   get outline() {
-    return JSON.stringify(this.objects.map(({ name, kind, columns, window }) => [name, kind, columns, window]));
+    return JSON.stringify(this.objects.map(outlineOf));
   }
 
   /**
@@ -58,27 +80,32 @@ class Catalog extends EventTarget {
 
   async refresh() {
     if (this.refusal) return;
+    const patience = setTimeout(() => {
+      this.isReachable = false;
+      this.dispatchEvent(new Event("change"));
+    }, LONGEST_WAIT_MS);
     try {
       if (this.words.length === 0) this.words = (await inspect("SELECT * FROM sys.words"))[0].rows;
-      this.#take(
-        (await inspect(TABLES.map((table) => `SELECT * FROM sys.${table};`).join(""))).map((result) => result.rows),
-      );
+      this.#take((await inspect(EVERYTHING)).map((result) => result.rows));
       this.isLoaded = this.isReachable = true;
     } catch (error) {
       if (error instanceof WeirError && ["unauthorized", "forbidden"].includes(error.code)) this.refusal = error;
       else this.isReachable = false;
     }
+    clearTimeout(patience);
     this.dispatchEvent(new Event("change"));
   }
 
   /** @param {Row[][]} tables */
-  #take([objects, columns, streams, views, sinks, windows]) {
+  #take([objects, columns, streams, views, sinks, windows, [{ now, refused }]]) {
+    this.#clockAtStart = Date.parse(now) - performance.now();
+    this.refused = Number(refused);
     this.columns = new Map();
     for (const { object, name, type } of columns) {
       if (!this.columns.get(object)?.push({ name, type })) this.columns.set(object, [{ name, type }]);
     }
     const statuses = new Map([...streams, ...views, ...sinks].map((row) => [row.name, row]));
-    this.objects = objects.map(({ name, kind, reads, connector }) => {
+    this.objects = objects.map(({ name, kind, reads, connector, version }) => {
       const status = statuses.get(name) ?? {};
       const rate = this.#rates.of(name, status.rows ?? status.rows_in ?? status.rows_written ?? 0);
       return {
@@ -86,6 +113,7 @@ class Catalog extends EventTarget {
         kind,
         reads,
         connector,
+        version,
         status,
         rate,
         columns: this.columns.get(name) ?? [],

@@ -52,12 +52,21 @@ export function clock(ms, step = 1000) {
   return iso.slice(11, step >= 60_000 ? 16 : step >= 1000 ? 19 : 23);
 }
 
+/**
+ * With its date, in UTC.
+ * @param {number} ms
+ */
+export const moment = (ms) =>
+  new Date(ms)
+    .toISOString()
+    .replace("T", " ")
+    .replace(/(\.000)?Z$/, "");
+
 /** @param {string | null} watermark */
 export function watermarkText(watermark) {
   if (watermark === null) return "none yet";
   if (watermark.startsWith("9999")) return "input ended";
-  const isToday = watermark.slice(0, 10) === new Date().toISOString().slice(0, 10);
-  return isToday ? watermark.slice(11, 19) : watermark.slice(0, 19).replace("T", " ");
+  return watermark.slice(0, 19).replace("T", " ");
 }
 
 /**

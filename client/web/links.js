@@ -28,5 +28,5 @@ export function present() {
  */
 export function amend(changes) {
   const { page, parameters } = present();
-  history.replaceState(null, "", link(page, { ...parameters, ...changes }));
+  history.replaceState(history.state, "", link(page, { ...parameters, ...changes }));
 }

@@ -5,7 +5,8 @@ import { fill } from "./dom.js";
 import { present } from "./links.js";
 import { dashboardPage } from "./pages/dashboard.js";
 import { healthPage } from "./pages/health.js";
-import { loadPage, takeDroppedFiles } from "./pages/load.js";
+import { failedLoads, loadPage, takeDroppedFiles } from "./pages/load.js";
+import { metricsPage } from "./pages/metrics.js";
 import { objectPage } from "./pages/object.js";
 import { queryPage } from "./pages/query.js";
 import { recall, remember } from "./stored.js";
@@ -19,6 +20,7 @@ const PAGES = new Map([
   ["query", ["Query", queryPage]],
   ["load", ["Load", loadPage]],
   ["health", ["Health", healthPage]],
+  ["metrics", ["Metrics", metricsPage]],
   ["object", ["", objectPage]],
 ]);
 
@@ -66,9 +68,11 @@ byId("sign-out").hidden = !storedToken();
 byId("sign-out").addEventListener("click", () => useToken(""));
 catalog.addEventListener("change", () => {
   byId("lost").hidden = catalog.isReachable;
+  document.body.classList.toggle("stale", !catalog.isReachable);
   if (catalog.refusal) askForToken(catalog.refusal);
 });
-takeDroppedFiles(openPage);
+byId("lost").after(failedLoads);
+takeDroppedFiles();
 addEventListener("hashchange", () => {
   openPage();
   scrollTo(0, 0);

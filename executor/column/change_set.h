@@ -17,6 +17,10 @@ struct JsonStyle {
   bool quotes_numbers = false;
   /// An update of a closed window's row has `"correction":true`.
   bool marks_corrections = false;
+  /// Each change has `"sort"`.
+  bool gives_sort = false;
+  /// If not empty, keys are hashed with it, because they can hold a row's number among the rows of all tenants.
+  std::string_view key_secret{};
 
   bool operator==(const JsonStyle&) const = default;
 };

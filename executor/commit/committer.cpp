@@ -84,7 +84,7 @@ std::optional<IngestReply> Committer::earlier_reply(StreamWriter& stream, const 
   if (!earlier) return std::nullopt;
   if (earlier->fingerprint == receipt.fingerprint) return earlier->reply;
   throw UserError(ErrorCode::already_exists,
-                  fmt::format("the idempotency key {} was used for another request", shown(receipt.key)));
+                  fmt::format("the idempotency key {} was used for another request", shown(receipt.key.c_str())));
 }
 
 void Committer::check_admissible(StreamWriter& stream, uint64_t bytes) const {

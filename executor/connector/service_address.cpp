@@ -5,10 +5,8 @@ namespace weir {
 Url service_url(const Options& options, const std::string& example) {
   const Url wanted = Url::parse(example).value();
   std::optional<Url> url = Url::parse(options.required("url"));
-  if (!url || (wanted.is_http() ? !url->is_http() : url->scheme != wanted.scheme)) {
-    throw options.error("url", "'url' must be like " + example,
-                        url && url->scheme == "rediss" ? "TLS to Redis is not supported; use a tunnel" : "");
-  }
+  if (!url || (wanted.is_http() ? !url->is_http() : url->scheme != wanted.scheme && url->scheme != wanted.scheme + 's'))
+    throw options.error("url", "'url' must be like " + example);
   if (const ast::Option* user = options.find("username")) url->user = user->value.text;
   if (const ast::Option* password = options.find("password")) url->password = password->value.text;
   return *url;

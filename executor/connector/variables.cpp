@@ -31,7 +31,8 @@ std::vector<Mention> mentions_in(const std::string& text) {
 }
 
 bool is_own_token(const std::string& name) {
-  static constexpr std::array own{"WEIR_TOKEN", "WEIR_READ_TOKEN", "WEIR_INGEST_TOKEN", "AWS_SECRET_ACCESS_KEY",
+  static constexpr std::array own{"WEIR_TOKEN",       "WEIR_READ_TOKEN",      "WEIR_INGEST_TOKEN",
+                                  "WEIR_SIGNING_KEY", "WEIR_SIGNING_KEY_OLD", "AWS_SECRET_ACCESS_KEY",
                                   "AWS_SESSION_TOKEN"};
   return std::ranges::count(own, name) > 0;
 }

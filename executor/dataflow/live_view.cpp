@@ -199,7 +199,8 @@ void LiveView::end(bool everything, Instant clock, const InputGap& trimmed) {
     if (hold_reason_) return;
     pipeline_->set_terms({clock, false});
     // No system table lists a subscription's query.
-    if (!entry()) rows_.publisher().set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
+    if (!entry() && !plan().hides_notices)
+      rows_.publisher().set_notices(counters().notices("a materialized view keeps them, in LATE(view)"));
     expire(clock, trimmed);
     release_predecessor_if_done();
     for (StateSpace* space : pipeline_->state()) space->relieve();

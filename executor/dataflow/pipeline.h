@@ -97,6 +97,8 @@ class Pipeline {
 
   /// The last step whose windows have bounds, or null.
   const Aggregate* windowing_step() const { return windowing_ != nullptr ? windowing_->aggregate() : nullptr; }
+  /// If there is one: the watermark that has reached it, and the seal that it has passed on.
+  Frontier windowing_time() const { return {windowing_->times[0].watermark, windowing_->output_time.seal}; }
   /// Starts to sample that step's input, if there is one.
   void keep_timeline();
   const Timeline* timeline() const { return timeline_.get(); }

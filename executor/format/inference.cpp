@@ -125,6 +125,7 @@ class Inference {
     bool needs_mark = false;
     for (const auto& column : survey_.members()) {
       const Field& field = found_.columns.emplace_back(Field{column->name(), column->type(mark, found_.notices)});
+      std::ranges::move(column->offers(field.type), std::back_inserter(found_.offers));
       if (field.type.is_numeric()) note_doubts(*column, mark);
       needs_mark = needs_mark || (field.type.is_numeric() && (column->has_commas() || mark == DecimalMark::comma));
     }

@@ -1,5 +1,8 @@
 #include "executor/format/row_writer.h"
 
+#include <openssl/sha.h>
+
+#include "parser/value/ordered_bytes.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -17,6 +20,25 @@ void quote_csv_field(std::string& out, size_t start, char delimiter) {
   const auto is_special = [delimiter](char c) { return c == delimiter || c == '"' || c == '\n' || c == '\r'; };
   if (!trimmed(text).empty() && std::ranges::none_of(text, is_special)) return;
   out.replace(start, text.size(), quoted_with('"', text));
+}
+
+void append_hashed_key(std::string& out, std::string_view key, std::string_view secret) {
+  const std::string text = std::string(secret).append(key);
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> hash{};
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash.data());
+  out += 'k';
+  for (const unsigned char byte : std::span(hash).first<16>()) append_hex(out, static_cast<char>(byte));
+}
+
+void append_sort(std::string& out, std::span<const SortKey> order, const Batch& batch, Row row) {
+  for (const SortKey& key : order) {
+    const Column& column = *batch.columns[key.leaf];
+    out += !column.is_null(row) ? '1' : key.nulls_first ? '0' : '2';
+    std::string bytes;
+    if (!column.is_null(row)) column.visit([&](const auto* values) { append_sortable(bytes, values[row]); });
+    for (const char byte : bytes)
+      append_hex(out, key.descending ? static_cast<char>(~static_cast<unsigned char>(byte)) : byte);
+  }
 }
 
 }  // namespace
@@ -105,12 +127,19 @@ std::string RowWriter::csv_header() const {
   return out;
 }
 
+void RowWriter::sort_as(const ResultLayout& layout) {
+  style_.gives_sort = std::ranges::any_of(layout.order, [](const ResultLayout::Order& each) { return !each.column; });
+  if (style_.gives_sort) std::ranges::transform(layout.order, std::back_inserter(order_), &ResultLayout::Order::key);
+}
+
 void RowWriter::append_change(std::string& out, const Batch& batch, Row row) const {
   static constexpr std::array openings{R"({"op":"insert","key":")", R"({"op":"update","key":")",
                                        R"({"op":"delete","key":")"};
   const ChangeOp op = ChangeSet::op(batch, row);
   out += openings.at(static_cast<size_t>(op));
-  append_change_key(out, batch, row);
+  style_.key_secret.empty() ? append_change_key(out, batch, row)
+                            : append_hashed_key(out, ChangeSet::key(batch, row), style_.key_secret);
+  if (style_.gives_sort && op != ChangeOp::erase) append_sort(out += R"(","sort":")", order_, batch, row);
   out += '"';
   if (style_.marks_corrections && op == ChangeOp::update && batch.state(row) == RowState::closed)
     out += R"(,"correction":true)";

@@ -3,6 +3,7 @@
 #include "executor/column/change_set.h"
 #include "executor/platform/task_runner.h"
 #include "parser/value/json_printer.h"
+#include "planner/shape/result_layout.h"
 
 namespace weir {
 
@@ -18,6 +19,8 @@ class RowWriter {
   RowWriter(const Schema& schema, TimeZone zone, JsonStyle style = {}, char delimiter = ',');
 
   JsonStyle style() const { return style_; }
+  /// If that order is by something that is not selected, changes then carry a string that sorts as their rows do.
+  void sort_as(const ResultLayout& layout);
 
   /// One object, with no line end.
   void append_json(std::string& out, const Batch& batch, Row row) const;
@@ -54,6 +57,7 @@ class RowWriter {
   TimeZone zone_;
   JsonStyle style_;
   char delimiter_;
+  std::vector<SortKey> order_;
 };
 
 }  // namespace weir

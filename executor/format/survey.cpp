@@ -40,6 +40,7 @@ bool Survey::Numbers::add(std::string_view text) {
   has_fraction = has_fraction || has_point;
   has_exponent = has_exponent || !rest.empty();
   whole_digits = std::max(whole_digits, whole);
+  fewest_digits = std::min(fewest_digits, whole);
   scale = std::max(scale, fraction);
   if (whole + fraction <= 15) return true;
   const std::string_view most = is_negative ? "9223372036854775808" : "9223372036854775807";
@@ -58,6 +59,7 @@ void Survey::Numbers::merge(const Numbers& other) {
   is_beyond_bigint = is_beyond_bigint || other.is_beyond_bigint;
   is_beyond_double = is_beyond_double || other.is_beyond_double;
   whole_digits = std::max(whole_digits, other.whole_digits);
+  fewest_digits = std::min(fewest_digits, other.fewest_digits);
   scale = std::max(scale, other.scale);
 }
 
@@ -177,6 +179,28 @@ Survey& Survey::element() { return part(element_); }
 Survey& Survey::field(std::string_view name) {
   Survey* const own = name.empty() ? nullptr : member(name, most_fields);
   return own != nullptr ? *own : part(other_fields_);
+}
+
+std::vector<InferredInput::Offer> Survey::offers(const SqlType& found) const {
+  if (found.is(TypeKind::string) && fits_time_ && !unclear_date_.empty()) {
+    const size_t first = unclear_date_.find_first_not_of("0123456789");
+    const size_t second = unclear_date_.find_first_not_of("0123456789", first + 1);
+    const std::string mark = unclear_date_.substr(first, 1);
+    const std::string year =
+        mark + (leading_digits(std::string_view(unclear_date_).substr(second + 1)) == 4 ? "yyyy" : "yy");
+    const SqlType type = has_time_of_day_ ? SqlType::timestamp(3) : SqlType{TypeKind::date};
+    return {{name_, "dates with the day first", {"timestamp-format", "dd" + mark + "MM" + year}, type},
+            {name_, "dates with the month first", {"timestamp-format", "MM" + mark + "dd" + year}, type}};
+  }
+  // Since 2001, a time has had so many digits in each unit.
+  static const std::map<size_t, std::pair<std::string, std::string>> units{
+      {10, {"seconds", "s"}}, {13, {"milliseconds", "ms"}}, {16, {"microseconds", "us"}}, {19, {"nanoseconds", "ns"}}};
+  const auto unit = units.find(by_point_.whole_digits);
+  if (!found.is(TypeKind::bigint) || unit == units.end() || by_point_.fewest_digits != unit->first) return {};
+  return {{name_,
+           unit->second.first + " since 1970",
+           {"epoch-unit", unit->second.second},
+           SqlType::timestamp(unit->first > 13 ? 6 : 3)}};
 }
 
 void Survey::merge(const Survey& later) {

@@ -7,6 +7,7 @@
 
 #include "executor/format/csv/cell_values.h"
 #include "parser/value/sql_type.h"
+#include "planner/catalog/file_streams.h"
 #include "planner/catalog/text_rules.h"
 
 namespace weir {
@@ -51,6 +52,9 @@ class Survey {
   /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
   SqlType type(DecimalMark mark, std::vector<std::string>& notices) const;
 
+  /// The ways in which a column of the type `found` might be meant as a time.
+  std::vector<InferredInput::Offer> offers(const SqlType& found) const;
+
  private:
   /// All the values as numbers, under one convention.
   struct Numbers {
@@ -60,6 +64,7 @@ class Survey {
     bool is_beyond_bigint = false;
     bool is_beyond_double = false;
     size_t whole_digits = 0;
+    size_t fewest_digits = SIZE_MAX;
     size_t scale = 0;
 
     /// Returns false, and changes nothing, unless it is spelt as in SQL, with no leading zero.

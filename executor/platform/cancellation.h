@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -23,12 +24,27 @@ class Cancellation {
   const UserError& reason() const { return state_->reason.value(); }
   /// Throws the reason, if there is one.
   void check() const {
+    if (state_->guard) ask_guard();
     if (is_cancelled()) throw UserError(reason());
   }
   std::stop_token token() const { return state_->source.get_token(); }
 
+  /// Hears how long the timer has been running, and gives a reason if the work is to stop.
+  using Guard = std::function<std::optional<UserError>(std::chrono::steady_clock::duration)>;
+  /// Each `check` then asks it. No other thread may have this yet.
+  void set_guard(Guard guard) const { state_->guard = std::move(guard); }
+  void start_timer() const { state_->started = std::chrono::steady_clock::now(); }
+  void stop_timer() const { state_->started = std::chrono::steady_clock::time_point::max(); }
+
  private:
+  void ask_guard() const {
+    const auto now = std::chrono::steady_clock::now();
+    if (const std::optional<UserError> why = state_->guard(now - std::min(now, state_->started.load()))) cancel(*why);
+  }
+
   struct State {
+    Guard guard;
+    std::atomic<std::chrono::steady_clock::time_point> started = std::chrono::steady_clock::time_point::max();
     std::stop_source source;
     std::once_flag once;
     std::optional<UserError> reason;

@@ -21,7 +21,8 @@ size_t default_memory_bytes();
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t bytes) : bytes_(bytes) {}
-  /// One query's account. It is the same budget as `whole`, but also knows what has been taken through it.
+  /// The account of a query or of a scope. It is the same budget as `whole`, but also knows what has been taken through
+  /// it.
   explicit MemoryBudget(std::shared_ptr<MemoryBudget> whole) : bytes_(whole->bytes_), whole_(std::move(whole)) {}
 
   size_t bytes() const { return bytes_; }
@@ -47,7 +48,7 @@ class MemoryBudget {
  private:
   friend class Reservation;
 
-  const MemoryBudget& whole() const { return whole_ ? *whole_ : *this; }
+  const MemoryBudget& whole() const { return whole_ ? whole_->whole() : *this; }
   void add(std::atomic<size_t> MemoryBudget::*count, size_t bytes) {
     (this->*count).fetch_add(bytes, std::memory_order_relaxed);
     if (whole_) whole_->add(count, bytes);

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "executor/column/change_set.h"
+#include "executor/result/key_part.h"
 #include "parser/user_error.h"
 
 namespace weir {
@@ -28,7 +29,11 @@ class ChangeQueue {
   using Item = std::variant<Snapshot, ChangeSetPtr, FellBehind, UserError>;
 
   /// `wake` is called, on the writer's thread, when there is an item after `take` found none. It must not block.
-  ChangeQueue(size_t most_bytes, std::function<void()> wake) : most_bytes_(most_bytes), wake_(std::move(wake)) {}
+  ChangeQueue(size_t most_bytes, std::function<void()> wake, std::shared_ptr<const KeySelection> only = nullptr)
+      : selection(std::move(only)), most_bytes_(most_bytes), wake_(std::move(wake)) {}
+
+  /// If set, a result gives it only these rows, in every snapshot too.
+  const std::shared_ptr<const KeySelection> selection;
 
   std::optional<Item> take();
 

@@ -42,13 +42,14 @@ EntryCursor ResultTable::snapshot(SnapshotRequest request) {
 
 ResultTable::RowSource ResultTable::rows(SnapshotRequest request) {
   const size_t page_bytes = request.page_bytes;
-  return [next = snapshot(std::move(request)), page_bytes, marks = marks_, present = present_values_,
-          storages = storages_, batch_rows = options_.batch_rows]() -> std::optional<Batch> {
+  const LogPosition changed_from = request.rows.changed_from;
+  return [next = snapshot(std::move(request)), page_bytes, changed_from, history = history_, marks = marks_,
+          present = present_values_, storages = storages_, batch_rows = options_.batch_rows]() -> std::optional<Batch> {
     BatchBuilder builder(storages, batch_rows);
     for (size_t count = 0, bytes = 0; count < batch_rows && bytes < page_bytes;) {
       const std::optional<StoredEntry> entry = next();
       if (!entry) break;
-      if (entry->get(marks).present == absent) continue;
+      if (entry->get(marks).present == absent || entry->get(history).changed_at < changed_from) continue;
       const std::string_view values = entry->blob(present);
       builder.add_encoded(values, entry->get(marks).present);
       bytes += values.size();
@@ -61,20 +62,22 @@ ResultTable::RowSource ResultTable::rows(SnapshotRequest request) {
   };
 }
 
-ChangeSource ResultTable::pages(std::optional<LogPosition> since, SnapshotRequest request) {
-  return paged(storages_, options_.batch_rows,
-               [next = snapshot(std::move(request)), since, marks_slot = marks_, history_slot = history_,
-                present = present_values_, published = published_values_](ChangeBuilder& page) {
-                 const std::optional<StoredEntry> entry = next();
-                 if (!entry) return false;
-                 const Marks marks = entry->get(marks_slot);
-                 const History history = entry->get(history_slot);
-                 if (marks.published != absent && history.changed_at > since) {
-                   page.add(entry->key(), entry->blob(marks.is_pending ? published : present), marks.published,
-                            history.inserted_at > since ? ChangeOp::insert : ChangeOp::update);
-                 }
-                 return true;
-               });
+ChangeSource ResultTable::pages(std::optional<LogPosition> since, SnapshotRequest request,
+                                std::shared_ptr<const KeySelection> only) {
+  return paged(
+      storages_, options_.batch_rows,
+      [next = snapshot(std::move(request)), since, only = std::move(only), marks_slot = marks_, history_slot = history_,
+       present = present_values_, published = published_values_](ChangeBuilder& page) {
+        const std::optional<StoredEntry> entry = next();
+        if (!entry) return false;
+        const Marks marks = entry->get(marks_slot);
+        const History history = entry->get(history_slot);
+        if (marks.published != absent && history.changed_at > since && (!only || only->has(entry->key()))) {
+          page.add(entry->key(), entry->blob(marks.is_pending ? published : present), marks.published,
+                   history.inserted_at > since ? ChangeOp::insert : ChangeOp::update);
+        }
+        return true;
+      });
 }
 
 ChangeSource ResultTable::departed_pages(DepartedRows::Cursor rows, LogPosition since, bool erasures) const {
@@ -95,7 +98,12 @@ void ResultTable::follow(const std::shared_ptr<ChangeQueue>& reader, std::option
   request.on_overtaken = [weak = std::weak_ptr(reader)] {
     if (const auto queue = weak.lock()) queue->fall_behind();
   };
-  publisher_.add_reader(reader, false, {!since, pages(since, std::move(request)), position_, sequence_});
+  if (reader->selection) {
+    request.rows.keys = reader->selection->values;
+    request.rows.part = reader->selection->part;
+  }
+  publisher_.add_reader(reader, false,
+                        {!since, pages(since, std::move(request), reader->selection), position_, sequence_});
 }
 
 ChangeSource ResultTable::rows_for_sink(LogPosition since) {

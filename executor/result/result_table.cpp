@@ -51,7 +51,11 @@ ResultTable::ResultTable(const Shape& shape, Options options, const StateHome& h
 }
 
 RowStore::Options ResultTable::store_options(const Shape& shape) {
-  RowStore::Options options{in_arrival_order_, has_windows_, nullptr, options_.owner};
+  RowStore::Options options{in_arrival_order_, std::nullopt, nullptr, options_.owner};
+  if (has_windows_) {
+    KeyPart& part = options.key_without_window.emplace();
+    for (const size_t leaf : key_) part.values.insert(part.values.end(), {storages_[leaf], part.values.size() >= 2});
+  }
   if (const std::optional<size_t> leaf = shape.age_leaf()) {
     options.time_of = [this, before = std::span(storages_).first(*leaf)](EntryId entry) {
       return time_in(rows_.blob(entry, present_values_), before);
@@ -157,9 +161,7 @@ void ResultTable::publish(Frontier time, bool everything) {
   send(builder.finish(), true);
 }
 
-void ResultTable::announce() {
-  if (publisher_.has_news()) send(publisher_.take_news(), false);
-}
+void ResultTable::announce() { publisher_.announce(position_, sequence_); }
 
 void ResultTable::send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks) {
   if (!changes) return;

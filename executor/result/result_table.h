@@ -128,7 +128,8 @@ class ResultTable {
   std::vector<EntryId> take_urgent();
   void retract_if_present(std::string_view key, BatchBuilder& retractions);
   void publish_row(EntryId entry, ChangeBuilder* changes);
-  ChangeSource pages(std::optional<LogPosition> since, SnapshotRequest request);
+  ChangeSource pages(std::optional<LogPosition> since, SnapshotRequest request,
+                     std::shared_ptr<const KeySelection> only = nullptr);
   EntryCursor snapshot(SnapshotRequest request);
   RowStore::Options store_options(const Shape& shape);
   void keeping_pending(const std::function<void()>& evict);

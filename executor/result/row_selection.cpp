@@ -50,6 +50,19 @@ TimeRange times_within(const ScanBounds& bounds, size_t leaf) {
   return range;
 }
 
+std::optional<KeySelection> selection_within(const ScanBounds& bounds, const Shape& result) {
+  KeySelection selection;
+  for (const size_t leaf : result.full_key()) {
+    const bool is_fixed = bounds.values.contains(leaf) && std::ranges::count(selection.leaves, leaf) == 0;
+    selection.part.values.emplace_back(result.leaves[leaf].type.storage(), is_fixed);
+    if (is_fixed) selection.leaves.push_back(leaf);
+  }
+  std::optional<std::vector<std::string>> values = keys_within(bounds, selection.leaves, result.leaves);
+  if (!values || result.in_arrival_order || selection.leaves.size() < bounds.values.size()) return std::nullopt;
+  selection.values = std::move(*values);
+  return selection;
+}
+
 RowSelection rows_within(const ScanBounds& bounds, const Shape& result) {
   RowSelection rows;
   if (!result.in_arrival_order) rows.keys = keys_within(bounds, result.key, result.leaves);

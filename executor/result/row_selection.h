@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "executor/platform/cancellation.h"
+#include "executor/result/key_part.h"
 #include "executor/window/time_range.h"
 #include "planner/rewrite/scan_bounds.h"
 
@@ -14,6 +15,10 @@ struct RowSelection {
   std::optional<std::vector<std::string>> keys{};
   /// Of a stream's event time, or of a result's `Shape::age_leaf`.
   TimeRange time{};
+  /// If set, `keys` are values of this part of a key.
+  std::optional<KeyPart> part{};
+  /// For a result: only those that have changed at this position or later.
+  LogPosition changed_from{};
 };
 
 /// How one reader wants its snapshot of a `RowStore`.
@@ -35,6 +40,8 @@ std::optional<std::vector<std::string>> keys_within(const ScanBounds& bounds, st
                                                     const Schema& leaves);
 /// What they say about a leaf that holds a time.
 TimeRange times_within(const ScanBounds& bounds, size_t leaf);
+/// Nothing unless all leaves that they fix are in the key of that result, and fixed to a few values.
+std::optional<KeySelection> selection_within(const ScanBounds& bounds, const Shape& result);
 /// What they say about the rows of a result.
 RowSelection rows_within(const ScanBounds& bounds, const Shape& result);
 

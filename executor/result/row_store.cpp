@@ -3,6 +3,14 @@
 #include "executor/result/row_snapshot.h"
 
 namespace weir {
+namespace {
+
+std::pair<std::optional<int64_t>, std::optional<int64_t>> bounds_in(std::string_view key) {
+  const std::optional<int64_t> start = take_value<int64_t>(key);
+  return {start, take_value<int64_t>(key)};
+}
+
+}  // namespace
 
 RowStore::RowStore(const StateLayout& layout, Options options, const StateHome& home)
     : layout_(layout),
@@ -21,7 +29,9 @@ StateTable::Found RowStore::insert(std::string_view key) {
   const auto [entry, is_new] = table_.insert(key);
   if (!snapshots_.empty()) tell_snapshots(entry, !is_new);
   if (entry / block_ids < block_times_.size()) block_times_[entry / block_ids].reset();
-  if (is_new && windows_) windows_->add(key);
+  for (const std::unique_ptr<KeyIndex>& index : indexes_) {
+    if (is_new) index->add(key);
+  }
   if (is_new && options_.is_ordered && are_ids_in_order_)
     are_ids_in_order_ =
         entry + 1 == table_.id_limit() && (entry == 0 || (table_.is_live(entry - 1) && table_.key(entry - 1) < key));
@@ -29,17 +39,17 @@ StateTable::Found RowStore::insert(std::string_view key) {
 }
 
 void RowStore::erase(EntryId entry) {
-  if (windows_) windows_->remove(table_.key(entry));
+  for (const std::unique_ptr<KeyIndex>& index : indexes_) index->remove(table_.key(entry));
   table_.erase(entry);
 }
 
 void RowStore::clear() {
-  windows_.reset();
+  indexes_.clear();
   table_.clear();
 }
 
 void RowStore::restore() {
-  windows_.reset();
+  indexes_.clear();
   state_.restore();
   for (EntryId entry = 1; options_.is_ordered && are_ids_in_order_ && entry < table_.id_limit(); ++entry)
     are_ids_in_order_ = table_.key(entry - 1) < table_.key(entry);
@@ -78,18 +88,28 @@ const TimeRange& RowStore::times_in_block(EntryId block) {
   return known.emplace(times);
 }
 
-std::optional<std::string> RowStore::copy_rows_of(std::span<const std::string> keys) {
-  constexpr size_t most_windows = 20'000;
+KeyIndex* RowStore::index_by(const KeyPart& part) {
+  constexpr size_t most_indexes = 4;
+  const auto known = std::ranges::find(indexes_, part, &KeyIndex::part);
+  if (known != indexes_.end()) return known->get();
+  if (indexes_.size() == most_indexes) return nullptr;
+  auto index = std::make_unique<KeyIndex>(part, home_.fresh());
+  for (const EntryCursor next = snapshot({}); const std::optional<StoredEntry> row = next();) index->add(row->key());
+  return indexes_.emplace_back(std::move(index)).get();
+}
+
+std::optional<std::string> RowStore::copy_rows_of(std::span<const std::string> keys,
+                                                  const std::optional<KeyPart>& part) {
+  constexpr size_t most_rows = 20'000;
   constexpr size_t most_bytes = size_t{4} << 20U;
-  if (options_.has_windows && !windows_) {
-    auto index = std::make_unique<WindowIndex>(home_.fresh());
-    for (const EntryCursor next = snapshot({}); const std::optional<StoredEntry> row = next();) index->add(row->key());
-    windows_ = std::move(index);
-  }
+  const bool needs_index = part && !part->is_whole();
+  KeyIndex* const index = needs_index ? index_by(*part) : nullptr;
   ByteWriter copies;
   for (const std::string& key : keys) {
-    if (windows_ && windows_->count(key) > most_windows) return std::nullopt;
-    for (const std::string& whole : windows_ ? windows_->rows_of(key) : std::vector{key}) {
+    if (needs_index && (index == nullptr || index->count(key) > most_rows)) return std::nullopt;
+    std::vector<std::string> whole_keys = needs_index ? index->rows_of(key) : std::vector{key};
+    if (options_.key_without_window) std::ranges::sort(whole_keys, {}, bounds_in);
+    for (const std::string& whole : whole_keys) {
       if (copies.bytes().size() > most_bytes) return std::nullopt;
       if (const EntryId entry = table_.find(whole); entry != no_entry) table_.copy_entry(entry, copies);
     }
@@ -98,7 +118,8 @@ std::optional<std::string> RowStore::copy_rows_of(std::span<const std::string> k
 }
 
 EntryCursor RowStore::snapshot(SnapshotRequest request) {
-  if (std::optional<std::string> few = request.rows.keys ? copy_rows_of(*request.rows.keys) : std::nullopt)
+  const std::optional<KeyPart>& part = request.rows.part ? request.rows.part : options_.key_without_window;
+  if (std::optional<std::string> few = request.rows.keys ? copy_rows_of(*request.rows.keys, part) : std::nullopt)
     return entries_in(layout_, std::move(*few));
   // The store on disk has snapshots of its own, and a table of about one page is quicker to copy.
   if (table_.is_partial() || table_.bytes() <= 2 * request.page_bytes) return table_.snapshot(options_.is_ordered);

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "executor/platform/work_queue.h"
+#include "executor/result/key_index.h"
 #include "executor/result/row_selection.h"
-#include "executor/result/window_index.h"
 #include "executor/state/state_space.h"
 
 namespace weir {
@@ -18,8 +18,8 @@ class RowStore {
   struct Options {
     /// Whether keys start with a row's number, and readers expect the rows in that order.
     bool is_ordered = false;
-    /// Whether keys start with a window's bounds.
-    bool has_windows = false;
+    /// Set if keys start with a window's bounds: all that follows those.
+    std::optional<KeyPart> key_without_window{};
     /// Gives the time that `RowSelection::time` is about, if rows have one.
     std::function<Instant(EntryId)> time_of{};
     /// The owner's thread. Without it, snapshots are for that thread too.
@@ -60,7 +60,9 @@ class RowStore {
   void tell_snapshots(EntryId entry, bool was_there);
   void let_snapshots_go();
   /// Nothing if they are too many to copy at once.
-  std::optional<std::string> copy_rows_of(std::span<const std::string> keys);
+  std::optional<std::string> copy_rows_of(std::span<const std::string> keys, const std::optional<KeyPart>& part);
+  /// Null if there are too many already.
+  KeyIndex* index_by(const KeyPart& part);
   const TimeRange& times_in_block(EntryId block);
 
   StateLayout layout_;
@@ -73,8 +75,8 @@ class RowStore {
   bool are_ids_in_order_ = true;
   /// By block, for those that a reader has asked about since they last changed.
   std::vector<std::optional<TimeRange>> block_times_;
-  /// Null until a reader has asked for a key's windows.
-  std::unique_ptr<WindowIndex> windows_;
+  /// One for each part of the key that a reader has asked by.
+  std::vector<std::unique_ptr<KeyIndex>> indexes_;
 };
 
 }  // namespace weir

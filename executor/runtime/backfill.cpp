@@ -99,9 +99,13 @@ void Backfill::open(size_t input, const ViewStart* recorded) {
   Reading& reading = readings_[input];
   Stream& stream = *(reading.stream = registry_.named(scan.name).stream);
   const bool from_now = view_->plan().options.from_now && !scan.needs_history();
+  const LogPosition first = stream.retained.begin().position;
+  const std::optional<uint64_t>& resumed = view_->plan().options.resumes_from;
   start.position = recorded != nullptr ? recorded->position
-                   : from_now          ? next(registry_.position())
-                                       : stream.retained.begin().position;
+                   : !from_now         ? first
+                   : resumed           ? std::max(LogPosition{*resumed}, first)
+                                       : next(registry_.position());
+  reading.may_have_lost_rows = from_now && resumed && LogPosition{*resumed} < first && !stream.gap().is_empty();
   reading.unread_from = start.position;
   // A copy of input that ends may be begun again. A replay reads what was retained at first, unless a table has it all.
   if (stream.table || (!stream.ends && !from_now && recorded == nullptr)) {
@@ -211,8 +215,11 @@ Backfill::Rest Backfill::take_rest() {
       view_->stop({ErrorCode::unknown_name, fmt::format("the stream {} was dropped", shown(stream->name))});
     if (upstream && upstream->failure()) view_->stop(*upstream->failure());
     if (!upstream || view_->failure()) continue;
-    std::tie(rows, time) = upstream->contents(view_->plan().inputs[i].scan.source, request_for(i));
-    if (view_->plan().options.from_now) rows = nullptr;
+    const ViewOptions& options = view_->plan().options;
+    SnapshotRequest request = request_for(i);
+    request.rows.changed_from = LogPosition{options.resumes_from.value_or(0)};
+    std::tie(rows, time) = upstream->contents(view_->plan().inputs[i].scan.source, std::move(request));
+    if (options.from_now && !options.resumes_from) rows = nullptr;
   }
   return rest;
 }
@@ -239,6 +246,9 @@ std::vector<std::string> Backfill::notices() const {
     std::ranges::move(readings_[i].notes.notices(), std::back_inserter(all));
     if (readings_[i].stream && !view_->plan().options.from_now && !view_->has_history() && !starts_[i].gap.is_empty())
       all.push_back(trimmed_notice(*readings_[i].stream, starts_[i].gap));
+    if (readings_[i].may_have_lost_rows)
+      all.push_back(fmt::format("the stream {} no longer has all rows since this subscription began",
+                                shown(readings_[i].stream->name)));
   }
   return all;
 }

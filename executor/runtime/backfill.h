@@ -51,6 +51,7 @@ class Backfill {
     std::shared_ptr<const LogHold> hold;
     LogPosition unread_from{};
     bool has_all = false;
+    bool may_have_lost_rows = false;
     InputNotes notes;
   };
 

@@ -12,6 +12,19 @@ class Env;
 
 namespace weir {
 
+/// What all bearers of tokens with one scope may use together. Each has a flag.
+struct ScopeLimits {
+  /// Of one statement, and of one step of a subscription's query.
+  Duration time = std::chrono::seconds{10};
+  size_t memory_bytes = size_t{128} << 20U;
+  size_t requests = 16;
+  size_t subscriptions = 1000;
+  size_t rows_a_second = 10'000;
+
+  /// Decoded, a request's rows may take eight times as much as their text.
+  size_t body_bytes() const { return memory_bytes / 8; }
+};
+
 struct EngineOptions {
   /// With none, nothing is kept on disk.
   std::optional<std::filesystem::path> data_folder{};
@@ -25,6 +38,7 @@ struct EngineOptions {
   /// For views that set none of their own.
   uint64_t state_limit = uint64_t{32} << 30U;
   Limits limits{};
+  ScopeLimits scope_limits{};
   /// How long a request waits for views that have fallen behind.
   Duration timeout = std::chrono::seconds{75};
   /// How long a view whose state is on disk waits for a disk that is failing, before it stops until a restart.

@@ -5,6 +5,8 @@
 #include "executor/recovery/checkpointer.h"
 #include "executor/recovery/savepoints.h"
 #include "executor/session/live_query.h"
+#include "executor/session/refusals.h"
+#include "executor/session/tenants.h"
 #include "executor/storage/spare_room.h"
 
 namespace weir {
@@ -44,12 +46,14 @@ struct Backend {
   std::string history;
   /// Held for the whole of a `CREATE`, `ALTER` or `DROP`, so that the catalog stays as the statement found it.
   std::timed_mutex definitions_mutex{};
+  Tenants tenants{options.scope_limits, factory.new_home().budget()};
+  Refusals refusals{};
 
   bool is_durable() const { return options.data_folder.has_value(); }
   Catalog catalog() const { return registry.copy_catalog().first; }
-  Pipeline::Means query_means(const Cancellation& cancellation) const {
+  Pipeline::Means query_means(const Cancellation& cancellation, const Tenant* tenant = nullptr) const {
     StateHome home = factory.new_home();
-    home.account = std::make_shared<MemoryBudget>(home.budget());
+    home.account = std::make_shared<MemoryBudget>(tenant != nullptr ? tenant->memory : home.budget());
     return {query_pool, options.batch_rows, std::move(home), cancellation,
             [&disk = committer] { disk.check_room_to_spill(); }};
   }

@@ -1,6 +1,7 @@
 #include "executor/column/row_encoding.h"
 #include "executor/session/transaction.h"
 #include "planner/bind/key_read.h"
+#include "planner/bind/query_binder.h"
 
 namespace weir {
 namespace {
@@ -43,7 +44,11 @@ bool try_key_read(const StatementContext& context, const ast::Query& query) {
   context.backend.applier.read(take_rows, context.cancellation(), true);
   if (!rows) return false;
   const std::optional<Batch> stored = rows();
-  context.receiver.begin({read->columns, context.script.settings.zone, false, context.cancellation().token()});
+  const auto layout = [&, &bound = catalog] {
+    return plan_query(query, bound, context.script.settings, QueryMode::one_off).layout;
+  };
+  context.receiver.begin(
+      {read->columns, context.script.settings.zone, false, context.cancellation().token(), std::ref(layout)});
   if (stored) {
     Batch row{stored->size};
     std::ranges::transform(read->leaves, std::back_inserter(row.columns),

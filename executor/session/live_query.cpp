@@ -43,12 +43,14 @@ void LiveQuery::post_after(uint64_t items, std::function<void(LiveView&)> task) 
 }
 
 void LiveQuery::guarded(void (LiveQuery::*step)()) {
+  view_.cancellation().start_timer();
   try {
     view_.cancellation().check();
     (this->*step)();
   } catch (const std::exception& error) {
     view_.stop(UserError::from(error));
   }
+  view_.cancellation().stop_timer();
   note_needs();
 }
 

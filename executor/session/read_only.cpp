@@ -32,6 +32,14 @@ void check_only_sends(const ast::Statement& statement) {
                     "an ingest token can only send rows, with INSERT … VALUES or COPY … FROM STDIN", statement.span);
 }
 
+void check_only_selects(const ast::Statement& statement) {
+  const auto* set = std::get_if<ast::Set>(&statement.node);
+  if (!is_one_of<ast::Select, ast::Subscribe>(statement) && (set == nullptr || !set->setting))
+    throw UserError(ErrorCode::forbidden, "a scoped token can only select and subscribe", statement.span);
+  if (!statement.file_use.files.empty())
+    throw UserError(ErrorCode::forbidden, "a scoped token cannot read files", statement.file_use.files[0].path.span);
+}
+
 void check_only_reads(const ast::Statement& statement) {
   if (!only_gives_rows(statement) && !is_one_of<ast::Subscribe>(statement) && !is_about_session(statement))
     throw only_reads("change anything", statement.span);

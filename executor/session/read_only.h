@@ -13,4 +13,7 @@ bool is_about_session(const ast::Statement& statement);
 void check_only_reads(const ast::Statement& statement);
 void check_only_sends(const ast::Statement& statement);
 
+/// Throws a UserError unless a scoped token may run it.
+void check_only_selects(const ast::Statement& statement);
+
 }  // namespace weir

@@ -5,8 +5,11 @@
 #include "executor/column/change_set.h"
 #include "executor/format/format.h"
 #include "executor/ingest/watermarks.h"
+#include "planner/shape/result_layout.h"
 
 namespace weir {
+
+class Tenant;
 
 struct Script {
   std::string sql;
@@ -26,6 +29,17 @@ struct Script {
   std::vector<ast::Parameter> parameters{};
   /// Whether it may only send rows to streams.
   bool only_sends = false;
+  /// Set for a scoped token.
+  std::shared_ptr<Tenant> tenant{};
+};
+
+/// What a client can learn of a statement without running it.
+struct CheckedStatement {
+  Span span;
+  /// `select`, `subscribe`, `set`, `read` or `write`.
+  std::string_view kind;
+  /// The stream that it creates, if any.
+  std::string stream;
 };
 
 struct ResultHeader {
@@ -37,6 +51,8 @@ struct ResultHeader {
   bool trickles = false;
   /// Asked for when the statement is cancelled. The receiver should then wait for nothing.
   std::stop_token cancelled{};
+  /// Set for a query. It is worked out only for a client that can be told it.
+  std::function<ResultLayout()> layout{};
 };
 
 /// A `ResultReceiver` throws this when no one reads its rows any more. The statement ends, and the script goes on.
@@ -86,6 +102,8 @@ struct IngestRequest {
   std::function<void()> on_queued{};
   /// If not empty, it outranks the stream's.
   std::string encoding{};
+  /// Set for a scoped token.
+  std::shared_ptr<Tenant> tenant{};
 };
 
 struct SubscribeRequest {
@@ -107,6 +125,10 @@ struct SubscribeRequest {
   std::stop_token cancelled{};
   /// The values of `$1` and so on in `sql`.
   std::vector<ast::Parameter> parameters{};
+  /// If not 0, only so many of the last rows are shown.
+  size_t tail = 0;
+  /// Set for a scoped token.
+  std::shared_ptr<Tenant> tenant{};
 };
 
 }  // namespace weir

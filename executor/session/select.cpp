@@ -39,7 +39,7 @@ class OneOffQuery {
   OneOffQuery(const StatementContext& context, const ast::Query& query)
       : context_(context),
         backend_(context.backend),
-        means_(backend_.query_means(context.cancellation())),
+        means_(backend_.query_means(context.cancellation(), context.script.tenant.get())),
         giver_(context, means_.home.budget()) {
     while (!try_to_begin(query)) context.cancellation().check();
     for (const std::shared_ptr<SinkDriver>& sink : std::exchange(writers_, {})) sink->catch_up();
@@ -55,10 +55,10 @@ class OneOffQuery {
     read_in_step(plan_, std::move(sources),
                  [this](size_t input, Epoch epoch) { return feed(input, std::move(epoch)); });
     begin();
-    for (const Input& input : inputs_) add_notices(input.notes.notices(context_.files.streams.empty()));
+    for (const Input& input : inputs_) add_notices_of_input(input.notes.notices(context_.files.streams.empty()));
     add_notices(plan_.notices);
     add_notices(context_.files.notices);
-    add_notices(pipeline_->counters().notices("ALLOWED LATENESS UNBOUNDED counts every row"));
+    if (!plan_.hides_notices) add_notices(pipeline_->counters().notices("ALLOWED LATENESS UNBOUNDED counts every row"));
     for (const std::string& notice : notices_) context_.receiver.notice(notice);
     context_.receiver.end();
   }
@@ -85,6 +85,10 @@ class OneOffQuery {
   };
 
   void add_notices(const std::vector<std::string>& more) { notices_.insert(notices_.end(), more.begin(), more.end()); }
+  /// These are about the rows of all tenants.
+  void add_notices_of_input(const std::vector<std::string>& more) {
+    if (!context_.script.tenant) add_notices(more);
+  }
 
   /// Plans the query, and fixes what it will see. Returns false if the catalog has changed in between.
   bool try_to_begin(const ast::Query& query) {
@@ -149,14 +153,14 @@ class OneOffQuery {
       if (!stream.is_read_in_place() && !is_read_afresh)
         input.cut = backend_.reader.cut_of(stream, scan.needs_history() || context_.script.changelog,
                                            request_for(rows_within(bounds, stream.definition())));
-      if (const InputGap gap = stream.gap(); !gap.is_empty()) notices_.push_back(trimmed_notice(stream, gap));
+      if (const InputGap gap = stream.gap(); !gap.is_empty()) add_notices_of_input({trimmed_notice(stream, gap)});
     } else if (scan.is_result()) {
       LiveView& view = *(input.view = backend_.registry.named(name).view);
       input.view_rows = view.contents(source, request_for(rows_within(bounds, view.shape(source)))).first;
-      if (view.hold_reason())
+      if (view.hold_reason() && !plan_.hides_notices)
         notices_.push_back(fmt::format("the view {} is held, so its rows are not up to date", shown(name)));
       for (const std::string& notice : view.counters().notices_of_rows())
-        notices_.push_back(fmt::format("in the view {}, {}", shown(name), notice));
+        add_notices_of_input({fmt::format("in the view {}, {}", shown(name), notice)});
     }
   }
 
@@ -179,8 +183,9 @@ class OneOffQuery {
         notices_.push_back(fmt::format("the stream {} could not be counted: {}", shown(stream->name), error.what()));
       }
     }
-    const sys::Sources sources{backend_.registry, backend_.checkpointer, backend_.queries,
-                               backend_.query_pool.threads(), &context_.script.settings};
+    const sys::Sources sources{backend_.registry,         backend_.checkpointer,
+                               backend_.queries,          backend_.query_pool.threads(),
+                               &context_.script.settings, &backend_.refusals};
     const auto on_its_thread = [this, needs = needs_registry(name)](auto work) {
       return needs ? backend_.registry.call(work, &context_.cancellation()) : work();
     };
@@ -257,8 +262,8 @@ class OneOffQuery {
   /// The header waits for the first rows, so that a query that cannot read its input prints only its error.
   void begin() {
     if (!std::exchange(has_begun_, true))
-      context_.receiver.begin(
-          {plan_.output.schema, context_.script.settings.zone, trickles_, context_.cancellation().token()});
+      context_.receiver.begin({plan_.output.schema, context_.script.settings.zone, trickles_,
+                               context_.cancellation().token(), [this] { return plan_.layout; }});
   }
 
   bool feed(size_t input, Epoch rows) {
@@ -321,7 +326,8 @@ Analysis analyze_select(const StatementContext& context, const ast::Query& query
                       .settings = whole_script.settings,
                       .changelog = whole_script.changelog && !take_rows,
                       .is_read_only = whole_script.is_read_only,
-                      .is_own = whole_script.is_own};
+                      .is_own = whole_script.is_own,
+                      .tenant = whole_script.tenant};
   const StatementContext quiet{context.backend,   script,          context.statement,           receiver,
                                context.running,   context.is_last, {context.files.streams, {}}, context.transaction,
                                context.own_writes};

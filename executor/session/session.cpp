@@ -81,6 +81,7 @@ void Session::fail() { has_failed_ = transaction_ != nullptr; }
 std::vector<ast::Statement> Session::parse(const Script& script) const try {
   std::vector<ast::Statement> statements =
       parse_script(script.sql, script.is_own ? Limits::widest() : backend_.options.limits);
+  if (script.tenant) std::ranges::for_each(statements, check_only_selects);
   if (script.is_read_only) std::ranges::for_each(statements, check_only_reads);
   if (script.only_sends) std::ranges::for_each(statements, check_only_sends);
   return statements;
@@ -109,6 +110,8 @@ void Session::in_context(Script& script, const ast::Statement& statement, Result
   const auto [begin, end] = own.span;
   const std::shared_ptr<RunningQuery> running = backend_.queries.begin(
       std::string_view(script.sql).substr(begin, end - begin), backend_.clock.wall(), script.cancelled);
+  if (script.tenant) script.tenant->guard(running->cancellation);
+  if (script.tenant) running->cancellation.start_timer();
   running->cancellation.check();
   check_can_run(own);
   fill_parameters(own, script.parameters);

@@ -106,7 +106,7 @@ std::pair<Catalog, uint64_t> StatementContext::catalog() const {
   const auto [stored, version] = backend.registry.copy_catalog();
   Catalog all = stored.under(script.is_own ? Limits::widest() : backend.options.limits);
   for (const StreamPtr& file : files.streams) all.put(file->rules()->entry);
-  return {std::move(all), version};
+  return {script.tenant ? all.for_scope(script.tenant->scope) : std::move(all), version};
 }
 
 StreamPtr StatementContext::stream(const std::string& name) const {

@@ -1,5 +1,7 @@
 #include "executor/session/subscribing.h"
 
+#include <fmt/format.h>
+
 #include <charconv>
 
 #include "executor/session/read_only.h"
@@ -23,6 +25,7 @@ ast::TableSource source_in(const SubscribeRequest& request, const Limits& limits
                            std::vector<ast::TableSource>& looked_up) {
   std::optional<ast::TableSource> source;
   for (const ast::Statement& statement : parse_script(request.sql, limits)) {
+    if (request.tenant) check_only_selects(statement);
     if (request.is_read_only) check_only_reads(statement);
     fill_parameters(statement, request.parameters);
     if (!statement.file_use.files.empty()) {
@@ -75,6 +78,13 @@ std::optional<LogPosition> position_in(std::string_view cursor, std::string_view
   return error == std::errc{} && end == cursor.end() ? std::optional{LogPosition{position}} : std::nullopt;
 }
 
+/// For cursors, since one that was for other rows of a view must bring a reset.
+std::string name_of(const KeySelection* selection) {
+  if (selection == nullptr) return "";
+  return fmt::format("s{:016x}", hash_bytes(fmt::format("{}:{}", fmt::join(selection->leaves, ","),
+                                                        fmt::join(selection->values, ""))));
+}
+
 /// One subscription that is being started. No thread waits for its query to catch up.
 class Subscriber : public std::enable_shared_from_this<Subscriber> {
  public:
@@ -107,6 +117,7 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
   }
 
   void read_request() {
+    if (request_.tenant) turn_ = request_.tenant->begin_subscription();
     std::vector<ast::TableSource> looked_up;
     if (request_.view.empty()) source_ = source_in(request_, backend_.options.limits, settings_, looked_up);
     if (request_.is_read_only || looked_up.empty()) return try_soon();
@@ -129,46 +140,95 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     const Done<std::shared_ptr<Subscription>> done = std::exchange(done_, nullptr);
     const std::optional<Subscription::Origin> given_up = std::exchange(waiting_, std::nullopt);
     lock.unlock();
-    if (auto* error = std::get_if<UserError>(&outcome); error != nullptr && request_.view.empty())
-      error->locate(request_.sql);
+    auto* const error = std::get_if<UserError>(&outcome);
+    if (error != nullptr && request_.tenant) *error = for_tenant(*error);
+    if (error != nullptr && request_.view.empty()) error->locate(request_.sql);
     if (std::holds_alternative<UserError>(outcome)) running_->has_ended = true;
     if (done) done(std::move(outcome));
+  }
+
+  /// Rows of a view that can be followed as the view publishes them, with no query in between.
+  struct Published {
+    Scan scan;
+    ResultLayout layout;
+    std::shared_ptr<const KeySelection> selection{};
+  };
+
+  std::optional<Published> as_published(const PhysicalPlan& plan, const ast::TableSource& source) const {
+    const Scan& scan = plan.inputs[0].scan;
+    if (scan.source != Scan::Source::view || plan.reads.size() != 1 || plan.reads[0]->name != scan.name ||
+        request_.from_now || plan.publish_every != Duration{} || settings_.state_lifetime != Duration{})
+      return std::nullopt;
+    const PhysicalPlan& view = *plan.reads[0]->plan();
+    const std::optional<ScanBounds> bounds = as_selection_by_value(plan, view.output);
+    std::optional<KeySelection> selection = bounds ? selection_within(*bounds, view.output) : std::nullopt;
+    if (!selection && (!bounds || !bounds->values.empty())) return std::nullopt;
+    Published rows{scan, view.layout,
+                   selection ? std::make_shared<const KeySelection>(std::move(*selection)) : nullptr};
+    if (!std::holds_alternative<ast::TableName>(source)) rows.layout.order.clear();
+    return rows;
   }
 
   /// Returns false if the catalog has changed meanwhile.
   bool try_to_start() {
     const auto [stored, version] = backend_.registry.copy_catalog();
-    const Catalog catalog = stored.under(backend_.options.limits);
+    const Catalog all = stored.under(backend_.options.limits);
+    const Catalog catalog = request_.tenant ? all.for_scope(request_.tenant->scope) : all;
     const ast::TableSource source = source_ ? *source_ : table_named(request_.view, catalog);
-    std::shared_ptr<Subscription> subscription;
-    if (const std::optional<std::pair<Scan, Shape>> result = find_result(source, catalog)) {
-      const auto follow_if_it_will_do = [&] {
-        const RunningObject& object = backend_.registry.named(result->first.name);
-        // No changes come from a view when only the clock moves.
-        if (!request_.last || !object.view->ages_by_clock()) subscription = follow_view(object, result->first.source);
-      };
-      if (!read_at(version, follow_if_it_will_do)) return false;
+    std::shared_ptr<PhysicalPlan> plan;
+    const auto make_plan = [&] {
+      plan = std::make_shared<PhysicalPlan>(
+          plan_query(*as_query(source), catalog, settings_, QueryMode::continuous, {}, request_.tail));
+    };
+    std::optional<Published> published;
+    if (const auto result = request_.tail == 0 ? find_result(source, catalog) : std::nullopt) {
+      const auto& [scan, shape] = *result;
+      published = {scan,
+                   scan.source == Scan::Source::late ? layout_of(shape) : catalog.find(scan.name)->plan()->layout};
+    } else {
+      make_plan();
+      published = as_published(*plan, source);
     }
+    std::shared_ptr<Subscription> subscription;
+    if (published && !read_at(version, [&] { subscription = follow_view(*published); })) return false;
     if (subscription) {
       finish(std::move(subscription));
       return true;
     }
+    if (!plan) make_plan();
+    bind_subscription_options(request_.from_now, all, settings_, *plan);
+    return try_to_start_query(plan, version);
+  }
 
-    const auto plan =
-        std::make_shared<PhysicalPlan>(plan_query(*as_query(source), catalog, settings_, QueryMode::continuous));
-    bind_subscription_options(request_.from_now, catalog, settings_, *plan);
+  bool try_to_start_query(const std::shared_ptr<PhysicalPlan>& plan, uint64_t version) {
     if (request_.last) keep_only_last(*request_.last, *plan);
-    LiveView::Setup setup{plan, nullptr, std::vector<LiveView::Input>(plan->inputs.size()), backend_.query_means({}),
-                          backend_.options.state_limit};
+    const Tenant* const tenant = request_.tenant.get();
+    LiveView::Setup setup{plan, nullptr, std::vector<LiveView::Input>(plan->inputs.size()),
+                          backend_.query_means({}, tenant), backend_.options.state_limit};
+    if (tenant != nullptr) tenant->guard(setup.means.cancellation);
     const std::string asked =
-        fmt::format("{} {} {} {} {} {}\n{}", request_.is_read_only, request_.from_now,
-                    request_.last.value_or(forever).count(), settings_.zone.name(), settings_.state_lifetime.count(),
-                    request_.view, request_.sql + '\0' + key_of(request_.parameters));
+        fmt::format("{} {} {} {} {} {} {} {}\n{}", tenant != nullptr ? tenant->scope.id : "", request_.is_read_only,
+                    request_.from_now, request_.tail, request_.last.value_or(forever).count(), settings_.zone.name(),
+                    settings_.state_lifetime.count(), request_.view, request_.sql + '\0' + key_of(request_.parameters));
     std::shared_ptr<LiveQuery> query;
-    read_at(version,
-            [&] { query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only); });
-    if (query) follow_query(query);
+    std::string cursor_prefix;
+    read_at(version, [&] {
+      // Any other query lives only as long as its subscriptions, so its cursors belong to a history of their own.
+      cursor_prefix = request_.from_now ? take_up_from_now(plan->options) : random_name() + '.';
+      query = backend_.live_queries.find_or_start(asked, std::move(setup), !request_.is_read_only);
+    });
+    if (query) follow_query(query, std::move(cursor_prefix));
     return query != nullptr;
+  }
+
+  /// For the apply thread. Such a query's cursors tell where it began, so that it can be computed again from there.
+  std::string take_up_from_now(ViewOptions& options) const {
+    const std::string start = backend_.history + ".n";
+    const LogPosition now = next(backend_.registry.position());
+    const std::optional<LogPosition> first =
+        position_in(std::string_view(request_.after).substr(0, request_.after.rfind('.')), start);
+    if (first && *first <= now) options.resumes_from = static_cast<uint64_t>(*first);
+    return fmt::format("{}{}.", start, options.resumes_from.value_or(static_cast<uint64_t>(now)));
   }
 
   /// Returns false, and leaves the work undone, if the catalog is no longer that version.
@@ -182,25 +242,33 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     return is_current;
   }
 
-  Subscription::Origin origin_for(const Shape& shape, std::string cursor_prefix, bool filters_by_age) const {
+  Subscription::Origin origin_for(const Shape& shape, std::string cursor_prefix, bool filters_by_age,
+                                  std::shared_ptr<const KeySelection> selection = nullptr) const {
     Subscription::Origin origin{shape.schema, settings_.zone, {}, std::move(cursor_prefix)};
     if (request_.last && filters_by_age) origin.recent.emplace(age_leaf_for_last(shape), *request_.last);
-    origin.queue = std::make_shared<ChangeQueue>(backend_.options.limits.subscriber_queue_bytes, request_.wake);
+    origin.queue = std::make_shared<ChangeQueue>(backend_.options.limits.subscriber_queue_bytes, request_.wake,
+                                                 std::move(selection));
+    origin.turn = turn_;
     origin.running = running_;
     origin.wake = request_.wake;
     return origin;
   }
 
-  /// For the apply thread.
-  std::shared_ptr<Subscription> follow_view(const RunningObject& object, Scan::Source which) const {
+  /// For the apply thread. Null if it takes a query after all.
+  std::shared_ptr<Subscription> follow_view(const Published& rows) const {
+    const RunningObject& object = backend_.registry.named(rows.scan.name);
+    const Scan::Source which = rows.scan.source;
+    // No changes come from a view when only the clock moves.
+    if (request_.last && object.view->ages_by_clock()) return nullptr;
     if (request_.from_now)
       throw UserError(ErrorCode::invalid, R"("from":"now" is for a query; a view always sends its present rows first)");
     const std::shared_ptr<LiveView>& view = object.view;
     Subscription::Origin origin =
         origin_for(view->shape(which),
                    fmt::format("{}.{}{}.", backend_.history, static_cast<uint64_t>(object.created_at),
-                               which == Scan::Source::late ? "l" : ""),
-                   true);
+                               which == Scan::Source::late ? "l" : name_of(rows.selection.get())),
+                   true, rows.selection);
+    origin.layout = rows.layout;
     if (view->failure()) throw UserError(*view->failure());
     origin.post = [thread = backend_.registry.thread(), view, which](std::function<void(ResultTable&)> task) {
       thread->post([view, which, task = std::move(task)] { task(view->result(which)); });
@@ -214,10 +282,10 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
     return std::make_shared<Subscription>(std::move(origin));
   }
 
-  void follow_query(const std::shared_ptr<LiveQuery>& query) {
+  void follow_query(const std::shared_ptr<LiveQuery>& query, std::string cursor_prefix) {
     running_->set_account(query->account());
-    // The query lives only as long as its subscriptions, so its cursors belong to a history of their own.
-    Subscription::Origin origin = origin_for(query->plan().output, random_name() + '.', !query->ages_by_clock());
+    Subscription::Origin origin = origin_for(query->plan().output, std::move(cursor_prefix), !query->ages_by_clock());
+    origin.layout = query->plan().layout;
     origin.post = [query](std::function<void(ResultTable&)> task) {
       query->post([task = std::move(task)](LiveView& view) { task(view.result(Scan::Source::view)); });
     };
@@ -245,7 +313,8 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
       if (view.failure()) throw UserError(*view.failure());
       view.result(Scan::Source::view).follow(origin->queue);
       query.note_needs();
-      origin->notices = query.notices();
+      // The others are about the rows of all tenants.
+      origin->notices = request_.tenant ? query.plan().notices : query.notices();
       return std::make_shared<Subscription>(std::move(*origin));
     }));
   }
@@ -255,6 +324,7 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
   const SubscribeRequest request_;
   Settings settings_;
   const std::shared_ptr<RunningQuery> running_;
+  std::shared_ptr<void> turn_;
   /// None if the request names a view.
   std::optional<ast::TableSource> source_;
 

@@ -1,6 +1,7 @@
 #include "executor/session/subscription.h"
 
 #include "executor/result/result_table.h"
+#include "executor/session/tenants.h"
 
 namespace weir {
 
@@ -39,7 +40,7 @@ std::optional<Subscription::Event> Subscription::next_of_snapshot() {
     return shown->batches.empty() ? std::nullopt : std::optional<Event>{Changes{shown, ""}};
   }
   pages_.reset();
-  return Ready{cursor_at(snapshot_position_)};
+  return Ready{cursor_at(snapshot_position_), snapshot_watermark_};
 }
 
 std::optional<Subscription::Event> Subscription::event_for(ChangeQueue::Item item) {
@@ -71,6 +72,7 @@ std::optional<Subscription::Event> Subscription::poll() {
   std::optional<Event> event = next_event();
   if (const auto* changes = event ? std::get_if<Changes>(&*event) : nullptr)
     running.rows += count_rows(changes->set->batches);
+  if (const auto* error = event && origin_.turn ? std::get_if<UserError>(&*event) : nullptr) return for_tenant(*error);
   return event;
 }
 

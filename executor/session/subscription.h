@@ -7,6 +7,7 @@
 #include "executor/result/change_queue.h"
 #include "executor/result/recent_rows.h"
 #include "executor/session/running_queries.h"
+#include "planner/shape/result_layout.h"
 
 namespace weir {
 
@@ -21,6 +22,7 @@ class Subscription {
   /// The reader has caught up.
   struct Ready {
     std::string cursor;
+    Instant watermark = start_of_time;
   };
   /// While the reader catches up, there is no cursor.
   struct Changes {
@@ -44,12 +46,16 @@ class Subscription {
     std::function<void(std::function<void()>)> post_reading{};
     std::shared_ptr<RunningQuery> running{};
     std::function<void()> wake{};
+    ResultLayout layout{};
+    /// Counts it against its scope's limit, if it has one.
+    std::shared_ptr<void> turn{};
   };
 
   explicit Subscription(Origin origin)
       : origin_(std::move(origin)), on_cancelling_(origin_.running->cancellation.token(), origin_.wake) {}
 
   const Schema& columns() const { return origin_.columns; }
+  const ResultLayout& layout() const { return origin_.layout; }
   /// The zone to print in.
   const TimeZone& zone() const { return origin_.zone; }
   const std::vector<std::string>& notices() const { return origin_.notices; }

@@ -3,6 +3,7 @@
 #include "executor/format/reading.h"
 #include "executor/format/text_decoder.h"
 #include "executor/format/unpacking.h"
+#include "executor/ingest/fixed_columns.h"
 #include "executor/session/statement.h"
 #include "executor/session/transaction.h"
 #include "planner/bind/insert_binder.h"
@@ -52,6 +53,24 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
     }
   }
   return builder.finish();
+}
+
+std::string unpacked_for(const Tenant* tenant, std::string body, const TextRules& rules, size_t most_bytes) {
+  if (tenant == nullptr || tenant->limits.body_bytes() >= most_bytes)
+    return unpack_body(std::move(body), rules, most_bytes);
+  if (body.size() > tenant->limits.body_bytes()) throw body_too_large_for(*tenant);
+  try {
+    return unpack_body(std::move(body), rules, tenant->limits.body_bytes());
+  } catch (const UserError& error) {
+    throw error.code() == ErrorCode::limit ? body_too_large_for(*tenant) : error;
+  }
+}
+
+void take_for_tenant(DecodedRows& rows, Tenant& tenant, const StreamDefinition& stream) {
+  size_t count = rows.bad.size();
+  for (const DecodedBatch& decoded : rows.batches) count += decoded.batch.size;
+  tenant.count_sent(count);
+  fix_columns(rows, *grant_for(tenant.scope.send, stream.name), stream);
 }
 
 }  // namespace
@@ -173,26 +192,40 @@ StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
   return stream;
 }
 
+StreamPtr sendable_stream(const Backend& backend, const std::string& name, const Tenant* tenant) {
+  if (tenant != nullptr && (grant_for(tenant->scope.send, name) == nullptr || !backend.catalog().find(name)))
+    throw UserError(ErrorCode::unknown_name, fmt::format("no stream {} that this token may send rows to", shown(name)));
+  return writable_stream(backend, {name, {}});
+}
+
 void ingest_request(Backend& backend, IngestRequest request, const Done<IngestReply>& done) {
   std::optional<Receipt> receipt;
   const Outcome<StreamPtr> stream = outcome_of([&] {
     check_label("a partition's name", request.partition);
-    StreamPtr found = writable_stream(backend, {request.stream, {}});
+    Tenant* const tenant = request.tenant.get();
+    StreamPtr found = sendable_stream(backend, request.stream, tenant);
+    if (tenant != nullptr && request.partition != default_partition)
+      throw UserError(ErrorCode::forbidden, "a scoped token cannot name a partition");
+    if (tenant != nullptr) tenant->check_can_send(backend.clock.now().elapsed);
     TextRules rules = found->rules()->definition.text;
     if (!request.encoding.empty()) rules.encoding = request.encoding;
-    request.body = unpack_body(std::move(request.body), rules, backend.options.limits.body_bytes);
+    request.body = unpacked_for(tenant, std::move(request.body), rules, backend.options.limits.body_bytes);
     if (!request.idempotency_key.empty()) {
       check_label("an idempotency key", request.idempotency_key);
-      receipt = {request.idempotency_key, hash_bytes(sortable(hash_bytes(request.body)) + request.partition)};
+      // Each scope has keys of its own.
+      receipt = {tenant != nullptr ? request.idempotency_key + '\0' + tenant->scope.id : request.idempotency_key,
+                 hash_bytes(sortable(hash_bytes(request.body)) + request.partition)};
     }
     return found;
   });
   if (const auto* error = std::get_if<UserError>(&stream)) return done(*error);
   request.text.is_request = true;
   request.body.append(text_padding, '\0');
-  Screening screen = [&backend, body = std::move(request.body), options = request.text](const StreamRules& rules) {
+  Screening screen = [&backend, body = std::move(request.body), options = request.text,
+                      tenant = request.tenant](const StreamRules& rules) {
     DecodedRows rows = decode_body(std::string_view(body).substr(0, body.size() - text_padding),
                                    rules.screener.schema(), options, backend.decoding_pool);
+    if (tenant) take_for_tenant(rows, *tenant, rules.definition);
     return rules.screener.screen(std::move(rows), backend.clock.wall(), "", backend.decoding_pool);
   };
   screen_and_commit(backend, std::get<StreamPtr>(stream), std::move(screen),

@@ -72,4 +72,7 @@ void commit_offsets(Backend& backend, const StreamPtr& stream, SourceOffsets off
 /// Decodes and screens a request on the caller's thread, then queues it for the next commit.
 void ingest_request(Backend& backend, IngestRequest request, const Done<IngestReply>& done);
 
+/// As `writable_stream`. To a tenant, the streams that its token does not name are not there.
+StreamPtr sendable_stream(const Backend& backend, const std::string& name, const Tenant* tenant);
+
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include "parser/user_error.h"
 #include "planner/bind/emission.h"
 #include "planner/bind/join_binder.h"
+#include "planner/bind/scope_filter.h"
 #include "planner/bind/select_binder.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/filters.h"
@@ -179,6 +180,7 @@ LogicalNode QueryBinder::bind_versions(LogicalNode left, Expr time, const ast::J
   check_has_versions(table, time, join.as_of.value().span);
   context_.streams.push_back(entry);
   LogicalNode changes{Scan{Scan::Source::stream, entry->name, false, true, comes_to_an_end(table)}, table.shape, {}};
+  changes = changes_within_scope(std::move(changes), *entry, catalog_, join.span);
   changes.shape.tables.assign(table.shape.schema.size(), alias_of(join.from));
   const Expr op = shifted(table.shape.leaf(StreamDefinition::op_leaf), left.shape.leaves.size());
   LogicalNode pair = side_by_side(std::move(left), std::move(changes));

@@ -84,7 +84,8 @@ class KeyReadBinder {
 
 std::optional<KeyRead> as_key_read(const ast::Query& query, const Catalog& catalog) {
   const auto* table = query.only_filters_one_table() ? std::get_if<ast::TableName>(&query.from->source) : nullptr;
-  if (table == nullptr || table->late || table->has_hint || table->name.text.find('.') != std::string::npos ||
+  if (table == nullptr || catalog.scope() != nullptr || table->late || table->has_hint ||
+      table->name.text.find('.') != std::string::npos ||
       (query.items.size() > 1 && std::ranges::any_of(query.items, &ast::SelectItem::star)))
     return std::nullopt;
   KeyRead read{catalog.find(table->name.text)};

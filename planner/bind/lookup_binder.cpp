@@ -5,6 +5,7 @@
 
 #include "parser/user_error.h"
 #include "planner/bind/join_binder.h"
+#include "planner/bind/scope_filter.h"
 #include "planner/bind/select_binder.h"
 #include "planner/catalog/file_streams.h"
 #include "planner/catalog/lookup_copies.h"
@@ -60,12 +61,13 @@ LogicalNode QueryBinder::looked_up_table(const ast::Join& join, Lookup& lookup) 
   const StreamDefinition& table = *entry->stream();
   const std::optional<LookupCopy> copy = copy_for(*entry, catalog_);
   if (copy && !table.metadata.empty()) throw unsupported("looking up files that have a METADATA column", join.span);
+  // A scope's catalog has no copies.
   if (copy && copy->entry) return as_table(*noted(copy->entry), table, copy->has_key, lookup);
   lookup.is_fixed = copy.has_value();
   if (copy && context_.mode == QueryMode::continuous)
     context_.notices.push_back(
         fmt::format("no view looks up {}, so this query sees it only as it is now", shown(table.name)));
-  LogicalNode rows = changes_of(*entry);
+  LogicalNode rows = changes_within_scope(changes_of(*entry), *entry, catalog_, join.span);
   if (table.key.empty()) return rows;
   lookup.op = StreamDefinition::op_leaf;
   rows.shape.key = lookup.identity = table.key;

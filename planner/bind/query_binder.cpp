@@ -99,6 +99,15 @@ void check_continuous(PhysicalPlan& plan, const QueryContext& context, Span span
   if (context.reads_arrival && std::ranges::any_of(plan.inputs, is_late)) throw no_arrival_time(span);
 }
 
+/// Sets `order` to that of the result, which has the latest row first.
+LogicalNode last_rows(LogicalNode rows, size_t count, std::vector<SortKey>& order) {
+  order.clear();
+  for (const size_t leaf : rows.shape.input_order()) order.insert(order.end(), {leaf, true, false});
+  // No row is late for this.
+  if (rows.shape.can_be_late()) rows.shape.lose_watermark();
+  return all_columns(first_rows(std::move(rows), {}, {order, count}, QueryMode::continuous), order);
+}
+
 void drop_repeats(std::vector<std::string>& notices) {
   std::set<std::string> seen;
   std::erase_if(notices, [&](const std::string& notice) { return !seen.insert(notice).second; });
@@ -123,11 +132,12 @@ void QueryContext::count_steps(size_t count, Span span) {
 }
 
 PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const Settings& settings, QueryMode mode,
-                        const std::vector<size_t>& key) {
+                        const std::vector<size_t>& key, size_t tail) {
   std::optional<QueryContext> context;
   bool stores_sessions = false;
   const auto bind = [&](QueryMode as, bool sees_through_views) {
     context.emplace(QueryContext{catalog, as, settings, sees_through_views, stores_sessions});
+    context->outermost = &query;
     return QueryBinder(*context, catalog, settings.zone).bind(query, {});
   };
   LogicalNode root = bind(mode, false);
@@ -140,7 +150,9 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
              any_node(root, context->reads_arrival ? scans_passed_rows : judges_passed_rows)) {
     root = bind(mode, true);
   }
+  if (tail > 0) root = last_rows(std::move(root), tail, context->order);
   prefer_visible_key(root);
+  const ResultLayout layout = layout_of(root, context->order);
   if (!key.empty()) root = latest_rows(std::move(root), key, mode);
   if (catalog.builtins().dialect > 1) order_joins(root);
   if (mode == QueryMode::continuous) store_unlimited_numbering(root);
@@ -152,6 +164,9 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
   note_own_aggregates(plan, catalog);
   if (mode == QueryMode::continuous) check_continuous(plan, *context, query.span);
   drop_repeats(plan.notices);
+  plan.hides_notices = context->hides_notices;
+  if (plan.hides_notices) plan.notices.clear();
+  plan.layout = layout;
   return plan;
 }
 
@@ -169,7 +184,8 @@ std::optional<std::pair<Scan, Shape>> find_result(const ast::TableSource& source
   const auto* table = std::get_if<ast::TableName>(&source);
   const CatalogEntryPtr entry = table != nullptr ? catalog.find(table->name.text) : nullptr;
   const PhysicalPlan* plan = entry ? entry->plan() : nullptr;
-  if (plan == nullptr) return std::nullopt;
+  // A scope's filter is applied where a query binds the name.
+  if (plan == nullptr || catalog.scope() != nullptr) return std::nullopt;
   if (table->late && plan->late) return std::pair{Scan{Scan::Source::late, entry->name}, plan->late->shape};
   if (table->late || entry->view() == nullptr) return std::nullopt;
   return std::pair{Scan{Scan::Source::view, entry->name}, plan->output};

@@ -32,6 +32,11 @@ struct QueryContext {
   size_t queries = 0;
   size_t copied_steps = 0;
   bool has_subqueries = false;
+  /// See `PhysicalPlan::hides_notices`.
+  bool hides_notices = false;
+  /// The outermost query, and the order of its rows.
+  const ast::Query* outermost = nullptr;
+  std::vector<SortKey> order{};
 
   /// A name can stand for a query that names another twice, and so on. This throws a UserError before that takes long.
   void count_query(Span span);

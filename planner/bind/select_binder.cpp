@@ -229,8 +229,14 @@ LogicalNode QueryBinder::sorted(LogicalNode input, const ast::Query& query, cons
           order.empty() ? query.offset.value().span : query.order_by[0].expr.span,
           "with a LIMIT they keep the first rows up to date; otherwise sort when you SELECT from the view");
     }
-    return all_columns(first_rows(std::move(input), {}, sort, context_.mode));
+    LogicalNode first = first_rows(std::move(input), {}, sort, context_.mode);
+    if (&query != context_.outermost) return all_columns(std::move(first));
+    // The stored rows of an older view have no place for what it is ordered by.
+    const auto is_selected = [&first](const SortKey& key) { return first.shape.is_visible(key.leaf); };
+    if (builtins_->dialect > 1 || std::ranges::all_of(order, is_selected)) context_.order = order;
+    return all_columns(std::move(first), context_.order);
   }
+  if (&query == context_.outermost) context_.order = order;
   Shape shape = input.shape;
   if (!order.empty() || !shape.in_arrival_order) {
     // So that a limit keeps the same rows however the work was split.

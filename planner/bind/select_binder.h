@@ -54,6 +54,7 @@ class QueryBinder {
   LogicalNode assign_windows(LogicalNode input, const ast::WindowFunction& function, const std::string& table,
                              Timing timing) const;
   LogicalNode bind_table(const ast::TableName& table, Timing timing) const;
+  LogicalNode bind_entry(const CatalogEntryPtr& entry, const ast::TableName& table, Timing timing) const;
   LogicalNode scan_stream(const CatalogEntryPtr& entry, Span span) const;
   LogicalNode expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const;
   Shape as_read(Shape shape) const;

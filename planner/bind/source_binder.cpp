@@ -11,6 +11,7 @@
 #include "planner/bind/literals.h"
 #include "planner/bind/match_binder.h"
 #include "planner/bind/parameters.h"
+#include "planner/bind/scope_filter.h"
 #include "planner/bind/select_binder.h"
 #include "planner/bind/session_rows.h"
 #include "planner/bind/union_binder.h"
@@ -216,13 +217,21 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
     return binder.bind(*named->latest.query, timing);
   }
   if (const auto system = find_field(builtins_->system_tables, table.name.text);
-      system && (table.name.text.find('.') != std::string::npos || !catalog_.find(table.name.text))) {
+      system && catalog_.scope() == nullptr &&
+      (table.name.text.find('.') != std::string::npos || !catalog_.find(table.name.text))) {
     if (context_.mode == QueryMode::continuous)
       throw unsupported("a continuous query over a system table", table.name.span);
     const Field& found = builtins_->system_tables[*system];
     return scan(Scan::Source::system, found.name, numbered_rows(found.type.fields));
   }
+  if (table.late && catalog_.scope() != nullptr)
+    throw UserError(ErrorCode::unknown_name, "no stream or view " + shown("LATE(" + table.name.text + ')'),
+                    table.name.span);
   const CatalogEntryPtr entry = noted(catalog_.get(table.name));
+  return within_scope(bind_entry(entry, table, timing), *entry, catalog_);
+}
+
+LogicalNode QueryBinder::bind_entry(const CatalogEntryPtr& entry, const ast::TableName& table, Timing timing) const {
   const PhysicalPlan* plan = entry->plan();
   if (table.late) {
     if (plan != nullptr && plan->late) return scan(Scan::Source::late, entry->name, plan->late->shape);
@@ -237,6 +246,7 @@ LogicalNode QueryBinder::bind_table(const ast::TableName& table, Timing timing) 
     throw UserError(ErrorCode::invalid, describe(*entry) + " cannot be read", table.name.span);
   const bool is_spelt_out = plan == nullptr || (plan->output.can_be_late() && context_.sees_through_views);
   if (entry->fault && (is_spelt_out || plan->output.schema.empty())) throw cannot_be_used(*entry, table.name.span);
+  if (is_spelt_out && catalog_.scope() != nullptr) context_.hides_notices = true;
   if (is_spelt_out) return expand(*entry, table.name, plan == nullptr ? timing : Timing{});
   return scan(Scan::Source::view, entry->name, as_read(plan->output), comes_to_an_end(*plan));
 }

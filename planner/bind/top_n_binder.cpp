@@ -89,8 +89,18 @@ LogicalNode first_rows(LogicalNode input, const std::vector<size_t>& partition, 
 }
 
 LogicalNode all_columns(LogicalNode input) {
+  std::vector<SortKey> none;
+  return all_columns(std::move(input), none);
+}
+
+LogicalNode all_columns(LogicalNode input, std::vector<SortKey>& order) {
   SelectList all{input.shape.schema, {}, {}};
   for (size_t leaf = 0; leaf < leaf_count(all.schema); ++leaf) all.leaves.push_back(input.shape.leaf(leaf));
+  for (SortKey& key : order) {
+    if (key.leaf < leaf_count(all.schema)) continue;
+    all.leaves.push_back(input.shape.leaf(key.leaf));
+    key.leaf = all.leaves.size() - 1;
+  }
   return project(std::move(input), all);
 }
 

@@ -23,6 +23,8 @@ void keep_only_window_time(Shape& shape);
 
 /// Drops the hidden leaves that are no part of the key.
 LogicalNode all_columns(LogicalNode input);
+/// The same, but it also keeps the leaves of `order`, which it makes name them in their new places.
+LogicalNode all_columns(LogicalNode input, std::vector<SortKey>& order);
 
 /// Adds keys so that no two rows tie: a stream's rows go by their arrival, and others by their remaining columns.
 void break_ties(std::vector<SortKey>& order, const Shape& rows);

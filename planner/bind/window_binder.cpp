@@ -178,7 +178,8 @@ void check_windows_close(const Aggregate& aggregate, const LogicalNode& input, Q
       fmt::format("{} has no watermark, so its windows would never close", shown(rows.leaves[time].name)), span,
       has_event_time                                  ? "use the event time, " + name_with_table(rows, event_time)
       : rows.window && rows.window->follows_watermark ? "select window_time in the query below, and use that"
-      : rows.can_be_late() ? "declare a WATERMARK for it, or use a PROCTIME() column or a view's window_time"
+      : rows.can_be_late() ? "declare a WATERMARK for it, and write EMIT CHANGES to see the latest window before it "
+                             "closes; or use a PROCTIME() column or a view's window_time"
                            : "a join with no bounds in time passes none on; try an ASOF JOIN or a lookup");
 }
 

@@ -72,7 +72,15 @@ Catalog Catalog::in_dialect(uint32_t dialect) const {
   if (dialect == builtins_->dialect) return *this;
   Builtins builtins = *builtins_;
   builtins.dialect = dialect;
-  return {std::make_shared<const Builtins>(std::move(builtins)), entries_, limits_};
+  return {std::make_shared<const Builtins>(std::move(builtins)), entries_, limits_, scope_};
+}
+
+Catalog Catalog::for_scope(const TokenScope& scope) const {
+  std::vector<CatalogEntryPtr> granted;
+  std::ranges::copy_if(entries_, std::back_inserter(granted), [&scope](const CatalogEntryPtr& entry) {
+    return (entry->stream() != nullptr || entry->view() != nullptr) && grant_for(scope.read, entry->name) != nullptr;
+  });
+  return {builtins_, std::move(granted), limits_, &scope};
 }
 
 CatalogEntryPtr Catalog::find(std::string_view name) const {
@@ -89,12 +97,12 @@ CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKin
         name.span);
   }
   if (entry) return entry;
-  const bool system = lower_case(name.text).starts_with("sys.");
+  const bool system = scope_ == nullptr && lower_case(name.text).starts_with("sys.");
   std::vector<std::string> names = system ? names_of(builtins_->system_tables) : std::vector<std::string>{};
   for (const CatalogEntryPtr& other : entries_) {
     if (!system && (!kind || other->kind() == *kind)) names.push_back(other->name);
   }
-  const bool is_like_file = !system && !kind && name.text.find_first_of("./") != std::string::npos;
+  const bool is_like_file = scope_ == nullptr && !system && !kind && name.text.find_first_of("./") != std::string::npos;
   throw UserError(ErrorCode::unknown_name,
                   fmt::format("no {} {}", kind ? to_string(*kind) : "stream or view", shown(name.text)), name.span,
                   is_like_file ? "the name of a file goes in single quotes" : suggestion(name.text, names));

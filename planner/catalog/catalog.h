@@ -5,6 +5,7 @@
 #include "parser/limits.h"
 #include "planner/catalog/builtins.h"
 #include "planner/catalog/definitions.h"
+#include "planner/catalog/token_scope.h"
 
 namespace weir {
 
@@ -79,12 +80,18 @@ class Catalog {
   /// Each comes after those that it reads.
   const std::vector<CatalogEntryPtr>& entries() const { return entries_; }
 
-  /// A catalog of these entries alone.
-  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries), limits_}; }
+  /// A catalog of these entries alone, with no scope.
+  Catalog of(std::vector<CatalogEntryPtr> entries) const { return {builtins_, std::move(entries), limits_, nullptr}; }
 
   /// Those that a query is bound under. Unless it is given others, they refuse nothing that was once accepted.
   const Limits& limits() const { return limits_; }
-  Catalog under(const Limits& limits) const { return {builtins_, entries_, limits}; }
+  Catalog under(const Limits& limits) const { return {builtins_, entries_, limits, scope_}; }
+
+  /// Only the streams and views that `scope` may read. Binding their names then leaves out the rows that it may not.
+  /// The scope must outlive the catalog.
+  Catalog for_scope(const TokenScope& scope) const;
+  /// Null if all may be seen.
+  const TokenScope* scope() const { return scope_; }
 
   CatalogEntryPtr find(std::string_view name) const;
 
@@ -99,12 +106,14 @@ class Catalog {
   void remove(const CatalogEntryPtr& entry) { std::erase(entries_, entry); }
 
  private:
-  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries, const Limits& limits)
-      : builtins_(std::move(builtins)), entries_(std::move(entries)), limits_(limits) {}
+  Catalog(std::shared_ptr<const Builtins> builtins, std::vector<CatalogEntryPtr> entries, const Limits& limits,
+          const TokenScope* scope)
+      : builtins_(std::move(builtins)), entries_(std::move(entries)), limits_(limits), scope_(scope) {}
 
   std::shared_ptr<const Builtins> builtins_;
   std::vector<CatalogEntryPtr> entries_;
   Limits limits_ = Limits::widest();
+  const TokenScope* scope_ = nullptr;
 };
 
 }  // namespace weir

@@ -22,6 +22,15 @@ struct InferredInput {
   /// Those that the files need to be read the same way again.
   OptionList options{};
   std::vector<std::string> notices{};
+
+  /// A way to read a column as a time, which only the user can know to be right.
+  struct Offer {
+    std::string column;
+    std::string meaning;
+    std::pair<std::string, std::string> option;
+    SqlType type;
+  };
+  std::vector<Offer> offers{};
 };
 
 /// Those of a `filesystem` stream for the file. Throws a UserError if its hint has one that does not belong there.

@@ -41,6 +41,9 @@ struct Values {
 
 struct Filter {
   Expr condition;
+  /// Whether it is a scope's. Nothing is moved below it or merged with it, since an error could tell of the rows that
+  /// it hides.
+  bool is_barrier = false;
 
   bool operator==(const Filter&) const = default;
 };

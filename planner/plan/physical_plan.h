@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planner/plan/logical_plan.h"
+#include "planner/shape/result_layout.h"
 
 namespace weir {
 
@@ -49,6 +50,8 @@ struct LateOutput {
 /// What a continuous query starts from, and what it keeps.
 struct ViewOptions {
   bool from_now = false;
+  /// For a subscription that was `from_now`, and is taken up again: the position that was "now" then.
+  std::optional<uint64_t> resumes_from{};
   /// How long rows are kept after their `Shape::age_leaf`.
   std::optional<Duration> retention;
   /// Whether rows are kept only as long as the stream's rows that they pass on.
@@ -78,6 +81,9 @@ struct PhysicalPlan {
   /// The catalog objects that the query itself names.
   std::vector<CatalogEntryPtr> reads;
   std::vector<std::string> notices;
+  /// Set if it is for a scope, and computes a view's own query, whose errors and late rows may be those of others.
+  bool hides_notices = false;
+  ResultLayout layout{};
 
   /// If so, it can give a row anew without retracting the one that it has forgotten.
   bool forgets_keys() const {

@@ -177,6 +177,9 @@ std::string sql_of(const Macro& macro, const ast::Name& name, std::span<const Bo
   if (upper_case(name.text).starts_with("ARRAY_") && arguments[1].leaves[0].value != Value{int64_t{1}})
     throw unsupported("a dimension other than 1", name.span, "take an inner array out first, as in a[1]");
   if (const auto* sql = std::get_if<std::string>(&macro.sql)) return *sql;
+  if (query != nullptr && query->catalog.scope() != nullptr)
+    throw UserError(ErrorCode::forbidden, fmt::format("a scoped token cannot call {}", upper_case(name.text)),
+                    name.span);
   if (query == nullptr || query->mode == QueryMode::continuous)
     throw UserError(ErrorCode::invalid,
                     fmt::format("{} depends on the session, so only a SELECT can call it", upper_case(name.text)),

@@ -11,7 +11,7 @@ namespace weir {
 namespace {
 
 void put_above(LogicalNode& node, Expr conjunct) {
-  if (auto* filter = std::get_if<Filter>(&node.operation)) {
+  if (auto* filter = std::get_if<Filter>(&node.operation); filter != nullptr && !filter->is_barrier) {
     if (filter->condition.function != "AND")
       filter->condition = Expr::call("AND", {std::move(filter->condition)}, {TypeKind::boolean});
     filter->condition.arguments.push_back(std::move(conjunct));
@@ -60,8 +60,8 @@ bool sink(LogicalNode& node, const Expr& conjunct, bool is_own) {
     for (LogicalNode& branch : node.inputs) place(branch, conjunct, false);
     return true;
   }
-  if (std::holds_alternative<Filter>(node.operation)) {
-    if (!sink(node.inputs[0], conjunct, is_own)) return false;
+  if (const auto* filter = std::get_if<Filter>(&node.operation)) {
+    if (filter->is_barrier || !sink(node.inputs[0], conjunct, is_own)) return false;
     if (is_own && (node.inputs[0].inputs.size() == 2 || std::holds_alternative<Unnest>(node.inputs[0].operation)))
       node.shape = node.inputs[0].shape;
     return true;
@@ -84,7 +84,8 @@ void place(LogicalNode& node, Expr conjunct, bool is_own) {
 
 /// The input of the query's own regular join that can take this filter, so that the join forgets the rows that leave.
 std::optional<size_t> side_for(const ClockFilter& filter, const LogicalNode& node) {
-  if (std::holds_alternative<Filter>(node.operation)) return side_for(filter, node.inputs[0]);
+  if (const auto* other = std::get_if<Filter>(&node.operation))
+    return other->is_barrier ? std::nullopt : side_for(filter, node.inputs[0]);
   const auto* join = std::get_if<Join>(&node.operation);
   const std::optional<size_t> side =
       join != nullptr && join->kind == Join::Kind::regular ? side_of(filter.value, node) : std::nullopt;

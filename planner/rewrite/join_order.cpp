@@ -27,13 +27,14 @@ bool only_picks_columns(const LogicalNode& node) {
 bool has_cross_product(const LogicalNode& node) {
   if (const Join* join = as_inner_join(node))
     return join->inputs[0].keys.empty() || std::ranges::any_of(node.inputs, has_cross_product);
-  return (std::holds_alternative<Filter>(node.operation) || only_picks_columns(node)) &&
-         has_cross_product(node.inputs[0]);
+  const auto* filter = std::get_if<Filter>(&node.operation);
+  return (filter != nullptr ? !filter->is_barrier : only_picks_columns(node)) && has_cross_product(node.inputs[0]);
 }
 
 /// Whether it is an inner join, or a filter over one. A subquery is opened up only to mend a cross product in it.
 bool is_in_run(const LogicalNode& node) {
-  if (std::holds_alternative<Filter>(node.operation)) return is_in_run(node.inputs[0]);
+  if (const auto* filter = std::get_if<Filter>(&node.operation))
+    return !filter->is_barrier && is_in_run(node.inputs[0]);
   return as_inner_join(node) != nullptr || (only_picks_columns(node) && has_cross_product(node));
 }
 

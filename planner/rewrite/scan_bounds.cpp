@@ -97,6 +97,32 @@ ScanBounds scan_bounds(const PhysicalPlan& plan, size_t input) {
   return bounds;
 }
 
+std::optional<ScanBounds> as_selection_by_value(const PhysicalPlan& plan, const Shape& input) {
+  if (plan.inputs.size() != 1 || !only_filters_and_projects(plan) || plan.output.schema != input.schema)
+    return std::nullopt;
+  ScanBounds all;
+  Origins origins(plan.inputs[0].leaves.size());
+  std::iota(origins.begin(), origins.end(), size_t{0});
+  for (const Step& step : plan.steps) {
+    const auto* filter = std::get_if<Filter>(&step.operation);
+    for (Expr& test : filter != nullptr ? conjuncts_of(filter->condition) : std::vector<Expr>{}) {
+      ScanBounds one;
+      add_bounds(std::move(test), origins, one);
+      if (one.values.empty()) return std::nullopt;
+      const auto& [leaf, values] = *one.values.begin();
+      if (all.values.try_emplace(leaf, values).first->second != values) return std::nullopt;
+    }
+    const auto* project = std::get_if<Project>(&step.operation);
+    const auto computes = [](const std::optional<Expr>& column) { return column && !column->is_column(); };
+    if (project != nullptr && std::ranges::any_of(project->columns, computes)) return std::nullopt;
+    origins = origins_after(step, origins).value();
+  }
+  for (size_t leaf = 0; leaf < leaf_count(input.schema); ++leaf) {
+    if (origins[leaf] != leaf) return std::nullopt;
+  }
+  return all;
+}
+
 bool only_filters_and_projects(const PhysicalPlan& plan) {
   return std::ranges::all_of(plan.steps, [](const Step& step) {
     return std::holds_alternative<Filter>(step.operation) || std::holds_alternative<Project>(step.operation);

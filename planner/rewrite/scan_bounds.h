@@ -25,6 +25,9 @@ struct ScanBounds {
 
 ScanBounds scan_bounds(const PhysicalPlan& plan, size_t input);
 
+/// If the plan gives just the rows of its one input that have some values, with all their columns: those values.
+std::optional<ScanBounds> as_selection_by_value(const PhysicalPlan& plan, const Shape& input);
+
 /// Whether each row of the output is made from one row of the input, with no state.
 bool only_filters_and_projects(const PhysicalPlan& plan);
 

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "parser/value/text.h"
+#include "server/auth/signed_tokens.h"
 
 namespace weir {
 
@@ -46,7 +47,7 @@ bool matches(std::string_view given, const std::string& token) {
 }
 
 void check_tokens(const Tokens& tokens) {
-  const auto& [owner, reader, sender] = tokens;
+  const auto& [owner, reader, sender, keys] = tokens;
   const auto refuse = [](const char* why) { throw UserError(ErrorCode::invalid, why); };
   if (owner.empty() && !(reader + sender).empty())
     refuse("WEIR_READ_TOKEN and WEIR_INGEST_TOKEN need a WEIR_TOKEN too");
@@ -54,6 +55,13 @@ void check_tokens(const Tokens& tokens) {
     refuse("a token must be printable ASCII with no spaces; openssl rand -hex 32 makes a good one");
   if (!owner.empty() && (reader == owner || sender == owner || (!reader.empty() && reader == sender)))
     refuse("WEIR_TOKEN, WEIR_READ_TOKEN and WEIR_INGEST_TOKEN must differ");
+  if (keys[0].empty() && keys[1].empty()) return;
+  if (owner.empty()) refuse("WEIR_SIGNING_KEY needs a WEIR_TOKEN too");
+  check_signing_key(keys[0], "WEIR_SIGNING_KEY");
+  if (!keys[1].empty()) check_signing_key(keys[1], "WEIR_SIGNING_KEY_OLD");
+  for (const std::string& token : {owner, reader, sender}) {
+    if (!token.empty() && std::ranges::count(keys, token) > 0) refuse("a signing key must differ from each token");
+  }
 }
 
 }  // namespace
@@ -67,7 +75,10 @@ bool is_loopback(std::string_view host) {
   return same_name(host, "localhost");
 }
 
-Access::Access(Tokens tokens, const std::vector<std::string>& origins) : tokens_(std::move(tokens)) {
+Access::Access(Tokens tokens, const std::vector<std::string>& origins)
+    : tokens_(std::move(tokens)),
+      key_secret_(keyed_hash(tokens_.signing_keys[0], "keys")),
+      cursor_secret_(keyed_hash(tokens_.signing_keys[0], "cursors")) {
   check_tokens(tokens_);
   std::ranges::transform(origins, std::back_inserter(origins_), normal_origin);
 }
@@ -83,12 +94,11 @@ bool Access::trusts(const std::string& origin) const {
   return is_loopback_origin(origin) || std::ranges::count(origins_, origin) > 0;
 }
 
-Role Access::admit(const RequestHead& head) const {
+std::string_view Access::admit(const RequestHead& head) const {
   constexpr std::string_view scheme = "Bearer ";
   const std::string_view given = head.authorization;
   if (has_tokens())
-    return same_name(given.substr(0, scheme.size()), scheme) ? role_of(trimmed(given.substr(scheme.size())))
-                                                             : Role::none;
+    return same_name(given.substr(0, scheme.size()), scheme) ? trimmed(given.substr(scheme.size())) : "";
   if (!head.host || !is_loopback_origin("http://" + *head.host)) {
     throw UserError(
         ErrorCode::forbidden,
@@ -100,17 +110,7 @@ Role Access::admit(const RequestHead& head) const {
     throw UserError(ErrorCode::forbidden,
                     fmt::format("the Origin {} is not a loopback address; see --allow-origin", shown(*head.origin)));
   }
-  return Role::owner;
-}
-
-void require(Role role, Role needed) {
-  if (role == Role::none) {
-    throw UserError(ErrorCode::unauthorized, "the token is missing or wrong", {},
-                    "set WEIR_TOKEN, or send Authorization: Bearer TOKEN");
-  }
-  if (allows(role, needed)) return;
-  throw UserError(ErrorCode::forbidden, role == Role::reader ? "a read token can only select and subscribe"
-                                                             : "an ingest token can only send rows");
+  return {};
 }
 
 }  // namespace weir

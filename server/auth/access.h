@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "parser/user_error.h"
@@ -8,7 +9,7 @@
 namespace weir {
 
 /// What a client may do. The values combine as bits.
-enum class Role : uint8_t { none, reader, sender, owner = 7 };
+enum class Role : uint8_t { none, reader, sender, owner = 7, scoped };
 
 constexpr bool allows(Role role, Role needed) {
   return (static_cast<unsigned>(role) & static_cast<unsigned>(needed)) == static_cast<unsigned>(needed);
@@ -19,6 +20,8 @@ struct Tokens {
   std::string owner{};
   std::string reader{};
   std::string sender{};
+  /// For scoped tokens: the present key, and the one before it.
+  std::array<std::string, 2> signing_keys{};
 };
 
 /// Who is let in, and as what. Threads can share it.
@@ -32,21 +35,25 @@ class Access {
   /// With no tokens, everyone is the owner. How long it takes tells nothing of them.
   Role role_of(std::string_view token) const;
 
+  const std::array<std::string, 2>& signing_keys() const { return tokens_.signing_keys; }
+  /// What hides the keys and cursors of changes from scoped tokens.
+  std::string_view key_secret() const { return key_secret_; }
+  std::string_view cursor_secret() const { return cursor_secret_; }
+
   /// Whether that site's pages may read replies.
   bool trusts(const std::string& origin) const;
 
-  /// The role of a request's token. With no tokens, it throws a UserError unless `Host`, and `Origin` if there is one,
+  /// A request's token. With no tokens, it throws a UserError unless `Host`, and `Origin` if there is one,
   /// are trusted. Listening on loopback is not enough: a web page can send requests there, and with a name that it
   /// points there it can read the replies.
-  Role admit(const RequestHead& head) const;
+  std::string_view admit(const RequestHead& head) const;
 
  private:
   Tokens tokens_;
   std::vector<std::string> origins_;
+  std::string key_secret_;
+  std::string cursor_secret_;
 };
-
-/// Throws a UserError unless `role` allows `needed`. `Role::none` asks for any token at all.
-void require(Role role, Role needed);
 
 /// `localhost`, or an address of 127.0.0.0/8 or `::1`, with no port and no brackets.
 bool is_loopback(std::string_view host);

@@ -97,6 +97,19 @@ void add_server_limit_options(CLI::App& command, ServeOptions& options) {
       ->group("Limits");
 }
 
+void add_scope_limit_options(CLI::App& command, ScopeLimits& limits) {
+  const auto is_positive = [](const std::string& text) {
+    return parse_duration(text) == Duration{} ? "it must be positive" : "";
+  };
+  add_duration_option(command, "--scope-time", limits.time, "For one query of a scoped token (default: 10s)")
+      ->check(is_positive)
+      ->group("Limits");
+  add_size_limit(command, "--scope-memory", limits.memory_bytes, 1024 * gibibyte, "For all queries of one scope");
+  add_count_option(command, "--scope-requests", limits.requests, INT32_MAX, "HTTP requests of one scope at once");
+  add_count_option(command, "--scope-subscriptions", limits.subscriptions, INT32_MAX, "Of one scope");
+  add_count_option(command, "--scope-rows", limits.rows_a_second, INT32_MAX, "That one scope may send a second");
+}
+
 /// Tokens are in the environment, since a flag would show them to every user of the machine.
 std::string token_in(const char* variable) {
   const char* token = std::getenv(variable);
@@ -110,7 +123,16 @@ void add_access_options(CLI::App& command, ServeOptions& options) {
       ->type_name("HOST:PORT");
   command.add_option("--allow-origin", options.server.origins, "A site whose pages may use the server; repeatable")
       ->type_name("URL");
-  options.server.tokens = {token_in("WEIR_TOKEN"), token_in("WEIR_READ_TOKEN"), token_in("WEIR_INGEST_TOKEN")};
+  options.server.tokens = {token_in("WEIR_TOKEN"),
+                           token_in("WEIR_READ_TOKEN"),
+                           token_in("WEIR_INGEST_TOKEN"),
+                           {token_in("WEIR_SIGNING_KEY"), token_in("WEIR_SIGNING_KEY_OLD")}};
+  CLI::Option* certificate =
+      command.add_option("--tls-cert", options.server.tls_certificate,
+                         "A certificate in PEM; all connections then need TLS, and SIGHUP reads it again");
+  CLI::Option* key = command.add_option("--tls-key", options.server.tls_key, "Its private key");
+  certificate->type_name("FILE")->check(CLI::ExistingFile.description(""))->needs(key);
+  key->type_name("FILE")->needs(certificate);
 }
 
 void add_run_command(CLI::App& app, RunOptions& options) {
@@ -136,7 +158,7 @@ void add_run_command(CLI::App& app, RunOptions& options) {
 }
 
 void add_serve_command(CLI::App& app, ServeOptions& options) {
-  CLI::App& serve = *app.add_subcommand("serve", "Start a server for HTTP and WebSocket clients");
+  CLI::App& serve = *app.add_subcommand("serve", "Start a server for clients of HTTP, WebSocket and PostgreSQL");
   serve.add_option("--data", options.data, "The data folder (default: ./weir-data)")->type_name("DIR");
   add_access_options(serve, options);
   serve
@@ -165,8 +187,10 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
       ->type_name("URL");
   add_limit_options(serve, options.engine.limits);
   add_server_limit_options(serve, options);
+  add_scope_limit_options(serve, options.engine.scope_limits);
   serve.footer(
-      "With WEIR_TOKEN set, clients need it, or WEIR_READ_TOKEN to read, or WEIR_INGEST_TOKEN to send rows.\n\n"
+      "With WEIR_TOKEN set, clients need it, or WEIR_READ_TOKEN to read, or WEIR_INGEST_TOKEN to send rows.\n"
+      "With WEIR_SIGNING_KEY too, it takes scoped tokens; see weir token.\n\n"
       "Example:\n  weir serve --data /var/lib/weir --listen 127.0.0.1:7878");
   serve.callback([&options] { serve_command(options); });
 }
@@ -227,6 +251,16 @@ void add_watch_command(CLI::App& app, WatchOptions& options) {
   watch.callback([&options] { watch_command(options); });
 }
 
+void add_token_command(CLI::App& app, TokenOptions& options) {
+  CLI::App& token = *app.add_subcommand("token", "Print a scoped token, signed with WEIR_SIGNING_KEY");
+  token.add_option("claims", options.claims, "What it may read and send")->required()->type_name("JSON");
+  add_duration_option(token, "--expires-in", options.lifetime, "Unless the claims have an exp (default: 1h)");
+  options.key = token_in("WEIR_SIGNING_KEY");
+  token.footer(R"(Example:
+  weir token '{"read": {"spend": {"tenant": "acme"}}}' --expires-in 15min)");
+  token.callback([&options] { token_command(options); });
+}
+
 void add_flink_commands(CLI::App& app, FlinkOptions& options) {
   CLI::App& flink =
       *app.add_subcommand("flink", "Run a script on an Apache Flink cluster, when one machine is too small");
@@ -280,6 +314,7 @@ void run_command_line(int argc, char** argv) {
   ShellOptions shell;
   SendOptions send;
   WatchOptions watch;
+  TokenOptions token;
   FlinkOptions flink;
   CLI::App app("Weir: streaming SQL in one binary", "weir");
   app.set_version_flag("--version", version_text);
@@ -290,6 +325,7 @@ void run_command_line(int argc, char** argv) {
   add_send_command(app, send);
   add_watch_command(app, watch);
   add_demo_command(app, serve);
+  add_token_command(app, token);
   add_flink_commands(app, flink);
   app.footer("Example:\n  weir demo\n\nweir COMMAND --help tells more.");
   try {

@@ -50,6 +50,12 @@ struct WatchOptions {
   bool prints_changes = false;
 };
 
+struct TokenOptions {
+  std::string claims;
+  std::string key;
+  Duration lifetime = std::chrono::hours{1};
+};
+
 struct FlinkOptions {
   std::string script;
   std::string cluster;
@@ -82,6 +88,7 @@ void demo_command(const ServeOptions& given);
 void shell_command(const ShellOptions& options);
 void send_command(const SendOptions& options);
 void watch_command(const WatchOptions& options);
+void token_command(const TokenOptions& options);
 void flink_export_command(const FlinkOptions& options);
 void flink_run_command(const FlinkOptions& options);
 void flink_stop_command(const FlinkOptions& options);

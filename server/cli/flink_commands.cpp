@@ -96,16 +96,20 @@ std::vector<std::string> statements_for(const flink::Job& job, const FlinkOption
   if (!options.restore.empty()) set("execution.state-recovery.path", as_url(options.restore));
 
   std::string inserts;
-  const auto [host, port] = client::address_of(options.server.url);
-  const std::string server =
-      fmt::format("http://{}:{}", host.find(':') == std::string::npos ? host : '[' + host + ']', port);
+  const auto [host, port, has_tls] = client::address_of(options.server.url);
+  const std::string server = fmt::format("{}://{}:{}", has_tls ? "https" : "http",
+                                         host.find(':') == std::string::npos ? host : '[' + host + ']', port);
+  const char* const ca_file = has_tls ? std::getenv("WEIR_CA_FILE") : nullptr;
+  const std::string authorities = ca_file != nullptr && *ca_file != '\0' ? read_script(ca_file, SIZE_MAX) : "";
   for (const flink::Result& result : job.results) {
     const std::string table = flink::name(result.name + "$weir");
-    statements.push_back(fmt::format(
-        "CREATE TABLE {} (`key` STRING, `row` STRING{}) WITH ('connector' = 'weir', 'url' = {}, 'secret' = {})", table,
-        result.has_key ? ", PRIMARY KEY (`key`) NOT ENFORCED" : "",
-        flink::string(server + "/v1/streams/" + percent_encoded(result.name)),
-        flink::string(options.ingest_token.empty() ? options.server.token : options.ingest_token)));
+    statements.push_back(
+        fmt::format("CREATE TABLE {} (`key` STRING, `row` STRING{}) WITH ('connector' = 'weir', 'url' = {}, 'secret' = "
+                    "{}, 'authorities' = {})",
+                    table, result.has_key ? ", PRIMARY KEY (`key`) NOT ENFORCED" : "",
+                    flink::string(server + "/v1/streams/" + percent_encoded(result.name)),
+                    flink::string(options.ingest_token.empty() ? options.server.token : options.ingest_token),
+                    flink::string(authorities)));
     inserts += fmt::format("INSERT INTO {} {};\n", table, result.select);
   }
   statements.push_back("EXECUTE STATEMENT SET BEGIN\n" + inserts + "END");

@@ -41,7 +41,7 @@ void serve(const ServeOptions& options, const std::string& init, const std::func
   engine.paths = std::move(paths);
   Server server(options.listen, std::move(engine), options.server);
   if (!init.empty()) run_init(server.engine(), init, options.init.value_or("the script"));
-  server.stop_on_signals();
+  server.handle_signals();
   client::print("listening on " + server.url() + '\n');
   greet(server.url());
   server.run();

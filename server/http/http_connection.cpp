@@ -3,10 +3,12 @@
 #include <boost/beast/core.hpp>
 #include <boost/beast/http.hpp>
 #include <boost/beast/websocket/rfc6455.hpp>
+#include <poll.h>
 #include <spdlog/spdlog.h>
 
 #include <condition_variable>
 
+#include "client/wire_stream.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 #include "server/connections.h"
@@ -77,6 +79,15 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     http::async_read_header(patient_stream(), buffer_, *parser_, then(&HttpConnection::on_head));
   }
 
+  /// With a `refusal`, it only answers that.
+  void start(bool has_tls, const std::optional<UserError>& refusal) {
+    if (!has_tls) return refusal ? refuse(*refusal) : read_head();
+    patient_stream().async_start_tls(services_.tls->accept().release(), asio::ssl::stream_base::server,
+                                     [self = shared_from_this(), refusal](beast::error_code error) {
+                                       if (!error) self->start(false, refusal);
+                                     });
+  }
+
   void refuse(const UserError& why) {
     parser_ = std::make_unique<Parser>();
     send(error_reply(why));
@@ -102,8 +113,8 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     asio::post(stream_.get_executor(), [self = shared_from_this(), task = std::move(task)]() mutable { task(); });
   }
 
-  beast::tcp_stream& patient_stream() {
-    stream_.expires_after(services_.options.timeout);
+  WireStream& patient_stream() {
+    stream_.tcp().expires_after(services_.options.timeout);
     return stream_;
   }
 
@@ -125,8 +136,9 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     if (auto* refusal = std::get_if<HttpReply>(&routed)) return send(std::move(*refusal));
     route_ = std::get<Route>(std::move(routed));
     if (!route_.serve) {
-      return serve_websocket(stream_.release_socket(),
-                             http::request<http::empty_body>(std::move(parser_->get().base())), route_.role, services_);
+      stream_.tcp().expires_never();
+      return serve_websocket(std::move(stream_), http::request<http::empty_body>(std::move(parser_->get().base())),
+                             route_.caller, services_);
     }
     if (parser_->content_length().value_or(0) > route_.body_limit) return send(body_too_large(route_));
     if (!share_.could_be(parser_->content_length().value_or(0))) return send_busy();
@@ -149,7 +161,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
       // Beast reads 512 bytes at a time into a buffer with no room. The decoder's padding is best reserved now, too.
       buffer_.reserve(std::min<size_t>(parser_->content_length().value_or(read_bytes), read_bytes));
       parser_->get().body().reserve(parser_->content_length().value_or(0) + text_padding);
-      stream_.expires_never();
+      stream_.tcp().expires_never();
       return http::async_read_some(stream_, buffer_, *parser_, then(&HttpConnection::read_body));
     }
     is_serving_ = true;
@@ -164,7 +176,7 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     watch_.async_wait([self = shared_from_this()](beast::error_code error) {
       if (error || self->watch_.expiry() > std::chrono::steady_clock::now()) return;
       self->is_too_slow_ = true;
-      self->stream_.cancel();
+      self->stream_.tcp().cancel();
     });
   }
 
@@ -179,15 +191,19 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     send(error_reply(too_much_in_flight(bytes, services_.options.bytes_in_flight)));
   }
 
-  /// Reading would take the next request's bytes, so this peeks now and then.
+  /// Reading would take the next request's bytes, so this peeks. A client of TLS sends bytes as it leaves.
+  bool has_left() {
+    pollfd request{stream_.tcp().socket().native_handle(), POLLRDHUP, 0};
+    char byte = 0;
+    return poll(&request, 1, 0) > 0 && (stream_.has_tls() || recv(request.fd, &byte, 1, MSG_PEEK | MSG_DONTWAIT) <= 0);
+  }
+
   void watch_for_leaving() {
     watch_.expires_after(std::chrono::milliseconds{200});
     watch_.async_wait([weak = weak_from_this()](beast::error_code error) {
       const auto self = weak.lock();
       if (error || !self || !self->is_serving_) return;
-      char byte = 0;
-      const ssize_t count = recv(self->stream_.socket().native_handle(), &byte, 1, MSG_PEEK | MSG_DONTWAIT);
-      if (count > 0 || (count < 0 && errno == EAGAIN)) return self->watch_for_leaving();
+      if (!self->has_left()) return self->watch_for_leaving();
       self->abandoned_.request_stop();
     });
   }
@@ -209,8 +225,16 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
     if (began_) services_.traffic.add_request(route_.name, reply.status, std::chrono::steady_clock::now() - *began_);
   }
 
+  void note_if_refusal(const UserError& error) {
+    const std::string_view target = parser_->get().target();
+    const std::string_view path = target.substr(0, target.find('?'));
+    if (is_refusal_of_load(error) || (parser_->get().method() == http::verb::post && path.starts_with("/v1/streams/")))
+      services_.engine.note_refusal(path.empty() ? "a connection" : path, error);
+  }
+
   void send(HttpReply reply) {
     if (reply.status == 500) spdlog::error("{}", reply.body);
+    if (reply.error) note_if_refusal(*reply.error);
     if (reply.content_type == HttpReply{}.content_type) reply.body += '\n';
     is_serving_ = false;
     begin_response(reply);
@@ -269,18 +293,18 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
   void hang_up(beast::error_code /*error*/) {
     beast::error_code ignored;
-    stream_.socket().shutdown(asio::ip::tcp::socket::shutdown_send, ignored);
-    stream_.expires_after(std::min<Duration>(services_.options.timeout, std::chrono::seconds{10}));
+    stream_.tcp().socket().shutdown(asio::ip::tcp::socket::shutdown_send, ignored);
+    stream_.tcp().expires_after(std::min<Duration>(services_.options.timeout, std::chrono::seconds{10}));
     drain({});
   }
 
   /// Closing with input unread would reset the connection, and the client would never see why it was refused.
   void drain(beast::error_code error) {
     buffer_.clear();
-    if (!error) stream_.async_read_some(buffer_.prepare(size_t{64} << 10U), then(&HttpConnection::drain));
+    if (!error) stream_.tcp().async_read_some(buffer_.prepare(size_t{64} << 10U), then(&HttpConnection::drain));
   }
 
-  beast::tcp_stream stream_;
+  WireStream stream_;
   const Services& services_;
   Census::Member member_;
   Allowance::Share share_{services_.in_flight};
@@ -308,9 +332,9 @@ class HttpConnection final : public Responder, public std::enable_shared_from_th
 
 }  // namespace
 
-void serve_http(asio::ip::tcp::socket socket, const Services& services, const std::optional<UserError>& refusal) {
-  const auto connection = std::make_shared<HttpConnection>(std::move(socket), services);
-  refusal ? connection->refuse(*refusal) : connection->read_head();
+void serve_http(asio::ip::tcp::socket socket, bool has_tls, const Services& services,
+                const std::optional<UserError>& refusal) {
+  std::make_shared<HttpConnection>(std::move(socket), services)->start(has_tls, refusal);
 }
 
 }  // namespace weir

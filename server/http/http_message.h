@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "parser/user_error.h"
+
 namespace weir {
 
 /// A request's line and the headers that matter, with no trace of the socket that it came on.
@@ -24,6 +26,8 @@ struct HttpReply {
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers{};
   std::string_view content_type = "application/json";
+  /// What the body says, if it is an error.
+  std::optional<UserError> error{};
 };
 
 }  // namespace weir

@@ -43,8 +43,9 @@ size_t line_number(const std::string& text) {
 
 }  // namespace
 
-Route ingest_route(const RequestHead& head, const boost::urls::url_view& url, Engine& engine) {
+Route ingest_route(const RequestHead& head, const boost::urls::url_view& url, const Caller& caller, Engine& engine) {
   IngestRequest request{url.segments().back(), {}, text_options(head.content_type)};
+  request.tenant = caller.tenant;
   request.idempotency_key = head.idempotency_key;
   request.encoding = charset_of(head.content_type);
   for (const auto& parameter : parameters_of(url)) {
@@ -70,8 +71,8 @@ Route ingest_route(const RequestHead& head, const boost::urls::url_view& url, En
   return {"ingest", std::move(serve), engine.limits().body_bytes};
 }
 
-Route columns_route(const std::string& stream, Engine& engine) try {
-  return fixed_route("columns", {200, input_json(engine.input_of(stream))});
+Route columns_route(const std::string& stream, const Caller& caller, Engine& engine) try {
+  return fixed_route("columns", {200, input_json(engine.input_of(stream, caller.tenant.get()))});
 } catch (const UserError& error) {
   return fixed_route("columns", stream_error_reply(error));
 }

@@ -16,7 +16,7 @@ namespace {
 
 using Routed = std::variant<Route, HttpReply>;
 
-Route sql_route(const boost::urls::url_view& url, Role role, Engine& engine) {
+Route sql_route(const boost::urls::url_view& url, const Caller& caller, Engine& engine) {
   Settings settings;
   JsonStyle style;
   std::vector<std::string> known = Settings::keys();
@@ -30,18 +30,49 @@ Route sql_route(const boost::urls::url_view& url, Role role, Engine& engine) {
       throw no_parameter(parameter.key, known);
     }
   }
-  const auto serve = [&engine, settings, style, role](std::string body, const std::shared_ptr<Responder>& responder) {
+  const auto serve = [&engine, settings, style, caller](std::string body, const std::shared_ptr<Responder>& responder) {
     Outcome<Script> read = outcome_of([&body] { return script_in(std::move(body)); });
     if (const auto* error = std::get_if<UserError>(&read)) return responder->reply(error_reply(*error));
     auto& script = std::get<Script>(read);
     script.settings = settings;
     script.cancelled = responder->abandoned();
-    script.is_read_only = role != Role::owner;
+    script.is_read_only = caller.role != Role::owner;
+    script.tenant = caller.tenant;
     const auto reply = std::make_shared<SqlReply>(responder, style);
     engine.execute(std::move(script), reply,
                    [reply](const Outcome<Settings>& outcome) { reply->finish(std::get_if<UserError>(&outcome)); });
   };
   return {"sql", serve, engine.limits().sql_bytes};
+}
+
+/// Its places count characters from 0.
+std::string statements_json(std::string_view sql, std::span<const CheckedStatement> statements) {
+  std::string out = R"({"statements":[)";
+  size_t bytes = 0;
+  size_t characters = 0;
+  const auto place_of = [&](size_t offset) {
+    const size_t start = std::exchange(bytes, offset);
+    return characters += count_code_points(sql.substr(start, offset - start));
+  };
+  for (const auto& [span, kind, stream] : statements) {
+    const size_t start = place_of(span.begin);
+    out += fmt::format(R"({{"start":{},"end":{},"kind":"{}","stream":{}}},)", start, place_of(span.end), kind,
+                       stream.empty() ? "null" : json_string(stream));
+  }
+  close_list(out);
+  return out + '}';
+}
+
+Route check_route(Role role, Engine& engine) {
+  const auto serve = [&engine, role](const std::string& sql, const std::shared_ptr<Responder>& responder) {
+    engine.check({.sql = sql, .is_read_only = role != Role::owner},
+                 [sql, responder](const Outcome<std::vector<CheckedStatement>>& outcome) {
+                   const auto* error = std::get_if<UserError>(&outcome);
+                   responder->reply(error != nullptr ? error_reply(*error)
+                                                     : HttpReply{200, statements_json(sql, std::get<0>(outcome))});
+                 });
+  };
+  return {"check", serve, engine.limits().sql_bytes};
 }
 
 Routed only(std::string_view method, const RequestHead& head, Route route) {
@@ -76,32 +107,36 @@ bool is_readable(const RequestHead& head, bool takes_gzip) {
 }
 
 /// Nothing for a path that is not among those that need a token.
-std::optional<Routed> guarded_route(const RequestHead& head, const boost::urls::url_view& url, Role role,
+std::optional<Routed> guarded_route(const RequestHead& head, const boost::urls::url_view& url, const Caller& caller,
                                     const Services& services) {
   const std::string path(url.encoded_path());
   Engine& engine = services.engine;
   if (path == "/metrics") {
-    require(role, Role::reader);
+    require(caller, Role::reader);
     return only("GET", head, {"metrics", [&services](const std::string&, const auto& responder) {
                                 serve_metrics(services, responder);
                               }});
   }
   if (path == "/v1/sql") {
-    require(role, Role::reader);
-    return only("POST", head, sql_route(url, role, engine));
+    require_or_scope(caller, Role::reader);
+    return only("POST", head, sql_route(url, caller, engine));
+  }
+  if (path == "/v1/check") {
+    require(caller, Role::reader);
+    return only("POST", head, check_route(caller.role, engine));
   }
   if (path == "/v1/describe") {
-    require(role, Role::owner);
+    require(caller, Role::owner);
     return only("POST", head, describe_route(head, url, engine));
   }
   if (!path.starts_with("/v1/streams/") || url.segments().size() != 3) return std::nullopt;
-  require(role, head.method == "GET" ? Role::none : Role::sender);
-  return head.method == "GET" ? columns_route(url.segments().back(), engine)
-                              : only("POST", head, ingest_route(head, url, engine));
+  require_or_scope(caller, head.method == "GET" ? Role::none : Role::sender);
+  return head.method == "GET" ? columns_route(url.segments().back(), caller, engine)
+                              : only("POST", head, ingest_route(head, url, caller, engine));
 }
 
 Routed find_route(const RequestHead& head, const Services& services) {
-  const Role role = services.access.admit(head);
+  const Caller caller = identify(services.access.admit(head), services.access, services.engine);
   const auto url = boost::urls::parse_origin_form(head.target);
   if (!url)
     throw UserError(ErrorCode::invalid,
@@ -110,9 +145,16 @@ Routed find_route(const RequestHead& head, const Services& services) {
   if (!is_readable(head, path != "/v1/sql"))
     return error_reply(unsupported("the Content-Encoding " + shown(head.content_encoding)), 415);
   if (head.method == "OPTIONS" && head.origin) return preflight_route();
-  if (path == "/healthz") return only("GET", head, fixed_route("healthz", health_reply(role, services.engine)));
-  if (std::optional<Routed> routed = guarded_route(head, *url, role, services)) return std::move(*routed);
-  if (path == "/v1/ws" && head.wants_websocket) return Route{.role = role};
+  if (path == "/healthz") return only("GET", head, fixed_route("healthz", health_reply(caller.role, services.engine)));
+  if (std::optional<Routed> routed = guarded_route(head, *url, caller, services)) {
+    if (auto* route = std::get_if<Route>(&*routed); route != nullptr && caller.tenant) {
+      route->caller = caller;
+      route->turn = caller.tenant->begin_request();
+      route->body_limit = std::min(route->body_limit, caller.tenant->limits.body_bytes());
+    }
+    return std::move(*routed);
+  }
+  if (path == "/v1/ws" && head.wants_websocket) return Route{.caller = caller};
   if (path == "/v1/ws") {
     HttpReply reply = error_reply({ErrorCode::invalid, "this path takes a WebSocket"}, 426);
     reply.headers.emplace_back("Upgrade", "websocket");
@@ -120,11 +162,12 @@ Routed find_route(const RequestHead& head, const Services& services) {
   }
   if (std::optional<HttpReply> file = web_file_reply(path))
     return only("GET", head, fixed_route("web", std::move(*file)));
-  return error_reply({ErrorCode::unknown_name,
-                      "no path " + shown(path),
-                      {},
-                      "the paths are /v1/sql, /v1/streams/NAME, /v1/describe, /v1/ws, /healthz, /metrics and /"},
-                     404);
+  return error_reply(
+      {ErrorCode::unknown_name,
+       "no path " + shown(path),
+       {},
+       "the paths are /v1/sql, /v1/check, /v1/streams/NAME, /v1/describe, /v1/ws, /healthz, /metrics and /"},
+      404);
 }
 
 }  // namespace
@@ -139,7 +182,9 @@ Routed route_request(const RequestHead& head, const Services& services) {
 
 HttpReply body_too_large(const Route& route) {
   if (route.body_limit == 0) return error_reply({ErrorCode::invalid, "this request takes no body"});
-  return error_reply({ErrorCode::limit, route.name == "sql"
+  if (const auto& tenant = route.caller.tenant; tenant && route.body_limit == tenant->limits.body_bytes())
+    return error_reply(body_too_large_for(*tenant));
+  return error_reply({ErrorCode::limit, route.name == "sql" || route.name == "check"
                                             ? over_limit("the SQL text", route.body_limit, "--max-sql-size")
                                             : over_limit("the request body", route.body_limit, "--max-body-size")});
 }

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "server/auth/caller.h"
 #include "server/http/responder.h"
 #include "server/services.h"
 
@@ -16,8 +17,10 @@ struct Route {
   /// Takes the body, on the sockets' thread, and never blocks. Null for a WebSocket.
   std::function<void(std::string, const std::shared_ptr<Responder>&)> serve{};
   size_t body_limit = 0;
-  /// Of a WebSocket, until it sends a token.
-  Role role = Role::none;
+  /// For a WebSocket, it holds until that sends a token.
+  Caller caller{};
+  /// Counts the request against the limit of its scope, if it has one.
+  std::shared_ptr<void> turn{};
 };
 
 /// Decides before the body is read, so that a refusal costs nothing.

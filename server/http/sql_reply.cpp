@@ -9,7 +9,8 @@ namespace weir {
 void SqlReply::begin(const ResultHeader& header) {
   cancelled_ = header.cancelled.stop_possible() ? header.cancelled : responder_->abandoned();
   writer_ = std::make_unique<RowWriter>(header.columns, header.zone, style_);
-  body_ += fmt::format(R"({{"columns":{},"rows":[)", columns_json(header.columns));
+  body_ += fmt::format(R"({{"columns":{},{},"rows":[)", columns_json(header.columns),
+                       layout_members(header.layout ? header.layout() : ResultLayout{}));
 }
 
 void SqlReply::flush() {
@@ -34,10 +35,15 @@ void SqlReply::end() {
   close_list(body_);
   body_ += fmt::format(R"(,"notices":{}}},)", json_strings(std::exchange(notices_, {})));
   writer_.reset();
+  ++ended_;
 }
 
 void SqlReply::finish(const UserError* error) {
-  if (error != nullptr && !has_sent_part_) return responder_->reply(error_reply(*error));
+  if (error != nullptr && !has_sent_part_) {
+    HttpReply reply = error_reply(*error);
+    if (ended_ > 0) reply.body.insert(reply.body.size() - 1, fmt::format(R"(,"ran":{})", ended_));
+    return responder_->reply(std::move(reply));
+  }
   if (writer_) end();
   close_list(body_);
   body_ += error != nullptr ? fmt::format(R"(,"error":{}}})", error_json(*error)) : "}";

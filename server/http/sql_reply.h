@@ -30,6 +30,8 @@ class SqlReply final : public ResultReceiver {
   /// Not yet sent. Each item of a list ends in a comma.
   std::string body_ = R"({"results":[)";
   bool has_sent_part_ = false;
+  /// How many statements have run.
+  size_t ended_ = 0;
   /// Null between results.
   std::unique_ptr<RowWriter> writer_;
   std::vector<std::string> notices_;

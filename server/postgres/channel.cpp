@@ -19,7 +19,7 @@ std::string_view sql_state_of(const UserError& error) {
       {invalid, "42000"},   {unsupported, "0A000"},  {bad_row, "22P02"},        {limit, "54000"},
       {forbidden, "42501"}, {io, "58030"},           {storage, "XX001"},        {disk_full, "53100"},
       {cancelled, "57014"}, {replaced, "40001"},     {internal, "XX000"},       {unauthorized, "28P01"},
-      {busy, "53000"},      {timeout, "08006"}};
+      {busy, "53000"},      {timeout, "08006"},      {token_expired, "28000"},  {scope_limit, "53400"}};
   // Every format's decoder reports a bad row by its message alone.
   const auto says = [&error](std::string_view words) {
     return error.code() == bad_row && std::string_view(error.what()).find(words) != std::string_view::npos;
@@ -62,7 +62,8 @@ bool Channel::fill(size_t count, std::optional<Deadline> deadline, const std::st
       in_.resize(wanted);
       in_.shrink_to_fit();
     }
-    const size_t got = peer_.read(std::span(in_).subspan(end_), deadline, stop);
+    const std::span<char> space = std::span(in_).subspan(end_);
+    const size_t got = encryption_ ? encryption_->read(space, deadline, stop) : peer_.read(space, deadline, stop);
     end_ += got;
     if (got > 0) continue;
     if (services_.stopping.stop_requested()) throw FatalError(server_is_stopping().with_sql_state("57P01"));
@@ -86,6 +87,13 @@ std::optional<Message> Channel::take(size_t type_bytes, size_t most, std::option
   if (!fill(type_bytes + size, limit + std::chrono::seconds{size / least_bytes_a_second}, stop)) return std::nullopt;
   const char* const first = in_.data() + std::exchange(begin_, begin_ + type_bytes + size);
   return Message{first[0], {first + type_bytes + 4, size - 4}};
+}
+
+void Channel::start_tls(const Tls& tls) {
+  // Such bytes could be anybody's, and would pass for encrypted ones.
+  if (begin_ != end_) throw FatalError(protocol_violation("a message came before the handshake of TLS"));
+  flush();
+  encryption_.emplace(peer_, tls);
 }
 
 std::string_view Channel::read_startup() { return take(0, most_early_bytes, login_deadline_, {}).value().body; }
@@ -115,7 +123,8 @@ void Channel::send_notice(const std::string& text, bool is_warning) {
 }
 
 void Channel::flush(const std::stop_token& stop) {
-  if (!out.empty()) out.erase(0, peer_.write(out, stop));
+  if (!out.empty() && encryption_) encryption_->write(out, stop);
+  if (!out.empty()) out.erase(0, encryption_ ? out.size() : peer_.write(out, stop));
   if (out.empty() && out.capacity() > 64 * usual_bytes) out.shrink_to_fit();
 }
 

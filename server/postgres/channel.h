@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/format/postgres/big_endian.h"
+#include "server/postgres/encryption.h"
 #include "server/postgres/peer.h"
 #include "server/services.h"
 
@@ -47,6 +48,10 @@ class Channel {
  public:
   Channel(Peer& peer, const Services& services) : peer_(peer), services_(services), share_(services.in_flight) {}
 
+  /// What is waiting is still sent as it is.
+  void start_tls(const Tls& tls);
+  bool has_tls() const { return encryption_.has_value(); }
+
   // Each sends what is waiting before it waits itself, and throws a `FatalError` for a message that is too large or too
   // slow.
 
@@ -82,6 +87,7 @@ class Channel {
   size_t most_bytes() const;
 
   Peer& peer_;
+  std::optional<Encryption> encryption_;
   const Services& services_;
   const Deadline login_deadline_ = std::chrono::steady_clock::now() + services_.options.timeout;
   Allowance::Share share_;

@@ -86,7 +86,9 @@ std::optional<Login> log_in(Channel& channel, Peer& peer, const Services& servic
   FieldReader in(channel.read_startup());
   auto version = in.number<uint32_t>();
   for (int asked = 0; asked < 2 && (version == tls_request || version == gss_request); ++asked) {
-    channel.out += 'N';
+    const bool agrees = version == tls_request && services.tls != nullptr && !channel.has_tls();
+    channel.out += agrees ? 'S' : 'N';
+    if (agrees) channel.start_tls(*services.tls);
     in = FieldReader(channel.read_startup());
     version = in.number<uint32_t>();
   }
@@ -96,6 +98,9 @@ std::optional<Login> log_in(Channel& channel, Peer& peer, const Services& servic
   }
   if (version >> 16U != 3)
     throw unsupported(fmt::format("version {} of PostgreSQL's protocol, rather than 3,", version >> 16U));
+  if (services.tls != nullptr && !channel.has_tls())
+    throw UserError(ErrorCode::unauthorized, "this server takes only TLS", {}, "connect with sslmode=verify-full")
+        .with_sql_state("28000");
   if (refusal) throw UserError(*refusal);
   const StartupOptions options = read_startup_options(in);
   offer_version_3(channel, version, options);

@@ -52,7 +52,7 @@ void check_members(const json::object& message, std::string_view what, const std
 }
 
 ClientMessage::Subscribe read_subscribe(const json::object& message, std::string text) {
-  std::vector<std::string> known{"view", "sql", "after", "last", "from", "numbers", "corrections", "params"};
+  std::vector<std::string> known{"view", "sql", "after", "last", "from", "numbers", "corrections", "params", "tail"};
   std::ranges::move(Settings::keys(), std::back_inserter(known));
   check_members(message, "subscription", known);
   SubscribeRequest request{text_member(message, "view"), text_member(message, "sql"), text_member(message, "after")};
@@ -62,6 +62,11 @@ ClientMessage::Subscribe read_subscribe(const json::object& message, std::string
     // Their own text has all the digits of their numbers.
     text.reserve(text.size() + text_padding);
     request.parameters = parameters_in(array_member(text, "params").value_or("0"));
+  }
+  if (const json::value* tail = message.if_contains("tail"); tail != nullptr && !tail->is_null()) {
+    if (!tail->is_int64() || tail->get_int64() < 1)
+      throw UserError(ErrorCode::invalid, R"("tail" must be a number of rows, from 1 up)");
+    request.tail = static_cast<size_t>(tail->get_int64());
   }
   const std::string from = text_member(message, "from");
   request.from_now = from == "now";

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <list>
 #include <map>
 
 #include "executor/format/row_writer.h"
+#include "server/auth/caller.h"
 #include "server/services.h"
 #include "server/websocket/client_message.h"
 
@@ -22,13 +24,17 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   using Post = std::function<void(std::function<void()>)>;
 
   /// `wake` is called, on the protocol's thread, when `next_message` may have something again.
-  SocketProtocol(const Services& services, Role role, Post post, std::function<void()> wake)
-      : services_(services), role_(role), post_(std::move(post)), wake_(std::move(wake)) {}
+  SocketProtocol(const Services& services, Caller caller, Post post, std::function<void()> wake)
+      : services_(services), caller_(std::move(caller)), post_(std::move(post)), wake_(std::move(wake)) {}
 
   void receive(std::string_view text);
   std::optional<SocketMessage> next_message();
 
-  bool is_known() const { return role_ != Role::none; }
+  bool is_known() const { return caller_.role != Role::none; }
+  /// When its token expires. `expire` must be called then.
+  Instant expires_at() const { return caller_.expires_at; }
+  /// Ends every subscription. The next message must be a new token.
+  void expire();
   /// Ends every subscription. The next message says why, and then the socket must be closed.
   void refuse(const UserError& why);
   bool has_refused() const { return has_refused_; }
@@ -50,6 +56,8 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
     std::unique_ptr<RowWriter> writer{};
     /// No one is left to catch up for once the feed has gone.
     std::unique_ptr<std::stop_source, Canceller> wanted{new std::stop_source};
+    /// Whether it is in `turns_`.
+    bool has_turn = false;
   };
   /// By id, spelt as JSON.
   using Feeds = std::map<std::string, Feed>;
@@ -58,6 +66,10 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   template <class Task>
   auto on_own_thread(Task task);
   void fail(const std::string& id, const UserError& error);
+  void fail_all(const UserError& error);
+  void authenticate(std::string_view token);
+  void give_turn(const std::string& id);
+  std::string shown_cursor(const std::string& cursor) const;
   void take(ClientMessage message);
   void ingest_next();
   void subscribe(const std::string& id, ClientMessage::Subscribe asked);
@@ -66,18 +78,18 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   std::optional<SocketMessage> message_for(Feeds::iterator feed, const Subscription::Event& event);
 
   const Services& services_;
-  Role role_;
+  Caller caller_;
   bool has_refused_ = false;
   Post post_;
   std::function<void()> wake_;
 
   Feeds feeds_;
   uint64_t last_serial_ = 0;
-  /// Feeds take turns, starting after this one.
-  std::string last_served_;
-  std::deque<std::string> replies_;
+  /// The feeds that may have an event, in the order in which they are asked.
+  std::list<std::string> turns_;
+  std::list<std::string> replies_;
   /// With their ids, not yet given to the engine.
-  std::deque<std::pair<std::string, IngestRequest>> ingests_;
+  std::list<std::pair<std::string, IngestRequest>> ingests_;
   bool is_queueing_ = false;
   size_t unacknowledged_bytes_ = 0;
   Allowance::Share share_{services_.in_flight};

@@ -1,8 +1,10 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <boost/asio/system_timer.hpp>
 #include <boost/beast/core.hpp>
 #include <boost/beast/websocket.hpp>
 
+#include "client/wire_stream.h"
 #include "parser/value/interval_text.h"
 #include "server/connections.h"
 #include "server/websocket/socket_protocol.h"
@@ -19,12 +21,12 @@ namespace websocket = beast::websocket;
 /// Moves text between a socket and its protocol. It lives until a read, a write or a ping fails.
 class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnection> {
  public:
-  WebSocketConnection(asio::ip::tcp::socket socket, const Services& services)
-      : stream_(std::move(socket)), services_(services), member_(services.traffic.websockets.join()) {}
+  WebSocketConnection(WireStream stream, const Services& services)
+      : stream_(std::move(stream)), services_(services), member_(services.traffic.websockets.join()) {}
 
-  void start(const http::request<http::empty_body>& upgrade, Role role) {
+  void start(const http::request<http::empty_body>& upgrade, Caller caller) {
     protocol_ = std::make_shared<SocketProtocol>(
-        services_, role,
+        services_, std::move(caller),
         [executor = stream_.get_executor()](std::function<void()> task) { asio::post(executor, std::move(task)); },
         [weak = weak_from_this()] {
           if (const auto self = weak.lock()) self->pump();
@@ -41,6 +43,7 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
       if (error) return;
       self->set_deadline(self->protocol_->is_known() ? self->services_.options.timeout : self->short_timeout());
       self->ping_later();
+      self->watch_expiry();
       self->pump();
     });
   }
@@ -63,6 +66,19 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
       if (cancelled || !self->protocol_ || self->protocol_->has_refused()) return;
       self->stream_.async_ping(
           {}, [self](beast::error_code error) { error || !self->protocol_ ? self->close() : self->ping_later(); });
+    });
+  }
+
+  void watch_expiry() {
+    if (std::exchange(watched_expiry_, protocol_->expires_at()) == protocol_->expires_at()) return;
+    if (watched_expiry_ == end_of_time) return void(expiry_.cancel());
+    // The timer counts nanoseconds, and could not hold a time that is centuries away.
+    expiry_.expires_at(std::min<Instant>(watched_expiry_, SystemClock().now() + std::chrono::years{10}));
+    expiry_.async_wait([self = shared_from_this()](beast::error_code cancelled) {
+      if (cancelled || !self->protocol_ || self->protocol_->expires_at() > SystemClock().now()) return;
+      self->protocol_->expire();
+      self->set_deadline(self->short_timeout());
+      self->pump();
     });
   }
 
@@ -118,6 +134,7 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
     buffer_.shrink_to_fit();
     if (!is_refused) {
       protocol_->has_refused() ? set_deadline(short_timeout()) : lift_deadline();
+      watch_expiry();
       pump();
     } else if (!protocol_->is_known()) {
       refuse({ErrorCode::unauthorized, "the first message must be the token"}, websocket::close_code::policy_error);
@@ -148,15 +165,17 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
     protocol_.reset();
     ping_timer_.cancel();
     deadline_.cancel();
-    beast::error_code ignored;
-    stream_.next_layer().close(ignored);
+    expiry_.cancel();
+    stream_.next_layer().tcp().close();
   }
 
-  websocket::stream<asio::ip::tcp::socket, false> stream_;
+  websocket::stream<WireStream, false> stream_;
   const Services& services_;
   Census::Member member_;
   asio::steady_timer ping_timer_{stream_.get_executor()};
   asio::steady_timer deadline_{stream_.get_executor()};
+  asio::system_timer expiry_{stream_.get_executor()};
+  Instant watched_expiry_ = end_of_time;
   websocket::close_code close_code_ = websocket::close_code::policy_error;
   std::shared_ptr<SocketProtocol> protocol_;
   Allowance::Share share_{services_.in_flight};
@@ -168,9 +187,9 @@ class WebSocketConnection : public std::enable_shared_from_this<WebSocketConnect
 
 }  // namespace
 
-void serve_websocket(asio::ip::tcp::socket socket, const http::request<http::empty_body>& upgrade, Role role,
+void serve_websocket(WireStream stream, const http::request<http::empty_body>& upgrade, Caller caller,
                      const Services& services) {
-  std::make_shared<WebSocketConnection>(std::move(socket), services)->start(upgrade, role);
+  std::make_shared<WebSocketConnection>(std::move(stream), services)->start(upgrade, std::move(caller));
 }
 
 }  // namespace weir

@@ -36,14 +36,24 @@ def read_sqlite(path, query):
     return json.loads(shown.stdout or "[]")
 
 
+def make_certificate(folder, name, subject="IP:127.0.0.1"):
+    """Gives the paths of a certificate that is its own authority, and of its key."""
+    paths = [f"{folder}/{name}.pem", f"{folder}/{name}.key"]
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj", f"/CN={name}",
+                    "-addext", f"subjectAltName={subject}", "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True)
+    return paths
+
+
 class Server:
     def __init__(self, folder, *flags, address="127.0.0.1:0", command="serve", program=(WEIR,)):
         self.process = subprocess.Popen([*program, command, "--listen", address, *flags], cwd=folder,
                                         stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         line = self.process.stdout.readline()
-        if not line.startswith("listening on http://"):
+        if not line.startswith("listening on "):
             raise RuntimeError(self.process.communicate()[1])
-        self.address = line.strip().removeprefix("listening on http://")
+        self.url = line.strip().removeprefix("listening on ")
+        self.address = self.url.partition("://")[2]
+        self.token = os.environ.get("WEIR_TOKEN", "")
 
     def stop(self, how=signal.SIGTERM):
         if self.process.returncode is None:
@@ -52,8 +62,8 @@ class Server:
             assert self.process.returncode == (0 if how == signal.SIGTERM else -how), self.log
 
     def post(self, path, body):
-        reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", self.address + path], input=body.encode(),
-                               capture_output=True, check=True, timeout=PATIENCE)
+        reply = subprocess.run(["curl", "-sS", "-H", f"Authorization: Bearer {self.token}", "--data-binary", "@-", self.url + path],
+                               input=body.encode(), capture_output=True, check=True, timeout=PATIENCE)
         return json.loads(reply.stdout)
 
     def sql(self, script):
@@ -109,7 +119,7 @@ class Case(unittest.TestCase):
 
     def serve(self, *flags, **options):
         server = Server(self.folder, *flags, **options)
-        self.enterContext(mock.patch.dict(os.environ, WEIR_URL=server.address))
+        self.enterContext(mock.patch.dict(os.environ, WEIR_URL=server.url))
         self.addCleanup(server.stop)
         return server
 

@@ -42,7 +42,7 @@ void run_websocket(const std::string& input) {
   Traffic traffic;
   const Services services{weir.engine(), options, access, in_flight, traffic, {}};
   const auto protocol = std::make_shared<SocketProtocol>(
-      services, Role::owner, [&](std::function<void()> task) { mailbox.post(std::move(task)); }, [] {});
+      services, Caller{Role::owner}, [&](std::function<void()> task) { mailbox.post(std::move(task)); }, [] {});
   for (const std::string& line : split_trimmed(input, '\n')) {
     if (protocol->has_refused()) break;
     protocol->receive(line);

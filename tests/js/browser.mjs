@@ -26,7 +26,7 @@ export async function open(t, browser, url, options = {}) {
   page.on(
     "request",
     (request) =>
-      /^(blob:)?http:\/\/127\.0\.0\.1:/.test(request.url()) || complaints.push(`it asked for ${request.url()}`),
+      /^(blob:)?https?:\/\/127\.0\.0\.1:/.test(request.url()) || complaints.push(`it asked for ${request.url()}`),
   );
   page.finish = async () => {
     await context.close();

@@ -3,7 +3,7 @@ import { test } from "node:test";
 
 import { arrange, planFor } from "../../client/web/widgets/chart_plan.js";
 
-/** `heading` is such as "k STRING, n BIGINT". */
+/** `heading` is such as "k STRING KEY, n BIGINT". A first column that is a time and in the key is the time of the rows. */
 function drawn(heading, ...lines) {
   const columns = heading.split(", ").map((column) => ({ name: column.split(" ")[0], type: column.split(" ")[1] }));
   const entries = new Map(
@@ -12,8 +12,10 @@ function drawn(heading, ...lines) {
       { final: true, row: Object.fromEntries(columns.map(({ name }, index) => [name, values[index]])) },
     ]),
   );
-  const plan = planFor({ columns, entries }, {});
-  const { series, categories, widestGap } = arrange({ columns, entries }, plan);
+  const key = [...heading.matchAll(/(\w+) \w+ KEY/g)].map((match) => match[1]);
+  const rows = { columns, entries, key, time: /^(\w+) TIMESTAMP KEY/.exec(heading)?.[1] ?? null, order: [] };
+  const plan = planFor(rows, {});
+  const { series, categories, widestGap } = arrange(rows, plan);
   return {
     ...plan,
     categories,
@@ -24,9 +26,9 @@ function drawn(heading, ...lines) {
 
 const at = (minute) => new Date(minute * 60_000).toISOString();
 
-test("a number that tells rows apart is a key, and each combination of keys a series", () => {
+test("each combination of keys is a series, also of those that are numbers", () => {
   const chart = drawn(
-    "window_start TIMESTAMP, region STRING, status INT, ms DOUBLE",
+    "window_start TIMESTAMP KEY, region STRING KEY, status INT KEY, ms DOUBLE",
     [at(0), "eu", 200, 10],
     [at(0), "eu", 500, 30],
     [at(1), "eu", 200, 5],
@@ -39,14 +41,15 @@ test("a number that tells rows apart is a key, and each combination of keys a se
 });
 
 test("keys are bars, and NULL is not its spelling", () => {
-  const chart = drawn("k STRING, n BIGINT", [null, "3"], ["NULL", "2"], ["", "1"]);
+  const chart = drawn("k STRING KEY, n BIGINT", [null, "3"], ["NULL", "2"], ["", "1"]);
   assert.deepEqual([chart.kind, chart.categories, chart.series], ["bar", ["NULL", "'NULL'", "''"], { n: [3, 2, 1] }]);
 });
 
 test("one row is numbers, and sessions are points", () => {
   assert.equal(drawn("n BIGINT, latest TIMESTAMP", ["1", at(0)]).kind, "number");
   assert.equal(
-    drawn("window_start TIMESTAMP, window_end TIMESTAMP, n BIGINT", [at(0), at(1), "1"], [at(5), at(7), "2"]).kind,
+    drawn("window_start TIMESTAMP KEY, window_end TIMESTAMP KEY, n BIGINT", [at(0), at(1), "1"], [at(5), at(7), "2"])
+      .kind,
     "points",
   );
 });

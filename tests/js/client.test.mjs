@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
 import { Weir } from "../../client/js/weir.js";
-import { PATIENCE, ROOT, eventually, serve, tool } from "./harness.mjs";
+import { PATIENCE, ROOT, WEIR, eventually, serve, tool } from "./harness.mjs";
 
 async function setUp(t, options) {
   const server = await serve(t);
@@ -150,4 +150,48 @@ test("a token is sent with requests and subscriptions, and a wrong one is not tr
   await assert.rejects(wrong.send("s", "b,2"), { code: "unauthorized" });
   const refused = wrong.subscribe("s");
   await eventually(() => assert.deepEqual([refused.status, refused.error?.code], ["failed", "unauthorized"]));
+});
+
+test("a function is asked for a new token before the last expires, so the table stays live", async (t) => {
+  const env = { WEIR_TOKEN: "owner", WEIR_SIGNING_KEY: "k".repeat(32) };
+  const server = await serve(t, "serve", env);
+  await server.sql("CREATE STREAM s (k STRING, total INT); INSERT INTO s VALUES ('a', 1), ('b', 2)");
+  const claims = JSON.stringify({ read: { s: { k: "a" } }, send: { s: { k: "a" } } });
+  let asked = 0;
+  const token = async () => (
+    ++asked,
+    execFileSync(WEIR, ["token", claims, "--expires-in", "5s"], { env }).toString().trim()
+  );
+  const weir = new Weir(server.url, { token, WebSocket: globalThis.WebSocket ?? tool("ws") });
+  t.after(() => weir.close());
+  const statuses = new Set();
+  const table = weir.subscribe("s", ({ status }) => statuses.add(status));
+  await eventually(() => assert.ok(asked >= 3));
+  await weir.send("s", [{ total: 5 }]);
+  await shows(table, [
+    ["a", 1],
+    ["a", 5],
+  ]);
+  assert.deepEqual([...statuses], ["live"]);
+});
+
+test("a table from now misses no row across a restart, and any table has a watermark from the start", async (t) => {
+  const { server, weir } = await setUp(t);
+  await weir.query("CREATE STREAM e (total INT, k TIMESTAMP(0), WATERMARK FOR k AS k) WITH ('epoch-unit' = 's')");
+  await weir.send("e", "1,60");
+  const [all, coming] = [weir.subscribe("e"), weir.subscribe({ sql: "SELECT total FROM e", from: "now" })];
+  await shows(coming, []);
+  await eventually(() => assert.equal(all.watermark, "1970-01-01T00:01:00.000Z"));
+  await weir.send("e", "2,61");
+  await shows(coming, [[2]]);
+  await server.stop("SIGKILL");
+  const port = server.url;
+  // On another port, the server takes a row that the table cannot hear of.
+  server.url = "http://127.0.0.1:0";
+  await server.start();
+  await server.sql("INSERT INTO e VALUES (3, 62)");
+  await server.stop();
+  server.url = port;
+  await server.start();
+  await shows(coming, [[2], [3]]);
 });

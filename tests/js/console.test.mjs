@@ -4,35 +4,11 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { once } from "node:events";
 import { join } from "node:path";
-import { after, test } from "node:test";
+import { test } from "node:test";
 
-import { launch, open, plotted } from "./browser.mjs";
+import { open, plotted } from "./browser.mjs";
+import { QUERY, browser, drop, plots, queryLink, setUp, write } from "./console.mjs";
 import { ROOT, eventually, serve } from "./harness.mjs";
-
-const browser = await launch();
-after(() => browser.close());
-
-const QUERY =
-  "SELECT window_start, shop, SUM(amount) AS total FROM sales GROUP BY TUMBLE(ts, INTERVAL '10' SECOND), shop ALLOWED LATENESS INTERVAL '30' SECOND EMIT CHANGES";
-
-async function setUp(t, address, options) {
-  const server = await serve(t);
-  await server.sql(`CREATE STREAM sales (shop STRING, amount INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's', 'on-error' = 'skip');
-    CREATE MATERIALIZED VIEW takings AS ${QUERY}; CREATE SINK books FROM takings WITH ('connector' = 'sqlite', 'path' = 'a.db');
-    INSERT INTO sales VALUES ('north', 1, 1), ('north', 2, 11)`);
-  const sell = (rows) => server.sql(`INSERT INTO sales VALUES ${rows}`);
-  return { server, sell, page: await open(t, browser, `${server.url}/${address}`, options) };
-}
-
-async function write(page, sql) {
-  await page.getByRole("button", { name: "Tumbling windows" }).waitFor();
-  await page.locator(".CodeMirror").click();
-  await page.keyboard.press("Control+A");
-  await page.keyboard.insertText(sql);
-}
-
-const plots = (page, series) => eventually(async () => assert.deepEqual(await plotted(page), series));
-const queryLink = (sql) => `#/query?${new URLSearchParams({ sql })}`;
 
 test("a query is drawn live, shows a correction, and survives a restart", async (t) => {
   const { server, sell, page } = await setUp(t, "#/query");
@@ -52,11 +28,11 @@ test("a query is drawn live, shows a correction, and survives a restart", async 
   // The browser itself logs each attempt to connect that fails.
   page.tolerates = /net::ERR_|WebSocket connection to .* failed/;
   await server.stop("SIGKILL");
-  await page.getByText("The connection to the server is lost").waitFor();
+  await page.getByText("The server does not answer").waitFor();
   await server.start();
   await sell("('south', 4, 41)");
   await plots(page, { north: [11, 7], south: [3, 4] });
-  await page.getByText("The connection to the server is lost").waitFor({ state: "hidden" });
+  await page.getByText("The server does not answer").waitFor({ state: "hidden" });
   assert.deepEqual(
     await page.locator("tbody tr").evaluateAll((rows) => rows.map((row) => row.matches(".provisional"))),
     [true, true, true, false],
@@ -66,10 +42,11 @@ test("a query is drawn live, shows a correction, and survives a restart", async 
 
 test("the editor highlights, completes, underlines errors and keeps a history", async (t) => {
   const { page } = await setUp(t, "#/query");
+  page.tolerates = /status of 400/;
   await write(page, "SELECT '😀', amont FROM ");
   await page.keyboard.type("sal");
   await page.getByRole("option", { name: "sales" }).waitFor();
-  await page.keyboard.press("Enter");
+  await page.keyboard.press("Tab");
   await page.keyboard.press("Control+Enter");
   await page.getByRole("alert").getByText('did you mean "amount"').waitFor();
   assert.deepEqual(await page.locator(".sql-error").allTextContents(), ["amont"]);
@@ -131,7 +108,7 @@ test("a view's page tells why a row was late and a window is open, and how rows 
   await page.getByRole("link", { name: "Timeline" }).click();
   await page
     .getByText(
-      "Its window ended at 00:00:10, and took corrections until 00:00:40, but when the row arrived the watermark was already at 00:00:52.000",
+      "Its window ended at 1970-01-01 00:00:10, and took corrections until 1970-01-01 00:00:40, but when the row arrived the watermark was already at 1970-01-01 00:00:52",
     )
     .waitFor();
   await page.getByText("has gone 8 s further").waitFor();
@@ -170,6 +147,9 @@ test("a sink that is held says why, and how to go on", async (t) => {
   ]);
   await page.getByText(/already holds 2 rows with other values.*ALTER SINK/).waitFor();
   await page.getByText("held", { exact: true }).waitFor();
+  await page.getByRole("link", { name: "Health", exact: true }).click();
+  await page.locator(".problem").getByText(/ALTER SINK/).waitFor();
+  await page.getByText("It waits for you").waitFor();
   await server.sql("ALTER SINK books SET ('existing-rows' = 'keep')");
   await page.getByText("running", { exact: true }).waitFor();
   await page.finish();
@@ -243,12 +223,7 @@ test("the demo's dashboard and the example page draw its clicks", async (t) => {
 test("a dropped file is proposed as a stream, and loaded", async (t) => {
   const { server, page } = await setUp(t, "");
   await page.getByRole("link", { name: "takings" }).first().waitFor();
-  await page.evaluate(() => {
-    const dataTransfer = new DataTransfer();
-    const text = "Join;<b>price</b>;paid\na;1,5;2025-06-01 12:00\nb;2,25;2025-06-01 12:01\n";
-    dataTransfer.items.add(new File([text], "June Sales.csv"));
-    document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
-  });
+  await drop(page, { "June Sales.csv": "Join;<b>price</b>;paid\na;1,5;2025-06-01 12:00\nb;2,25;2025-06-01 12:01\n" });
   await page.locator(".CodeMirror").getByText("june_sales").waitFor();
   await page.getByRole("button", { name: "Create and load" }).click();
   await page.getByText("2 rows stored in june_sales").waitFor();

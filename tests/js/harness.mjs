@@ -1,5 +1,5 @@
 // Runs the real program, named by $WEIR, and finds the tools that ./run has installed.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -11,23 +11,25 @@ import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 export const tool = createRequire(join(ROOT, ".tools/package.json"));
-export const PATIENCE = 60_000;
+export const PATIENCE = 1000 * (process.env.WEIR_PATIENCE ?? 60);
 
-export async function serve(test, command = "serve", variables = {}) {
+export const WEIR = process.env.WEIR ?? join(ROOT, "build/weir");
+
+export async function serve(test, command = "serve", variables = {}, flags = []) {
   const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
   let child;
   const server = {
     folder,
     url: "http://127.0.0.1:0",
     async start() {
-      const flags = ["--listen", server.url.slice("http://".length)];
-      child = spawn(process.env.WEIR ?? join(ROOT, "build/weir"), [command, ...flags], {
+      child = spawn(WEIR, [command, "--listen", new URL(server.url).host, ...flags], {
         cwd: folder,
         env: { ...process.env, ...variables },
         stdio: ["ignore", "pipe", "ignore"],
       });
       server.url = (await once(createInterface(child.stdout), "line"))[0].replace("listening on ", "");
     },
+    signal: (name) => child.kill(name),
     async stop(signal = "SIGTERM") {
       if (child.kill(signal)) await once(child, "exit");
     },
@@ -40,6 +42,7 @@ export async function serve(test, command = "serve", variables = {}) {
   };
   await server.start();
   test.after(async () => {
+    server.signal("SIGCONT");
     await server.stop();
     rmSync(folder, { recursive: true });
   });
@@ -55,4 +58,13 @@ export async function eventually(check) {
       if (Date.now() > deadline) throw error;
     }
   }
+}
+
+/** Gives the paths of a certificate for 127.0.0.1 that is its own authority, and of its key. */
+export function makeCertificate(test) {
+  const folder = mkdtempSync(join(tmpdir(), "weir-test-"));
+  test.after(() => rmSync(folder, { recursive: true }));
+  const request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=weir -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", `${request} -out cert.pem -keyout key.pem`.split(" "), { cwd: folder, stdio: "ignore" });
+  return [join(folder, "cert.pem"), join(folder, "key.pem")];
 }

@@ -22,9 +22,27 @@ class Http : public testing::Test {
 TEST_F(Http, AScriptGivesOneResultAStatement) {
   EXPECT_EQ(server.post("/v1/sql", R"(INSERT INTO s VALUES ('<"\>', 1); SELECT k, v / 0 AS q FROM s)"),
             json::parse(R"({"results":[
-      {"columns":[],"rows":[],"notices":[]},
-      {"columns":[{"name":"k","type":"STRING"},{"name":"q","type":"INT"}],"rows":[{"k":"<\"\\>","q":null}],
+      {"columns":[],"key":[],"time":null,"order":[],"rows":[],"notices":[]},
+      {"columns":[{"name":"k","type":"STRING"},{"name":"q","type":"INT"}],"key":[],"time":null,"order":[],"rows":[{"k":"<\"\\>","q":null}],
        "notices":["1 value became NULL because of division by zero"]}]})"));
+}
+
+TEST_F(Http, AResultTellsItsKeyTimeAndOrder) {
+  server.query(
+      "CREATE STREAM e (k INT, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts); CREATE TABLE t (id INT PRIMARY KEY, v "
+      "INT)");
+  const std::map<std::string, std::string> layouts{
+      {"SELECT * FROM e", R"([[],"ts",[]])"},
+      {"SELECT v, id AS n FROM t", R"([["n"],null,[]])"},
+      {"SELECT SUM(v) FROM e GROUP BY k", R"([[],null,[]])"},
+      {"SELECT window_start AS w, k, SUM(v) FROM e GROUP BY k, TUMBLE(ts, INTERVAL '1' MINUTE)",
+       R"([["w","k"],"w",[]])"},
+      {"SELECT k, COUNT(*) AS n FROM e GROUP BY k ORDER BY n DESC NULLS LAST, k NULLS FIRST LIMIT 5",
+       R"([["k"],null,[{"column":"n","descending":true,"nulls_first":false},{"column":"k","descending":false,"nulls_first":true}]])"}};
+  for (const auto& [sql, layout] : layouts) {
+    const json::value result = server.post("/v1/sql", sql).at("results").at(0);
+    EXPECT_EQ((json::value{result.at("key"), result.at("time"), result.at("order")}), json::parse(layout)) << sql;
+  }
 }
 
 TEST_F(Http, AnErrorHasItsCodeAndPlace) {

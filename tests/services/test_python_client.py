@@ -15,7 +15,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from unittest import mock
 
-from harness import ROOT, Case, skip_without, wait_until
+from harness import ROOT, Case, make_certificate, skip_without, wait_until
 from services import free_port
 
 try:
@@ -179,6 +179,44 @@ class Asyncio(ClientCase):
                 self.assertEqual((await sending).accepted, 1)
                 self.assertEqual((await db.sql("SELECT n FROM counts WHERE fruit = $1", ["fig"])).rows, [{"n": 2}])
         asyncio.run(use())
+
+
+class ScopedOverTls(Case):
+    def setUp(self):
+        super().setUp()
+        certificate, key = make_certificate(self.folder, "server")
+        self.enterContext(mock.patch.dict(os.environ, WEIR_TOKEN="owner", WEIR_SIGNING_KEY="k" * 32, WEIR_CA_FILE=certificate,
+                                          CURL_CA_BUNDLE=certificate))
+        self.server = self.serve("--tls-cert", certificate, "--tls-key", key)
+        self.server.sql("CREATE STREAM s (shop STRING, v INT); INSERT INTO s VALUES ('north', 1), ('south', 7), ('north', 3)")
+        self.asked = 0
+
+    def token(self):
+        self.asked += 1
+        return self.weir("token", '{"read": {"s": {"shop": "north"}}}', "--expires-in", "3s").stdout.strip()
+
+    def sell_after_two_renewals(self):
+        wait_until(lambda: self.asked >= 3)
+        self.server.sql("INSERT INTO s VALUES ('south', 9), ('north', 2)")
+
+    def test_tokens_are_renewed_and_rows_keep_their_order(self):
+        with weir.connect(token=self.token) as db, db.subscribe("SELECT v FROM s ORDER BY -v LIMIT 5") as live, ThreadPoolExecutor() as pool:
+            next(live)
+            pool.submit(self.sell_after_two_renewals)
+            self.assertEqual((brief(next(live)), live.rows), ([("insert", 2)], [{"v": 3}, {"v": 2}, {"v": 1}]))
+            self.assertEqual(db.sql("SELECT SUM(v) AS n FROM s").rows, [{"n": 6}])
+
+    def test_with_asyncio_the_function_can_be_async(self):
+        async def use():
+            async with weir.aio.connect(token=lambda: asyncio.to_thread(self.token)) as db, db.subscribe("s") as live:
+                await anext(live)
+                _, changes = await asyncio.gather(asyncio.to_thread(self.sell_after_two_renewals), anext(live))
+                self.assertEqual(brief(changes), [("insert", "north", 2)])
+        asyncio.run(use())
+
+    def test_a_server_that_no_trusted_authority_vouches_for_is_refused(self):
+        with mock.patch.dict(os.environ, WEIR_CA_FILE=""), weir.connect() as db:
+            self.assertRaisesRegex(weir.WeirError, "certificate", db.sql, "SELECT 1")
 
 
 class Manual(ClientCase):

@@ -2,8 +2,8 @@ import signal
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import wait_until
-from services import Redis
+from harness import make_certificate, wait_until
+from services import Redis, free_port
 from sink_case import STREAM, KeyedSink, ServiceCase
 from sink_rules import EverySinkWithColumns
 
@@ -42,6 +42,19 @@ class RedisSink(KeyedSink, EverySinkWithColumns, ServiceCase):
           WITH ({self.options()}, 'key-prefix' = 'a*[:', 'ttl' = '1 h'); INSERT INTO s VALUES ('x:y', 1, '2025-01-01 00:00:01'), (NULL, 1, '2025-01-01 00:00:01')""")
         self.assert_becomes(lambda: sorted(self.redis.hashes("a*[:")), ["a*[:2025-01-01T00:00:00.000Z:\\N", "a*[:2025-01-01T00:00:00.000Z:x:y"])
         self.assertIn(self.redis.call("TTL", "a*[:2025-01-01T00:00:00.000Z:x:y"), range(3000, 3601))
+
+    def test_it_speaks_tls_to_a_server_that_it_can_verify(self):
+        certificate, key = make_certificate(self.folder, "redis")
+        port = free_port()
+        self.redis.call("CONFIG", "SET", "tls-cert-file", certificate, "tls-key-file", key, "tls-auth-clients", "no", "tls-port", port)
+        self.set_variables(WEIR_CA_FILE=certificate)
+        self.start()
+        self.sql(STREAM + "".join(f"""CREATE SINK {name} AS SELECT k, SUM(v) AS n FROM s GROUP BY k
+          WITH ('connector' = 'redis', 'url' = 'rediss://{host}:{port}', 'password' = '${{REDIS_PASSWORD}}');"""
+                                  for name, host in (("out", "127.0.0.1"), ("misnamed", "localhost"))))
+        self.sql("INSERT INTO s VALUES ('a', 1, '2025-01-01 00:00:01')")
+        self.assert_becomes(lambda: self.redis.hashes("out:"), {"out:a": {"k": "a", "n": "1"}})
+        wait_until(lambda: self.sql("SELECT * FROM sys.sinks WHERE name = 'misnamed' AND last_error LIKE '%cannot be trusted%'"))
 
     def test_rows_with_no_key_are_kept_apart(self):
         self.create("SELECT v FROM s WHERE v IS NOT NULL")

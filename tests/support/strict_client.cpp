@@ -10,13 +10,14 @@ namespace weir::test {
 
 namespace json = boost::json;
 
-StrictClient::StrictClient(const client::Address& address, std::string target, bool rows_expire)
-    : target_(std::move(target)), rows_expire_(rows_expire) {
+StrictClient::StrictClient(const client::Address& address, std::string target, bool rows_expire, std::string token)
+    : target_(std::move(target)), rows_expire_(rows_expire), token_(std::move(token)) {
   reconnect(address);
 }
 
 void StrictClient::reconnect(const client::Address& address) {
   socket_ = std::make_unique<client::WebSocketConnection>(address);
+  if (!token_.empty()) socket_->send(fmt::format(R"({{"type":"auth","token":"{}"}})", token_));
   socket_->send(fmt::format(R"({{"type":"subscribe","id":"a",{},"after":"{}"}})", target_, cursor_));
   is_ready_ = false;
   while (!is_ready_) take(json::parse(socket_->receive(patience).value()));

@@ -12,7 +12,7 @@ namespace weir::test {
 class StrictClient {
  public:
   /// `target` is `"view":"v"` or `"sql":"…"`.
-  StrictClient(const client::Address& address, std::string target, bool rows_expire = false);
+  StrictClient(const client::Address& address, std::string target, bool rows_expire = false, std::string token = "");
 
   /// Subscribes again on a new socket, from the last cursor.
   void reconnect(const client::Address& address);
@@ -21,6 +21,7 @@ class StrictClient {
   /// end in `,final` or `,provisional`.
   Lines read_until(const Lines& expected);
 
+  Lines table() const;
   size_t resets() const { return resets_; }
 
  private:
@@ -29,12 +30,12 @@ class StrictClient {
     bool is_final = false;
   };
 
-  Lines table() const;
   void take(const boost::json::value& message);
   void take_change(const boost::json::value& change);
 
   std::string target_;
   bool rows_expire_;
+  std::string token_;
   std::unique_ptr<client::WebSocketConnection> socket_;
   std::map<std::string, Entry> rows_;
   std::string cursor_;

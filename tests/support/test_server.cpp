@@ -41,7 +41,8 @@ client::Response TestServer::request(const std::string& method, const std::strin
 }
 
 json::value TestServer::post(const std::string& target, std::string body) {
-  const client::Response response = connection_->request("POST", target, std::move(body));
+  const client::Response response =
+      connection_->request("POST", target, std::move(body), {{"Authorization", "Bearer " + options_.tokens.owner}});
   if (response.status != 200) throw std::runtime_error(response.body);
   return json::parse(response.body);
 }

@@ -26,7 +26,7 @@ class TestServer {
   /// On a connection of its own, since a refusal may close it.
   client::Response request(const std::string& method, const std::string& target, std::string body = {},
                            const client::Headers& headers = {}) const;
-  /// The reply to a request that must succeed.
+  /// The reply to a request of the owner's that must succeed.
   boost::json::value post(const std::string& target, std::string body);
   /// The sorted rows of a script's last statement.
   Lines query(const std::string& sql);

@@ -1,6 +1,7 @@
 """Where a server is, and how its HTTP replies are read."""
 
 import os
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,18 +12,22 @@ from .errors import WeirError, error_from
 
 
 class Address:
-    def __init__(self, url: str | None, token: str | None) -> None:
+    def __init__(self, url: str | None) -> None:
         url = url or os.environ.get("WEIR_URL") or "127.0.0.1:7878"
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
         self.socket_url = f"{self.url.replace('http', 'ws', 1)}/v1/ws"
-        self.token = token or os.environ.get("WEIR_TOKEN")
+        self._tls = ssl.create_default_context(cafile=os.environ.get("WEIR_CA_FILE") or None) if self.url.startswith("https:") else None
 
     def http_options(self) -> dict[str, Any]:
-        headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         # A query may run for as long as the server lets it.
-        return {"base_url": self.url, "headers": headers, "timeout": httpx.Timeout(None, connect=10)}
+        return {"base_url": self.url, "verify": self._tls or True, "timeout": httpx.Timeout(None, connect=10)}
+
+    def socket_options(self) -> dict[str, Any]:
+        return {"uri": self.socket_url, "ssl": self._tls, "max_size": None, "close_timeout": 1}
 
     def unreachable(self, cause: Exception) -> WeirError:
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            return WeirError("untrusted", f"the certificate of {self.url} cannot be trusted; see WEIR_CA_FILE: {cause}")
         return WeirError("unreachable", f"no whole reply came from {self.url}: {cause}")
 
     @contextmanager

@@ -1,6 +1,7 @@
 """The client for asyncio. Its calls mean what those of `weir.connect` do."""
 
 import asyncio
+import contextlib
 from collections.abc import AsyncGenerator, Generator, Sequence
 from typing import Any, Self
 
@@ -12,13 +13,14 @@ from .errors import WeirError
 from .feed import LOST_CONNECTION, Change, Feed, subscribe_request
 from .results import Result, result_in, sql_request
 from .sending import Receipt, Rows, Sending
+from .tokens import AsyncTokenSource, Tokens, is_about_token, with_token
 
 
 class Subscription(Feed):
     """It connects when it is first awaited, entered by `async with`, or iterated."""
 
-    def __init__(self, address: Address, request: dict[str, Any], params: Sequence[Any] | None) -> None:
-        super().__init__(address, request, params)
+    def __init__(self, address: Address, tokens: Tokens, request: dict[str, Any], params: Sequence[Any] | None) -> None:
+        super().__init__(address, tokens, request, params)
         self._socket: sockets.ClientConnection | None = None
         self._changes = self._follow()
         self._first: list[list[Change]] = []
@@ -48,20 +50,31 @@ class Subscription(Feed):
     async def _follow(self) -> AsyncGenerator[list[Change], None]:
         while not self._is_closed:
             try:
-                async with sockets.connect(self._address.socket_url, max_size=None, close_timeout=1) as self._socket:
-                    for greeting in self._greetings():
+                async with sockets.connect(**self._address.socket_options()) as self._socket:
+                    self._has_old_token = self._tokens.has_old
+                    for greeting in self._greetings(await self._tokens.get_async()):
                         await self._socket.send(greeting)
                     while not self._is_closed:
-                        if (changes := self._take(await self._socket.recv())) is not None:
+                        if (changes := self._take(await self._receive(self._socket))) is not None:
                             yield changes
             except LOST_CONNECTION as error:
                 if not self._is_closed:
                     await asyncio.sleep(self._pause_or_raise(error))
 
+    async def _receive(self, socket: sockets.ClientConnection) -> str | bytes:
+        while True:
+            if self._until_renewal() == 0:
+                self._tokens.forget()
+                for message in self._auth(await self._tokens.get_async()):
+                    await socket.send(message)
+            with contextlib.suppress(TimeoutError):
+                return await asyncio.wait_for(socket.recv(), self._until_renewal())
+
 
 class Connection:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, tokens: Tokens) -> None:
         self._address = address
+        self._tokens = tokens
         self._http = httpx.AsyncClient(**address.http_options())
 
     async def sql(self, text: str, params: Sequence[Any] | None = None) -> Result:
@@ -90,7 +103,7 @@ class Connection:
         last: str | None = None,
         from_now: bool = False,
     ) -> Subscription:
-        return Subscription(self._address, subscribe_request(target, view, sql, last, from_now), params)
+        return Subscription(self._address, self._tokens, subscribe_request(target, view, sql, last, from_now), params)
 
     async def close(self) -> None:
         await self._http.aclose()
@@ -102,9 +115,17 @@ class Connection:
         await self.close()
 
     async def _post(self, request: dict[str, Any]) -> dict[str, Any]:
-        with self._address.reaching():
-            return self._address.reply_in(await self._http.post(**request))
+        has_old_token = self._tokens.has_old
+        try:
+            with self._address.reaching():
+                return self._address.reply_in(await self._http.post(**with_token(request, await self._tokens.get_async())))
+        except WeirError as error:
+            if not (has_old_token and is_about_token(error)):
+                raise
+        # A request with a wrong token has done nothing, so it can be made again.
+        self._tokens.forget()
+        return await self._post(request)
 
 
-def connect(url: str | None = None, token: str | None = None) -> Connection:
-    return Connection(Address(url, token))
+def connect(url: str | None = None, token: AsyncTokenSource = None) -> Connection:
+    return Connection(Address(url), Tokens(token))

@@ -1,5 +1,6 @@
 """The client for ordinary code, whose calls wait."""
 
+import contextlib
 import time
 from collections.abc import Generator, Sequence
 from typing import Any, Self
@@ -12,13 +13,14 @@ from .errors import WeirError
 from .feed import LOST_CONNECTION, Change, Feed, subscribe_request
 from .results import Result, result_in, sql_request
 from .sending import Receipt, Rows, Sending
+from .tokens import Tokens, TokenSource, is_about_token, with_token
 
 
 class Subscription(Feed):
     """An iterator over lists of changes, the first of which inserts the rows that were there. It reconnects by itself."""
 
-    def __init__(self, address: Address, request: dict[str, Any], params: Sequence[Any] | None) -> None:
-        super().__init__(address, request, params)
+    def __init__(self, address: Address, tokens: Tokens, request: dict[str, Any], params: Sequence[Any] | None) -> None:
+        super().__init__(address, tokens, request, params)
         self._socket: sockets.ClientConnection | None = None
         self._changes = self._follow()
         self._first = [next(self._changes)]
@@ -44,20 +46,31 @@ class Subscription(Feed):
     def _follow(self) -> Generator[list[Change], None, None]:
         while not self._is_closed:
             try:
-                with sockets.connect(self._address.socket_url, max_size=None, close_timeout=1) as self._socket:
-                    for greeting in self._greetings():
+                with sockets.connect(**self._address.socket_options()) as self._socket:
+                    self._has_old_token = self._tokens.has_old
+                    for greeting in self._greetings(self._tokens.get()):
                         self._socket.send(greeting)
                     while not self._is_closed:
-                        if (changes := self._take(self._socket.recv())) is not None:
+                        if (changes := self._take(self._receive(self._socket))) is not None:
                             yield changes
             except LOST_CONNECTION as error:
                 if not self._is_closed:
                     time.sleep(self._pause_or_raise(error))
 
+    def _receive(self, socket: sockets.ClientConnection) -> str | bytes:
+        while True:
+            if self._until_renewal() == 0:
+                self._tokens.forget()
+                for message in self._auth(self._tokens.get()):
+                    socket.send(message)
+            with contextlib.suppress(TimeoutError):
+                return socket.recv(self._until_renewal())
+
 
 class Connection:
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, tokens: Tokens) -> None:
         self._address = address
+        self._tokens = tokens
         self._http = httpx.Client(**address.http_options())
 
     def sql(self, text: str, params: Sequence[Any] | None = None) -> Result:
@@ -89,7 +102,7 @@ class Connection:
         from_now: bool = False,
     ) -> Subscription:
         """Follows a view or a query, and returns once it has the present rows. A `target` of one word is the name of a view."""
-        return Subscription(self._address, subscribe_request(target, view, sql, last, from_now), params)
+        return Subscription(self._address, self._tokens, subscribe_request(target, view, sql, last, from_now), params)
 
     def close(self) -> None:
         self._http.close()
@@ -101,10 +114,18 @@ class Connection:
         self.close()
 
     def _post(self, request: dict[str, Any]) -> dict[str, Any]:
-        with self._address.reaching():
-            return self._address.reply_in(self._http.post(**request))
+        has_old_token = self._tokens.has_old
+        try:
+            with self._address.reaching():
+                return self._address.reply_in(self._http.post(**with_token(request, self._tokens.get())))
+        except WeirError as error:
+            if not (has_old_token and is_about_token(error)):
+                raise
+        # A request with a wrong token has done nothing, so it can be made again.
+        self._tokens.forget()
+        return self._post(request)
 
 
-def connect(url: str | None = None, token: str | None = None) -> Connection:
+def connect(url: str | None = None, token: TokenSource = None) -> Connection:
     """The defaults are WEIR_URL, or else the usual local server, and WEIR_TOKEN. Nothing is sent until the first call."""
-    return Connection(Address(url, token))
+    return Connection(Address(url), Tokens(token))

@@ -1,9 +1,11 @@
 """Applies the messages of one subscription to its rows. It does no input or output."""
 
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 from websockets.exceptions import WebSocketException
@@ -11,12 +13,17 @@ from websockets.exceptions import WebSocketException
 from .address import Address
 from .errors import error_from, pause_after
 from .results import Column, columns_in, data_frame
+from .tokens import Tokens, is_about_token
 from .values import Row, json_of, row_reader, with_parameters
 
 if TYPE_CHECKING:
     import pandas
 
 LOST_CONNECTION = (OSError, EOFError, WebSocketException)
+
+
+class StaleTokenError(ConnectionError):
+    """The server has refused a token, and a new one may do."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,8 @@ class Change:
     key: str
     row: Row
     final: bool
+    # If the rows are ordered by something that is not selected, this sorts as they do.
+    sort: str = ""
 
 
 def subscribe_request(target: str | None, view: str | None, sql: str | None, last: str | None, from_now: bool) -> dict[str, Any]:
@@ -41,11 +50,17 @@ def subscribe_request(target: str | None, view: str | None, sql: str | None, las
 class Feed:
     """What both kinds of subscription show. While one catches up it keeps its old rows, so that they are never part of a snapshot."""
 
-    def __init__(self, address: Address, request: dict[str, Any], params: Sequence[Any] | None) -> None:
+    def __init__(self, address: Address, tokens: Tokens, request: dict[str, Any], params: Sequence[Any] | None) -> None:
         self.columns: list[Column] = []
+        self.key: list[str] = []
+        self.time: str | None = None
         self.watermark: datetime | None = None
         self.notices: list[str] = []
         self._address = address
+        self._tokens = tokens
+        self._has_old_token = False
+        self._renewal: float | None = None
+        self._order: list[dict[str, Any]] = []
         self._request = request
         self._params = params
         self._is_closed = False
@@ -55,26 +70,43 @@ class Feed:
         self._entries: dict[str, Change] = {}
         # These came with the last "subscribed". The entries are None unless it is catching up.
         self._coming_entries: dict[str, Change] | None = None
-        self._coming_columns: list[Column] = []
+        self._subscribed: dict[str, Any] = {}
         self._first_notices: list[str] = []
         self._read_row = row_reader([])
 
     @property
     def rows(self) -> list[Row]:
-        """The rows as of the last changes that were given, in no order."""
-        return [entry.row for entry in self._entries.values()]
+        """The rows as of the last changes that were given, in the order of the query's ORDER BY if it has one."""
+        entries = list(self._entries.values())
+        if any(order["column"] is None for order in self._order):
+            return [entry.row for entry in sorted(entries, key=lambda entry: entry.sort)]
+        rows = [entry.row for entry in entries]
+        for order in reversed(self._order):
+            nulls = [row for row in rows if row[order["column"]] is None]
+            others = sorted((row for row in rows if row[order["column"]] is not None), key=itemgetter(order["column"]),
+                            reverse=order["descending"])
+            rows = nulls + others if order["nulls_first"] else others + nulls
+        return rows
 
     def to_pandas(self) -> "pandas.DataFrame":
         return data_frame(self.columns, self.rows)
 
-    def _greetings(self) -> list[str]:
+    def _auth(self, token: str) -> list[str]:
+        """The answer to the ping says when the token expires, whatever this machine's clock says."""
+        self._renewal = None
+        return [json_of({"type": "auth", "token": token}), json_of({"type": "ping"})] if token else []
+
+    def _until_renewal(self) -> float | None:
+        return None if self._renewal is None else max(self._renewal - time.monotonic(), 0)
+
+    def _greetings(self, token: str) -> list[str]:
         after = {"after": self._cursor} if self._cursor else {}
         subscribe = with_parameters({"type": "subscribe", "id": 1, "numbers": "string", **self._request, **after}, self._params)
-        return [json_of({"type": "auth", "token": self._address.token}), subscribe] if self._address.token else [subscribe]
+        return [*self._auth(token), subscribe]
 
     def _pause_or_raise(self, error: Exception) -> float:
         """Gives the seconds to wait before connecting again. A server that was never reached is an error."""
-        if not self._was_ready:
+        if not self._was_ready and not isinstance(error, StaleTokenError):
             raise self._address.unreachable(error) from error
         self._failures += 1
         return pause_after(self._failures)
@@ -84,21 +116,33 @@ class Feed:
         message = json.loads(text)
         match message["type"]:
             case "subscribed":
-                self._coming_columns = columns_in(message)
-                self._read_row = row_reader(self._coming_columns)
+                self._subscribed = message
+                self._read_row = row_reader(columns_in(message))
                 self._coming_entries = dict(self._entries)
                 self.notices = self._first_notices = message.get("notices", [])
             case "reset":
                 self._coming_entries = {}
             case "ready":
-                return self._catch_up(message["cursor"])
+                self._note_place(message)
+                return self._catch_up()
+            case "pong" if self._tokens.can_renew and "expires_in_ms" in message:
+                self._renewal = time.monotonic() + max(0.75 * message["expires_in_ms"] / 1000, 0.2)
             case "changes":
                 return self._apply(message)
             case "error" if message["error"]["code"] == "cancelled":
                 raise ConnectionError(message["error"]["message"])
             case "error":
-                raise error_from(message["error"])
+                error = error_from(message["error"])
+                has_run_out = self._was_ready and self._tokens.can_renew and error.code == "token_expired"
+                if has_run_out or (is_about_token(error) and self._has_old_token):
+                    self._tokens.forget()
+                    raise StaleTokenError(error.message)
+                raise error
         return None
+
+    def _note_place(self, message: dict[str, Any]) -> None:
+        self._cursor = message.get("cursor")
+        self.watermark = datetime.fromisoformat(message["watermark"]) if message.get("watermark") else None
 
     def _apply(self, message: dict[str, Any]) -> list[Change] | None:
         entries = self._entries if self._coming_entries is None else self._coming_entries
@@ -108,23 +152,23 @@ class Feed:
             if op == "delete":
                 changes.append(Change(op, key, entries.pop(key).row, False))
             else:
-                entries[key] = Change(op, key, self._read_row(sent["row"]), sent["final"])
+                entries[key] = Change(op, key, self._read_row(sent["row"]), sent["final"], sent.get("sort", ""))
                 changes.append(entries[key])
         if "notices" in message:
             self.notices = self._first_notices + message["notices"]
         if self._coming_entries is not None:
             return None
-        self._cursor = message.get("cursor")
-        self.watermark = datetime.fromisoformat(message["watermark"]) if message.get("watermark") else None
+        self._note_place(message)
         return changes or None
 
-    def _catch_up(self, cursor: str) -> list[Change] | None:
+    def _catch_up(self) -> list[Change] | None:
         old, new = self._entries, self._coming_entries or {}
         changes = [Change("delete", key, entry.row, False) for key, entry in old.items() if key not in new]
         for key, entry in new.items():
             if key not in old or (old[key].row, old[key].final) != (entry.row, entry.final):
-                changes.append(Change("update" if key in old else "insert", key, entry.row, entry.final))
-        self.columns, self._entries, self._coming_entries = self._coming_columns, new, None
-        self._cursor, self._failures = cursor, 0
+                changes.append(Change("update" if key in old else "insert", key, entry.row, entry.final, entry.sort))
+        self.columns, self._entries, self._coming_entries = columns_in(self._subscribed), new, None
+        self.key, self.time, self._order = (self._subscribed[name] for name in ("key", "time", "order"))
+        self._failures = 0
         is_first, self._was_ready = not self._was_ready, True
         return changes if changes or is_first else None

@@ -1,7 +1,7 @@
 """What a statement gives."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .values import INTEGERS, Row, kind_of, row_reader, with_parameters
@@ -44,6 +44,9 @@ class Result:
     columns: list[Column]
     rows: list[Row]
     notices: list[str]
+    # The columns that tell rows apart, and the one that says when a row is about.
+    key: list[str] = field(default_factory=list)
+    time: str | None = None
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -62,4 +65,4 @@ def result_in(reply: dict[str, Any]) -> Result:
         return Result([], [], [])
     columns = columns_in(results[-1])
     notices = [notice for result in results for notice in result["notices"]]
-    return Result(columns, list(map(row_reader(columns), results[-1]["rows"])), notices)
+    return Result(columns, list(map(row_reader(columns), results[-1]["rows"])), notices, results[-1]["key"], results[-1]["time"])

@@ -17,7 +17,7 @@ Rows: TypeAlias = "Iterable[Mapping[str, Any]] | pandas.DataFrame"
 
 BATCH_ROWS = 10_000
 BATCH_BYTES = 4 << 20
-_PASSING_FAILURES = ("unreachable", "busy", "cancelled", "disk_full", "storage_error")
+_PASSING_FAILURES = ("unreachable", "busy", "cancelled", "disk_full", "storage_error", "scope_limit")
 
 
 @dataclass

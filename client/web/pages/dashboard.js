@@ -74,7 +74,7 @@ export function dashboardPage(root, _, signal) {
       catalog.objects.filter(isTroubled).length,
     ];
     stats.show([
-      { label: "Rows a second", value: roughly(total("stream", ({ rate }) => rate)) },
+      { label: "Rows a second", value: catalog.isReachable ? roughly(total("stream", ({ rate }) => rate)) : "…" },
       { label: "Rows so far", value: count(total("stream", ({ status }) => status.rows)) },
       {
         label: "Late rows",
@@ -84,9 +84,15 @@ export function dashboardPage(root, _, signal) {
       { label: "Rejected rows", value: count(rejected), href: link("health"), tone: rejected > 0 && "warn" },
       {
         label: "Health",
-        value: troubled > 0 ? `${troubled} failing` : "All well",
+        value: !catalog.isReachable
+          ? "Unknown"
+          : troubled > 0
+            ? `${troubled} failing`
+            : catalog.refused > 0
+              ? `${count(catalog.refused)} refused`
+              : "All well",
         href: link("health"),
-        tone: troubled > 0 && "bad",
+        tone: troubled > 0 ? "bad" : catalog.refused > 0 && "warn",
       },
     ]);
     if (outline === catalog.outline) return;

@@ -1,10 +1,11 @@
 // What has gone wrong or been left out, all on one page.
 
 import { h } from "../dom.js";
-import { objectLink } from "../links.js";
+import { link, objectLink } from "../links.js";
 import { poll } from "../server.js";
 import { literal } from "../sql_text.js";
 import { DataTable, settled } from "../widgets/data_table.js";
+import { problems } from "../widgets/problems.js";
 
 /** The columns that lead to the page of the row's object, and to which part of it. */
 const TAB_OF_COLUMN = new Map([
@@ -55,23 +56,30 @@ export function healthPage(root, _, signal) {
       "div",
       { class: "heading" },
       h("h1", {}, "Health"),
-      h("a", { class: "button", href: "metrics" }, "Prometheus metrics"),
+      h("a", { class: "button", href: link("metrics") }, "Prometheus metrics"),
+    ),
+    problems(signal),
+    polledTable(
+      "Refused requests",
+      "SELECT last_at, request, times, message FROM sys.refusals ORDER BY last_at DESC",
+      "No rows have been refused, and no request for want of room, since the server started.",
+      signal,
     ),
     polledTable(
       "Views",
-      "SELECT name AS view, status, rows_in, late_rows, value_errors, next_close, last_error FROM sys.views",
+      "SELECT name AS view, status, rows_in, late_rows, value_errors, next_close FROM sys.views",
       "There are no materialized views.",
       signal,
     ),
     polledTable(
       "Streams",
-      "SELECT name AS stream, rows, duplicates, rejected, watermark, last_error FROM sys.streams",
+      "SELECT name AS stream, status, rows, duplicates, rejected, watermark, lag_bytes FROM sys.streams",
       "There are no streams.",
       signal,
     ),
     polledTable(
       "Sinks",
-      "SELECT name AS sink, status, rows_written, lag_rows, last_error FROM sys.sinks",
+      "SELECT name AS sink, status, rows_written, lag_rows FROM sys.sinks",
       "There are no sinks.",
       signal,
     ),

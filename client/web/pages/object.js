@@ -1,6 +1,6 @@
 // The page of one stream, view or sink.
 
-import { catalog, isTroubled } from "../catalog.js";
+import { catalog, isTroubled, outlineOf } from "../catalog.js";
 import { fill, h, setText } from "../dom.js";
 import { bytes, count, roughly, watermarkText } from "../format.js";
 import { link, objectLink } from "../links.js";
@@ -8,7 +8,7 @@ import { weir } from "../server.js";
 import { literal, quoted } from "../sql_text.js";
 import { dataflowGraph } from "../widgets/dataflow_graph.js";
 import { asSql, showSql } from "../widgets/editor.js";
-import { follow, followRecent } from "../widgets/live_rows.js";
+import { followRecent, followTail } from "../widgets/live_rows.js";
 import { ResultPanel } from "../widgets/result_panel.js";
 import { Stats } from "../widgets/stats.js";
 import { timeline } from "../widgets/timeline.js";
@@ -41,13 +41,13 @@ function liveRows(name, subscribe, signal, options) {
 /** @type {Tab} */
 function recentRows(object, signal) {
   const options = { empty: "No recent rows.", usualView: object.kind === "stream" ? "table" : undefined };
-  return liveRows(object.name, (show, fail) => followRecent(object, show, fail, signal), signal, options);
+  return liveRows(object.name, (show, fail) => followRecent(object, show, fail, signal, followTail), signal, options);
 }
 
 /** @type {Tab} */
 function lateRows({ name }, signal) {
   const target = { sql: `SUBSCRIBE LATE(${quoted(name)})` };
-  return liveRows(`late rows of ${name}`, (show, fail) => follow(target, show, fail, signal), signal, {
+  return liveRows(`late rows of ${name}`, (show, fail) => followTail(target, show, fail, signal), signal, {
     empty: "No row has come too late.",
     usualView: "table",
   });
@@ -183,7 +183,7 @@ export function objectPage(root, { name = "", tab }, signal) {
   signal.addEventListener("abort", () => showing.abort());
   catalog.watch(() => {
     const object = catalog.named(name);
-    const outline = JSON.stringify([object?.kind, object?.columns, object?.window]);
+    const outline = JSON.stringify(object ? outlineOf(object) : null);
     if (outline === shown) return;
     shown = outline;
     showing.abort();

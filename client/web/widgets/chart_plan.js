@@ -1,14 +1,15 @@
 // Decides what to draw for a result, and arranges its rows for that.
 
-import { isNumeric, isTemporal, textOf } from "../format.js";
+import { count, isNumeric, isTemporal, textOf } from "../format.js";
+import { inQueryOrder } from "./data_table.js";
 
 /** @typedef {import("./data_table.js").Rows} Rows */
 
 /**
- * Names of columns, or `NONE`.
- * @typedef {{kind: string, x: string, y: string, by: string, keys: string[]}} Plan
+ * Names of columns, or `NONE`. `isSuggested` says whether it is worth showing unasked.
+ * @typedef {{kind: string, x: string, y: string, by: string, keys: string[], isSuggested: boolean}} Plan
  */
-/** @typedef {{x: number, y: number, final: boolean, corrected: boolean}} Point */
+/** @typedef {{x: number, y: number, text: string, final: boolean, corrected: boolean}} Point */
 
 /** For `y`, it counts the rows. */
 export const NONE = "-";
@@ -24,42 +25,32 @@ export const MOST_SERIES = 8;
 const MOST_BARS = 30;
 const MOST_POINTS = 2000;
 
-/** @param {import("../../js/weir.js").Column} column */
-const isMeasure = ({ name, type }) => isNumeric(type) && !/(^|_)(id|key|ID)$|[a-z]Id$|^window_number$/.test(name);
-
 /**
  * Whether the rows are events or sessions, which keep no beat.
  * @param {Rows} rows
  * @param {string} x
  */
-function isIrregular({ entries }, x) {
+function isIrregular({ columns, key, entries }, x) {
   const sample = [...entries.values()].slice(-200).map(({ row }) => row);
-  const lengths = new Set(sample.map((row) => Date.parse(row.window_end) - Date.parse(row.window_start)));
+  const [start, end] = columns
+    .filter(({ name, type }) => key.includes(name) && isTemporal(type))
+    .map(({ name }) => name);
+  const lengths = new Set(end ? sample.map((row) => Date.parse(row[end]) - Date.parse(row[start])) : []);
   if (lengths.size > 1 && Math.min(...lengths) < 23 * 3_600_000) return true;
   const times = [...new Set(sample.map((row) => Date.parse(row[x])))].sort((a, b) => a - b);
   const gaps = new Set(times.slice(1).map((time, index) => time - times[index]));
-  return times.some((time) => time % 100 !== 0) && (gaps.size > 1 || times.length < 3) && !x.endsWith("window_time");
+  return !key.includes(x) || (gaps.size > 1 && new Set(times.map((time) => time % 100)).size > 1);
 }
 
 /**
- * Sorts the columns into the time, the keys and the values.
+ * The columns that name a row, and those that measure it, as the server has told them apart.
  * @param {Rows} rows
  */
-function rolesOf({ columns, entries }) {
-  const time =
-    columns.find(({ name }) => /^window_(start|end|time|number)$/.test(name)) ??
-    columns.find(({ type }) => type.startsWith("TIMESTAMP")) ??
-    columns.find(({ type }) => isTemporal(type));
-  const measures = columns.filter(isMeasure);
-  const labels = columns.filter((column) => column !== time && !isMeasure(column) && !isTemporal(column.type));
-  const sample = [...entries.values()].slice(-1000);
-  const tellRowsApart = () =>
-    new Set(sample.map(({ row }) => JSON.stringify([time, ...labels].map((column) => column && row[column.name]))))
-      .size === sample.length;
-  // In `SELECT status, COUNT(*) … GROUP BY status`, the first number is a key.
-  while (measures.length > 1 && /INT$/.test(measures[0].type) && !tellRowsApart())
-    labels.push(...measures.splice(0, 1));
-  return { time, labels, measures };
+function rolesOf({ columns, key }) {
+  const plain = columns.filter(({ type }) => !isTemporal(type));
+  const measures = plain.filter(({ name, type }) => isNumeric(type) && !key.includes(name));
+  const labels = plain.filter(({ name, type }) => (key.length > 0 ? key.includes(name) : !isNumeric(type)));
+  return { labels, measures };
 }
 
 /**
@@ -69,28 +60,24 @@ function rolesOf({ columns, entries }) {
  * @returns {Plan}
  */
 export function planFor(rows, chosen) {
-  const { columns } = rows;
+  const { columns, key, order } = rows;
   /** @type {(name: string | undefined) => string | undefined} */
   const valid = (name) => (name === NONE || columns.some((column) => column.name === name) ? name : undefined);
-  const { time, labels, measures } = rolesOf(rows);
-  const isSummary = rows.entries.size === 1 && labels.length === 0 && !time?.name.startsWith("window_");
-  const x = valid(chosen.x) ?? (isSummary ? NONE : (time?.name ?? labels[0]?.name ?? NONE));
-  const y = valid(chosen.y) ?? measures[0]?.name ?? NONE;
+  const { labels, measures } = rolesOf(rows);
+  const ranking = order.length > 0 && order[0].column !== rows.time && !key.includes(String(order[0].column));
+  const time = ranking && labels.length > 0 ? null : rows.time;
+  const x = valid(chosen.x) ?? time ?? labels[0]?.name ?? NONE;
+  const measure =
+    measures.find(({ name }) => name === order[0]?.column) ?? (key.length > 0 ? measures[0] : measures.at(-1));
+  const y = valid(chosen.y) ?? measure?.name ?? NONE;
   const xType = columns.find((column) => column.name === x)?.type ?? "";
-  const usual =
-    x === NONE
-      ? "number"
-      : isTemporal(xType) && isIrregular(rows, x)
-        ? "points"
-        : isTemporal(xType) || x === time?.name
-          ? "line"
-          : "bar";
+  const usual = x === NONE ? "number" : !isTemporal(xType) ? "bar" : isIrregular(rows, x) ? "points" : "line";
   const kind = KINDS.some(([each]) => each === chosen.kind) ? String(chosen.kind) : usual;
-  const keys = labels
-    .filter(({ name, type }) => name !== x && name !== y && (kind !== "points" || !isNumeric(type)))
-    .map(({ name }) => name);
+  const keys = labels.filter(({ name }) => name !== x && name !== y).map(({ name }) => name);
   const usualSeries = keys.length > 1 && kind !== "points" ? ALL_KEYS : (keys[0] ?? NONE);
-  return { kind, x, y, keys, by: chosen.by === ALL_KEYS ? ALL_KEYS : (valid(chosen.by) ?? usualSeries) };
+  const isSuggested =
+    y !== NONE && (x === NONE ? rows.entries.size <= 1 : x === time || key.length > 0 || order.length > 0);
+  return { kind, x, y, keys, isSuggested, by: chosen.by === ALL_KEYS ? ALL_KEYS : (valid(chosen.by) ?? usualSeries) };
 }
 
 /** @param {unknown} value Text that could be taken for NULL, or for nothing, is quoted. */
@@ -112,7 +99,8 @@ const largest = (totals, most) =>
  * @param {Rows} rows
  * @param {Plan} plan
  */
-export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys }) {
+export function arrange(rows, { kind, x, y, by, keys }) {
+  const { columns, corrected, order } = rows;
   const splitters = by === NONE ? [] : by === ALL_KEYS ? keys : [by];
   const xType = columns.find((column) => column.name === x)?.type ?? "";
   const isTime = isTemporal(xType);
@@ -120,8 +108,8 @@ export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys 
   /** @type {Map<string, Map<string, Omit<Point, "x"> & {at: string}>>} */
   const groups = new Map();
   const [bySeries, byPlace] = [new Map(), new Map()];
-  const remarks = new Set();
-  for (const [key, { row, final }] of entries) {
+  const remarks = new Set(rows.leftOut ? [rows.leftOut] : []);
+  for (const [key, { row, final }] of order.length > 0 ? inQueryOrder(rows) : rows.entries) {
     const value = y === NONE ? 1 : Number(row[y] ?? NaN);
     if (!Number.isFinite(value) || (isScale && row[x] === null)) {
       remarks.add("NULL and infinite values are left out.");
@@ -136,6 +124,7 @@ export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys 
     points.set(place, {
       at,
       y: value + (held?.y ?? 0),
+      text: held || y === NONE ? String(Number((value + (held?.y ?? 0)).toPrecision(15))) : textOf(row[y]),
       final: final && (held?.final ?? true),
       corrected: Boolean(corrected?.has(key) || held?.corrected),
     });
@@ -143,10 +132,17 @@ export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys 
     bySeries.set(name, (bySeries.get(name) ?? 0) + Math.abs(value));
     byPlace.set(at, (byPlace.get(at) ?? 0) + value);
   }
-  const categories = isScale ? null : largest(byPlace, MOST_BARS);
+  const categories = isScale
+    ? null
+    : order.length > 0
+      ? [...byPlace.keys()].slice(0, MOST_BARS)
+      : largest(byPlace, MOST_BARS);
   if (groups.size > MOST_SERIES)
-    remarks.add(`The largest ${MOST_SERIES} of ${groups.size} by ${splitters.join(" and ")}.`);
-  if (categories && byPlace.size > MOST_BARS) remarks.add(`The largest ${MOST_BARS} of ${byPlace.size} by ${x}.`);
+    remarks.add(`Only the largest ${MOST_SERIES} of ${count(groups.size)} series are drawn.`);
+  if (categories && byPlace.size > MOST_BARS)
+    remarks.add(
+      `Only the ${order.length > 0 ? "first" : "largest"} ${MOST_BARS} of ${count(byPlace.size)} values of ${x} are drawn.`,
+    );
   const placeOf = (/** @type {string} */ at) =>
     categories ? categories.indexOf(at) : isTime ? Date.parse(at) : Number(at);
   const series = largest(bySeries, MOST_SERIES)
@@ -156,7 +152,7 @@ export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys 
         .map(({ at, ...point }) => ({ ...point, x: placeOf(at) }))
         .filter((point) => (categories ? point.x >= 0 : Number.isFinite(point.x)))
         .sort((a, b) => a.x - b.x);
-      if (points.length > MOST_POINTS) remarks.add(`The last ${MOST_POINTS} points.`);
+      if (points.length > MOST_POINTS) remarks.add(`Only the last ${count(MOST_POINTS)} points of a series are drawn.`);
       return { name: String(name), points: points.slice(-MOST_POINTS) };
     });
   // A timestamp carries the offset of the zone that the query asked for.
@@ -167,7 +163,7 @@ export function arrange({ columns, entries, corrected }, { kind, x, y, by, keys 
     "0",
   ];
   // A line is broken where a window is missing.
-  const places = x.startsWith("window_") && isScale ? [...byPlace.keys()].map(placeOf).sort((a, b) => a - b) : [];
+  const places = rows.key.includes(x) && isTime ? [...byPlace.keys()].map(placeOf).sort((a, b) => a - b) : [];
   const widestGap =
     1.5 *
     places.reduce((least, place, index) => (index > 0 ? Math.min(least, place - places[index - 1]) : least), Infinity);

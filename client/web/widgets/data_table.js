@@ -1,87 +1,121 @@
-// Rows as a table that can be sorted. Only what has changed is redrawn, so focus and selection stay.
+// Rows as a table that can be sorted. Only what has changed is redrawn, so focus and selection stay. Of many rows, only
+// those in sight are drawn.
 
-import { fill, h, setText } from "../dom.js";
-import { count, isNumeric, isTemporal, textOf } from "../format.js";
+import { comparingBy, inOrder } from "../../js/weir.js";
+import { fill, h } from "../dom.js";
+import { isNumeric, textOf } from "../format.js";
 
 /** @typedef {import("../../js/weir.js").Row} Row */
 /** @typedef {import("../../js/weir.js").Entry} Entry */
 /** @typedef {import("../../js/weir.js").Column} Column */
 
 /**
- * @typedef {object} Rows
- * @property {Column[]} columns
+ * @typedef {object} Contents
  * @property {Map<string, Entry>} entries
  * @property {Set<string>} [corrected] The keys that have just been.
  * @property {boolean} [isLive] If not, the entries are in their query's order.
+ * @property {string} [leftOut] Says which rows were not asked for.
  */
+/** @typedef {import("../../js/weir.js").Layout & Contents} Rows */
 
-const PAGE_ROWS = 100;
+const MOST_DRAWN = 120;
+/** That of a row in a table of more, as the style sheet has it. */
+const ROW_HEIGHT = 30;
 const LONGEST_CELL = 2000;
 
 /**
- * @param {{columns: Column[], rows: Row[]}} result
+ * @param {import("../../js/weir.js").Result} result
  * @returns {Rows}
  */
-export const settled = ({ columns, rows }) => ({
-  columns,
+export const settled = ({ rows, ...layout }) => ({
+  ...layout,
   entries: new Map(rows.map((row, index) => [String(index), { row, final: true }])),
 });
 
 /**
- * @param {Column} column
- * @param {number} direction
- * @returns {(a: Row, b: Row) => number}
+ * As their query asks. Live rows that it leaves in no order have the latest first, and then go by their columns.
+ * @param {Rows} rows
  */
-function comparing({ name, type }, direction) {
-  const key = isNumeric(type) ? Number : textOf;
-  return ({ [name]: a }, { [name]: b }) =>
-    direction *
-    (a === null || b === null
-      ? Number(b === null) - Number(a === null)
-      : Number(key(a) > key(b)) - Number(key(a) < key(b)));
+export function inQueryOrder(rows) {
+  const { columns, entries, order, time, isLive } = rows;
+  if (!isLive) return [...entries];
+  if (order.some(({ column }) => column === null)) return inOrder([...entries], rows);
+  const rest = [...(time === null ? [] : [time]), ...columns.map(({ name }) => name)].map((column) => ({
+    column,
+    descending: column === time,
+    nulls_first: column !== time,
+  }));
+  return inOrder([...entries], { columns, order: [...order, ...rest] });
 }
 
 export class DataTable {
   #head = h("tr");
   #body = h("tbody");
-  #more = h("button", { class: "more", click: () => this.#extend() });
+  /** They take the room of the rows that are not drawn. */
+  #above = h("div");
+  #below = h("div");
   #empty;
   #linkOf;
-  #order;
   /** @type {Rows} */
-  #rows = { columns: [], entries: new Map() };
+  #rows = { columns: [], key: [], time: null, order: [], entries: new Map() };
+  /** @type {[string, Entry][]} */
+  #sorted = [];
   /** @type {Map<string, HTMLTableRowElement>} */
   #shown = new Map();
-  #limit = PAGE_ROWS;
-  /** @type {{column: Column, direction: number} | null} */
+  /** @type {{column: Column, descending: boolean} | null} */
   #sort = null;
 
   /**
    * @param {string} label
-   * @param {{empty?: string, order?: import("../sql_text.js").Order, linkOf?: (row: Row, column: string) => string | undefined}} [options]
+   * @param {{empty?: string, linkOf?: (row: Row, column: string) => string | undefined}} [options]
    */
-  constructor(label, { empty = "No rows.", order, linkOf = () => undefined } = {}) {
-    this.#empty = h("p", { class: "empty" }, empty);
+  constructor(label, { empty = "No rows.", linkOf = () => undefined } = {}) {
+    this.#empty = h("p", { class: "empty", hidden: true }, empty);
     this.#linkOf = linkOf;
-    this.#order = order;
     this.element = h(
       "div",
-      { class: "table", role: "region", tabindex: 0, "aria-label": label },
+      { class: "table", role: "region", tabindex: 0, "aria-label": label, scroll: () => this.#drawInSight() },
+      this.#above,
       h("table", {}, h("thead", {}, this.#head), this.#body),
+      this.#below,
       this.#empty,
-      this.#more,
     );
-    this.#more.hidden = this.#empty.hidden = true;
   }
 
   /** @param {Rows} rows */
   show(rows) {
     if (JSON.stringify(rows.columns) !== JSON.stringify(this.#rows.columns)) this.#begin(rows.columns);
     this.#rows = rows;
-    const entries = this.inOrder().slice(0, this.#limit);
+    this.#sorted = this.inOrder(rows);
+    this.#empty.hidden = this.#sorted.length > 0;
+    this.#drawInSight();
+  }
+
+  /**
+   * As the user has sorted them.
+   * @param {Rows} rows
+   */
+  inOrder(rows) {
+    const entries = inQueryOrder(rows);
+    if (!this.#sort) return entries;
+    const compare = comparingBy(this.#sort.column, this.#sort.descending);
+    return entries.sort(([, a], [, b]) => compare(a.row, b.row));
+  }
+
+  #drawInSight() {
+    const count = this.#sorted.length;
+    const isLong = count > MOST_DRAWN;
+    const first = Math.max(0, Math.min(Math.floor(this.element.scrollTop / ROW_HEIGHT) - 30, count - MOST_DRAWN));
+    const entries = this.#sorted.slice(first, first + MOST_DRAWN);
+    this.element.classList.toggle("long", isLong);
+    this.#above.style.height = `${first * ROW_HEIGHT}px`;
+    this.#below.style.height = `${(count - first - entries.length) * ROW_HEIGHT}px`;
     const before = this.#shown;
     this.#shown = new Map(
-      entries.map(([key, entry]) => [key, this.#draw(before.get(key) ?? h("tr"), entry, rows.corrected?.has(key))]),
+      entries.map(([key, entry]) => [
+        key,
+        this.#draw(before.get(key) ?? h("tr"), entry, this.#rows.corrected?.has(key)),
+      ]),
     );
     before.forEach((line, key) => this.#shown.has(key) || line.remove());
     let next = this.#body.firstChild;
@@ -89,29 +123,6 @@ export class DataTable {
       if (line === next) next = next.nextSibling;
       else this.#body.insertBefore(line, next);
     }
-    this.#empty.hidden = entries.length > 0;
-    this.#more.hidden = entries.length === rows.entries.size;
-    setText(this.#more, `Showing ${count(entries.length)} of ${count(rows.entries.size)}. Show more`);
-  }
-
-  /** As the user has sorted them; live ones otherwise as their query asks, or with the latest first. */
-  inOrder(rows = this.#rows) {
-    const { columns, entries, isLive } = rows;
-    const time = columns.find((column) => isTemporal(column.type));
-    const { term = "", direction = 1 } = this.#order ?? {};
-    const asked = columns.find(({ name }) => name.toLowerCase() === term.toLowerCase()) ?? columns[Number(term) - 1];
-    const orders = [
-      ...(this.#sort ? [comparing(this.#sort.column, this.#sort.direction)] : []),
-      ...(isLive && asked ? [comparing(asked, direction)] : []),
-      ...(isLive && time ? [comparing(time, -1)] : []),
-      ...(isLive ? columns.map((column) => comparing(column, 1)) : []),
-    ];
-    return [...entries].sort(([, a], [, b]) => orders.reduce((order, compare) => order || compare(a.row, b.row), 0));
-  }
-
-  #extend() {
-    this.#limit *= 3;
-    this.show(this.#rows);
   }
 
   /** @param {Column[]} columns */
@@ -123,10 +134,10 @@ export class DataTable {
       this.#head,
       columns.map((column) => {
         const sort = () => {
-          const direction = cell.ariaSort === "ascending" ? -1 : 1;
+          const descending = cell.ariaSort === "ascending";
           for (const each of this.#head.children) each.ariaSort = null;
-          cell.ariaSort = direction > 0 ? "ascending" : "descending";
-          this.#sort = { column, direction };
+          cell.ariaSort = descending ? "descending" : "ascending";
+          this.#sort = { column, descending };
           this.show(this.#rows);
         };
         const cell = h(

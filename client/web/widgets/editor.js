@@ -69,8 +69,29 @@ function hint(editor) {
       text,
       render: (/** @type {HTMLElement} */ item) => item.append(h("span", {}, name), h("small", {}, kind)),
     }));
-  // Once a word is whole, Enter should make a new line.
   return { list: fitting.some(({ name }) => name.toLowerCase() === word.toLowerCase()) ? [] : list, from, to };
+}
+
+/**
+ * For a list that opens by itself. What is being typed may be a new name, so Enter takes from it only after an arrow key.
+ * @returns {Record<string, (editor: CodeMirror.Editor, list: CodeMirror.CompletionHandle) => void>}
+ */
+function unaskedKeys() {
+  let hasMoved = false;
+  /** @type {(step: number) => (_: unknown, list: CodeMirror.CompletionHandle) => void} */
+  const move = (step) => (_, list) => {
+    hasMoved = true;
+    list.moveFocus(step, false);
+  };
+  return {
+    Up: move(-1),
+    Down: move(1),
+    Enter: (editor, list) => {
+      if (hasMoved) return list.pick();
+      list.close();
+      editor.execCommand("newlineAndIndent");
+    },
+  };
 }
 
 /**
@@ -112,7 +133,8 @@ export class Editor {
    * @param {AbortSignal} signal
    */
   constructor(parent, run, signal) {
-    const complete = () => editor.showHint({ hint, completeSingle: false });
+    const complete = (isAskedFor = true) =>
+      editor.showHint({ hint, completeSingle: false, extraKeys: isAskedFor ? {} : unaskedKeys() });
     const editor = create(
       parent,
       {
@@ -122,18 +144,24 @@ export class Editor {
         screenReaderLabel: "SQL",
         smartIndent: false,
         // Tab moves on, so that the keyboard is never trapped.
-        extraKeys: { "Ctrl-Enter": run, "Cmd-Enter": run, "Ctrl-Space": complete, Tab: false, "Shift-Tab": false },
+        extraKeys: {
+          "Ctrl-Enter": run,
+          "Cmd-Enter": run,
+          "Ctrl-Space": () => complete(),
+          Tab: false,
+          "Shift-Tab": false,
+        },
       },
       signal,
     );
     editor.on("change", () => this.clearError());
     editor.on("inputRead", (_, { origin, text }) => {
       const isCode = !/string|comment|number/.test(editor.getTokenTypeAt(editor.getCursor()) ?? "");
-      // What follows AS is a new name.
-      const hasWord = /(?<![\p{L}\p{N}_.]|\bas\s+)[\p{L}_][\p{L}\p{N}_.]+$/iu.test(
+      const hasWord = /(?<![\p{L}\p{N}_.])[\p{L}_][\p{L}\p{N}_.]+$/iu.test(
         editor.getRange({ line: editor.getCursor().line, ch: 0 }, editor.getCursor()),
       );
-      if (origin === "+input" && text.length === 1 && isCode && hasWord && !editor.state.completionActive) complete();
+      if (origin === "+input" && text.length === 1 && isCode && hasWord && !editor.state.completionActive)
+        complete(false);
     });
     signal.addEventListener("abort", () => editor.closeHint());
     this.#editor = editor;
@@ -150,6 +178,11 @@ export class Editor {
   /** @param {() => void} listener */
   onChange(listener) {
     this.#editor.on("change", listener);
+  }
+
+  /** For when it has been put on a page. */
+  refresh() {
+    this.#editor.refresh();
   }
 
   focus() {

@@ -1,9 +1,11 @@
 // A subscription as the widgets want it.
 
 import { throttled } from "../dom.js";
+import { count, duration } from "../format.js";
 import { weir } from "../server.js";
 
 const FLASH_MS = 1800;
+const TAIL_ROWS = 1000;
 
 /**
  * Calls `show` at a pace that a page can keep up with, and `fail` if the subscription ends.
@@ -18,7 +20,8 @@ export function follow(target, show, fail, signal) {
   const draw = throttled(() => {
     for (const [key, until] of flashes) if (until < performance.now()) flashes.delete(key);
     if (table.columns.length === 0 || table.error) return;
-    show({ columns: table.columns, entries: table.entries, corrected: new Set(flashes.keys()), isLive: true }, table);
+    const { columns, key, time, order, entries } = table;
+    show({ columns, key, time, order, entries, corrected: new Set(flashes.keys()), isLive: true }, table);
     if (flashes.size > 0) draw();
   }, signal);
   const table = weir.subscribe({ maxRows: 100_000, ...target }, (_, changes) => {
@@ -30,6 +33,26 @@ export function follow(target, show, fail, signal) {
   addEventListener("weir-theme", draw, { signal });
 }
 
+/** @type {typeof follow} The same, but of too many rows it shows the last. */
+export function followTail(target, show, fail, signal) {
+  const leftOut = `There are too many rows to show, so these are the last ${count(TAIL_ROWS)}.`;
+  /** @type {typeof show} Any of them can be pushed out, which is no reason to call it provisional. */
+  const showTail = (rows, table) => {
+    const entries = new Map([...rows.entries].map(([key, entry]) => [key, { ...entry, final: true }]));
+    show({ ...rows, entries, leftOut }, table);
+  };
+  follow(
+    target,
+    show,
+    (error, hasBegun) => {
+      if (error.code === "limit_exceeded")
+        follow({ ...target, last: undefined, tail: TAIL_ROWS }, showTail, fail, signal);
+      else fail(error, hasBegun);
+    },
+    signal,
+  );
+}
+
 /**
  * The recent part of a view or stream: some dozens of its windows, or all of it if its rows have no time.
  * @param {import("../catalog.js").CatalogObject} object
@@ -37,14 +60,15 @@ export function follow(target, show, fail, signal) {
  * @param {Parameters<typeof follow>[2]} fail
  * @param {AbortSignal} signal
  */
-export function followRecent({ name: view, window }, show, fail, signal) {
-  const step = Number(window?.step_ms);
-  const last = !window ? "1 min" : step > 0 ? `${step * (window.is_session ? 15 : 36)} ms` : undefined;
-  follow(
-    { view, last },
-    show,
+export function followRecent({ name: view, window }, show, fail, signal, following = follow) {
+  const lastMs = window ? Number(window.step_ms) * (window.is_session ? 15 : 36) : 60_000;
+  if (!(lastMs > 0)) return following({ view }, show, fail, signal);
+  const leftOut = `Only the last ${duration(lastMs)} is shown.`;
+  following(
+    { view, last: `${lastMs} ms` },
+    (rows, table) => show({ leftOut, ...rows }, table),
     (error, hasBegun) => {
-      if (error.code === "invalid" && !hasBegun) follow({ view }, show, fail, signal);
+      if (error.code === "invalid" && !hasBegun) following({ view }, show, fail, signal);
       else fail(error, hasBegun);
     },
     signal,

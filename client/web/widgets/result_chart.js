@@ -107,7 +107,7 @@ function optionsFor({ series, categories, isTime, offsetMs }, { kind, x, y, by }
   const heading = (/** @type {{raw: any, label: string}[]} */ [item]) =>
     isTime ? new Date(item.raw.x + offsetMs).toISOString().slice(0, -1).replace("T", " ") : item.label;
   const remark = (/** @type {{raw: any, dataset: any}} */ { raw, dataset }) =>
-    `${dataset.label}: ${count(raw.y)}${raw.final ? "" : " (provisional)"}`;
+    `${dataset.label}: ${raw.text}${raw.final ? "" : " (provisional)"}`;
   return {
     animation: false,
     maintainAspectRatio: false,
@@ -165,7 +165,7 @@ export class ResultChart {
           .filter(({ type }) => isNumeric(type))
           .map(({ name }) => h("div", {}, h("strong", {}, textOf(last.row[name])), h("span", {}, name))),
     );
-    return entries.size > 1 ? `The last of ${count(entries.size)} rows.` : "";
+    return entries.size > 1 ? `Only one of the ${count(entries.size)} rows is shown.` : "";
   }
 
   /**

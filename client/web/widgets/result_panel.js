@@ -10,12 +10,15 @@ import { ResultChart } from "./result_chart.js";
 
 /** @typedef {import("./data_table.js").Rows} Rows */
 
+const ONLY_CLOSED = "A window that the watermark has not closed yet is shown only with EMIT CHANGES, or by Run once.";
+
 export class ResultPanel {
   #table;
   #chart;
   #status = h("span", { class: "status" });
   #controls = h("div", { class: "controls" });
   #notices = h("div");
+  #leftOut = h("p", { class: "left-out" });
   #key = h(
     "p",
     { class: "key" },
@@ -33,10 +36,10 @@ export class ResultPanel {
   /**
    * @param {string} name
    * @param {AbortSignal} signal
-   * @param {{empty?: string, order?: import("../sql_text.js").Order, usualView?: string}} [options]
+   * @param {{empty?: string, usualView?: string}} [options]
    */
-  constructor(name, signal, { empty, order, usualView } = {}) {
-    this.#table = new DataTable(`Rows of ${name}`, { empty, order });
+  constructor(name, signal, { empty, usualView } = {}) {
+    this.#table = new DataTable(`Rows of ${name}`, { empty });
     this.#chart = new ResultChart(signal);
     this.#usualView = usualView;
     const download = () =>
@@ -71,6 +74,7 @@ export class ResultPanel {
       this.#notices,
       this.#controls,
       this.#chart.element,
+      this.#leftOut,
       this.#table.element,
       this.#key,
     );
@@ -83,10 +87,19 @@ export class ResultPanel {
    */
   showLive(rows, table) {
     const watermark = table.watermark ? ` · watermark ${watermarkText(table.watermark)}` : "";
+    const { key, time, entries } = rows;
+    const showsOnlyClosed =
+      table.watermark !== null &&
+      !table.watermark.startsWith("9999") &&
+      time !== null &&
+      key.includes(time) &&
+      entries.size > 0 &&
+      !rows.leftOut &&
+      [...entries.values()].every(({ final }) => final);
     this.show(
       rows,
       `${table.status === "live" ? "Live" : "Reconnecting"} · ${counted(rows.entries.size, "row")}${watermark}`,
-      table.notices,
+      [...table.notices, ...(showsOnlyClosed ? [ONLY_CLOSED] : [])],
     );
     this.#status.dataset.state = table.status;
   }
@@ -128,9 +141,10 @@ export class ResultPanel {
     const view =
       parameters.show ??
       this.#usualView ??
-      (plan.y !== NONE && (rows.isLive || plan.kind === "line") ? "both" : "table");
+      (plan.isSuggested && (rows.isLive || plan.kind === "line") ? "both" : "table");
     for (const button of this.#views) button.ariaPressed = String(button.textContent?.toLowerCase() === view);
     this.#table.element.hidden = view === "chart";
+    setText(this.#leftOut, (view === "table" && rows.leftOut) || "");
     this.#chart.element.hidden = this.#controls.hidden = view === "table";
     if (view !== "chart") this.#table.show(rows);
     if (view === "table") return;

@@ -2,7 +2,7 @@
 
 import { catalog } from "../catalog.js";
 import { fill, h, setText } from "../dom.js";
-import { clock, duration, watermarkText } from "../format.js";
+import { duration, moment, watermarkText } from "../format.js";
 import { objectLink } from "../links.js";
 import { poll } from "../server.js";
 import { literal } from "../sql_text.js";
@@ -33,37 +33,41 @@ function sampleOf(row, window) {
 /**
  * @param {Row} status Its row of `sys.views`.
  * @param {Row} window
+ * @param {Row[]} partitions Those of the stream that is furthest behind.
  * @param {Sample | undefined} latest
  */
-function whyOpen({ watermark, next_close: next, held_back_by: partitions, stream }, window, latest) {
+function whyOpen({ watermark: reached, next_close: next, held_back_by: slowest, stream }, window, partitions, latest) {
+  const watermark = window.closed_until;
   if (window.follows_clock)
     return "These windows follow the server's clock, so each closes as its end comes, and no row is late.";
+  if (watermark === null && reached !== null)
+    return "The rows of these windows can still change, as after a join with no bounds in time, so no window closes.";
   if (watermark === null) return "There is no watermark until the first row arrives, so no window can close yet.";
   if (watermark.startsWith("9999")) return "The input has ended, which closed every window.";
   if (next === null) return `The watermark is at ${watermarkText(watermark)}, and no window is open.`;
   const gap = duration(Math.max(0, Date.parse(next) - Date.parse(watermark)));
   const text = `The next window ends at ${watermarkText(next)}. It closes when the watermark, now at ${watermarkText(watermark)}, has gone ${gap} further.`;
-  const waits =
-    partitions && !["default", "datagen"].includes(partitions)
-      ? ` The watermark waits for the slowest partition: ${partitions}.`
+  const joins =
+    watermark < reached
+      ? " That is behind the streams' own, because a join or another step may still give rows for that time."
       : "";
-  const quiet = latest ? Date.now() - latest.arrival : 0;
-  return (
-    text +
-    waits +
-    (quiet < 5000
-      ? ""
-      : ` No row has come for ${duration(Math.round(quiet / 1000) * 1000)}, and only a later row moves it. Without one, use ADVANCE WATERMARK ON ${stream}, or the stream's 'watermark.idle-advance' option.`)
-  );
+  if (slowest && partitions.length > 1 && !partitions.every(({ holding_back: holdsBack }) => holdsBack))
+    return `${text}${joins} It waits for the slowest partition of ${stream}: ${slowest}. To go on without a partition that is quiet, set the stream's 'scan.watermark.idle-timeout'.`;
+  const quiet = latest ? catalog.now - latest.arrival : 0;
+  if (quiet < 5000) return text + joins;
+  return `${text}${joins} No row has come for ${duration(Math.round(quiet / 1000) * 1000)}, and only a later row moves it. Without one, use ADVANCE WATERMARK ON ${stream}, or the stream's 'watermark.idle-advance' option.`;
 }
+
+/** @param {string | null} time A watermark, which is null before the first row. */
+const msOf = (time) => (time === null ? NaN : time.startsWith("9999") ? Infinity : Date.parse(time));
 
 /**
  * @param {Sample} sample
  * @param {Picture} picture
  */
 function whyLate({ time, end, watermark }, { lateness, hasSessions }) {
-  const kept = lateness > 0 ? `, and took corrections until ${clock(end + lateness)}` : "";
-  return `The last late row was stamped ${clock(time, 1)}. Its ${hasSessions ? "session would have ended" : "window ended"} at ${clock(end)}${kept}, but when the row arrived the watermark was already at ${clock(watermark, 1)}.`;
+  const kept = lateness > 0 ? `, and took corrections until ${moment(end + lateness)}` : "";
+  return `The last late row was stamped ${moment(time)}. Its ${hasSessions ? "session would have ended" : "window ended"} at ${moment(end)}${kept}, but when the row arrived the watermark was already at ${moment(watermark)}.`;
 }
 
 /**
@@ -82,21 +86,25 @@ export function timeline({ name, window }, signal) {
   const lateLine = h("p", { hidden: true }, late, " ", h("a", { href: objectLink(name, "late") }, "See the late rows"));
   const where = (/** @type {string} */ column) => `WHERE ${column} = ${literal(name)}`;
   poll(
-    `SELECT * FROM sys.timeline ${where("view")} ORDER BY arrived_at, watermark; SELECT * FROM sys.views ${where("name")}`,
-    ([events, views]) => {
-      const status = views.rows[0] ?? catalog.named(name)?.status;
+    `SELECT * FROM sys.timeline ${where("view")} ORDER BY arrived_at, watermark; SELECT * FROM sys.views ${where("name")};
+     SELECT * FROM sys.windows ${where("view")}; SELECT holding_back FROM sys.partitions JOIN sys.views USING (stream) ${where("name")}`,
+    ([events, views, windows, partitions]) => {
+      const [[status], [now]] = [views.rows, windows.rows];
+      if (!status || !now) return;
       const samples = events.rows.map((row) => sampleOf(row, window));
-      const mark = status?.watermark ?? null;
-      const watermark = window.follows_clock
-        ? Date.now()
-        : mark === null
-          ? NaN
-          : mark.startsWith("9999")
-            ? Infinity
-            : Date.parse(mark);
-      const picture = { samples, watermark, lateness, step: Number(window.step_ms), hasSessions: window.is_session };
+      const [watermark, seal] = window.follows_clock
+        ? [catalog.now, catalog.now]
+        : [now.closed_until, now.final_until].map(msOf);
+      const picture = {
+        samples,
+        watermark,
+        seal,
+        lateness,
+        step: Number(window.step_ms),
+        hasSessions: window.is_session,
+      };
       const lastLate = samples.findLast(({ verdict }) => verdict === "late");
-      setText(open, whyOpen({ next_close: null, ...status, watermark: mark }, window, samples.at(-1)));
+      setText(open, whyOpen(status, now, partitions.rows, samples.at(-1)));
       setText(late, lastLate ? whyLate(lastLate, picture) : "");
       lateLine.hidden = !lastLate;
       fill(

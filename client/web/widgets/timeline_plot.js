@@ -2,13 +2,13 @@
 // end it passes.
 
 import { svg } from "../dom.js";
-import { clock, timeTicks } from "../format.js";
+import { clock, moment, timeTicks } from "../format.js";
 
 /**
  * All times are in ms. A row that is `correcting` came for a closed window, and still counted.
  * @typedef {{arrival: number, time: number, watermark: number, start: number, end: number, verdict: "on-time" | "correcting" | "late"}} Sample
  */
-/** @typedef {{samples: Sample[], watermark: number, lateness: number, step: number, hasSessions: boolean}} Picture */
+/** @typedef {{samples: Sample[], watermark: number, seal: number, lateness: number, step: number, hasSessions: boolean}} Picture Windows that end by the `seal` are final. */
 
 const PLOT_HEIGHT = 320;
 const LANE = 19;
@@ -52,7 +52,7 @@ function extentOf({ samples, watermark, hasSessions }) {
  * @param {Picture} picture
  * @param {number} from
  */
-function windowsOf({ samples, watermark, lateness, step, hasSessions }, from) {
+function windowsOf({ samples, watermark, seal, step, hasSessions }, from) {
   const all = hasSessions
     ? []
     : [...new Map(samples.filter(({ end }) => end > from).map(({ start, end }) => [end, { start, end }])).values()];
@@ -60,7 +60,7 @@ function windowsOf({ samples, watermark, lateness, step, hasSessions }, from) {
   const stride = Math.ceil(overlap / MOST_LANES);
   return all.flatMap(({ start, end }) => {
     const turn = overlap > 1 ? Math.abs(Math.floor(end / step)) / stride : 0;
-    const state = watermark >= end + lateness ? "final" : watermark >= end ? "closed" : "open";
+    const state = seal >= end - 1 ? "final" : watermark >= end ? "closed" : "open";
     return Number.isInteger(turn) ? [{ start, end, state, lane: turn % Math.ceil(overlap / stride) }] : [];
   });
 }
@@ -84,7 +84,7 @@ export function timelinePlot(picture, width) {
     svg(
       "g",
       { class: `window ${state}` },
-      svg("title", {}, `${clock(start)} to ${clock(end)}: ${state}`),
+      svg("title", {}, `${moment(start)} to ${moment(end)}: ${state}`),
       end <= to && svg("line", { x1: x(end), x2: x(end), y1: top, y2: bottom }),
       svg("rect", {
         x: x(start) + 1,
@@ -116,7 +116,7 @@ export function timelinePlot(picture, width) {
     svg(
       "g",
       { class: `event ${verdict}`, transform: `translate(${x(time)},${y(arrival)})` },
-      svg("title", {}, `${verdict}: stamped ${clock(time, 1)}, arrived ${clock(arrival, 1)}`),
+      svg("title", {}, `${verdict}: stamped ${moment(time)}, arrived ${moment(arrival)}`),
       picture.hasSessions && svg("line", { x2: x(end) - x(time) }),
       verdict === "late"
         ? svg("path", { d: "M-4,-4L4,4M-4,4L4,-4" })

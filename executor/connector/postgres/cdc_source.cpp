@@ -232,8 +232,8 @@ class ChangeFollower final : public FollowingReader {
       take_message(FieldReader(*message));
     }
     // While the table is quiet, its place is stored seldom. That still lets PostgreSQL remove its old log.
-    if (changes.bytes() == 0 && !has_companion_ && !(is_due && (reached_ > place_ || of_.stream.idle_timeout)))
-      return std::nullopt;
+    const bool stores_place = is_due && (reached_ > place_ || of_.stream.idle_timeout);
+    if (changes.bytes() == 0 && !has_companion_ && !stores_place) return std::nullopt;
     FollowedRows rows =
         step(changes.take(), is_whole() ? SourceOffsets{{place_key, lsn_text(reached_)}} : SourceOffsets{});
     rows.has_companion = has_companion_ = !is_whole();

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 #include <hiredis/hiredis.h>
+#include <openssl/err.h>
+#include <openssl/ssl.h>
 #include <sys/socket.h>
 
 namespace weir::redis {
@@ -25,7 +27,7 @@ timeval as_timeval(Duration time) { return {time / std::chrono::seconds{1}, (tim
 }  // namespace
 
 Connection::Connection(const Url& url, Duration timeout, const std::stop_token& stop)
-    : origin_(url.origin()), context_(nullptr, redisFree) {
+    : origin_(url.origin()), context_(nullptr, redisFree), tls_(nullptr, SSL_free) {
   // Nothing can break off connecting.
   constexpr Duration most_for_connecting = std::chrono::seconds{3};
   const std::string host = url.host.starts_with('[') ? url.host.substr(1, url.host.size() - 2) : url.host;
@@ -34,9 +36,60 @@ Connection::Connection(const Url& url, Duration timeout, const std::stop_token& 
   if (!context_) throw std::bad_alloc();
   if (context_->err != 0 || redisSetTimeout(context_.get(), as_timeval(timeout)) != REDIS_OK) throw lost();
   on_stop_.emplace(stop, [socket = context_->fd] { shutdown(socket, SHUT_RDWR); });
+  if (url.scheme == "rediss") start_tls(host);
   if (!url.password.empty())
     call(url.user.empty() ? Command{"AUTH", url.password} : Command{"AUTH", url.user, url.password});
   if (url.path.size() > 1) call({"SELECT", std::string_view(url.path).substr(1)});
+}
+
+void Connection::start_tls(const std::string& host) {
+  const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> settings(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  const char* const file = std::getenv("WEIR_CA_FILE");
+  if ((file != nullptr && *file != '\0' ? SSL_CTX_load_verify_file(settings.get(), file)
+                                        : SSL_CTX_set_default_verify_paths(settings.get())) != 1)
+    throw UserError(ErrorCode::invalid, "WEIR_CA_FILE must name a file of certificates in PEM");
+  tls_.reset(SSL_new(settings.get()));
+  SSL* const tls = tls_.get();
+  if (tls == nullptr) throw std::bad_alloc();
+  SSL_set_min_proto_version(tls, TLS1_2_VERSION);
+  SSL_set_verify(tls, SSL_VERIFY_PEER, nullptr);
+  if (X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(tls), host.c_str()) != 1) {
+    SSL_set1_host(tls, host.c_str());
+    SSL_ctrl(tls, SSL_CTRL_SET_TLSEXT_HOSTNAME, TLSEXT_NAMETYPE_host_name, std::string(host).data());
+  }
+  SSL_set_fd(tls, context_->fd);
+  ERR_clear_error();
+  if (const int outcome = SSL_connect(tls); outcome != 1) throw tls_failure(outcome);
+}
+
+UserError Connection::tls_failure(int outcome) const {
+  if (const auto verdict = SSL_get_verify_result(tls_.get()); verdict != X509_V_OK)
+    return {ErrorCode::io,
+            fmt::format("the certificate of {} cannot be trusted: {}", origin_, X509_verify_cert_error_string(verdict)),
+            {},
+            "the server's WEIR_CA_FILE can name the file of an authority to trust"};
+  const int kind = SSL_get_error(tls_.get(), outcome);
+  if (kind == SSL_ERROR_WANT_READ || kind == SSL_ERROR_WANT_WRITE)
+    return {ErrorCode::io, origin_ + " did not answer in time"};
+  const char* const reason = ERR_reason_error_string(ERR_get_error());
+  return {ErrorCode::io,
+          fmt::format("cannot reach {}: {}", origin_, reason != nullptr ? reason : "the connection was closed")};
+}
+
+void* Connection::next_reply() {
+  void* reply = nullptr;
+  if (!tls_) return redisGetReply(context_.get(), &reply) == REDIS_OK ? reply : nullptr;
+  size_t count = 0;
+  ERR_clear_error();
+  if (sdslen(context_->obuf) > 0 && SSL_write_ex(tls_.get(), context_->obuf, sdslen(context_->obuf), &count) != 1)
+    throw tls_failure(0);
+  sdssetlen(context_->obuf, 0);
+  while (redisGetReplyFromReader(context_.get(), &reply) == REDIS_OK && reply == nullptr) {
+    std::array<char, 16384> bytes{};
+    if (SSL_read_ex(tls_.get(), bytes.data(), bytes.size(), &count) != 1) throw tls_failure(0);
+    redisReaderFeed(context_->reader, bytes.data(), count);
+  }
+  return reply;
 }
 
 UserError Connection::lost() const {
@@ -60,8 +113,8 @@ void Connection::add(const Command& command) {
 std::vector<Reply> Connection::take_replies() {
   std::vector<Reply> replies;
   for (; waiting_ > 0; --waiting_) {
-    void* raw = nullptr;
-    if (redisGetReply(context_.get(), &raw) != REDIS_OK) throw lost();
+    void* const raw = next_reply();
+    if (raw == nullptr) throw lost();
     const std::unique_ptr<void, decltype(&freeReplyObject)> owner(raw, freeReplyObject);
     replies.push_back(converted(*static_cast<const redisReply*>(raw), origin_));
   }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <openssl/types.h>
+
 #include <functional>
 #include <memory>
 #include <stop_token>
@@ -37,9 +39,15 @@ class Connection {
 
  private:
   UserError lost() const;
+  void start_tls(const std::string& host);
+  UserError tls_failure(int outcome) const;
+  /// Null if the connection is lost.
+  void* next_reply();
 
   std::string origin_;
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  /// Set for `rediss://`. This version of hiredis has no TLS, so it then only spells commands and reads replies.
+  std::unique_ptr<SSL, void (*)(SSL*)> tls_;
   std::optional<std::stop_callback<std::function<void()>>> on_stop_;
   size_t waiting_ = 0;
 };

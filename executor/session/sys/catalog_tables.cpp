@@ -19,7 +19,8 @@ Table objects(const Sources& sources) {
                                   : entry->sink() != nullptr ? entry->sink()->connector
                                                              : "";
     rows.push_back({entry->name, std::string(is_materialized ? "materialized view" : to_string(entry->kind())),
-                    reads ? Value{entry->reads[0]->name} : Value{}, connector.empty() ? Value{} : connector});
+                    reads ? Value{entry->reads[0]->name} : Value{}, connector.empty() ? Value{} : connector,
+                    fmt::format("{:016x}", hash_bytes(entry->origin.sql))});
   }
   return rows;
 }
@@ -74,7 +75,8 @@ std::vector<SystemTable> catalog_tables() {
   return {
       {"sys.objects",
        objects,
-       {text_column("name"), text_column("kind"), text_column("reads"), text_column("connector")}},
+       {text_column("name"), text_column("kind"), text_column("reads"), text_column("connector"),
+        text_column("version")}},
       {"sys.columns", columns, {text_column("object"), text_column("name"), text_column("type")}},
       {"sys.words", words, {text_column("word"), text_column("kind")}},
   };

@@ -54,9 +54,12 @@ Table windows(const Sources& sources) {
     const Aggregate* step = object.view ? windowing_of(*object.view) : nullptr;
     if (step == nullptr) continue;
     const bool is_session = step->window.kind == WindowKind::session;
+    const Pipeline& pipeline = *object.view->pipeline();
+    const Frontier time = pipeline.windowing_step() != nullptr ? pipeline.windowing_time() : object.view->output_time();
     rows.push_back({object.entry->name, to_string(step->window),
                     step->window.months != 0 ? Value{} : millis(is_session ? step->window.size : step->window.slide),
-                    flag(is_session), flag(object.view->follows_clock()), millis(step->lateness)});
+                    flag(is_session), flag(object.view->follows_clock()), millis(step->lateness),
+                    watermark(time.watermark), watermark(time.seal)});
   }
   return rows;
 }
@@ -91,7 +94,8 @@ std::vector<SystemTable> dataflow_tables() {
       {"sys.windows",
        windows,
        {text_column("view"), text_column("definition"), count_column("step_ms"), flag_column("is_session"),
-        flag_column("follows_clock"), count_column("allowed_lateness_ms")}},
+        flag_column("follows_clock"), count_column("allowed_lateness_ms"), time_column("closed_until"),
+        time_column("final_until")}},
       {"sys.timeline",
        timeline,
        {text_column("view"), time_column("arrived_at", 3), time_column("event_time"), time_column("watermark"),

@@ -134,6 +134,15 @@ Table queries(const Sources& sources) {
   return rows;
 }
 
+Table refusals(const Sources& sources) {
+  Table rows;
+  std::ranges::transform(sources.refusals->list(), std::back_inserter(rows), [](const Refusals::Refusal& each) {
+    return std::vector<Value>{micros_of(truncated(each.time, 3)), each.request, count(each.count),
+                              std::string(to_string(each.code)), each.message};
+  });
+  return rows;
+}
+
 Table checkpoints(const Sources& sources) {
   const auto millis = [](Duration time) { return std::chrono::ceil<std::chrono::milliseconds>(time).count(); };
   Table rows;
@@ -174,6 +183,12 @@ std::vector<SystemTable> status_tables() {
        queries,
        {count_column("id"), text_column("sql"), time_column("started_at", 3), count_column("rows"),
         count_column("memory_bytes")},
+       false,
+       false},
+      {"sys.refusals",
+       refusals,
+       {time_column("last_at", 3), text_column("request"), count_column("times"), text_column("code"),
+        text_column("message")},
        false,
        false},
       {"sys.checkpoints",

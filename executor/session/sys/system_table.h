@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "executor/recovery/checkpointer.h"
+#include "executor/session/refusals.h"
 #include "executor/session/running_queries.h"
 #include "executor/session/sys/system_tables.h"
 
@@ -15,6 +16,7 @@ struct Sources {
   RunningQueries& queries;
   size_t threads = 1;
   const Settings* settings = nullptr;
+  const Refusals* refusals = nullptr;
 };
 
 using Table = std::vector<std::vector<Value>>;

@@ -27,7 +27,8 @@ namespace {
 bool run(const std::vector<std::string>& arguments) {
   const std::map<std::string, void (*)(const std::string&)> measures{
       {"ingest", measure_ingest},   {"requests", measure_small_requests},    {"views", measure_many_views},
-      {"fan-out", measure_fan_out}, {"stalled", measure_stalled_subscriber}, {"idle", measure_idle}};
+      {"fan-out", measure_fan_out}, {"stalled", measure_stalled_subscriber}, {"idle", measure_idle},
+      {"tenants", measure_tenants}, {"reconnect", measure_reconnecting}};
   if (arguments.size() == 2 && measures.contains(arguments[0])) {
     measures.at(arguments[0])(std::filesystem::absolute(arguments[1]));
     return true;
@@ -51,7 +52,7 @@ int main(int argc, char** argv) {
   try {
     if (weir::bench::run({argv + 1, argv + argc})) return 0;
     std::fputs(
-        "usage: weir_load ingest|requests|views|fan-out|stalled|idle WEIR\n"
+        "usage: weir_load ingest|requests|views|fan-out|stalled|tenants|reconnect|idle WEIR\n"
         "       weir_load json|csv EVENTS HOT_PERCENT\n",
         stderr);
   } catch (const std::exception& error) {

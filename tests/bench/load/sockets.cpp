@@ -54,7 +54,9 @@ std::string Socket::take_head() {
 }
 
 void Socket::post(std::string_view path, std::string_view body) const {
-  send(fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n", path, body.size()), MSG_MORE);
+  send(fmt::format("POST {} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\nContent-Length: {}\r\n\r\n",
+                   path, owner_token, body.size()),
+       MSG_MORE);
   send(body);
 }
 
@@ -65,15 +67,26 @@ std::string Socket::read_reply() {
   return std::exchange(received_, {});
 }
 
-void Socket::subscribe(std::string_view target) {
+void Socket::ask_for_websocket(std::string_view token) const {
   send(
-      "GET /v1/ws HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
-      "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n");
-  take_head();
-  const std::string text = fmt::format(R"({{"type":"subscribe","id":"a",{}}})", target);
-  if (text.size() > 125) throw std::length_error("only short messages can be sent");
+      fmt::format("GET /v1/ws HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\nUpgrade: "
+                  "websocket\r\nConnection: Upgrade\r\n"
+                  "Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n",
+                  token));
+}
+
+void Socket::send_message(std::string_view text) const {
+  const size_t size = text.size();
+  const std::string length = size < 126 ? std::string{static_cast<char>(0x80U | size)}
+                                        : std::string{'\xfe', static_cast<char>(size >> 8U), static_cast<char>(size)};
   // One text frame, with a mask of zeros.
-  send(std::string{'\x81', static_cast<char>(0x80U | text.size()), 0, 0, 0, 0} + text);
+  send('\x81' + length + std::string(4, '\0') + std::string(text));
+}
+
+void Socket::subscribe(std::string_view target) {
+  ask_for_websocket();
+  take_head();
+  send_message(fmt::format(R"({{"type":"subscribe","id":"a",{}}})", target));
 }
 
 void Socket::read_messages(const std::function<void(std::string_view)>& visit) {

@@ -8,6 +8,8 @@
 /// Bare clients for loopback. They share the server's cores, so they do as little as they can. Failures are exceptions.
 namespace weir::bench {
 
+constexpr const char* owner_token = "owner";
+
 class Socket {
  public:
   explicit Socket(uint16_t port);
@@ -24,6 +26,10 @@ class Socket {
 
   /// Turns it into a WebSocket, and subscribes. `target` is `"view":"v"` or `"sql":"…"`.
   void subscribe(std::string_view target);
+  /// The steps of that, for clients that take them all at once. A token goes in the request.
+  void ask_for_websocket(std::string_view token = owner_token) const;
+  std::string take_head();
+  void send_message(std::string_view text) const;
   /// Waits for some bytes, and gives the messages that they complete.
   void read_messages(const std::function<void(std::string_view)>& visit);
   /// Returns the position in the cursor.
@@ -32,7 +38,6 @@ class Socket {
  private:
   void send(std::string_view bytes, int flags = 0) const;
   void read_some();
-  std::string take_head();
 
   int descriptor_;
   std::string received_;

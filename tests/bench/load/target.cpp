@@ -16,15 +16,27 @@ double Latencies::percentile(size_t percent) {
   return all_.at((all_.size() - 1) * percent / 100);
 }
 
-Target::Target(const std::string& program, const std::string& checkpoint_interval) {
+Target::Target(std::string program, std::string checkpoint_interval)
+    : program_(std::move(program)), checkpoint_interval_(std::move(checkpoint_interval)) {
+  setenv("WEIR_TOKEN", owner_token, 1);
+  setenv("WEIR_SIGNING_KEY", signing_key, 1);
+  start();
+}
+
+void Target::restart() {
+  stop();
+  start();
+}
+
+void Target::start() {
   std::array<int, 2> output{};
   if (pipe(output.data()) != 0) throw std::runtime_error("cannot make a pipe");
   process_ = fork();
   if (process_ == 0) {
     if (chdir(folder_.path().c_str()) == 0 && dup2(output[1], STDOUT_FILENO) >= 0 &&
         std::freopen("errors", "w", stderr) != nullptr) {
-      execl(program.c_str(), "weir", "serve", "--listen", "127.0.0.1:0", "--checkpoint-interval",
-            checkpoint_interval.c_str(), nullptr);
+      execl(program_.c_str(), "weir", "serve", "--listen", "127.0.0.1:0", "--checkpoint-interval",
+            checkpoint_interval_.c_str(), nullptr);
     }
     _exit(1);
   }
@@ -32,11 +44,11 @@ Target::Target(const std::string& program, const std::string& checkpoint_interva
   std::array<char, 128> line{};
   const bool has_started = process_ > 0 && read(output[0], line.data(), line.size() - 1) > 0;
   close(output[0]);
-  if (!has_started) throw std::runtime_error("cannot start " + program);
+  if (!has_started) throw std::runtime_error("cannot start " + program_);
   port_ = static_cast<uint16_t>(number_after(":", line.data()));
 }
 
-Target::~Target() {
+void Target::stop() const {
   kill(process_, SIGKILL);
   waitpid(process_, nullptr, 0);
 }

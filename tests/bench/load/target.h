@@ -32,13 +32,18 @@ class Latencies {
   std::vector<double> all_;
 };
 
+constexpr const char* signing_key = "a key that only the benchmarks use";
+
 /// The real server, in a process and a folder of its own.
 class Target {
  public:
-  explicit Target(const std::string& program, const std::string& checkpoint_interval = "10s");
+  explicit Target(std::string program, std::string checkpoint_interval = "10s");
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
-  ~Target();
+  ~Target() { stop(); }
+
+  /// Kills it, and starts it again on another port.
+  void restart();
 
   uint16_t port() const { return port_; }
   const test::TempFolder& folder() const { return folder_; }
@@ -54,6 +59,11 @@ class Target {
   Latencies time_bare_syncs() const;
 
  private:
+  void start();
+  void stop() const;
+
+  const std::string program_;
+  const std::string checkpoint_interval_;
   test::TempFolder folder_;
   pid_t process_ = 0;
   uint16_t port_ = 0;
@@ -67,6 +77,8 @@ void measure_small_requests(const std::string& program);
 void measure_many_views(const std::string& program);
 void measure_idle(const std::string& program);
 void measure_fan_out(const std::string& program);
+void measure_tenants(const std::string& program);
+void measure_reconnecting(const std::string& program);
 void measure_stalled_subscriber(const std::string& program);
 
 }  // namespace weir::bench
