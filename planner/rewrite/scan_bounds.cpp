@@ -27,6 +27,15 @@ std::optional<size_t> origin_of(const Expr& expr, const Origins& origins) {
   return keeps_value ? origin_of(expr.arguments[0], origins) : std::nullopt;
 }
 
+/// Returns false if it cannot be told yet which those are.
+bool keep_common(std::vector<Expr>& values, const std::vector<Expr>& others) {
+  if (!std::ranges::all_of(values, &Expr::is_constant) || !std::ranges::all_of(others, &Expr::is_constant))
+    return values == others;
+  std::erase_if(values,
+                [&others](const Expr& each) { return std::ranges::count(others, each.value, &Expr::value) == 0; });
+  return true;
+}
+
 void add_bounds(Expr test, const Origins& origins, ScanBounds& bounds) {
   std::vector<Expr>& operands = test.arguments;
   if (operands.size() < 2) return;
@@ -40,7 +49,7 @@ void add_bounds(Expr test, const Origins& origins, ScanBounds& bounds) {
   if (!leaf || !std::ranges::all_of(constants, fits)) return;
 
   const std::string& name = test.function;
-  if (name == "=" || name == "IN") bounds.values.try_emplace(*leaf, constants);
+  if (name == "=" || name == "IN") keep_common(bounds.values.try_emplace(*leaf, constants).first->second, constants);
   const bool is_greater = name == ">" || name == ">=";
   if (is_greater || name == "<" || name == "<=")
     bounds.limits.push_back({*leaf, constants[0], is_greater != is_mirrored, !name.ends_with('=')});
@@ -110,7 +119,7 @@ std::optional<ScanBounds> as_selection_by_value(const PhysicalPlan& plan, const 
       add_bounds(std::move(test), origins, one);
       if (one.values.empty()) return std::nullopt;
       const auto& [leaf, values] = *one.values.begin();
-      if (all.values.try_emplace(leaf, values).first->second != values) return std::nullopt;
+      if (!keep_common(all.values.try_emplace(leaf, values).first->second, values)) return std::nullopt;
     }
     const auto* project = std::get_if<Project>(&step.operation);
     const auto computes = [](const std::optional<Expr>& column) { return column && !column->is_column(); };

@@ -148,7 +148,10 @@ test("a sink that is held says why, and how to go on", async (t) => {
   await page.getByText(/already holds 2 rows with other values.*ALTER SINK/).waitFor();
   await page.getByText("held", { exact: true }).waitFor();
   await page.getByRole("link", { name: "Health", exact: true }).click();
-  await page.locator(".problem").getByText(/ALTER SINK/).waitFor();
+  await page
+    .locator(".problem")
+    .getByText(/ALTER SINK/)
+    .waitFor();
   await page.getByText("It waits for you").waitFor();
   await server.sql("ALTER SINK books SET ('existing-rows' = 'keep')");
   await page.getByText("running", { exact: true }).waitFor();

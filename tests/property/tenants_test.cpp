@@ -127,6 +127,7 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
         "00:00:00'");
     const Lines expected = std::get<StrictClient>(subscribe(alone, sql, token)).table();
     EXPECT_EQ(client->read_until(expected), expected);
+    EXPECT_EQ(expected.size(), alone.query(sql).size());
     client->reconnect(shared.address());
     EXPECT_EQ(client->table(), expected);
   }
@@ -153,8 +154,11 @@ TEST_P(TenantsRows, AreAllThatARandomQuerySees) {
 
 TEST_P(TenantsRows, AreAllThatASubscriberOfAViewSees) {
   const std::string view = Lines{"totals", "copied", "t", "a", "ratios"}[GetParam() % 5];
-  expect_to_be_told_the_same("SELECT * FROM " + view + Lines{"", " WHERE k = 1", " WHERE tenant <> 'ours'"}[below(3)],
-                             false);
+  expect_to_be_told_the_same(
+      "SELECT * FROM " + view +
+          Lines{"", " WHERE k = 1", " WHERE tenant <> 'ours'", " WHERE tenant IN ('ours', 'other')",
+                " WHERE tenant = 'other'", " WHERE tenant = 'own' AND k IN (1, 2) AND k IN (2, 3)"}[below(6)],
+      false);
 }
 
 TEST_P(TenantsRows, AreAllThatErrorsAndNoticesTellOf) {
@@ -164,7 +168,8 @@ TEST_P(TenantsRows, AreAllThatErrorsAndNoticesTellOf) {
     EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, sql, token)) << sql;
     EXPECT_EQ(subscribe(shared, sql, token).index(), subscribe(alone, sql, token).index()) << sql;
   }
-  EXPECT_NE(reply_of(shared, "SELECT * FROM a", "owner"), reply_of(alone, "SELECT * FROM a", "owner"));
+  const std::string all = "SELECT * FROM a UNION ALL SELECT * FROM b";
+  EXPECT_NE(reply_of(shared, all, "owner"), reply_of(alone, all, "owner"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, TenantsRows, seeds(60));

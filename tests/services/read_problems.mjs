@@ -7,8 +7,12 @@ const browser = await launch();
 try {
   const page = await browser.newPage();
   await page.goto(`${url}/#/health`);
-  await page.locator(".problem").nth(count - 1).waitFor({ timeout: PATIENCE });
-  const partsOf = (cards) => cards.map((card) => [...card.querySelectorAll("h2, pre, p")].map((part) => part.textContent));
+  await page
+    .locator(".problem")
+    .nth(count - 1)
+    .waitFor({ timeout: PATIENCE });
+  const partsOf = (cards) =>
+    cards.map((card) => [...card.querySelectorAll("h2, pre, p")].map((part) => part.textContent));
   console.log(JSON.stringify(await page.locator(".problem").evaluateAll(partsOf)));
 } finally {
   await browser.close();

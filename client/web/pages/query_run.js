@@ -92,6 +92,7 @@ export class Run {
       async (error, hasBegun) => {
         if (!hasBegun && ["unsupported", "invalid"].includes(error.code) && query.kind === "select") {
           this.#page.onBegin(false);
+          panel.element.remove();
           const why = `Run once, since it cannot be live: ${error.message.split(/ \(line|\n/)[0]}.`;
           await this.#execute(sql, [], [why]).catch((again) => this.#fail(again));
         } else {

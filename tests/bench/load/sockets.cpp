@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <system_error>
@@ -24,7 +25,7 @@ Number checked(Number result) {
 
 }  // namespace
 
-Socket::Socket(uint16_t port) : descriptor_(checked(socket(AF_INET, SOCK_STREAM, 0))) {
+Socket::Socket(uint16_t port) : descriptor_(checked(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0))) {
   const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
   checked(connect(descriptor_, reinterpret_cast<const sockaddr*>(&address), sizeof address));
   const int on = 1;
@@ -115,6 +116,31 @@ uint64_t Socket::read_until_ready() {
     });
   }
   return *position;
+}
+
+BareServer::BareServer() : listener_(checked(socket(AF_INET, SOCK_STREAM, 0))) {
+  const sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  checked(bind(listener_, reinterpret_cast<const sockaddr*>(&address), sizeof address));
+  checked(listen(listener_, 1));
+}
+
+BareServer::~BareServer() {
+  close(listener_);
+  std::ranges::for_each(clients_, close);
+}
+
+uint16_t BareServer::port() const {
+  sockaddr_in address{};
+  socklen_t size = sizeof address;
+  checked(getsockname(listener_, reinterpret_cast<sockaddr*>(&address), &size));
+  return ntohs(address.sin_port);
+}
+
+void BareServer::accept_one() { clients_.push_back(checked(accept(listener_, nullptr, nullptr))); }
+
+void BareServer::send_to_all(std::string_view text) const {
+  const std::string frame = std::string{'\x81', static_cast<char>(text.size())} + std::string(text);
+  for (const int client : clients_) checked(write(client, frame.data(), frame.size()));
 }
 
 SocketSet::SocketSet() : descriptor_(checked(epoll_create1(0))) {}

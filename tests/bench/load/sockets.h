@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 /// Bare clients for loopback. They share the server's cores, so they do as little as they can. Failures are exceptions.
 namespace weir::bench {
@@ -41,6 +42,24 @@ class Socket {
 
   int descriptor_;
   std::string received_;
+};
+
+/// The least that any server could do for many subscribers: one write to each.
+class BareServer {
+ public:
+  BareServer();
+  BareServer(const BareServer&) = delete;
+  BareServer& operator=(const BareServer&) = delete;
+  ~BareServer();
+
+  uint16_t port() const;
+  void accept_one();
+  /// `text` has at most 125 bytes.
+  void send_to_all(std::string_view text) const;
+
+ private:
+  int listener_;
+  std::vector<int> clients_;
 };
 
 /// Tells which of many sockets have something to read.

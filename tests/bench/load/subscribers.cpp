@@ -28,16 +28,14 @@ void create_view(const Target& weir, uint64_t keys, size_t filler_bytes) {
   weir.sql("CHECKPOINT");
 }
 
-/// Changes a row at each `interval`, and times the `expected` messages that this brings.
-Latencies time_changes(const Target& weir, const SocketSet& subscribers, size_t changes, Clock::duration interval,
-                       const std::function<size_t(size_t)>& key_of, size_t expected) {
+/// Makes a change at each `interval`, and times the `expected` messages that this brings.
+Latencies time_messages(const SocketSet& subscribers, size_t changes, Clock::duration interval,
+                        const std::function<void(size_t)>& make_change, size_t expected) {
   std::future<void> sending = std::async(std::launch::async, [&] {
-    Socket sender(weir.port());
     auto due = Clock::now();
     for (size_t change = 0; change < changes; ++change) {
       std::this_thread::sleep_until(due += interval);
-      sender.post("/v1/streams/s", fmt::format("{},{},", key_of(change), micros_now()));
-      sender.read_reply();
+      make_change(change);
     }
   });
   Latencies latencies;
@@ -51,11 +49,36 @@ Latencies time_changes(const Target& weir, const SocketSet& subscribers, size_t 
   return latencies;
 }
 
+Latencies time_changes(const Target& weir, const SocketSet& subscribers, size_t changes, Clock::duration interval,
+                       const std::function<size_t(size_t)>& key_of, size_t expected) {
+  Socket sender(weir.port());
+  const auto change_row = [&](size_t change) {
+    sender.post("/v1/streams/s", fmt::format("{},{},", key_of(change), micros_now()));
+    sender.read_reply();
+  };
+  return time_messages(subscribers, changes, interval, change_row, expected);
+}
+
+void measure_bare_fan_out(size_t count, size_t changes) {
+  BareServer server;
+  std::deque<Socket> sockets;
+  const SocketSet all;
+  while (sockets.size() < count) {
+    all.add(sockets.emplace_back(server.port()));
+    server.accept_one();
+  }
+  const auto send = [&server](size_t) { server.send_to_all(fmt::format(R"({{"sent":{:<110}}})", micros_now())); };
+  Latencies latencies = time_messages(all, changes, 100ms, send, changes * count);
+  fmt::print("a bare loop of writes to {} sockets: p50 {:.1f} ms, p99 {:.1f} ms\n", count, latencies.percentile(50),
+             latencies.percentile(99));
+}
+
 }  // namespace
 
 void measure_fan_out(const std::string& program) {
   constexpr size_t count = 5000;
   constexpr size_t changes = 100;
+  measure_bare_fan_out(count, changes);
   for (const bool has_own_key : {false, true}) {
     const Target weir(program);
     create_view(weir, count, 1);
