@@ -277,8 +277,10 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
       threads->post([view, task = std::move(task)] { task(); });
     };
     // What a client has kept of the `last` rows depends on a watermark that its cursor does not tell.
+    // Whether a tenant could go on without a reset would tell it of the deletes of others.
+    const bool may_resume = !request_.last && (!request_.tenant || !rows.selection);
     view->result(which).follow(
-        origin.queue, request_.last ? std::nullopt : position_in(request_.after, origin.cursor_prefix), request_.last);
+        origin.queue, may_resume ? position_in(request_.after, origin.cursor_prefix) : std::nullopt, request_.last);
     return std::make_shared<Subscription>(std::move(origin));
   }
 

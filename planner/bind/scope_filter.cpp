@@ -4,6 +4,7 @@
 
 #include "planner/bind/literals.h"
 #include "planner/rewrite/building.h"
+#include "planner/rewrite/early_filter.h"
 
 namespace weir {
 namespace {
@@ -91,6 +92,8 @@ LogicalNode within_scope(LogicalNode rows, const CatalogEntry& object, const Cat
     std::ranges::transform(values, std::back_inserter(operands),
                            [type = operands[0].type](const Value& value) { return Expr::constant(value, type); });
     tests.insert(tests.end(), predicate(values.size() == 1 ? "=" : "IN", std::move(operands)));
+    // The rows of others would count against the scope's memory.
+    filter_before_state(rows, tests.back());
   }
   if (tests.empty()) return rows;
   rows = with_filter(std::move(rows), conjunction_of(std::move(tests)));

@@ -197,7 +197,12 @@ LogicalNode QueryBinder::picked(LogicalNode input, const ast::Query& query, cons
   input = first_row_of_each(std::move(input), list.distinct_on, list.order, timing, context_.mode);
   // In a view, ORDER BY then only chooses among the rows of a key.
   const bool sorts = cuts || (!list.order.empty() && context_.mode != QueryMode::continuous);
-  return sorts ? sorted(std::move(input), query, list.order) : all_columns(std::move(input));
+  if (sorts) return sorted(std::move(input), query, list.order);
+  if (&query == context_.outermost) {
+    const auto is_hidden = [&input](const SortKey& key) { return !input.shape.is_visible(key.leaf); };
+    context_.order.assign(list.order.begin(), std::ranges::find_if(list.order, is_hidden));
+  }
+  return all_columns(std::move(input));
 }
 
 LogicalNode QueryBinder::distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const {

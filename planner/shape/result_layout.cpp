@@ -45,10 +45,12 @@ bool holds_time_of_row(const LogicalNode& node, size_t leaf) {
   return keeps_leaves && leaf < node.inputs[0].shape.leaves.size() && holds_time_of_row(node.inputs[0], leaf);
 }
 
-/// The start of a window, another of its bounds, the rows' own time, or else a time that they are grouped by.
+/// The start of a window (or its end, where windows share their start), another of its bounds, the rows' own time, or
+/// else a time that they are grouped by.
 std::optional<std::string> time_column_of(const Shape& rows, const std::function<bool(size_t)>& is_own_time) {
+  const bool share_start = rows.window && rows.window->spec.kind == WindowKind::cumulate;
   const std::array<std::function<bool(size_t)>, 4> choices{
-      [&](size_t leaf) { return rows.traits[leaf].role == WindowRole::start; },
+      [&](size_t leaf) { return rows.traits[leaf].role == (share_start ? WindowRole::end : WindowRole::start); },
       [&](size_t leaf) { return rows.traits[leaf].role != WindowRole::none; }, is_own_time,
       [&](size_t leaf) { return std::ranges::count(rows.key, leaf) > 0; }};
   for (const auto& fits : choices) {

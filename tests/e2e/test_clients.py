@@ -143,7 +143,7 @@ class Clients(Case):
         self.server.stop()
         for arguments in (["shell", "-c", "SELECT 1"], ["send", "s", "--retry-for", "1ms"], ["watch", "total"]):
             run = self.weir(*arguments, input="")
-            self.assertEqual((run.returncode, run.stderr), (1, f"error: no server answers at {self.server.address}\n"))
+            self.assertEqual((run.returncode, run.stderr), (1, f"error: no server answers at {self.server.url}\n"))
 
     def test_the_demo_leaves_nothing_behind(self):
         with tempfile.TemporaryDirectory() as scratch, mock.patch.dict(os.environ, TMPDIR=scratch):

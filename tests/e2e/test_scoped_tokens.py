@@ -130,17 +130,18 @@ class Reading(ScopedCase):
         with self.assertRaises(psycopg.OperationalError):
             psycopg.connect(f"postgresql://weir:{token}@{self.server.address}/weir")
 
-    def test_a_subscriber_hears_only_of_its_rows_and_resumes_without_the_count_of_commits(self):
+    def test_a_subscriber_hears_only_of_its_rows_also_when_it_resumes(self):
         socket = self.connect(sign(read={"spend": ACME}))
         first = socket.subscribe(view="spend")
         self.assertEqual(rows_in(first), [["acme", 1, 5]])
         self.server.sql("INSERT INTO clicks VALUES ('bolt', 1, 1); INSERT INTO clicks VALUES ('acme', 2, 4), ('cork', 2, 1)")
         self.assertEqual(rows_in(socket.until("changes")), [["acme", 2, 4]])
         self.assertNotIn(".", first[-1]["cursor"])
-        again = self.connect(sign(read={"spend": ACME})).subscribe(view="spend", after=first[-1]["cursor"])
-        self.assertEqual((rows_in(again), [each["type"] for each in again]), ([["acme", 2, 4]], ["subscribed", "changes", "ready"]))
-        stolen = self.connect(sign(read={"spend": {"tenant": "bolt"}})).subscribe(view="spend", after=first[-1]["cursor"])
-        self.assertEqual((stolen[1]["type"], rows_in(stolen)), ("reset", [["bolt", 1, 8]]))
+        for change in ("", "INSERT INTO own VALUES ('bolt', 2)", "DELETE FROM own WHERE tenant = 'bolt'"):
+            self.server.sql(change or """CREATE TABLE own (tenant STRING, id INT, PRIMARY KEY (tenant, id));
+              CREATE MATERIALIZED VIEW v AS SELECT * FROM own; INSERT INTO own VALUES ('acme', 1), ('bolt', 1)""")
+            first = self.connect(sign(read={"v": ACME})).subscribe(view="v", after=first[-1]["cursor"])
+            self.assertEqual([each["type"] for each in first], ["subscribed", "reset", "changes", "ready"])
 
     def test_subscriptions_end_with_their_token_unless_an_equal_one_renews_it(self):
         renewed, lapsing, swapped = (self.connect(sign(seconds, read={"spend": {"ad": [1, 2]}})) for seconds in (3, 3, 3600))
@@ -209,6 +210,16 @@ class Limits(ScopedCase):
         large = "SELECT COUNT(*) FROM (SELECT DISTINCT n FROM generate_series(1, 3000000) s(n))"
         self.assert_refused(self.ask(self.mine, large), 429, "--scope-memory")
         self.assertEqual(self.rows(self.mine, "SELECT total FROM spend"), [[5]])
+
+    def test_the_rows_of_others_take_none_of_the_memory(self):
+        self.start("--scope-memory", "4MiB", "--scope-time", "10min")
+        self.server.sql("""CREATE TABLE own (tenant STRING, id BIGINT, PRIMARY KEY (tenant, id));
+          CREATE VIEW counted AS SELECT tenant, id, COUNT(*) FROM own GROUP BY tenant, id;
+          CREATE VIEW paired AS SELECT a.* FROM own a LEFT JOIN own b USING (tenant, id);
+          INSERT INTO own VALUES ('acme', 1); INSERT INTO own SELECT 'bolt', n FROM generate_series(1, 200000) s(n)""")
+        for name in ("own", "counted", "paired"):
+            self.assertEqual(self.rows(sign(read={name: ACME}), f"SELECT id FROM {name}"), [[1]])
+            self.assertEqual(rows_in(self.connect(sign(read={name: ACME})).subscribe(sql=f"SELECT id FROM {name}")), [[1]])
 
     def test_subscriptions(self):
         self.start("--scope-subscriptions", "2")

@@ -97,7 +97,7 @@ TEST_F(Inspecting, TheCatalogCanBeSelected) {
   weir.query(
       "CREATE VIEW twice AS SELECT n * 2 AS m FROM v; CREATE SINK k FROM LATE(v) WITH ('connector' = 'sqlite', 'path' "
       "= 'a.db')");
-  EXPECT_THAT(weir.query("SELECT * FROM sys.objects"),
+  EXPECT_THAT(weir.query("SELECT name, kind, reads, connector FROM sys.objects"),
               ElementsAre("s,stream,,", "v,materialized view,s,", "twice,view,v,", "k,sink,v,sqlite"));
   EXPECT_THAT(weir.query("SELECT object, name, type FROM sys.columns WHERE object IN ('v', 'twice')"),
               ElementsAre("v,k,STRING", "v,n,BIGINT", "twice,m,BIGINT"));

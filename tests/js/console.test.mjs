@@ -154,7 +154,8 @@ test("a sink that is held says why, and how to go on", async (t) => {
     .waitFor();
   await page.getByText("It waits for you").waitFor();
   await server.sql("ALTER SINK books SET ('existing-rows' = 'keep')");
-  await page.getByText("running", { exact: true }).waitFor();
+  await page.getByRole("region", { name: "Sinks" }).getByText("running").waitFor();
+  await page.locator(".problem").waitFor({ state: "detached" });
   await page.finish();
 });
 

@@ -19,7 +19,13 @@ constexpr const char* tenants_schema = R"(
   CREATE TABLE t (id BIGINT PRIMARY KEY, tenant STRING, k BIGINT, s STRING, v BIGINT);
   CREATE MATERIALIZED VIEW totals AS SELECT tenant, k, MAX(s) AS s, SUM(v) AS v FROM a GROUP BY tenant, k;
   CREATE MATERIALIZED VIEW copied AS SELECT * FROM t;
-  CREATE VIEW ratios AS SELECT tenant, k, s, 100 / v AS v FROM b)";
+  CREATE VIEW ratios AS SELECT tenant, k, s, 100 / v AS v FROM b;
+  CREATE TABLE keyed (tenant STRING, k BIGINT, s STRING, v BIGINT, PRIMARY KEY (tenant, k));
+  CREATE VIEW summed AS SELECT tenant, k, MIN(s) AS s, COUNT(*) AS v FROM (SELECT * FROM a UNION ALL SELECT * FROM b) GROUP BY tenant, k;
+  CREATE VIEW paired AS SELECT y.tenant, x.k, y.s, x.v FROM a x FULL JOIN keyed y ON x.tenant = y.tenant AND x.k = y.k;
+  CREATE VIEW best AS SELECT tenant, k, s, v FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY tenant ORDER BY v, ts) AS n FROM a) WHERE n < 3)";
+
+const Lines readable{"a", "b", "t", "totals", "copied", "ratios", "keyed", "summed", "paired", "best"};
 
 /// Each would fail, get a notice or give other rows, if it touched the rows or the objects of others.
 const Lines prying_queries{
@@ -67,7 +73,7 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
 
   std::string make_token() const {
     boost::json::object read;
-    for (const char* name : {"a", "b", "t", "totals", "copied", "ratios"})
+    for (const std::string& name : readable)
       read[name] = {{"tenant", has_two_tenants ? boost::json::array{"own", "ours"} : boost::json::value("own")}};
     return sign_token(boost::json::serialize(boost::json::object{{"read", read}}), options.tokens.signing_keys[0],
                       SystemClock().now() + std::chrono::hours{1});
@@ -86,6 +92,8 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
     const std::string insert =
         is_table ? fmt::format("INSERT INTO t VALUES ({}, {})", id, values)
                  : fmt::format("INSERT INTO {} VALUES ({}, TO_TIMESTAMP_LTZ({}, 3))", "ab"[below(2)], values, millis);
+    const std::string keyed = below(3) == 0 ? fmt::format("INSERT INTO keyed VALUES ({})", values) : "";
+    if (!keyed.empty() && tenant != "NULL") is_own ? on_both(keyed) : void(shared.query(keyed));
     shared.query(insert);
     if (is_own || is_table) alone.query(is_own ? insert : fmt::format("DELETE FROM t WHERE id = {}", id));
   }
@@ -107,7 +115,8 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
     return error.what();
   }
 
-  void expect_to_be_told_the_same(const std::string& sql, bool owner_gets_the_same) {
+  /// `owners_sql` gives the owner of the server with one tenant what `sql` gives the token.
+  void expect_to_be_told_the_same(const std::string& sql, const std::string& owners_sql) {
     SCOPED_TRACE(sql);
     const size_t start = below(20);
     for (size_t step = 0; step < start; ++step) change_a_row();
@@ -117,9 +126,7 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
     }
     for (size_t step = start; step < 40; ++step) change_a_row();
     EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, sql, token));
-    if (owner_gets_the_same) {
-      EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, sql, "owner"));
-    }
+    EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, owners_sql, "owner"));
     auto* const client = std::get_if<StrictClient>(&early);
     if (client == nullptr) return;
     on_both(
@@ -127,7 +134,7 @@ class TenantsRows : public testing::TestWithParam<uint64_t> {
         "00:00:00'");
     const Lines expected = std::get<StrictClient>(subscribe(alone, sql, token)).table();
     EXPECT_EQ(client->read_until(expected), expected);
-    EXPECT_EQ(expected.size(), alone.query(sql).size());
+    EXPECT_EQ(expected.size(), alone.query(owners_sql).size());
     client->reconnect(shared.address());
     EXPECT_EQ(client->table(), expected);
   }
@@ -148,23 +155,27 @@ TEST_P(TenantsRows, AreAllThatARandomQuerySees) {
   Lines parts = queries.views();
   for (std::string& part : parts)
     part = part.substr(part.find("part")).insert(part.find(" AS ") - part.find("part") + 4, "(") + ')';
-  expect_to_be_told_the_same(
-      parts.empty() ? query : fmt::format("WITH {} SELECT * FROM ({})", fmt::join(parts, ", "), query), true);
+  const std::string sql =
+      parts.empty() ? query : fmt::format("WITH {} SELECT * FROM ({})", fmt::join(parts, ", "), query);
+  expect_to_be_told_the_same(sql, sql);
 }
 
 TEST_P(TenantsRows, AreAllThatASubscriberOfAViewSees) {
-  const std::string view = Lines{"totals", "copied", "t", "a", "ratios"}[GetParam() % 5];
-  expect_to_be_told_the_same(
-      "SELECT * FROM " + view +
-          Lines{"", " WHERE k = 1", " WHERE tenant <> 'ours'", " WHERE tenant IN ('ours', 'other')",
-                " WHERE tenant = 'other'", " WHERE tenant = 'own' AND k IN (1, 2) AND k IN (2, 3)"}[below(6)],
-      false);
+  const std::string view = readable[GetParam() % readable.size()];
+  const Lines tests{"TRUE",
+                    "k = 1",
+                    "tenant <> 'ours'",
+                    "tenant IN ('ours', 'other')",
+                    "tenant = 'other'",
+                    "tenant = 'own' AND k IN (1, 2) AND k IN (2, 3)"};
+  const std::string sql = fmt::format("SELECT * FROM {} WHERE {}", view, tests[below(tests.size())]);
+  expect_to_be_told_the_same(sql.ends_with("TRUE") ? "SELECT * FROM " + view : sql, sql + " AND tenant IS NOT NULL");
 }
 
 TEST_P(TenantsRows, AreAllThatErrorsAndNoticesTellOf) {
   for (size_t step = 0; step < 40; ++step) change_a_row();
   for (const std::string& pattern : prying_queries) {
-    const std::string sql = fmt::format(fmt::runtime(pattern), Lines{"a", "t", "totals", "copied", "ratios"}[below(5)]);
+    const std::string sql = fmt::format(fmt::runtime(pattern), readable[below(readable.size())]);
     EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, sql, token)) << sql;
     EXPECT_EQ(subscribe(shared, sql, token).index(), subscribe(alone, sql, token).index()) << sql;
   }

@@ -34,6 +34,8 @@ TEST_F(Http, AResultTellsItsKeyTimeAndOrder) {
   const std::map<std::string, std::string> layouts{
       {"SELECT * FROM e", R"([[],"ts",[]])"},
       {"SELECT v, id AS n FROM t", R"([["n"],null,[]])"},
+      {"SELECT window_start AS s, window_end AS e FROM e GROUP BY CUMULATE(ts, INTERVAL '1' MINUTE, INTERVAL '1' HOUR)",
+       R"([["s","e"],"e",[]])"},
       {"SELECT SUM(v) FROM e GROUP BY k", R"([[],null,[]])"},
       {"SELECT window_start AS w, k, SUM(v) FROM e GROUP BY k, TUMBLE(ts, INTERVAL '1' MINUTE)",
        R"([["w","k"],"w",[]])"},

@@ -69,7 +69,7 @@ TEST_F(WebSocket, ASnapshotComesFirstAndThenChanges) {
   EXPECT_EQ(
       next(),
       json::parse(
-          R"({"type":"subscribed","id":"x","columns":[{"name":"k","type":"STRING"},{"name":"n","type":"BIGINT"}]})"));
+          R"({"type":"subscribed","id":"x","columns":[{"name":"k","type":"STRING"},{"name":"n","type":"BIGINT"}],"key":[],"time":null,"order":[]})"));
   EXPECT_EQ(next(), json::parse(R"({"type":"reset","id":"x"})"));
   const json::value insert = next().at("changes").at(0);
   const std::string key = json::serialize(insert.at("key"));

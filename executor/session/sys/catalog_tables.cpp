@@ -2,6 +2,7 @@
 
 #include "executor/session/sys/system_table.h"
 #include "parser/keywords.h"
+#include "parser/secrets.h"
 #include "planner/bind/expression_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/window_binder.h"
@@ -20,7 +21,7 @@ Table objects(const Sources& sources) {
                                                              : "";
     rows.push_back({entry->name, std::string(is_materialized ? "materialized view" : to_string(entry->kind())),
                     reads ? Value{entry->reads[0]->name} : Value{}, connector.empty() ? Value{} : connector,
-                    fmt::format("{:016x}", hash_bytes(entry->origin.sql))});
+                    fmt::format("{:016x}", hash_bytes(without_secrets(entry->origin.sql)))});
   }
   return rows;
 }
