@@ -149,7 +149,8 @@ AccumulatorPtr make_member_list(const AggregateCall& call, bool /*retracts*/, St
       (text += ':') += array.substr(1, array.size() - 2);
     }
     std::string object;
-    if (!append_canonical_json(object, text += '}')) throw DamagedRecord();
+    text += '}';
+    if (!append_canonical_json(object, text)) throw DamagedRecord();
     return object;
   });
 }

@@ -132,7 +132,8 @@ class Sender {
       for (const DecodedBatch& decoded : rows->batches) {
         for (const Row row : decoded.batch.rows()) {
           writer.append_json(text, decoded.batch, row);
-          if ((text += '\n').size() >= batch_bytes)
+          text += '\n';
+          if (text.size() >= batch_bytes)
             send_part({std::exchange(text, {}), {FormatKind::json, 0, rows_of_input_ + 1}});
         }
       }

@@ -1,9 +1,12 @@
 // The console in a browser, over a server with a stream of sales.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { after } from "node:test";
 
 import { launch, open, plotted } from "./browser.mjs";
-import { eventually, serve } from "./harness.mjs";
+import { ROOT, eventually, serve } from "./harness.mjs";
 
 export const browser = await launch();
 after(() => browser.close());
@@ -42,3 +45,15 @@ export const press = (page, name) => page.getByRole("button", { name }).click();
 export const editorText = (page) => page.locator(".CodeMirror").evaluate((box) => box.CodeMirror.getValue());
 export const cellsAre = (page, texts) =>
   eventually(async () => assert.deepEqual(await page.locator("td").allTextContents(), texts));
+
+/** Gives the address of examples/dashboard, on another origin than the server at `url`. */
+export async function serveExample(t, url) {
+  const files = createServer((request, reply) => {
+    const name = request.url === "/chart.js" ? "chart.js" : "index.html";
+    reply.setHeader("Content-Type", name === "chart.js" ? "text/javascript" : "text/html");
+    reply.end(readFileSync(`${ROOT}/examples/dashboard/${name}`, "utf8").replaceAll("http://127.0.0.1:7878", url));
+  }).listen(0, "127.0.0.1");
+  t.after(() => files.close());
+  await once(files, "listening");
+  return `http://127.0.0.1:${files.address().port}/`;
+}

@@ -1,14 +1,12 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { once } from "node:events";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { open, plotted } from "./browser.mjs";
-import { QUERY, browser, drop, plots, queryLink, setUp, write } from "./console.mjs";
-import { ROOT, eventually, serve } from "./harness.mjs";
+import { QUERY, browser, drop, plots, queryLink, serveExample, setUp, write } from "./console.mjs";
+import { eventually, serve } from "./harness.mjs";
 
 test("a query is drawn live, shows a correction, and survives a restart", async (t) => {
   const { server, sell, page } = await setUp(t, "#/query");
@@ -212,14 +210,7 @@ test("the demo's dashboard and the example page draw its clicks", async (t) => {
   assert.equal(await page.locator("canvas").count(), 4);
   await page.finish();
 
-  const files = createServer((request, reply) => {
-    const name = request.url === "/chart.js" ? "chart.js" : "index.html";
-    reply.setHeader("Content-Type", name === "chart.js" ? "text/javascript" : "text/html");
-    reply.end(readFileSync(`${ROOT}/examples/dashboard/${name}`, "utf8").replaceAll("http://127.0.0.1:7878", url));
-  }).listen(0, "127.0.0.1");
-  t.after(() => files.close());
-  await once(files, "listening");
-  const example = await open(t, browser, `http://127.0.0.1:${files.address().port}/`);
+  const example = await open(t, browser, await serveExample(t, url));
   await campaigns(example);
   await example.finish();
 });

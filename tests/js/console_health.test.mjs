@@ -2,14 +2,12 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { test } from "node:test";
 
 import { open } from "./browser.mjs";
-import { browser, plots, press, setUp } from "./console.mjs";
-import { ROOT, eventually, serve } from "./harness.mjs";
+import { browser, plots, press, serveExample, setUp } from "./console.mjs";
+import { eventually, serve } from "./harness.mjs";
 
 const send = (server, path, body) => fetch(`${server.url}/v1/streams/${path}`, { method: "POST", body });
 
@@ -112,15 +110,8 @@ test("with tokens, the metrics use the console's, and the example page asks for 
   await page.getByRole("link", { name: "Prometheus metrics" }).click();
   await page.getByText("weir_stream_rows_total").waitFor();
 
-  const files = createServer((request, reply) => {
-    const name = request.url === "/chart.js" ? "chart.js" : "index.html";
-    reply.setHeader("Content-Type", name === "chart.js" ? "text/javascript" : "text/html");
-    reply.end(readFileSync(`${ROOT}/examples/dashboard/${name}`, "utf8").replaceAll("http://127.0.0.1:7878", url));
-  }).listen(0, "127.0.0.1");
-  t.after(() => files.close());
-  await once(files, "listening");
   page.once("dialog", (dialog) => dialog.accept("reader"));
-  await page.goto(`http://127.0.0.1:${files.address().port}/`);
+  await page.goto(await serveExample(t, url));
   await page.getByText("live", { exact: true }).waitFor();
   await page.finish();
 });

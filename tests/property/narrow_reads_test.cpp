@@ -137,9 +137,10 @@ TEST_P(NarrowedReads, OfOneKeyGiveWhatAPlannedQueryGives) {
     const std::string parameters =
         fmt::format(R"(", "params": [{}, {}]}})", one_of(std::to_string(below(4)), R"("1")", "2.5", "null"),
                     one_of(R"("a")", R"("")"));
-    const client::Response read = server.request("POST", "/v1/sql", R"({"sql": ")" + start + condition + parameters);
+    const client::Response read =
+        server.request("POST", "/v1/sql", fmt::format(R"({{"sql": "{}{}{})", start, condition, parameters));
     const client::Response planned =
-        server.request("POST", "/v1/sql", R"({"sql": ")" + start + condition + " AND TRUE" + parameters);
+        server.request("POST", "/v1/sql", fmt::format(R"({{"sql": "{}{} AND TRUE{})", start, condition, parameters));
     ASSERT_EQ(read.status, planned.status) << start << condition << parameters;
     if (read.status != 200) continue;
     ASSERT_EQ(read.body, planned.body) << start << condition << parameters;

@@ -161,7 +161,7 @@ TEST_P(TenantsRows, AreAllThatARandomQuerySees) {
 }
 
 TEST_P(TenantsRows, AreAllThatASubscriberOfAViewSees) {
-  const std::string view = readable[GetParam() % readable.size()];
+  const std::string& view = readable[GetParam() % readable.size()];
   const Lines tests{"TRUE",
                     "k = 1",
                     "tenant <> 'ours'",

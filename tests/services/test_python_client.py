@@ -200,7 +200,8 @@ class ScopedOverTls(Case):
         self.server.sql("INSERT INTO s VALUES ('south', 9), ('north', 2)")
 
     def test_tokens_are_renewed_and_rows_keep_their_order(self):
-        with weir.connect(token=self.token) as db, db.subscribe("SELECT v FROM s ORDER BY -v LIMIT 5") as live, ThreadPoolExecutor() as pool:
+        query = "SELECT v FROM s ORDER BY -v LIMIT 5"
+        with weir.connect(token=self.token) as db, db.subscribe(query) as live, ThreadPoolExecutor() as pool:
             next(live)
             pool.submit(self.sell_after_two_renewals)
             self.assertEqual((brief(next(live)), live.rows), ([("insert", 2)], [{"v": 3}, {"v": 2}, {"v": 1}]))

@@ -154,7 +154,7 @@ class Sample {
         !is_certain_header(header) && delimiter_ == ',' && rules_.delimiter == 0 &&
         (rows_.size() <= 2 * header + 1 || rows_[header].text.find(", ") != std::string_view::npos);
     for (const SampleRow& row : std::span(rows_).first(header)) {
-      const bool is_one_phrase = row.filled() <= 1 && !(may_be_phrases && row.cells == 1) &&
+      const bool is_one_phrase = row.filled() <= 1 && (!may_be_phrases || row.cells != 1) &&
                                  (is_certain || (row.cells < columns && !rules_.csv.pads_short_rows));
       if (is_one_phrase || row.cells == 0 || is_comment(row) || row.clashes_with(kinds)) continue;
       const size_t lines = count_lines(text_.substr(0, offset_of(rows_[header])));

@@ -26,7 +26,8 @@ ColumnPtr converted_at_once(const ColumnPtr& column, const SqlType& from, const 
   if (holds_all_of(to, from)) return column;
   const auto is_narrow = [](const SqlType& type) { return type.is_numeric() && type.storage() == Storage::int64; };
   const bool are_times = from.is(TypeKind::timestamp) && to.is(TypeKind::timestamp);
-  if (!are_times && !(is_narrow(from) && is_narrow(to) && from.scale == to.scale)) return nullptr;
+  const bool are_like_numbers = is_narrow(from) && is_narrow(to) && from.scale == to.scale;
+  if (!are_times && !are_like_numbers) return nullptr;
   const auto* values = column->values<int64_t>();
   const Rows rows = all_rows(column->size());
   if (!are_times)
