@@ -49,12 +49,12 @@ class RedisSink(KeyedSink, EverySinkWithColumns, ServiceCase):
         self.redis.call("CONFIG", "SET", "tls-cert-file", certificate, "tls-key-file", key, "tls-auth-clients", "no", "tls-port", port)
         self.set_variables(WEIR_CA_FILE=certificate)
         self.start()
-        self.sql(STREAM + "".join(f"""CREATE SINK {name} AS SELECT k, SUM(v) AS n FROM s GROUP BY k
-          WITH ('connector' = 'redis', 'url' = 'rediss://{host}:{port}', 'password' = '${{REDIS_PASSWORD}}');"""
-                                  for name, host in (("out", "127.0.0.1"), ("misnamed", "localhost"))))
+        create = f"""CREATE SINK out AS SELECT k, SUM(v) AS n FROM s GROUP BY k
+          WITH ('connector' = 'redis', 'url' = 'rediss://127.0.0.1:{port}', 'password' = '${{REDIS_PASSWORD}}')"""
+        self.assertIn("cannot be trusted", self.refusal(STREAM + create.replace("127.0.0.1", "localhost")))
+        self.sql(create)
         self.sql("INSERT INTO s VALUES ('a', 1, '2025-01-01 00:00:01')")
         self.assert_becomes(lambda: self.redis.hashes("out:"), {"out:a": {"k": "a", "n": "1"}})
-        wait_until(lambda: self.sql("SELECT * FROM sys.sinks WHERE name = 'misnamed' AND last_error LIKE '%cannot be trusted%'"))
 
     def test_rows_with_no_key_are_kept_apart(self):
         self.create("SELECT v FROM s WHERE v IS NOT NULL")
