@@ -12,7 +12,11 @@ foreach(room IN ITEMS client parser planner executor server property sql fuzz)
   target_link_libraries(${room}_tests PRIVATE weir_test_support GTest::gmock_main)
   # Their own speed does not matter, and they compile in half the time.
   target_compile_options(${room}_tests PRIVATE -O0)
-  add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
+  # Each runs in two halves, so that a slow one keeps two cores busy.
+  foreach(half IN ITEMS 0 1)
+    add_test(NAME ${room}_${half} COMMAND ${room}_tests --gtest_brief=1 WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${room})
+    set_tests_properties(${room}_${half} PROPERTIES ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${half}")
+  endforeach()
 endforeach()
 
 find_package(PostgreSQL REQUIRED)
