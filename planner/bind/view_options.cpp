@@ -33,6 +33,19 @@ void start_from_now(PhysicalPlan& plan, std::optional<Span> span) {
   plan.options.from_now = true;
 }
 
+/// By how much, at least, its windows keep the watermark of its output behind that of its input.
+Duration delay_of_windows(const PhysicalPlan& plan) {
+  Duration longest{};
+  for (const Step& step : plan.steps) {
+    const auto* windows = std::get_if<Aggregate>(&step.operation);
+    if (windows == nullptr || !windows->time || windows->lateness == forever || plan.inputs.size() != 1) continue;
+    const bool has_sessions = windows->window.kind == WindowKind::session && !windows->assigned;
+    longest = std::max(longest, (windows->retracts ? Duration{} : windows->lateness) +
+                                    std::chrono::milliseconds{has_sessions ? 1 : 0});
+  }
+  return longest;
+}
+
 }  // namespace
 
 std::vector<std::string> view_option_names() {
@@ -63,7 +76,10 @@ void bind_subscription_options(bool from_now, const Catalog& catalog, const Sett
   if (scan.source != Scan::Source::view) {
     plan.options.trimmed_with_stream = scan.source != Scan::Source::one_row && plan.output.in_arrival_order;
   } else if (plan.output.age_leaf()) {
-    plan.options.retention = catalog.get({scan.name, {}})->plan()->options.retention;
+    const PhysicalPlan& view = *catalog.get({scan.name, {}})->plan();
+    // The view's rows age by the watermark that it gets, and the query's by the one that it passes on.
+    if (const std::optional<Duration>& retention = view.options.retention)
+      plan.options.retention = *retention - std::min(*retention, delay_of_windows(view));
   }
 }
 

@@ -63,6 +63,25 @@ TEST_F(WebSocket, AQueryStartsFromNowOrKeepsRowsAsLongAsWhatItReads) {
   EXPECT_EQ(recent.read_until({}), Lines{});
 }
 
+TEST_F(WebSocket, AQueryLosesARowJustWhenItsViewDoes) {
+  const Lines windows{"SESSION(ts, INTERVAL '4' SECOND)",
+                      "TUMBLE(ts, INTERVAL '5' SECOND) ALLOWED LATENESS INTERVAL '9' SECOND EMIT FINAL"};
+  for (const std::string& window : windows) {
+    server.query(
+        "DROP STREAM s CASCADE; CREATE STREAM s (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' "
+        "= 's')");
+    server.query("CREATE MATERIALIZED VIEW w WITH ('retention' = '100 s') AS SELECT k, window_end FROM s GROUP BY k, " +
+                 window);
+    server.query("INSERT INTO s VALUES ('a', 1), ('b', 6), ('c', 104)");
+    StrictClient query(server.address(), R"("sql":"SELECT window_end FROM w WHERE k <> 'c'")", true);
+    EXPECT_THAT(query.table(), testing::SizeIs(2)) << window;
+    server.query("INSERT INTO s VALUES ('c', 105)");
+    const Lines left = server.query("SELECT window_end, 'final' FROM w WHERE k <> 'c'");
+    ASSERT_THAT(left, testing::SizeIs(1));
+    EXPECT_EQ(query.read_until(left), left) << window;
+  }
+}
+
 TEST_F(WebSocket, ASnapshotComesFirstAndThenChanges) {
   server.query("INSERT INTO s VALUES ('a', 1)");
   socket.send(R"({"type":"subscribe","id":"x","view":"V"})");
