@@ -60,6 +60,7 @@ class Shortages(Case):
             server.stop(9)
             server = self.serve()
 
+    @unittest.skipIf("undefined" in os.environ.get("WEIR_SANITIZE", ""), "UBSan needs a descriptor to check a virtual call")
     def test_a_spilled_view_lives_through_a_shortage_of_descriptors(self):
         self.live_through(resource.RLIMIT_NOFILE, lambda server: 3)
 
