@@ -22,7 +22,7 @@ try:
     import httpx
     import numpy
     import pandas
-    import websockets.sync  # noqa: F401
+    import websockets.sync.client
 except ImportError:
     skip_without("httpx, websockets or pandas")
 
@@ -114,6 +114,16 @@ class Blocking(ClientCase):
                     call("SELECT * FROM s")
                 self.assertEqual(caught.exception.code, code)
             other.close()
+
+    def test_a_refusal_is_heard_although_the_server_has_hung_up_before_all_is_sent(self):
+        send = websockets.sync.client.ClientConnection.send
+
+        def send_and_wait(socket, message):
+            send(socket, message)
+            wait_until(lambda: socket.state.name == "CLOSED")
+
+        with mock.patch.object(websockets.sync.client.ClientConnection, "send", send_and_wait), weir.connect(token="wrong") as db:
+            self.assertRaisesRegex(weir.WeirError, "token is missing or wrong", db.subscribe, "s")
 
     def test_rows_are_stored_once_through_lost_replies_and_a_kill(self):
         self.db.sql("CREATE STREAM s (v INT)")

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import httpx
 from websockets.asyncio import client as sockets
+from websockets.exceptions import ConnectionClosed
 
 from .address import Address
 from .errors import WeirError
@@ -14,6 +15,13 @@ from .feed import LOST_CONNECTION, Change, Feed, subscribe_request
 from .results import Result, result_in, sql_request
 from .sending import Receipt, Rows, Sending
 from .tokens import AsyncTokenSource, Tokens, is_about_token, with_token
+
+
+async def _send_all(socket: sockets.ClientConnection, messages: list[str]) -> None:
+    """A server that refuses a token hangs up, and the next message that is received says why."""
+    with contextlib.suppress(ConnectionClosed):
+        for message in messages:
+            await socket.send(message)
 
 
 class Subscription(Feed):
@@ -52,8 +60,7 @@ class Subscription(Feed):
             try:
                 async with sockets.connect(**self._address.socket_options()) as self._socket:
                     self._has_old_token = self._tokens.has_old
-                    for greeting in self._greetings(await self._tokens.get_async()):
-                        await self._socket.send(greeting)
+                    await _send_all(self._socket, self._greetings(await self._tokens.get_async()))
                     while not self._is_closed:
                         if (changes := self._take(await self._receive(self._socket))) is not None:
                             yield changes
@@ -65,8 +72,7 @@ class Subscription(Feed):
         while True:
             if self._until_renewal() == 0:
                 self._tokens.forget()
-                for message in self._auth(await self._tokens.get_async()):
-                    await socket.send(message)
+                await _send_all(socket, self._auth(await self._tokens.get_async()))
             with contextlib.suppress(TimeoutError):
                 return await asyncio.wait_for(socket.recv(), self._until_renewal())
 

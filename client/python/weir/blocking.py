@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from typing import Any, Self
 
 import httpx
+from websockets.exceptions import ConnectionClosed
 from websockets.sync import client as sockets
 
 from .address import Address
@@ -14,6 +15,13 @@ from .feed import LOST_CONNECTION, Change, Feed, subscribe_request
 from .results import Result, result_in, sql_request
 from .sending import Receipt, Rows, Sending
 from .tokens import Tokens, TokenSource, is_about_token, with_token
+
+
+def _send_all(socket: sockets.ClientConnection, messages: list[str]) -> None:
+    """A server that refuses a token hangs up, and the next message that is received says why."""
+    with contextlib.suppress(ConnectionClosed):
+        for message in messages:
+            socket.send(message)
 
 
 class Subscription(Feed):
@@ -48,8 +56,7 @@ class Subscription(Feed):
             try:
                 with sockets.connect(**self._address.socket_options()) as self._socket:
                     self._has_old_token = self._tokens.has_old
-                    for greeting in self._greetings(self._tokens.get()):
-                        self._socket.send(greeting)
+                    _send_all(self._socket, self._greetings(self._tokens.get()))
                     while not self._is_closed:
                         if (changes := self._take(self._receive(self._socket))) is not None:
                             yield changes
@@ -61,8 +68,7 @@ class Subscription(Feed):
         while True:
             if self._until_renewal() == 0:
                 self._tokens.forget()
-                for message in self._auth(self._tokens.get()):
-                    socket.send(message)
+                _send_all(socket, self._auth(self._tokens.get()))
             with contextlib.suppress(TimeoutError):
                 return socket.recv(self._until_renewal())
 
