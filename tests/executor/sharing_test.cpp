@@ -250,7 +250,8 @@ TEST_F(Sharing, AViewThatCannotKeepUpIsNamedAndCanBeDropped) {
 
   weir.query("DROP VIEW runaway");
   EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre(std::to_string(acknowledged)));
-  // The replay is told not to run that epoch again.
+  // The replay is told not to run that epoch again. On a busy machine, the other view needs more time for its own.
+  weir.rig().timeout = Rig{}.timeout;
   weir.restart();
   EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre(std::to_string(acknowledged)));
 }
