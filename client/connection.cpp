@@ -78,7 +78,8 @@ void start_tls(WireStream& stream, const std::string& host, Waiter& waiter) {
   context.set_verify_mode(asio::ssl::verify_peer);
   const char* const file = std::getenv("WEIR_CA_FILE");
   beast::error_code error;
-  file != nullptr&&* file != '\0' ? context.load_verify_file(file, error) : context.set_default_verify_paths(error);
+  const bool is_named = file != nullptr && *file != '\0';
+  is_named ? context.load_verify_file(file, error) : context.set_default_verify_paths(error);
   if (error) throw Error("invalid", "WEIR_CA_FILE must name a file of certificates in PEM");
   SSL* const connection = SSL_new(context.native_handle());
   if (connection == nullptr) throw std::bad_alloc();

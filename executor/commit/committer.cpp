@@ -83,6 +83,7 @@ std::optional<IngestReply> Committer::earlier_reply(StreamWriter& stream, const 
   const std::optional<Receipt> earlier = stream.find_receipt(receipt.key, group_time().clock);
   if (!earlier) return std::nullopt;
   if (earlier->fingerprint == receipt.fingerprint) return earlier->reply;
+  // The key of a scoped token goes on after a zero byte with the scope's id, which is not shown.
   throw UserError(ErrorCode::already_exists,
                   fmt::format("the idempotency key {} was used for another request", shown(receipt.key.c_str())));
 }

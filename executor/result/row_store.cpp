@@ -29,8 +29,8 @@ StateTable::Found RowStore::insert(std::string_view key) {
   const auto [entry, is_new] = table_.insert(key);
   if (!snapshots_.empty()) tell_snapshots(entry, !is_new);
   if (entry / block_ids < block_times_.size()) block_times_[entry / block_ids].reset();
-  for (const std::unique_ptr<KeyIndex>& index : indexes_) {
-    if (is_new) index->add(key);
+  if (is_new) {
+    for (const std::unique_ptr<KeyIndex>& index : indexes_) index->add(key);
   }
   if (is_new && options_.is_ordered && are_ids_in_order_)
     are_ids_in_order_ =

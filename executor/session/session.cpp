@@ -110,8 +110,10 @@ void Session::in_context(Script& script, const ast::Statement& statement, Result
   const auto [begin, end] = own.span;
   const std::shared_ptr<RunningQuery> running = backend_.queries.begin(
       std::string_view(script.sql).substr(begin, end - begin), backend_.clock.wall(), script.cancelled);
-  if (script.tenant) script.tenant->guard(running->cancellation);
-  if (script.tenant) running->cancellation.start_timer();
+  if (script.tenant) {
+    script.tenant->guard(running->cancellation);
+    running->cancellation.start_timer();
+  }
   running->cancellation.check();
   check_can_run(own);
   fill_parameters(own, script.parameters);
