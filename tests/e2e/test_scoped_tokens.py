@@ -201,7 +201,7 @@ class Limits(ScopedCase):
 
     def test_time(self):
         self.start("--scope-time", "300ms")
-        endless = "SELECT SUM(a.n * b.n % 7) FROM generate_series(1, 100000) a(n), generate_series(1, 1000000) b(n)"
+        endless = "SELECT SUM(a.n * b.n % 7) FROM generate_series(1, 100000) a(n), generate_series(1, 100000) b(n)"
         self.assert_refused(self.ask(self.mine, endless), 429, "--scope-time")
         self.assertEqual(self.rows(self.mine, "SELECT total FROM spend"), [[5]])
 
