@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 
 weir_library(weir_test_support support)
 target_link_libraries(weir_test_support PUBLIC weir_server weir_terminal Boost::json GTest::gmock RocksDB::rocksdb-shared
-                      SQLite::SQLite3 ZLIB::ZLIB)
+                      SQLite::SQLite3 ZLIB::ZLIB PkgConfig::highway)
 
 # One program a folder.
 foreach(room IN ITEMS client parser planner executor server property sql fuzz)

@@ -20,6 +20,25 @@ struct Merge {
   StateRef into;
 };
 
+// These two write each field in its place. `push_back` would build the value on the stack and copy it with wide loads,
+// which stall on the narrow stores just before them.
+
+inline void add_update(std::vector<Update>& updates, StateRef group, Row row, int32_t sign = 1) {
+  Update& update = updates.emplace_back();
+  update.group.table = group.table;
+  update.group.entry = group.entry;
+  update.row = row;
+  update.sign = sign;
+}
+
+inline void add_merge(std::vector<Merge>& merges, StateRef from, StateRef into) {
+  Merge& merge = merges.emplace_back();
+  merge.from.table = from.table;
+  merge.from.entry = from.entry;
+  merge.into.table = into.table;
+  merge.into.entry = into.entry;
+}
+
 /// A mergeable aggregate. Its state lies in the entries that it is given, so threads can share it.
 class Accumulator {
  public:

@@ -21,7 +21,7 @@ class Distinct final : public Accumulator {
       StateTable& table = *updates[first].group.table;
       changes.clear();
       for (size_t i = first;
-           i < std::min(updates.size(), first + StateTable::prefetched_keys) && updates[i].group.table == &table; ++i)
+           i < std::min(updates.size(), first + StateTable::preloaded_keys) && updates[i].group.table == &table; ++i)
         changes.push_back({updates[i].group.entry, encoded[i], updates[i].sign});
       table.add_members(values_, changes);
       for (size_t i = 0; i < changes.size(); ++i) {

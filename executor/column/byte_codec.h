@@ -32,6 +32,10 @@ class ByteWriter {
     bytes_.resize(bytes_.size() + size);
     return bytes_.data() + bytes_.size() - size;
   }
+  template <class T>
+  void overwrite(size_t offset, T value) {
+    store(bytes_.data() + offset, value);
+  }
   void reserve(size_t size) { bytes_.reserve(size); }
 
   void text(std::string_view value) {

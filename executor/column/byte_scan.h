@@ -53,12 +53,52 @@ inline unsigned count_digits(const char* at) {
   return static_cast<unsigned>(std::countr_zero(bytes_over_nine(load<uint64_t>(at) ^ each_byte('0')))) / 8;
 }
 
-/// Of the `count` digits at `at`, from 1 to 8.
-inline uint64_t value_of_digits(const char* at, unsigned count) {
-  uint64_t word = (load<uint64_t>(at) ^ each_byte('0')) << (64 - 8 * count);
-  word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFULL;
-  word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFULL;
-  return (word * 10'000 + (word >> 32U)) & 0xFFFFFFFFULL;
+/// The number that eight digits spell, each a byte from 0 to 9, with the first in the lowest byte.
+constexpr uint64_t value_of_eight_by_words(uint64_t digits) {
+  const uint64_t pairs = (digits * (10 << 8 | 1)) >> 8U & 0x00FF00FF00FF00FFULL;
+  const uint64_t fours = (pairs * (100 << 16 | 1)) >> 16U & 0x0000FFFF0000FFFFULL;
+  return (fours * (10'000ULL << 32U | 1U)) >> 32U;
 }
+
+/// Of the `count` digits at `at`, from 1 to 8. The vector unit is idle while values are parsed, so it does the sums.
+inline uint64_t value_of_digits(const char* at, unsigned count) {
+  const uint64_t digits = (load<uint64_t>(at) ^ each_byte('0')) << (64 - 8 * count);
+#ifdef __SSE2__
+  const __m128i bytes = _mm_cvtsi64_si128(static_cast<int64_t>(digits));
+  const __m128i pairs = _mm_srli_epi16(_mm_mullo_epi16(bytes, _mm_set1_epi16(10 << 8 | 1)), 8);
+  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 100));
+  const __m128i eight = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(1 << 16 | 10'000));
+  return static_cast<uint32_t>(_mm_cvtsi128_si32(eight));
+#else
+  return value_of_eight_by_words(digits);
+#endif
+}
+
+/// A text that is compared with many places in padded input. It refers to bytes that it does not own.
+class ExpectedText {
+ public:
+  ExpectedText() = default;
+  explicit ExpectedText(std::string_view text)
+      : text_(text), start_(load<Start>(text.data())), ignored_(~0U << std::min(text.size(), sizeof(Start))) {}
+
+  size_t size() const { return text_.size(); }
+
+  bool is_at(const char* at) const {
+#ifdef __SSE2__
+    const __m128i equal = _mm_cmpeq_epi8(load<__m128i>(at), std::bit_cast<__m128i>(start_));
+    if ((static_cast<unsigned>(_mm_movemask_epi8(equal)) | ignored_) != ~0U) return false;
+    if (text_.size() <= sizeof(Start)) return true;
+#endif
+    return same_bytes(at, text_.data(), text_.size());
+  }
+
+ private:
+  using Start [[gnu::vector_size(16)]] = char;
+
+  std::string_view text_;
+  [[maybe_unused]] Start start_{};
+  /// Has a bit for each byte that is beyond the text or beyond `start_`.
+  [[maybe_unused]] unsigned ignored_ = 0;
+};
 
 }  // namespace weir

@@ -3,7 +3,7 @@
 namespace weir {
 
 KeyedStage::KeyedStage(KeyedStep step, const StateHome& home)
-    : step_(std::move(step)), state_(home, step_.exchanges[0].group_count()) {
+    : step_(std::move(step)), home_(home), state_(home, step_.exchanges[0].group_count()) {
   operators_.resize(state_.shard_count());
   for (size_t group = 0; group < operators_.size(); ++group) operators_[group] = step_.make(state_.shard(group));
 }
@@ -17,6 +17,27 @@ void KeyedStage::run_group(size_t group, std::span<const KeyedBatch> input, Time
   }
   operators_[group]->advance(step_.own_time(times), output);
   output.yield();
+}
+
+bool KeyedStage::can_postpone() const {
+  return group_count() > 1 && !step_.spills_by_itself && !step_.moves_rows && !step_.takes_retractions_first &&
+         !step_.passes_rows_on && step_.basis != TimeBasis::processing;
+}
+
+void KeyedStage::start_postponing() {
+  state_.evict();
+  postponed_ = std::make_unique<PostponedInput>(home_.below("p"), group_count());
+}
+
+void KeyedStage::catch_up(size_t group, Times times, Output& output) {
+  const auto run_epoch = [&](std::span<const KeyedBatch> input, Times reached) {
+    run_group(group, input, reached, output);
+    state_.relieve();
+  };
+  state_.reload(group);
+  postponed_->replay(group, run_epoch);
+  run_epoch({}, times);
+  if (group + 1 == group_count()) postponed_.reset();
 }
 
 void KeyedStage::restore(Times times) {

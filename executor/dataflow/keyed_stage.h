@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/dataflow/postponed_input.h"
 #include "executor/operator/keyed_step.h"
 #include "executor/state/state_space.h"
 
@@ -17,6 +18,16 @@ class KeyedStage {
   size_t group_count() const { return operators_.size(); }
   /// Runs one epoch for one key group. The groups can run side by side.
   void run_group(size_t group, std::span<const KeyedBatch> input, Times times, Output& output);
+
+  /// Whether its key groups can run one after another over all of their input.
+  bool can_postpone() const;
+  /// Evicts its state. From then on its input must go to `postponed()`, until `catch_up` has run for each group.
+  void start_postponing();
+  /// Null unless it is postponing.
+  PostponedInput* postponed() const { return postponed_.get(); }
+  /// Runs the postponed input of one key group, and then an epoch that ends at `times`. The groups must go in order.
+  void catch_up(size_t group, Times times, Output& output);
+
   /// Takes up the state of a checkpoint.
   void restore(Times times);
 
@@ -30,7 +41,9 @@ class KeyedStage {
 
  private:
   KeyedStep step_;
+  StateHome home_;
   StateSpace state_;
+  std::unique_ptr<PostponedInput> postponed_;
   std::vector<std::unique_ptr<KeyedOperator>> operators_;
 };
 

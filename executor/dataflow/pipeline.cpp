@@ -107,6 +107,7 @@ void Pipeline::pass_on(size_t stage, Epoch rows, const Emit& emit) {
 
 Frontier Pipeline::time_after(const Stage& stage) {
   if (stage.sorter && stage.sorter->is_full()) return Frontier::of_stream(end_of_time, stage.times[0].clock);
+  if (stage.keyed && stage.keyed->postponed() != nullptr) return stage.output_time;
   return stage.keyed ? stage.keyed->step().output_time(stage.times) : least_of(stage.times);
 }
 

@@ -51,6 +51,8 @@ class Pipeline {
     Cancellation cancellation{};
     /// If set, it is called whenever a step has more on disk, and may throw.
     std::function<void()> on_spill{};
+    /// Whether its rows are needed only once its inputs have ended. See `PostponedInput`.
+    bool may_postpone = false;
   };
 
   /// `plan` must outlive it. `owners` names the state of each step that has some. Without it, those steps are numbered

@@ -169,7 +169,8 @@ class Pipeline::StageRun {
   }
 
   bool has_spilled() const {
-    return stage_.sorter ? stage_.sorter->has_spilled() : stage_.keyed && stage_.keyed->state().is_large();
+    return stage_.sorter ? stage_.sorter->has_spilled()
+                         : stage_.keyed && (stage_.keyed->postponed() != nullptr || stage_.keyed->state().is_large());
   }
 
   void collect(Output output, std::vector<Batch>& batches) {
@@ -221,17 +222,25 @@ class Pipeline::StageRun {
   std::vector<Batch> run_keyed(std::span<const KeyedBatch> input) {
     KeyedStage& keyed = *stage_.keyed;
     HeldRows held(pipeline_.bounds_, means_.home.budget());
+    const bool has_ended = std::ranges::all_of(times(), &Frontier::ended);
+    const bool is_postponing = keyed.postponed() != nullptr;
+    if (is_postponing) keyed.postponed()->add(input, times(), runner());
+    if (is_postponing && !has_ended) return {};
     std::vector<Output> outputs(keyed.group_count());
     // Closing windows reads their state back. If that is large, each key group's must go before the next comes.
-    const bool goes_in_turn = keyed.is_due(times()) && keyed.state().is_large();
+    const bool goes_in_turn = is_postponing || (keyed.is_due(times()) && keyed.state().is_large());
     MeteredRunner(goes_in_turn ? inline_ : runner(), pipeline_.meters_of(*stage_.step).own)
         .run(outputs.size(), [&](size_t group) {
           const TextWatch watch([this](size_t /*bytes*/, size_t column_bytes) { check_text_fits(column_bytes / 2); });
           outputs[group] = bounded_output(keyed.step().moves_rows ? nullptr : &held);
-          keyed.run_group(group, input, times(), outputs[group]);
+          is_postponing ? keyed.catch_up(group, times(), outputs[group])
+                        : keyed.run_group(group, input, times(), outputs[group]);
           if (goes_in_turn) keyed.state().relieve();
         });
-    keyed.state().relieve();
+    if (means_.may_postpone && !has_ended && !stage_.step->lifetime && keyed.can_postpone() &&
+        keyed.state().needs_relief())
+      keyed.start_postponing();
+    keyed.state().relieve(means_.pool);
 
     std::vector<Batch> batches;
     for (Output& output : outputs) collect(std::move(output), batches);

@@ -140,6 +140,17 @@ EvaluatorPtr make_shift(const Expr& call, Arguments arguments, int64_t sign) {
   };
   const SqlType& type = call.arguments[swapped ? 0 : 1].type;
   if (type.is(TypeKind::interval) && (!type.counts_days() || call.zone.is_utc())) {
+    // Each watermark is such a shift, and its result has no digits to cut off.
+    const Expr& amount = call.arguments[swapped ? 0 : 1];
+    const auto* const fixed = std::get_if<int64_t>(&amount.value);
+    const SqlType& shifted = call.arguments[swapped ? 1 : 0].type;
+    if (amount.is_constant() && fixed != nullptr && shifted == call.type &&
+        truncated(instant_at(*fixed), call.type.precision) == instant_at(*fixed)) {
+      arguments.pop_back();
+      return map_rows<int64_t, int64_t>(call, std::move(arguments), [by = sign * *fixed](int64_t time) {
+        return is_timestamp(instant_at(time + by)) ? Checked{time + by} : ValueError::overflow;
+      });
+    }
     return map_rows<int64_t, int64_t, int64_t>(call, std::move(arguments), [=](int64_t time, int64_t interval) {
       return in_range(instant_at(time + sign * interval));
     });

@@ -37,7 +37,7 @@ struct InputSchema {
   /// For input with no end at which to judge it whole: a row of JSON none of whose keys is a column is a bad one.
   bool rejects_strange_rows = false;
 
-  /// Whether the values are only looked at, for `DecodedRows::survey`.
+  /// Whether the values are looked at for `DecodedRows::survey`. With no `sample`, they are not decoded.
   bool surveys = false;
   /// If given, JSON's other keys are noted without their values. In lower case.
   std::optional<std::set<std::string>> surveyed_keys{};
@@ -50,7 +50,10 @@ struct InputSchema {
   Schema metadata{};
   /// A source may leave out rows that lie outside any of these.
   std::vector<ValueRange> ranges{};
+  /// The survey from which the types of `fields` were guessed. Values that could not change it need not be surveyed.
+  const Survey* sample = nullptr;
 
+  bool surveys_key(std::string_view name) const { return !surveyed_keys || surveyed_keys->contains(lower_case(name)); }
   /// Those of a row that goes by position.
   std::vector<size_t> positional_fields() const;
 };

@@ -106,11 +106,6 @@ bool parse_op(Leaf& leaf, Row row, Text text) {
   return same_name(text, "false") || parse_string(leaf, row, same_name(text, "true") ? delete_op : text);
 }
 
-bool survey_cell(Leaf& leaf, Row /*row*/, Text text) {
-  leaf.survey->add(text, Survey::Spelling::cell);
-  return true;
-}
-
 std::string explain_bad_time(Text text, const Leaf& leaf) {
   const TextRules& rules = leaf.schema->rules;
   const bool is_date = leaf.type->is(TypeKind::date);
@@ -157,9 +152,7 @@ bool learn_day(Leaf& leaf, const char* at) {
 void choose_parser(Leaf& leaf) {
   const SqlType& type = *leaf.type;
   leaf.kind = Leaf::Kind::other;
-  if (leaf.survey != nullptr) {
-    leaf.parse = survey_cell;
-  } else if (leaf.schema->ends_with_op && &type == &leaf.schema->leaves.back().type) {
+  if (leaf.schema->ends_with_op && &type == &leaf.schema->leaves.back().type) {
     leaf.parse = parse_op;
   } else if (type.is(TypeKind::string)) {
     leaf.kind = Leaf::Kind::string;
@@ -178,6 +171,7 @@ void choose_parser(Leaf& leaf) {
   } else if (type.is(TypeKind::boolean)) {
     leaf.parse = parse_trimmed<int64_t, read_boolean>;
   } else if (type.is_floating()) {
+    if (type.is(TypeKind::double_precision)) leaf.kind = Leaf::Kind::floating;
     leaf.parse = parse_trimmed<double, read_number<double, read_floating>>;
   } else if (type.storage() == Storage::int128) {
     leaf.parse = parse_trimmed<Int128, read_number<Int128, read_exact<Int128>>>;

@@ -89,8 +89,8 @@ std::optional<InferredInput> infer_typed(const std::vector<std::string>& names, 
 
 class Inference {
  public:
-  Inference(const FileOpener& open, const InferenceRequest& request, TaskRunner& runner)
-      : open_(open), request_(request), runner_(runner) {}
+  Inference(const FileOpener& open, const InferenceRequest& request, TaskRunner& runner, InputSurvey& found)
+      : open_(open), request_(request), runner_(runner), found_(found) {}
 
   void add_files(const std::vector<std::string>& names) {
     std::vector<File> files;
@@ -99,45 +99,18 @@ class Inference {
       if (std::optional<File> file = look_at(name)) files.push_back(std::move(*file));
     }
     lend_header(files);
-    for (const File& file : files) survey(file);
-  }
-
-  /// Whether a column that was not looked at could tell how to read the numbers of one that was.
-  bool needs_other_columns() const {
-    const auto is_in_doubt = [this](const auto& column) {
-      return column->has_commas() || (!delimiters_.contains(',') && !column->unproven_number().empty());
+    const auto is_read_like_first = [&files](const File& file) {
+      return file.format == files[0].format &&
+             (!file.sketch || (file.sketch->delimiter == files[0].sketch->delimiter &&
+                               file.sketch->has_header == files[0].sketch->has_header));
     };
-    return request_.names && request_.rules.decimal_mark == DecimalMark::unknown && !delimiters_.empty() &&
-           std::ranges::any_of(survey_.members(), is_in_doubt);
+    may_stop_ = request_.take_sample && std::ranges::all_of(files, is_read_like_first);
+    for (const File& file : files) survey(file);
+    if (first_fault_ && found_.columns.members().empty()) throw *first_fault_;
   }
 
-  InferredInput finish(const std::string& what) {
-    if (survey_.has_too_many_members())
-      throw UserError(ErrorCode::limit, fmt::format("{} has more than {} columns", what, Survey::most_columns), {},
-                      "declare those that you need with CREATE STREAM");
-    if (survey_.members().empty())
-      throw first_fault_.value_or(
-          UserError(ErrorCode::invalid, fmt::format("{} has no columns, since it is empty", what)));
-    if (formats_.size() > 1 && formats_.contains(FormatKind::raw))
-      throw UserError(ErrorCode::invalid, "some of the files seem to be plain logs, and some not", {}, "set 'format'");
-    note_twins();
-    const DecimalMark mark = decimal_mark();
-    bool needs_mark = false;
-    for (const auto& column : survey_.members()) {
-      const Field& field = found_.columns.emplace_back(Field{column->name(), column->type(mark, found_.notices)});
-      std::ranges::move(column->offers(field.type), std::back_inserter(found_.offers));
-      if (field.type.is_numeric()) note_doubts(*column, mark);
-      needs_mark = needs_mark || (field.type.is_numeric() && (column->has_commas() || mark == DecimalMark::comma));
-    }
-    if (formats_.size() == 1) found_.options.emplace_back("format", to_string(*formats_.begin()));
-    if (delimiters_.size() == 1)
-      found_.options.emplace_back("csv.field-delimiter",
-                                  delimiters_.contains('\t') ? "\\t" : std::string(1, *delimiters_.begin()));
-    if (headers_.size() == 1) found_.options.emplace_back("csv.header", *headers_.begin() ? "true" : "false");
-    if (needs_mark) found_.options.emplace_back("csv.decimal-separator", mark == DecimalMark::comma ? "," : ".");
-    shorten_notices();
-    return std::move(found_);
-  }
+  /// Whether it has left rows unread.
+  bool has_stopped() const { return has_stopped_; }
 
  private:
   struct File {
@@ -199,26 +172,22 @@ class Inference {
 
   void survey(const File& file) {
     InputSchema schema{{}, {}, {}, {}, request_.rules, max_batch_rows, true, request_.limits};
-    formats_.insert(schema.rules.format = file.format);
-    if (file.format == FormatKind::raw) return survey_.member("line")->add_text();
+    found_.formats.insert(schema.rules.format = file.format);
+    if (file.format == FormatKind::raw) return found_.columns.member("line")->add_text();
     if (file.sketch) adopt(*file.sketch, file, schema);
     schema.surveys = true;
     schema.surveyed_keys = request_.names;
-    const std::unique_ptr<PartitionReader> reader = read_file(open_(file.name), schema, file.name);
+    if (has_stopped_) return;
+    // A sample is read in smaller blocks.
+    constexpr size_t sample_rows = 10'000;
+    const std::unique_ptr<PartitionReader> reader = read_file(open_(file.name), schema, file.name, may_stop_ ? 8 : 1);
     while (const std::optional<DecodedRows> rows = reader->read(runner_)) {
       request_.check_cancelled();
-      if (rows->survey) survey_.merge(*rows->survey);
+      has_stopped_ = may_stop_ && rows_ >= sample_rows && !found_.columns.members().empty();
+      if (has_stopped_) return;
+      for (const DecodedBatch& decoded : rows->batches) rows_ += decoded.batch.size;
+      if (rows->survey) found_.columns.merge(*rows->survey);
       if (!first_fault_ && !rows->bad.empty()) first_fault_ = bad_row_error(rows->bad[0], file.name);
-    }
-  }
-
-  void note_twins() {
-    std::map<std::string, std::string> names;
-    for (const auto& column : survey_.members()) {
-      const auto [first, is_new] = names.emplace(lower_case(column->name()), column->name());
-      if (!is_new)
-        found_.notices.push_back(fmt::format("{} and {} are two columns, so write their names exactly",
-                                             shown(first->second), shown(column->name())));
     }
   }
 
@@ -242,13 +211,13 @@ class Inference {
       const std::string& earlier = spellings_.try_emplace(lower_case(own), own).first->second;
       const std::string& name = written.contains(earlier) ? own : earlier;
       schema.fields.push_back({name, {TypeKind::string}});
-      schema.wanted.push_back(survey_.member(name) != nullptr &&
+      schema.wanted.push_back(found_.columns.member(name) != nullptr &&
                               (!request_.names || request_.names->contains(lower_case(name))));
     }
     schema.leaves = schema.fields;
-    delimiters_.insert(schema.rules.delimiter = sketch.delimiter);
+    found_.delimiters.insert(schema.rules.delimiter = sketch.delimiter);
     schema.rules.has_header = sketch.has_header;
-    const bool is_new = headers_.insert(sketch.has_header).second;
+    const bool is_new = found_.headers.insert(sketch.has_header).second;
     const std::string where = file.name.empty() ? "" : fmt::format("in '{}', ", printable(file.name));
     if (!sketch.has_header && !file.borrows_names && is_new && !request_.rules.has_header)
       found_.notices.push_back(where +
@@ -259,51 +228,16 @@ class Inference {
           fmt::format("{}the header is taken to stand below a title of {}", where, counted(sketch.titles, "row")));
   }
 
-  DecimalMark decimal_mark() const {
-    if (request_.rules.decimal_mark != DecimalMark::unknown) return request_.rules.decimal_mark;
-    DecimalMark shown = DecimalMark::unknown;
-    for (const auto& column : survey_.members()) shown = shown | column->evidence();
-    // Between commas, "1,2" is as likely a list.
-    if (shown == DecimalMark::comma) return delimiters_.contains(',') ? DecimalMark::unknown : shown;
-    return shown == DecimalMark::mixed ? DecimalMark::unknown : shown;
-  }
-
-  void note_doubts(const Survey& numbers, DecimalMark mark) {
-    const std::string name = shown(numbers.name());
-    if (request_.rules.epoch_unit != EpochUnit::detect && !std::exchange(has_told_of_epochs_, true))
-      found_.notices.push_back(
-          fmt::format("'epoch-unit' is for columns that are declared as TIMESTAMP; here, write "
-                      "TO_TIMESTAMP_LTZ({}, 0) for seconds",
-                      name));
-    // Semicolons are what spreadsheets write where fractions have commas.
-    const std::string number = numbers.unproven_number();
-    const bool is_doubtful = mark == DecimalMark::comma || (mark == DecimalMark::unknown && delimiters_.contains(';'));
-    if (number.empty() || !is_doubtful || request_.rules.decimal_mark != DecimalMark::unknown) return;
-    found_.notices.push_back(
-        fmt::format("in the column {}, {} is read as {}; if that is wrong, set 'csv.decimal-separator'", name,
-                    shown(number), NumberReadings(number).under(mark).value_or(number)));
-  }
-
-  void shorten_notices() {
-    constexpr size_t most = 10;
-    if (found_.notices.size() <= most) return;
-    const size_t more = found_.notices.size() - most;
-    found_.notices.resize(most);
-    found_.notices.push_back(fmt::format("and likewise for {}", counted(more, "more column")));
-  }
-
   const FileOpener& open_;
   const InferenceRequest& request_;
   TaskRunner& runner_;
-  Survey survey_{request_.rules};
-  std::set<FormatKind> formats_;
-  std::set<char> delimiters_;
-  std::set<bool> headers_;
+  InputSurvey& found_;
   /// The first spelling of each name in a header, by its lower case.
   std::map<std::string, std::string> spellings_;
   std::optional<UserError> first_fault_;
-  InferredInput found_;
-  bool has_told_of_epochs_ = false;
+  size_t rows_ = 0;
+  bool may_stop_ = false;
+  bool has_stopped_ = false;
 };
 
 }  // namespace
@@ -314,14 +248,16 @@ InferredInput infer_input(const std::vector<std::string>& files, const FileOpene
     throw UserError(ErrorCode::invalid, "Debezium's events change the rows of a table, so they need its PRIMARY KEY",
                     {}, "declare it with CREATE TABLE");
   if (std::optional<InferredInput> typed = infer_typed(files, open, request)) return std::move(*typed);
-  Inference inference(open, request, runner);
+  auto survey = std::make_unique<InputSurvey>(
+      request.rules, !request.names,
+      files.size() == 1 && !files[0].empty() ? fmt::format("'{}'", files[0]) : "the input");
+  Inference inference(open, request, runner, *survey);
   inference.add_files(files);
-  if (inference.needs_other_columns()) {
-    InferenceRequest whole = request;
-    whole.names.reset();
-    return infer_input(files, open, whole, runner);
-  }
-  return inference.finish(files.size() == 1 && !files[0].empty() ? fmt::format("'{}'", files[0]) : "the input");
+  if (survey->needs_other_columns())
+    return infer_input(files, open, {request.rules, request.limits, {}, request.check_cancelled}, runner);
+  InferredInput found = survey->conclude();
+  if (inference.has_stopped()) request.take_sample(std::move(survey), files);
+  return found;
 }
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 
+#include "executor/format/input_survey.h"
 #include "executor/platform/file_system.h"
 #include "executor/platform/task_runner.h"
 #include "parser/limits.h"
@@ -17,6 +18,9 @@ struct InferenceRequest {
   std::optional<std::set<std::string>> names{};
   /// Called between blocks. It may throw.
   std::function<void()> check_cancelled = [] {};
+  /// If this is set, only the first rows of a large input may be read. The types are then a guess, and this is called
+  /// with the survey of those rows and the names of all files.
+  std::function<void(std::unique_ptr<InputSurvey>, const std::vector<std::string>& files)> take_sample{};
 };
 
 using FileOpener = std::function<std::unique_ptr<InputFile>(const std::string& name)>;

@@ -22,8 +22,14 @@ RowBuilder::RowBuilder(const InputSchema& schema, std::string_view text, std::at
     if (!schema.wanted[i]) continue;
     leaves_[i].type = &schema.leaves[i].type;
     leaves_[i].schema = &schema;
-    if (schema.surveys) leaves_[i].survey = rows_.survey->member(schema.leaves[i].name);
-    choose_parser(leaves_[i]);
+    const std::string& name = schema.leaves[i].name;
+    const Survey* const sample = schema.sample != nullptr ? schema.sample->find(name) : nullptr;
+    if (schema.surveys && schema.rules.format == FormatKind::csv && schema.surveys_key(name) &&
+        (schema.sample == nullptr || sample != nullptr))
+      leaves_[i].survey = rows_.survey->member(name);
+    if (!schema.surveys || schema.sample != nullptr) choose_parser(leaves_[i]);
+    if (leaves_[i].survey != nullptr && (sample == nullptr || !sample->is_settled_as(*leaves_[i].type)))
+      leaves_[i].kind = Leaf::Kind::other;
   }
   make_room(first_capacity);
 }
@@ -38,7 +44,7 @@ void RowBuilder::make_room(size_t capacity) {
     std::fill(leaf.nulls + capacity_, leaf.nulls + capacity, 1);
     with_storage(leaf.column.storage(), [&]<class T>(T) { leaf.values = leaf.column.values<T>(); });
   }
-  origins_.resize(capacity);
+  origins_.reserve(capacity);
   capacity_ = capacity;
 }
 
@@ -55,6 +61,12 @@ void RowBuilder::make_room_after(RowOrigin last) {
     more = (text_.size() - done) * accepted_ / std::max<size_t>(done, 1) * 9 / 8;
   }
   make_room(capacity_ + std::max({more, first_capacity, capacity_ / 4}));
+}
+
+void RowBuilder::reject_as_too_long() {
+  const RowOrigin origin = origins_.back();
+  origins_.pop_back();
+  reject(origin, "");
 }
 
 void RowBuilder::reject(RowOrigin origin, std::string message, const char* place) {
@@ -77,13 +89,15 @@ void RowBuilder::reject(RowOrigin origin, std::string message, const char* place
 
 void RowBuilder::restart_row(size_t more) {
   for (const Leaf& leaf : leaves_) {
-    if (leaf.parse != nullptr) std::fill_n(leaf.nulls + row_, more + 1, 1);
+    if (leaf.parse != nullptr) std::fill_n(leaf.nulls + row_, std::min(more + 1, room()), 1);
   }
 }
 
 void RowBuilder::set_decimal_mark(size_t leaf, DecimalMark mark) {
   leaves_[leaf].mark = mark;
-  if (mark > DecimalMark::point && leaves_[leaf].kind == Leaf::Kind::number) leaves_[leaf].kind = Leaf::Kind::other;
+  Leaf::Kind& kind = leaves_[leaf].kind;
+  if (mark > DecimalMark::point && (kind == Leaf::Kind::number || kind == Leaf::Kind::floating))
+    kind = Leaf::Kind::other;
 }
 
 /// A few bytes can be a whole row of NULLs, or a bad row with its message.
@@ -101,7 +115,6 @@ void RowBuilder::seal() {
     leaf.column.drop_mask_if_unused();
     column = share(std::move(leaf.column));
   }
-  origins_.resize(row_);
   rows_.batches.push_back({std::move(batch), std::exchange(origins_, {})});
   row_ = 0;
   capacity_ = 0;

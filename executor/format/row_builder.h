@@ -29,12 +29,18 @@ class RowBuilder {
 
   /// Each ends the current row.
   [[gnu::always_inline]] void accept(RowOrigin origin) {
-    if (origin.text.size() > most_row_bytes_) return reject(origin, "");
-    origins_[row_] = origin;
-    ++accepted_;
-    if (++row_ == capacity_) make_room_after(origin);
+    RowOrigin& kept = origins_.emplace_back();
+    kept.line = origin.line;
+    kept.text = origin.text;
+    if (origin.text.size() > most_row_bytes_) return reject_as_too_long();
+    count_accepted(1);
   }
   void reject(RowOrigin origin, std::string message, const char* place = nullptr);
+  /// Accepts several rows, none of which is too long. There must be room for them.
+  void accept_all(std::span<const RowOrigin> origins) {
+    origins_.insert(origins_.end(), origins.begin(), origins.end());
+    count_accepted(origins.size());
+  }
 
   /// Forgets what was set in the current row, and in so many after it.
   void restart_row(size_t more = 0);
@@ -47,9 +53,12 @@ class RowBuilder {
   /// One column in the making.
   struct Leaf {
     /// Which of quick_fields.h can read it.
-    enum class Kind : uint8_t { skipped, number, timestamp, string, nested, other };
+    enum class Kind : uint8_t { skipped, number, floating, timestamp, string, nested, other };
 
-    bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
+    bool set(Row row, std::string_view text) {
+      if (survey != nullptr) survey->add(text, Survey::Spelling::cell);
+      return parse == nullptr || parse(*this, row, text);
+    }
     /// Marks a `ROW` as not NULL.
     void set_present(Row row) {
       if (parse != nullptr) put(row, int64_t{1});
@@ -77,6 +86,7 @@ class RowBuilder {
     DecimalMark mark = DecimalMark::unknown;
     /// For a value that is none of the `'null-values'`.
     bool (*parse_value)(Leaf& leaf, Row row, std::string_view text) = nullptr;
+    /// Set for a column of CSV that is surveyed. JSON is surveyed by its keys.
     Survey* survey = nullptr;
     /// For an array, a map or `JSON`.
     std::shared_ptr<NestedReader> nested;
@@ -84,10 +94,16 @@ class RowBuilder {
 
   Leaf& leaf(size_t index) { return leaves_[index]; }
   Row row() const { return row_; }
+  size_t accepted() const { return accepted_; }
   /// How many rows can be set before the first of them is accepted.
   size_t room() const { return capacity_ - row_; }
 
  private:
+  void count_accepted(size_t count) {
+    accepted_ += count;
+    if ((row_ += static_cast<Row>(count)) == capacity_) make_room_after(origins_.back());
+  }
+  void reject_as_too_long();
   void make_room(size_t capacity);
   void make_room_after(RowOrigin last);
   void seal();

@@ -160,8 +160,20 @@ void Survey::add(std::string_view text, Spelling spelling) {
   }
 }
 
+bool Survey::is_settled_as(const SqlType& found) const {
+  if (found.is(TypeKind::string)) return !is_open();
+  // Until a fraction has shown that it is written with a point, `1.234` could be a thousand and more.
+  if (found.is_floating()) return !by_comma_.fit && (evidence_ == DecimalMark::point || has_json_word_);
+  return found.is(TypeKind::bigint) || found.is(TypeKind::timestamp);
+}
+
+Survey* Survey::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() ? found->second : nullptr;
+}
+
 Survey* Survey::member(std::string_view name, size_t most) {
-  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  if (Survey* const found = find(name)) return found;
   // SQL could not name it.
   if (name.find('\0') != std::string_view::npos) return nullptr;
   has_too_many_members_ = has_too_many_members_ || members_.size() >= most;

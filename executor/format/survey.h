@@ -36,6 +36,8 @@ class Survey {
   Survey& field(std::string_view name);
   /// Made if it is new. Null once there are `most`.
   Survey* member(std::string_view name, size_t most = most_columns);
+  /// Null if there is no such member.
+  Survey* find(std::string_view name) const;
   const std::vector<std::unique_ptr<Survey>>& members() const { return members_; }
   bool has_too_many_members() const { return has_too_many_members_; }
 
@@ -51,6 +53,9 @@ class Survey {
 
   /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
   SqlType type(DecimalMark mark, std::vector<std::string>& notices) const;
+
+  /// Whether no value that quick_fields.h reads for `found`, the type that it gives, could change what it gives.
+  bool is_settled_as(const SqlType& found) const;
 
   /// The ways in which a column of the type `found` might be meant as a time.
   std::vector<InferredInput::Offer> offers(const SqlType& found) const;

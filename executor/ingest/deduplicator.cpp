@@ -27,10 +27,9 @@ Deduplicator::Deduplicator(const StreamDefinition& stream, const StateHome& home
 }
 
 bool Deduplicator::accept(const DedupKeys& keys, Row row, Instant now, Instant since) {
-  constexpr Row lookahead = 12;
-  if (row + lookahead < keys.hashes.size()) {
-    const uint64_t coming = keys.hashes[row + lookahead];
-    table_of(coming).prefetch_index(static_cast<uint32_t>(coming));
+  if (row % StateTable::preloaded_keys == 0) {
+    for (size_t i = row; i < std::min(row + StateTable::preloaded_keys, keys.hashes.size()); ++i)
+      table_of(keys.hashes[i]).preload_index(static_cast<uint32_t>(keys.hashes[i]));
   }
   if (keys.has_null[row]) return true;
   StateTable& table = table_of(keys.hashes[row]);

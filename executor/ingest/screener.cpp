@@ -12,8 +12,9 @@ namespace weir {
 namespace {
 
 Instant latest_of(const Column& times) {
-  const int64_t* values = times.values<int64_t>();
-  return instant_at(*std::max_element(values, values + times.size()));
+  int64_t latest = INT64_MIN;
+  for (const int64_t time : std::span(times.values<int64_t>(), times.size())) latest = std::max(latest, time);
+  return instant_at(latest);
 }
 
 }  // namespace

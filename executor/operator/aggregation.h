@@ -20,6 +20,8 @@ struct Aggregation {
   Accumulators accumulators;
   /// Whether merging a group costs as much as it has distinct values.
   bool keeps_values;
+  /// Whether its groups can go to `SpilledPanes`.
+  bool spills_panes;
   std::vector<Storage> key_storages;
   std::vector<Storage> value_storages;
 };

@@ -3,6 +3,18 @@
 #include <utility>
 
 namespace weir {
+namespace {
+
+/// One key group while a batch is split.
+struct GroupCursor {
+  /// The place of its next row in the low half, and of that row's key in the high half, so one addition moves both.
+  uint64_t next = 0;
+  uint64_t last_hash = 0;
+};
+
+constexpr uint64_t step_for(size_t key_bytes) { return uint64_t{key_bytes} << 32U | 1U; }
+
+}  // namespace
 
 KeyEncoder::KeyEncoder(std::span<const Expr> keys) {
   for (const Expr& key : keys) keys_.push_back(compile(key));
@@ -36,51 +48,54 @@ void Exchange::drop_timeless_rows(Batch& batch, ValueErrors& errors) const {
   const EncodedRows keys = keys_.encode(batch, errors);
   if (keys.bytes() > UINT32_MAX) throw std::length_error("the keys of one batch are too long");
 
-  const auto group_of = [this](uint64_t hash) {
-    return keys_.has_keys() ? static_cast<size_t>(key_group_of(hash)) : 0;
-  };
   KeyedBatch result;
-  std::vector<uint64_t> hashes(rows.size());
-  std::array<Row, key_group_count> next_row{};
-  std::array<uint32_t, key_group_count> next_byte{};
+  const auto hashes = std::make_unique_for_overwrite<uint64_t[]>(rows.size());
+  const uint64_t mask = keys_.has_keys() ? UINT64_MAX : UINT32_MAX;
+  std::array<GroupCursor, key_group_count> groups{};
   for (size_t i = 0; i < rows.size(); ++i) {
-    hashes[i] = hash_bytes(keys[i]);
-    ++next_row[group_of(hashes[i])];
-    next_byte[group_of(hashes[i])] += static_cast<uint32_t>(keys[i].size());
+    hashes[i] = hash_bytes(keys[i]) & mask;
+    groups[static_cast<size_t>(key_group_of(hashes[i]))].next += step_for(keys[i].size());
   }
-  uint32_t bytes = 0;
+  uint64_t total = 0;
   for (size_t group = 0; group < key_group_count; ++group) {
-    result.starts[group + 1] = result.starts[group] + std::exchange(next_row[group], result.starts[group]);
-    bytes += std::exchange(next_byte[group], bytes);
+    total += std::exchange(groups[group].next, total);
+    result.starts[group + 1] = static_cast<Row>(total);
   }
 
   result.rows.resize(rows.size());
-  result.keys.resize(bytes);
-  std::vector<Row> order(rows.size());
+  result.keys.resize(keys.bytes());
+  const auto order = std::make_unique_for_overwrite<Row[]>(rows.size());
+  KeyedRow* const keyed = result.rows.data();
+  char* const key_bytes = result.keys.data();
   const int64_t* times = time_ ? batch.columns[*time_]->values<int64_t>() : nullptr;
-  WatermarkCursor watermarks(batch);
-  std::array<size_t, key_group_count> last_index{};
-  last_index.fill(SIZE_MAX);
+  WatermarkCursor watermarks(judges_rows_ ? batch : result.source);
   for (size_t i = 0; i < rows.size(); ++i) {
-    const size_t group = group_of(hashes[i]);
-    const Row place = next_row[group]++;
-    const auto size = static_cast<uint32_t>(keys[i].size());
-    const size_t last = std::exchange(last_index[group], i);
-    const bool repeats = last < i && hashes[last] == hashes[i] && keys[last].size() == size &&
-                         same_bytes(keys[last].data(), keys[i].data(), size);
-    const uint32_t offset =
-        repeats ? result.rows[place - 1].key_offset : std::exchange(next_byte[group], next_byte[group] + size);
-    if (!repeats) copy_bytes(result.keys.data() + offset, keys[i]);
-    result.rows[place] = {instant_at(times != nullptr ? times[rows[i]] : 0),
-                          judges_rows_ ? watermarks.before(rows[i]) : start_of_time,
-                          static_cast<uint32_t>(hashes[i]),
-                          offset,
-                          size,
-                          rows[i]};
-    order[place] = rows[i];
+    const uint64_t hash = hashes[i];
+    const std::string_view key = keys[i];
+    const Row row = rows[i];
+    GroupCursor& group = groups[static_cast<size_t>(key_group_of(hash))];
+    const auto place = static_cast<Row>(group.next);
+    auto offset = static_cast<uint32_t>(group.next >> 32U);
+    if (std::exchange(group.last_hash, hash) == hash &&
+        place != result.starts[static_cast<size_t>(key_group_of(hash))] && keyed[place - 1].key_size == key.size() &&
+        same_bytes(key_bytes + keyed[place - 1].key_offset, key.data(), key.size())) {
+      offset = keyed[place - 1].key_offset;
+      group.next += step_for(0);
+    } else {
+      group.next += step_for(key.size());
+      copy_bytes(key_bytes + offset, key);
+    }
+    keyed[place] = {instant_at(times != nullptr ? times[row] : 0),
+                    watermarks.before(row),
+                    static_cast<uint32_t>(hash),
+                    offset,
+                    static_cast<uint32_t>(key.size()),
+                    row};
+    order[place] = row;
   }
   for (const EvaluatorPtr& input : inputs_)
-    result.inputs.push_back(input ? gather(*input->evaluate(batch, rows, errors), order) : nullptr);
+    result.inputs.push_back(input ? gather(*input->evaluate(batch, rows, errors), {order.get(), rows.size()})
+                                  : nullptr);
   result.source = std::move(batch);
   return result;
 }

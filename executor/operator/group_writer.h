@@ -18,7 +18,11 @@ class GroupWriter {
 
   /// Shows the group's present value. `key` and `group` must stay valid until the next `flush`.
   void show(std::string_view key, Label label, StateRef group, RowState state) {
-    queue_.push_back({key, label, group, state});
+    Queued& queued = queue_.emplace_back();
+    queued.key = key;
+    queued.label = label;
+    queued.group = group;
+    queued.state = state;
   }
 
   /// Retracts the row, if it is shown.

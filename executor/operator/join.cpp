@@ -23,7 +23,7 @@ class JoinOperator final : public KeyedOperator {
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
     for (Row i = begin; i < end; ++i) {
-      prefetch_ahead(keys_, input, i, end);
+      preload_ahead(keys_, input, begin, i, end);
       if (is_late(input.rows[i], plan_.inputs.at(input.port), plan_.lateness)) {
         late_.push_back(i);
         continue;

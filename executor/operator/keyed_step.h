@@ -41,6 +41,8 @@ struct KeyedStep {
   bool passes_rows_on = false;
   /// Part of the step's signature. Raise it when stored bytes change their meaning although the layout stays.
   uint32_t state_version = 1;
+  /// Whether it reads nothing from disk for a row, even when its state has outgrown memory.
+  bool spills_by_itself = false;
 };
 
 KeyedStep make_keyed_step(const Aggregate& aggregate, const StepPlace& place);

@@ -1,5 +1,6 @@
 #include "executor/operator/group_writer.h"
 #include "executor/operator/sliding_merge.h"
+#include "executor/operator/spilled_panes.h"
 #include "executor/operator/stored_rows.h"
 #include "executor/operator/window_corrections.h"
 
@@ -22,6 +23,7 @@ class PaneAggregate final : public KeyedOperator {
         writer_(aggregation, state),
         corrections_(aggregation, grid_, groups_, writer_, {row_count_, is_touched_}),
         merged_(layout_) {
+    if (aggregation.spills_panes) spilled_.emplace(aggregation.accumulators, layout_, state);
     if (has_one_row()) {
       StateTable& table = groups_.open({});
       note_touch({}, {&table, table.insert("").entry});
@@ -38,7 +40,11 @@ class PaneAggregate final : public KeyedOperator {
         apply_updates(input);
         finish_windows(delayed(watermark, plan_.lateness), out);
       }
-      i = add_some(input, i, std::min<Row>(end, i + StateTable::prefetched_keys));
+      if (plan_.assigned || plan_.input_retracts) {
+        add_one(input, begin, i++, end);
+      } else {
+        i = add_some(input, i, end);
+      }
     }
     apply_updates(input);
     if (!aggregation_.plan.reports_late_rows) late_.clear();
@@ -53,9 +59,13 @@ class PaneAggregate final : public KeyedOperator {
     if (plan_.retracts) show_windows(first_open_, first_open, RowState::closed, out);
     first_open_ = std::max(first_open_, first_open);
     writer_.finish(out);
+    if (spilled_) spill_if_short_of_memory();
   }
 
   void resume(Frontier time) override {
+    if (spilled_) {
+      for (const auto& pages : spilled_->panes()) groups_.open(pages.first);
+    }
     check_panes();
     first_open_ = grid_.first_ending_after(time.watermark);
     forget_before(grid_.first_ending_after(time.seal));
@@ -106,9 +116,8 @@ class PaneAggregate final : public KeyedOperator {
 
   /// Rows that are nearly in order alternate between two slices, so two are remembered.
   const Place& place_of(Instant time) {
-    for (const Place& place : recent_) {
-      if (place.slice.contains(time)) return place;
-    }
+    const Place& likely = recent_[static_cast<size_t>(recent_[1].slice.contains(time))];
+    if (likely.slice.contains(time)) return likely;
     recent_[1] = recent_[0];
     return recent_[0] = open(grid_.slice_at(time));
   }
@@ -129,50 +138,69 @@ class PaneAggregate final : public KeyedOperator {
     return recent_[0];
   }
 
-  /// Whether `later` is simply added to the same group as `row`, which is in `slice`.
-  bool joins(const KeyedRow& row, const Slice& slice, const KeyedRow& later) const {
-    return later.key_offset == row.key_offset && !plan_.input_retracts && slice.contains(later.time) &&
-           later.watermark < next_forgetting_;
-  }
-
-  /// Adds rows up to `end`, or to the first that forgets a window, and returns the next.
+  /// Adds rows up to `end`, or to the first that forgets a window, and returns the next. It makes several passes, so
+  /// that the cache misses of different rows overlap.
   [[gnu::flatten]] Row add_some(const KeyedBatch& input, Row begin, Row end) {
     struct Placed {
+      StateTable* table;
       Row first;
       Row last;
-      Pane pane;
-      StateTable* table;
+      uint32_t hash;
+      EntryId guessed;
     };
-    std::array<Placed, StateTable::prefetched_keys> room;
+    std::array<Placed, StateTable::preloaded_keys> room;
+    const KeyedRow* const rows = input.rows.data();
+    const Instant next_forgetting = next_forgetting_;
     size_t count = 0;
     Row next = begin;
     do {
-      const KeyedRow& row = input.rows[next];
-      const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
+      const KeyedRow& row = rows[next];
+      const Place& place = place_of(row.time);
       if (place.table != nullptr) {
-        place.table->prefetch_index(row.hash);
         const Row first = next;
         // One task has all rows of a hot key, so those that follow each other share a lookup.
-        while (next + 1 < end && joins(row, place.slice, input.rows[next + 1])) ++next;
-        room[count++] = {first, next, {place.slice.last, place.slice.first}, place.table};
+        while (next + 1 < end && rows[next + 1].key_offset == row.key_offset &&
+               place.slice.contains(rows[next + 1].time) && rows[next + 1].watermark < next_forgetting)
+          ++next;
+        room[count++] = {place.table, first, next, row.hash, no_entry};
       } else if (place.is_late) {
         late_.push_back(next);
       }
-    } while (++next < end && input.rows[next].watermark < next_forgetting_);
+    } while (++next < end && count < room.size() && rows[next].watermark < next_forgetting);
 
-    const std::span<const Placed> placed(room.data(), count);
-    if (count > 0 && placed[0].table->is_worth_prefetching()) {
-      for (const Placed& each : placed) each.table->prefetch_entry(input.rows[each.first].hash);
-    }
-    for (const auto& [first, last, pane, table] : placed) {
-      const KeyedRow& row = input.rows[first];
-      const StateRef group{table, table->insert(input.key(row), row.hash).entry};
-      const int32_t sign = input.sign(row);
-      for (Row index = first; index <= last; ++index) updates_.push_back({group, index, sign});
-      if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + sign);
-      note_touch(pane, group);
+    const std::span<Placed> placed(room.data(), count);
+    for (const Placed& each : placed) each.table->preload_index(each.hash);
+    for (Placed& each : placed) each.guessed = each.table->guess(each.hash);
+    for (const Placed& each : placed) each.table->preload(each.guessed);
+    for (const auto& [table, first, last, hash, guessed] : placed) {
+      const StateRef group{table, table->insert(input.key(rows[first]), hash, guessed).entry};
+      for (Row index = first; index <= last; ++index) add_update(updates_, group, index);
+      if (plan_.retracts) note_touch(pane_of(rows[first].time), group);
     }
     return next;
+  }
+
+  Pane pane_of(Instant time) {
+    const Slice& slice = place_of(time).slice;
+    return {slice.last, slice.first};
+  }
+
+  /// For input that can retract, or whose windows were assigned by an earlier step.
+  void add_one(const KeyedBatch& input, Row begin, Row index, Row end) {
+    const KeyedRow& row = input.rows[index];
+    const Place& place = plan_.assigned ? assigned_place(input, row) : place_of(row.time);
+    if (place.is_late) late_.push_back(index);
+    if (place.table == nullptr) return;
+    preload_ahead(*place.table, input, begin, index, end);
+    add_to({place.slice.last, place.slice.first}, *place.table, input, index);
+  }
+
+  void add_to(Pane pane, StateTable& table, const KeyedBatch& input, Row index) {
+    const KeyedRow& row = input.rows[index];
+    const StateRef group{&table, table.insert(input.key(row), row.hash).entry};
+    add_update(updates_, group, index, input.sign(row));
+    if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
+    note_touch(pane, group);
   }
 
   /// The row's stream may be ahead of the others, so it misses windows that are still open. They are cut from its pane.
@@ -187,11 +215,7 @@ class PaneAggregate final : public KeyedOperator {
       if (slice.last == own.last) late_.push_back(index);
       return;
     }
-    StateTable& table = groups_.open({slice.last, slice.first});
-    const StateRef group{&table, table.insert(input.key(row), row.hash).entry};
-    updates_.push_back({group, index, input.sign(row)});
-    if (plan_.input_retracts) group.set(row_count_, group.get(row_count_) + input.sign(row));
-    note_touch({slice.last, slice.first}, group);
+    add_to({slice.last, slice.first}, groups_.open({slice.last, slice.first}), input, index);
   }
 
   /// Remembers a group whose shown rows may now be wrong, or that may now be empty.
@@ -207,6 +231,15 @@ class PaneAggregate final : public KeyedOperator {
   void apply_updates(const KeyedBatch& input) {
     aggregation_.accumulators.add(input.inputs, updates_);
     updates_.clear();
+  }
+
+  void spill_if_short_of_memory() {
+    if (!state_.should_spill(SIZE_MAX)) return;
+    size_t bytes = 0;
+    for (const auto& [pane, table] : groups_.panes) bytes += table.bytes();
+    if (!state_.should_spill(bytes)) return;
+    sliding_.reset();
+    for (auto& [pane, table] : groups_.panes) spilled_->spill(pane, table);
   }
 
   WindowNumber next_with_rows(WindowNumber from) const {
@@ -260,6 +293,7 @@ class PaneAggregate final : public KeyedOperator {
     if (first_kept == first_kept_) return;
     first_kept_ = first_kept;
     groups_.panes.erase(groups_.panes.begin(), groups_.panes.lower_bound({first_kept_, INT64_MIN}));
+    if (spilled_) spilled_->forget_before({first_kept_, INT64_MIN});
     recent_ = {};
     if (groups_.panes.empty()) sliding_.reset();
     const Instant end = end_of(first_kept_);
@@ -272,19 +306,23 @@ class PaneAggregate final : public KeyedOperator {
       if (grid_.repeats_previous(number)) continue;
       const Panes panes = panes_of(number);
       const GroupWriter::Label label = label_of(number);
-      if (state == RowState::final && slides(panes)) {
+      const auto show_all = [&](StateTable& groups) {
+        groups.scan([&](std::span<const EntryId> entries) {
+          for (const EntryId entry : entries) writer_.show(groups.key(entry), label, {&groups, entry}, state);
+          writer_.flush(out);
+        });
+      };
+      if (spilled_ && spilled_->has_any_of(panes)) {
+        spilled_->merge(panes, show_all);
+      } else if (state == RowState::final && slides(panes)) {
         sliding_->merge(panes, [&](auto rows) {
           for (const auto& [key, total] : rows) writer_.show(key, label, total, state);
           writer_.flush(out);
         });
-        continue;
+      } else {
+        show_all(panes.size() == 1 ? *panes[0].second : merge_all(panes));
+        merged_.clear();
       }
-      StateTable& groups = panes.size() == 1 ? *panes[0].second : merge_all(panes);
-      groups.scan([&](std::span<const EntryId> entries) {
-        for (const EntryId entry : entries) writer_.show(groups.key(entry), label, {&groups, entry}, state);
-        writer_.flush(out);
-      });
-      merged_.clear();
     }
   }
 
@@ -307,8 +345,8 @@ class PaneAggregate final : public KeyedOperator {
       StateTable* const pane = numbered.second;
       pane->scan([&](std::span<const EntryId> entries) {
         merges.clear();
-        for (const EntryId entry : entries)
-          merges.push_back({{pane, entry}, {&merged_, merged_.insert(pane->key(entry)).entry}});
+        const std::vector<EntryId> totals = merged_.insert_keys_of(*pane, entries);
+        for (size_t i = 0; i < entries.size(); ++i) add_merge(merges, {pane, entries[i]}, {&merged_, totals[i]});
         aggregation_.accumulators.merge(merges);
       });
     }
@@ -325,6 +363,7 @@ class PaneAggregate final : public KeyedOperator {
   PanedTable& groups_;
   GroupWriter writer_;
   WindowCorrections corrections_;
+  std::optional<SpilledPanes> spilled_;
 
   WindowNumber first_open_ = INT64_MIN;
   WindowNumber first_kept_ = INT64_MIN;

@@ -20,10 +20,17 @@ class SessionAggregate final : public KeyedOperator {
         writer_(aggregation, state) {}
 
   [[gnu::flatten]] void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
-    for (Row first = begin; first < end; first += StateTable::prefetched_keys) {
-      const Row last = std::min<Row>(end, first + StateTable::prefetched_keys);
-      if (keys_.is_worth_prefetching()) prefetch(std::span(input.rows).subspan(first, last - first));
-      for (Row i = first; i < last; ++i) add_row(input, i);
+    for (Row first = begin; first < end; first += StateTable::preloaded_keys) {
+      const Row last = std::min<Row>(end, first + StateTable::preloaded_keys);
+      std::array<EntryId, StateTable::preloaded_keys> guesses;
+      const std::span guessed(guesses.data(), last - first);
+      for (Row i = first; i < last; ++i) keys_.preload_index(input.rows[i].hash);
+      for (Row i = first; i < last; ++i) guessed[i - first] = keys_.guess(input.rows[i].hash);
+      for (const EntryId key : guessed) keys_.preload(key);
+      preload_later_sessions(guessed);
+      for (Row i = first; i < last; ++i) {
+        if (!extend_only_session(input, i, guesses[i - first])) add_row(input, i);
+      }
     }
     apply_updates(input);
     if (!aggregation_.plan.reports_late_rows) late_.clear();
@@ -91,28 +98,27 @@ class SessionAggregate final : public KeyedOperator {
     return layout;
   }
 
-  void prefetch(std::span<const KeyedRow> rows) const {
-    std::array<EntryId, StateTable::prefetched_keys> keys{};
-    for (const KeyedRow& row : rows) keys_.prefetch_index(row.hash);
-    for (size_t i = 0; i < rows.size(); ++i) keys_.prefetch(keys[i] = keys_.guess(rows[i].hash));
-    prefetch_groups(std::span(keys).first(rows.size()));
-  }
-
-  void prefetch_groups(std::span<const EntryId> keys) const {
+  /// A key's entry has room for one session. A longer list, and the aggregates of the later ones, lie elsewhere.
+  void preload_later_sessions(std::span<const EntryId> keys) {
+    if (keys_.size() == 0 || groups_.size() <= StateTable::preloaded_keys) return;
+    long_lists_.resize(std::max(long_lists_.size(), keys.size()));
+    size_t count = 0;
     for (const EntryId key : keys) {
-      if (key == no_entry) continue;
-      const std::span<const Session> sessions = sessions_of(key);
-      if (sessions.size() == 1) {
-        groups_.prefetch(sessions[0].group);
-      } else {
-        prefetch_memory(sessions.data());
-      }
+      const std::span<const Session> sessions = sessions_of(key == no_entry ? 0 : key);
+      long_lists_[count] = sessions.data() + sessions.size();
+      count += static_cast<size_t>(key != no_entry && sessions.size() > 1);
     }
+    for (const Session* const end : std::span(long_lists_).first(count)) groups_.preload(end[-1].group);
   }
 
   std::span<const Session> sessions_of(EntryId key) const {
     const std::string_view bytes = keys_.blob(key, intervals_);
     return {reinterpret_cast<const Session*>(bytes.data()), bytes.size() / sizeof(Session)};
+  }
+
+  std::span<Session> edit_sessions(EntryId key) {
+    const std::span<char> bytes = keys_.edit_blob(key, intervals_);
+    return {reinterpret_cast<Session*>(bytes.data()), bytes.size() / sizeof(Session)};
   }
 
   std::span<Session> edit_sessions(EntryId key, size_t count) {
@@ -151,6 +157,20 @@ class SessionAggregate final : public KeyedOperator {
     updates_.clear();
   }
 
+  /// The quick way for the usual row, whose key has one session, which the row joins. Returns false for any other.
+  bool extend_only_session(const KeyedBatch& input, Row index, EntryId key) {
+    const KeyedRow& row = input.rows[index];
+    if (plan_.retracts || plan_.merges_streams || !keys_.holds(key, input.key(row))) return false;
+    const std::span<Session> sessions = edit_sessions(key);
+    if (sessions.size() != 1) return false;
+    Session& only = sessions[0];
+    if (only.end < std::max(row.time, row.watermark) || only.start > row.time + plan_.window.size) return false;
+    only.start = std::min(only.start, row.time);
+    only.end = std::max(only.end, row.time + plan_.window.size);
+    add_update(updates_, group_of(key, only), index);
+    return true;
+  }
+
   void add_row(const KeyedBatch& input, Row index) {
     const KeyedRow& row = input.rows[index];
     const Instant seal = delayed(row.watermark, plan_.lateness);
@@ -165,7 +185,7 @@ class SessionAggregate final : public KeyedOperator {
     }
     Session& session = first == last ? open_session(key, first, row.time) : join_sessions(input, row, key, first, last);
     session.changed = true;
-    updates_.push_back({group_of(key, session), index});
+    add_update(updates_, group_of(key, session), index);
     if (plan_.retracts) note_touch(key);
   }
 
@@ -182,7 +202,7 @@ class SessionAggregate final : public KeyedOperator {
   }
 
   Session& join_sessions(const KeyedBatch& input, const KeyedRow& row, EntryId key, size_t first, size_t last) {
-    const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size());
+    const std::span<Session> sessions = edit_sessions(key);
     Session& joined = sessions[first];
     const Window bounds{std::min(joined.start, row.time),
                         std::max(sessions[last - 1].end, row.time + plan_.window.size)};
@@ -201,16 +221,17 @@ class SessionAggregate final : public KeyedOperator {
     joined.shown = RowState::final;
     if (last == first + 1) return joined;
     remove_sessions(key, sessions, first + 1, last);
-    return edit_sessions(key, sessions_of(key).size())[first];
+    return edit_sessions(key)[first];
   }
 
   /// Reviews the keys that rows have touched and some that are due. Returns whether more may be due.
   [[gnu::flatten]] bool review_some(Frontier time, Output& out) {
     const std::vector<EntryId> due = keys_.take_due(time.watermark);
-    prefetch_groups(due);
+    preload_later_sessions(due);
     for (const EntryId key : due) note_touch(key);
     for (const EntryId key : touched_) review(key, time);
     writer_.flush(out);
+    for (const EntryId key : std::exchange(outliving_, {})) move_home(key);
     groups_.erase(forgotten_);
     std::erase_if(touched_, [this](EntryId key) { return !sessions_of(key).empty(); });
     keys_.erase(touched_);
@@ -222,7 +243,7 @@ class SessionAggregate final : public KeyedOperator {
   /// Shows what has changed, closed or become final for one key, and sets its timer.
   void review(EntryId key, Frontier time) {
     keys_.set(key, key_state_, {keys_.get(key, key_state_).next_serial, false});
-    const std::span<Session> sessions = edit_sessions(key, sessions_of(key).size());
+    const std::span<Session> sessions = edit_sessions(key);
     size_t forgotten = 0;
     Instant due = end_of_time;
     for (Session& session : sessions) {
@@ -248,6 +269,18 @@ class SessionAggregate final : public KeyedOperator {
     }
     if (forgotten < sessions.size()) keys_.schedule(key, due);
     remove_sessions(key, sessions, 0, forgotten);
+    if (forgotten > 0 && forgotten + 1 == sessions.size()) outliving_.push_back(key);
+  }
+
+  /// Moves the aggregates of a key's last session into the key's own entry, where its rows find them sooner.
+  void move_home(EntryId key) {
+    const StateLayout& layout = aggregation_.accumulators.layout();
+    Session& session = edit_sessions(key)[0];
+    if (session.serial == 0 || layout.blobs > 0 || layout.member_sets > 0) return;
+    const EntryId group = group_of(key, session).entry;
+    keys_.copy_fields(key, groups_, group, layout.field_bytes);
+    session.serial = 0;
+    forgotten_.push_back(group);
   }
 
   const Aggregation& aggregation_;
@@ -264,6 +297,9 @@ class SessionAggregate final : public KeyedOperator {
   std::vector<Update> updates_;
   std::vector<EntryId> touched_;
   std::vector<EntryId> forgotten_;
+  /// The keys whose earlier sessions have just been forgotten, and that have one left.
+  std::vector<EntryId> outliving_;
+  std::vector<const Session*> long_lists_;
   std::vector<Row> late_;
   std::string key_buffer_;
 };

@@ -21,14 +21,15 @@ void SlidingMerge::make_older(Panes panes) {
     StateTable& table = *panes.back().second;
     table.scan([&](std::span<const EntryId> entries) {
       merges.clear();
-      for (const EntryId entry : entries) {
-        const EntryId key = keys_.insert(table.key(entry)).entry;
+      const std::vector<EntryId> keys = keys_.insert_keys_of(table, entries);
+      for (size_t i = 0; i < keys.size(); ++i) {
+        const EntryId key = keys[i];
         const EntryId later = keys_.get(key, stacks_).older;
         const StateRef total{&totals_, totals_.append()};
         total.set(link_, {panes.back().first.last, later});
         keys_.set(key, stacks_, {total.entry + 1, false});
-        merges.push_back({{&table, entry}, total});
-        if (later != 0) merges.push_back({{&totals_, later - 1}, total});
+        add_merge(merges, {&table, entries[i]}, total);
+        if (later != 0) add_merge(merges, {&totals_, later - 1}, total);
       }
       accumulators_.merge(merges);
     });
@@ -39,10 +40,11 @@ void SlidingMerge::add_newer(StateTable& pane) {
   std::vector<Merge> merges;
   pane.scan([&](std::span<const EntryId> entries) {
     merges.clear();
-    for (const EntryId entry : entries) {
-      const StateRef key{&keys_, keys_.insert(pane.key(entry)).entry};
+    const std::vector<EntryId> keys = keys_.insert_keys_of(pane, entries);
+    for (size_t i = 0; i < keys.size(); ++i) {
+      const StateRef key{&keys_, keys[i]};
       key.set(stacks_, {key.get(stacks_).older, true});
-      merges.push_back({{&pane, entry}, key});
+      add_merge(merges, {&pane, entries[i]}, key);
     }
     accumulators_.merge(merges);
   });
@@ -74,6 +76,7 @@ void SlidingMerge::merge(Panes panes, const Visitor& visit) {
   keys_.scan([&](std::span<const EntryId> keys) {
     merges.clear();
     rows.clear();
+    for (const EntryId key : keys) totals_.preload(keys_.get(key, stacks_).older - 1);
     for (const EntryId key : keys) {
       const StateRef older{&totals_, older_total(key, panes.front().first.last)};
       const StateRef newer{&keys_, key};
@@ -81,7 +84,8 @@ void SlidingMerge::merge(Panes panes, const Visitor& visit) {
       const bool has_newer = newer.get(stacks_).has_newer;
       if (has_older && has_newer) {
         const StateRef both{&merged_, merged_.append()};
-        merges.insert(merges.end(), {{older, both}, {newer, both}});
+        add_merge(merges, older, both);
+        add_merge(merges, newer, both);
         rows.emplace_back(newer.key(), both);
       } else if (has_older || has_newer) {
         rows.emplace_back(newer.key(), has_older ? older : newer);

@@ -64,10 +64,11 @@ inline void erase_key(StateTable& table, std::string_view key) {
   if (const EntryId entry = table.find(key); entry != no_entry) table.erase(entry);
 }
 
-/// To be called for each row of `input` in turn, before its key is looked up.
-inline void prefetch_ahead(const StateTable& table, const KeyedBatch& input, Row row, Row end) {
-  if (row + 16 < end) table.prefetch_index(input.rows[row + 16].hash);
-  if (row + 8 < end) table.prefetch_entry(input.rows[row + 8].hash);
+/// To be called for each row from `begin` to `end` in turn, before its key is looked up.
+inline void preload_ahead(const StateTable& table, const KeyedBatch& input, Row begin, Row row, Row end) {
+  if ((row - begin) % StateTable::preloaded_keys != 0) return;
+  table.preload_keys(std::min<size_t>(end - row, StateTable::preloaded_keys),
+                     [&](size_t i) { return input.rows[row + i].hash; });
 }
 
 }  // namespace weir

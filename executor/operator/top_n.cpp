@@ -25,7 +25,7 @@ class TopNOperator final : public KeyedOperator {
 
   void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
     for (Row i = begin; i < end; ++i) {
-      prefetch_ahead(keys_, input, i, end);
+      preload_ahead(keys_, input, begin, i, end);
       const KeyedRow& row = input.rows[i];
       if (is_late(row, plan_.input, plan_.lateness)) {
         late_.push_back(i);

@@ -74,9 +74,12 @@ std::optional<std::vector<Batch>> ResultTable::apply(std::span<const Batch> batc
     const EncodedRows values(columns_at(batch, leaves_), rows, Encoding::exact);
     std::string key;
     for (size_t i = 0; i < rows.size(); ++i) {
-      constexpr size_t lookahead = 16;
-      if (!in_arrival_order_ && i + lookahead < rows.size())
-        rows_.prefetch_index(static_cast<uint32_t>(hash_bytes(keys[i + lookahead])));
+      if (!in_arrival_order_ && i % StateTable::preloaded_keys == 0) {
+        std::array<uint32_t, StateTable::preloaded_keys> hashes;
+        const size_t count = std::min(hashes.size(), rows.size() - i);
+        for (size_t next = 0; next < count; ++next) hashes[next] = static_cast<uint32_t>(hash_bytes(keys[i + next]));
+        rows_.preload_keys(count, [&](size_t next) { return hashes[next]; });
+      }
       // The row's number comes last in its key. Spelt so that it sorts, and put first, it keeps the rows in order.
       if (in_arrival_order_)
         key.assign(sortable(batch.columns[key_.back()]->values<int64_t>()[rows[i]]))

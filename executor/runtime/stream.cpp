@@ -43,7 +43,8 @@ void Stream::trim(Instant clock, const Log& log) {
 
 void Stream::relieve() {
   status->relieve();
-  if (table) std::ranges::for_each(table->state(), &StateSpace::relieve);
+  if (table)
+    for (StateSpace* space : table->state()) space->relieve();
 }
 
 std::vector<StateSpace*> Stream::shared_state() {

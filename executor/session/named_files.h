@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/session/backend.h"
+#include "executor/session/guessed_file.h"
 
 namespace weir {
 
@@ -10,12 +10,18 @@ struct NamedFiles {
   static NamedFiles for_reading(Backend& backend, const ast::FileUse& use, const Settings& settings,
                                 const Cancellation& cancellation);
 
+  /// The same for a `SELECT`, whose files' types are guessed. It calls `run` again whenever a guess proves wrong, so
+  /// `run` must give nothing while `has_guesses()`.
+  static void with_guesses(Backend& backend, const ast::FileUse& use, const Settings& settings,
+                           const Cancellation& cancellation, const std::function<void(NamedFiles)>& run);
+
+  bool has_guesses() const { return !std::ranges::all_of(guesses, &GuessedFile::is_certain); }
+  /// Afterwards there are none. It throws if one was wrong.
+  void confirm_guesses() const;
+
   std::vector<StreamPtr> streams;
   std::vector<std::string> notices;
+  std::span<GuessedFile> guesses{};
 };
-
-/// Reads the file whole, on the caller's thread. With `names`, it looks only at those columns.
-InferredInput infer_file(Backend& backend, const ast::FileName& file, const std::optional<std::set<std::string>>& names,
-                         const Cancellation& cancellation);
 
 }  // namespace weir

@@ -43,6 +43,7 @@ class OneOffQuery {
         giver_(context, means_.home.budget()) {
     while (!try_to_begin(query)) context.cancellation().check();
     for (const std::shared_ptr<SinkDriver>& sink : std::exchange(writers_, {})) sink->catch_up();
+    means_.may_postpone = !context.script.changelog;
     pipeline_ = std::make_unique<Pipeline>(plan_, means_);
     if (context.script.changelog)
       changelog_ = std::make_unique<Changelog>(plan_, means_.batch_rows, means_.home.fresh());
@@ -54,7 +55,9 @@ class OneOffQuery {
     for (size_t i = 0; i < sources.size(); ++i) sources[i] = with_end(open(plan_.inputs[i], inputs_[i]));
     read_in_step(plan_, std::move(sources),
                  [this](size_t input, Epoch epoch) { return feed(input, std::move(epoch)); });
+    context_.files.confirm_guesses();
     begin();
+    give_held_rows();
     for (const Input& input : inputs_) add_notices_of_input(input.notes.notices(context_.files.streams.empty()));
     add_notices(plan_.notices);
     add_notices(context_.files.notices);
@@ -273,12 +276,25 @@ class OneOffQuery {
   }
 
   void deliver(const Epoch& output) {
-    if (count_rows(output.batches) > 0) begin();
+    constexpr size_t most_held_bytes = size_t{32} << 20U;
     if (changelog_) {
-      changelog_->write(output, context_);
-    } else if (count_rows(output.batches) > 0) {
-      giver_.give(output.batches);
+      if (count_rows(output.batches) > 0) begin();
+      return changelog_->write(output, context_);
     }
+    if (count_rows(output.batches) == 0) return;
+    held_.insert(held_.end(), output.batches.begin(), output.batches.end());
+    if (context_.files.has_guesses()) {
+      const size_t bytes = held_room_.bytes() + count_bytes(output.batches);
+      if (bytes <= most_held_bytes && held_room_.try_resize(bytes)) return;
+      context_.files.confirm_guesses();
+    }
+    begin();
+    give_held_rows();
+  }
+
+  void give_held_rows() {
+    giver_.give(std::exchange(held_, {}));
+    held_room_.resize(0);
   }
 
   const StatementContext& context_;
@@ -286,6 +302,9 @@ class OneOffQuery {
   std::shared_ptr<void> turn_;
   Pipeline::Means means_;
   RowGiver giver_;
+  /// The rows that wait until the types of the query's files are certain.
+  std::vector<Batch> held_;
+  Reservation held_room_{means_.home.budget()};
   PhysicalPlan plan_;
   std::unique_ptr<Pipeline> pipeline_;
   std::unique_ptr<Changelog> changelog_;

@@ -104,7 +104,8 @@ void Session::check_can_run(const ast::Statement& statement) const {
 }
 
 template <class Work>
-void Session::in_context(Script& script, const ast::Statement& statement, ResultReceiver& receiver, Work work) try {
+void Session::in_context(Script& script, const ast::Statement& statement, ResultReceiver& receiver,
+                         bool may_guess_types, Work work) try {
   const std::optional<ast::Statement> insert = as_plain_insert(statement, backend_);
   const ast::Statement& own = insert ? *insert : statement;
   const auto [begin, end] = own.span;
@@ -119,25 +120,30 @@ void Session::in_context(Script& script, const ast::Statement& statement, Result
   fill_parameters(own, script.parameters);
   script.settings = settings_;
   script.settings.now = backend_.clock.wall();
-  work(StatementContext{backend_, script, own, receiver, *running, is_last_statement_,
-                        creation_of(own) != nullptr
-                            ? NamedFiles{}
-                            : NamedFiles::for_reading(backend_, own.file_use, script.settings, running->cancellation),
-                        transaction_.get()});
+  const auto run_with = [&](NamedFiles files) {
+    work(StatementContext{backend_, script, own, receiver, *running, is_last_statement_, std::move(files),
+                          transaction_.get()});
+  };
+  if (may_guess_types)
+    return NamedFiles::with_guesses(backend_, own.file_use, script.settings, running->cancellation, run_with);
+  run_with(creation_of(own) != nullptr
+               ? NamedFiles{}
+               : NamedFiles::for_reading(backend_, own.file_use, script.settings, running->cancellation));
 } catch (UserError& error) {
   error.locate(script.sql, statement.span);
   throw;
 }
 
 void Session::run(Script& script, const ast::Statement& statement, ResultReceiver& receiver) {
-  in_context(script, statement, receiver, [this](const StatementContext& context) {
+  const bool may_guess_types = std::holds_alternative<ast::Select>(statement.node) && !script.changelog;
+  in_context(script, statement, receiver, may_guess_types, [this](const StatementContext& context) {
     if (init_ == nullptr || !init_->takes_care_of(context)) dispatch(context);
   });
 }
 
 Schema Session::describe(Script& script, const ast::Statement& statement) {
   HeaderCatcher header;
-  in_context(script, statement, header, [&header](const StatementContext& context) {
+  in_context(script, statement, header, false, [&header](const StatementContext& context) {
     const auto* set = std::get_if<ast::Set>(&context.statement.node);
     if (std::optional<Schema> columns = bind_without_running(context)) {
       header.columns = std::move(*columns);

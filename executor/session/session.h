@@ -38,7 +38,8 @@ class Session {
   struct Savepoint;
 
   template <class Work>
-  void in_context(Script& script, const ast::Statement& statement, ResultReceiver& receiver, Work work);
+  void in_context(Script& script, const ast::Statement& statement, ResultReceiver& receiver, bool may_guess_types,
+                  Work work);
   void check_can_run(const ast::Statement& statement) const;
   void dispatch(const StatementContext& context);
   void change_settings(bool is_local, const std::function<void(Settings&)>& change);

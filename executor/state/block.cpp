@@ -8,7 +8,7 @@
 
 namespace weir {
 
-bool Block::is_mapped(size_t size) const { return size >= size_t{own_pages_ ? 4U : 512U} << 10U; }
+bool Block::is_mapped(size_t size) const { return own_pages_ && size >= size_t{4} << 10U; }
 
 Block& Block::operator=(Block&& other) noexcept {
   std::swap(data_, other.data_);

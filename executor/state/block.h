@@ -12,11 +12,15 @@ inline void prefetch_memory(const void* address) {
   asm volatile("");
 }
 
+/// The same for a short loop over many scattered addresses, each of which must be valid. A processor drops prefetches
+/// when too many are under way, but it overlaps plain loads whose values are not used.
+inline void preload_memory(const void* address) { static_cast<void>(*static_cast<const volatile char*>(address)); }
+
 /// Bytes that can grow.
 class Block {
  public:
-  /// A large block takes its memory from the system, and with `own_pages` so does a small one. That is slower, but
-  /// growing and freeing then leave no holes in the heap.
+  /// With `own_pages` it takes its memory straight from the system. That is slower, but growing and freeing then leave
+  /// no holes in the heap.
   explicit Block(bool own_pages) : own_pages_(own_pages) {}
   Block(Block&& other) noexcept
       : data_(std::exchange(other.data_, nullptr)),

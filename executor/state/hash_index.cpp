@@ -7,6 +7,8 @@ namespace weir {
 
 void HashIndex::place(Slot slot) {
   size_t at = home(slot.hash);
+  if (at + window <= slots_.size())
+    at += static_cast<size_t>(std::countr_zero(empty_slots_from(at) | 1U << (window - 1)));
   while (slots_[at].entry != no_entry) at = after(at);
   slots_[at] = slot;
 }
@@ -20,11 +22,19 @@ void HashIndex::add(uint32_t hash, EntryId entry) {
     std::swap(block_, other);
     auto* const fresh = reinterpret_cast<Slot*>(block_.data());
     std::uninitialized_value_construct_n(fresh, capacity);
-    for (const Slot& slot : std::exchange(slots_, {fresh, capacity})) {
-      if (slot.entry != no_entry) place(slot);
+    const std::span<Slot> old = std::exchange(slots_, {fresh, capacity});
+    size_t used = 0;
+    for (const Slot slot : old) {
+      old[used] = slot;
+      used += static_cast<size_t>(slot.entry != no_entry);
+    }
+    for (const Slot slot : old.first(used)) {
+      size_t at = home(slot.hash);
+      while (slots_[at].entry != no_entry) at = after(at);
+      slots_[at] = slot;
     }
   }
-  place({hash, entry});
+  place({entry, hash});
 }
 
 void HashIndex::remove(uint32_t hash, EntryId entry) {

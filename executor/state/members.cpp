@@ -54,12 +54,11 @@ int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view va
       visit(i, std::span(buffer).subspan(at, Members::prefix_bytes + changes[i].value.size()));
   };
   // A key that was only just written would be slow to read, so each pass ends before the next.
-  std::array<uint32_t, prefetched_keys> hashes;
+  std::array<uint32_t, preloaded_keys> hashes;
   for_each_key(
       [&](size_t i, std::span<char> key) { Members::write_key(key.data(), changes[i].entry, set, changes[i].value); });
-  for_each_key([&](size_t i, std::span<char> key) {
-    members_->table.prefetch_index(hashes.at(i) = hash_of({key.data(), key.size()}));
-  });
+  for_each_key([&](size_t i, std::span<char> key) { hashes.at(i) = hash_of({key.data(), key.size()}); });
+  members_->table.preload_keys(changes.size(), [&](size_t i) { return hashes[i]; });
   for_each_key([&](size_t i, std::span<char> key) {
     changes[i].count = add_member(changes[i].entry, set, {key.data(), key.size()}, hashes[i], changes[i].count);
   });

@@ -20,6 +20,8 @@ struct PanedTable {
   StateLayout layout;
   StateHome home;
   std::map<Pane, StateTable> panes{};
+  /// See `StateShard::declare_overflow`.
+  bool is_overflow = false;
 
   StateTable& open(Pane pane) {
     const auto found = panes.find(pane);
@@ -38,6 +40,19 @@ class StateShard {
     return tables_.emplace_back(PanedTable{layout, home_.below(std::string(1, static_cast<char>(tables_.size())))});
   }
   StateTable& declare(const StateLayout& layout) { return declare_paned(layout).open({}); }
+
+  /// For what other tables have spilled. It must be declared last. State that lacks it is whole, so it is no part of
+  /// the step's signature.
+  PanedTable& declare_overflow(const StateLayout& layout) {
+    declare_paned(layout).is_overflow = true;
+    return tables_.back();
+  }
+
+  /// Whether an operator that can spill so many bytes by itself should, before its tables are evicted.
+  bool should_spill(size_t bytes) const {
+    return home_.store && home_.store->resident_bytes() > home_.store->memory_bytes() / 8 * 7 &&
+           bytes > home_.store->memory_bytes() / 256;
+  }
 
   /// Whether scratch space as large as all state would still fit in the memory budget.
   bool has_room_to_spare() const {

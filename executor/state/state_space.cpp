@@ -49,6 +49,7 @@ std::string StateSpace::layout_signature() const {
   std::string text = fmt::format("groups={} tables=", shards_.size());
   for (const PanedTable& table : shards_.front().tables()) {
     const StateLayout& layout = table.layout;
+    if (table.is_overflow) continue;
     text += fmt::format("({} bytes, {} blobs, {} sets{})", layout.field_bytes, layout.blobs, layout.member_sets,
                         layout.timed ? ", timed" : "");
   }
@@ -62,14 +63,32 @@ bool StateSpace::needs_relief() const {
 }
 
 void StateSpace::relieve() {
+  InlineRunner runner;
+  relieve(runner);
+}
+
+void StateSpace::relieve(TaskRunner& runner) {
   if (!needs_relief()) return;
   std::vector<StateTable*> all = tables();
   std::ranges::sort(all, std::greater{}, &StateTable::bytes);
-  for (StateTable* table : all) {
-    if (table->bytes() == 0 || home_.store->resident_bytes() <= home_.store->memory_bytes() / 8 * 7 ||
-        !table->try_to_evict())
-      return;
-  }
+  std::atomic<size_t> next = 0;
+  runner.run(runner.threads(), [&](size_t /*thread*/) {
+    for (size_t i = next++; i < all.size(); i = next++) {
+      if (all[i]->bytes() == 0 || home_.store->resident_bytes() <= home_.store->memory_bytes() / 8 * 7 ||
+          !all[i]->try_to_evict())
+        return;
+    }
+  });
+}
+
+void StateSpace::evict() {
+  for (StateTable* table : tables()) table->try_to_evict();
+}
+
+void StateSpace::reload(size_t shard) {
+  std::vector<StateTable*> own;
+  add_tables(shards_[shard], own);
+  for (StateTable* table : own) table->reload();
 }
 
 void StateSpace::save(const BatchSink& sink, TaskRunner& runner) {

@@ -29,6 +29,11 @@ class StateSpace {
   bool needs_relief() const;
   /// If the engine is over its budget, evicts the largest tables. No `EntryId` stays valid.
   void relieve();
+  /// The same, with several tables at a time.
+  void relieve(TaskRunner& runner);
+  /// Evicts all tables; and brings those of one shard back whole.
+  void evict();
+  void reload(size_t shard);
 
   /// Gives what has changed since it was last written. Several threads may call `sink` at once.
   void save(const BatchSink& sink, TaskRunner& runner);

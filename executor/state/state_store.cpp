@@ -38,8 +38,19 @@ Store& StateStore::for_reading_patiently() {
 void StateStore::write(std::vector<StoreBatch> batches) {
   std::unique_lock lock(mutex_);
   thawed_.wait(lock, [this] { return !is_frozen_; });
-  queue(std::move(batches));
-  write_queued();
+  try {
+    queue({});
+    write_queued();
+    // Tables have keys of their own, so they can sort and write them side by side.
+    lock.unlock();
+    if (!batches.empty()) store_->write(batches);
+  } catch (...) {
+    if (!lock.owns_lock()) lock.lock();
+    queued_.push_back(std::move(batches));
+    has_queued_ = true;
+    cut_bytes_ = 0;
+    throw;
+  }
 }
 
 bool StateStore::is_writable() {

@@ -26,6 +26,16 @@ class StateStore {
   size_t resident_bytes() const { return budget_->used_bytes(); }
   bool is_over_budget() const { return resident_bytes() > memory_bytes(); }
 
+  /// The filters of evicted keys cannot be evicted themselves, so together they get only a part of the budget.
+  size_t room_for_a_filter() const {
+    const size_t most = std::max(memory_bytes() / 5 * 2, size_t{1} << 20U);
+    return (most - std::min<size_t>(most, filter_bytes_)) / 4;
+  }
+  void recount_filters(size_t before, size_t now) {
+    filter_bytes_ += now - before;
+    budget_->recount_state(before, now);
+  }
+
   /// The store, with all writes in it. Throws a UserError if they cannot be made.
   Store& for_reading();
   /// The same for a table that cannot go on without it, which waits for a passing failure to pass.
@@ -55,6 +65,7 @@ class StateStore {
   std::unique_ptr<Store> store_;
   Duration patience_;
   std::shared_ptr<MemoryBudget> budget_;
+  std::atomic<size_t> filter_bytes_ = 0;
 
   std::mutex mutex_;
   std::condition_variable thawed_;

@@ -11,17 +11,22 @@ namespace {
 
 constexpr size_t rounded_up(size_t size) { return (size + 7) / 8 * 8; }
 
+/// Entries are quicker to use when they are aligned, and the blobs in them must be.
+size_t padded(size_t size, const StateLayout& layout) {
+  return layout.compact && layout.last_blob_room == 0 ? size : rounded_up(size);
+}
+
 }  // namespace
 
 StateTable::StateTable(const StateLayout& layout, StateHome home)
     : layout_(layout),
-      key_room_(rounded_up(header_bytes + std::max(layout.key_bytes, sizeof(char*))) - header_bytes),
+      key_room_(padded(header_bytes + std::max(layout.key_bytes, sizeof(char*)), layout) - header_bytes),
       fields_at_(header_bytes + key_room_),
       blobs_at_(layout.last_blob_room == 0 ? fields_at_ + layout.field_bytes
                                            : rounded_up(fields_at_ + layout.field_bytes)),
       heads_at_(blobs_at_ + layout.blobs * sizeof(Blob) + layout.last_blob_room),
       due_at_(heads_at_ + layout.member_sets * sizeof(EntryId)),
-      stride_(rounded_up(due_at_ + (layout.timed ? sizeof(Instant) : 0))),
+      stride_(padded(due_at_ + (layout.timed ? sizeof(Instant) : 0), layout)),
       index_(layout.compact),
       entries_(layout.compact),
       backing_(home.store ? std::make_unique<Backing>(*this, std::move(home)) : nullptr) {}
@@ -35,14 +40,23 @@ size_t StateTable::bytes() const {
          (backing_ ? backing_->bytes() : 0);
 }
 
-EntryId StateTable::take_free_entry() {
-  const EntryId entry = std::exchange(first_free_, load<EntryId>(at(first_free_) + header_bytes));
-  prefetch(first_free_);
-  return entry;
+void StateTable::mark_dirty(EntryId entry) {
+  lower(entry, clean_flag);
+  dirty_.push_back(entry);
+}
+
+void StateTable::assign(EntryId entry, const StoredEntry& stored) {
+  touch(entry);
+  copy_bytes(at(entry) + fields_at_, stored.fields());
+  for (uint32_t slot = 0; slot < layout_.blobs; ++slot) set_blob(entry, BlobSlot{slot}, stored.blob(BlobSlot{slot}));
 }
 
 EntryId StateTable::allocate_entry() {
-  if (first_free_ != no_entry) return take_free_entry();
+  if (!free_.empty()) {
+    const EntryId entry = free_.back();
+    free_.pop_back();
+    return entry;
+  }
   if (allocated_ == capacity_) {
     const size_t wanted = size_t{capacity_} + 2 + (layout_.compact ? capacity_ / 32 : capacity_ / 2);
     if (wanted >= no_entry / 2) throw std::bad_alloc();
@@ -69,6 +83,18 @@ EntryId StateTable::add_entry(std::string_view key, uint32_t hash) {
   return entry;
 }
 
+std::vector<EntryId> StateTable::insert_keys_of(const StateTable& other, std::span<const EntryId> entries) {
+  std::vector<EntryId> own(entries.size());
+  std::array<uint32_t, preloaded_keys> hashes{};
+  for (size_t first = 0; first < entries.size(); first += hashes.size()) {
+    const size_t count = std::min(hashes.size(), entries.size() - first);
+    for (size_t i = 0; i < count; ++i) hashes[i] = hash_of(other.key(entries[first + i]));
+    preload_keys(count, [&](size_t i) { return hashes[i]; });
+    for (size_t i = 0; i < count; ++i) own[first + i] = insert(other.key(entries[first + i]), hashes[i]).entry;
+  }
+  return own;
+}
+
 EntryId StateTable::append() {
   const EntryId entry = allocate_entry();
   std::memset(at(entry), 0, stride_);
@@ -78,10 +104,11 @@ EntryId StateTable::append() {
 void StateTable::erase(EntryId entry) { erase(entry, hash_of(key(entry))); }
 
 void StateTable::erase(std::span<const EntryId> entries) {
-  std::array<uint32_t, prefetched_keys> hashes{};
+  std::array<uint32_t, preloaded_keys> hashes{};
   for (size_t first = 0; first < entries.size(); first += hashes.size()) {
     const size_t count = std::min(hashes.size(), entries.size() - first);
-    for (size_t i = 0; i < count; ++i) prefetch_index(hashes[i] = hash_of(key(entries[first + i])));
+    for (size_t i = 0; i < count; ++i) hashes[i] = hash_of(key(entries[first + i]));
+    for (size_t i = 0; i < count; ++i) preload_index(hashes[i]);
     for (size_t i = 0; i < count; ++i) erase(entries[first + i], hashes[i]);
   }
 }
@@ -101,7 +128,7 @@ void StateTable::erase(EntryId entry, uint32_t hash) {
   }
   if (own.size() > key_room_) release(load<char*>(at(entry) + header_bytes), own.size());
   store(at(entry), uint32_t{0});
-  store(at(entry) + header_bytes, std::exchange(first_free_, entry));
+  free_.push_back(entry);
 }
 
 EntryId StateTable::find_existing(std::string_view key) {
@@ -122,7 +149,7 @@ void StateTable::release_all() {
   index_ = HashIndex(layout_.compact);
   entries_.release();
   allocated_ = capacity_ = 0;
-  first_free_ = no_entry;
+  free_ = std::vector<EntryId>();
   heap_.reset();
   heap_bytes_ = 0;
   members_.reset();
@@ -188,7 +215,7 @@ std::vector<EntryId> StateTable::take_due(Instant time) {
     const std::vector<TimerQueue::Timer> timers = timers_.take(time, most_entries);
     if (timers.empty()) break;
     entries.reserve(timers.size());
-    for (const TimerQueue::Timer& timer : timers) prefetch(timer.entry);
+    for (const TimerQueue::Timer& timer : timers) preload(timer.entry);
     for (const auto& [due, entry] : timers) {
       if (!is_due_at(entry, due)) continue;
       touch(entry);

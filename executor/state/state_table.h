@@ -65,7 +65,7 @@ class StateTable {
   /// Whether some entries may be only in the store.
   bool is_partial() const { return is_partial_; }
   /// An estimate of the memory that those would take.
-  size_t evicted_bytes() const { return is_partial_ ? (total_size_ - size()) * stride_ * 3 / 2 : 0; }
+  size_t evicted_bytes() const;
 
   /// `hash` is the low half of `hash_bytes(key)`.
   EntryId find(std::string_view key, uint32_t hash) {
@@ -86,31 +86,56 @@ class StateTable {
     touch(entry);
     return {entry, false};
   }
+  /// The same, and quicker if `guess(hash)` has given the right entry.
+  Found insert(std::string_view key, uint32_t hash, EntryId guessed) {
+    if (!holds(guessed, key)) return insert(key, hash);
+    touch(guessed);
+    return {guessed, false};
+  }
   Found insert(std::string_view key) { return insert(key, hash_of(key)); }
+
+  /// Finds or makes an entry for the key of each of `entries`, which are those of another table.
+  std::vector<EntryId> insert_keys_of(const StateTable& other, std::span<const EntryId> entries);
 
   /// Whether `entry`, which may be any number, is in use and has this key.
   bool holds(EntryId entry, std::string_view key) const {
     return entry < allocated_ && is_live(entry) && has_key(entry, key);
   }
 
-  /// A lookup in a large table waits for memory twice. Calling each of these in turn for this many keys, and then
-  /// looking them up, makes the waits overlap.
-  static constexpr size_t prefetched_keys = 64;
-  bool is_worth_prefetching() const { return size() > prefetched_keys; }
-  void prefetch_index(uint32_t hash) const { index_.prefetch(hash); }
-  void prefetch_entry(uint32_t hash) const { prefetch(index_.guess(hash)); }
+  /// A lookup in a large table waits for memory twice, for the index and for the entry. Calling each of these in a loop
+  /// of its own for this many keys, and then looking them up, makes the waits overlap.
+  static constexpr size_t preloaded_keys = 64;
+  void preload_index(uint32_t hash) const { index_.preload(hash); }
   /// `entry` may be any number.
-  void prefetch(EntryId entry) const {
-    if (entry >= allocated_) return;
-    prefetch_memory(at(entry));
-    if (stride_ > 64) prefetch_memory(at(entry) + 64);
-    prefetch_memory(at(entry) + stride_ - 1);
+  void preload(EntryId entry) const {
+    if (allocated_ == 0) return;
+    const char* const bytes = at(std::min(entry, allocated_ - 1));
+    preload_memory(bytes);
+    preload_memory(bytes + stride_ / 2);
+    preload_memory(bytes + stride_ - 1);
+  }
+  /// Does both for at most `preloaded_keys` keys, whose hashes `hash_at` gives by their number.
+  template <class HashAt>
+  void preload_keys(size_t count, HashAt hash_at) const {
+    if (size() <= preloaded_keys) return;
+    std::array<EntryId, preloaded_keys> guesses;
+    for (size_t i = 0; i < count; ++i) preload_index(hash_at(i));
+    for (size_t i = 0; i < count; ++i) guesses[i] = guess(hash_at(i));
+    for (size_t i = 0; i < count; ++i) preload(guesses[i]);
   }
   /// The entry that probably has the key with this hash, if it is in memory.
   EntryId guess(uint32_t hash) const { return index_.guess(hash); }
 
   /// For scratch space: an entry with no key, which cannot be found, and goes only with `clear`.
   EntryId append();
+
+  /// Gives an entry the fields and blobs of `stored`, which has this table's layout.
+  void assign(EntryId entry, const StoredEntry& stored);
+  /// Gives an entry the first `bytes` of the fields of an entry in another table.
+  void copy_fields(EntryId entry, const StateTable& other, EntryId source, size_t bytes) {
+    touch(entry);
+    copy_bytes(at(entry) + fields_at_, {other.at(source) + other.fields_at_, bytes});
+  }
 
   /// With its blobs and members. A table that becomes empty gives its memory back.
   void erase(EntryId entry);
@@ -159,6 +184,12 @@ class StateTable {
     return {found.data != nullptr ? found.data : blob_at(entry, slot) + sizeof(Blob), found.size};
   }
   void set_blob(EntryId entry, BlobSlot slot, std::string_view bytes);
+  /// For changing a blob in place.
+  std::span<char> edit_blob(EntryId entry, BlobSlot slot) {
+    touch(entry);
+    const auto found = load<Blob>(blob_at(entry, slot));
+    return {found.data != nullptr ? found.data : blob_at(entry, slot) + sizeof(Blob), found.size};
+  }
   /// Keeps the contents that fit. The bytes are aligned for any 8-byte type.
   std::span<char> resize_blob(EntryId entry, BlobSlot slot, size_t size);
 
@@ -170,7 +201,7 @@ class StateTable {
     /// The delta, and afterwards the count.
     int64_t count;
   };
-  /// Faster than one by one. It takes at most `prefetched_keys`, whose values must not lie in this table.
+  /// Faster than one by one. It takes at most `preloaded_keys`, whose values must not lie in this table.
   void add_members(MemberSet set, std::span<MemberChange> changes);
   void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit);
 
@@ -194,11 +225,15 @@ class StateTable {
   /// Evicts all entries if the engine is over its budget and they are many. No `EntryId` stays valid.
   void relieve();
 
+  /// Evicts all entries, unless the store cannot be written.
+  bool try_to_evict();
+
   // For `StateSpace`.
 
+  /// Brings all evicted entries back, in one pass over the store.
+  void reload();
   /// Gives what has changed since it was last written. Until the first time, tracking that is free.
   void save(const BatchSink& sink);
-  bool try_to_evict();
   /// Takes its records in order, each without the table's prefix.
   void restore(std::string_view name, std::string_view value);
   void finish_restoring();
@@ -243,14 +278,13 @@ class StateTable {
   }
 
   void touch(EntryId entry) {
-    if (!has(entry, clean_flag)) return;
-    lower(entry, clean_flag);
-    dirty_.push_back(entry);
+    if (has(entry, clean_flag)) [[unlikely]]
+      mark_dirty(entry);
   }
+  [[gnu::noinline]] void mark_dirty(EntryId entry);
 
   EntryId add_entry(std::string_view key, uint32_t hash);
   void erase(EntryId entry, uint32_t hash);
-  EntryId take_free_entry();
   EntryId allocate_entry();
   char* allocate(size_t size);
   void release(char* bytes, size_t size);
@@ -264,7 +298,7 @@ class StateTable {
   void erase_members(EntryId entry);
   void update_index(EntryId entry, MemberSet set, EntryId member, int64_t count);
 
-  EntryId fetch(std::string_view key, uint32_t hash);
+  [[gnu::noinline]] EntryId fetch(std::string_view key, uint32_t hash);
   void sort_by_key(std::vector<EntryId>& entries) const;
   void mark_stored(EntryId entry);
   void take_dirty(bool sorted, const std::function<void(EntryId)>& visit);
@@ -282,8 +316,8 @@ class StateTable {
   Block entries_;
   EntryId allocated_ = 0;
   EntryId capacity_ = 0;
-  /// Erased entries are chained through their key's room.
-  EntryId first_free_ = no_entry;
+  /// The places of erased entries.
+  std::vector<EntryId> free_;
 
   /// Long keys and blobs.
   std::unique_ptr<std::pmr::unsynchronized_pool_resource> heap_;

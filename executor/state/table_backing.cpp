@@ -65,6 +65,8 @@ class StateTable::Backing::Writer {
 void StateTable::Backing::forget() {
   if (std::exchange(has_records_, false)) store_->discard(prefix_);
   erased_.reset();
+  set_filter(std::nullopt);
+  filter_fits_below_ = SIZE_MAX;
   next_stored_due_ = end_of_time;
   next_timer_.clear();
 }
@@ -82,9 +84,7 @@ void StateTable::Backing::note_erasure(EntryId entry, MemberSet set, std::string
 
 EntryId StateTable::Backing::add_stored(const StoredEntry& stored, uint32_t hash, bool has_all_members) {
   const EntryId entry = table_.add_entry(stored.key(), hash);
-  std::ranges::copy(stored.fields(), table_.at(entry) + table_.fields_at_);
-  for (uint32_t slot = 0; slot < table_.layout_.blobs; ++slot)
-    table_.set_blob(entry, BlobSlot{slot}, stored.blob(BlobSlot{slot}));
+  table_.assign(entry, stored);
   if (stored.due() != StoredEntry::unscheduled) table_.schedule(entry, stored.due());
   table_.mark_stored(entry);
   if (!has_all_members && table_.layout_.member_sets > 0) table_.raise(entry, lacks_members_flag);
@@ -105,11 +105,17 @@ void StateTable::Backing::add_stored_member(EntryId entry, std::string_view set_
   members.mark_stored(member);
 }
 
+EntryId StateTable::Backing::add_fetched(const StoredEntry& stored, uint32_t hash) {
+  if (stored.due() != StoredEntry::unscheduled) remember_erased(timer_name(stored.due()).append(stored.key()));
+  return add_stored(stored, hash, false);
+}
+
 EntryId StateTable::Backing::fetch(std::string_view key, uint32_t hash) {
+  if (filter_ && !filter_->may_have(hash)) return no_entry;
   const std::string name = name_of(key);
   const std::optional<std::string> value =
       is_erased(name) ? std::nullopt : store_->for_reading_patiently().get(prefix_ + name);
-  return value ? add_stored({table_.layout_, split(name).first, *value}, hash, false) : no_entry;
+  return value ? add_fetched({table_.layout_, split(name).first, *value}, hash) : no_entry;
 }
 
 void StateTable::Backing::fetch_member(EntryId entry, MemberSet set, std::string_view value) {
@@ -129,6 +135,39 @@ void StateTable::Backing::fetch_members(EntryId entry) {
   table_.lower(entry, lacks_members_flag);
 }
 
+/// The entry, and then all its members if they are few.
+void StateTable::Backing::copy_for_timer(EntryId entry, ByteWriter& out) {
+  constexpr size_t most_bytes = 1024;
+  out.count(0);
+  encode(table_, entry, out);
+  out.overwrite(0, static_cast<uint32_t>(out.bytes().size() - sizeof(uint32_t)));
+  const size_t flag_at = out.bytes().size();
+  bool has_all = !table_.has(entry, lacks_members_flag);
+  out.flag(has_all);
+  for (uint32_t set = 0; has_all && set < table_.layout_.member_sets; ++set) {
+    table_.for_each_member(entry, MemberSet{set}, [&](std::string_view value, int64_t count) {
+      has_all = has_all && out.bytes().size() - flag_at + value.size() <= most_bytes;
+      if (!has_all) return;
+      out.count(sizeof(uint16_t) + value.size());
+      out.fixed(static_cast<uint16_t>(set));
+      out.raw(value.data(), value.size());
+      out.fixed(count);
+    });
+  }
+  out.overwrite<uint8_t>(flag_at, has_all ? 1 : 0);
+}
+
+void StateTable::Backing::add_from_timer(std::string_view key, std::string_view copy) {
+  ByteReader in(copy);
+  const EntryId entry = add_fetched({table_.layout_, key, in.text()}, hash_of(key));
+  if (!in.flag()) return;
+  table_.lower(entry, lacks_members_flag);
+  while (!in.rest().empty()) {
+    const std::string_view set_and_value = in.text();
+    add_stored_member(entry, set_and_value, in.raw(sizeof(int64_t)));
+  }
+}
+
 void StateTable::Backing::fetch_due() {
   const auto cursor = store_->for_reading_patiently().scan(prefix_ + std::string(timers), next_timer_);
   next_stored_due_ = end_of_time;
@@ -140,9 +179,7 @@ void StateTable::Backing::fetch_due() {
                                   end_of_time - Duration{1});
       return;
     }
-    // An entry that comes in brings its present timer with it.
-    table_.find(std::string_view(next_timer_).substr(sizeof(uint64_t)));
-    remember_erased(std::string(name));
+    if (!is_erased(name)) add_from_timer(std::string_view(next_timer_).substr(sizeof(uint64_t)), cursor->value());
   }
   next_timer_.clear();
 }
@@ -196,9 +233,12 @@ void StateTable::Backing::save_entries(Writer& writer, bool in_order) {
 
 void StateTable::Backing::save_timers(Writer& writer) {
   Instant first = end_of_time;
+  ByteWriter copy;
   table_.timers_.for_each([&](const TimerQueue::Timer& timer) {
     if (!table_.is_due_at(timer.entry, timer.due)) return;
-    writer.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)));
+    copy.clear();
+    copy_for_timer(timer.entry, copy);
+    writer.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)), copy.bytes());
     first = std::min({first, timer.due, end_of_time - Duration{1}});
   });
   if (first == end_of_time) return;
@@ -227,11 +267,60 @@ void StateTable::Backing::evict() {
   save_timers(writer);
   writer.flush();
   if (bytes > 0) store_->write(std::move(batches));
+  if (table_.size() > 0)
+    heap_bytes_an_entry_ = (table_.heap_bytes_ + (table_.members_ ? table_.members_->bytes() : 0)) / table_.size();
+  if (filter_) table_.for_each([this](EntryId entry) { filter_->add(hash_of(table_.key(entry))); });
   table_.is_partial_ = table_.is_partial_ || table_.size() > 0;
   table_.release_all();
+  if (!is_restoring_) rebuild_filter();
+}
+
+void StateTable::Backing::set_filter(std::optional<KeyFilter> filter) {
+  store_->recount_filters(filter_ ? filter_->bytes() : 0, filter ? filter->bytes() : 0);
+  filter_ = std::move(filter);
+}
+
+/// A filter fills with erased keys too, so a full one is made afresh from the keys in the store.
+void StateTable::Backing::rebuild_filter() {
+  const size_t count = table_.total_size_;
+  if (!table_.is_partial_ || (filter_ ? !filter_->is_full() : count >= filter_fits_below_)) return;
+  set_filter(std::nullopt);
+  // There is room to grow, since each rebuilding reads all keys.
+  const size_t capacity = std::min(std::max<size_t>(4 * count, 1024), store_->room_for_a_filter());
+  if (capacity < count / 2 * 3) {
+    filter_fits_below_ = count / 2;
+    return;
+  }
+  KeyFilter filter(capacity);
+  const auto cursor = store_->for_reading().scan(prefix_, "");
+  while (cursor->next() && !cursor->key().substr(prefix_.size()).starts_with(timers)) {
+    const auto [key, member] = split(cursor->key().substr(prefix_.size()));
+    if (member.empty()) filter.add(hash_of(key));
+  }
+  set_filter(std::move(filter));
+}
+
+void StateTable::Backing::reload() {
+  const auto cursor = store_->for_reading().scan(prefix_, "");
+  table_.clear();
+  EntryId entry = no_entry;
+  while (cursor->next() && !cursor->key().substr(prefix_.size()).starts_with(timers)) {
+    const auto [key, member] = split(cursor->key().substr(prefix_.size()));
+    if (member.empty()) entry = add_stored({table_.layout_, key, cursor->value()}, hash_of(key), true);
+    if (!member.empty()) add_stored_member(entry, member, cursor->value());
+  }
+  table_.total_size_ = table_.size();
+  // Clearing has discarded the records, so all is as if it had never been written.
+  for (StateTable* table : {&table_, table_.members_ ? &table_.members_->table : &table_}) {
+    table->for_each([table](EntryId each) { table->lower(each, clean_flag | stored_flag); });
+    table->is_tracking_ = false;
+    table->dirty_.clear();
+  }
 }
 
 void StateTable::Backing::restore(std::string_view name, std::string_view value) {
+  // The timers that count are those of the entries. Evicting writes them again.
+  if (!std::exchange(is_restoring_, true) && table_.layout_.timed) store_->discard(prefix_ + std::string(timers));
   has_records_ = table_.is_tracking_ = true;
   if (name.starts_with(timers)) return;
   const auto [key, member] = split(name);
@@ -246,10 +335,7 @@ void StateTable::Backing::restore(std::string_view name, std::string_view value)
 }
 
 void StateTable::Backing::finish_restoring() {
-  if (!has_records_ || !table_.layout_.timed) return;
-  if (!table_.is_partial_) return store_->discard(prefix_ + std::string(timers));
-  next_timer_.clear();
-  fetch_due();
+  if (std::exchange(is_restoring_, false)) rebuild_filter();
 }
 
 EntryCursor StateTable::Backing::stored_entries() {
@@ -271,7 +357,7 @@ void StateTable::Backing::scan(const Visitor& visit) {
     while (has_more && chunk.size() < chunk_entries) {
       const std::optional<StoredEntry> stored = next();
       has_more = stored.has_value();
-      if (stored) chunk.push_back(add_stored(*stored, hash_of(stored->key()), false));
+      if (stored) chunk.push_back(add_fetched(*stored, hash_of(stored->key())));
     }
     visit(chunk);
     evict();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "executor/state/key_filter.h"
 #include "executor/state/state_table.h"
 
 namespace weir {
@@ -7,7 +8,8 @@ namespace weir {
 /// How one table stands to the store: what it has still to write, and what it has left there. Private to the table.
 ///
 /// After the table's prefix, an entry's key is its size and its bytes, and a member's goes on with its set and value.
-/// Evicted entries that are scheduled have a timer record too, which may be out of date.
+/// An evicted entry that is scheduled has a timer record too, which sorts by the due time. It holds a copy of the
+/// entry, so that the entries which are due are read in one pass and not one by one.
 class StateTable::Backing {
  public:
   Backing(StateTable& table, StateHome home)
@@ -19,6 +21,8 @@ class StateTable::Backing {
   MemoryBudget& budget() const { return *budget_; }
   StateStore& store() const { return *store_; }
   size_t bytes() const { return erased_ ? erased_->bytes() : 0; }
+  /// What the blobs, long keys and members of an entry took when it was last evicted, on average.
+  size_t heap_bytes_an_entry() const { return heap_bytes_an_entry_; }
 
   /// Discards all that is stored.
   void forget();
@@ -36,6 +40,7 @@ class StateTable::Backing {
 
   void save(const BatchSink& sink);
   void evict();
+  void reload();
   void restore(std::string_view name, std::string_view value);
   void finish_restoring();
 
@@ -54,6 +59,13 @@ class StateTable::Backing {
 
   void save_entries(Writer& writer, bool in_order);
   void save_timers(Writer& writer);
+  void copy_for_timer(EntryId entry, ByteWriter& out);
+  void add_from_timer(std::string_view key, std::string_view copy);
+  /// Its stored timer is no longer true once an entry is in memory.
+  EntryId add_fetched(const StoredEntry& stored, uint32_t hash);
+
+  void set_filter(std::optional<KeyFilter> filter);
+  void rebuild_filter();
 
   StateTable& table_;
   std::shared_ptr<MemoryBudget> budget_;
@@ -62,6 +74,13 @@ class StateTable::Backing {
   bool has_records_ = false;
   /// The stored entries and members that have been erased since the last write.
   std::unique_ptr<StateTable> erased_;
+
+  /// Has the key of each evicted entry, so that a new key costs no read. With none, any key may be in the store.
+  std::optional<KeyFilter> filter_;
+  /// If there was no room for a filter, it is tried again when there are this few entries.
+  size_t filter_fits_below_ = SIZE_MAX;
+  size_t heap_bytes_an_entry_ = 0;
+  bool is_restoring_ = false;
 
   Instant next_stored_due_ = end_of_time;
   /// Timer records before this have been read.

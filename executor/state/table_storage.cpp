@@ -9,6 +9,14 @@ namespace weir {
 
 EntryId StateTable::fetch(std::string_view key, uint32_t hash) { return backing_->fetch(key, hash); }
 
+size_t StateTable::evicted_bytes() const {
+  return is_partial_ ? (total_size_ - size()) * (stride_ * 3 / 2 + backing_->heap_bytes_an_entry()) : 0;
+}
+
+void StateTable::reload() {
+  if (is_partial_ && try_to_evict()) backing_->reload();
+}
+
 void StateTable::recount() {
   if (!backing_) return;
   // The shared counter hears only of changes that matter, so threads seldom meet at it.
@@ -89,10 +97,13 @@ EntryCursor StateTable::snapshot(bool sorted) {
 }
 
 void StateTable::copy_entry(EntryId entry, ByteWriter& out) const {
+  const std::string_view own = key(entry);
   size_t size = layout_.field_bytes + (layout_.timed ? sizeof(Instant) : 0);
   for (uint32_t slot = 0; slot < layout_.blobs; ++slot) size += sizeof(uint32_t) + blob(entry, BlobSlot{slot}).size();
-  out.text(key(entry));
-  out.count(size);
+  char* const head = out.extend(own.size() + 2 * sizeof(uint32_t));
+  store(head, static_cast<uint32_t>(own.size()));
+  copy_bytes(head + sizeof(uint32_t), own);
+  store(head + sizeof(uint32_t) + own.size(), static_cast<uint32_t>(size));
   Backing::encode(*this, entry, out);
 }
 

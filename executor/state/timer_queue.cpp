@@ -10,9 +10,8 @@ int64_t bucket_of(Instant time) { return floor_divide<int64_t>(micros_of(time), 
 
 }  // namespace
 
-TimerQueue::Bucket& TimerQueue::bucket_for(int64_t number) {
-  constexpr size_t shortcuts = 64;
-  shortcuts_.resize(shortcuts);
+inline TimerQueue::Bucket& TimerQueue::bucket_for(int64_t number) {
+  if (shortcuts_.empty()) shortcuts_.resize(shortcut_count);
   Shortcut& shortcut = shortcut_to(number);
   if (shortcut.bucket == nullptr || shortcut.number != number) shortcut = {number, &buckets_[number]};
   return *shortcut.bucket;
@@ -33,19 +32,23 @@ std::vector<TimerQueue::Timer> TimerQueue::take(Instant time, size_t most) {
   std::vector<Timer>& timers = bucket.timers;
   if (number < bucket_of(time) && timers.size() <= most) {
     taken.swap(timers);
-  } else if (!std::exchange(bucket.is_heap, true)) {
-    std::make_heap(timers.begin(), timers.end(), std::greater{});
-  }
-  for (; !timers.empty() && timers.front().due <= time && taken.size() < most; timers.pop_back()) {
-    taken.push_back(timers.front());
-    std::pop_heap(timers.begin(), timers.end(), std::greater{});
+  } else if (!std::exchange(bucket.was_split, true)) {
+    const auto due = std::ranges::partition(timers, [time](const Timer& timer) { return timer.due > time; });
+    taken.assign(due.end() - static_cast<ptrdiff_t>(std::min(due.size(), most)), due.end());
+    timers.resize(timers.size() - taken.size());
+    if (!timers.empty()) bucket.first_due = std::ranges::min(timers, {}, &Timer::due).due;
+  } else {
+    if (!std::exchange(bucket.is_heap, true)) std::make_heap(timers.begin(), timers.end(), std::greater{});
+    for (; !timers.empty() && timers.front().due <= time && taken.size() < most; timers.pop_back()) {
+      taken.push_back(timers.front());
+      std::pop_heap(timers.begin(), timers.end(), std::greater{});
+    }
+    if (!timers.empty()) bucket.first_due = timers.front().due;
   }
   size_ -= taken.size();
   if (timers.empty()) {
     shortcut_to(number) = {};
     buckets_.erase(buckets_.begin());
-  } else {
-    bucket.first_due = timers.front().due;
   }
   return taken;
 }

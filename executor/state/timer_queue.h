@@ -9,7 +9,7 @@
 namespace weir {
 
 /// Entries by the time at which they are due. One large heap would miss the cache at every level, so timers wait
-/// unsorted in buckets of a quarter of a second, and only a bucket that is taken in part becomes a heap.
+/// unsorted in buckets of a quarter of a second, and only a bucket that is taken in several parts becomes a heap.
 class TimerQueue {
  public:
   struct Timer {
@@ -37,6 +37,7 @@ class TimerQueue {
   struct Bucket {
     std::vector<Timer> timers;
     Instant first_due = end_of_time;
+    bool was_split = false;
     bool is_heap = false;
   };
   struct Shortcut {
@@ -44,8 +45,10 @@ class TimerQueue {
     Bucket* bucket = nullptr;
   };
 
+  static constexpr size_t shortcut_count = 64;
+
   Bucket& bucket_for(int64_t number);
-  Shortcut& shortcut_to(int64_t number) { return shortcuts_[static_cast<size_t>(number) % shortcuts_.size()]; }
+  Shortcut& shortcut_to(int64_t number) { return shortcuts_[static_cast<size_t>(number) % shortcut_count]; }
 
   std::map<int64_t, Bucket> buckets_;
   /// To the buckets that were last used, since searching the map would mispredict.

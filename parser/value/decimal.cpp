@@ -102,17 +102,19 @@ ParsedDecimal parse_decimal(std::string_view text, int precision, int scale, Rou
 }
 
 void append_decimal(std::string& out, Int128 units, int scale) {
-  if (units < 0) out += '-';
   Int128 rest = units < 0 ? -units : units;
-  std::array<char, max_decimal_precision + 4> buffer{};
+  std::array<char, max_decimal_precision + 4> buffer;
   char* const end = buffer.data() + buffer.size();
   char* first = end;
-  for (; rest > UINT64_MAX; rest /= 10) *--first = static_cast<char>('0' + static_cast<int>(rest % 10));
-  for (auto low = static_cast<uint64_t>(rest); low != 0 || end - first <= scale; low /= 10) {
-    *--first = static_cast<char>('0' + low % 10);
-  }
-  out.append(first, static_cast<size_t>(end - scale - first));
-  if (scale > 0) out.append(1, '.').append(end - scale, static_cast<size_t>(scale));
+  const auto put_digit = [&](unsigned digit) {
+    *--first = static_cast<char>('0' + digit);
+    if (end - first == scale) *--first = '.';
+  };
+  for (; rest > UINT64_MAX; rest /= 10) put_digit(static_cast<unsigned>(rest % 10));
+  for (auto low = static_cast<uint64_t>(rest); low != 0 || end - first <= scale + (scale > 0 ? 1 : 0); low /= 10)
+    put_digit(static_cast<unsigned>(low % 10));
+  if (units < 0) *--first = '-';
+  out.append(first, static_cast<size_t>(end - first));
 }
 
 double to_double(Decimal value) {

@@ -12,6 +12,7 @@ using namespace std::chrono;
 
 /// Writes the last `width` digits of `value`, and returns their end.
 char* write_padded(char* to, uint32_t value, int width) {
+#pragma GCC unroll 6
   for (int i = width; i-- > 0; value /= 10) to[i] = static_cast<char>('0' + value % 10);
   return to + width;
 }

@@ -1,6 +1,6 @@
-"""Measures state beyond memory, checkpoints, restarts and a long run, on the real program.
+"""Measures checkpoints, restarts and a long run, on the real program.
 
-Usage: durability.py WEIR spilling|checkpoints|soak
+Usage: durability.py WEIR checkpoints|soak
 """
 import http.client
 import json
@@ -13,27 +13,10 @@ import time
 from pathlib import Path
 
 
-def measure_spilling(weir: str) -> None:
-    keys = 14_000_000
-    sql = (f"CREATE STREAM s (n BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'datagen', "
-           f"'number-of-rows' = '{2 * keys}', 'start-time' = '2025-01-01', 'fields.n.kind' = 'sequence');"
-           "SELECT COUNT(*), MIN(rows), MAX(rows), SUM(total), MIN(high - low), MAX(high - low) FROM ("
-           "SELECT COUNT(*) AS rows, SUM(n) AS total, MIN(n) AS low, MAX(n) AS high FROM s "
-           f"GROUP BY n % {keys}, TUMBLE(ts, INTERVAL '1' DAY))")
-    for memory in ("16GiB", "128MiB"):
-        started = time.perf_counter()
-        with subprocess.Popen([weir, "run", "--format", "csv", "--memory", memory, "-c", sql], stdout=subprocess.PIPE, text=True) as run:
-            answer = run.stdout.read().splitlines()[-1]
-            peak = os.wait4(run.pid, 0)[2].ru_maxrss
-        if answer != f"{keys},2,2,{sum(range(2 * keys))},{keys},{keys}":
-            sys.exit(f"wrong answer: {answer}")
-        print(f"--memory {memory}: peak {peak // 1024} MiB resident, {time.perf_counter() - started:.1f} s", flush=True)
-
-
 class Server:
-    def __init__(self, weir: str, folder: str, checkpoint_interval: str = "1d") -> None:
+    def __init__(self, weir: str, folder: str, checkpoint_interval: str = "1d", *flags: str) -> None:
         started = time.perf_counter()
-        self.process = subprocess.Popen([weir, "serve", "--listen", "127.0.0.1:0", "--checkpoint-interval", checkpoint_interval],
+        self.process = subprocess.Popen([weir, "serve", "--listen", "127.0.0.1:0", "--checkpoint-interval", checkpoint_interval, *flags],
                                         cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.connection = http.client.HTTPConnection(self.process.stdout.readline().strip().rpartition("/")[2])
         self.seconds_to_start = time.perf_counter() - started
@@ -113,4 +96,4 @@ def measure_soak(weir: str) -> None:
 
 
 if __name__ == "__main__":
-    {"spilling": measure_spilling, "checkpoints": measure_checkpoints, "soak": measure_soak}[sys.argv[2]](os.path.abspath(sys.argv[1]))
+    {"checkpoints": measure_checkpoints, "soak": measure_soak}[sys.argv[2]](os.path.abspath(sys.argv[1]))

@@ -1,6 +1,6 @@
-"""Times queries over files of generated ad clicks, beside DuckDB and Flink where ../shared/peers has them.
+"""Times queries over files of generated ad clicks, beside DuckDB.
 
-Usage: files.py BUILD_FOLDER peers|csv|ad-hoc|scaling|ingest|threads|rows|hop
+Usage: files.py BUILD_FOLDER csv|ad-hoc|scaling|ingest|threads|rows|hop
 """
 import json
 import os
@@ -14,7 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 
-PEERS = Path(__file__).resolve().parents[3] / "shared/peers"
+import peers
+
 BUILD = Path(sys.argv[1]).resolve()
 EVENTS = 10_000_000
 COLUMNS = {"click_id": "VARCHAR", "ad_id": "BIGINT", "campaign_id": "BIGINT", "user_id": "BIGINT",
@@ -38,10 +39,10 @@ def weir(path: Path, query: str = TUMBLE, *flags: str) -> Command:
             f"WITH ('connector' = 'filesystem', 'path' = '{path}'); {query}"]
 
 
-def duckdb(path: Path) -> Command:
+def duckdb_tumble(path: Path) -> str:
     source = f"read_csv('{path}', header=true" if path.suffix == ".csv" else f"read_json('{path}', format='newline_delimited'"
-    return [PEERS / "duckdb", "-c", "COPY (SELECT make_timestamp_ms(epoch_ms(ts) // 60000 * 60000), ad_id, campaign_id, count(*), sum(cost) "
-            f"FROM {source}, columns={COLUMNS}) GROUP BY ALL) TO '/dev/stdout' (FORMAT csv)"]
+    return ("COPY (SELECT make_timestamp_ms(epoch_ms(ts) // 60000 * 60000), ad_id, campaign_id, count(*), sum(cost) "
+            f"FROM {source}, columns={COLUMNS}) GROUP BY ALL) TO '/dev/stdout' (FORMAT csv)")
 
 
 def run(command: Command) -> tuple[float, int]:
@@ -60,20 +61,14 @@ def in_turns(*commands: Command) -> list[tuple[float, int]]:
     return [(statistics.median(seconds for seconds, _ in runs), statistics.median(peak for _, peak in runs)) for runs in zip(*rounds)]
 
 
-def has_peers() -> bool:
-    if not PEERS.exists():
-        print(f"skipped the peers: {PEERS} is not there")
-    return PEERS.exists()
-
-
-def measure_peers(_folder: Path) -> None:
-    if has_peers():
-        subprocess.run([PEERS / "compare.py", "--weir", BUILD / "weir"], check=True)
+def beside_duckdb(ours: Command, sql: str) -> list[tuple[float, int]]:
+    """As `in_turns`. If DuckDB cannot be installed, there is only the first."""
+    return in_turns(ours, *([[*peers.duckdb(), "-c", sql]] if peers.duckdb() else []))
 
 
 def measure_csv(folder: Path) -> None:
     path = generate(folder, "csv")
-    ours, *theirs = in_turns(weir(path), *[duckdb(path)] * has_peers())
+    ours, *theirs = beside_duckdb(weir(path), duckdb_tumble(path))
     print(f"CSV: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
 
 
@@ -81,7 +76,7 @@ def measure_ad_hoc(folder: Path) -> None:
     for form in ("csv", "json"):
         path = generate(folder, form)
         query = f"SELECT country, COUNT(*), SUM(cost), MAX(ts) FROM '{path}' GROUP BY country"
-        ours, *theirs = in_turns([BUILD / "weir", "run", "-c", query], *[[PEERS / "duckdb", "-c", query]] * has_peers())
+        ours, *theirs = beside_duckdb([BUILD / "weir", "run", "-c", query], query)
         print(f"{form}, nothing declared: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
         path.unlink()
 
@@ -122,8 +117,8 @@ def measure_scaling(folder: Path) -> None:
 def measure_ingest(folder: Path) -> None:
     *lines, rate = subprocess.run([BUILD / "tests/weir_load", "ingest", BUILD / "weir"], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     print(*lines, sep="\n")
-    if has_peers():
-        theirs = EVENTS / in_turns(duckdb(generate(folder, "json")))[0][0]
+    if peers.duckdb():
+        theirs = EVENTS / in_turns([*peers.duckdb(), "-c", duckdb_tumble(generate(folder, "json"))])[0][0]
         print(f"DuckDB's tumble reads {theirs:.0f} events a second, so ingest is {float(rate.split()[1]) / theirs:.2f}x that")
 
 
@@ -150,5 +145,5 @@ def measure_hop(folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        {"peers": measure_peers, "csv": measure_csv, "ad-hoc": measure_ad_hoc, "scaling": measure_scaling, "ingest": measure_ingest, "threads": measure_threads,
+        {"csv": measure_csv, "ad-hoc": measure_ad_hoc, "scaling": measure_scaling, "ingest": measure_ingest, "threads": measure_threads,
          "rows": measure_rows, "hop": measure_hop}[sys.argv[2]](Path(scratch))

@@ -1,4 +1,4 @@
-"""Times the formats beside DuckDB, where ../shared/peers has it, and beside Weir over JSON.
+"""Times the formats beside DuckDB and beside Weir over JSON.
 
 Usage: formats.py BUILD_FOLDER parquet|avro|line-items|wide-request
 """
@@ -11,7 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from files import BUILD, PEERS, generate, has_peers, in_turns, weir
+import peers
+from files import BUILD, beside_duckdb, generate, in_turns, weir
 
 ORDERS = 2_000_000
 MINUTE = "make_timestamp_ms(epoch_ms(ts) // 60000 * 60000)"
@@ -21,8 +22,8 @@ def report(name, ours, theirs):
     print(f"{name}: {ours[0]:.2f} s", *(f"DuckDB {seconds:.2f} s: {seconds / ours[0]:.2f}x" for seconds, _ in theirs), sep="; ")
 
 
-def duckdb_csv(query):
-    return [PEERS / "duckdb", "-c", f"COPY ({query}) TO '/dev/stdout' (FORMAT csv)"]
+def as_csv(query):
+    return f"COPY ({query}) TO '/dev/stdout' (FORMAT csv)"
 
 
 def converted(source, name):
@@ -32,12 +33,12 @@ def converted(source, name):
 
 def measure_parquet(folder):
     files = {"Weir": converted(generate(folder, "json"), "ours.parquet")}
-    if has_peers():
+    if peers.duckdb():
         files["DuckDB"] = folder / "theirs.parquet"
-        subprocess.run([PEERS / "duckdb", "-c", f"COPY (FROM '{files['Weir']}') TO '{files['DuckDB']}'"], check=True)
+        subprocess.run([*peers.duckdb(), "-c", f"COPY (FROM '{files['Weir']}') TO '{files['DuckDB']}'"], check=True)
     for writer, path in files.items():
         query = f"SELECT {MINUTE}, ad_id, campaign_id, count(*), sum(cost) FROM '{path}' GROUP BY ALL"
-        ours, *theirs = in_turns(weir(path), *[duckdb_csv(query)] * PEERS.exists())
+        ours, *theirs = beside_duckdb(weir(path), as_csv(query))
         report(f"Parquet that {writer} wrote, {path.stat().st_size >> 20} MiB", ours, theirs)
 
 
@@ -61,9 +62,9 @@ def measure_line_items(folder):
       GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), product"""]
     columns = {"id": "BIGINT", "customer": "BIGINT",
                "items": "STRUCT(product VARCHAR, quantity INT, price DECIMAL(9, 2))[]", "ts": "TIMESTAMP"}
-    peer = duckdb_csv(f"""SELECT epoch_ms(ts) // 60000 * 60, i.product, sum(i.quantity * i.price)
+    peer = as_csv(f"""SELECT epoch_ms(ts) // 60000 * 60, i.product, sum(i.quantity * i.price)
       FROM (SELECT ts, unnest(items) AS i FROM read_json('{path}', format='newline_delimited', columns={columns})) GROUP BY ALL""")
-    commands = [own, *[peer] * has_peers()]
+    commands = [own, *([[*peers.duckdb(), "-c", peer]] if peers.duckdb() else [])]
     assert len({frozenset(subprocess.check_output(command).splitlines()[1:]) for command in commands}) == 1, "the answers differ"
     ours, *theirs = in_turns(*commands)
     report(f"{ORDERS} orders with five items", ours, theirs)

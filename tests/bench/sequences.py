@@ -1,4 +1,4 @@
-"""Times an as-of join beside DuckDB, and a pattern beside Flink, where ../shared/peers has them. It compares their answers too.
+"""Times an as-of join beside DuckDB, and a pattern beside Flink. It compares their answers too.
 
 Usage: sequences.py WEIR as-of|patterns
 """
@@ -10,9 +10,9 @@ import tempfile
 import time
 from pathlib import Path
 
-PEERS = Path(__file__).resolve().parents[3] / "shared/peers"
+import peers
+
 WEIR = Path(sys.argv[1]).resolve()
-FLINK_TUNING = ["parallelism.default=2", "pipeline.object-reuse=true", "taskmanager.memory.managed.size=2g"]
 RUNS = 5
 ROWS = 10_000_000
 SYMBOLS = 5000
@@ -55,10 +55,10 @@ def measure_as_of(folder):
     own = query.format(trades="trades", prices="prices")
     commands = [[WEIR, "run", "--format", "csv", "-c", "".join(table(name, path, "csv", *more) for name, path in files.items()) + own]
                 for more in ((), ("",))]
-    if PEERS.exists():
+    if peers.duckdb():
         columns = {"sym": "BIGINT", "v": "BIGINT", "ts": "TIMESTAMP"}
         sources = {name: f"read_csv('{path}', header=true, columns={columns})" for name, path in files.items()}
-        commands.append([PEERS / "duckdb", "-csv", "-c", query.format(**sources)])
+        commands.append([*peers.duckdb(), "-csv", "-c", query.format(**sources)])
     marked, plain, *theirs = in_turns(*commands)
     print(f"with watermarks: {marked:.2f} s; with none: {plain:.2f} s",
           *(f"DuckDB {seconds:.2f} s: {seconds / marked:.2f}x and {seconds / plain:.2f}x" for seconds in theirs), sep="; ")
@@ -78,12 +78,12 @@ def measure_patterns(folder):
     command = [WEIR, "run", "--format", "json", "-c", table("ticks", folder / "all.json", "json") + query]
     ours, = in_turns(command)
     print(f"Weir: {ours:.2f} s", end="")
-    if PEERS.exists():
+    if peers.flink():
         source = table("ticks", folder / "halves", "json")
         (folder / "rows.sql").write_text(source + query)
         sink = "CREATE TABLE void (n BIGINT, falls BIGINT, depth BIGINT) WITH ('connector' = 'blackhole');\n"
         (folder / "job.sql").write_text(f"{source}{sink}INSERT INTO void {query}")
-        said = output_of(PEERS / "flink-sql", *FLINK_TUNING, folder / "rows.sql", folder / "job.sql", folder / "job.sql").splitlines()
+        said = output_of(*peers.flink(), *peers.FLINK_TUNING, folder / "rows.sql", *[folder / "job.sql"] * 2).splitlines()
         assert [json.loads(line) for line in said if line.startswith("{")] == [json.loads(output_of(*command))], said
         theirs = min(int(line.split()[1]) for line in said if line.startswith("job_ms")) / 1000
         print(f"; Flink {theirs:.1f} s: {theirs / ours:.1f}x", end="")

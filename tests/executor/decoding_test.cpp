@@ -4,10 +4,12 @@
 #include <random>
 
 #include "executor/column/byte_scan.h"
+#include "executor/format/quick_fields.h"
 #include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
 #include "executor/platform/worker_pool.h"
 #include "tests/support/test_engine.h"
+#include "tests/support/vector_paths.h"
 
 namespace weir::test {
 namespace {
@@ -15,6 +17,7 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using Format = FormatKind;
+using DecodingByVectors = OnEachVectorPath;
 
 /// Decodes `text` in blocks. Gives a CSV line for each good row, and `!` and its line number for each bad one.
 Lines decode(const std::string& text, Format format = Format::detect, size_t block_bytes = SIZE_MAX) {
@@ -41,7 +44,7 @@ Lines decode(const std::string& text, Format format = Format::detect, size_t blo
   return lines;
 }
 
-TEST(Decoding, EveryFormOfJsonGivesTheSameRowsInBlocksOfAnySize) {
+TEST_P(DecodingByVectors, EveryFormOfJsonGivesTheSameRowsInBlocksOfAnySize) {
   for (const char* text :
        {"{\"n\":1,\"s\":\"}{\"}\n{\"n\":2}\n", "\xEF\xBB\xBF{\"n\":1,\"s\":\"}{\"}\r\n\r\n{\"N\":\"2\"}",
         R"({"n":1,"s":"}{"}{"n":2})", R"([{"n":1,"s":"}{"}, {"n":2.0,"other":[{}]}])",
@@ -53,7 +56,7 @@ TEST(Decoding, EveryFormOfJsonGivesTheSameRowsInBlocksOfAnySize) {
   }
 }
 
-TEST(Decoding, EveryFormOfCsvGivesTheSameRowsInBlocksOfAnySize) {
+TEST_P(DecodingByVectors, EveryFormOfCsvGivesTheSameRowsInBlocksOfAnySize) {
   for (const char* text : {"1,\"a\n\"\"b\",,\n2,\"\",,\n", "s;N\r\n\"a\n\"\"b\";1\r\n\r\n;\r\n\"\";2",
                            "n\tx\ts\n1\t\t\"a\n\"\"b\"\n2\t\t\"\"\n"}) {
     for (const size_t block : std::array<size_t, 4>{1, 5, 16, SIZE_MAX}) {
@@ -68,13 +71,13 @@ TEST(Decoding, SpacesAfterDelimitersAreDroppedOnlyWhereTheHeaderHasThem) {
   EXPECT_THAT(decode("n,s\n1, a\n"), ElementsAre("1, a,,"));
 }
 
-TEST(Decoding, ABrokenLineTakesNoOtherWithIt) {
+TEST_P(DecodingByVectors, ABrokenLineTakesNoOtherWithIt) {
   EXPECT_THAT(
       decode("{\"n\":1}\n{\"n\":2\n{\"n\":3}\n{\"n\":4,\"s\":\"\xff\"}\n{\"n\":5,\"x\":tru}\n{\"n\":6}\n{\"n\":"),
       ElementsAre("1,,,", "3,,,", "6,,,", "!2", "!4", "!5", "!7"));
 }
 
-TEST(Decoding, ACutInsideAQuotedFieldIsMended) {
+TEST_P(DecodingByVectors, ACutInsideAQuotedFieldIsMended) {
   // Each field is full of lines that look like rows, and the text is long enough to be cut into many pieces.
   std::string field;
   for (int line = 0; line < 3000; ++line) field += "7,x,,\n";
@@ -94,9 +97,9 @@ TEST(Decoding, TheFastPathAgreesWithThePlainOne) {
   for (int round = 0; round < 5000; ++round) {
     std::string row = usual;
     row.replace(1 + random() % (usual.size() - 1), random() % 4, scraps[random() % scraps.size()]);
-    // A row is matched against the layout of the one before it, so after an empty object it goes the plain way.
+    // Text that is not all UTF-8 goes the plain way.
     const Lines fast = decode(fmt::format("{}\n{}\n", usual, row), Format::json);
-    const Lines plain = decode(fmt::format("{{}}\n{}\n", row), Format::json);
+    const Lines plain = decode(fmt::format("{}\n{}\n\xff\n", usual, row), Format::json);
     ASSERT_EQ(fast.at(1), plain.at(1)) << row;
     accepted += fast[1] != "!2" ? 1U : 0U;
   }
@@ -118,11 +121,12 @@ std::string random_value(std::mt19937& random, const std::string& usual) {
 }
 
 TEST(Decoding, QuickFieldsAgreeWithThePlainParsers) {
+  const Lines times{"2024-02-29 23:59:59.99", "2025-01-01T00:00:00Z", "2025-01-01T00:00:00.5+13:45", "1700000000",
+                    "1700000000123",          "1700000000123456"};
   std::mt19937 random(2);
   size_t accepted = 0;
   for (int round = 0; round < 20'000; ++round) {
-    std::array<std::string, 4> values{"-12345678", "text", "1234.5",
-                                      round % 4 < 2 ? "2024-02-29 23:59:59.99" : "2025-01-01T00:00:00Z"};
+    std::array<std::string, 4> values{"-12345678", "text", "1234.5", times.at(random() % times.size())};
     std::string& changed = values.at(random() % values.size());
     changed = random_value(random, changed);
     const auto& [n, s, d, ts] = values;
@@ -163,6 +167,41 @@ TEST(Decoding, LinesTakenTogetherAgreeWithThoseTakenAlone) {
   }
 }
 
+TEST(Decoding, LinesOfCsvTakenTogetherAgreeWithThoseTakenAlone) {
+  std::mt19937 random(5);
+  const Lines odd_lines{
+      "",       ",,,",    "n,s,d,ts", "1,a", "1,\"a\nb\",2,", "1,a,2,\r3,b,4,", "\"1\",\"\",\"2\",", "1,\"a\"\"\",,",
+      "x,a,2,", "1, a,2,"};
+  for (size_t round = 1; round < 100; ++round) {
+    std::string text = "n,s,d,ts\n1,a,2.5,\n";
+    for (int line = 0; line < 300; ++line) {
+      text += random() % round == 0 ? odd_lines[random() % odd_lines.size()]
+                                    : fmt::format("{},s{},2.25,", random() % 999, line);
+      text += round % 2 == 0 ? "\n" : "\r\n";
+    }
+    ASSERT_EQ(decode(text + "!\n"), decode(text + "\xff\n")) << text;
+  }
+}
+
+TEST(Decoding, QuickDoublesAreRoundedAsThePlainParserRoundsThem) {
+  std::mt19937_64 random(6);
+  const Schema fields{{"f", {TypeKind::double_precision}}};
+  const InputSchema schema{fields, fields, {true}, {}};
+  RowBuilder rows(schema);
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text = std::to_string(1 + random() % small_powers_of_ten.at(1 + random() % 14));
+    if (const size_t whole = 1 + random() % text.size(); whole < text.size()) text.insert(whole, ".");
+    if (round % 2 == 0) text.insert(0, "-");
+    const std::string padded = text + std::string(text_padding, ',');
+    ASSERT_EQ(QuickDouble(rows.leaf(0))(padded.data(), 0), padded.data() + text.size()) << text;
+    ASSERT_EQ(rows.leaf(0).column.values<double>()[0], parse_double(text)) << text;
+    const auto digits = static_cast<unsigned>(1 + random() % 8);
+    const std::string eight = fmt::format("{:08}", random() % small_powers_of_ten.at(digits));
+    ASSERT_EQ(value_of_digits(eight.data(), 8), std::stoull(eight));
+    ASSERT_EQ(value_of_eight_by_words(load<uint64_t>(eight.data()) ^ each_byte('0')), std::stoull(eight));
+  }
+}
+
 TEST(Decoding, EachWayOfFindingAStopAgreesWithALoop) {
   std::mt19937 random(3);
   for (int round = 0; round < 5000; ++round) {
@@ -177,7 +216,7 @@ TEST(Decoding, EachWayOfFindingAStopAgreesWithALoop) {
   }
 }
 
-TEST(Decoding, PartsOfAnInputGiveItsRowsAndLines) {
+TEST_P(DecodingByVectors, PartsOfAnInputGiveItsRowsAndLines) {
   const Schema fields{{"n", {TypeKind::bigint}}, {"s", {TypeKind::string}}};
   const InputSchema schema{
       .fields = fields, .leaves = fields, .wanted = {true, true}, .zone = {}, .skip_bad_rows = true};
@@ -215,6 +254,8 @@ TEST(Decoding, PartsOfAnInputGiveItsRowsAndLines) {
     }
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Vectors, DecodingByVectors, vector_paths());
 
 }  // namespace
 }  // namespace weir::test

@@ -71,12 +71,12 @@ std::optional<std::string> CellDecoder::set_loosely(size_t target, std::string_v
   return rows_.set(leaf, amount->number) ? std::nullopt : std::optional{rows_.explain(leaf, amount->number)};
 }
 
-void CellDecoder::decode(CsvSplitter& row, bool is_utf8) {
+void CellDecoder::decode(CsvSplitter& row) {
   const auto& cells = row.cells();
   const CsvRules& rules = rows_.schema().rules.csv;
   if (is_no_row(row)) return;
   if (row.fault() != nullptr) return reject(row, row.fault());
-  if (!is_utf8 && !is_valid_utf8(row.origin().text)) return rows_.reject(row.origin(), std::string(not_utf8));
+  if (!is_valid_utf8(row.origin().text)) return rows_.reject(row.origin(), std::string(not_utf8));
   if ((cells.size() < dialect_.cells && !rules.pads_short_rows) || row.width() > dialect_.cells)
     return reject(row, wrong_count(cells.size()));
   if (row.origin().text.starts_with("# ") && !rules.allows_comments.has_value() && !has_values(row))

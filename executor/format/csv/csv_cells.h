@@ -11,8 +11,8 @@ class CellDecoder {
   /// Both must outlive it.
   CellDecoder(const CsvDialect& dialect, RowBuilder& rows);
 
-  /// Accepts or rejects the row, unless it is empty or repeats the header. `is_utf8` says that it is known to be.
-  void decode(CsvSplitter& row, bool is_utf8);
+  /// Accepts or rejects the row, unless it is empty or repeats the header.
+  void decode(CsvSplitter& row);
 
  private:
   std::optional<JsonRowReader::Fault> read_nested(const Field& field, std::string_view text);

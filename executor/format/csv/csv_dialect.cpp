@@ -189,7 +189,7 @@ class DialectFinder {
     whole.batch_rows = 2;
     whole.skip_bad_rows = false;
     RowBuilder rows(whole, text_);
-    CellDecoder(dialect, rows).decode(row, false);
+    CellDecoder(dialect, rows).decode(row);
     return !rows.is_stopped();
   }
 

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "executor/format/csv/csv_cells.h"
-#include "executor/format/csv/csv_layout.h"
+#include "executor/format/csv/csv_matcher.h"
+#include "executor/format/vector_scan.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -42,23 +43,30 @@ class CsvFormat final : public Format {
   }
 
   Progress decode(std::string_view piece, bool last, RowBuilder& rows) const override {
-    const bool is_utf8 = is_valid_utf8(piece);
     CsvSplitter row(piece, last, dialect_.delimiter, schema_.rules.csv, schema_.limits.row_bytes, dialect_.cells);
     if (dialect_.notice) rows.findings().notices.insert(*dialect_.notice);
     if (last && dialect_.has_header && !options_.is_request) {
       if (const auto notice = notice_of_total(piece, dialect_.delimiter)) rows.findings().notices.insert(*notice);
     }
     CellDecoder decoder(dialect_, rows);
-    const std::optional<CsvLayout> layout = is_utf8 ? layout_for(rows) : std::nullopt;
-    while (!rows.is_stopped()) {
-      if (const char* line_end =
-              layout && is_surely_row({row.rest(), piece.end()}) ? layout->match(row.rest(), piece.end()) : nullptr) {
-        rows.accept(row.skip_row(line_end));
-        continue;
-      }
+    const std::optional<CsvMatcher> matcher = matcher_for(rows, piece);
+    RunDecoder runs(rows);
+    const auto read_row = [&] {
       rows.restart_row();
-      if (!row.next()) break;
-      decoder.decode(row, is_utf8);
+      if (rows.is_stopped() || !row.next()) return false;
+      decoder.decode(row);
+      return true;
+    };
+    for (bool has_more = true; has_more && !rows.is_stopped();) {
+      const std::string_view stretch = first_stretch({row.rest(), piece.end()});
+      const LineIndex lines = matcher ? index_lines(stretch) : LineIndex{};
+      if (!lines.ends.empty() && (lines.is_ascii || is_valid_utf8(stretch))) {
+        has_more = decode_lines(*matcher, lines.ends, row, runs, rows, read_row);
+      } else {
+        do {
+          has_more = read_row();
+        } while (has_more && row.rest() < stretch.end());
+      }
     }
     return row.progress();
   }
@@ -73,25 +81,62 @@ class CsvFormat final : public Format {
   DecimalMark decimal_mark() const override { return mark_ == DecimalMark::mixed ? DecimalMark::unknown : mark_; }
 
  private:
-  /// Whether the line at the start of `text` is neither a comment, nor an empty row, nor the header again. It may say
-  /// no for others.
-  bool is_surely_row(std::string_view text) const {
-    if (text.size() < 2 || text[0] == '#' || (text[0] == '"' && text[1] == '"')) return false;
+  /// Whether a line is neither a comment, nor an empty row, nor the header again, nor too long. It may say no for
+  /// others.
+  bool is_surely_row(std::string_view line) const {
+    const size_t size = line.size() - (line.ends_with('\r') ? 1 : 0);
+    if (size < std::max<size_t>(dialect_.cells, 1) || size > schema_.limits.row_bytes || line[0] == '#' ||
+        line.starts_with(R"("")"))
+      return false;
     const std::string& header = dialect_.header_line;
-    return header.empty() || text[0] != header[0] || !text.starts_with(header);
+    return size != header.size() || !line.starts_with(header);
   }
 
-  std::optional<CsvLayout> layout_for(RowBuilder& rows) const {
+  /// Decodes the rows up to the last of `ends`. `read_row` takes the general path for one. Returns false once that has
+  /// found no whole row.
+  template <class ReadRow>
+  bool decode_lines(const CsvMatcher& matcher, std::span<const char* const> ends, CsvSplitter& row, RunDecoder& runs,
+                    RowBuilder& rows, ReadRow read_row) const {
+    const auto start_of = [&, first = row.rest()](size_t line) { return line == 0 ? first : ends[line - 1] + 1; };
+    const auto match = [&](size_t first, size_t size) {
+      std::array<RunCursor, most_run_rows> cursors;
+      size_t count = 0;
+      for (size_t i = 0; i < size; ++i) {
+        cursors[count] = {start_of(first + i), rows.row() + static_cast<Row>(i)};
+        count += static_cast<size_t>(is_surely_row({cursors[count].at, ends[first + i]}));
+      }
+      RunMatches matches{};
+      for (const RunCursor& cursor : matcher.match({cursors.data(), count})) matches[cursor.row - rows.row()] = true;
+      return matches;
+    };
+    const auto accept = [&](size_t first, size_t size) {
+      for (const char* const end : ends.subspan(first, size))
+        rows.accept(row.skip_row(end - (end[-1] == '\r' ? 1 : 0)));
+    };
+    bool has_more = true;
+    const auto read_alone = [&](size_t line) {
+      // A row can take several lines, and a lone carriage return can end one in the middle of a line.
+      do {
+        has_more = read_row();
+        while (line < ends.size() && ends[line] < row.rest()) ++line;
+      } while (has_more && line < ends.size() && row.rest() != start_of(line));
+      return has_more ? line : ends.size();
+    };
+    runs.decode(ends.size(), match, accept, read_alone);
+    return has_more;
+  }
+
+  std::optional<CsvMatcher> matcher_for(RowBuilder& rows, std::string_view piece) const {
     if (schema_.rules.csv.quote != '"' || schema_.rules.csv.escape != 0) return std::nullopt;
     // These could be taken for part of a number or a timestamp.
-    if (dialect_.is_spaced || std::string_view("0123456789.-:TZ").find(dialect_.delimiter) != std::string_view::npos)
+    if (dialect_.is_spaced || std::string_view("0123456789.+-: TZ").find(dialect_.delimiter) != std::string_view::npos)
       return std::nullopt;
-    std::vector<size_t> leaves(dialect_.cells, CsvLayout::skipped);
+    std::vector<RowBuilder::Leaf*> leaves(dialect_.cells);
     for (const auto& [cell, leaf, field, mark, currency] : dialect_.targets) {
       if (field->type.is(TypeKind::row)) return std::nullopt;
-      leaves[cell] = leaf;
+      leaves[cell] = &rows.leaf(leaf);
     }
-    return CsvLayout(std::move(leaves), dialect_.delimiter, rows);
+    return CsvMatcher(std::move(leaves), dialect_.delimiter, piece.end());
   }
 
   const InputSchema& schema_;

@@ -1,6 +1,8 @@
 #include "executor/format/debezium/change_reader.h"
 #include "executor/format/format.h"
+#include "executor/format/json/json_matcher.h"
 #include "executor/format/json/json_row_reader.h"
+#include "executor/format/vector_scan.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -11,20 +13,8 @@ constexpr std::string_view spaces = " \t\r\n";
 
 /// The end of the object that opens at `at`, by its brackets alone.
 size_t object_end(std::string_view text, size_t at) {
-  bool in_string = false;
-  for (size_t depth = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '"') {
-      in_string = !in_string;
-    } else if (in_string) {
-      at += c == '\\' ? 1 : 0;
-    } else if (c == '{' || c == '[') {
-      ++depth;
-    } else if ((c == '}' || c == ']') && --depth == 0) {
-      return at + 1;
-    }
-  }
-  return npos;
+  const size_t size = find_closing_bracket(text.substr(at));
+  return size == npos ? npos : at + size;
 }
 
 /// Whether the start of an object ends with a comma inside an array, where another object can follow.
@@ -45,132 +35,81 @@ bool is_between_elements(std::string_view start) {
   return !in_string && start.ends_with(',') && open.ends_with('[');
 }
 
-/// Decodes the objects of one piece, by a known layout where it can.
+/// Decodes the objects of one piece, by the fast path where it can.
 class ObjectDecoder {
  public:
-  ObjectDecoder(std::string_view piece, RowBuilder& rows)
-      : piece_(piece), rows_(rows), is_utf8_(is_valid_utf8(piece)) {}
+  ObjectDecoder(std::string_view piece, const JsonTarget& root, RowBuilder& rows)
+      : rows_(rows), runs_(rows), matcher_(piece, root, rows) {}
 
-  /// The end of the object at `at`, if it has a known layout; the caller then accepts or restarts the row.
-  const char* match(const char* at) {
-    for (size_t i = 0; i < layouts_.size(); ++i) {
-      if (const char* end = at; layouts_[i].match({&end, 1}, piece_.end()) == 1) {
-        if (i > 0) std::swap(layouts_[i], layouts_[i - 1]);
-        misses_ = 0;
-        return end;
-      }
-      rows_.restart_row();
-    }
-    return nullptr;
+  void decode(std::span<const RowOrigin> objects, bool is_utf8) {
+    const bool can_match = is_utf8 && !rows_.schema().rules.is_change_feed;
+    runs_.decode(
+        objects.size(),
+        [&](size_t first, size_t size) {
+          return can_match ? matcher_.match(objects.subspan(first, size)) : RunMatches{};
+        },
+        [&](size_t first, size_t size) { rows_.accept_all(objects.subspan(first, size)); },
+        [&](size_t number) {
+          read(objects[number]);
+          return number + 1;
+        });
   }
 
-  /// Accepts the lines at `at` that have the likeliest layout, moves past them and counts them in `line`. It tries more
-  /// at once the longer that has gone well.
-  void accept_like_lines(const char*& at, size_t& line) {
-    if (layouts_.empty() || ++run_ < least_run) return;
-    std::array<const char*, most_lines + 1> starts{at};
-    std::array<const char*, most_lines> cursors;
-    for (size_t count = 0, accepted = 0; accepted == count; at = starts[0] = starts[accepted]) {
-      const size_t wanted = std::min({run_, most_lines, rows_.room()});
-      for (count = 0; count < wanted; ++count) {
-        const size_t size = std::string_view(starts[count], piece_.end()).find('\n');
-        if (size > rows_.schema().limits.row_bytes) break;
-        cursors[count] = starts[count];
-        starts[count + 1] = starts[count] + size + 1;
-      }
-      if (count == 0) return;
-      const size_t matched = layouts_[0].match({cursors.data(), count}, piece_.end());
-      for (accepted = 0; accepted < matched; ++accepted) {
-        const char* const end = cursors[accepted];
-        if (end + (*end == '\r' ? 2 : 1) != starts[accepted + 1]) break;
-        rows_.accept({++line, {starts[accepted], end}});
-      }
-      run_ = accepted < count ? 0 : run_ + count;
-      if (accepted < count) rows_.restart_row(count - accepted - 1);
-    }
-  }
-
+ private:
   void read(RowOrigin origin) {
     if (origin.text.size() > rows_.schema().limits.row_bytes) return rows_.reject(origin, "");
     if (rows_.schema().rules.is_change_feed) return (changes_ ? *changes_ : changes_.emplace(rows_)).read(origin);
     if (!reader_) reader_.emplace(rows_);
     if (auto fault = reader_->read(origin.text)) return rows_.reject(origin, std::move(fault->message), fault->place);
     rows_.accept(origin);
-    // Where no layout ever recurs, learning and trying them would only add work.
-    if (++misses_ > patience) layouts_.clear();
-    if (!is_utf8_ || origin.text.end() == piece_.end() || (misses_ > patience && misses_ % patience != 0)) return;
-    if (auto layout = reader_->layout()) {
-      if (layouts_.size() == most_layouts) layouts_.pop_back();
-      layouts_.insert(layouts_.begin(), std::move(*layout));
-    }
   }
 
- private:
-  static constexpr size_t most_layouts = 6;
-  static constexpr size_t patience = 32;
-  static constexpr size_t least_run = 8;
-  static constexpr size_t most_lines = 64;
-
-  std::string_view piece_;
   RowBuilder& rows_;
-  bool is_utf8_;
+  RunDecoder runs_;
+  JsonMatcher matcher_;
   std::optional<JsonRowReader> reader_;
   std::optional<ChangeReader> changes_;
-  std::vector<JsonLayout> layouts_;
-  size_t misses_ = 0;
-  /// Lines since `accept_like_lines` last met one that it could not take.
-  size_t run_ = 0;
 };
 
-Progress decode_lines(std::string_view piece, bool last, RowBuilder& rows) {
-  if (!last) piece = piece.substr(0, piece.rfind('\n') + 1);
-  ObjectDecoder decoder(piece, rows);
+/// Returns how many lines there were.
+size_t decode_lines(std::string_view piece, ObjectDecoder& decoder, const RowBuilder& rows) {
+  std::vector<RowOrigin> objects;
   size_t line = 0;
-  for (const char* at = piece.begin(); at < piece.end() && !rows.is_stopped();) {
-    ++line;
-    if (const char* end = decoder.match(at)) {
-      const char* line_end = end + (end != piece.end() && *end == '\r' ? 1 : 0);
-      if (line_end == piece.end() || *line_end == '\n') {
-        rows.accept({line, {at, end}});
-        at = line_end + 1;
-        if (at < piece.end()) decoder.accept_like_lines(at, line);
-        continue;
-      }
-      rows.restart_row();
+  while (!piece.empty() && !rows.is_stopped()) {
+    const std::string_view stretch = first_stretch(piece);
+    piece.remove_prefix(stretch.size());
+    LineIndex lines = index_lines(stretch);
+    if (!stretch.ends_with('\n')) lines.ends.push_back(stretch.end());
+    if (objects.size() < lines.ends.size()) objects.resize(lines.ends.size());
+    RowOrigin* next = objects.data();
+    for (const char* start = stretch.begin(); const char* const end : lines.ends) {
+      const std::string_view text = trimmed({std::exchange(start, end + 1), end});
+      next->line = ++line;
+      next->text = text;
+      next += static_cast<size_t>(!text.empty());
     }
-    std::string_view text(at, piece.end());
-    text = text.substr(0, text.find('\n'));
-    at = text.end() + 1;
-    if (!trimmed(text).empty()) decoder.read({line, trimmed(text)});
+    decoder.decode({objects.data(), next}, lines.is_ascii || is_valid_utf8(stretch));
   }
-  return {piece.size(), line};
+  return line;
 }
 
 /// The piece holds whole objects, and between them only what `cut` has checked.
-Progress decode_objects(std::string_view piece, RowBuilder& rows) {
-  ObjectDecoder decoder(piece, rows);
-  size_t line = 1;
-  size_t counted = 0;
-  for (size_t at = piece.find('{'); at != npos && !rows.is_stopped();) {
-    line += count_lines(piece.substr(counted, at - counted));
-    counted = at;
-    const char* end = decoder.match(&piece[at]);
-    const std::string_view object =
-        end != nullptr ? std::string_view(&piece[at], end) : piece.substr(at, object_end(piece, at) - at);
-    if (end != nullptr) {
-      rows.accept({line, object});
-    } else {
-      decoder.read({line, object});
-    }
-    at = piece.find('{', at + object.size());
+size_t decode_objects(std::string_view piece, ObjectDecoder& decoder) {
+  const LineIndex lines = index_lines(piece);
+  std::vector<RowOrigin> objects;
+  size_t lines_before = 0;
+  for (size_t at = piece.find('{'); at != npos; at = piece.find('{', at + objects.back().text.size())) {
+    while (lines_before < lines.ends.size() && lines.ends[lines_before] < &piece[at]) ++lines_before;
+    objects.push_back({lines_before + 1, piece.substr(at, object_end(piece, at) - at)});
   }
-  return {piece.size(), line - 1 + count_lines(piece.substr(counted))};
+  decoder.decode(objects, lines.is_ascii || is_valid_utf8(piece));
+  return lines.ends.size();
 }
 
 class JsonFormat final : public Format {
  public:
-  JsonFormat(size_t most_row_bytes, bool is_later_part)
-      : most_row_bytes_(most_row_bytes), is_later_part_(is_later_part) {}
+  JsonFormat(const InputSchema& schema, bool is_later_part)
+      : root_(JsonTarget::root_of(schema)), most_row_bytes_(schema.limits.row_bytes), is_later_part_(is_later_part) {}
 
   std::optional<Progress> begin(std::string_view text, bool last) override {
     const size_t first = text.find_first_not_of(spaces);
@@ -215,7 +154,9 @@ class JsonFormat final : public Format {
   }
 
   Progress decode(std::string_view piece, bool last, RowBuilder& rows) const override {
-    return one_a_line_ ? decode_lines(piece, last, rows) : decode_objects(piece, rows);
+    if (one_a_line_ && !last) piece = piece.substr(0, piece.rfind('\n') + 1);
+    ObjectDecoder decoder(piece, root_, rows);
+    return {piece.size(), one_a_line_ ? decode_lines(piece, decoder, rows) : decode_objects(piece, decoder)};
   }
 
   Standalone standing_alone(std::string_view rows) const override {
@@ -255,6 +196,7 @@ class JsonFormat final : public Format {
     }
   }
 
+  JsonTarget root_;
   size_t most_row_bytes_;
   bool is_later_part_;
   bool one_a_line_ = false;
@@ -264,7 +206,7 @@ class JsonFormat final : public Format {
 }  // namespace
 
 std::unique_ptr<Format> make_json_format(const InputSchema& schema, const TextOptions& options) {
-  return std::make_unique<JsonFormat>(schema.limits.row_bytes, options.first_line > 1);
+  return std::make_unique<JsonFormat>(schema, options.first_line > 1);
 }
 
 }  // namespace weir

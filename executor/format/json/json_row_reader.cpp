@@ -5,12 +5,12 @@
 
 #include <unordered_map>
 
+#include "executor/expression/json_scan.h"
 #include "executor/expression/surrogates.h"
-#include "executor/format/field_index.h"
 #include "executor/format/format.h"
+#include "executor/format/json/json_target.h"
 #include "parser/user_error.h"
 #include "parser/value/text.h"
-#include "planner/catalog/definitions.h"
 
 namespace weir {
 namespace {
@@ -19,41 +19,16 @@ namespace json = simdjson::ondemand;
 
 static_assert(text_padding >= simdjson::SIMDJSON_PADDING);
 
-/// A column or a field of one, with its own fields.
-struct Target {
-  const Field* field = nullptr;
-  size_t leaf = 0;
-  std::vector<Target> fields{};
-  FieldIndex by_name{};
-
-  void add_fields(const Schema& schema, size_t first_leaf) {
-    for (const Field& each : schema) {
-      by_name.add(each.name, fields.size());
-      fields.emplace_back(Target{&each, first_leaf}).add_fields(each.type.fields, first_leaf + 1);
-      first_leaf += leaf_count(each.type);
-    }
-  }
-
-  bool is_row() const { return field->type.is(TypeKind::row); }
-};
-
 }  // namespace
 
 /// Walks every value, since On-Demand does not check those that it skips.
 class JsonRowReader::Walker {
  public:
-  explicit Walker(RowBuilder& rows) : rows_(rows) {
-    root_.add_fields(rows.schema().fields, 0);
-    if (rows.schema().ends_with_op && !root_.by_name.find(deleted_field))
-      root_.by_name.add(deleted_field, root_.fields.size() - 1);
-  }
+  explicit Walker(RowBuilder& rows) : rows_(rows), root_(JsonTarget::root_of(rows.schema())) {}
 
   std::optional<Fault> read(std::string_view object) {
     object_ = object;
     findings_.clear();
-    scalars_.clear();
-    present_.clear();
-    has_layout_ = true;
     strange_key_.reset();
     keys_.clear();
     rows_path_.clear();
@@ -76,24 +51,19 @@ class JsonRowReader::Walker {
     }
   }
 
-  std::optional<JsonLayout> layout() const {
-    return has_layout_ ? std::optional<JsonLayout>(std::in_place, object_, scalars_, present_, rows_) : std::nullopt;
-  }
-
  private:
   /// A value under a key that names a column.
   struct Finding {
-    const Target* target;
+    const JsonTarget* target;
     /// How many keys on its path differ from the column's name in letter case.
     size_t mismatches;
     std::string_view token;
     std::string_view text;
-    std::optional<size_t> scalar;
   };
 
   /// Where a value goes.
   struct Place {
-    const Target* target = nullptr;
+    const JsonTarget* target = nullptr;
     size_t mismatches = 0;
     Survey* survey = nullptr;
   };
@@ -103,7 +73,6 @@ class JsonRowReader::Walker {
     copy.append(text_padding, '\0');
     std::optional<Fault> fault = read({copy.data(), object.size()});
     if (fault && fault->place != nullptr) fault->place = object.data() + (fault->place - copy.data());
-    has_layout_ = false;
     return fault;
   }
 
@@ -125,8 +94,7 @@ class JsonRowReader::Walker {
 
   Survey* survey_of(Survey& object, std::string_view key, size_t depth) const {
     Survey* const member = depth == 1 ? object.member(key) : &object.field(key);
-    const auto& wanted = rows_.schema().surveyed_keys;
-    return depth > 1 || !wanted || wanted->contains(lower_case(key)) ? member : nullptr;
+    return depth > 1 || rows_.schema().surveys_key(key) ? member : nullptr;
   }
 
   Fault fault_of(simdjson::error_code error) const {
@@ -142,11 +110,8 @@ class JsonRowReader::Walker {
   void walk_object(json::object object, Place row, size_t depth) {
     for (auto field : object) {
       const std::string_view key = field.unescaped_key();
-      Place place;
-      if (const std::optional<size_t> found = row.target != nullptr ? row.target->by_name.find(key) : std::nullopt) {
-        place.target = &row.target->fields[*found];
-        place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
-      }
+      Place place{row.target != nullptr ? row.target->find(key) : nullptr};
+      if (place.target != nullptr) place.mismatches = row.mismatches + (place.target->field->name != key ? 1 : 0);
       if (row.survey != nullptr) place.survey = survey_of(*row.survey, key, depth);
       if (!strange_key_) strange_key_ = key;
       keys_.push_back(key);
@@ -155,10 +120,7 @@ class JsonRowReader::Walker {
     }
   }
 
-  /// How many more levels of brackets a value may have.
-  size_t room_below(size_t depth) const { return std::max(rows_.schema().limits.json_nesting, depth) - depth; }
-
-  void walk_scalar(json::value value, std::string_view token, Place place, size_t depth) {
+  void walk_scalar(json::value value, std::string_view token, Place place) {
     const bool quoted = token[0] == '"';
     if (!quoted && scan_bare_value(token.begin(), token.end()) != token.end())
       throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
@@ -166,46 +128,37 @@ class JsonRowReader::Walker {
     // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
     if (!is_read && quoted) value.get_raw_json_string().value();
     const std::string_view text = is_read && quoted ? value.get_string().value() : token;
-    if (place.target != nullptr) findings_.push_back({place.target, place.mismatches, token, text, scalars_.size()});
+    if (place.target != nullptr) findings_.push_back({place.target, place.mismatches, token, text});
     if (place.survey != nullptr && token != "null")
       place.survey->add(text, quoted ? Survey::Spelling::json_string : Survey::Spelling::json_word);
-    scalars_.push_back({token, JsonLayout::skipped, place.survey, room_below(depth)});
   }
 
   void walk_value(json::value value, Place place, size_t depth) {
-    constexpr size_t deepest_row = 32;
     const std::string_view token = trimmed(value.raw_json_token());
     if (token.empty()) throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
     last_token_ = token.data();
-    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place, depth);
+    if (token[0] != '{' && token[0] != '[') return walk_scalar(value, token, place);
     if (const size_t most = rows_.schema().limits.json_nesting; depth >= most)
       throw Fault{fmt::format("the JSON is nested deeper than the limit of {} levels (--max-json-nesting)", most),
                   token.data()};
     const auto [target, mismatches, survey] = place;
     const size_t finding = findings_.size();
-    const size_t first_scalar = scalars_.size();
-    if (target != nullptr) findings_.push_back({target, mismatches, token, token, std::nullopt});
+    if (target != nullptr) findings_.push_back({target, mismatches, token, token});
     if (token[0] == '{') {
       if (survey != nullptr) survey->add_object();
       walk_object(value.get_object(),
                   {target != nullptr && target->is_row() ? target : nullptr, mismatches,
-                   depth < deepest_row ? survey : nullptr},
+                   depth < deepest_surveyed_object ? survey : nullptr},
                   depth + 1);
     } else {
       if (survey != nullptr) survey->add_array();
-      Survey* const elements = survey != nullptr && depth < deepest_row ? &survey->element() : nullptr;
+      Survey* const elements = survey != nullptr && depth < deepest_surveyed_object ? &survey->element() : nullptr;
       if (findings_.empty() && rows_path_.empty() && keys_.size() == depth &&
           trimmed({token.data() + 1, object_.end()}).starts_with('{'))
         rows_path_ = fmt::format("$.{}", fmt::join(keys_, "."));
       for (auto element : value.get_array()) walk_value(element.value(), {nullptr, 0, elements}, depth + 1);
     }
-    const std::string_view text = trimmed({token.data(), value.current_location().value()});
-    if (target != nullptr) findings_[finding].text = text;
-    if (survey != nullptr || (target != nullptr ? target->is_row() : token[0] == '{')) return;
-    // What is inside it differs from row to row, so a layout takes it as one value.
-    scalars_.resize(first_scalar);
-    scalars_.push_back({text, JsonLayout::skipped, nullptr, room_below(depth)});
-    if (target != nullptr) findings_[finding].scalar = first_scalar;
+    if (target != nullptr) findings_[finding].text = trimmed({token.data(), value.current_location().value()});
   }
 
   /// Of several values for one column, the best match of the name counts, and among equals the last.
@@ -223,10 +176,7 @@ class JsonRowReader::Walker {
   }
 
   void assign(const Finding& finding) {
-    const Target& target = *finding.target;
-    const bool wanted = rows_.schema().wanted[target.leaf];
-    if (finding.scalar && (wanted || target.is_row()))
-      scalars_[*finding.scalar].leaf = target.is_row() ? JsonLayout::only_null : target.leaf;
+    const JsonTarget& target = *finding.target;
     if (finding.token == "null") return;
     if (!target.is_row()) {
       const std::string_view text =
@@ -234,7 +184,6 @@ class JsonRowReader::Walker {
       if (!rows_.set(target.leaf, text)) throw Fault{rows_.explain(target.leaf, text), finding.token.data()};
     } else if (finding.token[0] == '{') {
       rows_.set_present(target.leaf);
-      present_.push_back(target.leaf);
     } else if (const std::string_view text = trimmed(finding.text);
                !text.empty() && std::ranges::count(rows_.schema().rules.null_values, text) == 0) {
       throw Fault{fmt::format("{} in the column {} is not an object", shown(finding.text),
@@ -244,7 +193,7 @@ class JsonRowReader::Walker {
   }
 
   RowBuilder& rows_;
-  Target root_;
+  JsonTarget root_;
   json::parser parser_;
 
   std::string_view object_;
@@ -255,9 +204,6 @@ class JsonRowReader::Walker {
   std::optional<std::string_view> strange_key_;
   std::vector<Finding> findings_;
   std::vector<const Finding*> chosen_;
-  std::vector<JsonLayout::Scalar> scalars_;
-  std::vector<size_t> present_;
-  bool has_layout_ = false;
 };
 
 JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker>(rows)) {}
@@ -265,7 +211,5 @@ JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker
 JsonRowReader::~JsonRowReader() = default;
 
 std::optional<JsonRowReader::Fault> JsonRowReader::read(std::string_view object) { return walker_->read(object); }
-
-std::optional<JsonLayout> JsonRowReader::layout() const { return walker_->layout(); }
 
 }  // namespace weir

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/format/json/json_layout.h"
+#include "executor/format/row_builder.h"
 
 namespace weir {
 
@@ -17,9 +17,6 @@ class JsonRowReader {
 
   /// Sets the current row's leaves from `object`, which must be padded. It neither accepts nor rejects the row.
   std::optional<Fault> read(std::string_view object);
-
-  /// The layout of the object that was just read without fault, unless it is one that no layout can decode.
-  std::optional<JsonLayout> layout() const;
 
  private:
   class Walker;

@@ -113,7 +113,7 @@ bool NestedReader::put_scalar(Node& node, std::string_view text) {
 
 const char* NestedReader::take_scalar(Node& node, const char* at, size_t depth) {
   using Kind = RowBuilder::Leaf::Kind;
-  if (const char* end = node.leaf.kind == Kind::number ? take_number(node.leaf, 0, at) : nullptr;
+  if (const char* end = node.leaf.kind == Kind::number ? QuickExact<true>(node.leaf)(at, 0) : nullptr;
       end != nullptr && end < end_ && (*end == ',' || *end == '}' || *end == ']')) {
     append_element(bytes_, load<int64_t>(node.slot.data()), node.type);
     return end;
@@ -181,7 +181,8 @@ const char* NestedReader::take_flat_row(Node& row, const char* at, size_t depth)
       std::memcpy(out + 1, at + 1, short_text);
       out = std::fill_n(out + (quote - at), 2, '\0');
       at = quote + 1;
-    } else if (const char* const end = field->leaf.kind == Kind::number ? take_number(field->leaf, 0, at) : nullptr) {
+    } else if (const char* const end =
+                   field->leaf.kind == Kind::number ? QuickExact<true>(field->leaf)(at, 0) : nullptr) {
       const uint64_t word = __builtin_bswap64(load<uint64_t>(field->slot.data()) ^ top_bit);
       *out = value_mark;
       std::memcpy(out + 1, &word, sizeof word);

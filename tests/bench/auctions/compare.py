@@ -1,4 +1,4 @@
-"""Times an online-auction workload on Weir, and on Flink where ../shared/peers has it, and compares their rows.
+"""Times an online-auction workload on Weir and on Flink, and compares their rows.
 
 Usage: compare.py WEIR [QUERY...]
 """
@@ -11,11 +11,10 @@ import tempfile
 import time
 from pathlib import Path
 
+import peers
 from events import events
 
 HERE = Path(__file__).resolve().parent
-FLINK = HERE.parents[3] / "shared/peers/flink-sql"
-FLINK_TUNING = ["parallelism.default=2", "pipeline.object-reuse=true", "taskmanager.memory.managed.size=2g"]
 TIMED_EVENTS = 5_000_000
 # Flink is slow to hand rows over.
 CHECKED_EVENTS = 200_000
@@ -45,7 +44,7 @@ def flink(folder: Path, scripts: list[str], *options: str) -> list[str]:
     paths = [folder / f"{number}.sql" for number in range(len(scripts))]
     for path, script in zip(paths, scripts):
         path.write_text(script)
-    said = subprocess.run([FLINK, *options, *paths], stdout=subprocess.PIPE, text=True)
+    said = subprocess.run([*peers.flink(), *options, *paths], stdout=subprocess.PIPE, text=True)
     if said.returncode != 0:
         sys.exit("\n".join(line for line in said.stdout.splitlines() if line.startswith("!")))
     return re.split(r"(?m)^# .*\n", said.stdout)[1:]
@@ -75,7 +74,7 @@ def time_weir(weir: str, script: str) -> float:
 
 def time_flink(folder: Path, job: str) -> float:
     """The better of two runs in one JVM, of which only the job's time counts."""
-    return min(int(said.split()[1]) for said in flink(folder, [schema(folder / "halves") + job] * 2, *FLINK_TUNING)) / 1000
+    return min(int(said.split()[1]) for said in flink(folder, [schema(folder / "halves") + job] * 2, *peers.FLINK_TUNING)) / 1000
 
 
 def main() -> None:
@@ -85,15 +84,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_events(folder)
-        if FLINK.exists():
+        if peers.flink():
             check_rows(weir, folder, queries)
-        else:
-            print(f"skipped Flink: {FLINK} is not there")
         ratios = []
         for name, (types, query) in queries.items():
             ours = [time_weir(weir, schema(folder / "all.jsonl") + script) for script in (query, as_job(types, query))]
             print(f"{name}: SELECT {ours[0]:.2f} s, job {ours[1]:.2f} s", end="")
-            if FLINK.exists():
+            if peers.flink():
                 theirs = time_flink(folder, as_job(types, query))
                 ratios.append([theirs / seconds for seconds in ours])
                 print(f"; Flink {theirs:.1f} s: {ratios[-1][0]:.1f}x and {ratios[-1][1]:.1f}x", end="")

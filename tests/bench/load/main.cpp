@@ -6,6 +6,8 @@
 #include <map>
 #include <thread>
 
+#include "executor/platform/file_system.h"
+#include "executor/platform/worker_pool.h"
 #include "tests/bench/load/clicks.h"
 #include "tests/bench/load/target.h"
 
@@ -24,6 +26,17 @@ void measure_idle(const std::string& program) {
 
 namespace {
 
+/// Copies a file's bytes on all cores and does nothing with them, which no query over the file can beat.
+void read_only(const std::string& path) {
+  constexpr size_t slice_bytes = size_t{256} << 10U;
+  const std::unique_ptr<InputFile> file = local_file_system()->open(path);
+  const uint64_t size = file->size().value_or(0);
+  WorkerPool(usable_cores()).run(size / slice_bytes + 1, [&](size_t slice) {
+    thread_local std::vector<char> bytes(slice_bytes);
+    file->read(slice * slice_bytes, bytes);
+  });
+}
+
 bool run(const std::vector<std::string>& arguments) {
   const std::map<std::string, void (*)(const std::string&)> measures{
       {"ingest", measure_ingest},   {"requests", measure_small_requests},    {"views", measure_many_views},
@@ -33,11 +46,18 @@ bool run(const std::vector<std::string>& arguments) {
     measures.at(arguments[0])(std::filesystem::absolute(arguments[1]));
     return true;
   }
-  if (arguments.size() != 3 || (arguments[0] != "json" && arguments[0] != "csv")) return false;
+  if (arguments.size() == 2 && arguments[0] == "read") {
+    read_only(arguments[1]);
+    return true;
+  }
+  if (arguments.size() != 3 || (arguments[0] != "json" && arguments[0] != "csv" && arguments[0] != "untidy"))
+    return false;
   const Clicks clicks{arguments[0] == "csv", std::stoul(arguments[2])};
   const uint64_t events = std::stoul(arguments[1]);
-  for (uint64_t first = 0; first < events; first += 10'000)
-    fmt::print("{}", clicks.text(first, std::min<uint64_t>(10'000, events - first)));
+  for (uint64_t first = 0; first < events; first += 10'000) {
+    const uint64_t count = std::min<uint64_t>(10'000, events - first);
+    fmt::print("{}", arguments[0] == "untidy" ? untidy_clicks(first, count) : clicks.text(first, count));
+  }
   return true;
 }
 
@@ -53,7 +73,8 @@ int main(int argc, char** argv) {
     if (weir::bench::run({argv + 1, argv + argc})) return 0;
     std::fputs(
         "usage: weir_load ingest|requests|views|fan-out|stalled|tenants|reconnect|idle WEIR\n"
-        "       weir_load json|csv EVENTS HOT_PERCENT\n",
+        "       weir_load json|csv|untidy EVENTS HOT_PERCENT\n"
+        "       weir_load read FILE\n",
         stderr);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

@@ -1,0 +1,67 @@
+#include "executor/format/csv/csv_matcher.h"
+
+#include "executor/format/quick_fields.h"
+
+namespace weir {
+
+/// Returns the end of the field, or null to decline the line.
+[[gnu::noinline]] const char* CsvMatcher::read_any_field(RowBuilder::Leaf* leaf, RunCursor cursor) const {
+  const char* const at = cursor.at;
+  if (*at == delimiter_ || *at == '\n' || *at == '\r') return at;
+  if (is_space(*at)) return nullptr;
+  const bool quoted = *at == '"';
+  const char stop = quoted ? '"' : delimiter_;
+  const char* const first = at + (quoted ? 1 : 0);
+  const char* const last = find_stop(first, end_, stop, stop);
+  if (last >= end_ || (quoted && *last != '"')) return nullptr;
+  const char* const next = last + (quoted ? 1 : 0);
+  // A survey must not be shown a part of a field.
+  if (*next != delimiter_ && *next != '\n' && *next != '\r') return nullptr;
+  return leaf == nullptr || leaf->set(cursor.row, {first, last}) ? next : nullptr;
+}
+
+/// Moves the cursors of the lines that still match to the front, and returns their number.
+template <class Quick>
+[[gnu::noinline, gnu::flatten]] size_t CsvMatcher::read_fields(RowBuilder::Leaf* leaf, std::span<RunCursor> cursors,
+                                                               bool is_last, Quick quick) const {
+  const auto ends_field = [is_last, delimiter = delimiter_](const char* at) {
+    return at != nullptr && (is_last ? *at == '\n' || (*at == '\r' && at[1] == '\n') : *at == delimiter);
+  };
+  RunCursor* kept = cursors.data();
+  for (const RunCursor cursor : cursors) {
+    const char* end = quick(cursor.at, cursor.row);
+    if (!ends_field(end)) [[unlikely]] {
+      end = read_any_field(leaf, cursor);
+      if (!ends_field(end)) continue;
+    }
+    *kept++ = {end + (is_last ? 0 : 1), cursor.row};
+  }
+  return static_cast<size_t>(kept - cursors.data());
+}
+
+std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors) const {
+  for (size_t field = 0; field < leaves_.size() && !cursors.empty(); ++field) {
+    RowBuilder::Leaf* const leaf = leaves_[field];
+    const auto read = [&](auto quick) {
+      cursors = cursors.first(read_fields(leaf, cursors, field + 1 == leaves_.size(), quick));
+    };
+    // The first line stands for all in choosing a fast path.
+    const char* const sample = cursors[0].at;
+    const bool is_quoted = *sample == '"';
+    const bool is_text = leaf == nullptr || leaf->kind == RowBuilder::Leaf::Kind::string;
+    if (is_text && is_quoted) {
+      read(InQuotes{QuickText(leaf, end_, '"', '"')});
+    } else if (is_text) {
+      // That leaves out an empty field, which is NULL, and one that starts with a space or a quote.
+      read([text = QuickText(leaf, end_, delimiter_, delimiter_), delimiter = delimiter_](const char* at, Row row) {
+        return static_cast<uint8_t>(*at) > '"' && *at != delimiter ? text(at, row) : nullptr;
+      });
+    } else if (!with_quick_number(*leaf, sample + (is_quoted ? 1 : 0),
+                                  [&](auto quick) { is_quoted ? read(InQuotes{quick}) : read(quick); })) {
+      read([](const char* /*at*/, Row /*row*/) -> const char* { return nullptr; });
+    }
+  }
+  return cursors;
+}
+
+}  // namespace weir
