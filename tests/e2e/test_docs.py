@@ -27,6 +27,10 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text())
 
 
+def anchors_of(page):
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in re.findall(r"(?m)^#+ (.*)", page.read_text())]
+
+
 class Docs(Case):
     def shell(self, command, folder, **variables):
         path = f"{Path(WEIR).parent}:{os.environ['PATH']}"
@@ -91,9 +95,11 @@ class Docs(Case):
         self.assertEqual(text, page.read_text())
 
     def test_links_lead_somewhere(self):
-        links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
+        links = [(page, *link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text())]
         self.assertGreater(len(links), 10)
-        self.assertEqual([], [(page, link) for page, link in links if not (page.parent / link).exists()])
+        self.assertEqual([], [(page, path) for page, path, _ in links if not (page.parent / path).exists()])
+        self.assertEqual([], [(page, path, anchor) for page, path, anchor in links
+                              if anchor and anchor not in anchors_of(page.parent / path if path else page)])
 
     def test_the_demo_shows_a_closed_window_twice(self):
         demo = self.shell(f"'{ROOT}/examples/ad_clicks/demo.sh' weir 5", self.folder)
