@@ -126,12 +126,13 @@ struct Reference
 struct Quantifier : AnyOf<"EXISTS", "ANY", "SOME", "ALL"> {};
 struct MissingValue
     : sor<Refuse<"a string between dollar signs", Is<"$$">>,
-          Refuse<"a value in braces, rather than MAP[…] or ROW(…),", opt<Is<"MAP">>, Is<"{">>,
-          Refuse<"a number in hexadecimal, or with an underscore,",
+          Refuse<"a value in braces; use MAP[…] or ROW(…)", opt<Is<"MAP">>, Is<"{">>,
+          Refuse<"a number in hexadecimal or with an underscore",
                  Token<"a number", sor<TAO_PEGTL_ISTRING("0x"), seq<Digits, peg::one<'_'>>>>>,
-          Refuse<"an operator on bits", Is<"~">>, Refuse<"a string with U&, rather than E,", Is<"U">, Is<"&">, String>,
-          Refuse<"a string after a type's name or a letter, rather than CAST,", Name, String>,
-          Refuse<"a function with a schema, or after a dot,", not_at<FunctionSchema>, Name, Is<".">, Name, Is<"(">>,
+          Refuse<"an operator on bits", Is<"~">>,
+          Refuse<"a string with U&; write E'…' for escapes", Is<"U">, Is<"&">, String>,
+          Refuse<"a string after a type's name or a letter; use CAST", Name, String>,
+          Refuse<"a function with a schema or after a dot", not_at<FunctionSchema>, Name, Is<".">, Name, Is<"(">>,
           Refuse<"a named argument", Name, Is<"=>">>> {};
 struct Primary : sor<Make<Kind::array_query, Quiet<Is<"ARRAY">, SubqueryAhead>, Subquery>, Literal, MissingValue,
                      if_then_else<at<opt<Quantifier>, SubqueryAhead>,
@@ -156,12 +157,10 @@ struct Infix
     : Make<
           Kind::infix,
           sor<Refuse<"OVERLAPS", Phrase<"OVERLAPS", "(">>, Quiet<Is<"OPERATOR">, Parens<KnownSchema, Symbol>>,
-              Refuse<"the operator ==, rather than =,", Is<"==">>,
-              Refuse<"the operator ~~, rather than LIKE,", AnyOf<"~~", "!~~">>,
-              Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>,
-              Refuse<"GLOB, rather than LIKE,", Is<"GLOB">, String>,
-              Refuse<"the operator ^ or **, rather than POWER,", AnyOf<"^", "**">>,
-              Refuse<"the operator //, rather than / of integers,", Is<"//">>,
+              Refuse<"the operator ==; use =", Is<"==">>, Refuse<"the operator ~~; use LIKE", AnyOf<"~~", "!~~">>,
+              Refuse<"an operator with @", AnyOf<"@", "<@", "^@">>, Refuse<"GLOB; use LIKE", Is<"GLOB">, String>,
+              Refuse<"the operator ^ or **; use POWER", AnyOf<"^", "**">>,
+              Refuse<"the operator //; use / on integers", Is<"//">>,
               Refuse<"an operator on bits", not_at<Is<"||">>, AnyOf<"&", "|", "<<", ">>", "#">>, Symbol,
               Word<"AND", "OR", "ESCAPE">, seq<Negated, Word<"LIKE", "ILIKE">>, seq<Negated, Word<"SIMILAR">, Is<"TO">>,
               seq<Negated, Word<"BETWEEN">, opt<sor<Word<"SYMMETRIC">, Is<"ASYMMETRIC">>>>,
@@ -177,15 +176,15 @@ struct ClauseStart
                 "USING", "MATCH_RECOGNIZE", "QUALIFY">,
           seq<AnyOf<"OUTER", "SEMI", "ANTI", "ASOF">, Is<"JOIN">>, Phrase<"PARTITIONED", "BY">,
           seq<Is<"ASOF">, AnyOf<"LEFT", "INNER", "RIGHT", "FULL">>,
-          Refuse<"SELECT INTO, rather than CREATE TABLE … AS,", Is<"INTO">, Name>,
+          Refuse<"SELECT INTO; use CREATE TABLE … AS", Is<"INTO">, Name>,
           Refuse<"RETURNING", Is<"RETURNING">, sor<Is<"*">, Name>>,
           Refuse<"sampling a table", sor<seq<Is<"TABLESAMPLE">, sor<Name, Number>>, Phrase<"USING", "SAMPLE">>>,
           Refuse<"PIVOT or UNPIVOT", AnyOf<"PIVOT", "UNPIVOT">, Is<"(">, Name, AnyOf<"(", "FOR">>> {};
 struct Alias : Described<"an alias", Make<Kind::alias, sor<seq<Is<"AS">, AnyName>, seq<not_at<ClauseStart>, Name>>>> {};
 struct Names : Make<Kind::names, Parens<Commas<Name>>> {};
 struct Star : seq<Make<Kind::star, Is<"*">>, opt<Quiet<Is<"EXCLUDE">>, sor<Names, Make<Kind::names, Name>>>,
-                  opt<Refuse<"REPLACE, RENAME or EXCEPT after *, rather than EXCLUDE,",
-                             AnyOf<"REPLACE", "RENAME", "EXCEPT">, not_at<SubqueryAhead>, Is<"(">>>> {};
+                  opt<Refuse<"REPLACE, RENAME or EXCEPT after *; use EXCLUDE", AnyOf<"REPLACE", "RENAME", "EXCEPT">,
+                             not_at<SubqueryAhead>, Is<"(">>>> {};
 struct Item : Described<"an expression",
                         Make<Kind::item, sor<Star, seq<Reference, Is<".">, Star>, seq<Expression, opt<Alias>>>>> {};
 struct Option : Make<Kind::option, String, Is<"=">, String> {};
@@ -254,18 +253,17 @@ struct NamedSource
     : Make<Kind::source, opt<Refuse<"LATERAL before anything but UNNEST", Is<"LATERAL">, AnyOf<"(", "TABLE">>>, Source,
            opt<AsOf>, opt<Alias, opt<Names>>, opt<at<Quiet<Is<"MATCH_RECOGNIZE">>>, MatchClause>> {};
 struct JoinWords : seq<opt<sor<Is<"INNER">, seq<Word<"LEFT", "RIGHT", "FULL">, opt<Is<"OUTER">>>>>, Is<"JOIN">> {};
-struct Join
-    : Make<Kind::join, sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
-                           Refuse<"SEMI or ANTI JOIN, rather than EXISTS,", opt<Is<"LEFT">>, AnyOf<"SEMI", "ANTI">>,
-                           seq<Make<Kind::natural, Quiet<Is<"NATURAL">>>, JoinWords, NamedSource>,
-                           seq<opt<Make<Kind::asof, Quiet<Is<"ASOF">>>>, JoinWords, NamedSource,
-                               sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
+struct Join : Make<Kind::join, sor<seq<sor<Word<",">, Phrase<"CROSS", "JOIN">>, NamedSource>,
+                                   Refuse<"SEMI or ANTI JOIN; use EXISTS", opt<Is<"LEFT">>, AnyOf<"SEMI", "ANTI">>,
+                                   seq<Make<Kind::natural, Quiet<Is<"NATURAL">>>, JoinWords, NamedSource>,
+                                   seq<opt<Make<Kind::asof, Quiet<Is<"ASOF">>>>, JoinWords, NamedSource,
+                                       sor<Make<Kind::on, Is<"ON">, Expression>, seq<Is<"USING">, Names>>>>> {};
 struct Tables : Nested<NamedSource, star<Join>> {};
 struct From : Make<Kind::from, Is<"FROM">, NamedSource, star<Join>> {};
 struct GroupItem : sor<Make<Kind::grouping_sets, Quiet<Phrase<"GROUPING", "SETS">>, Parens<Nested<Commas<GroupItem>>>>,
                        Quiet<Make<Kind::parenthesized, Parens<>>>, Expression> {};
 struct GroupBy : Make<Kind::group_by, Is<"GROUP">, Is<"BY">, Commas<GroupItem>,
-                      opt<Refuse<"WITH ROLLUP, rather than ROLLUP (…),", Is<"WITH">, AnyOf<"ROLLUP", "CUBE">>>> {};
+                      opt<Refuse<"WITH ROLLUP; use ROLLUP (…)", Is<"WITH">, AnyOf<"ROLLUP", "CUBE">>>> {};
 struct Fill : Make<Kind::fill, Is<"FILL">, opt<Is<"FOR">, IntervalLiteral>> {};
 struct Lateness : Make<Kind::lateness, Phrase<"ALLOWED", "LATENESS">, sor<Is<"UNBOUNDED">, IntervalLiteral>> {};
 struct Emit : Make<Kind::emit, Is<"EMIT">,
@@ -278,7 +276,7 @@ struct Select : Make<Kind::select, Is<"SELECT">, opt<Distinct>, Commas<Item>, op
                      opt<GroupBy, opt<Fill>>, opt<Make<Kind::having, Is<"HAVING">, Expression>>,
                      opt<Is<"WINDOW">, Commas<Make<Kind::named_window, Name, Is<"AS">, OverBody>>>,
                      opt<Make<Kind::qualify, Is<"QUALIFY">, Expression>>, opt<Lateness>,
-                     opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT, rather than before it,", Is<"ALLOWED">>>>> {};
+                     opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT; put it before EMIT", Is<"ALLOWED">>>>> {};
 struct ValuesRows : seq<Is<"VALUES">, Commas<Make<Kind::values_row, opt<Is<"ROW">>, Parens<Commas<Expression>>>>> {};
 struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery> {};
 struct SetOperator : Make<Kind::set_operator, Word<"UNION", "INTERSECT", "EXCEPT">, opt<Word<"ALL", "DISTINCT">>,
@@ -288,7 +286,7 @@ struct Count : sor<Number, seq<Parameter, opt<Is<"::">, Type>>> {};
 struct Limit
     : Make<Kind::limit, sor<seq<Is<"LIMIT">, sor<Count, Word<"ALL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
                             seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Count>, RowsWord,
-                                sor<Is<"ONLY">, Refuse<"WITH TIES, rather than RANK,", Is<"WITH">>>>>> {};
+                                sor<Is<"ONLY">, Refuse<"WITH TIES; use RANK", Is<"WITH">>>>>> {};
 struct Offset : Make<Kind::offset, Quiet<Is<"OFFSET">>, Count, opt<RowsWord>> {};
 struct Query
     : Make<Kind::query, Nested<opt<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
@@ -313,7 +311,9 @@ struct Column
            sor<seq<Is<"AS">, Expression>, seq<Type, opt<sor<Make<Kind::not_null, Phrase<"NOT", "NULL">>, Is<"NULL">>>>>,
            opt<PrimaryKey, opt<Make<Kind::not_null, Quiet<Phrase<"NOT", "NULL">>>>>,
            opt<sor<Make<Kind::metadata, Is<"METADATA">, opt<Is<"FROM">, String>, opt<Is<"VIRTUAL">>>,
-                   Refuse<"a column's DEFAULT", Is<"DEFAULT">>, OtherConstraint>>,
+                   Refuse<"a column's DEFAULT", Is<"DEFAULT">>,
+                   Refuse<"GENERATED; declare a computed column as: name AS expression", Is<"GENERATED">>,
+                   OtherConstraint>>,
            Comment> {};
 struct Watermark : Make<Kind::watermark, Phrase<"WATERMARK", "FOR">, Reference, Is<"AS">, Expression> {};
 struct Element
@@ -324,7 +324,8 @@ struct Element
                        Column>> {};
 struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<AnyOf<"TEMPORARY", "TEMP">>> {
 };
-struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, seq<Is<"AS">, Query>> {};
+struct Copying
+    : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, Refuse<"INHERITS", Is<"INHERITS">>, seq<Is<"AS">, Query>> {};
 struct CreateStream
     : Make<Kind::create_stream, Create, Word<"STREAM", "TABLE">, NewName,
            sor<seq<Parens<Commas<Element>>, Comment, opt<Options>, opt<Copying>>, seq<opt<Options>, Copying>>> {};
@@ -347,7 +348,7 @@ struct CreateFunction
            Is<"RETURN">, Expression> {};
 struct Alter
     : Make<Kind::alter, Is<"ALTER">,
-           opt<Refuse<"ALTER of a view, rather than CREATE OR REPLACE,", AnyOf<"MATERIALIZED", "VIEW">>>,
+           opt<Refuse<"ALTER of a view; use CREATE OR REPLACE", AnyOf<"MATERIALIZED", "VIEW">>>,
            AnyOf<"STREAM", "TABLE">, ObjectName,
            sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
                                   Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
@@ -356,18 +357,18 @@ struct Alter
                Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
 struct AlterSink : Make<Kind::alter_sink, Phrase<"ALTER", "SINK">, Name, Is<"SET">, Parens<Commas<Option>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
-struct WriteSuffix
-    : sor<Refuse<"RETURNING", Is<"RETURNING">>,
-          Refuse<"ON CONFLICT, since a row always replaces the last of its key,", Phrase<"ON", "CONFLICT">>> {};
+struct WriteSuffix : sor<Refuse<"RETURNING", Is<"RETURNING">>,
+                         Refuse<"ON CONFLICT; leave it out, since a row always replaces the last one with its key",
+                                Phrase<"ON", "CONFLICT">>> {};
 struct Insert : Make<Kind::insert, Phrase<"INSERT", "INTO">, ObjectName, opt<Names>, ValuesRows, opt<WriteSuffix>> {};
 struct Assignment
     : Make<Kind::assignment, opt<Refuse<"assigning a list of columns", Is<"(">>>, Name,
-           opt<Refuse<"assigning a field of a ROW, or naming the table after SET,", Is<".">>>, Is<"=">, Expression> {};
+           opt<Refuse<"a dot after SET; name only the column, and assign it whole", Is<".">>>, Is<"=">, Expression> {};
 struct Update : Make<Kind::update,
                      sor<seq<Is<"UPDATE">, ObjectName, opt<not_at<Is<"SET">>, Alias>, Is<"SET">, Commas<Assignment>,
-                             opt<Refuse<"UPDATE … FROM, rather than a subquery,", Is<"FROM">>>>,
+                             opt<Refuse<"UPDATE … FROM; use a subquery", Is<"FROM">>>>,
                          seq<Phrase<"DELETE", "FROM">, ObjectName, opt<Alias>,
-                             opt<Refuse<"DELETE … USING, rather than a subquery,", Is<"USING">>>>>,
+                             opt<Refuse<"DELETE … USING; use a subquery", Is<"USING">>>>>,
                      opt<Where>, opt<WriteSuffix>> {};
 struct Overwrite : Make<Kind::overwrite, Phrase<"INSERT", "OVERWRITE">, opt<Is<"TABLE">>> {};
 struct InsertQuery : Make<Kind::insert_query,
@@ -433,18 +434,21 @@ struct SessionStatement : sor<Quiet<Transaction>, Quiet<Deallocate>, Quiet<Clien
                               Quiet<Make<Kind::show_setting, Is<"SHOW">, not_at<Is<"CREATE">>, SettingName>>> {};
 
 struct MissingStatement
-    : sor<Refuse<"USE", Is<"USE">>, Refuse<"LISTEN, rather than COPY (SUBSCRIBE …),", Is<"LISTEN">>,
+    : sor<Refuse<"USE", Is<"USE">>, Refuse<"LISTEN; use COPY (SUBSCRIBE …)", Is<"LISTEN">>,
           Refuse<"a cursor", Is<"DECLARE">>, Refuse<"MERGE", Is<"MERGE">>,
-          Refuse<"TRUNCATE, rather than DELETE,", Is<"TRUNCATE">>, Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
-          Refuse<"PREPARE, rather than a driver's own prepared statements,", Is<"PREPARE">>,
-          Refuse<"REFRESH, since a view is always up to date,", Is<"REFRESH">>,
+          Refuse<"TRUNCATE; use DELETE", Is<"TRUNCATE">>, Refuse<"GRANT or REVOKE", AnyOf<"GRANT", "REVOKE">>,
+          Refuse<"PREPARE; use a driver's own prepared statements", Is<"PREPARE">>,
+          Refuse<"REFRESH; leave it out, since a view is always up to date", Is<"REFRESH">>,
           Refuse<"VACUUM or ANALYZE", AnyOf<"VACUUM", "ANALYZE">>,
           Refuse<"PIVOT or UNPIVOT", AnyOf<"PIVOT", "UNPIVOT">>, Refuse<"a query that starts with FROM", Is<"FROM">>,
           Refuse<"an index", AnyOf<"CREATE", "DROP">, opt<Is<"UNIQUE">>, Is<"INDEX">>,
-          Refuse<"CREATE MACRO, rather than CREATE FUNCTION,", Create, Is<"MACRO">>,
-          Refuse<
-              "CREATE of this kind of object", Create,
-              AnyOf<"SCHEMA", "DATABASE", "SEQUENCE", "TYPE", "TRIGGER", "PROCEDURE", "ROLE", "USER", "EXTENSION">>> {};
+          Refuse<"CREATE MACRO; use CREATE FUNCTION", Create, Is<"MACRO">>,
+          Refuse<"CREATE of this kind of object", Create,
+                 AnyOf<"SCHEMA", "DATABASE", "SEQUENCE", "TYPE", "TRIGGER", "PROCEDURE", "ROLE", "USER", "EXTENSION",
+                       "CATALOG">>,
+          Refuse<"CREATE MATERIALIZED TABLE; use CREATE MATERIALIZED VIEW", Create, Is<"MATERIALIZED">, Is<"TABLE">>,
+          Refuse<"a block of code", Is<"DO">>, Refuse<"COMMENT ON", Is<"COMMENT">, Is<"ON">>,
+          Refuse<"LOCK", Is<"LOCK">>, Refuse<"ADD JAR", Is<"ADD">, Is<"JAR">>> {};
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, CreateFunction,
                        AlterSink, Alter, Savepoint, Insert, InsertQuery, Update, Copy, Explain, Subscribe, Advance,
                        ShowCreate, Make<Kind::show_functions, Phrase<"SHOW", "FUNCTIONS">>, Show, Describe,

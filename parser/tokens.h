@@ -220,13 +220,19 @@ struct Hint : Custom<Hint<Rules...>> {
   }
 };
 
-/// Refuses SQL that Weir lacks, by name, once `Rules` show that it is meant.
+[[noreturn]] inline void refuse(std::string_view text, Span span) {
+  const size_t end = std::min(text.find("; "), text.size());
+  throw unsupported(text.substr(0, end), span, std::string(text.substr(std::min(end + 2, text.size()))));
+}
+
+/// Refuses SQL that Weir lacks, by name, once `Rules` show that it is meant. After a semicolon, `What` can say
+/// what to do instead.
 template <Spelling What, class... Rules>
 struct Refuse : Custom<Refuse<What, Rules...>> {
   static bool run(Input& in, Recognition& state) {
     const size_t offset = offset_of(in, state);
     const bool was_muted = state.expectations.mute(true);
-    if (run_rules<Rules...>(in, state)) throw unsupported(What.view(), Span{offset, state.token_end});
+    if (run_rules<Rules...>(in, state)) refuse(What.view(), Span{offset, state.token_end});
     state.expectations.mute(was_muted);
     return false;
   }

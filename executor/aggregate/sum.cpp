@@ -99,12 +99,16 @@ class Totalling final : public Accumulator {
  public:
   Totalling(StateLayout& layout, Result result) : total_(layout.add_field<Total>()), result_(result) {}
 
-  void add(const Column* input, std::span<const Update> updates) const override {
+  [[gnu::flatten]] void add(const Column* input, std::span<const Update> updates) const override {
     const auto* values = input->values<typename Total::Input>();
-    for (const Update& update : updates) {
-      Total total = update.group.get(total_);
-      total.add(values[update.row], update.sign);
-      update.group.set(total_, total);
+    for (auto update = updates.begin(); update != updates.end();) {
+      // The rows of a hot key follow each other, and their total then stays in registers.
+      const StateRef group = update->group;
+      Total total = group.get(total_);
+      do {
+        total.add(values[update->row], update->sign);
+      } while (++update != updates.end() && update->group.entry == group.entry && update->group.table == group.table);
+      group.set(total_, total);
     }
   }
 

@@ -15,6 +15,11 @@ constexpr char nulls_first_bit = 2;
 void append_key(std::string& out, const Column& column, Row row, char manner) {
   out += column.is_null(row) ? ((manner & nulls_first_bit) != 0 ? '\0' : '\2') : '\1';
   if (column.is_null(row)) return;
+  if (column.storage() == Storage::int64) {
+    // Turning a number's bits over turns its order round, as turning its bytes over would.
+    const int64_t value = column.values<int64_t>()[row];
+    return append_sortable(out, (manner & descending_bit) != 0 ? ~value : value);
+  }
   const size_t first = out.size();
   column.visit([&](const auto* values) { append_sortable(out, values[row]); });
   for (size_t i = first; (manner & descending_bit) != 0 && i < out.size(); ++i) out[i] = static_cast<char>(~out[i]);

@@ -198,25 +198,19 @@ class QuickEpoch {
   int precision_;
 };
 
-/// Text up to the first control character or either of two stops. With no leaf it is only passed over.
-class QuickText {
- public:
-  QuickText(RowBuilder::Leaf* leaf, const char* end, char stop, char other_stop)
-      : leaf_(leaf), end_(end), stop_(stop), other_stop_(other_stop) {}
-
-  const char* operator()(const char* at, Row row) const {
-    const char* const last = find_stop(at, end_, stop_, other_stop_);
-    if (last >= end_) return nullptr;
-    if (leaf_ != nullptr) leaf_->put(row, leaf_->column.keep_padded({at, last}));
+/// Calls `use` with the fast path for text up to the first control character or either of two stops. With no leaf, the
+/// text is only passed over.
+template <class Use>
+void with_quick_text(RowBuilder::Leaf* leaf, const char* end, char stop, char other_stop, Use use) {
+  const auto skip = [=](const char* at, Row /*row*/) { return find_stop(at, end, stop, other_stop); };
+  if (leaf == nullptr) return use(skip);
+  use([skip, end, leaf, target = QuickTarget<std::string_view>(*leaf)](const char* at, Row row) -> const char* {
+    const char* const last = skip(at, row);
+    if (last >= end) return nullptr;
+    target.put(row, leaf->column.keep_padded({at, last}));
     return last;
-  }
-
- private:
-  RowBuilder::Leaf* leaf_;
-  const char* end_;
-  char stop_;
-  char other_stop_;
-};
+  });
+}
 
 /// One of the above, between double quotes.
 template <class Quick>

@@ -7,8 +7,9 @@
 namespace weir {
 namespace {
 
-/// Large enough to fill a batch, small enough that two threads share a block evenly.
+/// A piece is at least large enough to make a useful batch. There are enough for threads to share a block evenly.
 constexpr size_t piece_bytes = size_t{384} << 10U;
+constexpr size_t pieces_a_thread = 12;
 
 void add_findings(DecodedRows& all, DecodedRows& later) {
   all.notices.merge(later.notices);
@@ -38,10 +39,11 @@ void refuse_other_files(std::string_view text) {
 }
 
 /// Each piece costs some work for each column, so one of wide rows must still hold some dozens.
-size_t piece_size_for(std::string_view text) {
+size_t piece_size_for(std::string_view text, size_t threads) {
   constexpr size_t most = size_t{4} << 20U;
   const size_t line = text.substr(0, most / 16).find('\n');
-  return line == std::string_view::npos ? piece_bytes : std::clamp(32 * line, piece_bytes, most);
+  const size_t for_lines = line == std::string_view::npos ? 0 : 32 * line;
+  return std::clamp(std::max(for_lines, text.size() / threads / pieces_a_thread), piece_bytes, most);
 }
 
 }  // namespace
@@ -107,7 +109,7 @@ DecodedRows TextDecoder::decode_pieces(std::string_view& text, bool last, TaskRu
     DecodedRows rows;
     Progress progress;
   };
-  const std::vector<size_t> ends = format_->cut(text, last, piece_size_for(text));
+  const std::vector<size_t> ends = format_->cut(text, last, piece_size_for(text, runner.threads()));
   const auto start_of = [&](size_t i) { return i == 0 ? 0 : ends[i - 1]; };
   const auto decode_from = [&](size_t start, size_t i) {
     const std::string_view piece = text.substr(start, ends[i] - start);

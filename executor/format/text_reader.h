@@ -14,12 +14,20 @@ class TextReader final : public PartitionReader {
   std::optional<DecodedRows> read(TaskRunner& runner) override;
 
  private:
+  size_t next_block_bytes(size_t threads) const;
+  /// Returns nothing if the file cannot be mapped.
+  std::optional<DecodedRows> read_mapped(size_t more, TaskRunner& runner);
+  UserError changed_file(std::string_view how) const;
   void keep_rest(size_t more);
   size_t read_side_by_side(std::span<char> space, TaskRunner& runner) const;
 
   std::unique_ptr<InputFile> file_;
+  std::string name_;
   TextDecoder decoder_;
   size_t readers_;
+  bool may_map_;
+  /// The last block that was mapped. The origins of its rows refer into it.
+  std::unique_ptr<MappedBytes> mapped_;
   std::unique_ptr<char[]> buffer_;
   size_t capacity_ = 0;
   std::string_view rest_;

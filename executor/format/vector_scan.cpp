@@ -21,13 +21,13 @@ using Bytes = hn::CappedTag<uint8_t, block_bytes>;
 
 HWY_INLINE auto load_bytes(const char* at) { return hn::LoadU(Bytes(), reinterpret_cast<const uint8_t*>(at)); }
 
-/// Returns a bit for each of the 64 bytes at `at` that is one of `Wanted`.
-template <char... Wanted>
-HWY_INLINE uint64_t places_of(const char* at) {
+/// Returns a bit for each of the 64 bytes at `at` whose bits under `Mask` are one of `Wanted`.
+template <uint8_t Mask, char... Wanted>
+HWY_INLINE uint64_t masked_places_of(const char* at) {
   uint64_t places = 0;
   HWY_UNROLL(4)
   for (size_t first = 0; first < block_bytes; first += hn::Lanes(Bytes())) {
-    const auto bytes = load_bytes(at + first);
+    const auto bytes = hn::And(load_bytes(at + first), hn::Set(Bytes(), Mask));
     auto found = hn::FirstN(Bytes(), 0);
     ((found = hn::Or(found, hn::Eq(bytes, hn::Set(Bytes(), static_cast<uint8_t>(Wanted))))), ...);
     uint64_t bits = 0;
@@ -35,6 +35,29 @@ HWY_INLINE uint64_t places_of(const char* at) {
     places |= bits << first;
   }
   return places;
+}
+
+template <char... Wanted>
+HWY_INLINE uint64_t places_of(const char* at) {
+  return masked_places_of<0xFF, Wanted...>(at);
+}
+
+StringEnd find_string_end_by_vectors(const char* at, const char* end) {
+  constexpr uint64_t even = 0x5555555555555555ULL;
+  bool has_escapes = false;
+  for (uint64_t first_is_escaped = 0; at < end; at += block_bytes) {
+    // Every second byte is escaped from the start of a run of backslashes to just after it. Adding a run's first bit
+    // carries through the run, which turns the pattern round for the runs that start at an odd place.
+    const uint64_t backslashes = places_of<'\\'>(at) & ~first_is_escaped;
+    const uint64_t after_backslash = backslashes << 1U | first_is_escaped;
+    const uint64_t even_runs = backslashes + (backslashes & ~after_backslash & ~even);
+    const uint64_t escaped = (even ^ even_runs << 1U) & after_backslash;
+    first_is_escaped = static_cast<uint64_t>(even_runs < backslashes);
+    const uint64_t stops = (places_of<'"'>(at) & ~escaped) | masked_places_of<0xE0, 0>(at);
+    has_escapes |= (backslashes & (stops ^ (stops - 1))) != 0;
+    if (stops != 0) return {at + std::countr_zero(stops), has_escapes};
+  }
+  return {at, has_escapes};
 }
 
 LineIndex index_lines_by_vectors(std::string_view text) {
@@ -103,10 +126,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace weir {
 
+HWY_EXPORT(find_string_end_by_vectors);
 HWY_EXPORT(index_lines_by_vectors);
 HWY_EXPORT(find_closing_bracket_by_vectors);
 
 LineIndex index_lines(std::string_view text) { return HWY_DYNAMIC_DISPATCH(index_lines_by_vectors)(text); }
+
+StringEnd find_string_end(const char* at, const char* end) {
+  return HWY_DYNAMIC_DISPATCH(find_string_end_by_vectors)(at, end);
+}
 
 size_t find_closing_bracket(std::string_view text) {
   return HWY_DYNAMIC_DISPATCH(find_closing_bracket_by_vectors)(text);

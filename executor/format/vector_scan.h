@@ -20,4 +20,14 @@ LineIndex index_lines(std::string_view text);
 /// brackets outside strings, and checks nothing else.
 size_t find_closing_bracket(std::string_view text);
 
+struct StringEnd {
+  /// The first control character, or quote that is not escaped. If there is none before `end`, it is not before that
+  /// either.
+  const char* stop;
+  bool has_escapes;
+};
+
+/// `at` is just inside a JSON string.
+StringEnd find_string_end(const char* at, const char* end);
+
 }  // namespace weir

@@ -15,6 +15,8 @@ FiniteReader::FiniteReader(const StreamDefinition& stream, const FiniteSource& s
   }
   if (partitions_.empty()) gate_.watermarks().lift(end_of_time);
   if (stream.event_time) readers_ = partitions_.size();
+  // Blocks of the usual size would take too much of a small budget.
+  if (home.store && home.store->memory_bytes() < size_t{1} << 30U) readers_ *= 4;
 }
 
 void FiniteReader::refill(Gate::Partition index, TaskRunner& runner) {

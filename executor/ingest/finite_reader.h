@@ -37,7 +37,7 @@ class FiniteReader {
   ArrivalClock& clock_;
   Gate gate_;
   std::deque<Partition> partitions_;
-  /// How many partitions are open at once.
+  /// How many partitions share the memory for reading.
   size_t readers_ = 1;
   Instant arrival_;
   InputNotes notes_;

@@ -64,6 +64,10 @@ class LocalFile final : public InputFile {
     return total;
   }
 
+  std::unique_ptr<MappedBytes> map(uint64_t offset, size_t size) override {
+    return MappedBytes::map(descriptor_, offset, size);
+  }
+
  private:
   /// Waits a millisecond, so that a fast writer fills large blocks and a slow one is not held up.
   bool has_more() const {

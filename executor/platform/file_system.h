@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "executor/platform/mapped_bytes.h"
+
 namespace weir {
 
 /// Which file a path leads to, and whether it has changed.
@@ -30,6 +32,8 @@ class InputFile {
   /// Returns the bytes read, 0 at the end. A file with a size may be read by several threads at once.
   /// A pipe ignores `offset`, and gives what has arrived as soon as anything has.
   virtual size_t read(uint64_t offset, std::span<char> into) = 0;
+  /// Returns null if these bytes can only be read.
+  virtual std::unique_ptr<MappedBytes> map(uint64_t /*offset*/, size_t /*size*/) { return nullptr; }
 };
 
 /// A file that appears under its name, in place of any that is there, only when it is committed.

@@ -47,8 +47,9 @@ void KeyedTable::add(const StreamUpdate& update, LogPosition position, const Str
       present_.will_change(old);
       present_.erase(old);
     }
-    if (number % StateTable::chunk_entries == 0)
+    if (number % StateTable::chunk_entries == 0) {
       for (StateSpace* space : state()) space->relieve();
+    }
   });
 }
 
@@ -62,8 +63,9 @@ void KeyedTable::trim(const StreamUpdate& update, LogPosition position, const St
     const EntryId present = present_.table().find(key);
     if (!deletes && (present == no_entry || present_.table().get(present, version_).number != number))
       put(replaced_, key, values, {position, number});
-    if (number % StateTable::chunk_entries == 0)
+    if (number % StateTable::chunk_entries == 0) {
       for (StateSpace* space : state()) space->relieve();
+    }
   });
 }
 

@@ -43,8 +43,9 @@ void Stream::trim(Instant clock, const Log& log) {
 
 void Stream::relieve() {
   status->relieve();
-  if (table)
+  if (table) {
     for (StateSpace* space : table->state()) space->relieve();
+  }
 }
 
 std::vector<StateSpace*> Stream::shared_state() {

@@ -1,5 +1,9 @@
 #include "server/cli/watched_files.h"
 
+#include <atomic>
+#include <map>
+#include <mutex>
+
 namespace weir {
 namespace {
 
@@ -7,21 +11,34 @@ namespace fs = std::filesystem;
 
 class WatchedFile final : public InputFile {
  public:
-  WatchedFile(std::unique_ptr<InputFile> file, client::ProgressBar& progress)
-      : file_(std::move(file)), progress_(progress) {}
+  WatchedFile(std::unique_ptr<InputFile> file, client::ProgressBar& progress,
+              std::atomic<uint64_t>* bytes_read = nullptr)
+      : file_(std::move(file)), progress_(progress), bytes_read_(bytes_read) {}
 
   std::optional<uint64_t> size() const override { return file_->size(); }
   std::optional<FileStamp> stamp() const override { return file_->stamp(); }
 
   size_t read(uint64_t offset, std::span<char> into) override {
     const size_t count = file_->read(offset, into);
-    progress_.advance(count);
+    advance(count);
     return count;
   }
 
+  std::unique_ptr<MappedBytes> map(uint64_t offset, size_t size) override {
+    std::unique_ptr<MappedBytes> mapped = file_->map(offset, size);
+    if (mapped) advance(size);
+    return mapped;
+  }
+
  private:
+  void advance(size_t bytes) {
+    progress_.advance(bytes);
+    if (bytes_read_ != nullptr) *bytes_read_ += bytes;
+  }
+
   std::unique_ptr<InputFile> file_;
   client::ProgressBar& progress_;
+  std::atomic<uint64_t>* bytes_read_;
 };
 
 class WatchedFiles final : public FileSystem {
@@ -34,13 +51,15 @@ class WatchedFiles final : public FileSystem {
     for (const fs::path& path : paths) {
       std::error_code error;
       const uint64_t size = fs::file_size(path, error);
-      progress_.expect(error ? std::nullopt : std::optional{size});
+      // If the last pass only sampled the file, what it left unread is still expected.
+      const uint64_t more = std::min(bytes_read_of(path, size).exchange(0), size);
+      progress_.expect(error ? std::nullopt : std::optional{more});
     }
     return paths;
   }
 
   std::unique_ptr<InputFile> open(const fs::path& path) const override {
-    return std::make_unique<WatchedFile>(files_->open(path), progress_);
+    return std::make_unique<WatchedFile>(files_->open(path), progress_, &bytes_read_of(path, 0));
   }
 
   std::optional<FileStamp> stamp(const fs::path& path) const override { return files_->stamp(path); }
@@ -58,6 +77,14 @@ class WatchedFiles final : public FileSystem {
   }
 
  private:
+  /// How much of a file has been read since it was last listed. A file that is new here starts at `first`.
+  std::atomic<uint64_t>& bytes_read_of(const fs::path& path, uint64_t first) const {
+    const std::lock_guard lock(mutex_);
+    return bytes_read_.try_emplace(path, first).first->second;
+  }
+
+  mutable std::mutex mutex_;
+  mutable std::map<fs::path, std::atomic<uint64_t>> bytes_read_;
   std::shared_ptr<FileSystem> files_ = local_file_system();
   client::ProgressBar& progress_;
 };

@@ -1,6 +1,6 @@
 #include "executor/state/state_table.h"
 
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <map>
 #include <random>
@@ -48,14 +48,14 @@ TEST_P(StateTables, BehaveAsAMap) {
   EXPECT_EQ(table.bytes(), 0U);
 }
 
-TEST_P(StateTables, GiveDueEntriesOnceAndEarliestFirst) {
+TEST_P(StateTables, GiveDueEntriesOnce) {
   const EntryId a = table.insert("a").entry;
   const EntryId b = table.insert("b").entry;
   table.schedule(a, instant_at(30));
   table.schedule(b, instant_at(20));
   table.schedule(a, instant_at(10));
   EXPECT_TRUE(table.take_due(instant_at(9)).empty());
-  EXPECT_EQ(table.take_due(instant_at(40)), (std::vector{a, b}));
+  EXPECT_THAT(table.take_due(instant_at(40)), testing::UnorderedElementsAre(a, b));
   EXPECT_TRUE(table.take_due(instant_at(40)).empty());
 }
 

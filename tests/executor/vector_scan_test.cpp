@@ -65,6 +65,20 @@ TEST_P(VectorScan, FindsTheClosingBracketThatALoopFinds) {
   EXPECT_LT(closed, 2900U);
 }
 
+TEST_P(VectorScan, FindsTheEndOfAStringThatALoopFinds) {
+  const std::array<std::string, 3> alphabets{R"(\\\\\\\\\\\\\\\\\\\\\\\\\\\\x")",
+                                             std::string(60, 'x') + "\\\\\\\\\"\xC3", std::string(200, 'x') + "\\\"\n"};
+  for (size_t round = 0; round < 6000; ++round) {
+    const std::string_view text = random_text(alphabets.at(round % 3), 300);
+    size_t at = 0;
+    for (bool is_escaped = false; at < text.size() && text[at] != '\n' && (is_escaped || text[at] != '"'); ++at)
+      is_escaped = !is_escaped && text[at] == '\\';
+    const StringEnd found = find_string_end(text.begin(), text.end());
+    ASSERT_EQ(std::min(static_cast<size_t>(found.stop - text.begin()), text.size()), at) << text;
+    ASSERT_TRUE(at == text.size() || found.has_escapes == (text.find('\\') < at)) << text;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Vectors, VectorScan, vector_paths());
 
 }  // namespace

@@ -81,7 +81,11 @@ TEST_P(FastPaths, TimersInBucketsComeDueAsThoseInASet) {
       ASSERT_TRUE(timer.due <= now && plain.erase({timer.due, timer.entry}) == 1);
     ASSERT_EQ(queue.first_due(), plain.empty() ? end_of_time : plain.begin()->first);
   }
-  while (!plain.empty()) ASSERT_EQ(plain.erase({queue.first_due(), queue.take(end_of_time, 1).at(0).entry}), 1U);
+  while (!plain.empty()) {
+    ASSERT_EQ(queue.first_due(), plain.begin()->first);
+    const TimerQueue::Timer timer = queue.take(end_of_time, 1).at(0);
+    ASSERT_EQ(plain.erase({timer.due, timer.entry}), 1U);
+  }
 }
 
 TEST_P(FastPaths, WindowsMergedFromTheLastEqualThoseMergedAfresh) {

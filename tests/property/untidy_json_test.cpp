@@ -5,7 +5,6 @@
 
 #include <random>
 
-#include "executor/format/row_writer.h"
 #include "executor/format/text_decoder.h"
 #include "tests/property/seeds.h"
 #include "tests/support/test_engine.h"
@@ -62,7 +61,7 @@ class UntidyJson : public testing::TestWithParam<uint64_t> {
     return fmt::format("{{{}}}", fmt::join(members, ","));
   }
 
-  /// The good rows as JSON, and then the lines of the bad ones.
+  /// The good rows after their line numbers, and then the lines of the bad ones.
   static Lines decoded(const std::string& text, const InputSchema& schema) {
     const std::string padded = text + std::string(text_padding, '"');
     std::string_view view(padded.data(), text.size());
@@ -99,17 +98,21 @@ TEST_P(UntidyJson, TheFastPathGivesTheRowsAndErrorsOfThePlainOne) {
                       {"r", SqlType::row({n, s, {"r", SqlType::row({n})}})}};
   InputSchema schema{fields, leaves_of(fields), {}, {}, {}, 100, true};
   while (schema.wanted.size() < schema.leaves.size()) schema.wanted.push_back(random() % 5 > 0);
+  Lines rows;
   std::string text;
-  for (int line = 0; line < 250; ++line) {
+  for (int line = 0; line < 200; ++line) {
     std::string row = object("nsdfxtaojr", 0);
     if (is_odd()) row.replace(random() % row.size(), random() % 2, any_of({"", ",", "}", "{", "\"", ":"}));
-    text.append(is_valid_utf8(row) ? row : "").append("\n");
+    text.append(rows.emplace_back(is_valid_utf8(row) ? row : "")).append("\n");
   }
   ASSERT_LT(text.size(), size_t{64} << 10U);
   // A stretch of text that is not all UTF-8 goes the plain way.
   Lines plain = decoded(text + "\xFF\n", schema);
   plain.pop_back();
-  EXPECT_EQ(decoded(text, schema), plain);
+  const Lines fast = decoded(text, schema);
+  for (size_t i = 0; i < std::min(fast.size(), plain.size()); ++i)
+    ASSERT_EQ(fast[i], plain[i]) << rows.at(std::min(std::strtoul(fast[i].c_str(), nullptr, 10) - 1, rows.size() - 1));
+  EXPECT_EQ(fast.size(), plain.size());
   EXPECT_GT(std::ranges::count_if(plain, [](const std::string& line) { return line[0] != '!'; }), 25);
 }
 

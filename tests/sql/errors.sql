@@ -53,27 +53,35 @@ SELECT * FROM clicks, LATERAL (SELECT 1);
 SELECT * FROM clicks TABLESAMPLE SYSTEM (1);
 --! sampling a table is not supported
 SELECT * FROM clicks ORDER BY ts FETCH FIRST 1 ROW WITH TIES;
---! WITH TIES, rather than RANK, is not supported
+--! WITH TIES is not supported
 SELECT SUM(1) OVER (ORDER BY ts ROWS 1 PRECEDING EXCLUDE TIES) FROM clicks;
 --! EXCLUDE in a frame is not supported
 UPDATE clicks SET ad_id = 1 FROM clicks;
---! UPDATE … FROM, rather than a subquery, is not supported
+--! UPDATE … FROM is not supported
 CREATE INDEX i ON clicks (ts);
 --! an index is not supported
+TRUNCATE clicks;
+--! use DELETE
+COMMENT ON TABLE clicks IS 'x';
+--! COMMENT ON is not supported
+CREATE MATERIALIZED TABLE m AS SELECT 1;
+--! use CREATE MATERIALIZED VIEW
+CREATE TABLE numbered (id INT GENERATED ALWAYS AS IDENTITY);
+--! GENERATED is not supported
 LISTEN news;
---! LISTEN, rather than COPY (SUBSCRIBE …), is not supported
+--! LISTEN is not supported
 SELECT 1 == 1;
---! the operator ==, rather than =, is not supported
+--! the operator == is not supported
 SELECT ~5;
 --! an operator on bits is not supported
 SELECT $$a$$;
 --! a string between dollar signs is not supported
 SELECT 0x1F;
---! a number in hexadecimal, or with an underscore, is not supported
+--! a number in hexadecimal or with an underscore is not supported
 SELECT int '1';
---! a string after a type's name or a letter, rather than CAST, is not supported
+--! a string after a type's name or a letter is not supported
 SELECT U&'a';
---! a string with U&, rather than E, is not supported
+--! a string with U& is not supported
 SELECT UPPER(s => 'a');
 --! a named argument is not supported
 SELECT COUNT(*) FROM clicks EMIT FINAL ALLOWED LATENESS UNBOUNDED;

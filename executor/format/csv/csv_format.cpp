@@ -110,8 +110,7 @@ class CsvFormat final : public Format {
       return matches;
     };
     const auto accept = [&](size_t first, size_t size) {
-      for (const char* const end : ends.subspan(first, size))
-        rows.accept(row.skip_row(end - (end[-1] == '\r' ? 1 : 0)));
+      for (const char* const end : ends.subspan(first, size)) rows.accept(row.skip_row(end));
     };
     bool has_more = true;
     const auto read_alone = [&](size_t line) {

@@ -24,8 +24,8 @@ namespace weir {
 template <class Quick>
 [[gnu::noinline, gnu::flatten]] size_t CsvMatcher::read_fields(RowBuilder::Leaf* leaf, std::span<RunCursor> cursors,
                                                                bool is_last, Quick quick) const {
-  const auto ends_field = [is_last, delimiter = delimiter_](const char* at) {
-    return at != nullptr && (is_last ? *at == '\n' || (*at == '\r' && at[1] == '\n') : *at == delimiter);
+  const auto ends_field = [is_last, delimiter = delimiter_, end = end_](const char* at) {
+    return at != nullptr && at < end && (is_last ? *at == '\n' || (*at == '\r' && at[1] == '\n') : *at == delimiter);
   };
   RunCursor* kept = cursors.data();
   for (const RunCursor cursor : cursors) {
@@ -50,11 +50,13 @@ std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors) const {
     const bool is_quoted = *sample == '"';
     const bool is_text = leaf == nullptr || leaf->kind == RowBuilder::Leaf::Kind::string;
     if (is_text && is_quoted) {
-      read(InQuotes{QuickText(leaf, end_, '"', '"')});
+      with_quick_text(leaf, end_, '"', '"', [&](auto text) { read(InQuotes{text}); });
     } else if (is_text) {
       // That leaves out an empty field, which is NULL, and one that starts with a space or a quote.
-      read([text = QuickText(leaf, end_, delimiter_, delimiter_), delimiter = delimiter_](const char* at, Row row) {
-        return static_cast<uint8_t>(*at) > '"' && *at != delimiter ? text(at, row) : nullptr;
+      with_quick_text(leaf, end_, delimiter_, delimiter_, [&](auto text) {
+        read([text, delimiter = delimiter_](const char* at, Row row) {
+          return static_cast<uint8_t>(*at) > '"' && *at != delimiter ? text(at, row) : nullptr;
+        });
       });
     } else if (!with_quick_number(*leaf, sample + (is_quoted ? 1 : 0),
                                   [&](auto quick) { is_quoted ? read(InQuotes{quick}) : read(quick); })) {

@@ -34,9 +34,9 @@ class CsvSplitter {
   bool next();
 
   /// Passes over a row of one line that was read otherwise, and returns its origin.
-  RowOrigin skip_row(const char* line_end) {
-    const char* const first = std::exchange(at_, line_end + (*line_end == '\r' ? 2 : 1));
-    return {++lines_, {first, line_end}};
+  RowOrigin skip_row(const char* line_feed) {
+    const char* const first = std::exchange(at_, line_feed + 1);
+    return {++lines_, {first, line_feed - (line_feed[-1] == '\r' ? 1 : 0)}};
   }
   /// Where the next row starts.
   const char* rest() const { return at_; }

@@ -21,6 +21,12 @@ class JsonKeys {
     Key* next = nullptr;
   };
 
+  /// What most often comes at one place.
+  struct UsualGap : Gap {
+    /// How many more rows have lately agreed with it than not.
+    ptrdiff_t lead = 0;
+  };
+
   /// The rows of a run that have had a value for one column. Keys that differ only in letter case share one.
   struct Sightings {
     bool has(size_t row_in_run) const { return has_all || rows[row_in_run]; }
@@ -52,7 +58,9 @@ class JsonKeys {
     Object* inner = nullptr;
 
     /// What usually follows its value.
-    Gap usual{};
+    UsualGap usual{};
+    /// Whether its strings have been long or had escapes.
+    bool has_long_strings = false;
     /// The rows that have come to it.
     RunCursor* list = nullptr;
     size_t list_size = 0;
@@ -64,7 +72,7 @@ class JsonKeys {
     size_t depth;
     Key end{};
     /// What usually comes before its first value.
-    Gap opening{};
+    UsualGap opening{};
     std::vector<Key*> keys{};
     HashIndex by_token{false};
     std::vector<Sightings*> by_field{};

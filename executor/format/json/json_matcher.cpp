@@ -3,16 +3,19 @@
 #include "executor/expression/json_scan.h"
 #include "executor/expression/json_values.h"
 #include "executor/format/json/nested_reader.h"
+#include "executor/format/json/quick_strings.h"
 #include "executor/format/quick_fields.h"
 
 namespace weir {
 namespace {
 
-const char* skip_plain_number(const char* at, Row /*row*/) {
-  at += static_cast<size_t>(*at == '-');
-  const Digits whole(at);
-  if (!whole.are_a_number()) return nullptr;
-  at += whole.count;
+constexpr size_t most_known_gaps = 512;
+
+const char* skip_plain_number(const char* at) {
+  unsigned digits = count_digits(at);
+  if (digits - 1 > (*at == '0' ? 0U : 7U)) return nullptr;
+  if (digits == 8) digits += count_digits(at + 8);
+  at += digits;
   if (*at != '.') return at;
   const unsigned fraction = count_digits(at + 1);
   return fraction > 0 ? at + 1 + fraction : nullptr;
@@ -23,7 +26,10 @@ bool can_follow_value(char sign) { return sign == ',' || sign == '}' || is_space
 }  // namespace
 
 JsonMatcher::JsonMatcher(std::string_view piece, const JsonTarget& root, RowBuilder& rows)
-    : end_(piece.end()), rows_(rows), keys_(root, rows) {}
+    : end_(piece.end()),
+      rows_(rows),
+      keys_(root, rows),
+      known_gaps_(std::min(std::bit_ceil(piece.size() / 64 + 1), most_known_gaps)) {}
 
 /// Returns the end of the key's list.
 inline RunCursor* JsonMatcher::list_of(Key& key) {
@@ -68,6 +74,9 @@ JsonMatcher::Cursors JsonMatcher::without_repeats(JsonKeys::Sightings& sightings
     sightings.has_all = cursors.size() == objects_.size();
     if (sightings.has_all) return cursors;
     sightings.rows = {};
+    for (const Row first_row = first_row_; const RunCursor& cursor : cursors)
+      sightings.rows[cursor.row - first_row] = true;
+    return cursors;
   }
   if (sightings.has_all) return {};
   RunCursor* kept = cursors.data();
@@ -92,11 +101,11 @@ void JsonMatcher::finish_rows(Cursors cursors) {
 /// The first row of the list stands for all in choosing a fast path. Rows that differ take `read_unusual`.
 void JsonMatcher::read_values(Key& key, Cursors cursors) {
   if (key.is_end && key.owner == nullptr) return finish_rows(cursors);
-  const auto read = [&](auto quick) { read_quickly(key, cursors, key.usual, quick); };
+  const auto read = [&](auto quick) { read_quickly(key, cursors, false, quick); };
   if (key.is_end) return read([](const char* at, Row /*row*/) { return at; });
   const char* const sample = cursors[0].at;
-  if (const Object* inner = *sample == '{' ? keys_.enter(key) : nullptr) {
-    return read_quickly(key, cursors, inner->opening, [leaf = key.leaf](const char* at, Row row) -> const char* {
+  if (*sample == '{' && keys_.enter(key) != nullptr) {
+    return read_quickly(key, cursors, true, [leaf = key.leaf](const char* at, Row row) -> const char* {
       if (*at != '{') return nullptr;
       if (leaf != nullptr) leaf->set_present(row);
       return at;
@@ -104,10 +113,12 @@ void JsonMatcher::read_values(Key& key, Cursors cursors) {
   }
   const bool is_quoted = *sample == '"';
   if (!key.is_watched && key.owner != nullptr && (key.target == nullptr || !key.target->is_row())) {
-    if (key.leaf == nullptr ? is_quoted : key.leaf->kind == RowBuilder::Leaf::Kind::string)
-      return read(InQuotes{QuickText(key.leaf, end_, '"', '\\')});
+    if (key.leaf == nullptr ? is_quoted : key.leaf->kind == RowBuilder::Leaf::Kind::string) {
+      if (key.has_long_strings) return read(QuickLongString(key.leaf, end_, unescaped_));
+      return with_quick_text(key.leaf, end_, '"', '\\', [&](auto text) { read(InQuotes{text}); });
+    }
     if (key.leaf == nullptr && is_digit(*sample))
-      return read([](const char* at, Row row) { return skip_plain_number(at, row); });
+      return read([](const char* at, Row /*row*/) { return skip_plain_number(at); });
     // A survey tells a number from a string with digits in it, so it must see the unexpected one.
     const bool is_time = key.leaf != nullptr && key.leaf->kind == RowBuilder::Leaf::Kind::timestamp;
     if (key.leaf != nullptr && (key.survey == nullptr || is_quoted == is_time) &&
@@ -121,17 +132,13 @@ void JsonMatcher::read_values(Key& key, Cursors cursors) {
 }
 
 template <class Quick>
-[[gnu::noinline, gnu::flatten]] void JsonMatcher::read_quickly(Key& key, Cursors cursors, const JsonKeys::Gap& usual,
-                                                               Quick quick) {
+[[gnu::noinline, gnu::flatten]] void JsonMatcher::read_quickly(Key& key, Cursors cursors, bool opens, Quick quick) {
+  JsonKeys::UsualGap& usual = opens ? key.inner->opening : key.usual;
   const ExpectedText expected = usual.text;
   const char* const last_start = usual.next != nullptr ? end_ - expected.size() : nullptr;
   RunCursor* const list = usual.next != nullptr ? list_of(*usual.next) : nullptr;
   RunCursor* next = list;
 
-  struct Unusual {
-    const RunCursor* cursor;
-    const char* value_end;
-  };
   std::array<Unusual, most_run_rows> unusual;
   Unusual* next_unusual = unusual.data();
   for (const RunCursor& cursor : cursors) {
@@ -146,28 +153,65 @@ template <class Quick>
     }
   }
   if (list != nullptr) usual.next->list_size += static_cast<size_t>(next - list);
-  // If most rows have gone another way, the first of them shows what to expect from now on.
-  bool is_typical = next_unusual - unusual.data() > next - list;
-  for (const auto [cursor, value_end] : std::span(unusual.data(), next_unusual))
-    read_unusual(key, *cursor, value_end, std::exchange(is_typical, false));
+  constexpr auto most_lead = static_cast<ptrdiff_t>(most_run_rows);
+  usual.lead = std::min(usual.lead + (next - list) - (next_unusual - unusual.data()) / 2, most_lead);
+  if (next_unusual != unusual.data()) route_unusual(key, opens, {unusual.data(), next_unusual});
 }
 
-[[gnu::noinline]] void JsonMatcher::read_unusual(Key& key, RunCursor cursor, const char* value_end, bool is_typical) {
+inline JsonMatcher::KnownGap& JsonMatcher::slot_for(const void* place, const char* at) {
+  // A gap goes at least to the colon after its key or to a closing brace, and a space may follow.
+  auto size = static_cast<size_t>(find_stop(at, at + 1, ':', '}') - at);
+  size += static_cast<size_t>(at[size] == ':') & static_cast<size_t>(at[size + 1] == ' ');
+  static constexpr std::string_view ones = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+  static constexpr auto mask = [] {
+    std::array<char, 2 * ones.size()> bytes{};
+    std::ranges::copy(ones, bytes.begin());
+    return bytes;
+  }();
+  const char* const kept = &mask[ones.size() - size];
+  const std::array words{(load<uint64_t>(at) & load<uint64_t>(kept)) + reinterpret_cast<uintptr_t>(place),
+                         load<uint64_t>(at + 8) & load<uint64_t>(kept + 8)};
+  return known_gaps_[hash_bytes({reinterpret_cast<const char*>(words.data()), sizeof words}) &
+                     (known_gaps_.size() - 1)];
+}
+
+[[gnu::noinline, gnu::flatten]] void JsonMatcher::route_unusual(Key& key, bool opens, std::span<const Unusual> rows) {
+  const void* const place = opens                  ? static_cast<const void*>(&key.inner->opening)
+                            : key.owner != nullptr ? &key.owner->end
+                                                   : nullptr;
+  last_gap_ = nullptr;
+  for (const auto [cursor, value_end] : rows) {
+    const KnownGap* const gap = value_end != nullptr && value_end < end_ ? &slot_for(place, value_end) : nullptr;
+    if (gap != nullptr && gap->place == place && gap->text.size() <= static_cast<size_t>(end_ - value_end) &&
+        gap->text.is_at(value_end)) {
+      *list_of(*gap->next) = {value_end + gap->text.size(), cursor->row};
+      ++gap->next->list_size;
+      last_gap_ = gap;
+    } else {
+      read_unusual(key, *cursor, value_end);
+    }
+  }
+  JsonKeys::UsualGap& usual = opens ? key.inner->opening : key.usual;
+  if ((usual.lead < 0 || usual.next == nullptr) && last_gap_ != nullptr && last_gap_->place == place)
+    usual = {{*last_gap_}};
+}
+
+[[gnu::noinline]] void JsonMatcher::read_unusual(Key& key, RunCursor cursor, const char* value_end) {
   const char* const end = end_of(cursor.row);
   if (!key.is_end && cursor.at < end && *cursor.at == '{') {
     if (Object* const inner = keys_.enter(key)) {
       if (key.leaf != nullptr) key.leaf->set_present(cursor.row);
-      return cross_gap(*inner, inner->opening, '{', cursor, is_typical);
+      return cross_gap(*inner, '{', cursor);
     }
   }
   if (key.owner == nullptr) return;
   if (!key.is_end && (value_end == nullptr || value_end >= end || !can_follow_value(*value_end)))
     value_end = read_any_value(key, cursor);
-  if (value_end != nullptr) cross_gap(*key.owner, key.usual, ',', {value_end, cursor.row}, is_typical);
+  if (value_end != nullptr) cross_gap(*key.owner, ',', {value_end, cursor.row});
 }
 
 /// Takes a row over `sign` and the next key of `object`, or over the end of that object.
-inline void JsonMatcher::cross_gap(Object& object, JsonKeys::Gap& usual, char sign, RunCursor cursor, bool is_typical) {
+inline void JsonMatcher::cross_gap(Object& object, char sign, RunCursor cursor) {
   const char* const end = end_of(cursor.row);
   const char* at = skip_spaces(cursor.at, end);
   const bool has_sign = at < end && *at == sign;
@@ -185,7 +229,8 @@ inline void JsonMatcher::cross_gap(Object& object, JsonKeys::Gap& usual, char si
     if (next == nullptr) return;
     at = skip_spaces(colon + 1, end);
   }
-  if (is_typical) usual = {ExpectedText({cursor.at, at}), next};
+  const void* const place = sign == '{' ? static_cast<const void*>(&object.opening) : &object.end;
+  last_gap_ = &(slot_for(place, cursor.at) = {{ExpectedText({cursor.at, at}), next}, place});
   *list_of(*next) = {at, cursor.row};
   ++next->list_size;
 }
@@ -208,6 +253,7 @@ inline void JsonMatcher::cross_gap(Object& object, JsonKeys::Gap& usual, char si
   }
   const char* const last = scan_value(at, end, levels);
   if (last == nullptr || last >= end || !can_follow_value(*last)) return nullptr;
+  if (*at == '"') key.has_long_strings = true;
   if (key.leaf == nullptr && key.survey == nullptr) return last;
   const std::string_view text = *at == '"' ? unquoted_json({at, last}, unescaped_) : std::string_view(at, last);
   if (key.survey != nullptr)

@@ -26,7 +26,16 @@ class JsonRowReader::Walker {
  public:
   explicit Walker(RowBuilder& rows) : rows_(rows), root_(JsonTarget::root_of(rows.schema())) {}
 
+  /// It reads a copy, because simdjson would run past the end of a mapped file's row that changed between its passes.
   std::optional<Fault> read(std::string_view object) {
+    copy_.assign(object).append(text_padding, '\0');
+    std::optional<Fault> fault = read_copy({copy_.data(), object.size()});
+    if (fault && fault->place != nullptr) fault->place = object.data() + (fault->place - copy_.data());
+    return fault;
+  }
+
+ private:
+  std::optional<Fault> read_copy(std::string_view object) {
     object_ = object;
     findings_.clear();
     strange_key_.reset();
@@ -45,13 +54,14 @@ class JsonRowReader::Walker {
     } catch (const Fault& fault) {
       return fault;
     } catch (const simdjson::simdjson_error& error) {
-      if (auto mended = error.error() == simdjson::STRING_ERROR ? with_whole_surrogates(object) : std::nullopt)
-        return read_mended(object, std::move(*mended));
+      if (auto mended = error.error() == simdjson::STRING_ERROR ? with_whole_surrogates(object) : std::nullopt) {
+        std::ranges::copy(*mended, copy_.begin());
+        return read_copy(object);
+      }
       return fault_of(error.error());
     }
   }
 
- private:
   /// A value under a key that names a column.
   struct Finding {
     const JsonTarget* target;
@@ -67,14 +77,6 @@ class JsonRowReader::Walker {
     size_t mismatches = 0;
     Survey* survey = nullptr;
   };
-
-  /// Reads a copy of `object` in which every character has its old place.
-  std::optional<Fault> read_mended(std::string_view object, std::string copy) {
-    copy.append(text_padding, '\0');
-    std::optional<Fault> fault = read({copy.data(), object.size()});
-    if (fault && fault->place != nullptr) fault->place = object.data() + (fault->place - copy.data());
-    return fault;
-  }
 
   std::optional<Fault> judge_keys() {
     DecodedRows& findings = rows_.findings();
@@ -124,7 +126,9 @@ class JsonRowReader::Walker {
     const bool quoted = token[0] == '"';
     if (!quoted && scan_bare_value(token.begin(), token.end()) != token.end())
       throw Fault{fmt::format("invalid JSON: {} is not a value", shown(token)), token.data()};
-    const bool is_read = place.target != nullptr || place.survey != nullptr;
+    const bool is_read =
+        place.survey != nullptr ||
+        (place.target != nullptr && (place.target->is_row() || rows_.schema().wanted[place.target->leaf]));
     // Left to itself, simdjson would take a string that a colon follows for a key, and skip on.
     if (!is_read && quoted) value.get_raw_json_string().value();
     const std::string_view text = is_read && quoted ? value.get_string().value() : token;
@@ -196,6 +200,7 @@ class JsonRowReader::Walker {
   JsonTarget root_;
   json::parser parser_;
 
+  std::string copy_;
   std::string_view object_;
   const char* last_token_ = nullptr;
   /// The keys that lead to the present value, and the path of the first array of objects.
