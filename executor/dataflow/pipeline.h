@@ -53,6 +53,8 @@ class Pipeline {
     std::function<void()> on_spill{};
     /// Whether its rows are needed only once its inputs have ended. See `PostponedInput`.
     bool may_postpone = false;
+    /// A limit of its own, beside the budget of `home`. It keeps the rows between its steps well under that.
+    size_t memory_bytes = SIZE_MAX;
   };
 
   /// `plan` must outlive it. `owners` names the state of each step that has some. Without it, those steps are numbered

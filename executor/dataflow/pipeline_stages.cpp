@@ -127,7 +127,7 @@ Pipeline::Pipeline(const PhysicalPlan& plan, Means means, std::span<const std::s
       scans_(plan.inputs.size()),
       meters_(plan.steps.size()) {
   constexpr size_t usual_row_bytes = 32;
-  constexpr size_t most_bytes = size_t{64} << 20U;
+  const size_t most_bytes = std::min(size_t{64} << 20U, means_.memory_bytes / 16);
   bounds_.least = means_.batch_rows * usual_row_bytes;
   bounds_.most = means_.home.store ? std::min(means_.home.store->memory_bytes() / 8, most_bytes) : most_bytes;
   Builder(*this, owners).build();

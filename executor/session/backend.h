@@ -54,8 +54,13 @@ struct Backend {
   Pipeline::Means query_means(const Cancellation& cancellation, const Tenant* tenant = nullptr) const {
     StateHome home = factory.new_home();
     home.account = std::make_shared<MemoryBudget>(tenant != nullptr ? tenant->memory : home.budget());
-    return {query_pool, options.batch_rows, std::move(home), cancellation,
-            [&disk = committer] { disk.check_room_to_spill(); }};
+    return {query_pool,
+            options.batch_rows,
+            std::move(home),
+            cancellation,
+            [&disk = committer] { disk.check_room_to_spill(); },
+            false,
+            tenant != nullptr ? tenant->limits.memory_bytes : SIZE_MAX};
   }
 };
 

@@ -211,6 +211,11 @@ class Limits(ScopedCase):
         self.assert_refused(self.ask(self.mine, large), 429, "--scope-memory")
         self.assertEqual(self.rows(self.mine, "SELECT total FROM spend"), [[5]])
 
+    def test_rows_that_only_pass_through_a_query_fit_in_its_memory(self):
+        self.start("--scope-memory", "32MiB", "--scope-time", "10min")
+        pairs = "SELECT COUNT(*), MAX(a.n * b.n) FROM generate_series(1, 2500) a(n), generate_series(1, 2500) b(n)"
+        self.assertEqual(self.rows(self.mine, pairs), [[2500 * 2500, 2500 * 2500]])
+
     def test_the_rows_of_others_take_none_of_the_memory(self):
         self.start("--scope-memory", "4MiB", "--scope-time", "10min")
         self.server.sql("""CREATE TABLE own (tenant STRING, id BIGINT, PRIMARY KEY (tenant, id));

@@ -30,6 +30,13 @@ export async function write(page, sql) {
   await page.keyboard.insertText(sql);
 }
 
+/** The editor's list of suggestions takes no keys between a letter and the next frame, which no person could hit. */
+export async function typeUntilSuggested(page, letters, name) {
+  await page.keyboard.type(letters);
+  await page.getByRole("option", { name }).waitFor();
+  await page.evaluate("new Promise(requestAnimationFrame)");
+}
+
 export const plots = (page, series) => eventually(async () => assert.deepEqual(await plotted(page), series));
 export const queryLink = (sql) => `#/query?${new URLSearchParams({ sql })}`;
 

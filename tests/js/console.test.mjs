@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { open, plotted } from "./browser.mjs";
-import { QUERY, browser, drop, plots, queryLink, serveExample, setUp, write } from "./console.mjs";
+import { QUERY, browser, drop, plots, queryLink, serveExample, setUp, typeUntilSuggested, write } from "./console.mjs";
 import { eventually, serve } from "./harness.mjs";
 
 test("a query is drawn live, shows a correction, and survives a restart", async (t) => {
@@ -42,8 +42,7 @@ test("the editor highlights, completes, underlines errors and keeps a history", 
   const { page } = await setUp(t, "#/query");
   page.tolerates = /status of 400/;
   await write(page, "SELECT '😀', amont FROM ");
-  await page.keyboard.type("sal");
-  await page.getByRole("option", { name: "sales" }).waitFor();
+  await typeUntilSuggested(page, "sal", "sales");
   await page.keyboard.press("Tab");
   await page.keyboard.press("Control+Enter");
   await page.getByRole("alert").getByText('did you mean "amount"').waitFor();

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { plotted } from "./browser.mjs";
-import { cellsAre, drop, editorText, plots, press, queryLink, setUp, write } from "./console.mjs";
+import { cellsAre, drop, editorText, plots, press, queryLink, setUp, typeUntilSuggested, write } from "./console.mjs";
 import { eventually } from "./harness.mjs";
 
 const chartOf = (page, read) => page.locator("canvas").evaluate(read);
@@ -80,8 +80,7 @@ test("a script is checked before any of it runs, and one that fails later says w
 test("Enter after an alias starts a line, and the text outlives a reload and Back", async (t) => {
   const { page } = await setUp(t, "#/query");
   await write(page, "SELECT amount FROM sales ");
-  await page.keyboard.type("sa");
-  await page.getByRole("option", { name: "sales" }).waitFor();
+  await typeUntilSuggested(page, "sa", "sales");
   await page.keyboard.press("Enter");
   const typed = "SELECT amount FROM sales sa\n";
   assert.equal(await editorText(page), typed);
