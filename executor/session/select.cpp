@@ -43,7 +43,10 @@ class OneOffQuery {
         giver_(context, means_.home.budget()) {
     while (!try_to_begin(query)) context.cancellation().check();
     for (const std::shared_ptr<SinkDriver>& sink : std::exchange(writers_, {})) sink->catch_up();
-    means_.may_postpone = !context.script.changelog;
+    // A pipe may never end, and its rows are awaited as they come.
+    means_.may_postpone = !context.script.changelog && std::ranges::none_of(inputs_, [](const Input& input) {
+      return input.stream && !input.cut && !input.stream->rules()->source.finite->is_repeatable();
+    });
     pipeline_ = std::make_unique<Pipeline>(plan_, means_);
     if (context.script.changelog)
       changelog_ = std::make_unique<Changelog>(plan_, means_.batch_rows, means_.home.fresh());

@@ -142,7 +142,8 @@ void StateTable::Backing::copy_for_timer(EntryId entry, ByteWriter& out) {
   encode(table_, entry, out);
   out.overwrite(0, static_cast<uint32_t>(out.bytes().size() - sizeof(uint32_t)));
   const size_t flag_at = out.bytes().size();
-  bool has_all = !table_.has(entry, lacks_members_flag);
+  // Restoring can evict an entry before its last members have been read.
+  bool has_all = !table_.has(entry, lacks_members_flag) && !is_restoring_;
   out.flag(has_all);
   for (uint32_t set = 0; has_all && set < table_.layout_.member_sets; ++set) {
     table_.for_each_member(entry, MemberSet{set}, [&](std::string_view value, int64_t count) {

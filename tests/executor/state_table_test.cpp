@@ -5,6 +5,7 @@
 #include <map>
 #include <random>
 
+#include "executor/state/state_space.h"
 #include "executor/storage/rocksdb_store.h"
 
 namespace weir {
@@ -91,6 +92,29 @@ TEST_P(StateTables, KeepMembersThroughEvictionButNotPastTheirOwner) {
   table.insert("a");
   table.relieve();
   EXPECT_EQ(add("a", "x", 1), 1);
+}
+
+TEST_P(StateTables, GiveDueEntriesWithAllMembersAfterARestoreThatEvicts) {
+  const auto store = std::make_shared<StateStore>(make_temporary_store(), 0);
+  StateSpace space({store, "s"}, 1);
+  StateTable& own = space.shard().declare(layout);
+  constexpr size_t count = 3000;
+  for (size_t key = 0; key < count; ++key) {
+    const EntryId entry = own.insert(std::to_string(key)).entry;
+    own.schedule(entry, instant_at(1));
+    for (const char* value : {"a", "b", "c", "d"}) own.add_member(entry, set, value, 1);
+  }
+  own.save([&](StoreBatch batch) { store->write({std::move(batch)}); });
+  StateSpace restored({store, "s"}, 1);
+  StateTable& again = restored.shard().declare(layout);
+  restored.restore();
+  ASSERT_TRUE(again.is_partial());
+  size_t members = 0;
+  while (again.next_due() != end_of_time) {
+    for (const EntryId entry : again.take_due(instant_at(1)))
+      again.for_each_member(entry, set, [&](std::string_view, int64_t) { ++members; });
+  }
+  EXPECT_EQ(members, 4 * count);
 }
 
 INSTANTIATE_TEST_SUITE_P(CompactOrNot, StateTables, testing::Bool());
