@@ -1,6 +1,7 @@
 #include "executor/dataflow/postponed_input.h"
 
 #include "executor/storage/column_codec.h"
+#include "parser/user_error.h"
 
 namespace weir {
 namespace {
@@ -79,14 +80,19 @@ void PostponedInput::add(std::span<const KeyedBatch> input, Times times, TaskRun
     unwritten_[group].clear();
   }
   ++writes_;
-  home_.store->write(std::move(pages));
+  try {
+    home_.store->write(std::move(pages));
+  } catch (const UserError&) {
+    // The store keeps them and tries again. If it still fails when they are read, the query fails then.
+    return;
+  }
 }
 
 void PostponedInput::replay(size_t group, const std::function<void(std::span<const KeyedBatch>, Times)>& run) {
   for (size_t write = 0; write <= writes_; ++write) {
-    const std::string page = write < writes_
-                                 ? home_.store->for_reading().get(home_.prefix + page_name(write, group)).value()
-                                 : unwritten_[group].take();
+    const std::string page =
+        write < writes_ ? home_.store->for_reading_patiently().get(home_.prefix + page_name(write, group)).value()
+                        : unwritten_[group].take();
     for (ByteReader in(page); !in.rest().empty();) {
       std::vector<Frontier> times(in.count());
       for (Frontier& time : times) time = in.fixed<Frontier>();

@@ -267,7 +267,15 @@ void StateTable::Backing::evict() {
   save_entries(writer, true);
   save_timers(writer);
   writer.flush();
-  if (bytes > 0) store_->write(std::move(batches));
+  try {
+    if (bytes > 0) store_->write(std::move(batches));
+  } catch (const UserError&) {
+    // The store will write the timers later, but the entries stay in memory, so their copies must not come back.
+    table_.for_each([this](EntryId entry) {
+      if (table_.has(entry, scheduled_flag)) remember_erased(timer_name(table_.due(entry)).append(table_.key(entry)));
+    });
+    throw;
+  }
   if (table_.size() > 0)
     heap_bytes_an_entry_ = (table_.heap_bytes_ + (table_.members_ ? table_.members_->bytes() : 0)) / table_.size();
   if (filter_) table_.for_each([this](EntryId entry) { filter_->add(hash_of(table_.key(entry))); });

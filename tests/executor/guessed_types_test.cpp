@@ -71,6 +71,14 @@ TEST_F(GuessedTypes, RowsAreGivenOnceWhenTheQueryStartsAgain) {
   EXPECT_EQ(std::ranges::count(rows, "1.0"), 3333);
 }
 
+TEST_F(GuessedTypes, TheLinesOfAQuotedFieldAreNotSurveyedAsRows) {
+  std::string text = "id,note\n";
+  for (int id = 1; id < 300; ++id)
+    text += fmt::format("{},{}\n", id, id % 50 == 0 ? "\"Hello\nthanks, and bye\nAl\"" : "x");
+  weir.folder().write("notes.csv", text);
+  EXPECT_THAT(weir.query("SELECT MAX(id), COUNT(note) FROM 'notes.csv'"), ElementsAre("299,299"));
+}
+
 TEST_F(GuessedTypes, ErrorsAndNoticesAreThoseOfTheWholeFile) {
   write("many,1.5,a,,");
   EXPECT_THAT(weir.run("SELECT MAX(n) FROM 'in'").notices, ElementsAre(HasSubstr("is STRING, because \"many\"")));

@@ -117,6 +117,47 @@ TEST_P(StateTables, GiveDueEntriesWithAllMembersAfterARestoreThatEvicts) {
   EXPECT_EQ(members, 4 * count);
 }
 
+/// A store whose writes can be made to fail.
+class FailingStore final : public Store {
+ public:
+  explicit FailingStore(const bool& fails) : fails_(fails) {}
+
+  std::optional<std::string> get(std::string_view key) override { return store_->get(key); }
+  std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
+    return store_->scan(prefix, from);
+  }
+  void write(std::span<const StoreBatch> batches) override {
+    if (fails_) throw UserError(ErrorCode::storage, "the disk is full");
+    store_->write(batches);
+  }
+  void persist(uint64_t checkpoint, const std::function<void(Store&)>& verify) override {
+    store_->persist(checkpoint, verify);
+  }
+  bool reclaim() override { return store_->reclaim(); }
+
+ private:
+  const bool& fails_;
+  std::unique_ptr<Store> store_ = make_temporary_store();
+};
+
+TEST_P(StateTables, BringNoEntryBackWhoseEvictionHasFailed) {
+  bool fails = false;
+  StateTable own(layout, {std::make_shared<StateStore>(std::make_unique<FailingStore>(fails), 0), "t"});
+  own.schedule(own.insert("evicted").entry, instant_at(30));
+  ASSERT_TRUE(own.try_to_evict());
+  for (const char* key : {"erased", "kept"}) own.schedule(own.insert(key).entry, instant_at(10));
+  fails = true;
+  ASSERT_FALSE(own.try_to_evict());
+  fails = false;
+  own.erase(own.find("erased"));
+  std::vector<std::string> due;
+  while (own.next_due() != end_of_time) {
+    for (const EntryId entry : own.take_due(instant_at(30))) due.emplace_back(own.key(entry));
+  }
+  EXPECT_THAT(due, testing::UnorderedElementsAre("evicted", "kept"));
+  EXPECT_EQ(own.size(), 2U);
+}
+
 INSTANTIATE_TEST_SUITE_P(CompactOrNot, StateTables, testing::Bool());
 
 }  // namespace

@@ -49,7 +49,7 @@ class CsvFormat final : public Format {
       if (const auto notice = notice_of_total(piece, dialect_.delimiter)) rows.findings().notices.insert(*notice);
     }
     CellDecoder decoder(dialect_, rows);
-    const std::optional<CsvMatcher> matcher = matcher_for(rows, piece);
+    std::optional<CsvMatcher> matcher = matcher_for(rows, piece);
     RunDecoder runs(rows);
     const auto read_row = [&] {
       rows.restart_row();
@@ -95,7 +95,7 @@ class CsvFormat final : public Format {
   /// Decodes the rows up to the last of `ends`. `read_row` takes the general path for one. Returns false once that has
   /// found no whole row.
   template <class ReadRow>
-  bool decode_lines(const CsvMatcher& matcher, std::span<const char* const> ends, CsvSplitter& row, RunDecoder& runs,
+  bool decode_lines(CsvMatcher& matcher, std::span<const char* const> ends, CsvSplitter& row, RunDecoder& runs,
                     RowBuilder& rows, ReadRow read_row) const {
     const auto start_of = [&, first = row.rest()](size_t line) { return line == 0 ? first : ends[line - 1] + 1; };
     const auto match = [&](size_t first, size_t size) {
@@ -106,11 +106,15 @@ class CsvFormat final : public Format {
         count += static_cast<size_t>(is_surely_row({cursors[count].at, ends[first + i]}));
       }
       RunMatches matches{};
-      for (const RunCursor& cursor : matcher.match({cursors.data(), count})) matches[cursor.row - rows.row()] = true;
+      for (const RunCursor& cursor : matcher.match({cursors.data(), count}, rows.row()))
+        matches[cursor.row - rows.row()] = true;
       return matches;
     };
     const auto accept = [&](size_t first, size_t size) {
-      for (const char* const end : ends.subspan(first, size)) rows.accept(row.skip_row(end));
+      for (const char* const end : ends.subspan(first, size)) {
+        if (schema_.surveys) matcher.survey(rows.row());
+        rows.accept(row.skip_row(end));
+      }
     };
     bool has_more = true;
     const auto read_alone = [&](size_t line) {

@@ -5,7 +5,7 @@
 namespace weir {
 
 /// Returns the end of the field, or null to decline the line.
-[[gnu::noinline]] const char* CsvMatcher::read_any_field(RowBuilder::Leaf* leaf, RunCursor cursor) const {
+[[gnu::noinline]] const char* CsvMatcher::read_any_field(RowBuilder::Leaf* leaf, RunCursor cursor) {
   const char* const at = cursor.at;
   if (*at == delimiter_ || *at == '\n' || *at == '\r') return at;
   if (is_space(*at)) return nullptr;
@@ -15,15 +15,16 @@ namespace weir {
   const char* const last = find_stop(first, end_, stop, stop);
   if (last >= end_ || (quoted && *last != '"')) return nullptr;
   const char* const next = last + (quoted ? 1 : 0);
-  // A survey must not be shown a part of a field.
-  if (*next != delimiter_ && *next != '\n' && *next != '\r') return nullptr;
-  return leaf == nullptr || leaf->set(cursor.row, {first, last}) ? next : nullptr;
+  if (leaf == nullptr) return next;
+  const std::string_view text(first, last);
+  if (leaf->survey != nullptr) cells_to_survey_[cursor.row - first_row_].emplace_back(leaf->survey, text);
+  return leaf->parse == nullptr || leaf->parse(*leaf, cursor.row, text) ? next : nullptr;
 }
 
 /// Moves the cursors of the lines that still match to the front, and returns their number.
 template <class Quick>
 [[gnu::noinline, gnu::flatten]] size_t CsvMatcher::read_fields(RowBuilder::Leaf* leaf, std::span<RunCursor> cursors,
-                                                               bool is_last, Quick quick) const {
+                                                               bool is_last, Quick quick) {
   const auto ends_field = [is_last, delimiter = delimiter_, end = end_](const char* at) {
     return at != nullptr && at < end && (is_last ? *at == '\n' || (*at == '\r' && at[1] == '\n') : *at == delimiter);
   };
@@ -39,7 +40,9 @@ template <class Quick>
   return static_cast<size_t>(kept - cursors.data());
 }
 
-std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors) const {
+std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors, Row first_row) {
+  first_row_ = first_row;
+  for (const RunCursor& cursor : cursors) cells_to_survey_[cursor.row - first_row].clear();
   for (size_t field = 0; field < leaves_.size() && !cursors.empty(); ++field) {
     RowBuilder::Leaf* const leaf = leaves_[field];
     const auto read = [&](auto quick) {

@@ -153,6 +153,11 @@ template <class Quick>
     }
   }
   if (list != nullptr) usual.next->list_size += static_cast<size_t>(next - list);
+  if (list != nullptr && usual.next->list_size == 0) {
+    // It was opened just now. Empty lists would pile up where keys are many and keep no order.
+    free_lists_.push_back(std::exchange(usual.next->list, nullptr));
+    waiting_.pop_back();
+  }
   constexpr auto most_lead = static_cast<ptrdiff_t>(most_run_rows);
   usual.lead = std::min(usual.lead + (next - list) - (next_unusual - unusual.data()) / 2, most_lead);
   if (next_unusual != unusual.data()) route_unusual(key, opens, {unusual.data(), next_unusual});
