@@ -101,7 +101,8 @@ class RowBuilder {
  private:
   void count_accepted(size_t count) {
     accepted_ += count;
-    if ((row_ += static_cast<Row>(count)) == capacity_) make_room_after(origins_.back());
+    row_ += static_cast<Row>(count);
+    if (row_ == capacity_) make_room_after(origins_.back());
   }
   void reject_as_too_long();
   void make_room(size_t capacity);

@@ -46,7 +46,8 @@ class RunDecoder {
         const auto* const declined = static_cast<const bool*>(std::memchr(&matches[i], 0, size - i));
         const size_t matched = declined != nullptr ? static_cast<size_t>(declined - &matches[i]) : size - i;
         if (matched > 0) accept(std::exchange(next, next + matched), matched);
-        if ((i += matched) == size) break;
+        i += matched;
+        if (i == size) break;
         rows_.restart_row();
         const size_t accepted = rows_.accepted();
         const size_t following = next + 1;

@@ -16,7 +16,7 @@ from pathlib import Path
 import peers
 from files import BUILD, COLUMNS, generate
 
-ROUNDS = 5
+ROUNDS = 3
 MINUTE = "make_timestamp_ms(epoch_ms(ts) // 60000 * 60000) AS window_start"
 # Each has the SQL for Weir and Flink, and the same answer as batch SQL for DuckDB.
 WORKLOADS = {
