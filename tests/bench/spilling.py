@@ -13,7 +13,7 @@ from pathlib import Path
 from durability import Server
 
 WEIR = str(Path(sys.argv[1]).resolve())
-KEYS = 4_000_000
+KEYS = 2_000_000
 ROWS_A_SECOND = 1000
 # State lives for as long as this many rows take to come, so that much of it expires on the way.
 LIFE = f"INTERVAL '{KEYS // ROWS_A_SECOND // 2}' SECOND"

@@ -32,8 +32,10 @@ void read_only(const std::string& path) {
   const std::unique_ptr<InputFile> file = local_file_system()->open(path);
   const uint64_t size = file->size().value_or(0);
   WorkerPool(usable_cores()).run(size / slice_bytes + 1, [&](size_t slice) {
-    thread_local std::vector<char> bytes(slice_bytes);
-    file->read(slice * slice_bytes, bytes);
+    // Some processors copy several times slower to a place just after the start of a page.
+    struct alignas(4096) Slice : std::array<char, slice_bytes> {};
+    thread_local const auto bytes = std::make_unique<Slice>();
+    file->read(slice * slice_bytes, *bytes);
   });
 }
 
