@@ -26,7 +26,7 @@ bool KeyedStage::can_postpone() const {
 
 void KeyedStage::start_postponing() {
   state_.evict();
-  postponed_ = std::make_unique<PostponedInput>(home_.below("p"), group_count());
+  postponed_ = std::make_unique<PostponedInput>(*home_.store, group_count());
 }
 
 void KeyedStage::catch_up(size_t group, Times times, Output& output) {

@@ -1,7 +1,6 @@
 #include "executor/dataflow/postponed_input.h"
 
 #include "executor/storage/column_codec.h"
-#include "parser/user_error.h"
 
 namespace weir {
 namespace {
@@ -57,42 +56,37 @@ KeyedBatch read_group(ByteReader& in, size_t group) {
 
 }  // namespace
 
+PostponedInput::PostponedInput(StateStore& store, size_t groups)
+    : page_bytes_(std::min(size_t{256} << 10U, store.memory_bytes() / groups)) {
+  while (groups_.size() < groups) groups_.push_back(std::make_unique<Group>(store.scratch()));
+}
+
+void PostponedInput::write_page(Group& group) const {
+  const std::string& page = group.unwritten.bytes();
+  if (page.size() < page_bytes_) return;
+  group.written.append(page);
+  group.pages.emplace_back(page.size(), hash_bytes(page));
+  group.unwritten.clear();
+}
+
 void PostponedInput::add(std::span<const KeyedBatch> input, Times times, TaskRunner& runner) {
-  runner.run(unwritten_.size(), [&](size_t group) {
+  runner.run(groups_.size(), [&](size_t group) {
     const auto has_rows = [group](const KeyedBatch& batch) { return batch.starts[group] < batch.starts[group + 1]; };
     const auto count = static_cast<size_t>(std::ranges::count_if(input, has_rows));
     if (count == 0) return;
-    ByteWriter& out = unwritten_[group];
+    ByteWriter& out = groups_[group]->unwritten;
     out.count(times.size());
     for (const Frontier& time : times) out.fixed(time);
     out.count(count);
     for (const KeyedBatch& batch : input) {
       if (has_rows(batch)) write_group(out, batch, group);
     }
+    write_page(*groups_[group]);
   });
-  size_t bytes = 0;
-  for (const ByteWriter& page : unwritten_) bytes += page.bytes().size();
-  if (bytes < std::min(home_.store->bytes_at_once(), std::max(home_.store->memory_bytes(), size_t{1}))) return;
-  std::vector<StoreBatch> pages(unwritten_.size());
-  for (size_t group = 0; group < pages.size(); ++group) {
-    pages[group].set_prefix(home_.prefix);
-    pages[group].add(StoreBatch::Op::put, page_name(writes_, group), unwritten_[group].bytes());
-    unwritten_[group].clear();
-  }
-  ++writes_;
-  try {
-    home_.store->write(std::move(pages));
-  } catch (const UserError&) {
-    // The store keeps them and tries again. If it still fails when they are read, the query fails then.
-    return;
-  }
 }
 
 void PostponedInput::replay(size_t group, const std::function<void(std::span<const KeyedBatch>, Times)>& run) {
-  for (size_t write = 0; write <= writes_; ++write) {
-    const std::string page =
-        write < writes_ ? home_.store->for_reading_patiently().get(home_.prefix + page_name(write, group)).value()
-                        : unwritten_[group].take();
+  const auto run_page = [&](std::string_view page) {
     for (ByteReader in(page); !in.rest().empty();) {
       std::vector<Frontier> times(in.count());
       for (Frontier& time : times) time = in.fixed<Frontier>();
@@ -100,7 +94,17 @@ void PostponedInput::replay(size_t group, const std::function<void(std::span<con
       for (KeyedBatch& batch : input) batch = read_group(in, group);
       run(input, times);
     }
+  };
+  const Group& own = *groups_[group];
+  std::string page;
+  for (size_t offset = 0; const auto& [size, checksum] : own.pages) {
+    page.resize(size);
+    own.written.read(std::exchange(offset, offset + size), page);
+    if (hash_bytes(page) != checksum) throw own.written.file().damage();
+    run_page(page);
   }
+  run_page(own.unwritten.bytes());
+  groups_[group].reset();
 }
 
 }  // namespace weir

@@ -2,7 +2,7 @@
 
 #include "executor/operator/exchange.h"
 #include "executor/platform/task_runner.h"
-#include "executor/state/state_table.h"
+#include "executor/state/state_store.h"
 
 namespace weir {
 
@@ -14,23 +14,27 @@ class PostponedInput {
  public:
   using Times = std::span<const Frontier>;
 
-  PostponedInput(StateHome home, size_t groups) : home_(std::move(home)), unwritten_(groups) {}
-  PostponedInput(const PostponedInput&) = delete;
-  PostponedInput& operator=(const PostponedInput&) = delete;
-  ~PostponedInput() { home_.store->discard(home_.prefix); }
+  PostponedInput(StateStore& store, size_t groups);
 
   /// Keeps the rows of one epoch, after which the step's inputs have come to `times`.
   void add(std::span<const KeyedBatch> input, Times times, TaskRunner& runner);
-  /// Calls `run` for each epoch in which the group had rows, in order.
+  /// Calls `run` for each epoch in which the group had rows, in order, and then forgets those rows.
   void replay(size_t group, const std::function<void(std::span<const KeyedBatch>, Times)>& run);
 
  private:
-  static std::string page_name(size_t write, size_t group) { return sortable(write) + sortable(group); }
+  struct Group {
+    explicit Group(const std::shared_ptr<ScratchFile>& file) : written(file) {}
 
-  StateHome home_;
-  /// One for each group. They are written together, so the store gets its keys in order and need not merge its files.
-  std::vector<ByteWriter> unwritten_;
-  size_t writes_ = 0;
+    ScratchBytes written;
+    /// The size and checksum of each page of those, and the rows that follow them.
+    std::vector<std::pair<size_t, uint64_t>> pages;
+    ByteWriter unwritten;
+  };
+
+  void write_page(Group& group) const;
+
+  size_t page_bytes_;
+  std::vector<std::unique_ptr<Group>> groups_;
 };
 
 }  // namespace weir

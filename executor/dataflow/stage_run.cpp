@@ -227,15 +227,19 @@ class Pipeline::StageRun {
     if (is_postponing) keyed.postponed()->add(input, times(), runner());
     if (is_postponing && !has_ended) return {};
     std::vector<Output> outputs(keyed.group_count());
-    // Closing windows reads their state back. If that is large, each key group's must go before the next comes.
-    const bool goes_in_turn = is_postponing || (keyed.is_due(times()) && keyed.state().is_large());
-    MeteredRunner(goes_in_turn ? inline_ : runner(), pipeline_.meters_of(*stage_.step).own)
-        .run(outputs.size(), [&](size_t group) {
-          const TextWatch watch([this](size_t /*bytes*/, size_t column_bytes) { check_text_fits(column_bytes / 2); });
-          outputs[group] = bounded_output(keyed.step().moves_rows ? nullptr : &held);
-          is_postponing ? keyed.catch_up(group, times(), outputs[group])
-                        : keyed.run_group(group, input, times(), outputs[group]);
-          if (goes_in_turn) keyed.state().relieve();
+    const bool is_large = keyed.state().is_large();
+    const auto run_group = [&](size_t group) {
+      const TextWatch watch([this](size_t /*bytes*/, size_t column_bytes) { check_text_fits(column_bytes / 2); });
+      outputs[group] = bounded_output(keyed.step().moves_rows ? nullptr : &held);
+      is_postponing ? keyed.catch_up(group, times(), outputs[group])
+                    : keyed.run_group(group, input, times(), outputs[group]);
+      if (is_large) keyed.state().relieve_shard(group);
+    };
+    // Closing windows reads their state back. If that is large, only a few key groups may have theirs at a time.
+    const size_t most_at_once = is_large && keyed.is_due(times()) ? 2 : outputs.size();
+    MeteredRunner(is_postponing ? inline_ : runner(), pipeline_.meters_of(*stage_.step).own)
+        .run(std::min(most_at_once, outputs.size()), [&](size_t first) {
+          for (size_t group = first; group < outputs.size(); group += most_at_once) run_group(group);
         });
     if (means_.may_postpone && !has_ended && !stage_.step->lifetime && keyed.can_postpone() &&
         keyed.state().needs_relief())

@@ -22,12 +22,8 @@ class SessionAggregate final : public KeyedOperator {
   [[gnu::flatten]] void push(const KeyedBatch& input, Row begin, Row end, Output& out) override {
     for (Row first = begin; first < end; first += StateTable::preloaded_keys) {
       const Row last = std::min<Row>(end, first + StateTable::preloaded_keys);
-      std::array<EntryId, StateTable::preloaded_keys> guesses;
-      const std::span guessed(guesses.data(), last - first);
-      for (Row i = first; i < last; ++i) keys_.preload_index(input.rows[i].hash);
-      for (Row i = first; i < last; ++i) guessed[i - first] = keys_.guess(input.rows[i].hash);
-      for (const EntryId key : guessed) keys_.preload(key);
-      preload_later_sessions(guessed);
+      const auto guesses = keys_.guess_keys(last - first, [&](size_t i) { return input.rows[first + i].hash; });
+      preload_later_sessions({guesses.data(), last - first});
       for (Row i = first; i < last; ++i) {
         if (!extend_only_session(input, i, guesses[i - first])) add_row(input, i);
       }
@@ -49,7 +45,7 @@ class SessionAggregate final : public KeyedOperator {
   void resume(Frontier time) override { watermark_ = time.watermark; }
 
   Instant next_close() const override {
-    // Reading all keys from the store would take too long, and no session closes before the first timer.
+    // Reading all keys from disk would take too long, and no session closes before the first timer.
     if (keys_.is_partial()) return keys_.next_due();
     Instant next = end_of_time;
     keys_.for_each([&](EntryId key) {

@@ -9,8 +9,7 @@ void HashIndex::place(Slot slot) {
   size_t at = home(slot.hash);
   if (at + window <= slots_.size())
     at += static_cast<size_t>(std::countr_zero(empty_slots_from(at) | 1U << (window - 1)));
-  while (slots_[at].entry != no_entry) at = after(at);
-  slots_[at] = slot;
+  place_from(at, slot);
 }
 
 void HashIndex::add(uint32_t hash, EntryId entry) {
@@ -28,11 +27,8 @@ void HashIndex::add(uint32_t hash, EntryId entry) {
       old[used] = slot;
       used += static_cast<size_t>(slot.entry != no_entry);
     }
-    for (const Slot slot : old.first(used)) {
-      size_t at = home(slot.hash);
-      while (slots_[at].entry != no_entry) at = after(at);
-      slots_[at] = slot;
-    }
+    // They come nearly in order, and a slot that was only just written is slow to read as part of a window.
+    for (const Slot slot : old.first(used)) place_from(home(slot.hash), slot);
   }
   place({entry, hash});
 }

@@ -79,6 +79,10 @@ class HashIndex {
   size_t home(uint32_t hash) const { return (uint64_t{hash} * slots_.size()) >> 32U; }
   size_t after(size_t at) const { return at + 1 == slots_.size() ? 0 : at + 1; }
   void place(Slot slot);
+  void place_from(size_t at, Slot slot) {
+    while (slots_[at].entry != no_entry) at = after(at);
+    slots_[at] = slot;
+  }
 
   Block block_;
   std::span<Slot> slots_;

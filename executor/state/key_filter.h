@@ -12,13 +12,9 @@ class KeyFilter {
   explicit KeyFilter(size_t capacity) : words_(capacity / sizeof(uint64_t) + 1) {}
 
   size_t bytes() const { return words_.size() * sizeof(uint64_t); }
-  bool is_full() const { return keys_ > bytes(); }
 
   bool may_have(uint32_t hash) const { return (~words_[word_of(hash)] & bits_of(hash)) == 0; }
-  void add(uint32_t hash) {
-    keys_ += static_cast<size_t>(!may_have(hash));
-    words_[word_of(hash)] |= bits_of(hash);
-  }
+  void add(uint32_t hash) { words_[word_of(hash)] |= bits_of(hash); }
 
  private:
   size_t word_of(uint32_t hash) const { return (uint64_t{hash} * words_.size()) >> 32U; }
@@ -30,7 +26,6 @@ class KeyFilter {
   }
 
   std::vector<uint64_t> words_;
-  size_t keys_ = 0;
 };
 
 }  // namespace weir

@@ -6,8 +6,6 @@
 
 namespace weir {
 
-// A set's head is stored plus one, so that the zero of a new entry reads as `no_entry`.
-
 StateTable::Members& StateTable::members() {
   if (!members_) {
     members_ = std::make_unique<Members>();
@@ -30,12 +28,38 @@ void StateTable::link_member(EntryId member, size_t offset, EntryId to) {
 StateTable::Found StateTable::insert_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash) {
   const Found found = members_->table.insert(key, hash);
   if (!found.inserted) return found;
-  const EntryId next = load<EntryId>(head_at(entry, set)) - 1;
+  const EntryId next = first_member(entry, set);
   members_->table.set(found.entry, Members::node, {0, no_entry, next});
   link_member(next, offsetof(Members::Node, previous), found.entry);
   store(head_at(entry, set), found.entry + 1);
   if (members_->table.size() % 64 == 0) recount();
   return found;
+}
+
+/// A member that is in memory already is newer than this one, and stays.
+void StateTable::load_member(EntryId entry, std::string_view set_and_value, int64_t count, uint32_t flags) {
+  ByteReader in(set_and_value);
+  const MemberSet set{in.fixed<uint16_t>()};
+  if (static_cast<uint32_t>(set) >= layout_.member_sets) throw DamagedRecord();
+  const std::string_view key = member_key(entry, set, in.rest());
+  const auto [member, is_new] = insert_member(entry, set, key, hash_of(key));
+  if (!is_new) return;
+  StateTable& table = members_->table;
+  Members::Node node = table.get(member, Members::node);
+  node.count = count;
+  table.set(member, Members::node, node);
+  table.give_flags(member, flags);
+}
+
+bool StateTable::has_many_members(EntryId entry) const {
+  constexpr size_t most_bytes = 2048;
+  size_t bytes = 0;
+  for (uint32_t set = 0; set < layout_.member_sets; ++set) {
+    for (EntryId member = first_member(entry, MemberSet{set}); member != no_entry && bytes <= most_bytes;
+         member = members_->table.get(member, Members::node).next)
+      bytes += sizeof(Members::Node) + members_->table.key(member).size();
+  }
+  return bytes > most_bytes;
 }
 
 int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view value, int64_t delta) {
@@ -87,7 +111,7 @@ int64_t StateTable::add_member(EntryId entry, MemberSet set, std::string_view ke
 void StateTable::for_each_member(EntryId entry, MemberSet set,
                                  const std::function<void(std::string_view, int64_t)>& visit) {
   if (has(entry, lacks_members_flag)) backing_->fetch_members(entry);
-  for (EntryId member = load<EntryId>(head_at(entry, set)) - 1; member != no_entry;) {
+  for (EntryId member = first_member(entry, set); member != no_entry;) {
     const Members::Node node = members_->table.get(member, Members::node);
     visit(members_->table.key(member).substr(Members::prefix_bytes), node.count);
     member = node.next;
@@ -112,8 +136,7 @@ const MemberIndex* StateTable::index_of(EntryId entry, MemberSet set, MemberOrde
   const StateTable& table = members_->table;
   auto index = std::make_unique<MemberIndex>(
       order, [&table](EntryId member) { return table.key(member).substr(Members::prefix_bytes); });
-  for (EntryId member = load<EntryId>(head_at(entry, set)) - 1; member != no_entry;
-       member = table.get(member, Members::node).next)
+  for (EntryId member = first_member(entry, set); member != no_entry; member = table.get(member, Members::node).next)
     index->set(member, table.get(member, Members::node).count);
   if (index->size() == 0) return nullptr;
   members_->indexed += index->size();
@@ -134,14 +157,14 @@ void StateTable::for_each_member_from(EntryId entry, MemberSet set, MemberOrder 
   if (size > most_unindexed) members_->indexes.try_emplace({entry, set});
 }
 
-/// In the store, the erasure of an entry stands for that of its members.
+/// `Backing::note_erasure` sees to those in the store.
 void StateTable::erase_members(EntryId entry) {
   if (!members_) return;
   StateTable& table = members_->table;
   for (uint32_t set = 0; set < layout_.member_sets; ++set) {
     if (const auto index = members_->indexes.extract({entry, MemberSet{set}}); index && index.mapped())
       members_->indexed -= index.mapped()->size();
-    for (EntryId member = load<EntryId>(head_at(entry, MemberSet{set})) - 1; member != no_entry;) {
+    for (EntryId member = first_member(entry, MemberSet{set}); member != no_entry;) {
       table.erase(std::exchange(member, table.get(member, Members::node).next));
     }
   }

@@ -25,6 +25,8 @@ struct StateTable::Members {
     return {to, prefix_bytes + value.size()};
   }
 
+  static std::string_view set_and_value(std::string_view key) { return key.substr(sizeof(EntryId)); }
+
   size_t bytes() const { return table.bytes() + indexed * MemberIndex::bytes_a_member; }
 
   /// The sets that are known to be large, each with its index if it has been made; and how many members those have.
@@ -35,5 +37,14 @@ struct StateTable::Members {
   std::string key;
   std::string keys;
 };
+
+template <class MemberVisitor>
+void StateTable::for_each_resident_member(EntryId entry, MemberVisitor visit) const {
+  for (uint32_t set = 0; set < layout_.member_sets; ++set) {
+    for (EntryId member = first_member(entry, MemberSet{set}); member != no_entry;
+         member = members_->table.get(member, Members::node).next)
+      visit(member);
+  }
+}
 
 }  // namespace weir

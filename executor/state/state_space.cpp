@@ -81,6 +81,14 @@ void StateSpace::relieve(TaskRunner& runner) {
   });
 }
 
+void StateSpace::relieve_shard(size_t shard) {
+  std::vector<StateTable*> own;
+  add_tables(shards_[shard], own);
+  for (StateTable* table : own) {
+    if (home_.store->is_over_budget() && table->bytes() > 0) table->try_to_evict();
+  }
+}
+
 void StateSpace::evict() {
   for (StateTable* table : tables()) table->try_to_evict();
 }

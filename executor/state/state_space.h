@@ -31,6 +31,8 @@ class StateSpace {
   void relieve();
   /// The same, with several tables at a time.
   void relieve(TaskRunner& runner);
+  /// Evicts the tables of one shard if the engine is over its budget. Tasks may use the other shards meanwhile.
+  void relieve_shard(size_t shard);
   /// Evicts all tables; and brings those of one shard back whole.
   void evict();
   void reload(size_t shard);

@@ -7,33 +7,35 @@
 #include <vector>
 
 #include "executor/platform/memory_budget.h"
+#include "executor/platform/scratch_file.h"
 #include "executor/state/store.h"
 #include "parser/value/instant.h"
 
 namespace weir {
 
-/// What all state of one engine shares: the budget of memory, and the store that takes the rest. Tables write to it
-/// whenever they like, so it is a consistent cut only from `begin_cut` to `end_cut`, and they wait
-/// meanwhile. Thread-safe.
+/// What all state of one engine shares: the budget of memory, the scratch file that takes the rest, and the store that
+/// checkpoints are made of. Tables write to the store whenever they like, so it is a consistent cut only from
+/// `begin_cut` to `end_cut`, and they wait meanwhile. Thread-safe.
 class StateStore {
  public:
   /// A table that must read waits up to `patience` for writes that are failing.
   StateStore(std::unique_ptr<Store> store, size_t memory_bytes, Duration patience = {})
-      : store_(std::move(store)), patience_(patience), budget_(std::make_shared<MemoryBudget>(memory_bytes)) {}
+      : store_(std::move(store)),
+        patience_(patience),
+        budget_(std::make_shared<MemoryBudget>(memory_bytes)),
+        scratch_(std::make_shared<ScratchFile>(store_->scratch_folder())) {}
 
   const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
   size_t memory_bytes() const { return budget_->bytes(); }
   size_t resident_bytes() const { return budget_->used_bytes(); }
   bool is_over_budget() const { return resident_bytes() > memory_bytes(); }
 
+  const std::shared_ptr<ScratchFile>& scratch() const { return scratch_; }
+
   /// The filters of evicted keys cannot be evicted themselves, so together they get only a part of the budget.
   size_t room_for_a_filter() const {
     const size_t most = std::max(memory_bytes() / 5 * 2, size_t{1} << 20U);
-    return (most - std::min<size_t>(most, filter_bytes_)) / 4;
-  }
-  void recount_filters(size_t before, size_t now) {
-    filter_bytes_ += now - before;
-    budget_->recount_state(before, now);
+    return (most - std::min<size_t>(most, pinned_bytes_)) / 2;
   }
 
   /// The store, with all writes in it. Throws a UserError if they cannot be made.
@@ -59,13 +61,16 @@ class StateStore {
   void end_cut();
 
  private:
+  friend class PinnedBytes;
+
   void queue(std::vector<StoreBatch> batches);
   void write_queued();
 
   std::unique_ptr<Store> store_;
   Duration patience_;
   std::shared_ptr<MemoryBudget> budget_;
-  std::atomic<size_t> filter_bytes_ = 0;
+  std::shared_ptr<ScratchFile> scratch_;
+  std::atomic<size_t> pinned_bytes_ = 0;
 
   std::mutex mutex_;
   std::condition_variable thawed_;
@@ -77,6 +82,23 @@ class StateStore {
 
   std::mutex discards_mutex_;
   StoreBatch discards_;
+};
+
+/// Counts memory that helps to find evicted entries, and that cannot be evicted itself. The store must outlive it.
+class PinnedBytes {
+ public:
+  explicit PinnedBytes(StateStore& store) : store_(store) {}
+  PinnedBytes(PinnedBytes&& other) noexcept : store_(other.store_), bytes_(std::exchange(other.bytes_, 0)) {}
+  ~PinnedBytes() { resize(0); }
+
+  void resize(size_t bytes) {
+    store_.pinned_bytes_ += bytes - bytes_;
+    store_.budget_->recount_state(std::exchange(bytes_, bytes), bytes);
+  }
+
+ private:
+  StateStore& store_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace weir

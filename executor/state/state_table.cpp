@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "executor/column/string_arena.h"
+#include "executor/state/evicted_entries.h"
 #include "executor/state/members.h"
 #include "executor/state/table_backing.h"
 
@@ -13,8 +14,11 @@ constexpr size_t rounded_up(size_t size) { return (size + 7) / 8 * 8; }
 
 /// Entries are quicker to use when they are aligned, and the blobs in them must be.
 size_t padded(size_t size, const StateLayout& layout) {
-  return layout.compact && layout.last_blob_room == 0 ? size : rounded_up(size);
+  return layout.compact && layout.blobs == 0 ? size : rounded_up(size);
 }
+
+/// Any blob has room for as many bytes as its pointer takes.
+size_t room_of_last_blob(const StateLayout& layout) { return std::max<size_t>(layout.last_blob_room, sizeof(char*)); }
 
 }  // namespace
 
@@ -22,9 +26,8 @@ StateTable::StateTable(const StateLayout& layout, StateHome home)
     : layout_(layout),
       key_room_(padded(header_bytes + std::max(layout.key_bytes, sizeof(char*)), layout) - header_bytes),
       fields_at_(header_bytes + key_room_),
-      blobs_at_(layout.last_blob_room == 0 ? fields_at_ + layout.field_bytes
-                                           : rounded_up(fields_at_ + layout.field_bytes)),
-      heads_at_(blobs_at_ + layout.blobs * sizeof(Blob) + layout.last_blob_room),
+      blobs_at_(layout.blobs == 0 ? fields_at_ + layout.field_bytes : rounded_up(fields_at_ + layout.field_bytes)),
+      heads_at_(blobs_at_ + layout.blobs * sizeof(Blob) + room_of_last_blob(layout) - sizeof(char*)),
       due_at_(heads_at_ + layout.member_sets * sizeof(EntryId)),
       stride_(padded(due_at_ + (layout.timed ? sizeof(Instant) : 0), layout)),
       index_(layout.compact),
@@ -124,7 +127,7 @@ void StateTable::erase(EntryId entry, uint32_t hash) {
   erase_members(entry);
   for (uint32_t slot = 0; slot < layout_.blobs; ++slot) {
     const auto held = load<Blob>(blob_at(entry, BlobSlot{slot}));
-    release(held.data, held.capacity);
+    if (held.capacity != 0) release(held.data, held.capacity);
   }
   if (own.size() > key_room_) release(load<char*>(at(entry) + header_bytes), own.size());
   store(at(entry), uint32_t{0});
@@ -139,6 +142,7 @@ EntryId StateTable::find_existing(std::string_view key) {
 
 void StateTable::clear() {
   if (backing_) backing_->forget();
+  if (evicted_) evicted_->clear();
   is_partial_ = false;
   total_size_ = 0;
   release_all();
@@ -168,7 +172,6 @@ char* StateTable::allocate(size_t size) {
 }
 
 void StateTable::release(char* bytes, size_t size) {
-  if (bytes == nullptr) return;
   heap_->deallocate(bytes, size, alignof(int64_t));
   heap_bytes_ -= size;
 }
@@ -176,19 +179,20 @@ void StateTable::release(char* bytes, size_t size) {
 std::span<char> StateTable::resize_blob(EntryId entry, BlobSlot slot, size_t size) {
   if (size > size_mask) throw std::length_error("a value is too long");
   touch(entry);
-  auto held = load<Blob>(blob_at(entry, slot));
-  char* const room = blob_at(entry, slot) + sizeof(Blob);
-  const bool fits = static_cast<uint32_t>(slot) + 1 == layout_.blobs && size <= layout_.last_blob_room;
-  if (fits ? held.data != nullptr : size > held.capacity) {
+  char* const place = blob_at(entry, slot);
+  const auto held = load<Blob>(place);
+  const bool is_last = static_cast<uint32_t>(slot) + 1 == layout_.blobs;
+  const bool fits = size <= (is_last ? room_of_last_blob(layout_) : sizeof(char*));
+  if (fits ? held.capacity != 0 : size > held.capacity) {
     const size_t capacity = fits ? 0 : rounded_up(std::max<size_t>(size, held.capacity + held.capacity / 2));
-    char* const moved = fits ? nullptr : allocate(capacity);
-    std::copy_n(held.data != nullptr ? held.data : room, std::min<size_t>(held.size, size), fits ? room : moved);
-    release(held.data, held.capacity);
-    held = {moved, 0, static_cast<uint32_t>(capacity)};
+    char* const moved = fits ? place + offsetof(Blob, data) : allocate(capacity);
+    std::copy_n(blob_bytes(entry, slot).data(), std::min<size_t>(held.size, size), moved);
+    if (held.capacity != 0) release(held.data, held.capacity);
+    if (!fits) store(place + offsetof(Blob, data), moved);
+    store(place + offsetof(Blob, capacity), static_cast<uint32_t>(capacity));
   }
-  held.size = static_cast<uint32_t>(size);
-  store(blob_at(entry, slot), held);
-  return {held.data != nullptr ? held.data : room, size};
+  store(place + offsetof(Blob, size), static_cast<uint32_t>(size));
+  return blob_bytes(entry, slot);
 }
 
 void StateTable::set_blob(EntryId entry, BlobSlot slot, std::string_view bytes) {
@@ -206,10 +210,10 @@ void StateTable::schedule(EntryId entry, Instant time) {
 std::vector<EntryId> StateTable::take_due(Instant time) {
   constexpr size_t most_entries = 1024;
   std::vector<EntryId> entries;
-  // The caller may evict after each chunk, so what has been read from the store is not handed out a few at a time.
+  // The caller may evict after each chunk, so what has been read from disk is not handed out a few at a time.
   while (entries.empty() || (is_partial_ && entries.size() < chunk_entries)) {
-    if (is_partial_ && backing_->next_stored_due() < timers_.first_due() && backing_->next_stored_due() <= time) {
-      backing_->fetch_due();
+    if (is_partial_ && evicted_->has_due(time) && evicted_->next_due() < timers_.first_due()) {
+      evicted_->fetch_due(time);
       continue;
     }
     const std::vector<TimerQueue::Timer> timers = timers_.take(time, most_entries);
@@ -227,7 +231,7 @@ std::vector<EntryId> StateTable::take_due(Instant time) {
 }
 
 Instant StateTable::next_due() const {
-  return std::min(timers_.first_due(), is_partial_ ? backing_->next_stored_due() : end_of_time);
+  return std::min(timers_.first_due(), is_partial_ ? evicted_->next_due() : end_of_time);
 }
 
 }  // namespace weir

@@ -34,7 +34,8 @@ struct StateHome {
 };
 
 /// The one kind of state: a flat hash table from encoded keys to entries of a fixed layout, with a time index. It knows
-/// what it has not yet written to the store, and after an eviction it reads back what it is asked for.
+/// what it has not yet written to the store. It can evict its entries to disk, and reads back those that it is asked
+/// for.
 ///
 /// One thread uses it at a time. Finding and inserting move entries, so hold an `EntryId`, not a key or a pointer.
 class StateTable {
@@ -62,7 +63,7 @@ class StateTable {
   /// Every `EntryId` is less than this.
   EntryId id_limit() const { return allocated_; }
 
-  /// Whether some entries may be only in the store.
+  /// Whether some entries may have been evicted.
   bool is_partial() const { return is_partial_; }
   /// An estimate of the memory that those would take.
   size_t evicted_bytes() const;
@@ -114,14 +115,20 @@ class StateTable {
     preload_memory(bytes + stride_ / 2);
     preload_memory(bytes + stride_ - 1);
   }
-  /// Does both for at most `preloaded_keys` keys, whose hashes `hash_at` gives by their number.
+  /// Does both for at most `preloaded_keys` keys, whose hashes `hash_at` gives by their number. Returns `guess` of
+  /// each.
   template <class HashAt>
-  void preload_keys(size_t count, HashAt hash_at) const {
-    if (size() <= preloaded_keys) return;
+  std::array<EntryId, preloaded_keys> guess_keys(size_t count, HashAt hash_at) const {
     std::array<EntryId, preloaded_keys> guesses;
     for (size_t i = 0; i < count; ++i) preload_index(hash_at(i));
     for (size_t i = 0; i < count; ++i) guesses[i] = guess(hash_at(i));
     for (size_t i = 0; i < count; ++i) preload(guesses[i]);
+    return guesses;
+  }
+  /// The same for a caller that needs no guesses. A small table is in the processor's cache anyway.
+  template <class HashAt>
+  void preload_keys(size_t count, HashAt hash_at) const {
+    if (size() > preloaded_keys) guess_keys(count, hash_at);
   }
   /// The entry that probably has the key with this hash, if it is in memory.
   EntryId guess(uint32_t hash) const { return index_.guess(hash); }
@@ -180,15 +187,14 @@ class StateTable {
   }
 
   std::string_view blob(EntryId entry, BlobSlot slot) const {
-    const auto found = load<Blob>(blob_at(entry, slot));
-    return {found.data != nullptr ? found.data : blob_at(entry, slot) + sizeof(Blob), found.size};
+    const std::span<char> bytes = blob_bytes(entry, slot);
+    return {bytes.data(), bytes.size()};
   }
   void set_blob(EntryId entry, BlobSlot slot, std::string_view bytes);
   /// For changing a blob in place.
   std::span<char> edit_blob(EntryId entry, BlobSlot slot) {
     touch(entry);
-    const auto found = load<Blob>(blob_at(entry, slot));
-    return {found.data != nullptr ? found.data : blob_at(entry, slot) + sizeof(Blob), found.size};
+    return blob_bytes(entry, slot);
   }
   /// Keeps the contents that fit. The bytes are aligned for any 8-byte type.
   std::span<char> resize_blob(EntryId entry, BlobSlot slot, size_t size);
@@ -225,12 +231,12 @@ class StateTable {
   /// Evicts all entries if the engine is over its budget and they are many. No `EntryId` stays valid.
   void relieve();
 
-  /// Evicts all entries, unless the store cannot be written.
+  /// Evicts all entries, unless the disk cannot be written.
   bool try_to_evict();
 
   // For `StateSpace`.
 
-  /// Brings all evicted entries back, in one pass over the store.
+  /// Brings all evicted entries back, in one pass.
   void reload();
   /// Gives what has changed since it was last written. Until the first time, tracking that is free.
   void save(const BatchSink& sink);
@@ -239,21 +245,25 @@ class StateTable {
   void finish_restoring();
 
  private:
-  /// With no `data`, its bytes follow it.
+  /// With no capacity, the bytes lie in the entry itself, from where `data` would be.
   struct Blob {
-    char* data;
     uint32_t size;
     uint32_t capacity;
+    char* data;
   };
   struct Members;
   class Backing;
+  class Evicted;
 
   // An entry starts with its key's size and these flags.
   static constexpr uint32_t header_bytes = 4;
   static constexpr uint32_t live_flag = 1U << 31U;
-  static constexpr uint32_t clean_flag = 1U << 30U;
-  static constexpr uint32_t scheduled_flag = 1U << 29U;
-  static constexpr uint32_t stored_flag = 1U << 28U;
+  static constexpr uint32_t scheduled_flag = 1U << 30U;
+  /// The store has the entry; and it has not changed since.
+  static constexpr uint32_t stored_flag = 1U << 29U;
+  static constexpr uint32_t clean_flag = 1U << 28U;
+  static constexpr uint32_t saved_flags = stored_flag | clean_flag;
+  /// Some of its members may be only in the store.
   static constexpr uint32_t lacks_members_flag = 1U << 27U;
   static constexpr uint32_t size_mask = lacks_members_flag - 1;
 
@@ -263,6 +273,12 @@ class StateTable {
   char* blob_at(EntryId entry, BlobSlot slot) const {
     return at(entry) + blobs_at_ + static_cast<size_t>(slot) * sizeof(Blob);
   }
+  std::span<char> blob_bytes(EntryId entry, BlobSlot slot) const {
+    const auto found = load<Blob>(blob_at(entry, slot));
+    return {found.capacity != 0 ? found.data : blob_at(entry, slot) + offsetof(Blob, data), found.size};
+  }
+  /// A set's head is stored plus one, so that the zero of a new entry reads as `no_entry`.
+  EntryId first_member(EntryId entry, MemberSet set) const { return load<EntryId>(head_at(entry, set)) - 1; }
   char* head_at(EntryId entry, MemberSet set) const {
     return at(entry) + heads_at_ + static_cast<size_t>(set) * sizeof(EntryId);
   }
@@ -296,12 +312,20 @@ class StateTable {
   int64_t add_member(EntryId entry, MemberSet set, std::string_view key, uint32_t hash, int64_t delta);
   void link_member(EntryId member, size_t offset, EntryId to);
   void erase_members(EntryId entry);
+  template <class MemberVisitor>
+  void for_each_resident_member(EntryId entry, MemberVisitor visit) const;
+  bool has_many_members(EntryId entry) const;
+  void load_member(EntryId entry, std::string_view set_and_value, int64_t count, uint32_t flags);
   void update_index(EntryId entry, MemberSet set, EntryId member, int64_t count);
 
   [[gnu::noinline]] EntryId fetch(std::string_view key, uint32_t hash);
-  void sort_by_key(std::vector<EntryId>& entries) const;
-  void mark_stored(EntryId entry);
-  void take_dirty(bool sorted, const std::function<void(EntryId)>& visit);
+  EntryId load_entry(const StoredEntry& stored, uint32_t hash, uint32_t flags);
+  void give_flags(EntryId entry, uint32_t flags);
+  /// Appends the stored form of an entry's contents.
+  void encode(EntryId entry, ByteWriter& out) const;
+  void take_dirty(const std::function<void(EntryId)>& visit);
+  void scan_resident(const Visitor& visit);
+  EntryCursor copy_resident(bool sorted) const;
   void recount();
 
   StateLayout layout_;
@@ -328,6 +352,7 @@ class StateTable {
   TimerQueue timers_;
 
   std::unique_ptr<Backing> backing_;
+  std::unique_ptr<Evicted> evicted_;
   bool is_partial_ = false;
   /// Evicted entries included.
   size_t total_size_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -34,7 +35,7 @@ class StoreBatch {
 /// Takes writes a batch at a time.
 using BatchSink = std::function<void(StoreBatch)>;
 
-/// Sorted keys and their values, where state is kept beyond memory. Thread-safe; failures are UserErrors with the code
+/// Sorted keys and their values, of which checkpoints are made. Thread-safe; failures are UserErrors with the code
 /// `storage`.
 class Store {
  public:
@@ -50,6 +51,9 @@ class Store {
   };
 
   virtual ~Store() = default;
+
+  /// A folder on the same disk, for files that need not outlive the process.
+  virtual std::filesystem::path scratch_folder() const = 0;
 
   virtual std::optional<std::string> get(std::string_view key) = 0;
   /// The records whose keys start with `prefix`, from `prefix + from` on.

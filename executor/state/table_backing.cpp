@@ -1,5 +1,6 @@
 #include "executor/state/table_backing.h"
 
+#include "executor/state/evicted_entries.h"
 #include "executor/state/members.h"
 
 namespace weir {
@@ -7,9 +8,11 @@ namespace {
 
 using Op = StoreBatch::Op;
 
-/// No key has this size, and it sorts after all that do.
-constexpr std::string_view timers = "\xFF\xFF\xFF\xFF";
-constexpr uint64_t sign_bit = uint64_t{1} << 63U;
+/// In a checkpoint of version 3, names that start so are an index of due times. They sort last, and are not needed.
+constexpr std::string_view old_timers = "\xFF\xFF\xFF\xFF";
+
+/// Whether an erased name stands for all names that start with it.
+constexpr FieldSlot<bool> erases_members{};
 
 std::string name_of(std::string_view key) {
   ByteWriter out;
@@ -21,10 +24,6 @@ std::string name_of(std::string_view key, MemberSet set, std::string_view value)
   std::string name = name_of(key);
   append_bytes(name, static_cast<uint16_t>(set));
   return name += value;
-}
-
-std::string timer_name(Instant due) {
-  return std::string(timers) + sortable(static_cast<uint64_t>(micros_of(due)) ^ sign_bit);
 }
 
 /// The entry's key, and what follows it if this is a member.
@@ -39,83 +38,79 @@ std::pair<std::string_view, std::string_view> split(std::string_view name) {
 /// Collects a table's writes in batches that are small enough for the allocator to use their memory again.
 class StateTable::Backing::Writer {
  public:
-  Writer(std::string_view prefix, const BatchSink& sink) : prefix_(prefix), sink_(sink) { batch_.set_prefix(prefix); }
+  Writer(Backing& backing, const BatchSink& sink) : backing_(backing), sink_(sink) {
+    batch_.set_prefix(backing.prefix_);
+  }
 
-  void add(Op op, std::string_view key, std::string_view value = {}) {
+  void add(Op op, std::string_view name, std::string_view value = {}) {
     constexpr size_t most_bytes = size_t{120} << 10U;
     constexpr size_t usual_write_bytes = 1024;
-    batch_.add(op, key, value);
+    batch_.add(op, name, value);
     if (batch_.bytes() + usual_write_bytes < most_bytes) return;
     flush();
     batch_.reserve(most_bytes);
   }
 
+  /// `set_and_value` is empty for the entry itself.
+  void put(std::string_view key, std::string_view set_and_value, std::string_view value) {
+    name_.clear();
+    name_.text(key);
+    name_.raw(set_and_value.data(), set_and_value.size());
+    add(Op::put, name_.bytes(), value);
+    backing_.has_records_ = true;
+  }
+
+  /// Room for making a value.
+  ByteWriter& value() {
+    value_.clear();
+    return value_;
+  }
+
   void flush() {
     if (batch_.empty()) return;
     sink_(std::exchange(batch_, {}));
-    batch_.set_prefix(prefix_);
+    batch_.set_prefix(backing_.prefix_);
   }
 
  private:
-  std::string_view prefix_;
+  Backing& backing_;
   const BatchSink& sink_;
   StoreBatch batch_;
+  ByteWriter name_;
+  ByteWriter value_;
 };
 
 void StateTable::Backing::forget() {
   if (std::exchange(has_records_, false)) store_->discard(prefix_);
   erased_.reset();
-  set_filter(std::nullopt);
-  filter_fits_below_ = SIZE_MAX;
-  next_stored_due_ = end_of_time;
-  next_timer_.clear();
+  unfinished_ = no_entry;
 }
 
-void StateTable::Backing::remember_erased(const std::string& name) {
-  if (!erased_) erased_ = std::make_unique<StateTable>(StateLayout{.key_bytes = sizeof(uint32_t) + table_.key_room_});
-  erased_->insert(name);
+void StateTable::Backing::remember_erased(const std::string& name, bool with_members) {
+  if (!erased_)
+    erased_ = std::make_unique<StateTable>(
+        StateLayout{.key_bytes = sizeof(uint32_t) + table_.key_room_, .field_bytes = sizeof(bool)});
+  erased_->set(erased_->insert(name).entry, erases_members, with_members);
 }
 
-void StateTable::Backing::note_erasure(EntryId entry) { remember_erased(name_of(table_.key(entry))); }
+/// The store is slow to find all names that start with another, so a few members are erased one by one.
+void StateTable::Backing::note_erasure(EntryId entry) {
+  const bool with_members = table_.has(entry, lacks_members_flag) || table_.has_many_members(entry);
+  remember_erased(name_of(table_.key(entry)), with_members);
+  if (with_members) return;
+  table_.for_each_resident_member(entry, [&](EntryId member) {
+    const StateTable& members = table_.members_->table;
+    if (members.has(member, stored_flag))
+      remember_erased(name_of(table_.key(entry)).append(Members::set_and_value(members.key(member))), false);
+  });
+}
 
 void StateTable::Backing::note_erasure(EntryId entry, MemberSet set, std::string_view value) {
-  remember_erased(name_of(table_.key(entry), set, value));
-}
-
-EntryId StateTable::Backing::add_stored(const StoredEntry& stored, uint32_t hash, bool has_all_members) {
-  const EntryId entry = table_.add_entry(stored.key(), hash);
-  table_.assign(entry, stored);
-  if (stored.due() != StoredEntry::unscheduled) table_.schedule(entry, stored.due());
-  table_.mark_stored(entry);
-  if (!has_all_members && table_.layout_.member_sets > 0) table_.raise(entry, lacks_members_flag);
-  return entry;
+  remember_erased(name_of(table_.key(entry), set, value), false);
 }
 
 void StateTable::Backing::add_stored_member(EntryId entry, std::string_view set_and_value, std::string_view count) {
-  ByteReader in(set_and_value);
-  const MemberSet set{in.fixed<uint16_t>()};
-  if (static_cast<uint32_t>(set) >= table_.layout_.member_sets) throw DamagedRecord();
-  const std::string_view key = table_.member_key(entry, set, in.rest());
-  const auto [member, is_new] = table_.insert_member(entry, set, key, hash_of(key));
-  if (!is_new) return;
-  StateTable& members = table_.members_->table;
-  Members::Node node = members.get(member, Members::node);
-  node.count = ByteReader(count).fixed<int64_t>();
-  members.set(member, Members::node, node);
-  members.mark_stored(member);
-}
-
-EntryId StateTable::Backing::add_fetched(const StoredEntry& stored, uint32_t hash) {
-  if (stored.due() != StoredEntry::unscheduled) remember_erased(timer_name(stored.due()).append(stored.key()));
-  return add_stored(stored, hash, false);
-}
-
-EntryId StateTable::Backing::fetch(std::string_view key, uint32_t hash) {
-  if (filter_ && !filter_->may_have(hash)) return no_entry;
-  const std::string name = name_of(key);
-  const std::optional<std::string> value =
-      is_erased(name) ? std::nullopt : store_->for_reading_patiently().get(prefix_ + name);
-  return value ? add_fetched({table_.layout_, split(name).first, *value}, hash) : no_entry;
+  table_.load_member(entry, set_and_value, ByteReader(count).fixed<int64_t>(), saved_flags);
 }
 
 void StateTable::Backing::fetch_member(EntryId entry, MemberSet set, std::string_view value) {
@@ -135,123 +130,49 @@ void StateTable::Backing::fetch_members(EntryId entry) {
   table_.lower(entry, lacks_members_flag);
 }
 
-/// The entry, and then all its members if they are few.
-void StateTable::Backing::copy_for_timer(EntryId entry, ByteWriter& out) {
-  constexpr size_t most_bytes = 1024;
-  out.count(0);
-  encode(table_, entry, out);
-  out.overwrite(0, static_cast<uint32_t>(out.bytes().size() - sizeof(uint32_t)));
-  const size_t flag_at = out.bytes().size();
-  // Restoring can evict an entry before its last members have been read.
-  bool has_all = !table_.has(entry, lacks_members_flag) && !is_restoring_;
-  out.flag(has_all);
-  for (uint32_t set = 0; has_all && set < table_.layout_.member_sets; ++set) {
-    table_.for_each_member(entry, MemberSet{set}, [&](std::string_view value, int64_t count) {
-      has_all = has_all && out.bytes().size() - flag_at + value.size() <= most_bytes;
-      if (!has_all) return;
-      out.count(sizeof(uint16_t) + value.size());
-      out.fixed(static_cast<uint16_t>(set));
-      out.raw(value.data(), value.size());
-      out.fixed(count);
-    });
-  }
-  out.overwrite<uint8_t>(flag_at, has_all ? 1 : 0);
-}
-
-void StateTable::Backing::add_from_timer(std::string_view key, std::string_view copy) {
-  ByteReader in(copy);
-  const EntryId entry = add_fetched({table_.layout_, key, in.text()}, hash_of(key));
-  if (!in.flag()) return;
-  table_.lower(entry, lacks_members_flag);
-  while (!in.rest().empty()) {
-    const std::string_view set_and_value = in.text();
-    add_stored_member(entry, set_and_value, in.raw(sizeof(int64_t)));
-  }
-}
-
-void StateTable::Backing::fetch_due() {
-  const auto cursor = store_->for_reading_patiently().scan(prefix_ + std::string(timers), next_timer_);
-  next_stored_due_ = end_of_time;
-  for (size_t count = 0; cursor->next(); ++count) {
-    const std::string_view name = cursor->key().substr(prefix_.size());
-    next_timer_ = name.substr(timers.size());
-    if (count == chunk_entries) {
-      next_stored_due_ = std::min(instant_at(static_cast<int64_t>(unsorted(next_timer_.data()) ^ sign_bit)),
-                                  end_of_time - Duration{1});
-      return;
-    }
-    if (!is_erased(name)) add_from_timer(std::string_view(next_timer_).substr(sizeof(uint64_t)), cursor->value());
-  }
-  next_timer_.clear();
-}
-
-void StateTable::Backing::encode(const StateTable& table, EntryId entry, ByteWriter& out) {
-  out.raw(table.at(entry) + table.fields_at_, table.layout_.field_bytes);
-  if (table.layout_.timed)
-    out.fixed(table.has(entry, scheduled_flag) ? load<Instant>(table.at(entry) + table.due_at_)
-                                               : StoredEntry::unscheduled);
-  for (uint32_t slot = 0; slot < table.layout_.blobs; ++slot) out.text(table.blob(entry, BlobSlot{slot}));
-}
-
-void StateTable::Backing::save(const BatchSink& sink) {
-  Writer writer(prefix_, sink);
-  save_entries(writer, false);
+void StateTable::Backing::save_erasures(Writer& writer) {
+  const std::unique_ptr<StateTable> erased = std::move(erased_);
+  if (!erased) return;
+  erased->for_each([&](EntryId name) {
+    writer.add(erased->get(name, erases_members) ? Op::erase_prefix : Op::erase, erased->key(name));
+  });
   writer.flush();
 }
 
-/// The store takes writes `in_order` faster, but a checkpoint has no time to sort them.
-void StateTable::Backing::save_entries(Writer& writer, bool in_order) {
-  if (const std::unique_ptr<StateTable> erased = std::move(erased_)) {
-    erased->for_each([&](EntryId entry) {
-      const std::string_view name = erased->key(entry);
-      const bool has_members =
-          table_.layout_.member_sets > 0 && !name.starts_with(timers) && split(name).second.empty();
-      writer.add(has_members ? Op::erase_prefix : Op::erase, name);
-    });
-  }
-  ByteWriter name;
-  ByteWriter value;
-  table_.take_dirty(in_order, [&](EntryId entry) {
-    name.clear();
-    value.clear();
-    name.text(table_.key(entry));
-    encode(table_, entry, value);
-    writer.add(Op::put, name.bytes(), value.bytes());
-    has_records_ = true;
-  });
-  if (!table_.members_) return;
-  StateTable& members = table_.members_->table;
-  members.take_dirty(false, [&](EntryId member) {
-    const std::string_view key = members.key(member);
-    name.clear();
-    value.clear();
-    name.text(table_.key(load<EntryId>(key.data())));
-    name.raw(key.data() + sizeof(EntryId), key.size() - sizeof(EntryId));
-    value.fixed(members.get(member, Members::node).count);
-    writer.add(Op::put, name.bytes(), value.bytes());
+void StateTable::Backing::save_entry(Writer& writer, EntryId entry) {
+  ByteWriter& value = writer.value();
+  table_.encode(entry, value);
+  writer.put(table_.key(entry), {}, value.bytes());
+}
+
+void StateTable::Backing::save_member(Writer& writer, EntryId member) {
+  const StateTable& members = table_.members_->table;
+  const std::string_view key = members.key(member);
+  ByteWriter& value = writer.value();
+  value.fixed(members.get(member, Members::node).count);
+  writer.put(table_.key(load<EntryId>(key.data())), Members::set_and_value(key), value.bytes());
+}
+
+void StateTable::Backing::save_evicted(Writer& writer) {
+  if (!table_.evicted_) return;
+  table_.evicted_->for_each_unsaved([&](std::string_view key, std::string_view set_and_value, std::string_view value) {
+    writer.put(key, set_and_value, value);
   });
 }
 
-void StateTable::Backing::save_timers(Writer& writer) {
-  Instant first = end_of_time;
-  ByteWriter copy;
-  table_.timers_.for_each([&](const TimerQueue::Timer& timer) {
-    if (!table_.is_due_at(timer.entry, timer.due)) return;
-    copy.clear();
-    copy_for_timer(timer.entry, copy);
-    writer.add(Op::put, timer_name(timer.due).append(table_.key(timer.entry)), copy.bytes());
-    first = std::min({first, timer.due, end_of_time - Duration{1}});
-  });
-  if (first == end_of_time) return;
-  const std::string first_name = timer_name(first).substr(timers.size());
-  next_timer_ = next_stored_due_ == end_of_time ? first_name : std::min(next_timer_, first_name);
-  next_stored_due_ = std::min(next_stored_due_, first);
+void StateTable::Backing::save(const BatchSink& sink) {
+  Writer writer(*this, sink);
+  save_erasures(writer);
+  save_evicted(writer);
+  table_.take_dirty([&](EntryId entry) { save_entry(writer, entry); });
+  if (table_.members_) table_.members_->table.take_dirty([&](EntryId member) { save_member(writer, member); });
+  writer.flush();
 }
 
-void StateTable::Backing::evict() {
+void StateTable::Backing::write_to_store(const std::function<void(const BatchSink&)>& produce) {
   std::vector<StoreBatch> batches;
   size_t bytes = 0;
-  const BatchSink collect = [&](StoreBatch batch) {
+  produce([&](StoreBatch batch) {
     bytes += batch.bytes();
     batches.push_back(std::move(batch));
     if (bytes < store_->bytes_at_once()) return;
@@ -262,96 +183,34 @@ void StateTable::Backing::evict() {
       // The store keeps them, and must be given the rest too. Its last write reports the failure.
       bytes = 1;
     }
-  };
-  Writer writer(prefix_, collect);
-  save_entries(writer, true);
-  save_timers(writer);
-  writer.flush();
-  try {
-    if (bytes > 0) store_->write(std::move(batches));
-  } catch (const UserError&) {
-    // The store will write the timers later, but the entries stay in memory, so their copies must not come back.
-    table_.for_each([this](EntryId entry) {
-      if (table_.has(entry, scheduled_flag)) remember_erased(timer_name(table_.due(entry)).append(table_.key(entry)));
-    });
-    throw;
-  }
-  if (table_.size() > 0)
-    heap_bytes_an_entry_ = (table_.heap_bytes_ + (table_.members_ ? table_.members_->bytes() : 0)) / table_.size();
-  if (filter_) table_.for_each([this](EntryId entry) { filter_->add(hash_of(table_.key(entry))); });
-  table_.is_partial_ = table_.is_partial_ || table_.size() > 0;
-  table_.release_all();
-  if (!is_restoring_) rebuild_filter();
+  });
+  if (bytes > 0) store_->write(std::move(batches));
 }
 
-void StateTable::Backing::set_filter(std::optional<KeyFilter> filter) {
-  store_->recount_filters(filter_ ? filter_->bytes() : 0, filter ? filter->bytes() : 0);
-  filter_ = std::move(filter);
+void StateTable::Backing::write(std::span<const EntryId> entries) {
+  if (entries.empty() && !erased_) return;
+  // Writes that fail wait in memory, so none is added to those.
+  store_->for_reading();
+  write_to_store([&](const BatchSink& sink) {
+    Writer writer(*this, sink);
+    save_erasures(writer);
+    for (const EntryId entry : entries) {
+      if (!table_.has(entry, clean_flag)) save_entry(writer, entry);
+      table_.raise(entry, saved_flags);
+      table_.for_each_resident_member(entry, [&](EntryId member) {
+        if (!table_.members_->table.has(member, clean_flag)) save_member(writer, member);
+        table_.members_->table.raise(member, saved_flags);
+      });
+    }
+    writer.flush();
+  });
 }
 
-/// A filter fills with erased keys too, so a full one is made afresh from the keys in the store.
-void StateTable::Backing::rebuild_filter() {
-  const size_t count = table_.total_size_;
-  if (!table_.is_partial_ || (filter_ ? !filter_->is_full() : count >= filter_fits_below_)) return;
-  set_filter(std::nullopt);
-  // There is room to grow, since each rebuilding reads all keys.
-  const size_t capacity = std::min(std::max<size_t>(4 * count, 1024), store_->room_for_a_filter());
-  if (capacity < count / 2 * 3) {
-    filter_fits_below_ = count / 2;
-    return;
-  }
-  KeyFilter filter(capacity);
-  const auto cursor = store_->for_reading().scan(prefix_, "");
-  while (cursor->next() && !cursor->key().substr(prefix_.size()).starts_with(timers)) {
-    const auto [key, member] = split(cursor->key().substr(prefix_.size()));
-    if (member.empty()) filter.add(hash_of(key));
-  }
-  set_filter(std::move(filter));
-}
-
-void StateTable::Backing::reload() {
-  const auto cursor = store_->for_reading().scan(prefix_, "");
-  table_.clear();
-  EntryId entry = no_entry;
-  while (cursor->next() && !cursor->key().substr(prefix_.size()).starts_with(timers)) {
-    const auto [key, member] = split(cursor->key().substr(prefix_.size()));
-    if (member.empty()) entry = add_stored({table_.layout_, key, cursor->value()}, hash_of(key), true);
-    if (!member.empty()) add_stored_member(entry, member, cursor->value());
-  }
-  table_.total_size_ = table_.size();
-  // Clearing has discarded the records, so all is as if it had never been written.
-  for (StateTable* table : {&table_, table_.members_ ? &table_.members_->table : &table_}) {
-    table->for_each([table](EntryId each) { table->lower(each, clean_flag | stored_flag); });
-    table->is_tracking_ = false;
-    table->dirty_.clear();
-  }
-}
-
-void StateTable::Backing::restore(std::string_view name, std::string_view value) {
-  // The timers that count are those of the entries. Evicting writes them again.
-  if (!std::exchange(is_restoring_, true) && table_.layout_.timed) store_->discard(prefix_ + std::string(timers));
-  has_records_ = table_.is_tracking_ = true;
-  if (name.starts_with(timers)) return;
-  const auto [key, member] = split(name);
-  if (member.empty()) ++table_.total_size_;
-  // Once some entries are out, the others need to pass through memory only for their timers.
-  if (table_.is_partial_ && (!member.empty() || !table_.layout_.timed)) return;
-  if (member.empty()) {
-    add_stored({table_.layout_, key, value}, hash_of(key), !table_.is_partial_);
-  } else if (const EntryId entry = table_.find(key); entry != no_entry) {
-    add_stored_member(entry, member, value);
-  }
-}
-
-void StateTable::Backing::finish_restoring() {
-  if (std::exchange(is_restoring_, false)) rebuild_filter();
-}
-
-EntryCursor StateTable::Backing::stored_entries() {
-  evict();
+EntryCursor StateTable::Backing::sorted_entries() {
+  write_to_store([this](const BatchSink& sink) { save(sink); });
   return [layout = table_.layout_, skipped = prefix_.size(),
           cursor = std::shared_ptr(store_->for_reading_patiently().scan(prefix_, ""))]() -> std::optional<StoredEntry> {
-    while (cursor->next() && !cursor->key().substr(skipped).starts_with(timers)) {
+    while (cursor->next() && !cursor->key().substr(skipped).starts_with(old_timers)) {
       const auto [key, member] = split(cursor->key().substr(skipped));
       if (member.empty()) return StoredEntry(layout, key, cursor->value());
     }
@@ -359,17 +218,15 @@ EntryCursor StateTable::Backing::stored_entries() {
   };
 }
 
-void StateTable::Backing::scan(const Visitor& visit) {
-  const EntryCursor next = stored_entries();
-  std::vector<EntryId> chunk;
-  for (bool has_more = true; has_more; chunk.clear()) {
-    while (has_more && chunk.size() < chunk_entries) {
-      const std::optional<StoredEntry> stored = next();
-      has_more = stored.has_value();
-      if (stored) chunk.push_back(add_fetched(*stored, hash_of(stored->key())));
-    }
-    visit(chunk);
-    evict();
+void StateTable::Backing::restore(std::string_view name, std::string_view value) {
+  has_records_ = table_.is_tracking_ = true;
+  if (name.starts_with(old_timers)) return remember_erased(std::string(old_timers), true);
+  const auto [key, member] = split(name);
+  if (member.empty()) {
+    ++table_.total_size_;
+    unfinished_ = table_.load_entry({table_.layout_, key, value}, hash_of(key), saved_flags);
+  } else if (unfinished_ != no_entry && table_.has_key(unfinished_, key)) {
+    add_stored_member(unfinished_, member, value);
   }
 }
 

@@ -1,20 +1,38 @@
-// The part of StateTable that has to do with the store.
+// The part of StateTable that has to do with the disk.
 
 #include <algorithm>
 
+#include "executor/state/evicted_entries.h"
 #include "executor/state/table_backing.h"
 #include "parser/user_error.h"
 
 namespace weir {
 
-EntryId StateTable::fetch(std::string_view key, uint32_t hash) { return backing_->fetch(key, hash); }
+EntryId StateTable::fetch(std::string_view key, uint32_t hash) { return evicted_->fetch(key, hash); }
+
+/// Adds an entry that `total_size_` counts already.
+EntryId StateTable::load_entry(const StoredEntry& stored, uint32_t hash, uint32_t flags) {
+  const EntryId entry = add_entry(stored.key(), hash);
+  assign(entry, stored);
+  if (stored.due() != StoredEntry::unscheduled) schedule(entry, stored.due());
+  give_flags(entry, flags);
+  return entry;
+}
+
+/// For the entry that was added last.
+void StateTable::give_flags(EntryId entry, uint32_t flags) {
+  raise(entry, flags);
+  if (has(entry, clean_flag) && !dirty_.empty() && dirty_.back() == entry) dirty_.pop_back();
+}
 
 size_t StateTable::evicted_bytes() const {
-  return is_partial_ ? (total_size_ - size()) * (stride_ * 3 / 2 + backing_->heap_bytes_an_entry()) : 0;
+  return is_partial_ ? (total_size_ - size()) * (stride_ * 3 / 2 + evicted_->heap_bytes_an_entry()) : 0;
 }
 
 void StateTable::reload() {
-  if (is_partial_ && try_to_evict()) backing_->reload();
+  if (!is_partial_) return;
+  evicted_->fetch_all();
+  is_partial_ = false;
 }
 
 void StateTable::recount() {
@@ -25,24 +43,12 @@ void StateTable::recount() {
     backing_->budget().recount_state(std::exchange(counted_bytes_, now), now);
 }
 
-void StateTable::mark_stored(EntryId entry) {
-  raise(entry, clean_flag | stored_flag);
-  if (!dirty_.empty() && dirty_.back() == entry) dirty_.pop_back();
-}
-
-void StateTable::sort_by_key(std::vector<EntryId>& entries) const {
-  const auto key_of = [this](EntryId entry) { return key(entry); };
-  if (!std::ranges::is_sorted(entries, {}, key_of)) std::ranges::sort(entries, {}, key_of);
-}
-
-void StateTable::take_dirty(bool sorted, const std::function<void(EntryId)>& visit) {
+void StateTable::take_dirty(const std::function<void(EntryId)>& visit) {
   std::vector<EntryId> entries = std::exchange(dirty_, {});
   if (!std::exchange(is_tracking_, true)) for_each([&](EntryId entry) { entries.push_back(entry); });
-  std::erase_if(entries, [this](EntryId entry) { return !is_live(entry); });
-  if (sorted) sort_by_key(entries);
   for (const EntryId entry : entries) {
-    if (has(entry, clean_flag)) continue;
-    raise(entry, clean_flag | stored_flag);
+    if (!is_live(entry) || has(entry, clean_flag)) continue;
+    raise(entry, saved_flags);
     visit(entry);
   }
 }
@@ -54,15 +60,16 @@ void StateTable::save(const BatchSink& sink) {
 
 void StateTable::restore(std::string_view name, std::string_view value) { backing_->restore(name, value); }
 
-void StateTable::finish_restoring() { backing_->finish_restoring(); }
+void StateTable::finish_restoring() { backing_->take_unfinished(); }
 
 bool StateTable::try_to_evict() {
-  if (!backing_ || !backing_->store().is_writable()) return false;
+  if (!backing_ || !backing_->store().scratch()->is_writable()) return false;
+  if (!evicted_) evicted_ = std::make_unique<Evicted>(*this, *backing_);
   try {
-    backing_->evict();
+    evicted_->evict();
     return true;
   } catch (const UserError&) {
-    // Memory is the lesser evil. Checkpoints report that the store is failing.
+    // Memory is the lesser evil. Checkpoints report that the disk is failing.
     return false;
   }
 }
@@ -73,8 +80,7 @@ void StateTable::relieve() {
     try_to_evict();
 }
 
-void StateTable::scan(const Visitor& visit) {
-  if (is_partial_) return backing_->scan(visit);
+void StateTable::scan_resident(const Visitor& visit) {
   std::vector<EntryId> chunk;
   for (EntryId entry = 0; entry < allocated_; chunk.clear()) {
     for (; entry < allocated_ && chunk.size() < chunk_entries; ++entry) {
@@ -84,16 +90,34 @@ void StateTable::scan(const Visitor& visit) {
   }
 }
 
-EntryCursor StateTable::snapshot(bool sorted) {
-  if (is_partial_) return backing_->stored_entries();
+void StateTable::scan(const Visitor& visit) { is_partial_ ? evicted_->scan(visit) : scan_resident(visit); }
+
+EntryCursor StateTable::copy_resident(bool sorted) const {
   std::vector<EntryId> entries;
   entries.reserve(size());
   for_each([&](EntryId entry) { entries.push_back(entry); });
-  if (sorted) sort_by_key(entries);
-
+  const auto key_of = [this](EntryId entry) { return key(entry); };
+  if (sorted && !std::ranges::is_sorted(entries, {}, key_of)) std::ranges::sort(entries, {}, key_of);
   ByteWriter copy;
   for (const EntryId entry : entries) copy_entry(entry, copy);
   return entries_in(layout_, copy.take());
+}
+
+EntryCursor StateTable::snapshot(bool sorted) {
+  if (!is_partial_) return copy_resident(sorted);
+  if (sorted) return backing_->sorted_entries();
+  // If this fails, the entries in memory have to be copied.
+  try_to_evict();
+  return [resident = copy_resident(false), evicted = evicted_->entries()] {
+    const std::optional<StoredEntry> entry = resident();
+    return entry ? entry : evicted();
+  };
+}
+
+void StateTable::encode(EntryId entry, ByteWriter& out) const {
+  out.raw(at(entry) + fields_at_, layout_.field_bytes);
+  if (layout_.timed) out.fixed(has(entry, scheduled_flag) ? due(entry) : StoredEntry::unscheduled);
+  for (uint32_t slot = 0; slot < layout_.blobs; ++slot) out.text(blob(entry, BlobSlot{slot}));
 }
 
 void StateTable::copy_entry(EntryId entry, ByteWriter& out) const {
@@ -104,7 +128,7 @@ void StateTable::copy_entry(EntryId entry, ByteWriter& out) const {
   store(head, static_cast<uint32_t>(own.size()));
   copy_bytes(head + sizeof(uint32_t), own);
   store(head + sizeof(uint32_t) + own.size(), static_cast<uint32_t>(size));
-  Backing::encode(*this, entry, out);
+  encode(entry, out);
 }
 
 }  // namespace weir

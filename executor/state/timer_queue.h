@@ -15,27 +15,25 @@ class TimerQueue {
   struct Timer {
     Instant due;
     EntryId entry;
-
-    bool operator>(const Timer& other) const { return due > other.due; }
   };
 
   Instant first_due() const { return buckets_.empty() ? end_of_time : buckets_.begin()->second.first_due; }
-  size_t bytes() const { return size_ * sizeof(Timer) * 3 / 2 + buckets_.size() * 2 * sizeof(Bucket); }
+  size_t bytes() const { return size_ * sizeof(Waiting) * 3 / 2 + buckets_.size() * 2 * sizeof(Bucket); }
 
   void push(Timer timer);
   /// Some of those that are due by `time`, in no order; none only if there are none.
   std::vector<Timer> take(Instant time, size_t most);
 
-  template <class Visitor>
-  void for_each(Visitor visit) const {
-    for (const auto& [number, bucket] : buckets_) {
-      for (const Timer& timer : bucket.timers) visit(timer);
-    }
-  }
-
  private:
+  /// A timer in a bucket. Its time counts from the bucket's start.
+  struct Waiting {
+    uint32_t micros;
+    EntryId entry;
+
+    bool operator>(const Waiting& other) const { return micros > other.micros; }
+  };
   struct Bucket {
-    std::vector<Timer> timers;
+    std::vector<Waiting> timers;
     Instant first_due = end_of_time;
     bool was_split = false;
     bool is_heap = false;

@@ -159,6 +159,8 @@ class RocksdbStore final : public Store {
  public:
   explicit RocksdbStore(std::shared_ptr<WorkingCopy> copy) : copy_(std::move(copy)) {}
 
+  fs::path scratch_folder() const override { return copy_->parent.path(); }
+
   std::optional<std::string> get(std::string_view key) override {
     std::string value;
     const rocksdb::Status status = db().Get({}, key, &value);

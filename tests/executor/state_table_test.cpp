@@ -1,7 +1,9 @@
 #include "executor/state/state_table.h"
 
 #include <gmock/gmock.h>
+#include <sys/resource.h>
 
+#include <csignal>
 #include <map>
 #include <random>
 
@@ -117,45 +119,38 @@ TEST_P(StateTables, GiveDueEntriesWithAllMembersAfterARestoreThatEvicts) {
   EXPECT_EQ(members, 4 * count);
 }
 
-/// A store whose writes can be made to fail.
-class FailingStore final : public Store {
+/// Makes all writes to files fail while it lasts.
+class FullDisk {
  public:
-  explicit FailingStore(const bool& fails) : fails_(fails) {}
-
-  std::optional<std::string> get(std::string_view key) override { return store_->get(key); }
-  std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) override {
-    return store_->scan(prefix, from);
+  FullDisk() {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit none{0, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &none);
   }
-  void write(std::span<const StoreBatch> batches) override {
-    if (fails_) throw UserError(ErrorCode::storage, "the disk is full");
-    store_->write(batches);
+  ~FullDisk() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    static_cast<void>(std::signal(SIGXFSZ, handler_));
   }
-  void persist(uint64_t checkpoint, const std::function<void(Store&)>& verify) override {
-    store_->persist(checkpoint, verify);
-  }
-  bool reclaim() override { return store_->reclaim(); }
 
  private:
-  const bool& fails_;
-  std::unique_ptr<Store> store_ = make_temporary_store();
+  rlimit before_{};
+  decltype(SIG_IGN) handler_ = std::signal(SIGXFSZ, SIG_IGN);
 };
 
 TEST_P(StateTables, BringNoEntryBackWhoseEvictionHasFailed) {
-  bool fails = false;
-  StateTable own(layout, {std::make_shared<StateStore>(std::make_unique<FailingStore>(fails), 0), "t"});
-  own.schedule(own.insert("evicted").entry, instant_at(30));
-  ASSERT_TRUE(own.try_to_evict());
-  for (const char* key : {"erased", "kept"}) own.schedule(own.insert(key).entry, instant_at(10));
-  fails = true;
-  ASSERT_FALSE(own.try_to_evict());
-  fails = false;
-  own.erase(own.find("erased"));
+  table.schedule(table.insert("evicted").entry, instant_at(30));
+  ASSERT_TRUE(table.try_to_evict());
+  for (const char* key : {"erased", "kept"}) table.schedule(table.insert(key).entry, instant_at(10));
+  const bool has_evicted = (FullDisk(), table.try_to_evict());
+  ASSERT_FALSE(has_evicted);
+  table.erase(table.find("erased"));
+  ASSERT_TRUE(table.try_to_evict());
   std::vector<std::string> due;
-  while (own.next_due() != end_of_time) {
-    for (const EntryId entry : own.take_due(instant_at(30))) due.emplace_back(own.key(entry));
+  while (table.next_due() != end_of_time) {
+    for (const EntryId entry : table.take_due(instant_at(30))) due.emplace_back(table.key(entry));
   }
   EXPECT_THAT(due, testing::UnorderedElementsAre("evicted", "kept"));
-  EXPECT_EQ(own.size(), 2U);
+  EXPECT_EQ(table.size(), 2U);
 }
 
 INSTANTIATE_TEST_SUITE_P(CompactOrNot, StateTables, testing::Bool());

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "executor/state/spilled_records.h"
+#include "executor/state/state_table.h"
+
+namespace weir {
+
+/// The entries of one table that have left memory. Private to the table.
+///
+/// An entry is either in memory or here, never both. Its record has what `copy_entry` writes, its flags, and its
+/// members with their flags. If the members are many they go to the store, where each can be read alone.
+class StateTable::Evicted {
+ public:
+  Evicted(StateTable& table, Backing& backing);
+
+  /// What the blobs, long keys and members of an entry took when it was last evicted, on average.
+  size_t heap_bytes_an_entry() const { return heap_bytes_an_entry_; }
+
+  /// Moves all entries out of memory. If the disk fails, it throws a UserError and they stay.
+  void evict();
+
+  /// These bring entries back: the one with this key, if there is one; some that are due by `time`; and all.
+  EntryId fetch(std::string_view key, uint32_t hash);
+  void fetch_due(Instant time);
+  void fetch_all();
+  Instant next_due() const { return records_.next_due(); }
+  bool has_due(Instant time) const { return next_due() <= time && next_due() != SpilledRecords::never; }
+  void clear() { records_.clear(); }
+
+  /// Visits the entries in memory, and then the others, of which it evicts again as many as the budget asks.
+  void scan(const Visitor& visit);
+  EntryCursor entries() const;
+
+  /// Gives each entry and member that the store lacks, or has an older value of. They then count as saved.
+  using Saver = std::function<void(std::string_view key, std::string_view set_and_value, std::string_view value)>;
+  void for_each_unsaved(const Saver& save);
+
+ private:
+  void write_entries();
+  bool write_record(EntryId entry, ByteWriter& out) const;
+  EntryId load_record(std::string_view record, bool is_saved);
+  SpilledRecords::Taker loader();
+
+  StateTable& table_;
+  Backing& backing_;
+  SpilledRecords records_;
+  size_t heap_bytes_an_entry_ = 0;
+  bool is_scanning_ = false;
+  /// If saving has failed part way, the store may have any record, whatever its flags say.
+  bool is_partly_saved_ = false;
+};
+
+}  // namespace weir
