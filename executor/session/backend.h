@@ -11,7 +11,7 @@
 
 namespace weir {
 
-/// What clients' statements, requests and subscriptions are carried out with.
+/// The parts of the engine that carry out clients' statements, requests and subscriptions.
 struct Backend {
   const EngineOptions& options;
   ArrivalClock& clock;
@@ -32,7 +32,7 @@ struct Backend {
 
   // The read side.
   TaskRunner& query_pool;
-  /// For starting subscriptions, and making their pages.
+  /// The threads that start subscriptions and make the pages of their snapshots.
   std::shared_ptr<WorkQueue> page_threads;
   std::shared_ptr<WorkQueue> live_query_threads;
   StreamReader& reader;
@@ -40,9 +40,9 @@ struct Backend {
   RunningQueries& queries;
 
   SpareRoom& spare_room;
-  /// Has a checkpoint taken soon, which gives back the room of what has been dropped.
+  /// Asks for a checkpoint soon, which frees the disk space of dropped objects.
   std::function<void()> free_disk_soon;
-  /// Names the log.
+  /// The log's unique name. The cursors of views start with it.
   std::string history;
   /// Held for the whole of a `CREATE`, `ALTER` or `DROP`, so that the catalog stays as the statement found it.
   std::timed_mutex definitions_mutex{};

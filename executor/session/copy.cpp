@@ -1,5 +1,6 @@
 #include "executor/format/file_writer.h"
 #include "executor/format/postgres/cell_rows.h"
+#include "executor/session/gathered_rows.h"
 #include "executor/session/statement.h"
 #include "executor/session/writes.h"
 #include "planner/bind/insert_binder.h"

@@ -5,7 +5,7 @@
 
 namespace weir {
 
-/// Reads the file whole, on the caller's thread. With `names`, it looks only at those columns.
+/// Infers a file's columns by reading all of it on the caller's thread. With `names`, it infers only those columns.
 InferredInput infer_file(Backend& backend, const ast::FileName& file, const std::optional<std::set<std::string>>& names,
                          const Cancellation& cancellation);
 
@@ -18,16 +18,17 @@ class GuessedFile {
   /// Thrown when the guess proves wrong. `input()` is then right, and the statement must start again.
   struct WrongGuess : std::exception {};
 
-  /// All arguments must outlive it.
+  /// All arguments must outlive this object.
   GuessedFile(Backend& backend, const ast::FileName& file, const std::optional<std::set<std::string>>& names,
               const Cancellation& cancellation);
 
   const InferredInput& input() const { return input_; }
   bool is_certain() const { return is_certain_; }
 
-  /// Returns a source that gives the same rows as `source`, and checks the guess on the way. This must outlive it.
+  /// Returns a source that gives the same rows as `source` and checks the guess as it reads. This object must outlive
+  /// that source.
   std::shared_ptr<const FiniteSource> watch(std::shared_ptr<const FiniteSource> source);
-  /// Unless the guess is certain already, reads the whole file to find out.
+  /// Reads the whole file to check the guess, unless the guess is already certain. Throws `WrongGuess` if it was wrong.
   void confirm();
 
  private:
@@ -40,10 +41,10 @@ class GuessedFile {
   const ast::FileName& file_;
   const std::optional<std::set<std::string>>& names_;
   const Cancellation& cancellation_;
-  /// Null if the first look saw everything.
+  /// Null if the first sample covered the whole file.
   std::unique_ptr<InputSurvey> survey_;
   InferredInput input_;
-  /// What the survey gave at first. It lacks the columns that folders name.
+  /// The result of surveying the first sample. Unlike `input_`, it lacks the columns that come from folder names.
   InferredInput surveyed_;
   /// The files that the query has not yet read to their end.
   std::set<std::string> unread_;

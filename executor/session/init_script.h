@@ -6,14 +6,15 @@
 
 namespace weir {
 
-/// Tells which statements of a script that runs at every start have been done by an earlier run.
+/// Finds the statements of an `--init` script that an earlier start has already run, so that they are skipped.
 class InitScript {
  public:
   explicit InitScript(std::span<const ast::Statement> statements) : statements_(statements) {}
 
-  /// Asked of each statement in turn. Unless it returns true, the caller runs the statement.
+  /// Call this for each statement in order. Returns true if it has skipped or run the statement, and false if the
+  /// caller must run it.
   bool takes_care_of(const StatementContext& context);
-  /// For when the script has run to its end. From then on, its streams are no longer new.
+  /// Call this when the script has run to its end. Later starts then skip the script's writes to its streams.
   static void finish(Backend& backend);
 
  private:
@@ -29,7 +30,7 @@ class InitScript {
   bool is_replaced_later(const ast::Statement& statement, const std::string& name) const;
 
   std::span<const ast::Statement> statements_;
-  /// In lower case.
+  /// The lower-case names of the objects that this run of the script creates.
   std::set<std::string> new_objects_;
   /// How many of the script's writes to each stream have been met so far.
   std::map<StreamId, uint64_t> inserts_;

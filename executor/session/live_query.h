@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <functional>
 
 #include "executor/platform/strand.h"
@@ -10,12 +9,11 @@
 
 namespace weir {
 
-/// The query of one or more subscriptions. It runs on the read side and at its own pace, so it holds nothing else up.
-/// If it falls behind a stream, it catches up from the log. If it falls behind a view, its subscribers must start
-/// again.
+/// The query of one or more subscriptions. It runs on the read side at its own pace, so it holds nothing else up. If it
+/// falls behind a stream, it catches up from the log. If it falls behind a view, its subscribers must start again.
 class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
  public:
-  /// What all of them use.
+  /// The parts of the engine that every live query uses.
   struct Surroundings {
     Registry& registry;
     StreamReader& reader;
@@ -23,14 +21,14 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
     Ticker& ticker;
     ArrivalClock& clock;
     std::shared_ptr<WorkQueue> threads;
-    /// How much may wait for each. They share the rows that wait.
+    /// The size limit of each query's inbox. Inboxes share their rows and do not copy them.
     size_t inbox_bytes = 0;
   };
 
-  /// For the apply thread. The query ends when the last copy of the result is let go. Unless it `may_copy`, it reads a
-  /// file where that lies.
+  /// Starts a query, which ends when the last copy of the returned pointer is destroyed. If `may_copy` is false, files
+  /// are read in place and not copied to the log. Call it on the apply thread.
   static std::shared_ptr<LiveQuery> start(const Surroundings& surroundings, LiveView::Setup setup, bool may_copy);
-  /// Only for `start`.
+  /// Use `start` instead. This is public only for `std::make_shared`.
   LiveQuery(const Surroundings& surroundings, LiveView::Setup setup, bool may_copy);
 
   // Any thread may call these.
@@ -40,14 +38,14 @@ class LiveQuery : public std::enable_shared_from_this<LiveQuery> {
   bool ages_by_clock() const { return view_.ages_by_clock(); }
   bool has_ended() const { return view_.cancellation().is_cancelled(); }
   std::shared_ptr<MemoryBudget> account() const { return view_.budget(); }
-  /// Runs `task` between two epochs, and not before the query has first caught up. It must not throw.
+  /// Runs `task` between two epochs, once the query has caught up for the first time. The task must not throw.
   void post(std::function<void(LiveView&)> task);
-  /// The same, and not before it has taken all that is in its inbox now.
+  /// Like `post`, but also waits until the query has taken everything that is in its inbox now.
   void post_when_up_to_date(std::function<void(LiveView&)> task) { post_after(inbox_->added(), std::move(task)); }
 
-  // These are for such a task.
+  // Only a posted task may call these.
 
-  /// Tells the apply side what it needs of the clock.
+  /// Tells the apply side when the query next needs a tick, and whether it waits for a watermark.
   void note_needs();
   std::vector<std::string> notices() const { return backfill_.notices(); }
 
@@ -74,7 +72,8 @@ class LiveQueries {
  public:
   explicit LiveQueries(LiveQuery::Surroundings surroundings) : surroundings_(std::move(surroundings)) {}
 
-  /// `request` is text that is equal for subscriptions which have asked for the same.
+  /// Returns a running query that gives the same rows, or starts one. `request` must be equal for two subscriptions
+  /// exactly when they ask for the same thing.
   std::shared_ptr<LiveQuery> find_or_start(const std::string& request, LiveView::Setup setup, bool may_copy);
 
  private:

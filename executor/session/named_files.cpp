@@ -29,6 +29,10 @@ NamedFiles declare_files(Backend& backend, const ast::FileUse& use, const Settin
   return named;
 }
 
+void confirm_all(std::span<GuessedFile> guesses) {
+  for (GuessedFile& guess : guesses) guess.confirm();
+}
+
 }  // namespace
 
 NamedFiles NamedFiles::for_reading(Backend& backend, const ast::FileUse& use, const Settings& settings,
@@ -46,7 +50,7 @@ void NamedFiles::with_guesses(Backend& backend, const ast::FileUse& use, const S
       run(declare_files(backend, use, settings, cancellation, guesses));
     } catch (const UserError&) {
       // The error may be only that of a guess, such as a column that first appears in a later row.
-      for (GuessedFile& guess : guesses) guess.confirm();
+      confirm_all(guesses);
       throw;
     }
   };
@@ -60,8 +64,6 @@ void NamedFiles::with_guesses(Backend& backend, const ast::FileUse& use, const S
   }
 }
 
-void NamedFiles::confirm_guesses() const {
-  for (GuessedFile& guess : guesses) guess.confirm();
-}
+void NamedFiles::confirm_guesses() const { confirm_all(guesses); }
 
 }  // namespace weir

@@ -6,17 +6,17 @@ namespace weir {
 
 /// The streams that stand for the files which a statement names. See planner/catalog/file_streams.h.
 struct NamedFiles {
-  /// For a statement that leaves nothing behind: ones that no other statement can see.
+  /// Declares a private stream for each file, for a statement that defines nothing. No other statement can see them.
   static NamedFiles for_reading(Backend& backend, const ast::FileUse& use, const Settings& settings,
                                 const Cancellation& cancellation);
 
-  /// The same for a `SELECT`, whose files' types are guessed. It calls `run` again whenever a guess proves wrong, so
-  /// `run` must give nothing while `has_guesses()`.
+  /// Like `for_reading`, but guesses the files' types from their first rows and passes the result to `run`. It calls
+  /// `run` again whenever a guess proves wrong, so `run` must give no rows while `has_guesses()` is true.
   static void with_guesses(Backend& backend, const ast::FileUse& use, const Settings& settings,
                            const Cancellation& cancellation, const std::function<void(NamedFiles)>& run);
 
   bool has_guesses() const { return !std::ranges::all_of(guesses, &GuessedFile::is_certain); }
-  /// Afterwards there are none. It throws if one was wrong.
+  /// Makes every guess certain. Throws `GuessedFile::WrongGuess` if one was wrong.
   void confirm_guesses() const;
 
   std::vector<StreamPtr> streams;

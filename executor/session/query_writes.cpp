@@ -5,6 +5,7 @@
 #include "executor/column/row_op.h"
 #include "executor/session/statement.h"
 #include "executor/session/transaction.h"
+#include "executor/session/turn_to_write.h"
 #include "executor/session/writes.h"
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/insert_binder.h"

@@ -16,18 +16,18 @@ struct Script {
   Settings settings{};
   /// Whether a `SELECT` gives every change in place of its final rows.
   bool changelog = false;
-  /// Whether no statement will follow it, so that its last one need not keep what it reads from a pipe.
+  /// Whether no other script will follow. The last statement then need not keep what it reads from a pipe.
   bool is_last = false;
   std::stop_token cancelled{};
-  /// Whether it runs at every start, and so leaves out what an earlier run of it has done.
+  /// Whether this is an `--init` script. It runs at every start, and skips what an earlier start has done.
   bool is_init = false;
-  /// Whether it may neither change anything nor name a file.
+  /// Whether the script may neither change anything nor name a file.
   bool is_read_only = false;
-  /// Whether Weir wrote it, so that the limits on SQL are not for it.
+  /// Whether Weir itself wrote the script. The limits on SQL then do not apply.
   bool is_own = false;
   /// The values of `$1` and so on.
   std::vector<ast::Parameter> parameters{};
-  /// Whether it may only send rows to streams.
+  /// Whether the script may only send rows to streams.
   bool only_sends = false;
   /// Set for a scoped token.
   std::shared_ptr<Tenant> tenant{};
@@ -43,15 +43,15 @@ struct CheckedStatement {
 };
 
 struct ResultHeader {
-  /// None for a statement that gives no rows.
+  /// Empty for a statement that gives no rows.
   Schema columns;
   /// The zone to print in.
   TimeZone zone;
   /// Whether the input is a pipe, so that rows may come with long pauses.
   bool trickles = false;
-  /// Asked for when the statement is cancelled. The receiver should then wait for nothing.
+  /// A stop is requested when the statement is cancelled. The receiver should then stop waiting.
   std::stop_token cancelled{};
-  /// Set for a query. It is worked out only for a client that can be told it.
+  /// Set for a query. It is a function so that the layout is computed only for clients that use it.
   std::function<ResultLayout()> layout{};
 };
 
@@ -70,22 +70,22 @@ class ResultReceiver {
  public:
   virtual ~ResultReceiver() = default;
 
-  /// Once this is false, the script's remaining queries are not run. Its other statements are.
+  /// Once this is false, the script's remaining queries are skipped. Its other statements still run.
   virtual bool wants_rows() const { return true; }
   /// Each statement that succeeds gives a `begin`, then rows or changes and notices, and an `end`.
   virtual void begin(const ResultHeader& /*header*/) {}
-  /// `pool` is for formatting them.
+  /// The receiver may use `pool` to format the rows.
   virtual void rows(std::span<const Batch> /*batches*/, TaskRunner& /*pool*/) {}
   virtual void changes(const ChangeSet& /*changes*/, TaskRunner& /*pool*/) {}
-  /// Memory is short, so it should pass on the rows that it has, and not collect more.
+  /// Called when memory is short. The receiver should send the rows that it has buffered.
   virtual void flush() {}
   virtual void notice(const std::string& /*text*/) {}
   virtual void end() {}
 
-  /// Before the `begin` of a statement that has inserted, changed or deleted so many rows.
+  /// Reports how many rows a statement has inserted, changed or deleted. It comes before that statement's `begin`.
   virtual void wrote(uint64_t /*rows*/) {}
-  /// The next text of a `COPY … FROM STDIN` with so many columns, or nothing at its end. It is valid until the next
-  /// call.
+  /// Returns the next piece of the input of a `COPY … FROM STDIN`, or nothing at its end. The text is valid until the
+  /// next call.
   virtual std::optional<std::string_view> take_input(size_t /*columns*/) {
     throw needs_postgres_protocol("COPY … FROM STDIN");
   }
@@ -98,16 +98,17 @@ struct IngestRequest {
   std::string partition{default_partition};
   /// If not empty, a repeat of the request within 24 hours stores nothing, and gets the first reply.
   std::string idempotency_key{};
-  /// Called once no later request can overtake it, or it has been refused. It must not block.
+  /// Called when the request is queued, so that no later request can overtake it, or when it is refused. It must not
+  /// block.
   std::function<void()> on_queued{};
-  /// If not empty, it outranks the stream's.
+  /// The body's text encoding. If it is empty, the stream's encoding applies.
   std::string encoding{};
   /// Set for a scoped token.
   std::shared_ptr<Tenant> tenant{};
 };
 
 struct SubscribeRequest {
-  /// Either a name, or `LATE(name)`; or else a `SELECT`, perhaps after some `SET`s.
+  /// Set either `view` or `sql`. `view` is a name or `LATE(name)`. `sql` is a `SELECT`, perhaps after some `SET`s.
   std::string view{};
   std::string sql{};
   /// The last cursor of an earlier subscription to the same view.
@@ -118,14 +119,14 @@ struct SubscribeRequest {
   std::function<void()> wake{};
   /// Only rows whose window ends within this long of the watermark are shown.
   std::optional<Duration> last{};
-  /// Those that `sql` starts with.
+  /// The settings that are in force before the first statement of `sql`.
   Settings settings{};
   bool is_read_only = false;
-  /// Ends it, also while its query is still catching up.
+  /// A stop request ends the subscription, even while its query is still catching up.
   std::stop_token cancelled{};
   /// The values of `$1` and so on in `sql`.
   std::vector<ast::Parameter> parameters{};
-  /// If not 0, only so many of the last rows are shown.
+  /// If not 0, only this many of the last rows are shown.
   size_t tail = 0;
   /// Set for a scoped token.
   std::shared_ptr<Tenant> tenant{};

@@ -16,19 +16,19 @@ class RunningQuery {
   RunningQuery(uint64_t query_id, std::string_view text, Instant start, std::stop_token unwanted);
 
   const uint64_t id;
-  /// It may hold secrets.
+  /// The text may contain secrets, which must be hidden before it is shown.
   const std::string sql;
   const Instant started_at;
   const Cancellation cancellation;
-  /// Those that it has given so far.
+  /// How many rows it has given so far.
   std::atomic<uint64_t> rows = 0;
-  /// Takes it off the list while something still holds it.
+  /// Set this to take the query off the list while something still points to it.
   std::atomic<bool> has_ended = false;
 
-  /// Subscriptions can share a query, and so its account.
+  /// Sets the account that `memory_bytes` reports. Subscriptions that share a query also share its account.
   void set_account(std::shared_ptr<const MemoryBudget> account);
   size_t memory_bytes() const;
-  /// Dropping one of these cancels it.
+  /// Records the objects that the query reads. Dropping one of them cancels the query.
   void set_reads(std::vector<CatalogEntryPtr> reads);
   bool reads(std::string_view name) const;
 
@@ -47,16 +47,16 @@ class RunningQueries {
 
   explicit RunningQueries(const MemoryBudget& budget);
 
-  /// A `SELECT` keeps the result for as long as it runs. Throws a UserError if there are too many.
+  /// Counts one `SELECT` for as long as the returned pointer lives. Throws a UserError if too many are running.
   std::shared_ptr<void> take_turn_to_select();
-  /// It is cancelled when `unwanted` is asked for. It may outlive the list.
+  /// Lists a new query, which a stop request on `unwanted` cancels. The query may outlive this list.
   std::shared_ptr<RunningQuery> begin(std::string_view sql, Instant now, const std::stop_token& unwanted);
-  /// In the order in which they began.
+  /// Returns the queries in the order in which they began.
   std::vector<std::shared_ptr<RunningQuery>> list();
-  /// Returns false if there is none.
+  /// Returns false if no running query has that id.
   bool cancel(uint64_t id);
   void cancel_readers_of(const CatalogEntry& dropped);
-  /// Also those that begin later.
+  /// Cancels all running queries, and all that begin later.
   void cancel_all();
 
  private:

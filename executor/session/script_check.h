@@ -6,8 +6,8 @@ namespace weir {
 
 struct Backend;
 
-/// Finds a script's statements, and the mistakes in them that show without running any. Throws a UserError for the
-/// first.
+/// Lists a script's statements without running them. Throws a UserError for the first mistake that it can find that
+/// way.
 std::vector<CheckedStatement> check_script(Backend& backend, const Script& script);
 
 }  // namespace weir

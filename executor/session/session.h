@@ -9,8 +9,10 @@ struct StatementContext;
 class InitScript;
 class Transaction;
 
-/// One client's settings and transaction. Its calls run on the caller's thread, and throw UserErrors. It is for one
-/// thread at a time, except that a query which has begun to give rows may wait there while other statements run.
+/// One client's settings and transaction. Its calls run on the caller's thread, and throw UserErrors.
+///
+/// One thread may use it at a time. The exception is a query that has begun to give rows: it may block in its receiver
+/// while another thread runs other statements.
 class Session {
  public:
   enum class Status : uint8_t { idle, in_transaction, failed };
@@ -21,16 +23,17 @@ class Session {
   const Settings& settings() const { return settings_; }
   Status status() const;
 
-  /// Also checks that the script's rights allow all of its statements.
+  /// Parses the script, and checks that its rights allow all of its statements.
   std::vector<ast::Statement> parse(const Script& script) const;
-  /// Runs one of them, under the session's settings, which it copies to `script`.
+  /// Runs one statement from `parse`. It first copies the session's settings into `script`.
   void run(Script& script, const ast::Statement& statement, ResultReceiver& receiver);
-  /// The columns that it would give. It gives the statement's parameters their types, and changes nothing else.
+  /// Returns the columns that the statement would give. It sets the types of the statement's parameters, and changes
+  /// nothing else.
   Schema describe(Script& script, const ast::Statement& statement);
-  /// After an error, a transaction can only be rolled back.
+  /// Marks the open transaction as failed, if there is one. It can then only be rolled back.
   void fail();
 
-  /// Runs a whole script in a session of its own, and gives errors their place in it.
+  /// Runs a whole script in a new session, and returns the final settings. Errors point to their place in the script.
   static Settings run_script(Backend& backend, Script script, ResultReceiver& receiver);
 
  private:
@@ -57,14 +60,14 @@ class Session {
 
   /// Null outside a transaction.
   std::unique_ptr<Transaction> transaction_;
-  /// The first is that of `BEGIN`.
+  /// The first savepoint is the state at `BEGIN`.
   std::vector<Savepoint> savepoints_;
   /// The settings without those of `SET LOCAL`.
   Settings lasting_settings_;
   size_t definitions_ = 0;
   bool has_failed_ = false;
 
-  /// For `run_script`.
+  /// Only `run_script` sets these.
   InitScript* init_ = nullptr;
   bool is_last_statement_ = false;
 };

@@ -10,18 +10,18 @@ class Transaction;
 /// One statement being run, on its script's thread.
 struct StatementContext {
   Backend& backend;
-  /// Its settings are those in force.
+  /// The script's settings are the ones in force for this statement.
   const Script& script;
   const ast::Statement& statement;
   ResultReceiver& receiver;
   RunningQuery& running;
   /// Whether no statement will ever follow.
   bool is_last = false;
-  /// None for a `CREATE`.
+  /// Empty for a `CREATE`, which declares lasting streams for its files.
   NamedFiles files{};
   /// Set between `BEGIN` and `COMMIT`.
   Transaction* transaction = nullptr;
-  /// An `UPDATE` or a `DELETE` reads this table with so many of the transaction's first writes applied.
+  /// An `UPDATE` or a `DELETE` in a transaction reads `table` with the transaction's first `count` writes applied.
   struct OwnWrites {
     std::string table;
     size_t count = 0;
@@ -29,15 +29,15 @@ struct StatementContext {
   std::optional<OwnWrites> own_writes{};
 
   const Cancellation& cancellation() const { return running.cancellation; }
-  /// What a query is bound against, and the `Registry::catalog_version` of that.
+  /// Returns the catalog that this statement is bound against, and its `Registry::catalog_version`.
   std::pair<Catalog, uint64_t> catalog() const;
-  /// For the apply thread: the stream of a name in that catalog.
+  /// Returns the stream that has this name in `catalog()`. Call it on the apply thread.
   StreamPtr stream(const std::string& name) const;
 
   /// The statement as the log keeps it.
   Definition definition() const;
 
-  /// A whole result of a few rows, none of whose columns is a `ROW`.
+  /// Sends a whole result of a few rows to the receiver. No column may be a `ROW`.
   void reply(const Schema& columns, std::span<const std::vector<Value>> rows,
              std::span<const std::string> notices = {}) const {
     receiver.begin({columns, script.settings.zone});
@@ -58,8 +58,8 @@ struct Analysis {
   ValueErrors errors{};
 };
 
-/// Runs a query for a statement that is no `SELECT`. Its final rows go to `take_rows`, if that is given.
-/// It throws a UserError if its columns are no longer those that are `expected`.
+/// Runs a query as part of another statement, such as `INSERT` or `EXPLAIN ANALYZE`. Its final rows go to `take_rows`,
+/// if that is given. Throws a UserError if `expected` is given and the query's columns differ from it.
 Analysis analyze_select(const StatementContext& context, const ast::Query& query,
                         const std::function<void(std::span<const Batch>)>& take_rows = {},
                         const Schema* expected = nullptr);
@@ -97,7 +97,8 @@ void run_show_settings(const StatementContext& context);
 /// again.
 void create_filled(const StatementContext& context, const Definition& definition, const std::function<void()>& fill);
 
-/// Starts to record the versions of the tables that a subscription looks up, as a `CREATE` does for its own.
+/// Starts to record the versions of the tables that a subscription looks up. A `CREATE` does the same for the tables
+/// that its view looks up.
 void copy_tables(Backend& backend, std::span<const ast::TableSource> tables, const Cancellation& cancellation);
 
 /// Runs any statement but those that change a session.

@@ -6,8 +6,9 @@
 
 namespace weir {
 
-/// Follows a materialized view, or else a query that runs for as long as it has subscriptions. It is done when that
-/// query has caught up, or with a UserError if the request is wrong. It does not block.
+/// Starts a subscription without blocking. It follows a materialized view, or else a query that runs for as long as it
+/// has subscribers. `done` gets the subscription once any such query has caught up, or a UserError if the request is
+/// wrong.
 void start_subscription(Backend& backend, SubscribeRequest request, Done<std::shared_ptr<Subscription>> done);
 
 }  // namespace weir

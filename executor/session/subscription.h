@@ -24,7 +24,7 @@ class Subscription {
     std::string cursor;
     Instant watermark = start_of_time;
   };
-  /// While the reader catches up, there is no cursor.
+  /// `cursor` is empty while the reader is still catching up.
   struct Changes {
     ChangeSetPtr set;
     std::string cursor;
@@ -36,18 +36,18 @@ class Subscription {
     Schema columns;
     TimeZone zone;
     std::vector<std::string> notices;
-    /// What a cursor has before its position.
+    /// A cursor is this prefix followed by a log position.
     std::string cursor_prefix;
     std::optional<RecentRows> recent{};
     std::shared_ptr<ChangeQueue> queue{};
-    /// Each runs a task without blocking, and keeps the result alive: on the result's thread, and on one that may read
-    /// its snapshots.
+    /// Both queue a task without blocking, and keep the result alive until it has run. `post` runs it on the result's
+    /// thread, and `post_reading` on a thread that may read the result's snapshots.
     std::function<void(std::function<void(ResultTable&)>)> post{};
     std::function<void(std::function<void()>)> post_reading{};
     std::shared_ptr<RunningQuery> running{};
     std::function<void()> wake{};
     ResultLayout layout{};
-    /// Counts it against its scope's limit, if it has one.
+    /// Counts the subscription against its scope's limit. Null unless the token is scoped.
     std::shared_ptr<void> turn{};
   };
 
@@ -60,7 +60,8 @@ class Subscription {
   const TimeZone& zone() const { return origin_.zone; }
   const std::vector<std::string>& notices() const { return origin_.notices; }
 
-  /// It never waits. After it gives nothing, the request's `wake` is called when there is more.
+  /// Returns the next event without waiting. After it has returned nothing, the request's `wake` is called when there
+  /// is more.
   std::optional<Event> poll();
 
  private:

@@ -17,10 +17,10 @@ class Tenant : public std::enable_shared_from_this<Tenant> {
 
   const TokenScope scope;
   const ScopeLimits limits;
-  /// Its queries' accounts lead to this one.
+  /// The scope's memory account, which includes the accounts of all its queries.
   const std::shared_ptr<MemoryBudget> memory;
 
-  // Each counts for as long as the result lives, and throws a UserError at its limit.
+  // Each counts one use for as long as the returned pointer lives. It throws a UserError if the scope is at its limit.
   std::shared_ptr<void> begin_request() {
     return take(requests_, limits.requests, "requests at once", "--scope-requests");
   }
@@ -28,12 +28,12 @@ class Tenant : public std::enable_shared_from_this<Tenant> {
     return take(subscriptions_, limits.subscriptions, "subscriptions", "--scope-subscriptions");
   }
 
-  /// A request of any size is let in while the scope is within its rate, and the next then waits for that to be made
-  /// up.
+  /// Throws a UserError if the scope is over its rate of rows. A request of any size passes while the scope is within
+  /// its rate. Later requests are then refused until the rate has caught up.
   void check_can_send(Duration now);
   void count_sent(size_t rows);
 
-  /// Has that work cancelled once it runs for too long, or the scope holds too much memory.
+  /// Makes `work` cancel itself once it runs for too long, or the scope holds too much memory.
   void guard(const Cancellation& work) const;
 
   bool is_at_rest(Duration now);
@@ -44,7 +44,7 @@ class Tenant : public std::enable_shared_from_this<Tenant> {
   std::atomic<size_t> requests_ = 0;
   std::atomic<size_t> subscriptions_ = 0;
   std::mutex mutex_;
-  /// When the rows that it has sent would have been through at its rate.
+  /// The time at which the rows sent so far would be done, had they been sent at the scope's rate.
   Duration sent_until_{};
 };
 
@@ -52,16 +52,17 @@ inline UserError body_too_large_for(const Tenant& tenant) {
   return {ErrorCode::limit, over_limit("the request body", tenant.limits.body_bytes(), "an eighth of --scope-memory")};
 }
 
-/// An error about stored rows, files or services could tell of what a scope may not see, so it is made general.
+/// Replaces an error about stored rows, files or services with a general one, since it could reveal what a scope may
+/// not see.
 UserError for_tenant(UserError error);
 
-/// Thread-safe.
+/// The tenants that are in use. Thread-safe.
 class Tenants {
  public:
   Tenants(const ScopeLimits& limits, std::shared_ptr<MemoryBudget> budget)
       : limits_(limits), budget_(std::move(budget)) {}
 
-  /// The same for equal scopes.
+  /// Returns the same tenant for equal scopes.
   std::shared_ptr<Tenant> find_or_add(TokenScope scope, Duration now);
 
  private:

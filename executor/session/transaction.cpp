@@ -1,5 +1,6 @@
 #include "executor/session/transaction.h"
 
+#include "executor/session/turn_to_write.h"
 #include "executor/session/writes.h"
 #include "parser/value/nested.h"
 

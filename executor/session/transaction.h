@@ -18,23 +18,24 @@ class Transaction {
   Mark mark() const { return {writes_.size(), readings_.size(), bytes_}; }
   void roll_back_to(Mark mark);
 
-  /// Throws a UserError if there is no room for them.
+  /// Keeps the rows until the commit. Throws a UserError if there is no room for them.
   void hold(StreamPtr stream, StreamRulesPtr rules, ScreenedRows rows);
   void forget_dropped(const Catalog& catalog);
 
-  /// Throws a UserError if a query would miss what is held. `context` is that of the query.
+  /// Throws a UserError if the query of `context` would miss rows that this transaction has written but not committed.
   void check_can_read(const PhysicalPlan& plan, const StatementContext& context) const;
-  /// The held rows that `own` stands for, as rows of their table.
+  /// Returns the uncommitted rows that `own` selects, as rows of their table.
   std::vector<Batch> rows_for(const StatementContext::OwnWrites& own, Instant now) const;
-  /// Runs a query of an `UPDATE` or a `DELETE`, to compare its rows with those that it gives at the commit.
+  /// Runs the query of an `UPDATE` or a `DELETE`, and remembers a digest of its rows. `commit` runs it again and
+  /// compares.
   void note_reading(const StatementContext& context, ast::Query query);
 
-  /// Stores all that is held in one commit, or none of it.
+  /// Stores all of the transaction's rows in one commit, or none of them.
   void commit(const StatementContext& context, std::vector<std::string>& notices);
 
  private:
   struct Write {
-    /// Null once the transaction has dropped it.
+    /// Null once the transaction has dropped the stream.
     StreamPtr stream;
     StreamRulesPtr rules;
     ScreenedRows rows;
@@ -42,7 +43,7 @@ class Transaction {
 
   struct Reading {
     ast::Query query;
-    /// With the values that they had.
+    /// The statement's parameters, each with the value that it had when the query first ran.
     std::vector<std::pair<std::shared_ptr<ast::Parameter>, ast::Parameter>> parameters;
     Settings settings;
     NamedFiles files;

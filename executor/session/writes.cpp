@@ -119,66 +119,6 @@ size_t count_bytes(const ScreenedRows& rows) {
   return bytes;
 }
 
-GatheredRows::GatheredRows(const StatementContext& context, StreamPtr stream)
-    : context_(context),
-      stream_(std::move(stream)),
-      rules_(stream_->rules()),
-      room_(context.backend.query_means(context.cancellation()).home.budget()) {}
-
-bool GatheredRows::add(ScreenedRows rows) {
-  bytes_ += count_bytes(rows);
-  std::ranges::move(rows.batches, std::back_inserter(rows_.batches));
-  std::ranges::move(rows.rejected, std::back_inserter(rows_.rejected));
-  rows_.notes.add(rows.notes);
-  return bytes_ <= context_.backend.options.limits.body_bytes && room_.try_resize(2 * bytes_);
-}
-
-void GatheredRows::clear() {
-  rows_ = {};
-  room_.try_resize(bytes_ = 0);
-}
-
-IngestReply GatheredRows::write(SourceOffsets offsets) {
-  const auto screen = [this](const StreamRules& present) {
-    if (&present != rules_.get())
-      throw UserError(ErrorCode::replaced, fmt::format("{} was altered during the COPY", shown(stream_->name)));
-    return std::move(rows_);
-  };
-  IngestReply reply = write_rows(context_, stream_, screen, std::move(offsets));
-  clear();
-  return reply;
-}
-
-TurnToWrite::TurnToWrite(const StatementContext& context, std::span<const StreamPtr> targets,
-                         const std::vector<CatalogEntryPtr>& reads)
-    : committer_(context.backend.committer) {
-  std::vector<std::string> names;
-  std::vector<StreamWriterPtr> read;
-  for (const StreamPtr& target : targets) {
-    if (leads_to(reads, names.emplace_back(target->name))) read.push_back(target->writer);
-  }
-  claim_ = committer_.claims().claim(std::move(names), reads, context.cancellation());
-  if (read.empty()) return;
-  committer_.call([&] {
-    committer_.flush();
-    for (const StreamWriterPtr& writer : read) writer->deferred.emplace();
-  });
-  held_ = std::move(read);
-}
-
-TurnToWrite::~TurnToWrite() {
-  if (held_.empty()) return;
-  outcome_of([this] {
-    committer_.call([this] {
-      for (const StreamWriterPtr& writer : held_) {
-        const std::vector<std::function<void()>> requests = std::exchange(writer->deferred, std::nullopt).value();
-        for (const std::function<void()>& admit : requests) admit();
-      }
-    });
-    return true;
-  });
-}
-
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
   StreamPtr stream = backend.registry.stream(name);
   if (const std::string connector = stream->rules()->definition.connector; !connector.empty()) {

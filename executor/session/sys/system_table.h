@@ -9,7 +9,7 @@
 
 namespace weir::sys {
 
-/// What the tables tell about.
+/// The parts of the engine that the system tables describe.
 struct Sources {
   Registry& registry;
   const Checkpointer& checkpointer;
@@ -21,20 +21,20 @@ struct Sources {
 
 using Table = std::vector<std::vector<Value>>;
 
-/// For a table that can be large: gives its rows some at a time, and then none.
+/// Gives the rows of a large table a page at a time. An empty page is the end.
 using Pages = std::function<Table()>;
 
 struct SystemTable {
   std::string name;
   std::variant<std::function<Table(const Sources&)>, Pages (*)(const Sources&)> rows;
   Schema columns;
-  /// Whether it counts streams' rows, so that files must have been read.
+  /// Whether the table counts streams' rows. Streams over files must then be read first.
   bool describes_streams = false;
-  /// If not, any thread may read it, even while the apply thread is busy.
+  /// If this is false, any thread may read the table, even while the apply thread is busy.
   bool needs_registry = true;
 };
 
-/// One a file. To add tables, add a file and a line to the list in system_tables.cpp.
+/// Each of these has a file of its own. To add tables, add a file and a line to the list in system_tables.cpp.
 std::vector<SystemTable> catalog_tables();
 std::vector<SystemTable> dataflow_tables();
 std::vector<SystemTable> postgres_tables();
@@ -53,7 +53,8 @@ inline Field time_column(std::string name, int precision = 6) {
 inline Value count(uint64_t value) { return static_cast<int64_t>(value); }
 inline Value flag(bool value) { return int64_t{value ? 1 : 0}; }
 
-/// NULL before the first row, and the last moment of the year 9999 once the input has ended.
+/// Converts a watermark for display. It is NULL before the first row, and the last moment of the year 9999 once the
+/// input has ended.
 inline Value watermark(Instant time) {
   return time == start_of_time ? Value{} : micros_of(std::clamp(time, earliest_timestamp, latest_timestamp));
 }
