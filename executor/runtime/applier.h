@@ -8,31 +8,33 @@
 
 namespace weir {
 
-/// Applies commits to the registry, one at a time and on the apply thread: those that have just been logged, those of a
-/// replay, and definitions.
+/// Applies commits to the registry, one at a time and on the apply thread. New commits, replayed commits and
+/// definitions all go through it.
 class Applier {
  public:
   Applier(const Log& log, CommitQueue& queue, Committer& committer, Registry& registry, ObjectFactory& factory,
           StreamReader& reader, QueryFeeds& feeds, ArrivalClock& clock);
 
-  /// Runs `work` on the apply thread, once the views have all that has been acknowledged and have followed the clock up
-  /// to now. Throws a UserError if they have missed a commit. For `is_brief`, see `WorkQueue::call_briefly`.
+  /// Runs `work` on the apply thread, once the views have applied every acknowledged commit and followed the clock up
+  /// to now. Throws a UserError if a commit could not be applied. For `is_brief`, see `WorkQueue::call_briefly`.
   void read(const std::function<void()>& work, const Cancellation& cancellation, bool is_brief = false);
   /// Logs a statement that has been checked, and applies it. A `CREATE` gives the `change` that it has prepared.
   /// Returns the objects that have been dropped or replaced, as `Registry::drop` does.
   std::vector<RunningObject> define(const Definition& definition, const Cancellation& cancellation,
                                     CatalogChange* change = nullptr);
-  /// For a pause of the committer: applies the commits that follow the registry's position. It starts no sink.
+  /// Applies the logged commits that follow the registry's position, and starts no sink. Call it in a pause of the
+  /// committer.
   void replay();
 
-  /// For the ticker's thread. Returns how long the clock can be left alone.
+  /// Lets the committer record the passing of time, and returns how long the next tick can wait. Call it on the
+  /// ticker's thread.
   Duration tick();
-  /// Waits until all commits so far have been applied. If an epoch takes longer than `patience`, and it is for a view
-  /// that `is_meant`, that view is stopped.
+  /// Waits until all commits so far have been applied. If an epoch takes longer than `patience` in a view for which
+  /// `is_meant` is true, that view is stopped with `why`.
   void catch_up(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant, const UserError& why,
                 const Cancellation& cancellation);
-  /// For closing. If the commits so far are not applied soon, they are left to the next start. Returns whether they
-  /// were.
+  /// Waits a few seconds for the commits so far to be applied, as the engine closes. Returns false if some are left for
+  /// the next start to replay.
   bool catch_up_or_give_up();
 
  private:
@@ -61,7 +63,8 @@ class Applier {
   QueryFeeds& feeds_;
   ArrivalClock& clock_;
 
-  /// While a definition is applied: what its statement has prepared, and the objects that it has removed.
+  /// These are set only while a definition is applied: the change that its statement has prepared, and the objects that
+  /// it has removed.
   CatalogChange* prepared_ = nullptr;
   std::vector<RunningObject> removed_;
   bool is_replaying_ = false;
@@ -73,7 +76,8 @@ class Applier {
   Survey last_survey_;
 };
 
-/// Returns what a `DROP` removes, each before those that it reads. Throws a UserError if it may not.
+/// Returns the entries that a `DROP` removes, each before the entries that it reads. Throws a UserError if the `DROP`
+/// is not allowed.
 std::vector<CatalogEntryPtr> doomed_by(const ast::Drop& drop, const Catalog& catalog);
 
 }  // namespace weir

@@ -7,31 +7,36 @@
 
 namespace weir {
 
-/// The objects of one `CREATE` on their way into the registry: the one that it names, and if that replaces a view, a
-/// successor for everything that reads it. Until `install` it can be given up without a trace, and the old ones serve.
-/// All but `prepare` is for the apply thread.
+/// Builds the objects of one `CREATE` and puts them in the registry. They are the named object and, if that replaces a
+/// view, a successor for everything that reads the view.
+///
+/// Until `install`, the old objects keep running and the change can be abandoned without a trace. Call its methods on
+/// the apply thread, except for `prepare` and those that say otherwise.
 class CatalogChange {
  public:
-  /// A replay gives the `starts` that were recorded, and is refused nothing.
+  /// A replay passes the `starts` that the log recorded. It then skips the limits and checks that a new statement must
+  /// pass.
   CatalogChange(Registry& registry, ObjectFactory& factory, StreamReader& reader, const ast::Statement& statement,
                 const Definition& definition, std::optional<std::vector<ViewStart>> starts = {});
 
-  /// What the object that it names reads. For any thread.
+  /// The entries that the named object reads. Any thread may call it.
   const std::vector<CatalogEntryPtr>& reads() const { return objects_[0].entry->reads; }
-  /// The slow part, and the only one that looks outside. A replay leaves it out.
+  /// Backfills the views, and tries the sources and sinks. This is the slow part, and the only one that contacts
+  /// outside systems. A replay skips it.
   void prepare(Followers& followers, const Cancellation& cancellation);
 
-  /// No commit may come between this and `install`. Throws a UserError if a view has failed.
+  /// Reads the remaining input. No commit may come between this and `install`. Throws a UserError if a view has failed.
   void complete(const Cancellation& cancellation);
   std::vector<ViewStart> starts() const;
 
-  /// Returns the objects that it replaced, as `Registry::retire` does. It starts no sink.
+  /// Adds the new objects to the registry, and returns those that they replace, as `Registry::retire` does. It starts
+  /// no sink.
   std::vector<RunningObject> install(LogPosition position);
 
-  /// For any thread, once the sinks that they replace have ended. If the statement is about a sink, it returns a
-  /// function that does `NewSink::await_start`.
+  /// Starts the new sinks. Any thread may call it, once the sinks that they replace have ended. If the named object is
+  /// a sink, it returns a function that calls `NewSink::await_start`.
   std::function<std::vector<std::string>()> start_sinks(const Cancellation& cancellation);
-  /// For any thread, after `install`.
+  /// Any thread may call it, after `install`.
   std::vector<std::string> take_notices() { return std::move(notices_); }
 
  private:
@@ -40,7 +45,7 @@ class CatalogChange {
     StreamRulesPtr rules{};
     std::shared_ptr<NewSink> sink{};
     std::unique_ptr<Backfill> backfill{};
-    /// The view whose history it keeps.
+    /// The replaced view, if the new view keeps some of its rows.
     std::shared_ptr<LiveView> predecessor{};
   };
 

@@ -12,30 +12,31 @@ class Env;
 
 namespace weir {
 
-/// What all bearers of tokens with one scope may use together. Each has a flag.
+/// The limits that all tokens with one scope share. Each limit has a command-line flag.
 struct ScopeLimits {
-  /// Of one statement, and of one step of a subscription's query.
+  /// The time limit of one statement, and of one step of a subscription's query.
   Duration time = std::chrono::seconds{10};
   size_t memory_bytes = size_t{128} << 20U;
   size_t requests = 16;
   size_t subscriptions = 1000;
   size_t rows_a_second = 10'000;
 
-  /// Decoded, a request's rows may take eight times as much as their text.
+  /// The largest request body. Decoded rows may take eight times as much memory as their text.
   size_t body_bytes() const { return memory_bytes / 8; }
 };
 
 struct EngineOptions {
-  /// With none, nothing is kept on disk.
+  /// Without a data folder, nothing is kept on disk.
   std::optional<std::filesystem::path> data_folder{};
-  /// 0 is one a core.
+  /// 0 means one thread for each core.
   size_t threads = 0;
   size_t batch_rows = max_batch_rows;
-  /// For all that grows with data. State beyond it goes to disk. 0 is half of the memory that the process may use.
+  /// The budget for all memory that grows with data. State beyond it goes to disk. 0 means half of the memory that the
+  /// process may use.
   size_t memory_bytes = 0;
   Duration checkpoint_interval = std::chrono::seconds{10};
   bool checkpoints_on_closing = true;
-  /// For views that set none of their own.
+  /// The `'state-limit'` of views that set none of their own.
   uint64_t state_limit = uint64_t{32} << 30U;
   Limits limits{};
   ScopeLimits scope_limits{};
@@ -43,12 +44,12 @@ struct EngineOptions {
   Duration timeout = std::chrono::seconds{75};
   /// How long a view whose state is on disk waits for a disk that is failing, before it stops until a restart.
   Duration disk_patience = std::chrono::minutes{1};
-  /// A savepoint to fill the data folder from, which must be empty. This and the next are folders, or `s3://…`.
+  /// A savepoint to restore into the data folder, which must be empty. It is a folder or `s3://…`.
   std::optional<std::string> restore_from{};
-  /// Where to keep the latest few savepoints, taken this often.
+  /// Where to keep the latest few scheduled savepoints: a folder or `s3://…`.
   std::optional<std::string> savepoint_folder{};
   Duration savepoint_interval = std::chrono::hours{1};
-  /// If not empty, it outranks `AWS_ENDPOINT_URL`.
+  /// If not empty, it overrides `AWS_ENDPOINT_URL`.
   std::string s3_endpoint{};
   PathPolicy paths{std::filesystem::current_path()};
 

@@ -4,22 +4,22 @@
 
 namespace weir {
 
-/// The rows of a table with a `PRIMARY KEY`, apart from its log. They are what lets the older part of the log go, and a
-/// reader pay for the present rows only. For the apply thread.
+/// The rows of a table with a `PRIMARY KEY`, kept beside its log. With them the older log can be trimmed, and a query
+/// reads only the present rows. For the apply thread.
 class KeyedTable {
  public:
   KeyedTable(const StateHome& home, const std::shared_ptr<WorkQueue>& owner);
 
-  /// The update is in the log, which is retained from `log_begin` on.
+  /// Applies an update that has been logged. The log is retained from `log_begin` on.
   void add(const StreamUpdate& update, LogPosition position, const StreamDefinition& table, LogPosition log_begin);
-  /// The update, which is the first in the log, is being trimmed.
+  /// Call this when the oldest update in the log is trimmed. It keeps that update's rows where lookups still need them.
   void trim(const StreamUpdate& update, LogPosition position, const StreamDefinition& table);
-  /// A version that a row had before this commit may be gone.
+  /// Versions that were replaced at or before this position may have been discarded.
   LogPosition discarded_until() const { return discarded_until_; }
 
   /// The present rows, as rows of the table's stream. They are read as `RowStore::snapshot` says.
   ResultTable::RowSource present_rows(const StreamDefinition& table, size_t batch_rows, SnapshotRequest request);
-  /// The same for the rows that it had before `log_begin`, each with its position.
+  /// Like `present_rows`, but gives the rows that the table had before `log_begin`, each with its position.
   ResultTable::RowSource base_rows(const StreamDefinition& table, size_t batch_rows, const SnapshotRequest& request,
                                    LogPosition log_begin);
 

@@ -8,20 +8,20 @@ namespace weir {
 struct LogHold {
   StreamId stream{};
   LogPosition position{};
-  /// All that the stream had had when the hold began.
+  /// The total bytes that the stream had received when the hold began.
   uint64_t bytes = 0;
-  /// Empty for a reader that may not hold up ingest.
+  /// Describes the reader in errors. It is empty for a reader that must never cause rows to be refused.
   std::string holder;
 };
 
-/// The holds that last. It belongs to the apply thread, but any thread may let go of one.
+/// The active holds. This belongs to the apply thread, but any thread may release a hold.
 class LogHolds {
  public:
   std::shared_ptr<const LogHold> hold(const Stream& stream, LogPosition position, std::string holder = {});
 
   void add_to(LogNeeds& needs) const;
 
-  /// Returns an error that names the holder, if as much as the stream's cap has come while a hold has lasted.
+  /// Returns an error that names the holder, if the stream has received its whole `'retention.bytes'` during one hold.
   std::optional<UserError> refusal_for(const Stream& stream) const;
 
  private:

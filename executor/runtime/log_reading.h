@@ -24,18 +24,18 @@ struct StreamCut {
 /// Reads a `StreamCut` as epochs. For any one thread.
 class LogReading {
  public:
-  /// What the readers that must keep to the memory budget share.
+  /// Shared by all readers that must keep within the memory budget.
   struct Rationing {
     std::shared_ptr<MemoryBudget> budget;
     /// An update is decoded whole before its size is known, so only a few readers may do that at once.
     std::counting_semaphore<> turns;
   };
   struct Pace {
-    /// Commits are put together until they have so many rows.
+    /// Commits are merged into one epoch until it has this many rows.
     size_t epoch_rows = 4 * max_batch_rows;
     /// The leaves that are read. If it is empty, all are.
     std::vector<bool> scanned{};
-    /// With none, it never waits, and gives each commit whole.
+    /// If this is null, the reader never waits for memory and never splits a commit.
     Rationing* rationing = nullptr;
     Cancellation cancellation{};
   };
@@ -57,9 +57,9 @@ class LogReading {
   Pace pace_;
   Reservation room_;
   size_t epoch_bytes_ = 0;
-  /// How far time has come with the whole updates that it has given.
+  /// The frontier after the last update that was given whole.
   Frontier time_ = cut_.start;
-  /// The rows of the next update that it has given already.
+  /// How many rows of the next update have already been given.
   size_t given_rows_ = 0;
   bool has_ended_ = false;
 };

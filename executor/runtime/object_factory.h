@@ -8,8 +8,8 @@
 
 namespace weir {
 
-/// Makes what runs under a name of the catalog, with the engine's options and a place for its state. For the apply
-/// thread.
+/// Makes the streams, sinks and view setups for catalog entries, with the engine's options and a place for their state.
+/// For the apply thread.
 class ObjectFactory {
  public:
   ObjectFactory(const EngineOptions& options, std::shared_ptr<StateStore> state, ArrivalClock& clock, TaskRunner& pool,
@@ -18,7 +18,7 @@ class ObjectFactory {
   // Any thread may call these.
 
   const EngineOptions& options() const { return options_; }
-  /// A place for state that no other has.
+  /// Returns a new, unused place for state.
   StateHome new_home() const { return StateHome{state_}.fresh(); }
   /// The place that a checkpoint names, or a new one if it names none.
   StateHome stored_home(const std::string& prefix) const {
@@ -28,7 +28,7 @@ class ObjectFactory {
   const SinkServices& sink_services() const { return sink_services_; }
   const FileSystem& files() const { return *files_; }
 
-  // These check the options, and touch nothing outside.
+  // These check the options, and contact no outside system.
 
   StreamRulesPtr make_rules(const CatalogEntryPtr& stream);
   StreamPtr make_stream(StreamRulesPtr rules, StreamId id, const StateHome& home) const;

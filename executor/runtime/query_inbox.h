@@ -8,23 +8,23 @@
 
 namespace weir {
 
-/// What the apply thread has for one subscription's query, which takes it at its own pace. The rows are shared with all
-/// other queries. Thread-safe.
+/// The queue from the apply thread to one subscription's query, which takes items at its own pace. The rows are shared
+/// with all other queries. Thread-safe.
 class QueryInbox {
  public:
   /// What one commit has brought.
   struct Delivery {
     LogPosition position{};
     Instant clock;
-    /// Each with the number of its input.
+    /// Each epoch comes with the index of its input.
     std::vector<std::pair<size_t, Epoch>> epochs{};
     size_t bytes = 0;
-    /// What all of the query's streams have lost.
+    /// The input that all of the query's streams have trimmed.
     InputGap trimmed{};
-    /// Whether its subscribers are now to hear of the watermark.
+    /// Whether the query should now tell its subscribers the watermark.
     bool announces = false;
   };
-  /// What was waiting has been dropped, and nothing comes until it is opened again.
+  /// Says that the waiting items were dropped. Nothing more comes until the inbox is opened again.
   struct Overflow {};
   using Item = std::variant<Delivery, Overflow>;
 
@@ -36,21 +36,22 @@ class QueryInbox {
   void open() { is_open_ = true; }
   bool is_open() const { return is_open_; }
   size_t most_bytes() const { return most_bytes_; }
-  /// One that has nothing waiting takes a delivery of any size.
+  /// An empty inbox takes a delivery of any size. Otherwise the inbox overflows if it would grow too large.
   void push(Delivery delivery);
   void overflow();
 
   // For the query.
 
   std::optional<Item> take();
-  /// If not, `wake` is called for the next item.
+  /// If this returns false, `wake` is called for the next item.
   bool has_more();
-  /// How many items it has ever had.
+  /// How many items have ever been added.
   uint64_t added();
-  /// Whether so many have been taken, or else the overflow that has dropped them.
+  /// Whether the first `items` items have been taken. An overflow that has dropped some of them must have been taken
+  /// too.
   bool has_given(uint64_t items);
 
-  /// What the query last said that it needs of the clock.
+  /// The query sets these, to tell the apply thread when it needs a tick or a watermark.
   std::atomic<Instant> next_tick = end_of_time;
   std::atomic<bool> awaits_watermark = false;
   std::atomic<bool> has_news = false;

@@ -20,7 +20,7 @@ struct RunningObject {
   bool is_stop_recorded = false;
 };
 
-/// The errors of those that were reading it.
+/// These return the error for the readers of an object that has gone.
 UserError was_dropped(const CatalogEntry& entry);
 UserError was_replaced(const CatalogEntry& entry);
 
@@ -40,11 +40,11 @@ class Registry {
   const Builtins& builtins() const { return catalog_.builtins(); }
   /// The catalog as it was last published, and its `catalog_version`.
   std::pair<Catalog, uint64_t> copy_catalog() const;
-  /// Throws a UserError if there is none.
+  /// Throws a UserError if there is no such stream.
   StreamPtr stream(const ast::Name& name) const;
-  /// It changes only while the engine starts.
+  /// The lineage changes only while the engine starts.
   Lineage& lineage() { return lineage_; }
-  /// As for `Dataflow`.
+  /// These two forward to `Dataflow`.
   std::string view_at_work() const { return dataflow_.view_at_work(); }
   void interrupt(Duration patience, const std::function<bool(const CatalogEntry&)>& is_meant,
                  const UserError& why) const {
@@ -54,46 +54,47 @@ class Registry {
   // The rest is for the apply thread.
 
   const Catalog& catalog() const { return owned().catalog_; }
-  /// A definition changes the catalog in several steps, and other threads must not see those in between.
+  /// Makes the present catalog visible to `copy_catalog`. A definition changes the catalog in several steps, and other
+  /// threads must not see the steps in between.
   void publish_catalog();
-  /// It rises whenever the catalog is published.
+  /// The version rises whenever the catalog is published.
   uint64_t catalog_version() const { return owned().catalog_version_; }
   Dataflow& dataflow() { return owned().dataflow_; }
   LogHolds& holds() { return owned().holds_; }
   LogPosition position() const { return owned().position_; }
-  /// Of the last commit.
+  /// The time of the last commit.
   Instant clock() const { return owned().clock_; }
 
-  /// Each comes after those that it reads.
+  /// Each object comes after the objects that it reads.
   const std::vector<RunningObject>& objects() const { return owned().objects_; }
   std::vector<StreamPtr> streams() const;
   std::vector<StreamWriterPtr> writers() const;
   /// `name` must be in the catalog.
   const RunningObject& named(std::string_view name) const;
-  /// Null once it has been dropped.
+  /// Returns null if the stream has been dropped.
   StreamPtr stream(StreamId id) const;
 
-  /// Its view must join the dataflow before the next commit.
+  /// The object's view, if it has one, must join the dataflow before the next commit.
   void add(RunningObject object);
   void alter(const StreamRulesPtr& rules, Duration elapsed);
-  /// Ends the object's readers. A sink's thread may be waiting for the apply thread, so the caller must let go of the
-  /// result on another thread.
+  /// Removes the object and ends its readers. The caller must destroy the result on another thread, because a sink's
+  /// thread may be waiting for the apply thread.
   RunningObject drop(const CatalogEntryPtr& entry);
-  /// The same for one that is being replaced. Its view runs on for as long as a successor needs it.
+  /// Like `drop`, for an object that is being replaced. Its view runs on for as long as a successor needs it.
   RunningObject retire(std::string_view name);
-  /// They must have stopped.
+  /// The sinks must have stopped.
   void remove_sinks();
 
-  /// Tells the writer of each stream that is at its cap, and cannot be trimmed because a view still needs its rows.
+  /// Makes each stream refuse rows while it is at its `'retention.bytes'` and a view keeps it from being trimmed.
   void review_caps() const;
   /// Returns the views that have stopped since the last call, for the log.
   std::vector<ViewStop> take_new_stops();
   /// When a commit is next needed although no input comes, by the recorded clock.
   Instant next_tick() const;
-  /// What readers need of the log, and a replay from the present position.
+  /// Returns the parts of the log that readers, and a replay from the present position, still need.
   LogNeeds log_needs() const;
 
-  /// Its objects are as they were after that commit.
+  /// Records that the objects are as they were after the commit at `position`.
   void resume_at(LogPosition position, Instant clock);
 
  private:

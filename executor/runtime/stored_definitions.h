@@ -9,8 +9,9 @@ namespace weir {
 /// project can be moved or copied whole.
 Definition as_stored(Definition definition, const EngineOptions& options);
 
-/// The reverse, for a definition that any release has stored. One with no folder comes from a savepoint, and starts in
-/// the engine's. It adds to `notes` what the log should say about changes to the text.
+/// The reverse of `as_stored`, for a definition that any release has stored. A definition with no folder comes from a
+/// savepoint, and gets the engine's base folder. If its text has to be upgraded, messages for the server's log are
+/// added to `notes`.
 Definition from_stored(Definition definition, const EngineOptions& options, std::vector<std::string>& notes);
 
 }  // namespace weir

@@ -18,28 +18,28 @@ class Stream {
   StreamRulesPtr rules() const { return writer->rules(); }
   const StreamDefinition& definition() const { return writer->definition(); }
 
-  /// Counts an update that is in the log.
+  /// Adds a logged update to the ledger.
   void add(const StreamUpdate& update, const Commit& commit);
-  /// A copy of input that ends stands for that input, so it is kept whole.
+  /// When the stream next has rows to trim. The copy of a finite source replaces that source, so it is never trimmed.
   Instant next_trim() const { return ends ? end_of_time : retained.next_trim(definition()); }
   void trim(Instant clock, const Log& log);
-  /// What a reader that starts now would miss. A keyed table's rows outlast its log, so that is nothing there.
+  /// The input that a reader starting now would miss. A keyed table has no gap, because its rows outlast its log.
   InputGap gap() const { return table ? InputGap{} : retained.begin().gap; }
   void relieve();
 
   /// A source that ends is read in place until it has been copied to the log whole.
   bool is_read_in_place() const { return ends && !status->has_ended(); }
-  /// What `sys.*` tells.
+  /// The status that `sys.*` shows.
   StreamStatus& shown_status() { return last_reading && is_read_in_place() ? *last_reading : *status; }
 
-  /// Describes its rows in the log and its state. See planner/plan/signatures.h.
+  /// Describes how the stream's rows and state are stored. See planner/plan/signatures.h.
   std::string signature();
 
-  // These are only for a pause of the committer.
+  // Call these only in a pause of the committer.
 
   /// The state that the commit thread uses too.
   std::vector<StateSpace*> shared_state();
-  /// Writes what no table of state holds.
+  /// Writes the counters, watermarks and indexes, which no `StateTable` holds.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in, const Log& log, LogPosition position);
 
@@ -55,9 +55,9 @@ class Stream {
 
   RetainedRows retained;
   TimeIndex times;
-  /// Of the last time that the source was read in place to its end.
+  /// The status from the last time that the source was read in place to its end.
   std::unique_ptr<StreamStatus> last_reading;
-  /// Whether a source that can be read only once has been.
+  /// Whether a source that can be read only once, such as a pipe, has been read.
   bool is_used_up = false;
 };
 

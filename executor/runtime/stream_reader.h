@@ -18,14 +18,13 @@ class StreamReader {
 
   /// The stream's updates from `first` on, which the log must still have.
   StreamCut cut_from(const Stream& stream, LogPosition first);
-  /// The rows that a query sees now, of which it needs only `request.rows`. For a keyed table these are its present
-  /// rows, or `with_history`, all the versions that it has kept.
+  /// Returns the rows that a query sees now. Rows outside `request.rows` may be left out. A keyed table gives its
+  /// present rows, or with `with_history` all the versions that it has kept.
   StreamCut cut_of(Stream& stream, bool with_history, SnapshotRequest request = {});
-  /// Throws a UserError if a row of `stream` from `first` on came when `table` had a version that it has since
-  /// discarded.
+  /// Throws a UserError if a row of `stream`, from `first` on, needs a version of `table` that has been discarded.
   void check_can_look_up(const Stream& table, const Stream& stream, LogPosition first) const;
 
-  /// Off the apply thread, it keeps within the memory budget.
+  /// Reads a cut as epochs. On any thread but the apply thread, the reading keeps within the memory budget.
   EpochSource read(StreamCut cut, LogReading::Pace pace);
 
   // The rest is for streams whose source ends, and never for the apply thread.
@@ -36,10 +35,11 @@ class StreamReader {
                             const ScanBounds& bounds = {});
   /// Copies the source to the log, unless that has been done. From then on the stream's rows are those in the log.
   InputNotes copy_to_log(const StreamPtr& stream, const Cancellation& cancellation);
-  /// With no restart to survive, a copy would only fill the memory.
+  /// False for a log in memory, where a copy would only fill the memory.
   bool is_worth_copying() const { return log_.is_durable(); }
 
-  /// For a keyed table's own source. Any thread but the apply thread may call the result.
+  /// Returns a function with which a keyed table's source reads the table's stored rows. Never call that function on
+  /// the apply thread.
   StoredRows stored_rows(const std::string& table);
 
  private:
@@ -59,7 +59,7 @@ class StreamReader {
 /// What a plan's `bounds` say about the rows of a stream.
 RowSelection rows_within(const ScanBounds& bounds, const StreamDefinition& stream);
 std::string trimmed_notice(const Stream& stream, const InputGap& gap);
-/// `a read token cannot what`
+/// Returns the error "a read token cannot …", which ends with `what`.
 UserError only_reads(std::string_view what, std::optional<Span> span = {});
 
 }  // namespace weir

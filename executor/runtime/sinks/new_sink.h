@@ -7,8 +7,9 @@
 
 namespace weir {
 
-/// The sink of a `CREATE` on its way into the registry, or the successor of one whose view is being replaced. Until
-/// `install` it writes no row. All but `try_target` and `start` is for the apply thread.
+/// Checks and installs a new sink. That is the sink of a `CREATE`, or the successor of a sink whose view is being
+/// replaced. It writes no row before `install`. Call its methods on the apply thread, except for `try_target`, `start`,
+/// `await_start` and `let_old_sink_finish`.
 class NewSink {
  public:
   /// `is_named` says whether the statement is about this sink, and not about its view.
@@ -16,23 +17,23 @@ class NewSink {
 
   /// Throws a UserError if another sink writes the same target.
   void check_place_is_free() const;
-  /// Connects, checks that the target fits, and reads it if its rows have to be compared with the view's. `sources` are
-  /// the view that it writes or, if that has not begun yet, the views that this will read.
+  /// Connects, checks that the target fits, and reads the target if its rows must be compared with the view's. With
+  /// `has_view`, `sources` is the view that the sink writes. Otherwise that view has not begun, and `sources` are the
+  /// views that it will read.
   void try_target(const std::vector<std::shared_ptr<LiveView>>& sources, bool has_view, Followers& followers,
                   const Cancellation& cancellation);
-  /// Throws a UserError unless the sink that it replaces has appended all its rows by the deadline. Any thread may call
-  /// it.
+  /// Throws a UserError unless the sink that this one replaces has appended all its rows by the deadline.
   void let_old_sink_finish(std::chrono::steady_clock::time_point deadline) const;
   /// Throws a UserError if writing `view`, which has caught up, would destroy rows.
   void check_rows(const std::shared_ptr<LiveView>& view);
 
-  /// It does not start the driver.
+  /// Creates the driver, but does not start it.
   std::shared_ptr<SinkDriver> install(std::shared_ptr<LiveView> view, LogPosition view_created_at,
                                       LogPosition position);
-  /// Once the sink that it replaces has ended.
+  /// Starts the driver. The sink that this one replaces must have ended.
   void start();
-  /// If the target had rows, waits until the sink has taken it over, so that a crash cannot come between. Gives
-  /// notices.
+  /// If the target had rows, waits until the sink has taken it over, so that the `CREATE` is not acknowledged before
+  /// that. Returns notices.
   std::vector<std::string> await_start(const Cancellation& cancellation) const;
 
  private:

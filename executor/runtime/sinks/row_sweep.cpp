@@ -1,5 +1,7 @@
 #include "executor/runtime/sinks/row_sweep.h"
 
+#include "executor/runtime/sinks/change_sources.h"
+
 namespace weir {
 namespace {
 

@@ -10,25 +10,26 @@ namespace weir {
 /// Returns what tells a row from the others in a target: its key, or for rows that have none, all of its values.
 RowDigest identity_of(const SinkDefinition& sink, const StoredRow& row);
 
-/// Deletes a target's rows that the view lacks, as far as that is allowed, and then leaves out the view's rows that the
-/// target already has. Rows that stay are never deleted and written again, so they keep the user's own columns.
-/// For one thread, and one write.
+/// Deletes the target's rows that the view lacks, where that is allowed. It then filters out the view's rows that the
+/// target already has. Rows that stay are never deleted and written again, so they keep the user's own columns. For one
+/// thread, and one write.
 class RowSweep {
  public:
   /// The rows of a view that has been replaced. An entry's `note` is the position at which the row was retracted.
   struct Retired {
     RowTally::Copy rows;
     SinkRecord::Replacement replacement;
-    /// The target's position. It has already lost the rows that were retracted by then.
+    /// The target's position. The rows that were retracted by then are already gone from the target.
     LogPosition reached{};
   };
 
-  /// With `retired`, only those rows may be deleted. Without, any may that has not `expired`.
+  /// With `retired`, only those rows may be deleted. Otherwise any row may be deleted that has not `expired`.
   RowSweep(const SinkDefinition& definition, RowSpeller spell, const ChangeSource& view_rows, ExpiredBound expired,
            const std::optional<Retired>& retired, const std::function<StateHome()>& scratch);
 
   const RowVisit& deletions() const { return deletions_; }
-  /// Takes the same rows as `view_rows` did, and perhaps erasures. They must be read after the deletions are done.
+  /// Filters out the rows that the target already has. `changes` must give the same rows as `view_rows` did, and may
+  /// add erasures. Read the result only after the deletions are done.
   ChangeSource without_stored_rows(ChangeSource changes);
 
  private:

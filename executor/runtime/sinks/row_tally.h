@@ -24,7 +24,7 @@ class RowTally {
   /// What is known about the rows of one digest. Each user of a tally says what it keeps in `note`.
   struct Entry {
     int64_t count = 0;
-    /// How many of them the other side has too.
+    /// How many of these rows the other side of the comparison has too.
     int64_t matched = 0;
     RowDigest values{};
     int64_t note = 0;
@@ -36,7 +36,7 @@ class RowTally {
   explicit RowTally(const StateHome& home) : state_(home, 1), rows_(state_.shard().declare(layout_)) {}
 
   bool empty() const { return rows_.total_size() == 0; }
-  /// The count is 0 for a digest that it does not have.
+  /// Returns an entry with a count of 0 for an unknown digest.
   Entry get(const RowDigest& row);
   void set(const RowDigest& row, const Entry& entry);
   void clear() { rows_.clear(); }
@@ -54,9 +54,5 @@ class RowTally {
   StateTable& rows_;
   size_t uses_ = 0;
 };
-
-/// Gives only the changes that `keeps` picks. It is asked once about each, in order.
-ChangeSource filtered(ChangeSource changes, std::function<bool(const Batch&, Row)> keeps);
-void for_each_row(const ChangeSource& changes, const std::function<void(const Batch&, Row)>& visit);
 
 }  // namespace weir

@@ -21,7 +21,7 @@ enum class Mandate : uint8_t {
 struct SinkOrigin {
   LogPosition created_at{};
   LogPosition view_created_at{};
-  /// The last commit before the sink's creation that gave the view's streams anything, if that is known.
+  /// The last commit before the sink's creation that updated one of the view's streams, if that is known.
   std::optional<LogPosition> last_input{};
   /// Whether a restored server gets the view's input again, as from Kafka or a followed file.
   bool rereads_input = false;
@@ -38,7 +38,7 @@ struct SinkSituation {
   const Lineage& lineage;
   /// The view's present position.
   LogPosition now{};
-  /// As in `DepartedRows`.
+  /// See the methods of `DepartedRows` with these names.
   LogPosition complete_from{};
   LogPosition erasures_complete_from{};
   /// Whether the sink cannot have written anything after what `record.memory` says.
@@ -48,22 +48,23 @@ struct SinkSituation {
 /// How a sink brings its target up to date.
 struct SinkCourse {
   enum class Step : uint8_t {
-    /// Nothing comes before the writing.
+    /// The sink starts writing at once.
     none,
-    /// It goes on only if no row would be lost.
+    /// The sink compares the target with the view, and goes on only if no row would be lost.
     survey,
-    /// The same for a target that is an older state of the view, where only rows that the view lacks would be lost.
+    /// Like `survey`, for a target that is an older state of the view. Only rows that the view lacks count as lost.
     survey_lacking,
-    /// It finds the stored rows that partial rows must not overwrite.
+    /// The sink finds the stored rows that partial rows must not overwrite.
     protect,
-    /// It deletes the rows that the view lacks.
+    /// The sink deletes the rows that the view lacks.
     sweep_all,
-    /// It deletes the rows that a replaced view had and the present one lacks.
+    /// The sink deletes the rows that a replaced view had and the present view lacks.
     sweep_retired,
   };
 
   Step first_step = Step::none;
-  /// Unset only for a target that holds nothing, and is told to start afresh.
+  /// The erasures since this position are written. It is unset only when a target that cannot be read back starts
+  /// afresh.
   std::optional<LogPosition> erasures_since{};
   /// The rows that have changed since this position are written.
   LogPosition rows_since{};
@@ -72,7 +73,8 @@ struct SinkCourse {
   std::string key_suffix{};
 };
 
-/// Whether the sink of `record` may have stored `position`, given that the server has come that far.
+/// Whether the sink of `record` may have stored `position`. The caller must check that the server has reached that
+/// position.
 bool is_own_position(const SinkPosition& position, const SinkRecord& record, const Lineage& lineage);
 
 /// Applies the rule that Weir deletes an outside row only if its view has retracted it or the user has said so. Throws

@@ -19,7 +19,7 @@ class SinkDriver {
     /// The result's `sequence` that the target holds.
     uint64_t sequence = 0;
     std::optional<UserError> last_error;
-    /// Since the last success.
+    /// The number of failures since the last success.
     size_t failures = 0;
   };
 
@@ -31,23 +31,24 @@ class SinkDriver {
     std::unique_ptr<SinkKeys> keys;
   };
 
-  /// For the apply thread.
+  /// Call it on the apply thread.
   SinkDriver(Setup setup, SinkServices services);
   SinkDriver(const SinkDriver&) = delete;
   SinkDriver& operator=(const SinkDriver&) = delete;
   ~SinkDriver() { stop(); }
 
-  /// For the apply thread, before the next commit, also in a replay.
+  /// Connects the sink to its view. Call it on the apply thread before the next commit, in a replay too.
   void attach();
-  /// `recovered_sequence` is that of the result after a replay. Without it, the sink has never run before.
+  /// Starts the sink's thread. `recovered_sequence` is the result's sequence after a replay. Leave it out for a sink
+  /// that has never run.
   void start(Mandate mandate, std::optional<uint64_t> recovered_sequence = {});
-  /// Breaks off a write that waits for a service, and waits for any other. Never on the apply thread, once it has
-  /// started.
+  /// Ends the sink's thread. A write that is waiting for a service is broken off, and any other write is finished. Once
+  /// the sink has started, never call this on the apply thread.
   void stop();
 
   /// Records the choice of an `ALTER SINK`, also in a replay.
   void set_choice(ExistingRows choice);
-  /// Makes a sink that has started act on that choice.
+  /// Makes a running sink act on the choice from `set_choice`.
   void act_on_choice();
   /// Waits until the sink has acted on its latest mandate or has failed to, and returns the failure. It also returns
   /// when `is_cancelled` says so.
@@ -68,7 +69,7 @@ class SinkDriver {
 
   /// Throws the sink's error if it is held or keeps failing.
   void catch_up();
-  /// Returns whether it has by then. It does not wait for a sink that is failing.
+  /// Returns whether the target has caught up by the deadline. It does not wait for a sink that is failing.
   bool catches_up_by(std::chrono::steady_clock::time_point deadline);
 
  private:
@@ -107,7 +108,7 @@ class SinkDriver {
   std::unique_ptr<SinkKeys> keys_;
   SinkServices services_;
   std::shared_ptr<SinkProgress> progress_ = std::make_shared<SinkProgress>();
-  /// What has come since `attach`, for a sink that takes each commit.
+  /// The changes since `attach`, for a sink that takes each commit.
   std::shared_ptr<ChangeQueue> early_queue_;
   std::shared_ptr<Signal> signal_ = std::make_shared<Signal>();
 
@@ -116,12 +117,12 @@ class SinkDriver {
   SinkRecord record_;
   bool is_memory_exact_ = false;
   Mandate mandate_ = Mandate::none;
-  /// Mandates are counted: those that were given, the one that the present attempt began with, and the last that an
-  /// attempt has succeeded or failed with.
+  /// Mandates are numbered. These are the latest one given, the one that the present attempt began with, and the latest
+  /// one with which an attempt has succeeded or failed.
   uint64_t mandates_given_ = 0;
   uint64_t mandate_in_use_ = 0;
   uint64_t mandate_tried_ = 0;
-  /// Until it holds this sequence, the sink's pauses are left out.
+  /// The sink skips its pauses between writes until the target has reached this sequence.
   uint64_t awaited_ = 0;
 
   std::stop_source stopping_;

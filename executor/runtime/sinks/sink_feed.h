@@ -15,13 +15,13 @@ struct SinkFeed {
   // The rest is for the apply thread.
 
   ResultTable& result() const { return view->result(definition().feed.source); }
-  /// Returns the generation for its positions, which is the same for every sink of the same rows.
+  /// Returns the `SinkPosition::generation`, which is the same for every sink of the same rows.
   uint64_t generation() const;
-  /// Late rows are only ever passed on, so none of them is partial.
+  /// See `LiveView::partial_until`. Late rows are passed on unchanged, so none of them is partial.
   Instant partial_until() const {
     return definition().feed.source == Scan::Source::late ? start_of_time : view->partial_until();
   }
-  /// Says in the terms of the target which rows have expired.
+  /// Converts the view's record of expired rows into a bound on the target's time column.
   ExpiredBound bound_of(const ExpiredRows& expired) const;
 };
 

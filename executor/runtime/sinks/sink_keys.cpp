@@ -1,5 +1,6 @@
 #include "executor/runtime/sinks/sink_keys.h"
 
+#include "executor/runtime/sinks/change_sources.h"
 #include "executor/runtime/sinks/row_sweep.h"
 
 namespace weir {

@@ -5,16 +5,16 @@
 
 namespace weir {
 
-/// The rows of its target that a sink must treat specially. Checkpoints keep them. It belongs to the apply thread.
+/// The rows of a sink's target that need special treatment. Checkpoints store them. For the apply thread.
 struct SinkKeys {
   explicit SinkKeys(const StateHome& home)
       : prefix(home.prefix), retired(home.below("t")), protected_rows(home.below("p")) {}
 
   std::vector<StateSpace*> state() { return {&retired.state(), &protected_rows.state()}; }
 
-  /// Adds the rows of a view that is replaced at `position`, as its sink spells them.
+  /// Adds the rows of a view that is replaced at `position` to `retired`, in the form that `spell` gives them.
   void retire(const SinkFeed& old, const RowSpeller& spell, LogPosition position);
-  /// Protects those of them that a partial row of the view's successor would overwrite.
+  /// Protects the retired rows that a partial row of the successor view would overwrite.
   void protect_retired_rows(const SinkFeed& next, const RowSpeller& spell);
 
   const std::string prefix;

@@ -1,5 +1,6 @@
 #include "executor/runtime/sinks/sink_session.h"
 
+#include "executor/runtime/sinks/change_sources.h"
 #include "executor/runtime/sinks/target_survey.h"
 
 namespace weir {

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-/// What sinks use of the engine.
+/// The parts of the engine that sinks use.
 struct SinkServices {
   WorkQueue& apply_thread;
   const Lineage& lineage;
@@ -18,11 +18,11 @@ struct SinkServices {
   std::function<void()> checkpoint;
 };
 
-/// One connection of a sink to its target: it does what the sink's course asks for, and then passes changes on. For the
-/// sink's thread. After it has thrown, it is of no more use.
+/// One connection of a sink to its target. It does what the `SinkCourse` asks for, and then writes changes. For the
+/// sink's thread. It cannot be used again after it has thrown.
 class SinkSession {
  public:
-  /// `sink` must be open. All arguments must outlive it.
+  /// `sink` must be open. All arguments must outlive the session.
   SinkSession(Sink& sink, const SinkFeed& feed, SinkKeys& keys, const SinkServices& services, SinkSituation situation);
 
   /// Prepares the target, and has the view fill `queue`, starting with a snapshot. Throws an `Obstacle`, having written
@@ -30,7 +30,7 @@ class SinkSession {
   void begin(const std::shared_ptr<ChangeQueue>& queue);
 
   struct Written {
-    /// What the target has now.
+    /// The position that the target has now.
     SinkPosition position;
     uint64_t rows = 0;
   };

@@ -9,17 +9,18 @@ namespace weir {
 /// It writes nothing. For one thread at a time.
 class TargetSurvey {
  public:
-  /// Reads the whole target. `sink` must be open, and `target` is what it found.
+  /// Reads the whole target. `sink` must be open, and `target` is what `Sink::open` returned.
   TargetSurvey(const SinkDefinition& definition, Sink& sink, Target target, ExpiredBound expired,
                const StateHome& scratch);
 
-  /// To be called with each row of the view.
+  /// Call this with each row of the view.
   void compare(const Batch& batch, Row row, Instant partial_until);
 
-  /// Throws an `Obstacle` if making the target equal to the view would lose rows. It counts them, and ends with
-  /// `remedy`. With `only_lacking`, the target is an older state of this view, whose values may be overwritten.
+  /// Throws an `Obstacle` if making the target equal to the view would lose rows. The message counts those rows, and
+  /// its advice starts with `remedy`. With `only_lacking`, the target is an older state of this view, so its values may
+  /// be overwritten.
   void check_nothing_is_lost(const std::string& remedy, bool only_lacking = false) const;
-  /// Throws an `Obstacle` if a row that lacks input, and has no window that will pass, would overwrite one.
+  /// Throws an `Obstacle` if a partial row with no window, such as a global total, would overwrite a stored row.
   void check_no_total_is_overwritten(Instant partial_until) const;
   /// Adds the keys of the stored rows that a partial row could overwrite, now or later. The view gives no more rows for
   /// windows that end by `seal`.
