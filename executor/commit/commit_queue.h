@@ -22,15 +22,15 @@ class CommitQueue {
 
   CommitQueue(std::shared_ptr<WorkQueue> apply_thread, const std::shared_ptr<MemoryBudget>& budget);
 
-  // Both come before the first commit.
+  // Call both before the first commit.
   void set_consumer(Consumer consumer) { consumer_ = std::move(consumer); }
   /// `on_room` is called when the queue was full and no longer is. It must not block.
   void set_producer(std::function<void()> on_room) { on_room_ = std::move(on_room); }
 
   WorkQueue& apply_thread() const { return *apply_thread_; }
-  /// It takes the commit even if it is full.
+  /// Queues the commit, even if the queue is full.
   void push(Commit commit);
-  /// For the apply thread, when no commit is waiting.
+  /// Applies a commit without queuing it. Call it on the apply thread, when no commit is waiting.
   void apply_now(const Commit& commit);
 
   bool is_full() const;
@@ -39,7 +39,7 @@ class CommitQueue {
   LogPosition applied() const { return applied_; }
   std::string view_at_work() const { return consumer_.view_at_work(); }
 
-  /// From here on no commit is applied, and `check` throws this.
+  /// Stops all further commits from being applied. `check` then throws `why`.
   void fail(const UserError& why);
   void check() const { failure_.check(); }
   bool has_failed() const { return failure_.is_cancelled(); }

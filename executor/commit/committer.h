@@ -16,11 +16,11 @@
 namespace weir {
 
 /// The one writer of the log, with a thread of its own. It passes requests through their gates, syncs them,
-/// acknowledges them and queues them for the apply thread. It runs no operator. Requests that reach it while it is busy
+/// acknowledges them and queues them for the apply thread. It runs no operator. Requests that arrive while it is busy
 /// share the next commit, and so one sync.
 ///
-/// After the log has failed it refuses every write, until it has reopened the log and written that commit again: the
-/// gates have taken its rows, and cannot give them back.
+/// If a write to the log fails, it refuses all writes until it has reopened the log and written that commit again. It
+/// cannot drop the commit, because the gates have already taken its rows.
 class Committer {
  public:
   struct Options {
@@ -34,15 +34,15 @@ class Committer {
             Options options);
 
   struct Request {
-    /// The repeat of a request gets the first reply even if its rows would now be refused.
+    /// This may be an error, because a repeated request gets its first reply even if its rows would now be refused.
     Outcome<ScreenedRows> rows;
     std::string partition;
-    /// With no reply yet.
+    /// Set for a request with an idempotency key. Its reply is filled in later.
     std::optional<Receipt> receipt{};
     SourceProgress progress{};
   };
 
-  /// What the apply side needs of the clock, as it was after one commit.
+  /// The ticks and watermarks that the apply side was waiting for after the commit at `position`.
   struct Demands {
     LogPosition position{};
     /// When a commit is next needed although no input comes.
@@ -59,22 +59,23 @@ class Committer {
   auto call(Work work, const Cancellation* cancellation = nullptr) {
     return thread_.call(std::move(work), cancellation);
   }
-  /// Runs `task` on the commit thread once the views are not too far behind, in the order of the calls. The task gets
-  /// an error if they still are after the timeout, if it is cancelled meanwhile, or if the engine is closing.
+  /// `refusal` is null if there is room.
   using RoomTask = std::function<void(const UserError* refusal)>;
   struct Patience {
     bool has_no_timeout = false;
     std::optional<Cancellation> cancellation{};
   };
+  /// Runs `task` on the commit thread once the views are not too far behind. Tasks run in the order of the calls. A
+  /// task gets a refusal if its timeout passes, if it is cancelled while it waits, or if the engine is closing.
   void when_there_is_room(RoomTask task, Patience patience);
-  /// Waits for that with no timeout, and then for `work`.
+  /// Waits for room with no timeout, runs `work` on the commit thread, and returns when it is done.
   void call_when_there_is_room(const std::function<void()>& work, const std::optional<Cancellation>& cancellation = {});
   StreamClaims& claims() { return claims_; }
-  /// Adds them to the log soon.
+  /// Adds the stops to the next commit, and makes that commit soon.
   void log_stops(std::vector<ViewStop> stops);
-  /// Runs `work` on the apply thread when every commit has been applied, and makes no commit meanwhile. So `work` may
-  /// use all that belongs to the commit thread. `then` follows at once on the apply thread, while commits are made
-  /// again.
+  /// Runs `work` on the apply thread once every commit has been applied, and makes no commit meanwhile. So `work` may
+  /// use everything that belongs to the commit thread. `then` runs on the apply thread right after it, when commits are
+  /// being made again.
   void pause(const std::function<void()>& work, const Cancellation& cancellation,
              const std::function<void()>& then = {});
   /// Why commits are stuck, if they are.
@@ -82,7 +83,7 @@ class Committer {
   /// Throws a UserError if the disk has so little room that a query which spills could soon leave none for rows.
   void check_room_to_spill() const;
   bool is_failing() const { return is_failing_; }
-  /// No request waits for room from here on.
+  /// From now on, a request that would have to wait for room is refused.
   void stop_waiting();
   void stop() { thread_.stop(); }
 
@@ -90,10 +91,10 @@ class Committer {
 
   const std::vector<StreamWriterPtr>& writers() const;
   void set_writers(std::vector<StreamWriterPtr> writers);
-  /// Ends a replay.
+  /// Call this when a replay has ended. The next commit follows `position`.
   void resume_at(LogPosition position);
 
-  /// Passes rows through their gate, and is done when they are in the log.
+  /// Passes rows through their gate. `done` is called when they are in the log, or have been refused.
   void admit(StreamWriter& stream, Request request, Done<IngestReply> done);
   /// Throws a UserError if the log has failed, or `stream` has been dropped.
   void check_writable(const StreamWriter* stream = nullptr) const;
@@ -105,14 +106,14 @@ class Committer {
   // Each of these commits before it returns, or throws a UserError.
 
   void advance_watermark(StreamWriter& stream, Instant to);
-  /// An update from a gate other than the stream's own.
+  /// Logs an update that has passed another gate than the stream's own, as the copy of a file has.
   void copy(const StreamWriter& stream, StreamUpdate update);
-  /// Only in a pause, whose work must apply the commit itself. `definition` is in its stored form.
+  /// Logs a definition, which must be in its stored form. Call it only in a pause, and apply the returned commit there.
   Commit define(Definition definition, std::vector<ViewStart> starts);
 
-  /// Records what the passing of time has done, if anything, and returns how long the clock can then be left alone.
-  /// Unless it must be `exact`, a watermark that only gains idle time is recorded seldom, and only while a window
-  /// waits.
+  /// Commits any changes that the passing of time has caused, and returns how long the next tick can wait. Unless
+  /// `exact` is set, a watermark that advances only through idle time is committed seldom, and only while a window
+  /// waits for it.
   Duration tick(const Demands& demands, bool exact);
 
  private:
@@ -127,7 +128,7 @@ class Committer {
   };
 
   void check_owner() const;
-  /// For `bytes` beside the reserve.
+  /// Throws a UserError unless the disk has room for `bytes` as well as the reserve.
   void check_room(uint64_t bytes = 0) const;
   void take_room(const ScreenedRows& rows);
   std::optional<IngestReply> earlier_reply(StreamWriter& stream, const Receipt& receipt);
@@ -158,7 +159,7 @@ class Committer {
   Options options_;
 
   std::vector<StreamWriterPtr> writers_;
-  /// Of the last commit in the log.
+  /// The position of the last commit in the log.
   LogPosition position_{};
   /// All rows of one commit arrive at one time.
   std::optional<Moment> group_time_;
@@ -172,12 +173,12 @@ class Committer {
   bool is_pausing_ = false;
   bool is_closing_ = false;
   std::timed_mutex pause_mutex_;
-  /// Whether the apply thread, to which this belongs, is doing the work of a pause.
+  /// Whether the apply thread is doing the work of a pause. Only the apply thread uses this flag.
   bool is_lent_ = false;
 
   std::optional<UserError> failure_;
   std::atomic<bool> is_failing_ = false;
-  /// What the log failed to write, unless only a restart can mend the failure.
+  /// The commit that the log failed to write, kept for a retry. It is unset if only a restart can mend the failure.
   std::optional<Commit> unwritten_;
   Duration next_mending_{};
 

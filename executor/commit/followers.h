@@ -7,14 +7,14 @@
 
 namespace weir {
 
-/// A thread for each stream with a followed source. It reads and decodes, and commits the rows with their offsets.
-/// After any failure it goes on from the offsets in the log, so no row is skipped or repeated. Never for the commit
-/// thread or the apply thread.
+/// Runs a thread for each stream with a followed source. The thread reads and decodes rows, and commits them with their
+/// offsets. After a failure it goes on from the offsets in the log, so no row is skipped or repeated. Never call this
+/// class on the commit thread or the apply thread.
 class Followers {
  public:
   using TableReader = std::function<StoredRows(const std::string& table)>;
 
-  /// Unless `is_server` is set, it logs no trouble, since statements give that in notices.
+  /// Failures of sources are logged only if `is_server` is set. Without a server, statements report them as notices.
   Followers(Committer& committer, CommitQueue& queue, ArrivalClock& clock, TaskRunner& pool, bool is_server,
             TableReader tables)
       : committer_(committer),
@@ -24,13 +24,13 @@ class Followers {
         is_server_(is_server),
         tables_(std::move(tables)) {}
 
-  /// Starts those of new streams, and ends those of dropped ones. Gives notices.
+  /// Starts the threads of new streams, and ends those of dropped streams. Returns notices.
   std::vector<std::string> update();
 
-  /// Waits until the stream has what its source holds now, or `patience` has passed. Gives notices.
+  /// Waits until the stream has what its source holds now, or `patience` has passed. Returns notices.
   std::vector<std::string> catch_up(StreamId stream, Duration patience, const std::stop_token& cancelled);
 
-  /// Has them all catch up for the last time. Gives notices.
+  /// Lets every stream catch up for the last time, and ends the threads. Returns notices.
   std::vector<std::string> finish();
   void stop();
 

@@ -12,7 +12,8 @@ namespace weir {
 /// Makes statements that read and then write take turns, wherever one writes what another reads. Thread-safe.
 class StreamClaims {
  public:
-  /// Waits until no claim is in the way. The claim lasts as long as the result, which must not outlive this.
+  /// Waits until no earlier claim conflicts with this one. The claim lasts as long as the returned pointer, which must
+  /// not outlive this object.
   std::shared_ptr<void> claim(std::vector<std::string> targets, std::vector<CatalogEntryPtr> reads,
                               const Cancellation& cancellation);
 
@@ -24,7 +25,7 @@ class StreamClaims {
 
   std::mutex mutex_;
   std::condition_variable_any released_;
-  /// In the order in which they were asked for. Each waits only for earlier ones.
+  /// The claims in the order in which they were made. Each waits only for earlier ones.
   std::list<Claim> claims_;
 };
 

@@ -10,16 +10,16 @@
 
 namespace weir {
 
-/// A thread that has the clock looked at: often while that matters, and seldom while nothing happens.
+/// A thread that calls a `Tick` every 50 ms while time matters, and at least once a second otherwise.
 class Ticker {
  public:
-  /// Returns how long the clock can be left alone, if nothing else happens.
+  /// Returns how long the next tick can wait, if nothing else happens.
   using Tick = std::function<Duration()>;
 
   void start(Tick tick);
   void stop() { thread_ = {}; }
 
-  /// Something has happened. Any thread may call it, and it is quick.
+  /// Cuts a long wait short, because something has happened. It is quick, and any thread may call it.
   void poke();
 
  private:
