@@ -15,9 +15,9 @@ struct CheckpointRecord {
   LogPosition position{};
   Instant finished_at;
   Duration duration{};
-  /// Of the state that it wrote, before compression.
+  /// The size of the state that was written, before compression.
   uint64_t bytes = 0;
-  /// How long the apply thread took for it.
+  /// How long the checkpoint held up the apply thread.
   Duration pause{};
 };
 
@@ -30,25 +30,26 @@ class Checkpointer {
   /// Makes a store that holds a savepoint's state into the first checkpoint of the log named `history`.
   static void persist_first(Store& store, std::string_view history, uint32_t version, std::string_view registry);
 
-  /// For a pause of a new engine: takes up the catalog and state of the checkpoint that its store starts from.
-  /// Returns what the log should say about upgrading it. Throws `DamagedRecord`, or a UserError.
+  /// Restores the catalog and state of the checkpoint that the store was opened from. Call it in a pause of a new
+  /// engine. Returns messages about any upgrade, for the server's log. Throws `DamagedRecord` or a UserError.
   std::vector<std::string> restore(const StoredCheckpoint& checkpoint, ObjectFactory& factory, StreamReader& reader);
-  /// Whether the last checkpoint is one that `restore` has had to upgrade. The next one is then verified before it
-  /// takes that one's place.
+  /// Whether `restore` had to upgrade the last checkpoint. The next checkpoint is then verified before it replaces that
+  /// one.
   bool has_upgrade_to_store() const { return has_upgrade_to_store_; }
 
-  /// Returns when all that was committed is in a checkpoint, and the room of what that makes needless has been given
-  /// back. Unless it is `forced`, it writes nothing if no commit has come since the last. Throws a UserError if it
-  /// fails. Never on the apply thread.
+  /// Returns when every commit is in a checkpoint, and the disk space that is no longer needed has been freed. Unless
+  /// `forced` is set, it writes nothing if nothing has changed since the last checkpoint. Throws a UserError if it
+  /// fails. Never call it on the apply thread.
   void take(bool forced = false, const Cancellation& cancellation = {});
-  /// Logs a failure. Nothing is lost by one, since the log has it all.
+  /// Like `take`, but logs a failure and does not throw. A failure loses nothing, since the log still has every commit.
   void try_to_take();
 
-  /// The latest few of this run.
+  /// Returns the latest checkpoints of this run.
   std::vector<CheckpointRecord> history() const;
 
  private:
-  /// Unless it is `forced`, it writes nothing if the last checkpoint has it all. Returns what is needed of the log.
+  /// Writes a checkpoint if `forced` is set or something has changed. Returns the parts of the log that are still
+  /// needed.
   LogNeeds write(bool forced, const Cancellation& cancellation);
 
   StateCutter& cutter_;

@@ -6,8 +6,9 @@
 
 namespace weir {
 
-/// Before an engine opens the data folder: fills it from `restore_from`, if that is given. Throws a UserError if that
-/// fails, or if an earlier restore has left it half filled. `try_out` must throw if what was filled in is unfit.
+/// Fills the data folder from `restore_from`, if that is given. Call it before an engine opens the folder. `try_out`
+/// must throw if the restored data is unusable. Throws a UserError if the restore fails, or if an earlier restore has
+/// left the folder half filled.
 void prepare_data_folder(const EngineOptions& options, const std::function<void()>& try_out);
 
 }  // namespace weir

@@ -5,24 +5,25 @@
 
 namespace weir {
 
-/// The stored form of all that runs, which checkpoints and savepoints share.
+/// The stored form of the registry's objects, which checkpoints and savepoints share.
 struct RegistryRecord {
-  /// All that is in no `StateSpace`.
+  /// Everything that no `StateSpace` holds.
   std::string bytes;
-  /// The rest: what the commit thread uses too, and what only the apply thread does.
+  /// `shared_state` is the state that the commit thread also uses. Only the apply thread uses `applied_state`.
   std::vector<StateSpace*> shared_state;
   std::vector<StateSpace*> applied_state;
-  /// A replaced view lives only as long as its last reader, and must outlast the saving of its state.
+  /// Keeps the views alive until their state is saved. A replaced view would otherwise end with its last reader.
   std::vector<std::shared_ptr<LiveView>> views;
   /// Where the state is in the store.
   std::set<std::string> prefixes;
 };
 
-/// For a pause of the committer. In a record that is `portable`, relative paths start wherever the engine that restores
-/// it starts them. Throws a UserError if a restart would mend something that the record would keep broken.
+/// Call it in a pause of the committer. In a `portable` record, relative paths start in the base folder of the engine
+/// that restores it. Throws a UserError if a view has stopped for a cause that a restart may mend, since the record
+/// would make the stop permanent.
 RegistryRecord record_registry(Registry& registry, const EngineOptions& options, bool portable);
 
-/// The one part of that record which changes between commits.
+/// Encodes how far each sink has come. That is the only part of the record that changes between commits.
 std::string record_sink_memories(const Registry& registry);
 
 }  // namespace weir

@@ -21,7 +21,7 @@ class SavepointWriter {
                   const EngineOptions& options)
       : cutter_(cutter), applier_(applier), registry_(registry), reader_(reader), log_(log), options_(options) {}
 
-  /// Throws a UserError if it fails, and then leaves nothing. Never on the apply thread.
+  /// Throws a UserError if it fails, and then leaves no partial savepoint. Never call it on the apply thread.
   void write(const SavepointPlace& place, const Cancellation& cancellation);
 
  private:

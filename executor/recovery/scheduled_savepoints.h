@@ -16,11 +16,12 @@ class ScheduledSavepoints {
         options_(options),
         closing_(std::move(closing)) {}
 
-  /// For an engine that has recovered: makes the folder if it is missing, and returns how much of the interval has
-  /// passed since the latest savepoint there; all, if there is none. Throws a UserError if the folder cannot be used,
-  /// unless that may pass.
+  /// Makes the folder if it is missing. Call it after recovery. Returns how much of the interval has passed since the
+  /// latest savepoint there, or the whole interval if there is none. Throws a UserError if the folder cannot be used,
+  /// unless the failure may be temporary.
   Duration prepare_folder();
-  /// Takes one, and removes all but the latest few of its own history. Logs a failure, and returns whether it took one.
+  /// Takes a savepoint, and removes all but the latest few that this data folder has made. Logs any failure, and
+  /// returns whether it took a savepoint.
   bool take();
 
  private:
@@ -35,7 +36,8 @@ class ScheduledSavepoints {
   Cancellation closing_;
 };
 
-/// The latest whole one of those, if `place` holds any and is no savepoint itself; or else `place`.
+/// Returns the latest complete scheduled savepoint inside `place`. Returns `place` if that is itself a savepoint, or
+/// holds none.
 std::unique_ptr<SavepointPlace> or_latest_inside(std::unique_ptr<SavepointPlace> place);
 
 }  // namespace weir

@@ -7,8 +7,8 @@
 
 namespace weir {
 
-/// Gets all state, as it is after one commit, into the store. Requests wait only while their gates' keys are copied
-/// out, and views while their changes are. Writing those is left to the caller's thread. Thread-safe.
+/// Puts all state, as it is after one commit, into the store. Requests wait only while their gates' keys are copied
+/// out. Views wait only while their changes are copied out. The caller's thread does the writing. Thread-safe.
 class StateCutter {
  public:
   StateCutter(Committer& committer, Registry& registry, StateStore& state, const EngineOptions& options,
@@ -17,9 +17,9 @@ class StateCutter {
 
   struct Cut {
     RegistryRecord registry;
-    /// Of the state that had changed.
+    /// The size of the state that had changed.
     uint64_t bytes = 0;
-    /// How long the apply thread took for it.
+    /// How long the cut held up the apply thread.
     Duration pause{};
   };
 
