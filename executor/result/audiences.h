@@ -7,26 +7,27 @@
 
 namespace weir {
 
-/// The subscribers of a result that each want only a selection of its keys. Those with equal selections are one
-/// audience, and a change costs only the audiences that it is for. For the result's thread.
+/// The subscribers of a result that want only some of its keys. Subscribers with equal selections form one audience. A
+/// change does work only for the audiences that want it. For the result's thread.
 class Audiences {
  public:
   using Queues = std::vector<std::weak_ptr<ChangeQueue>>;
-  /// Gets an audience, and its own rows.
+  /// Is called with the queues of one audience, and the rows for that audience.
   using Deliver = std::function<void(const Queues&, std::vector<Batch>)>;
 
   /// The queue must have a selection.
   void add(const std::shared_ptr<ChangeQueue>& queue);
   bool is_empty() const { return all_.empty(); }
-  /// Forgets them all.
+  /// Removes all audiences, and returns their queues.
   Queues take_all();
 
   void route(std::span<const Batch> changes, const Deliver& deliver);
 
-  /// Each is to hear of a new watermark.
+  /// Notes that every audience must be told of a new watermark.
   void owe_news() { unannounced_ = turns_.size(); }
   bool owes_news() const { return unannounced_ > 0; }
-  /// Delivers no rows to the next few. With very many audiences, telling all at once would hold their changes up.
+  /// Tells the next few audiences of the watermark, by delivering no rows. Telling very many at once would delay their
+  /// changes.
   void announce(const Deliver& deliver);
 
  private:
@@ -43,7 +44,7 @@ class Audiences {
   };
 
   void index(const KeySelection& selection, Audience& audience);
-  /// Every so often, forgets those who have left. Its cost is spread over the calls in between.
+  /// Now and then, forgets the subscribers that have left. The cost is spread over the calls in between.
   void sweep_if_due();
 
   std::map<Selection, Audience, ByContent> all_;

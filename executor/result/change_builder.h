@@ -25,7 +25,7 @@ class ChangeBuilder {
     bytes_ += key.size() + values.size();
   }
 
-  /// Null if it has no change.
+  /// Returns null if no change was added.
   std::shared_ptr<ChangeSet> finish() {
     if (size_ == 0) return nullptr;
     size_ = bytes_ = 0;

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-/// What brings a reader up to one position of a result.
+/// The rows that bring a reader up to one position of a result.
 struct Snapshot {
   /// Whether the reader must first drop what it has. If not, the pages hold only what it missed.
   bool replaces = true;
@@ -18,7 +18,7 @@ struct Snapshot {
   Instant watermark = start_of_time;
 };
 
-/// Changes were dropped, and none will come until the reader asks the result to be followed again.
+/// Says that changes were dropped. No more come until the reader calls `ResultTable::follow` or `feed` again.
 struct FellBehind {};
 
 /// What one reader of a result has still to read. The changes themselves are shared by all readers, so many slow ones
@@ -32,17 +32,18 @@ class ChangeQueue {
   ChangeQueue(size_t most_bytes, std::function<void()> wake, std::shared_ptr<const KeySelection> only = nullptr)
       : selection(std::move(only)), most_bytes_(most_bytes), wake_(std::move(wake)) {}
 
-  /// If set, a result gives it only these rows, in every snapshot too.
+  /// If set, the queue gets only the rows with these keys, in snapshots too.
   const std::shared_ptr<const KeySelection> selection;
 
   std::optional<Item> take();
 
-  /// Whether it has neither fallen behind nor been closed since its last snapshot.
+  /// Whether the queue has neither fallen behind nor been closed since its last snapshot.
   bool is_following();
 
-  /// Drops what is waiting.
+  /// Drops the waiting items, and starts again with `snapshot`.
   void restart(Snapshot snapshot);
-  /// A reader that has nothing waiting takes a change of any size. While memory is short, only a little may wait.
+  /// Adds changes, or falls behind if too many are waiting. An empty queue takes changes of any size. The limit is much
+  /// lower while memory is short.
   void push(const ChangeSetPtr& changes, size_t bytes, bool is_short_of_memory = false);
   void fall_behind();
   void close(const UserError& error);

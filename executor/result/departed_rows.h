@@ -7,9 +7,9 @@
 
 namespace weir {
 
-/// The latest of the rows that a result has let go of for their age.
+/// Marks the latest rows that have expired from a result.
 struct ExpiredRows {
-  /// Of its age leaf, and of its sink leaf.
+  /// The greatest values of `ResultTable::Options::age_leaf` and `sink_leaf` in those rows.
   Instant time = start_of_time;
   Instant sink_time = start_of_time;
   /// How many rows had that `sink_time`.
@@ -32,7 +32,7 @@ using SinkProgress = std::atomic<LogPosition>;
 class DepartedRows {
  public:
   struct Departure {
-    /// Of the row's last change, which for an erased row is that.
+    /// The position of the row's last change. For an erased row, that is the erasure.
     LogPosition changed_at{};
     /// Unset for an erased row.
     ExpiredRows age{};
@@ -49,22 +49,22 @@ class DepartedRows {
 
   explicit DepartedRows(StateShard& state) : rows_(state.declare(layout_)), written_erasures_(state.declare(layout_)) {}
 
-  /// Rows stay until this sink has come past them, or is gone.
+  /// Keeps departed rows until this sink has written past them, or is gone.
   void keep_for(const std::shared_ptr<const SinkProgress>& sink);
 
   void add(std::string_view key, std::string_view values, const Departure& departure);
   /// Drops a chunk of the rows that no sink needs, and returns whether there may be more.
   bool drop_some();
 
-  /// A sink that has come this far can catch up from the rows that are here.
+  /// A sink that has reached this position can catch up from the rows that are kept here.
   LogPosition complete_from() const { return complete_from_; }
-  /// The same for a sink that can do without expired rows which it has missed.
+  /// Like `complete_from`, for a sink that needs only the erasures and can do without expired rows.
   LogPosition erasures_complete_from() const { return erasures_complete_from_; }
-  /// Of the expired rows that are no longer here.
+  /// Marks the latest expired rows that are no longer kept here.
   const ExpiredRows& dropped() const { return dropped_; }
-  /// Of all rows that have expired.
+  /// Marks the latest of all rows that have expired.
   const ExpiredRows& expired() const { return expired_; }
-  /// The sinks of `old` must have written all that has expired from it.
+  /// Takes over the expiry marks of a replaced result. The sinks of `old` must have written all of its expired rows.
   void inherit(const DepartedRows& old) { dropped_ = expired_ = old.expired_; }
 
   Cursor snapshot() { return cursor_over(rows_); }
@@ -82,7 +82,7 @@ class DepartedRows {
   void forget_oldest_erasures();
   Cursor cursor_over(StateTable& table) const;
 
-  /// The time index holds positions.
+  /// The tables' time index holds log positions in place of times.
   StateLayout layout_{.key_bytes = 28, .timed = true};
   BlobSlot values_ = layout_.add_blob();
   FieldSlot<Departure> departure_ = layout_.add_field<Departure>();

@@ -18,7 +18,7 @@ class KeyIndex {
     const EntryId entry = table_.find(value);
     return entry == no_entry ? 0 : static_cast<size_t>(table_.get(entry, count_));
   }
-  /// The whole keys of the rows that have that value of the part.
+  /// Returns the whole keys of the rows whose key part equals `value`.
   std::vector<std::string> rows_of(std::string_view value) {
     std::vector<std::string> rows;
     if (const EntryId entry = table_.find(value); entry != no_entry)

@@ -12,7 +12,7 @@ struct KeyPart {
   bool operator==(const KeyPart&) const = default;
   bool is_whole() const { return std::ranges::all_of(values, &std::pair<Storage, bool>::second); }
 
-  /// The part of a key, and the rest of it.
+  /// Splits a key into the part and the rest.
   std::pair<std::string, std::string> split(std::string_view key) const {
     std::pair<std::string, std::string> halves;
     for (const auto& [storage, is_in_part] : values)
@@ -34,12 +34,13 @@ struct KeyPart {
   }
 };
 
-/// The rows of a result that have one of some values in a part of their key. A row never enters or leaves such a set.
+/// Selects the rows of a result whose key part has one of the given values. A row's key never changes, so a row never
+/// enters or leaves a selection.
 struct KeySelection {
   KeyPart part;
   /// The leaves of that part.
   std::vector<size_t> leaves;
-  /// Encoded, and sorted.
+  /// The wanted values of the part, encoded and sorted.
   std::vector<std::string> values;
 
   bool has(std::string_view key) const { return std::ranges::binary_search(values, part.split(key).first); }

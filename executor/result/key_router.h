@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// Sorts a result's changing rows by the values of some leaves, for readers that each want only certain values. A
-/// change then costs its own readers and no others. For one thread.
+/// Routes a result's changed rows by the values of some leaves, to readers that each want only certain values. A change
+/// does work only for the readers that want it. For one thread.
 template <class Reader>
 class KeyRouter {
  public:

@@ -9,7 +9,7 @@ class Publisher {
  public:
   explicit Publisher(std::shared_ptr<MemoryBudget> budget) : budget_(std::move(budget)) {}
 
-  /// It gets `snapshot`, and then all that is sent.
+  /// The queue gets `snapshot`, and then all changes that are sent.
   void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
   bool has_readers();
   bool has_subscribers() const { return !audiences_.is_empty() || !std::ranges::all_of(readers_, &Reader::is_sink); }
@@ -18,12 +18,12 @@ class Publisher {
   void set_notices(std::vector<std::string> notices);
   /// Whether the watermark or the notices have changed since the subscribers last heard of them.
   bool has_news() const { return announced_ != watermark_ || owes_notices_ || audiences_.owes_news(); }
-  /// Tells them of that, in a change set with no changes.
+  /// Sends the subscribers the new watermark and notices, in a change set with no rows.
   void announce(LogPosition position, uint64_t sequence);
 
-  /// `changes` must have its position and sequence.
+  /// The position and sequence of `changes` must already be set.
   void send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks);
-  /// For changes that were too many to send.
+  /// Makes all readers fall behind, because an epoch had too many changes to send.
   void leave_readers_behind();
   /// Ends all readers, also those that come later.
   void close(const UserError& error);
@@ -35,14 +35,14 @@ class Publisher {
     bool is_sink = false;
   };
 
-  /// Returns how much a queue counts for it.
+  /// Sets the watermark and reserves memory for `changes`. Returns the bytes that they count for in a queue.
   size_t stamp(ChangeSet& changes) const;
   Audiences::Deliver deliverer(LogPosition position, uint64_t sequence) const;
   bool is_short_of_memory() const { return budget_ && !budget_->has_room_for(0); }
   Audiences::Queues take_queues();
 
   std::shared_ptr<MemoryBudget> budget_;
-  /// Those that want all rows.
+  /// The readers that want all rows.
   std::vector<Reader> readers_;
   Audiences audiences_;
   Instant watermark_ = start_of_time;

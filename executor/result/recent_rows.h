@@ -12,10 +12,10 @@ class RecentRows {
  public:
   RecentRows(size_t time_leaf, Duration span) : time_leaf_(time_leaf), span_(span) {}
 
-  /// The reader has dropped its rows.
+  /// Call this when the reader has dropped its rows.
   void reset() { shown_.clear(); }
 
-  /// `changes` itself where that will do, so that its text is still shared.
+  /// Returns `changes` itself if nothing has to be added or left out, so that readers still share its rendered text.
   ChangeSetPtr narrow(const ChangeSetPtr& changes, Instant watermark);
 
  private:

@@ -19,15 +19,15 @@ class ResultTable {
     size_t batch_rows = max_batch_rows;
     /// Changes to rows of open windows are held back, and published at most this often.
     Duration publish_every{};
-    /// If not, a row is forgotten once it has been published as final.
+    /// If this is false, a row is forgotten once it has been published as final.
     bool keeps_final_rows = true;
     /// The leaf by which rows expire, if they do: a time, or the row's number.
     std::optional<size_t> age_leaf{};
-    /// Another time, by which a sink that lacks the age leaf tells the expired rows.
+    /// A second time leaf. A sink whose target lacks the age leaf uses it to tell which rows have expired.
     std::optional<size_t> sink_leaf{};
-    /// Its thread, if its snapshots are to be read on others.
+    /// The table's thread. It is needed only if snapshots are read on other threads.
     std::shared_ptr<WorkQueue> owner{};
-    /// Whether a row replaces, and a retraction deletes, whatever row has its key, if any does.
+    /// Whether an added row replaces any row with its key, and a retraction deletes any row with its key.
     bool takes_replacements = false;
   };
 
@@ -38,7 +38,8 @@ class ResultTable {
 
   /// Starts an epoch.
   void begin(LogPosition position) { position_ = position; }
-  /// If it `takes_replacements`, it returns the changes as they took effect: each retraction is of a row that it had.
+  /// Applies additions and retractions. With `takes_replacements`, it returns the changes as they took effect, so that
+  /// each retraction is of a row that the table had.
   std::optional<std::vector<Batch>> apply(std::span<const Batch> batches);
 
   /// Keeps within the memory budget. If an epoch's changes are too many to hold, its readers fall behind.
@@ -47,15 +48,15 @@ class ResultTable {
   /// Ends an epoch. With `everything`, nothing is held back.
   void publish(Frontier time, bool everything);
 
-  /// After `publish`: lets go of the final rows whose age leaf is at most `until`. Subscribers see them deleted, and
-  /// sinks keep them.
+  /// Expires the final rows whose age leaf is at most `until`. Call it after `publish`. Subscribers see the rows
+  /// deleted, but sinks keep them.
   void expire(int64_t until);
   /// The least and the greatest age of its final rows. The greatest stays when that row expires.
   int64_t next_expiry() const { return micros_of(rows_.next_due()); }
   int64_t greatest_age() const { return greatest_age_; }
-  /// What has expired, as a query over the rows would miss it.
+  /// Describes the expired rows as a gap in the input of a query that reads this result.
   const InputGap& gap() const { return gap_; }
-  /// For a result that goes on from another.
+  /// Takes over the record of expired rows from the result that this one replaces.
   void inherit_expiry(const ResultTable& old);
   /// Whether some sink has still to write a row that has expired.
   bool owes_expired_rows();
@@ -65,26 +66,26 @@ class ResultTable {
   Instant next_publishing() const { return pending_.empty() ? end_of_time : held_until_; }
 
   Publisher& publisher() { return publisher_; }
-  /// Gives its subscribers any news, in a change set with no changes.
+  /// Sends the subscribers any new watermark or notices, in a change set with no rows.
   void announce();
 
   // A snapshot is taken between epochs. It is no copy, and is read as `RowStore::snapshot` says.
 
-  /// The present rows, with changes that are held back. A stream's rows come in their order.
+  /// Returns the present rows, including changes that are held back. A stream's rows come in order of arrival.
   RowSource rows(SnapshotRequest request = {});
   /// Gives `reader` a snapshot, and then every change. A reader that has the rows as they were at `since` gets only
-  /// what it missed, unless that includes an erasure. If too many of the rows to come change meanwhile, the reader
-  /// falls behind. With `last`, it may leave out rows that are older than that.
+  /// what it missed, unless it missed an erasure. The reader falls behind if too many rows change before it has read
+  /// them. With `last`, the snapshot may leave out rows that are older than that.
   void follow(const std::shared_ptr<ChangeQueue>& reader, std::optional<LogPosition> since = {},
               std::optional<Duration> last = {});
-  /// The same for a sink. Its snapshot has the erasures since `erasures_since`, and then the rows that have changed
-  /// since `rows_since`. Rows that have expired are among those for as long as `keep_for` keeps them.
+  /// Like `follow`, for a sink. The snapshot has the erasures since `erasures_since`, and then the rows that have
+  /// changed since `rows_since`. It includes expired rows for as long as `keep_for` keeps them.
   void feed(const std::shared_ptr<ChangeQueue>& sink, std::optional<LogPosition> erasures_since,
             LogPosition rows_since);
-  /// The rows and the erasures of such a snapshot.
+  /// These return the two parts of the snapshot that `feed` gives.
   ChangeSource rows_for_sink(LogPosition since = {});
   ChangeSource erasures_for_sink(LogPosition since);
-  /// The same without the rows that have expired.
+  /// Like `rows_for_sink`, but without the rows that have expired.
   ChangeSource published_rows() { return pages(std::nullopt, {}); }
   LogPosition position() const { return position_; }
   const DepartedRows& departed() const { return departed_; }
@@ -92,7 +93,7 @@ class ResultTable {
 
   /// Calls `visit` with each erased row that is still known, and with the position of its erasure.
   void for_each_erasure(const std::function<void(const Batch&, LogPosition)>& visit);
-  /// Throws `DamagedRecord` unless every stored row is one of this result.
+  /// Throws `DamagedRecord` unless every stored row fits `shape`.
   void check_rows(const Shape& shape);
 
   /// Drops its rows and ends all readers, also those that come later.
@@ -105,7 +106,7 @@ class ResultTable {
 
   StateSpace& state() { return store_.state(); }
   const StateSpace& state() const { return store_.state(); }
-  /// What is not in `state`.
+  /// Writes the positions, counters and pending keys, which `state()` does not hold.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in, Instant watermark);
 

@@ -11,38 +11,40 @@ namespace weir {
 
 /// The rows that a reader needs. It may be given others too.
 struct RowSelection {
-  /// If set, only those with one of these encoded keys. The keys leave out a window's bounds.
+  /// If set, only the rows with one of these encoded keys are needed. The keys leave out a window's bounds.
   std::optional<std::vector<std::string>> keys{};
-  /// Of a stream's event time, or of a result's `Shape::age_leaf`.
+  /// The needed range of a stream's event time, or of a result's `Shape::age_leaf`.
   TimeRange time{};
   /// If set, `keys` are values of this part of a key.
   std::optional<KeyPart> part{};
-  /// For a result: only those that have changed at this position or later.
+  /// Only a result's rows that have changed at this position or later are needed.
   LogPosition changed_from{};
 };
 
 /// How one reader wants its snapshot of a `RowStore`.
 struct SnapshotRequest {
   RowSelection rows{};
-  /// About how much it is given at once.
+  /// Roughly how many bytes the reader gets at once.
   size_t page_bytes = size_t{64} << 10U;
-  /// Whether it is for a query, which fails if the memory budget has no room for it.
+  /// Whether the snapshot may throw when the memory budget has no room for it, as a query's may.
   bool may_be_refused = false;
-  /// Ends its wait for the owner's thread.
+  /// Ends the reader's wait for the owner's thread.
   Cancellation cancellation{};
-  /// Set for a reader that had better start again than have many rows kept for it. It is called on the owner's thread,
-  /// and the snapshot then ends early. Such a reader gets its rows in no particular order.
+  /// Set this for a reader that should start again rather than have many changed rows set aside for it. It is called on
+  /// the owner's thread, and the snapshot then ends early. Such a reader gets its rows in no particular order.
   std::function<void()> on_overtaken{};
 };
 
-/// What `bounds` say about the values of these leaves, as encoded keys. Nothing unless they fix all of them, to a few.
+/// Returns the encoded keys that `bounds` allow in the leaves of `key`. Returns nothing unless the bounds fix every
+/// such leaf, and allow only a few keys.
 std::optional<std::vector<std::string>> keys_within(const ScanBounds& bounds, std::span<const size_t> key,
                                                     const Schema& leaves);
-/// What they say about a leaf that holds a time.
+/// Returns the times that `bounds` allow in `leaf`.
 TimeRange times_within(const ScanBounds& bounds, size_t leaf);
-/// Nothing unless all leaves that they fix are in the key of that result, and fixed to a few values.
+/// Returns the keys of `result` that `bounds` select. Returns nothing unless every leaf that the bounds fix is in the
+/// key, and is fixed to a few values.
 std::optional<KeySelection> selection_within(const ScanBounds& bounds, const Shape& result);
-/// What they say about the rows of a result.
+/// Returns the rows of `result` that `bounds` allow.
 RowSelection rows_within(const ScanBounds& bounds, const Shape& result);
 
 }  // namespace weir

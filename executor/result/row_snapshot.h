@@ -15,9 +15,9 @@ class SetAsideRows {
   explicit SetAsideRows(const StateHome& home) : rows_(layout_, home) {}
 
   void add(const StateTable& table, EntryId entry);
-  /// Appends it as `StateTable::copy_entry` would have, if it is here.
+  /// Appends the entry as `StateTable::copy_entry` would have. It appends nothing if the entry was never added.
   void copy(EntryId entry, ByteWriter& out);
-  /// Of all that it was given.
+  /// The total size of the entries that were added.
   size_t bytes() const { return bytes_; }
 
  private:
@@ -46,9 +46,11 @@ class RowSnapshot {
 
   // For the store.
 
-  /// The entry is about to change, or has just been made. Returns whether it needs to hear of more.
+  /// Call this when an entry is about to change, or has just been made. Returns whether the snapshot needs to hear of
+  /// further changes.
   bool note_change(EntryId entry, bool was_there);
-  /// The entries are about to leave memory. Returns the first that it needs to find in `copy` from then on.
+  /// Call this when the entries are about to leave memory. The snapshot then reads from `copy`, which must hold every
+  /// entry from the returned id on.
   EntryId go_on_from(const std::shared_ptr<SetAsideRows>& copy);
 
  private:
@@ -71,16 +73,16 @@ class RowSnapshot {
 
   // These belong to the owner's thread.
 
-  /// Where the entries that have not changed are. One of the two is null.
+  /// The unchanged entries are in one of these two. The other is null.
   RowStore* store_;
   std::shared_ptr<SetAsideRows> unchanged_;
-  /// By block, the ids that have changed; and the entries that they had.
+  /// `changed_` marks the ids that have changed, by block. `set_aside_` has their old entries.
   std::unordered_map<EntryId, std::bitset<RowStore::block_ids>> changed_;
   std::unique_ptr<SetAsideRows> set_aside_;
   EntryId next_ = 0;
   bool is_done_ = false;
 
-  // These belong to the reader's.
+  // These belong to the reader's thread.
 
   /// The number and the id of each row.
   std::deque<std::pair<uint64_t, EntryId>> listed_;

@@ -11,18 +11,18 @@ namespace weir {
 
 class RowSnapshot;
 
-/// Rows by key, of which any number of snapshots can be taken with no copy. Its owner changes the entries through
-/// `table`, having first said which. For one thread.
+/// Rows by key, with any number of snapshots that do not copy the rows. The owner changes entries through `table()`,
+/// and must first call `insert` or `will_change` for each. For one thread.
 class RowStore {
  public:
   struct Options {
     /// Whether keys start with a row's number, and readers expect the rows in that order.
     bool is_ordered = false;
-    /// Set if keys start with a window's bounds: all that follows those.
+    /// Set if keys start with a window's bounds. It is the part of the key that follows them.
     std::optional<KeyPart> key_without_window{};
     /// Gives the time that `RowSelection::time` is about, if rows have one.
     std::function<Instant(EntryId)> time_of{};
-    /// The owner's thread. Without it, snapshots are for that thread too.
+    /// The owner's thread. If this is null, snapshots must be read on the owner's thread too.
     std::shared_ptr<WorkQueue> owner{};
   };
 
@@ -41,27 +41,28 @@ class RowStore {
   void will_change(EntryId entry) {
     if (!snapshots_.empty()) tell_snapshots(entry, true);
   }
-  /// After `will_change`.
+  /// Call `will_change` first.
   void erase(EntryId entry);
   void clear();
-  /// Takes up the state of a checkpoint.
+  /// Loads the state of a checkpoint.
   void restore();
 
-  /// The entries as they are now. Any one thread may read them, for as long as the store lives. It waits for the
-  /// owner's thread to have a moment for each page. If some entries are only on disk, no `EntryId` stays valid.
+  /// Returns the entries as they are now. Any one thread may read the cursor, for as long as the store lives. Each page
+  /// waits until the owner's thread has time to copy it. If some entries are only on disk, this call invalidates every
+  /// `EntryId`.
   EntryCursor snapshot(SnapshotRequest request);
 
  private:
   friend class RowSnapshot;
 
-  /// Rows are looked at in blocks of so many ids.
+  /// Snapshots track and skip rows in blocks of this many ids.
   static constexpr EntryId block_ids = 1024;
 
   void tell_snapshots(EntryId entry, bool was_there);
   void let_snapshots_go();
-  /// Nothing if they are too many to copy at once.
+  /// Returns nothing if the rows are too many to copy at once.
   std::optional<std::string> copy_rows_of(std::span<const std::string> keys, const std::optional<KeyPart>& part);
-  /// Null if there are too many already.
+  /// Finds or builds the index. Returns null if there are too many indexes already.
   KeyIndex* index_by(const KeyPart& part);
   const TimeRange& times_in_block(EntryId block);
 
@@ -71,11 +72,11 @@ class RowStore {
   StateSpace state_;
   StateTable& table_;
   std::vector<std::weak_ptr<RowSnapshot>> snapshots_;
-  /// For one that is ordered: whether the order of ids is that of keys, as it is until ids are used again.
+  /// In an ordered store, whether ids are still in the order of their keys. They are until an id is reused.
   bool are_ids_in_order_ = true;
-  /// By block, for those that a reader has asked about since they last changed.
+  /// The range of times in each block. It is computed when a reader asks, and reset when the block changes.
   std::vector<std::optional<TimeRange>> block_times_;
-  /// One for each part of the key that a reader has asked by.
+  /// One index for each key part that a reader has searched by.
   std::vector<std::unique_ptr<KeyIndex>> indexes_;
 };
 
