@@ -16,7 +16,7 @@ struct Assembly {
   /// Stops the sinks, and then the threads of the read, write and apply sides.
   ~Assembly();
 
-  /// For a pause of the committer.
+  /// Call it in a pause of the committer.
   std::vector<std::string> restore_checkpoint() { return checkpointer.restore(first_checkpoint, factory, reader); }
   std::vector<std::shared_ptr<SinkDriver>> sinks();
   /// Ends the queries of subscriptions, and the threads of the read side.
@@ -26,13 +26,13 @@ struct Assembly {
   const Cancellation closing;
   ArrivalClock clock;
   const std::unique_ptr<Log> log;
-  /// What `state` starts from.
+  /// The checkpoint that `state` was opened from.
   StoredCheckpoint first_checkpoint;
   const std::shared_ptr<StateStore> state;
 
   SpareRoom spare_room;
 
-  /// On a server, what clients ask gives way to ingest and views.
+  /// On a server, queries run at a lower priority than ingest and views.
   const WorkQueue::Priority query_priority;
   WorkerPool pool;
   std::optional<WorkerPool> own_query_pool;
