@@ -20,7 +20,7 @@ class Cancellation {
     state_->source.request_stop();
   }
   bool is_cancelled() const { return state_->source.stop_requested(); }
-  /// It must have been cancelled.
+  /// The work must have been cancelled.
   const UserError& reason() const { return state_->reason.value(); }
   /// Throws the reason, if there is one.
   void check() const {
@@ -29,9 +29,9 @@ class Cancellation {
   }
   std::stop_token token() const { return state_->source.get_token(); }
 
-  /// Hears how long the timer has been running, and gives a reason if the work is to stop.
+  /// Is told how long the timer has been running, and returns a reason if the work must stop.
   using Guard = std::function<std::optional<UserError>(std::chrono::steady_clock::duration)>;
-  /// Each `check` then asks it. No other thread may have this yet.
+  /// Every later `check` calls the guard. Set it before any other thread has a copy of this object.
   void set_guard(Guard guard) const { state_->guard = std::move(guard); }
   void start_timer() const { state_->started = std::chrono::steady_clock::now(); }
   void stop_timer() const { state_->started = std::chrono::steady_clock::time_point::max(); }
@@ -52,7 +52,7 @@ class Cancellation {
   std::shared_ptr<State> state_ = std::make_shared<State>();
 };
 
-/// Cancels `inner` whenever `outer` is, for as long as it lives.
+/// While the link lives, cancelling `outer` cancels `inner` too.
 class CancellationLink {
  public:
   CancellationLink(const Cancellation& outer, const Cancellation& inner)

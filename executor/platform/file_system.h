@@ -24,15 +24,15 @@ class InputFile {
  public:
   virtual ~InputFile() = default;
 
-  /// Nothing for a pipe.
+  /// Returns nothing for a pipe.
   virtual std::optional<uint64_t> size() const = 0;
-  /// As it is now. Nothing unless it is an ordinary file.
+  /// Returns the file's present stamp, or nothing unless it is an ordinary file.
   virtual std::optional<FileStamp> stamp() const { return std::nullopt; }
 
   /// Returns the bytes read, 0 at the end. A file with a size may be read by several threads at once.
   /// A pipe ignores `offset`, and gives what has arrived as soon as anything has.
   virtual size_t read(uint64_t offset, std::span<char> into) = 0;
-  /// Returns null if these bytes can only be read.
+  /// Returns null if these bytes cannot be mapped. Use `read` then.
   virtual std::unique_ptr<MappedBytes> map(uint64_t /*offset*/, size_t /*size*/) { return nullptr; }
 };
 
@@ -42,7 +42,7 @@ class NewFile {
   virtual ~NewFile() = default;
 
   virtual void append(std::string_view bytes) = 0;
-  /// When it returns, a power cut leaves the file.
+  /// Gives the file its name. When this returns, the file survives a power cut.
   virtual void commit() = 0;
 };
 
@@ -57,20 +57,20 @@ class FileSystem {
 
   virtual std::unique_ptr<InputFile> open(const std::filesystem::path& path) const = 0;
   virtual std::unique_ptr<InputFile> standard_input() const = 0;
-  /// Nothing unless an ordinary file is there.
+  /// Returns nothing unless an ordinary file is at `path`.
   virtual std::optional<FileStamp> stamp(const std::filesystem::path& path) const = 0;
   /// Whether a file or a folder is there.
   virtual bool has(const std::filesystem::path& path) const = 0;
 
-  /// It makes the folders that are missing.
+  /// Also creates any folders that are missing.
   virtual std::unique_ptr<NewFile> create(const std::filesystem::path& path) const = 0;
   virtual void remove(const std::filesystem::path& path) const = 0;
 };
 
 std::shared_ptr<FileSystem> local_file_system();
 
-/// `local`, and S3 for the paths that start with `s3://`. If `endpoint` is not empty, it outranks the `AWS_*`
-/// variables.
+/// Returns a file system that uses S3 for paths that start with `s3://`, and `local` for all others. If `endpoint` is
+/// not empty, it overrides the `AWS_*` variables.
 std::shared_ptr<FileSystem> with_s3(std::shared_ptr<FileSystem> local, std::string endpoint);
 
 inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); }
@@ -78,7 +78,7 @@ inline bool is_in_s3(std::string_view path) { return path.starts_with("s3://"); 
 /// Whether `path` is a file that `list` would give for `pattern`, a path or a glob.
 bool is_listed_for(const std::string& pattern, const std::string& path);
 
-/// One of several readers of a file that has a size.
+/// Wraps a file that has a size, so that several readers can each own a handle to it.
 std::unique_ptr<InputFile> shared_file(std::shared_ptr<InputFile> file);
 
 /// Reads a pipe to its end, into a temporary file that has no name.
@@ -97,9 +97,9 @@ struct PathPolicy {
 
   bool is_confined() const { return !allowed.empty(); }
 
-  /// The absolute path. Throws a UserError if it is out of bounds.
+  /// Returns the absolute path. Throws a UserError if the policy does not allow it.
   std::filesystem::path resolve(const std::filesystem::path& path) const;
-  /// The same for a path that can be in S3.
+  /// Like `resolve`, but returns a path in S3 as it is.
   std::filesystem::path locate(const std::string& path) const {
     return is_in_s3(path) ? std::filesystem::path(path) : resolve(path);
   }

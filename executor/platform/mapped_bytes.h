@@ -16,7 +16,7 @@ class MappedBytes {
   /// Returns null if the file cannot be mapped, and it must then be read.
   static std::unique_ptr<MappedBytes> map(int descriptor, uint64_t offset, size_t size);
 
-  /// One of the ranges that the handler knows.
+  /// A slot that tells the SIGBUS handler about one mapped range.
   struct Guard;
 
   MappedBytes(Guard& guard, std::string_view bytes) : guard_(guard), bytes_(bytes) {}

@@ -21,8 +21,8 @@ size_t default_memory_bytes();
 class MemoryBudget {
  public:
   explicit MemoryBudget(size_t bytes) : bytes_(bytes) {}
-  /// The account of a query or of a scope. It is the same budget as `whole`, but also knows what has been taken through
-  /// it.
+  /// Makes an account for a query or a scope. It shares the budget of `whole`, and also counts the memory that is taken
+  /// through it.
   explicit MemoryBudget(std::shared_ptr<MemoryBudget> whole) : bytes_(whole->bytes_), whole_(std::move(whole)) {}
 
   size_t bytes() const { return bytes_; }
@@ -60,7 +60,7 @@ class MemoryBudget {
   std::atomic<size_t> working_bytes_ = 0;
 };
 
-/// Working memory that one owner holds, until it is destroyed. With no budget, any size fits.
+/// Working memory that one owner holds, until the reservation is destroyed. With no budget, any size fits.
 class Reservation {
  public:
   explicit Reservation(std::shared_ptr<MemoryBudget> budget = nullptr) : budget_(std::move(budget)) {}
@@ -74,12 +74,12 @@ class Reservation {
   ~Reservation() { resize(0); }
 
   size_t bytes() const { return bytes_; }
-  /// For memory that is in use whether or not it fits.
+  /// Resizes even if the budget has no room. Use it for memory that is already allocated.
   void resize(size_t bytes) {
     if (budget_ && bytes != bytes_) budget_->add(&MemoryBudget::working_bytes_, bytes - bytes_);
     bytes_ = bytes;
   }
-  /// Returns false, and stays as it is, if that does not fit.
+  /// Returns false, and keeps the old size, if the new size does not fit.
   bool try_resize(size_t bytes) {
     if (budget_ && bytes > bytes_ && !budget_->has_room_for(bytes - bytes_)) return false;
     resize(bytes);

@@ -11,12 +11,12 @@ namespace weir {
 template <class T>
 using Outcome = std::variant<T, UserError>;
 
-/// Hears how an asynchronous call ended: once, on one of the engine's threads or the caller's. It must not block or
-/// throw.
+/// The callback of an asynchronous call. It is called once, on one of the engine's threads or on the caller's. It must
+/// not block or throw.
 template <class T>
 using Done = std::function<void(Outcome<T>)>;
 
-/// What `work` returns or throws.
+/// Runs `work`, and returns its result, or its exception as a UserError.
 template <class Work>
 Outcome<std::invoke_result_t<Work>> outcome_of(Work work) {
   try {
@@ -26,7 +26,7 @@ Outcome<std::invoke_result_t<Work>> outcome_of(Work work) {
   }
 }
 
-/// Calls `start` with a `Done<T>`, and waits for it. Throws the UserError that it is given.
+/// Calls `start` with a `Done<T>`, and waits until that is called. Returns the value, or throws the UserError.
 template <class T, class Start>
 T wait_for(Start start) {
   const auto promise = std::make_shared<std::promise<Outcome<T>>>();

@@ -8,7 +8,7 @@ namespace weir {
 /// A file that is open for writing. Failures are UserErrors that name it.
 class OutputFile {
  public:
-  /// Creates it and its folders if they are missing, so that a power cut leaves them.
+  /// Creates the file and its folders if they are missing, and syncs them so that they survive a power cut.
   explicit OutputFile(std::filesystem::path path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -16,14 +16,14 @@ class OutputFile {
 
   void write(uint64_t offset, std::string_view bytes);
   void sync();
-  /// Renames it, so that a power cut leaves the new name.
+  /// Renames the file. The new name survives a power cut.
   void move_to(std::filesystem::path path);
-  /// To `size`, if it is longer.
+  /// Truncates the file to `size`, if it is longer. Returns false if that fails.
   bool try_to_cut(uint64_t size);
-  /// Until it is closed. Returns false if another holds it.
+  /// Locks the file until it is closed. Returns false if someone else holds the lock.
   bool try_to_lock();
 
-  /// Whether its path no longer leads to it.
+  /// Whether the path no longer leads to this file.
   bool has_moved() const;
 
  private:

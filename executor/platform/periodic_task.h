@@ -14,16 +14,17 @@ class PeriodicTask {
   /// `work` must not throw.
   PeriodicTask(Duration interval, std::function<void()> work) : interval_(interval), work_(std::move(work)) {}
 
-  /// Before the first `start_if_due`: this much of the first interval has already passed.
+  /// Counts this much of the first interval as already passed. Call it before the first `start_if_due`.
   void set_head_start(Duration passed) { head_start_ = passed; }
 
-  /// For the work itself, when it has failed: it is next due after `pause`, if that is sooner.
+  /// Makes the work due again after `pause`, if that is shorter than the interval. The work calls this when it has
+  /// failed.
   void repeat_after(Duration pause) { wait_ = std::min(pause, interval_); }
 
-  /// Makes it due at once, unless it is never to be done. Any thread may call it.
+  /// Makes the work due at once, unless the interval is `forever`. Any thread may call it.
   void hurry() { wait_ = interval_ == forever ? forever : Duration{}; }
 
-  /// For one thread. The first interval counts from the first call.
+  /// Only one thread may call this. The first interval counts from the first call.
   void start_if_due(Duration elapsed) {
     if (!last_start_) last_start_ = elapsed - head_start_;
     if (elapsed - *last_start_ < wait_.load() || is_under_way_.exchange(true)) return;

@@ -7,7 +7,7 @@
 
 namespace weir {
 
-/// Sixteen hexadecimal digits.
+/// Returns sixteen random hexadecimal digits.
 inline std::string random_name() {
   // Making a device takes far longer than reading it.
   thread_local std::random_device random;

@@ -6,21 +6,22 @@
 
 namespace weir {
 
-/// The calls on an S3 bucket that savepoints and files need, each tried a few times. For one thread. Failures are
-/// UserErrors; those that may pass have the code `busy`.
+/// The calls on an S3 bucket that savepoints and files need. Each is tried a few times. Failures are UserErrors, and
+/// temporary ones have the code `busy`. For one thread.
 class S3Bucket {
  public:
-  /// It takes the key and the region from the `AWS_*` variables and nowhere else.
+  /// The credentials and the region come only from the `AWS_*` variables.
   S3Bucket(std::string name, std::string endpoint, std::stop_token stop);
 
   const std::string& name() const { return name_; }
 
   void put(const std::string& key, std::string_view bytes);
-  /// Fewer bytes only at the end. Nothing if there is no such object. With a `tag`, it fails if the object has changed.
+  /// Reads `size` bytes, or fewer at the end of the object. Returns nothing if there is no such object. With a `tag`,
+  /// it fails if the object has changed.
   std::optional<std::string> get(const std::string& key, uint64_t offset, size_t size, const std::string& tag = {});
   void erase(const std::string& key);
 
-  /// What follows `prefix` in the keys that start so, up to and with the next slash.
+  /// Lists the names directly under `prefix`, like the entries of a folder. The name of a subfolder ends with a slash.
   std::vector<std::string> list(const std::string& prefix);
 
   struct Object {
@@ -28,7 +29,8 @@ class S3Bucket {
     uint64_t size = 0;
     std::string tag{};
   };
-  /// In the order of their keys. With `stops_at_slash`, the keys that go on after a further slash are cut there.
+  /// Lists the objects under `prefix`, sorted by key. With `stops_at_slash`, keys are cut after the first slash that
+  /// follows the prefix.
   std::vector<Object> objects(const std::string& prefix, bool stops_at_slash = false);
 
   /// An object that is sent in parts. All parts but the last must be of one size, at least 5 MiB.
@@ -41,11 +43,11 @@ class S3Bucket {
   Upload begin_upload(const std::string& key);
   void add_part(Upload& upload, std::string_view bytes);
   void finish_upload(const Upload& upload);
-  /// Gives up any that are under way for that key. It does so as far as it can, and does not throw.
+  /// Aborts the unfinished uploads for this key, as far as it can. It does not throw.
   void abort_uploads(const std::string& key);
 
  private:
-  /// Sorted, as a signature needs it.
+  /// The parameters are sorted, because the signature needs that order.
   using Query = std::map<std::string, std::string>;
 
   WebRequest request_for(const std::string& method, const std::string& key, const Query& query = {},

@@ -14,7 +14,7 @@ class Strand : public std::enable_shared_from_this<Strand> {
  public:
   explicit Strand(std::shared_ptr<WorkQueue> threads) : threads_(std::move(threads)) {}
 
-  /// `task` must not throw. Once the queue has stopped, it is dropped.
+  /// `task` must not throw. Tasks are dropped once the queue has stopped.
   void post(std::function<void()> task) {
     // The waiting tasks belong to the turn that will run them, so they go if that is dropped.
     std::unique_lock lock(mutex_);

@@ -5,7 +5,8 @@
 
 namespace weir {
 
-/// For good: the calling thread gives way to those that requests wait for, but is not starved by them.
+/// Permanently lowers the calling thread's priority. It then gives way to the threads that requests wait for, but is
+/// not starved by them.
 inline void lower_thread_priority() {
   constexpr int steps = 10;
   setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()),

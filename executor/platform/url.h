@@ -7,7 +7,7 @@
 namespace weir {
 
 struct Url {
-  /// Nothing unless it has a scheme and a host.
+  /// Returns nothing unless the text is a URL with a scheme and a host.
   static std::optional<Url> parse(const std::string& text);
 
   /// The scheme, host and port: the part that is safe to show.
@@ -16,7 +16,7 @@ struct Url {
   bool is_loopback() const;
 
   std::string scheme;
-  /// These two are decoded, and the others as they were written.
+  /// The user and password are percent-decoded. The other parts are as they were written.
   std::string user;
   std::string password;
   std::string host;
@@ -25,7 +25,7 @@ struct Url {
   std::string query;
 };
 
-/// With all but letters, digits and `-._~` as `%XX`.
+/// Writes every byte as `%XX`, except letters, digits and `-._~`.
 std::string percent_encoded(std::string_view text);
 std::string percent_decoded(std::string_view text);
 

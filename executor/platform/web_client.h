@@ -15,16 +15,17 @@ struct WebRequest {
   std::string method;
   std::string url;
   std::string_view body{};
-  /// Each as `Name: value`.
+  /// Each header is written as `Name: value`.
   std::vector<std::string> headers{};
-  /// For the whole exchange.
+  /// The limit for the whole request and its reply.
   Duration timeout = std::chrono::seconds{30};
 
-  /// For basic authentication, or else with `aws_scope` (`region:service`) the key to sign with.
+  /// These are for basic authentication. If `aws_scope` is set, as `region:service`, they are the AWS key that signs
+  /// the request.
   std::string user{};
   std::string password{};
   std::string aws_scope{};
-  /// In place of the system's certificates.
+  /// A file of certificates to trust in place of the system's.
   std::string certificates{};
 
   /// What the reply has beyond this is left unread.
@@ -37,7 +38,7 @@ struct WebRequest {
 struct WebResponse {
   long status = 0;
   std::string body;
-  /// By their names in lower case.
+  /// The headers, by their names in lower case.
   std::map<std::string, std::string> headers;
 
   bool is_success() const { return status / 100 == 2; }
@@ -48,7 +49,8 @@ class WebClient {
  public:
   WebClient();
 
-  /// Throws a UserError if no reply comes, which shows only the origin of the URL. It notices `stop` within a second.
+  /// Throws a UserError if no reply comes. The error shows only the origin of the URL. A stop request takes effect
+  /// within a second.
   WebResponse send(const WebRequest& request, const std::stop_token& stop = {});
 
  private:

@@ -23,7 +23,7 @@ class WorkQueue {
   WorkQueue& operator=(const WorkQueue&) = delete;
   ~WorkQueue() { stop(); }
 
-  /// `task` must not throw. After `stop` it is dropped.
+  /// `task` must not throw. Tasks that are posted after `stop` has returned are dropped.
   void post(std::function<void()> task) { add(tasks_, std::move(task)); }
 
   template <class Work>
@@ -34,8 +34,8 @@ class WorkQueue {
     return result;
   }
 
-  /// Runs `work` here and waits for its result. From one of the queue's own threads, runs it at once. If it is
-  /// cancelled before its turn has come, it throws the reason.
+  /// Runs `work` on the queue, and waits for its result. On one of the queue's own threads, it runs `work` at once. If
+  /// `cancellation` is cancelled before the work has begun, it throws the reason.
   template <class Work>
   std::invoke_result_t<Work> call(Work work, const Cancellation* cancellation = nullptr) {
     if constexpr (std::is_void_v<std::invoke_result_t<Work>>) {
@@ -47,8 +47,8 @@ class WorkQueue {
       return std::move(result).value();
     }
   }
-  /// The same for short work that must not hold up the other tasks, however much of it there is. While those are
-  /// waiting, it gets about a fifth of the time.
+  /// Like `call`, for short work that must not hold up the other tasks, however often it comes. While other tasks are
+  /// waiting, such work gets about a fifth of the time.
   void call_in_spare_time(const std::function<void()>& work, const Cancellation* cancellation) {
     wait_for_task(spare_tasks_, work, cancellation);
   }
@@ -87,7 +87,8 @@ class WorkQueue {
   std::vector<std::thread> threads_;
   size_t idle_ = 0;
   size_t running_ = 0;
-  /// Whether a thread is on its way to the tasks. It calls the next one, so a burst of short tasks wakes only a few.
+  /// Whether a thread has been woken and has not yet taken a task. That thread wakes the next, so a burst of short
+  /// tasks wakes only a few.
   bool is_called_ = false;
   bool stopping_ = false;
   /// Held by the caller that stands in for the thread, which takes no task while `has_stand_in_` is set.

@@ -11,7 +11,7 @@
 
 namespace weir {
 
-/// The cores that this process may run on.
+/// Returns how many cores this process may run on.
 size_t usable_cores();
 
 /// Threads for computing. A caller works on its own tasks too, so it counts as one of the threads, and
@@ -35,7 +35,7 @@ class WorkerPool final : public TaskRunner {
   std::mutex mutex_;
   std::condition_variable has_job_;
   std::condition_variable helper_left_;
-  /// Those that may have tasks left.
+  /// The jobs that may have tasks left.
   std::vector<Job*> jobs_;
   std::atomic<size_t> job_count_ = 0;
   bool stopping_ = false;
