@@ -17,7 +17,7 @@ struct ConnectorContext {
   Instant now;
   /// Whether the engine keeps what it has read.
   bool is_durable = false;
-  /// Whatever a connector's sources and sinks in one engine have in common. Empty at first.
+  /// A slot for anything that one connector's sources and sinks share within an engine. It is empty at first.
   std::any& shared;
   std::optional<std::filesystem::path> data_folder{};
 };
@@ -25,8 +25,8 @@ struct ConnectorContext {
 /// Finds the columns of a source that has none declared. Any thread may call it.
 using Probe = std::function<InferredInput(const InferenceRequest&, TaskRunner&)>;
 
-/// An outside system. Making a source or sink touches nothing outside, and is done again at each start. So options that
-/// can name environment variables are read only when it is opened.
+/// An outside system. Making a source or sink contacts nothing outside, and is done again at each start. So options
+/// that can name environment variables are read only when the source or sink is opened.
 struct Connector {
   ConnectorSignature signature;
   Source (*make_source)(const StreamDefinition& stream, const ConnectorContext& context) = nullptr;
@@ -34,7 +34,8 @@ struct Connector {
   Probe (*make_probe)(const Options& options, const ConnectorContext& context) = nullptr;
 };
 
-/// One for each role of a folder. To add a connector, add a folder and a line to the list in connectors.cpp.
+/// Each folder defines one of these for each of its sources and sinks. To add a connector, add a folder and a line to
+/// the list in connectors.cpp.
 Connector blackhole_connector();
 Connector clickhouse_connector();
 Connector datagen_connector();
@@ -43,7 +44,7 @@ Connector file_source_connector();
 Connector kafka_sink_connector();
 Connector kafka_source_connector();
 Connector postgres_cdc_connector();
-/// Flink calls them `jdbc`.
+/// These two are each listed as `postgres`, and again as `jdbc`, which is Flink's name.
 Connector postgres_sink_connector(const std::string& name);
 Connector postgres_source_connector(const std::string& name);
 Connector print_connector();

@@ -8,7 +8,7 @@ namespace weir {
 /// Spells some columns of a sink's rows in the format that an option names.
 class RowFormat {
  public:
-  /// With no `columns`, all of them. Throws a UserError if the format is unknown or cannot hold them.
+  /// Without `columns`, it writes all columns. Throws a UserError if the format is unknown or cannot hold them.
   RowFormat(const SinkDefinition& sink, std::string_view option, FormatKind fallback,
             const std::optional<std::vector<size_t>>& columns = {});
 
@@ -17,7 +17,7 @@ class RowFormat {
   /// Empty unless the format is Avro, whose rows are spelt without the id of their schema.
   const std::string& avro_schema() const { return avro_schema_; }
 
-  /// With no line end.
+  /// Appends one row, with no line end.
   void append(std::string& out, const Batch& batch, Row row);
 
  private:

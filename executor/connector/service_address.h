@@ -5,8 +5,8 @@
 
 namespace weir {
 
-/// The option `'url'`, with the options `'username'` and `'password'` in place of its own. It must have the scheme of
-/// `example`, or `https` for `http`. An error never shows it.
+/// Returns the option `'url'`. The options `'username'` and `'password'` replace those in the URL. Its scheme must be
+/// that of `example`, or the TLS form of it, such as `https`. Errors never show the URL.
 Url service_url(const Options& options, const std::string& example);
 
 /// The option `'timeout'`, which must be positive.

@@ -13,7 +13,7 @@
 namespace weir {
 
 // A sink only reads and writes its target. What may happen to the rows that are already there is decided for all sinks
-// alike, in executor/engine/sinks/.
+// alike, in executor/runtime/sinks/.
 
 /// A failure that will not pass until the user does something, such as a table that does not fit. It makes a running
 /// sink `held`.
@@ -30,17 +30,17 @@ struct SinkControl {
   bool is_trial = false;
   /// Whether it is known that rows will be added to those which are there.
   bool adds_to_rows = false;
-  /// It may be from before a restore, or that of the sink which this one goes on from.
+  /// How far the sink had come. This may date from before a restore, or come from the sink that this one replaced.
   std::optional<SinkMemory> memory{};
-  /// Whether this sink, or one that it goes on from, has stored that position.
+  /// Tells whether this sink, or one that it replaced, has stored a position.
   std::function<bool(const SinkPosition&)> is_own = [](const SinkPosition&) { return false; };
-  /// A sink that waits gives up when this is asked for.
+  /// A sink must stop waiting when this stop is requested.
   std::stop_token stop{};
-  /// For a sink that tries again by itself: shows the failure, and waits longer each time, and at least as long as it
-  /// is told. It throws if there is to be no more trying.
+  /// A sink that retries by itself calls this after each failure. It reports the failure and waits, longer each time
+  /// and at least as long as it is told. It throws if the sink must stop retrying.
   std::function<void(const UserError&, Duration)> pause_after = [](const UserError& error, Duration) { throw error; };
 
-  /// The position for a sink that can store none.
+  /// Returns the position to go on from, for a sink whose target cannot store one.
   std::optional<SinkPosition> remembered() const { return memory ? std::optional{memory->position} : std::nullopt; }
 };
 
@@ -48,7 +48,7 @@ struct SinkTraits {
   /// What a target holds: nothing that can be read back, lines that can only be counted or all deleted, or rows.
   enum class Holds : uint8_t { nothing, lines, rows };
 
-  /// Equal for two sinks that write the same target. It is never shown; `description` stands for it.
+  /// `place` is equal for two sinks that write the same target. It is never shown. Messages use `description`.
   std::string place{};
   std::string description{};
   Holds holds = Holds::nothing;
@@ -66,7 +66,7 @@ struct SinkTraits {
 /// What a sink finds when it connects.
 struct Target {
   std::optional<SinkPosition> position{};
-  /// Also if it does not exist.
+  /// A target that does not exist is empty too.
   bool is_empty = true;
   /// The view's columns that an existing table lacks.
   std::vector<size_t> missing_columns{};
@@ -75,11 +75,11 @@ struct Target {
 /// A row as a target holds it, or would hold it. Equal keys have equal text, and so have equal values.
 struct StoredRow {
   std::string key;
-  /// One for each column that was asked for. It is empty for NULL, and for a column that the target lacks.
+  /// One cell for each column that was asked for. A cell is unset for NULL, and for a column that the target lacks.
   std::vector<std::optional<std::string>> cells;
   /// The value of `SinkDefinition::time`.
   std::optional<Instant> time;
-  /// Whether it is no row, but something else of the user's that a row of this key would overwrite.
+  /// Whether this is not one of the sink's rows, but other data of the user's that a row with this key would overwrite.
   bool is_foreign = false;
 };
 
@@ -98,7 +98,7 @@ struct SinkWrite {
   SinkPosition position;
   /// If set, the sink first deletes the rows that this picks. A target that holds lines loses them all.
   const RowVisit* sweep = nullptr;
-  /// For a target that holds nothing: whether the changes start with all rows of the view.
+  /// Whether the changes start with all rows of the view. Only a target that cannot be read back uses this.
   bool resets = false;
 };
 
@@ -113,12 +113,12 @@ class Sink {
   virtual Target open(const SinkControl& control) = 0;
   /// Creates the target, or adds the columns that it lacks. With a `claim`, it first stores that position.
   virtual void prepare(const std::optional<SinkPosition>& /*claim*/) {}
-  /// Applies the changes in order, and then stores the position. Unless it does all or nothing, changes can come twice.
-  /// A row whose key is there already keeps the values of the columns that the view lacks.
+  /// Applies the changes in order, and then stores the position. Changes can come twice, unless the write is atomic. A
+  /// row whose key is already there keeps its values in the columns that the view lacks.
   virtual void write(const SinkWrite& write) = 0;
   /// Called now and then while there is nothing to write. Throws if the target is no longer as it was left.
   virtual void rest() {}
-  /// Asked for after each write, and given back in `SinkMemory`.
+  /// Returns any text that the sink wants remembered. It is called after each write, and comes back in `SinkMemory`.
   virtual std::string bookmark() const { return {}; }
 
   // The rest is for targets that hold lines or rows.
@@ -131,8 +131,8 @@ class Sink {
   virtual bool rewind(const SinkMemory& /*memory*/) { return false; }
 };
 
-/// Calls `visit` with each batch and row. A commit's erasures go first, since a session that now starts earlier may
-/// have its old key outside.
+/// Calls `visit` with each batch and row, and whether the row is erased. Erasures go first, because an erased row and
+/// an added row can have the same key in the target, as when a session gets an earlier start.
 template <class Visit>
 void for_each_change(const ChangeSet& set, Visit visit) {
   for (const bool erasures : {true, false}) {

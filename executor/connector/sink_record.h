@@ -13,7 +13,7 @@ namespace weir {
 struct SinkPosition {
   /// The run of the server that made the commit at `position`. See executor/storage/lineage.h.
   std::string run;
-  /// Stands for the view.
+  /// Identifies the view whose rows the target holds.
   uint64_t generation = 0;
   /// Position 0 says that the sink has taken the target over, and has still to write its first rows.
   LogPosition position{};
@@ -37,27 +37,28 @@ struct SinkMemory {
 struct ExpiredBound {
   /// Rows whose `SinkDefinition::time` is at most this have expired.
   Instant until = start_of_time;
-  /// If set, only the first so many of the rows at that very time have expired, and none of the rows to come has.
+  /// If set, only this many of the rows at exactly `until` have expired, counted in the target's order. Rows that the
+  /// view has still to write never count as expired.
   std::optional<uint64_t> ties{};
 };
 
 /// What checkpoints and savepoints keep about a sink.
 struct SinkRecord {
-  /// The latest time that the sink, or its view, was replaced.
+  /// Describes the latest replacement of the sink or of its view.
   struct Replacement {
     LogPosition at{};
-    /// For a target that has come at least this far, it is known which of its rows are the old view's.
+    /// If the target has reached this position, the sink knows which of its rows are the old view's.
     LogPosition covered_from{};
-    /// Of the old view.
+    /// The expired rows and the columns of the old view.
     ExpiredBound expired{};
     Schema old_columns{};
   };
 
-  /// Those that it has written under. The present one is last.
+  /// The generations that the sink has written under. The present one is last.
   std::vector<uint64_t> generations{};
-  /// Where it was created, before any replacement.
+  /// The position at which the sink was created, before any replacement.
   LogPosition first_created_at{};
-  /// What the user last said. Only `keep` has a lasting effect.
+  /// The user's latest `'existing-rows'`. Only `keep` has a lasting effect.
   ExistingRows choice = ExistingRows::unsaid;
   std::optional<SinkMemory> memory{};
   std::optional<Replacement> replacement{};

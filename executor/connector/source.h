@@ -13,10 +13,10 @@ class FiniteSource {
  public:
   virtual ~FiniteSource() = default;
 
-  /// Their names, in the order that breaks ties. Throws a UserError if the input cannot be found.
+  /// Returns the partitions' names, in the order that breaks ties. Throws a UserError if the input cannot be found.
   virtual std::vector<std::string> partitions() const = 0;
 
-  /// `schema` must outlive the reader, which is one of `readers` that share the memory for reading.
+  /// `schema` must outlive the reader. `readers` is how many readers share the memory for reading.
   virtual std::unique_ptr<PartitionReader> open(const std::string& partition, const InputSchema& schema,
                                                 size_t readers) const = 0;
 
@@ -33,16 +33,16 @@ class LiveSource {
   virtual DecodedRows poll(const InputSchema& schema, uint64_t offset, Instant now) = 0;
 };
 
-/// How far a followed source has been read, in words of its own. They are stored with the rows.
+/// How far a followed source has been read, as keys and values that the source chooses. They are stored with the rows.
 using SourceOffsets = std::map<std::string, std::string>;
 
-/// What a followed source has to say beside some rows.
+/// What a followed source reports along with some rows.
 struct SourceProgress {
-  /// Those that have changed. An empty value erases.
+  /// The offsets that have changed. An empty value erases its key.
   SourceOffsets offsets{};
   /// If given, the partitions that have rows waiting. They hold the watermark back, and do not go idle.
   std::optional<std::vector<std::string>> backlog{};
-  /// Whether the rows' partition is still among them.
+  /// Whether the partition of these rows still has rows waiting.
   bool has_more = false;
   /// Partitions that are no longer there.
   std::vector<std::string> gone{};
@@ -52,28 +52,28 @@ struct SourceProgress {
 
 struct FollowedRows {
   std::string partition{};
-  /// For errors.
+  /// The file or partition that errors name.
   std::string place{};
   DecodedRows rows{};
   SourceProgress progress{};
-  /// Whether the next step is at hand, so that one commit can store both.
+  /// Whether the next step is ready too, and should be stored in the same commit.
   bool has_companion = false;
-  /// Says that rows had gone from the source before they were read.
+  /// A message that says which rows had gone from the source before they were read.
   std::optional<std::string> loss{};
 };
 
-/// Gives the rows that a keyed table has stored, some at a time and then nothing. With the values of a key it may leave
-/// out the others.
+/// Returns a cursor over the rows that a keyed table has stored. If a key is given, the cursor may leave out the rows
+/// with other keys.
 using StoredRows = std::function<std::function<std::optional<Batch>()>(const std::optional<std::vector<Value>>& key)>;
 
-/// Reads a followed source in rounds. For one thread, which it may block. Each step must be stored before the next is
-/// asked for, unless it has a companion; if that fails, the reader is of no more use.
+/// Reads a followed source in rounds. For one thread, which it may block. The caller must store each step before it
+/// reads the next, unless the step `has_companion`. If storing fails, the reader cannot be used again.
 class FollowingReader {
  public:
   virtual ~FollowingReader() = default;
 
-  /// Nothing once it has what was there when the round began; the next call begins another. The rows' origins are valid
-  /// until then.
+  /// Returns the next step, or nothing once it has read all that was there when the round began. The call after that
+  /// begins another round. The rows' origins are valid until the next call.
   virtual std::optional<FollowedRows> read(TaskRunner& runner) = 0;
 
   /// Why part of the source could not be read in the last round.
@@ -82,7 +82,7 @@ class FollowingReader {
   /// Hears where a partition's watermark stands once its rows are stored.
   virtual void note_watermark(const std::string& /*partition*/, Instant /*watermark*/) {}
 
-  /// It gets this before its first read, for a source whose changes build on the rows before them.
+  /// Called before the first read. A source needs it if its changes build on the rows that are already stored.
   virtual void use_stored_rows(const StoredRows& /*rows*/) {}
   /// How much of its log the source keeps for this reader, if it keeps any.
   virtual std::optional<uint64_t> lag_bytes() const { return std::nullopt; }
@@ -96,11 +96,11 @@ class FollowedSource {
   /// For a `CREATE`. Throws a UserError if it may not or cannot be read.
   virtual void check() const = 0;
 
-  /// `schema` must outlive the reader, which waits no longer once `stop` is asked for.
+  /// `schema` must outlive the reader. The reader stops waiting when `stop` is requested.
   virtual std::unique_ptr<FollowingReader> open(const InputSchema& schema, const SourceOffsets& offsets,
                                                 const std::stop_token& stop) const = 0;
 
-  /// Its stream has been dropped, so it removes what it has made outside. Throws a UserError if it cannot.
+  /// Removes what the source has made outside Weir, after its stream was dropped. Throws a UserError if it cannot.
   virtual void release(const SourceOffsets& /*offsets*/) const {}
 };
 

@@ -7,9 +7,8 @@
 
 namespace weir {
 
-/// Reads all of `table` in each round, and gives what has changed in one step, for a stream that
-/// planner/catalog/lookup_copies.h has declared. Of rows that agree in the leaves of `key`, if there are any, the last
-/// counts.
+/// Returns a source that reads all of `table` in each round, and gives the changes as one step. It feeds a stream that
+/// planner/catalog/lookup_copies.h has declared. If `key` is not empty, only the last row with each key counts.
 std::shared_ptr<const FollowedSource> follow_versions(std::shared_ptr<const FiniteSource> table,
                                                       std::vector<size_t> key);
 

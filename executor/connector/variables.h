@@ -6,10 +6,10 @@ namespace weir {
 
 // `${NAME}` in an option of a service stands for that variable of the environment. Only the name is stored.
 
-/// With the variables' values in their places. Throws a UserError if one is not set.
+/// Returns the options with the variables' values filled in. Throws a UserError if a variable is not set.
 Options with_variables(const Options& options);
 
-/// Puts their names back, wherever the error has their values.
+/// Replaces the variables' values in the error's text with `${NAME}`.
 void hide_variables(UserError& error, const Options& options);
 
 }  // namespace weir

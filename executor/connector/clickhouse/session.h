@@ -8,7 +8,7 @@
 
 namespace weir::clickhouse {
 
-/// As TabSeparated and string literals need it.
+/// Escapes text for TabSeparated rows and string literals.
 void append_escaped(std::string& out, std::string_view text);
 std::string literal(std::string_view text);
 std::string identifier(std::string_view name);
@@ -16,7 +16,7 @@ std::string identifier(std::string_view name);
 /// The reverse of `append_escaped` for a field of a reply. NULL gives nothing.
 std::optional<std::string> unescaped(std::string_view field);
 
-/// What the server refuses an insert with if its rows fall into more partitions than it allows.
+/// Thrown when the server refuses an insert because its rows fall into too many partitions.
 class TooManyPartitions : public UserError {
  public:
   explicit TooManyPartitions(const std::string& message) : UserError(ErrorCode::io, message) {}
@@ -29,7 +29,7 @@ class Session {
   using Fields = std::vector<std::string_view>;
   using Rows = std::vector<std::vector<std::string>>;
 
-  /// It asks for the server's version.
+  /// Connects, and asks for the server's version.
   Session(const Options& options, std::stop_token stop);
 
   /// Whether the server has `DateTime64`, `Date32`, `Bool`, and rows that `FINAL` knows to be deleted.
@@ -39,7 +39,7 @@ class Session {
   /// Runs `SELECT columns rest`, and visits the rows as they come. `visit` may use this session for `execute`.
   void for_each_row(const std::string& columns, const std::string& rest,
                     const std::function<void(const Fields&)>& visit);
-  /// The same for a few rows with no NULL.
+  /// Like `for_each_row`, but returns the rows. Use it for small results with no NULLs.
   Rows select(const std::string& columns, const std::string& rest = "");
 
  private:

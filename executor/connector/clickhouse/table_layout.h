@@ -22,12 +22,11 @@ struct TableColumn {
 inline constexpr std::array<std::pair<const char*, const char*>, 3> own_columns{
     {{"_key", "String"}, {"_version", "UInt64"}, {"_deleted", "UInt8"}}};
 
-/// A table as it is on the server, or as a sink would create it: a `ReplacingMergeTree` with the view's columns, and
-/// then
-/// `_key`, `_version` and `_deleted`.
+/// A table as it is on the server, or as a sink would create it. That is a `ReplacingMergeTree` with the view's
+/// columns, and then `_key`, `_version` and `_deleted`.
 class TableLayout {
  public:
-  /// Both must outlive it.
+  /// `session` and `sink` must outlive the layout.
   TableLayout(Session& session, std::string name, const SinkDefinition& sink);
 
   const std::string& name() const { return name_; }
@@ -38,11 +37,11 @@ class TableLayout {
   /// Creates the table, or adds the columns that it lacks.
   void prepare();
 
-  /// Null if the table lacks it.
+  /// Returns null if the table lacks the column.
   const TableColumn* find(std::string_view column) const;
   /// The columns that are neither the view's nor the sink's own, and whose values an insert can give.
   std::vector<TableColumn> users_columns() const;
-  /// Whether the sorting key has this column as it is.
+  /// Whether the sorting key has this column itself, and not just an expression of it.
   bool is_sorted_by(std::string_view column) const;
 
   Obstacle misfit(const std::string& reason,

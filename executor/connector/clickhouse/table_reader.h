@@ -8,10 +8,10 @@ namespace weir::clickhouse {
 /// Reads the rows of a sink's table that are not deleted, as they would be spelt by `RowKey`.
 class TableReader {
  public:
-  /// Gets a row, and its values in the `copied` columns as they are written in an insert.
+  /// Is called with a row, and with its values in the `copied` columns as an insert would write them.
   using Visitor = std::function<void(const StoredRow& row, std::string_view copied)>;
 
-  /// All three must outlive it.
+  /// The arguments must outlive the reader.
   TableReader(Session& session, const TableLayout& layout, const SinkDefinition& sink)
       : session_(session), layout_(layout), sink_(sink), key_(sink, {}) {}
 

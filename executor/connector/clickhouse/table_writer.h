@@ -7,7 +7,7 @@ namespace weir::clickhouse {
 /// Collects versions of rows, and inserts them into a sink's table. For one write.
 class TableWriter {
  public:
-  /// All must outlive it, and the table must have been prepared.
+  /// The arguments must outlive the writer, and the table must have been prepared.
   TableWriter(Session& session, const TableLayout& layout, const SinkDefinition& sink);
 
   /// Marks the rows that `rows` picks as deleted, under `version`. Returns whether it picked any.
@@ -36,7 +36,8 @@ class TableWriter {
   RowWriter writer_;
   /// The view's columns as the table has them, and then the sink's own.
   std::vector<TableColumn> columns_;
-  /// For each of the view's columns, the days or microseconds that it can hold, if it is limited in that.
+  /// For each of the view's columns, the range of days or microseconds that the table can hold. It is unset for columns
+  /// of other types.
   std::vector<std::optional<std::pair<int64_t, int64_t>>> ranges_;
   std::vector<TableColumn> users_columns_;
   std::vector<Waiting> waiting_;

@@ -17,9 +17,9 @@ class Generator {
   /// Throws a UserError for a bad option.
   explicit Generator(const StreamDefinition& stream);
 
-  /// Nothing if there is no end.
+  /// Returns nothing if the rows never end.
   std::optional<uint64_t> row_count() const { return row_count_; }
-  /// How many fit in little memory.
+  /// Returns how many rows to generate at once, so that they take little memory.
   uint64_t rows_at_once() const;
   Duration time_for(int64_t rows) const;
   uint64_t rows_in(Duration time) const;
@@ -30,7 +30,8 @@ class Generator {
   struct Rule {
     SqlType type;
     bool is_sequence = false;
-    /// The range of an integer, of a decimal's units, or of a sequence; for a string, of the number behind it.
+    /// The range of an integer, of a decimal's units, or of a sequence. For a string, it is the range of the number
+    /// that the string is made from.
     Int128 least = 0;
     Int128 most = 0;
     double least_real = 0;

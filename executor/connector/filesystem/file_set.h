@@ -4,19 +4,19 @@
 
 namespace weir {
 
-/// The files that a `'path'` stands for. They are named as the path is written. Threads can share it.
+/// The files that a `'path'` stands for. Their names are relative if the path is relative. Threads can share it.
 class FileSet {
  public:
   FileSet(const Options& options, const ConnectorContext& context);
 
   /// Throws a UserError if the path is out of bounds.
   void check() const;
-  /// Sorted. Throws a UserError if the path leads nowhere.
+  /// Returns the files' names, sorted. Throws a UserError if the path leads nowhere.
   std::vector<std::string> names() const;
   /// The files in the folder of `name`.
   std::vector<std::string> neighbours(const std::string& name) const;
 
-  /// Throws a UserError if it cannot, or if the file is out of bounds.
+  /// Throws a UserError if the file cannot be opened, or is out of bounds.
   std::unique_ptr<InputFile> open(const std::string& name) const;
   std::optional<FileStamp> stamp(const std::string& name) const { return files_->stamp(whole_path(name)); }
   std::filesystem::path whole_path(const std::string& name) const {

@@ -6,51 +6,51 @@
 
 namespace weir {
 
-/// How far one followed file has been read, and what it is known by.
+/// How far one followed file has been read, and how to recognise it again.
 struct Bookmark {
-  /// The name that the file was first seen under. So a log and its successor are one partition.
+  /// The name that the file was first seen under. A rotated log and its successor are therefore one partition.
   std::string partition;
-  /// Where it was last seen, and how it looked.
+  /// The file's name and stamp when it was last seen.
   std::string name;
   FileStamp stamp;
-  /// Whether all that it held then has been read.
+  /// Whether everything that the file held at `stamp` has been read.
   bool is_read = false;
   /// Whether the file is a copy that was made before the last rows were read from its original.
   bool is_short = false;
 
-  /// In the unpacked text. A typed file has only `lines`, which counts its rows.
+  /// The position in the unpacked text. A Parquet or Avro file uses only `lines`, which counts its rows.
   uint64_t offset = 0;
   uint64_t lines = 0;
-  /// Its first line and a little more, and what stands just before `offset`.
+  /// `head` is the first line and a little more. `tail` is the text just before `offset`.
   std::string head{};
   std::string tail{};
 
   void note_head(FileText& text);
-  /// `text` is what stands at `offset`.
+  /// Moves past `text`, which must be the text at `offset`.
   void advance(std::string_view text);
 
   std::string encoded() const;
   static Bookmark decoded(std::string_view bytes);
 };
 
-/// Tells which of the files that are there now are ones that it has seen, whether renamed, copied or packed since.
-/// For one thread.
+/// Recognises files that it has seen before, even after they were renamed, copied or compressed. For one thread.
 class FileTracker {
  public:
   using Id = uint64_t;
 
   struct File {
     Bookmark mark;
-    /// In how many looks in a row it was not found.
+    /// How many calls of `look` in a row have not found the file.
     uint64_t missed = 0;
-    /// Since it last changed.
+    /// The error from reading the file. It is cleared when the file changes.
     std::optional<std::string> fault{};
     bool has_unfinished_row = false;
-    /// Whether it was seen to have lost its text. What is written there next is new, even if it is the same again.
+    /// Whether the file was seen to be truncated. Text that is written there next is new, even if it equals the old
+    /// text.
     bool was_truncated = false;
   };
 
-  /// A file is looked for among its neighbours this often, and then its partition goes.
+  /// A missing file is searched for in its folder this many times. Its partition is then removed.
   static constexpr uint64_t searches = 3;
 
   /// `files` must outlive it. A file that has been missed in `patience` looks is forgotten.
@@ -58,7 +58,7 @@ class FileTracker {
 
   void look();
 
-  /// In the order in which they appeared.
+  /// The files, in the order in which they appeared.
   std::map<Id, File>& files() { return tracked_; }
   FileText open(const Bookmark& mark) const { return {files_, mark.name, mark.stamp, rules_}; }
 
@@ -68,14 +68,14 @@ class FileTracker {
   /// Names some text that has lain unread for a while: an unfinished line, or a file that is taken for a copy.
   std::optional<std::string> unread_text() const;
 
-  /// Of the last look.
+  /// The first error of the last `look`.
   const std::optional<std::string>& trouble() const { return trouble_; }
 
  private:
   struct Sighting {
     std::string name;
     FileStamp stamp;
-    /// Whether the path stands for it, so that it is read if it is new.
+    /// Whether the stream's path matches the file. Only then is it read if it is new.
     bool is_listed = true;
   };
 
@@ -97,9 +97,9 @@ class FileTracker {
   std::map<Id, File> tracked_;
   Id next_id_ = 1;
   std::set<Id> changed_;
-  /// Those that this look has met.
+  /// The files that the present `look` has found.
   std::set<Identity> sighted_;
-  /// Copies of files that are being read, as they looked when that was found.
+  /// Copies of the files that are being read, with the stamps that they had when they were recognised.
   std::map<Identity, Sighting> copies_;
   std::optional<std::string> trouble_;
 };

@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// Whether a file sink with these options writes each of its files whole, since it could not append to them, or has
-/// many.
+/// Whether a file sink with these options writes whole files and never appends. It does for Parquet, Avro, partitions
+/// and S3.
 bool writes_whole_files(const Options& options);
 
 std::unique_ptr<Sink> make_folder_sink(const SinkDefinition& sink, const ConnectorContext& context);

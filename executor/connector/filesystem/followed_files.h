@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// Reads new files and appended lines, each row once. `interval` is how often it will be asked for a round.
+/// Returns a source that reads new files and appended lines, each row once. `interval` is the time between its rounds.
 std::shared_ptr<const FollowedSource> follow_files(FileSet files, Duration interval);
 
 }  // namespace weir

@@ -18,7 +18,7 @@ bool are_in_one_partition(const std::string& a, const std::string& b);
 /// Adds the columns that the folders of these files name, and that the files lack.
 void add_folder_columns(const std::vector<std::string>& files, const TextRules& rules, InferredInput& input);
 
-/// What a file can tell a `METADATA` column.
+/// The `METADATA` columns that a file offers.
 Schema file_metadata();
 
 /// What the path of one file says about its rows.
@@ -27,18 +27,18 @@ class PathColumns {
   /// `schema` must outlive it. `name` is the path as it was written.
   PathColumns(const InputSchema& schema, std::string name, std::filesystem::path whole_path);
 
-  /// False if its folders put all its rows outside the schema's ranges.
+  /// Returns false if the folders' values put all of the file's rows outside the schema's ranges.
   bool may_have_wanted_rows() const;
 
   /// Fills in the folders' columns, unless the rows have values of their own there, and appends the metadata. Throws a
-  /// UserError if a folder's value is needed, and is none of its column.
+  /// UserError if a folder's value is needed but does not fit its column's type.
   void complete(DecodedRows& rows) const;
 
  private:
   struct FolderValue {
     size_t leaf = 0;
     bool is_outside = false;
-    /// Of one row. It is null if `fault` says why.
+    /// A column of one row. It is null if the value is invalid, and `fault` then says why.
     ColumnPtr value{};
     std::string fault{};
   };

@@ -32,7 +32,7 @@ using Leaders = std::map<PartitionId, int32_t>;
 
 OffsetList list_of(const Offsets& offsets);
 
-/// A consumer or producer, with the questions that both ask. For one thread. Failures are UserErrors.
+/// A librdkafka consumer or producer, with the requests that both make. For one thread. Failures are UserErrors.
 class Client {
  public:
   /// `on_delivery` hears of each message that a producer has sent or given up.
@@ -43,19 +43,20 @@ class Client {
 
   rd_kafka_t* get() const { return handle_.get(); }
 
-  /// Each partition, and the id of its leader or -1. For a topic that does not exist, the error's code is
-  /// `unknown_name`.
+  /// Returns each partition with the id of its leader, or -1 if it has none. For a topic that does not exist, the
+  /// error's code is `unknown_name`.
   Leaders partitions_of(const std::string& topic);
 
-  /// Each is given a time in milliseconds, `RD_KAFKA_OFFSET_BEGINNING` or `RD_KAFKA_OFFSET_END`, and gets the first
-  /// offset from there on, or -1.
+  /// Returns each partition's first offset at or after the given time, or -1 if it has none. A time is in milliseconds,
+  /// or is `RD_KAFKA_OFFSET_BEGINNING` or `RD_KAFKA_OFFSET_END`.
   Offsets offsets_at(const Offsets& times);
   /// Asks once, and briefly, where these partitions end. It gives nothing unless all their leaders answer.
   std::optional<Offsets> probe_ends(const Offsets& partitions);
-  /// Of the consumer's group. They are negative where it has none.
+  /// Returns the committed offsets of the consumer's group. An offset is negative where the group has none.
   Offsets committed(const Offsets& partitions);
 
-  /// Has a consumer read these too, or read them anew, from these offsets.
+  /// Adds these partitions to a consumer, starting at these offsets. With `is_anew`, they are already assigned and
+  /// start again.
   void assign(const Offsets& offsets, bool is_anew = false);
 
   /// Why a connection has failed since the last call, if one has.

@@ -10,7 +10,7 @@
 namespace weir::kafka {
 
 /// Fetches each partition of a stream's topics into a queue of its own, so that they can be read in any order. For one
-/// thread. After it has thrown a UserError it is of no more use.
+/// thread. It cannot be used again after it has thrown a UserError.
 class Consumer {
  public:
   struct Partition {
@@ -23,7 +23,7 @@ class Consumer {
     int32_t leader = -1;
     /// Whether that broker answered when it was last asked.
     bool is_in_reach = true;
-    /// Whether the broker has said so since the last message.
+    /// Whether the broker has reported the end of the partition since the last message.
     bool is_at_end = false;
     Queue queue{};
 
@@ -31,36 +31,37 @@ class Consumer {
   };
 
   struct Taken {
-    /// They must be destroyed before their consumer is.
+    /// The messages must be destroyed before their consumer is.
     std::vector<Message> messages;
     size_t bytes = 0;
-    /// Says which offsets are gone. The partition goes on with the first that is there.
+    /// Describes offsets that Kafka no longer has. The partition goes on from the first offset that it still has.
     std::optional<std::string> loss;
   };
 
-  /// It goes on from `stored`. With none at all, it starts where the settings say; other partitions are read whole.
+  /// Goes on from the `stored` offsets. If there are none at all, it starts where the settings say. Otherwise a
+  /// partition with no stored offset is read from its beginning.
   Consumer(SourceSettings settings, Offsets stored, const std::stop_token& stop);
   Consumer(const Consumer&) = delete;
   Consumer& operator=(const Consumer&) = delete;
   ~Consumer();
 
-  /// They stay in their places.
+  /// References to the partitions stay valid when more are added.
   std::deque<Partition>& partitions() { return partitions_; }
 
   /// Notices new partitions and failures. To be called often.
   void tend();
 
   /// Asks each broker where its partitions end, unless it was asked less than `interval` ago. Returns the names of the
-  /// partitions that are now known to have no more messages. Silence alone does not show that, since it is also all
-  /// that a broker out of reach gives.
+  /// partitions that are now known to have no more messages. Silence alone does not prove that, because an unreachable
+  /// broker is silent too.
   std::vector<std::string> confirm_quiet(Duration interval);
-  /// Whether it has messages waiting, or may have.
+  /// Whether the partition has unread messages, or may have.
   bool is_behind(Partition& partition) const;
 
-  /// What has been fetched, up to about `most_bytes`. It waits for the first as long as `patience`.
+  /// Takes the fetched messages, up to about `most_bytes`. It waits up to `patience` for the first.
   Taken take(Partition& partition, size_t most_bytes, Duration patience);
 
-  /// Returns early if anything has been fetched since the last call.
+  /// Waits up to `patience`, but returns early if anything has been fetched since the last call.
   void await_messages(Duration patience);
 
   /// Tells the group, now and then and without waiting, how far each partition has been taken.

@@ -21,11 +21,8 @@ struct Setup {
   std::shared_ptr<Duration> patience = std::make_shared<Duration>(std::chrono::seconds{10});
 };
 
-/// A round reads each partition as far as it reached when the round began, in passes. A pass takes from the partitions
-/// whose watermarks are lowest until it has enough for one commit. So a backlog is read in the order of its time, and
-/// no window is held open by a partition that waits its turn.
-/// While one partition has no leader, a question about its last broker's partitions fails for them all. So that one is
-/// the likelier cause.
+/// While one partition has no leader, a request about its last broker's partitions fails for them all. So that
+/// partition is the likelier cause.
 std::string why_unreadable(const std::vector<Consumer::Partition*>& partitions, const Consumer::Partition& unreadable) {
   const auto orphan = std::ranges::find_if(partitions, [](const auto* each) { return each->leader < 0; });
   return orphan != partitions.end()
@@ -33,6 +30,9 @@ std::string why_unreadable(const std::vector<Consumer::Partition*>& partitions, 
              : fmt::format("the Kafka partition {} is on a broker that cannot be reached", unreadable.id.name());
 }
 
+/// A round reads each partition as far as it reached when the round began, in passes. A pass takes from the partitions
+/// whose watermarks are lowest until it has enough for one commit. So a backlog is read in the order of its time, and
+/// no window is held open by a partition that waits its turn.
 class KafkaReader final : public FollowingReader {
  public:
   KafkaReader(Setup setup, const InputSchema& schema, const SourceOffsets& offsets, std::stop_token stop)

@@ -9,7 +9,7 @@
 
 namespace weir::kafka {
 
-/// What a message can tell a `METADATA` column.
+/// The `METADATA` columns that a message offers.
 Schema message_metadata();
 
 /// Turns messages into rows, from their values, their keys and their metadata. For one thread.
@@ -18,11 +18,11 @@ class MessageDecoder {
   /// `schema` must outlive it. Throws a UserError if the options are wrong.
   MessageDecoder(const StreamDefinition& stream, const InputSchema& schema, const std::stop_token& stop);
 
-  /// Throws a UserError unless any schema registry answers.
+  /// Throws a UserError if a schema registry is configured and does not answer.
   void check();
 
-  /// The messages must be of one partition, and in order. Bad rows are skipped. The origins refer into `texts`, which
-  /// must be empty. Throws a UserError if a schema that they need is out of reach.
+  /// The messages must be of one partition, and in order. Bad rows are skipped. The rows' origins refer into `texts`,
+  /// which must be empty. Throws a UserError if a schema that the messages need cannot be fetched.
   DecodedRows decode(std::span<const Message> messages, Messages& texts, TaskRunner& runner);
 
  private:
@@ -40,11 +40,11 @@ class MessageDecoder {
   bool reads_all_keys_;
   FormatKind key_format_;
   InputSchema key_schema_;
-  /// For each leaf of a key, the stream's.
+  /// For each leaf of a key, the matching leaf of the stream.
   std::vector<size_t> key_leaves_;
-  /// For values, and for keys. Each is set if it is needed.
+  /// The registry for values, and the one for keys. Each is set only if it is needed.
   std::array<std::optional<SchemaRegistry>, 2> registries_;
-  /// Why a schema cannot be used, by its side and id.
+  /// Why a schema cannot be used, by whether it is for keys and by its id.
   std::map<std::pair<bool, uint32_t>, std::string> faults_;
   ConnectJson connect_;
   std::string text_;

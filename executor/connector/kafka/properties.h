@@ -7,14 +7,14 @@
 
 namespace weir::kafka {
 
-/// By librdkafka's names.
+/// Settings under the names that librdkafka gives them.
 using Properties = std::map<std::string, std::string>;
 
-/// The `'properties.*'` of some options. Only those of a list are taken, since others can load libraries and run
-/// commands. Throws a UserError for any other, and for a file that is out of bounds.
+/// Returns the `'properties.*'` among the options. Only listed properties are allowed, since others can load libraries
+/// and run commands. Throws a UserError for any other property, and for a file that is out of bounds.
 Properties properties_of(const Options& options, const PathPolicy& paths);
 
-/// Those that `'topic'` lists, with semicolons between them.
+/// Returns the topics in the option `'topic'`, which separates them with semicolons.
 std::vector<std::string> topics_of(const Options& options);
 
 }  // namespace weir::kafka

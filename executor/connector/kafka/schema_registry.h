@@ -13,25 +13,26 @@ namespace weir::kafka {
 /// A message in Confluent's format starts with a zero byte and the id of its schema.
 inline constexpr size_t schema_id_bytes = 5;
 
-/// With those of the registry after them.
+/// Returns `options` with the names of the schema registry's options appended.
 std::vector<std::string> with_registry_options(std::vector<std::string> options);
 
 /// A client of a schema registry. Failures are UserErrors. For one thread.
 class SchemaRegistry {
  public:
-  /// `side` is `key` or `value`. The options must have their variables' values.
+  /// `side` is `key` or `value`. The options must have been through `with_variables`.
   SchemaRegistry(const Options& options, std::string_view side, std::stop_token stop);
 
   /// Throws unless the registry answers.
   void check();
 
-  /// Null if the registry has none of that id. Throws `BrokenBytes` if it is not one that Weir can read.
+  /// Returns null if the registry has no schema with this id. Throws `BrokenBytes` if Weir cannot read the schema.
   const AvroSchema* find(uint32_t id);
-  /// Whether it has found any, and so is surely the registry of this topic.
+  /// Whether `find` has found any schema, which shows that this is the topic's registry.
   bool has_found_any() const { return !known_.empty(); }
   UserError failure(std::string_view cause) const;
 
-  /// Returns the bytes that each message of that schema starts with. Throws an `Obstacle` if the registry refuses it.
+  /// Registers a schema, and returns the bytes that each of its messages starts with. Throws an `Obstacle` if the
+  /// registry refuses it.
   std::string add(const std::string& topic, const std::string& schema);
 
  private:

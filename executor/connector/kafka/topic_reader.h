@@ -12,11 +12,11 @@ class TopicReader {
  public:
   TopicReader(Properties properties, std::string topic, const std::string& sink, const std::stop_token& stop);
 
-  /// The offsets after the last messages, as they were when it was made.
+  /// The offsets after the last messages, as they were when the reader was made.
   const Offsets& ends() const { return ends_; }
   bool is_empty() const { return starts_ == ends_; }
-  /// Visits the messages from these offsets on, and all of the partitions that have none. Returns false if it may not
-  /// read the topic. It can be called once.
+  /// Visits the messages from these offsets on. A partition that `from` lacks is read from its beginning. Returns false
+  /// if the sink is not allowed to read the topic. Call it only once.
   bool read(const Offsets& from, const std::function<void(const rd_kafka_message_t&)>& visit);
 
  private:

@@ -19,7 +19,7 @@ struct TopicWriter {
   PathPolicy paths;
   std::optional<RowFormat> key;
   RowFormat value;
-  /// For Avro, the bytes that name its schema.
+  /// The bytes that each key and each value start with. For Avro they name the schema, and otherwise they are empty.
   std::string key_start;
   std::string value_start;
   std::string topic;

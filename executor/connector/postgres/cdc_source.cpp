@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "executor/connector/connectors.h"
+#include "executor/connector/postgres/changed_rows.h"
 #include "executor/connector/postgres/snapshot.h"
 #include "executor/connector/variables.h"
 #include "parser/value/text.h"

@@ -10,13 +10,13 @@
 namespace weir::postgres {
 
 struct Address {
-  /// From `'url'`, or else from `'hostname'` and its kin. It reads the variables in the options.
+  /// Reads `'url'`, or else `'hostname'` and its related options. It fills in their environment variables.
   Address(const Options& written, const PathPolicy& paths);
 
   /// Such as `PostgreSQL at db:5432`.
   std::string description() const;
 
-  /// By the names of libpq.
+  /// The connection's settings, under the names that libpq gives them.
   std::map<std::string, std::string> settings;
   Duration timeout;
 };
@@ -36,22 +36,22 @@ class Result {
   std::unique_ptr<PGresult, decltype(&PQclear)> result_;
 };
 
-/// Its session has UTC, and spells values in ISO's way and with all their digits. Failures are UserErrors, and those
-/// that trying again would not mend are `Obstacle`s. It waits no longer once `stop` is asked for. For one thread.
+/// A connection whose session uses UTC, ISO dates and all digits of numbers. Failures are UserErrors, and those that a
+/// retry would not mend are `Obstacle`s. Every wait ends when `stop` is requested. For one thread.
 class Connection {
  public:
   Connection(const Address& address, std::stop_token stop, bool replicates = false);
 
-  /// Gives the last result. With parameters it takes one statement.
+  /// Runs SQL, and returns the last result. With parameters, `sql` must be a single statement.
   Result run(const std::string& sql, const std::vector<std::string>& parameters = {});
-  /// The same with no timeout, for what waits for other transactions.
+  /// Like `run`, but with no timeout. Use it for statements that wait for other transactions.
   Result run_patiently(const std::string& sql);
 
   // These are for after a statement that has begun a COPY.
 
-  /// The next row or message, valid until the next call. Nothing at the end.
+  /// Returns the next row or message, which is valid until the next call. Returns nothing at the end.
   std::optional<std::string_view> read_copy();
-  /// Nothing if none comes in that time. The end is a failure.
+  /// Like `read_copy`, but returns nothing if no message comes in time. The end of the COPY is an error.
   std::optional<std::string_view> poll_copy(Duration patience);
   void write_copy(std::string_view message);
 
@@ -74,7 +74,7 @@ class Connection {
   std::unique_ptr<char, decltype(&PQfreemem)> copied_{nullptr, PQfreemem};
 };
 
-/// In double quotes. Throws a UserError if PostgreSQL would cut it short.
+/// Puts a name in double quotes. Throws a UserError if it is so long that PostgreSQL would truncate it.
 std::string quoted_name(const std::string& name);
 
 }  // namespace weir::postgres

@@ -7,10 +7,10 @@ namespace weir::postgres {
 
 /// A table's name as a user gives it.
 struct TableName {
-  /// From `'table-name'`, which may start with a schema and a dot, and from `'schema-name'`.
+  /// Reads `'schema-name'` and `'table-name'`. The latter may start with a schema and a dot.
   TableName(const Options& options, const std::string& fallback);
 
-  /// As SQL spells it, or another table of its schema.
+  /// `sql` gives the name as SQL spells it. `sql_beside` does so for another table in the same schema.
   std::string sql() const { return sql_beside(name); }
   std::string sql_beside(const std::string& other) const {
     return (schema.empty() ? "" : quoted_name(schema) + '.') + quoted_name(other);
@@ -23,10 +23,10 @@ struct TableName {
 struct RemoteColumn {
   std::string name;
   int64_t number = 0;
-  /// Of a domain, these are of its base.
+  /// For a domain, the type and the modifier are those of its base type.
   Oid type = 0;
   int32_t modifier = -1;
-  /// With its modifier, for people; and with none, for a cast.
+  /// `spelling` is the type with its modifier, for messages. `bare_type` has no modifier, for casts.
   std::string spelling;
   std::string bare_type;
   bool is_not_null = false;
@@ -36,21 +36,22 @@ struct RemoteColumn {
 
 /// What the catalogs say of a table.
 struct RemoteTable {
-  /// Nothing if there is none. As in SQL, a name also stands for that in lower case.
+  /// Returns nothing if there is no such table. If the exact name is not found, it is tried in lower case.
   static std::optional<RemoteTable> find(Connection& connection, const TableName& name);
-  /// The same, but it throws an `Obstacle`.
+  /// Like `find`, but throws an `Obstacle` if there is no such table.
   static RemoteTable get(Connection& connection, const TableName& name);
 
   const RemoteColumn* column(std::string_view name) const;
-  /// Those for the first fields of a stream. Throws an `Obstacle` if one is missing.
+  /// Returns the column for each of the stream's `own_fields`. Throws an `Obstacle` if one is missing.
   std::vector<const RemoteColumn*> columns_for(const StreamDefinition& stream) const;
-  /// A `COPY` of those. With `only`, it leaves out the rows of tables that inherit from this one.
+  /// Returns a `COPY` statement for these columns. With `only`, it leaves out the rows of tables that inherit from this
+  /// one.
   std::string copy_sql(std::span<const RemoteColumn* const> wanted, bool only) const;
 
   int64_t oid = 0;
-  /// With its schema, as SQL spells it.
+  /// The name with its schema, as SQL spells it.
   std::string sql;
-  /// As in `pg_class`.
+  /// The value of `pg_class.relkind`.
   char kind = 'r';
   std::vector<RemoteColumn> columns{};
 };

@@ -7,7 +7,7 @@ namespace weir::postgres {
 /// A place in PostgreSQL's log, in bytes from its start.
 using Lsn = uint64_t;
 
-/// As in `0/16B3748`.
+/// These convert to and from text such as `0/16B3748`.
 std::string lsn_text(Lsn place);
 Lsn lsn_in(const std::string& text);
 
@@ -17,28 +17,29 @@ class Slot {
  public:
   Slot(Connection& connection, std::string name) : connection_(connection), name_(std::move(name)) {}
 
-  /// Throws an `Obstacle` that gives the statement to run, unless that table can be followed with no harm to its
-  /// writers.
+  /// Checks that the table can be followed without breaking its writers. If not, it throws an `Obstacle` that says what
+  /// to run in PostgreSQL.
   void check_setup(const RemoteTable& table, const StreamDefinition& stream);
 
   struct State {
     Lsn confirmed = 0;
     /// Where the log ends now.
     Lsn end = 0;
-    /// False if PostgreSQL has removed the log that it needs, or it is not of this database or for `pgoutput`.
+    /// False if PostgreSQL has removed log that the slot needs, or if the slot is for another database or a plugin
+    /// other than `pgoutput`.
     bool is_usable = false;
   };
-  /// Nothing if there is no such slot.
+  /// Returns nothing if there is no such slot.
   std::optional<State> state();
 
-  /// It changes when changes have been missed, or the columns have been given values with none: when the table, one of
-  /// those columns, its partitions or its publication is made anew.
+  /// Returns text that changes when the table, a followed column, its partitions or its publication is made anew. In
+  /// those cases values may have changed without a logged change.
   std::string fingerprint(const RemoteTable& table, const StreamDefinition& stream);
 
   void publish(const RemoteTable& table);
-  /// It ends a connection of the same user that is still reading it.
+  /// Drops the slot, after ending any connection that is still reading it.
   void drop();
-  /// It leaves one that is somebody else's.
+  /// Drops the publication, unless another user owns it or it has several tables.
   void drop_publication();
 
  private:

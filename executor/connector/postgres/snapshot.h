@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "executor/connector/postgres/changed_rows.h"
+#include "executor/connector/postgres/followed_columns.h"
 #include "executor/connector/postgres/table_copy.h"
 
 namespace weir::postgres {
@@ -11,7 +11,7 @@ namespace weir::postgres {
 /// not among them.
 class Snapshot {
  public:
-  /// All must outlive it.
+  /// The arguments must outlive the snapshot.
   Snapshot(Connection& connection, const RemoteTable& table, const StreamDefinition& stream,
            const FollowedColumns& columns, const StoredRows& stored)
       : columns_(columns),
@@ -19,7 +19,7 @@ class Snapshot {
         has_stored_rows_(stored(std::nullopt)().has_value()),
         copy_(connection, table, stream, columns.schema(), true) {}
 
-  /// Nothing at the end.
+  /// Returns nothing at the end.
   std::optional<DecodedRows> read(TaskRunner& runner) {
     std::optional<DecodedRows> rows = copy_.read(runner);
     if (!rows) return has_stored_rows_ ? next_deletions() : std::nullopt;

@@ -22,14 +22,14 @@ class TableCopy {
     connection.run(table.copy_sql(columns, only));
   }
 
-  /// The numbers of its `own_fields`.
+  /// Returns the indexes of the stream's `own_fields`.
   static std::vector<size_t> first_fields(const StreamDefinition& stream) {
     std::vector<size_t> fields(own_fields(stream).size());
     std::iota(fields.begin(), fields.end(), size_t{0});
     return fields;
   }
 
-  /// Nothing at the end.
+  /// Returns nothing at the end.
   std::optional<DecodedRows> read(TaskRunner& runner) {
     if (has_ended_) return std::nullopt;
     for (bool is_full = false; !is_full && !has_ended_;) {
@@ -41,7 +41,7 @@ class TableCopy {
     return decoder_.decode(has_ended_, runner);
   }
 
-  /// Of the text so far.
+  /// The size of the text that has been read so far.
   size_t bytes() const { return bytes_; }
 
  private:

@@ -4,8 +4,8 @@
 
 namespace weir::postgres {
 
-/// Returns the sink's columns that the table lacks. Throws an `Obstacle` if the table would alter or merge its rows, or
-/// with `must_fit_every_row` if it could refuse one.
+/// Returns the sink's columns that the table lacks. Throws an `Obstacle` if the table would alter or merge the sink's
+/// rows. With `must_fit_every_row`, it also throws if the table could refuse a row.
 std::vector<size_t> check_fit(Connection& connection, const RemoteTable& table, const SinkDefinition& sink,
                               bool must_fit_every_row);
 

@@ -26,7 +26,8 @@ void visit_rows(Connection& connection, const RemoteTable& table, const SinkDefi
 /// at once, as an array for each column.
 class TableWriter {
  public:
-  /// For a view of one row, `only_row` says which row of the table that is, by its values. It is kept up to date.
+  /// For a view with just one row, `only_row` identifies that row in the table by its values. The writer keeps it up to
+  /// date.
   TableWriter(Connection& connection, const RemoteTable& table, const SinkDefinition& sink, std::string& only_row);
 
   void apply(const ChangeSource& changes);
@@ -57,7 +58,7 @@ class TableWriter {
     Values values;
     bool is_erased = false;
   };
-  /// The last of each key, in the order in which the keys came.
+  /// The last change of each key, in the order in which the keys first came.
   std::vector<Change> changes_;
   std::unordered_map<std::string, size_t> by_key_;
   size_t bytes_ = 0;

@@ -16,7 +16,7 @@ struct redisContext;
 namespace weir::redis {
 
 struct Reply {
-  /// Unset unless it is a string.
+  /// Unset unless the reply is a string.
   std::optional<std::string> text;
   std::vector<Reply> items;
   /// Whether the command was refused because its key holds another type.
@@ -25,14 +25,15 @@ struct Reply {
 
 using Command = std::vector<std::string_view>;
 
-/// A connection that has logged in and chosen its database. After it has thrown a UserError it is of no more use.
+/// A connection that has logged in and chosen its database. It cannot be used again after it has thrown a UserError.
 class Connection {
  public:
   Connection(const Url& url, Duration timeout, const std::stop_token& stop);
 
-  /// Commands wait here until their replies are asked for.
+  /// Queues a command. It is sent when `take_replies` is called.
   void add(const Command& command);
-  /// Throws for any that is an error or holds one, unless that is only about the type of a key.
+  /// Returns the replies to the queued commands. Throws if a reply is an error or contains one, unless the error is
+  /// only that a key has the wrong type.
   std::vector<Reply> take_replies();
 
   Reply call(const Command& command);

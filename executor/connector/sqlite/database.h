@@ -23,7 +23,7 @@ class Database {
  public:
   enum class Access : uint8_t { read, write };
 
-  /// To write, it creates the file if it is missing.
+  /// With `Access::write`, it creates the file if it is missing.
   explicit Database(std::filesystem::path path, Access access = Access::write);
 
   Database(const Database&) = delete;
@@ -52,7 +52,7 @@ class Database {
   void take_stamps();
 
   std::filesystem::path path_;
-  /// As this connection left them.
+  /// The stamps of the database file and its write-ahead log, as this connection left them.
   FileStamp file_;
   FileStamp wal_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
@@ -73,9 +73,9 @@ class Statement {
   /// Columns count from 0.
   int64_t integer(int column) const;
   std::string text(int column) const;
-  /// It is valid until the next step.
+  /// Any text in the value is valid until the next `step`.
   Stored stored(int column) const;
-  /// Any kind of value as text that loses nothing; nothing for NULL.
+  /// Returns a value of any type as text that loses nothing. Returns nothing for NULL.
   std::optional<std::string> value(int column) const;
   std::vector<std::string> column_names() const;
 

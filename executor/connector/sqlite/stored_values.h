@@ -15,15 +15,14 @@ class StoredValues {
   /// `sink` must outlive it.
   explicit StoredValues(const SinkDefinition& sink) : sink_(sink), writer_(sink.shape.schema, {}) {}
 
-  /// Any text in it is valid until the next call.
+  /// Any text in the result is valid until the next call.
   Stored of(const Batch& batch, Row row, size_t column);
   /// A `RowSpeller`.
   void operator()(const Batch& batch, Row row, StoredRow& spelt);
 
-  /// Spells a value that is to be of `type`, so that it gives the same text whatever a column's affinity has made of
-  /// it.
+  /// Spells a value of `type` as text that is the same whatever a column's affinity has converted the value to.
   static std::optional<std::string> cell_of(const Stored& value, const SqlType& type);
-  /// It does not depend on the order of the view's columns.
+  /// The key does not depend on the order of the view's columns.
   std::string key_of(const std::vector<std::optional<std::string>>& cells) const;
 
  private:

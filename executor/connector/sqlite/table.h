@@ -23,8 +23,8 @@ class Table {
   void visit_rows(Database& database, const RowVisit& rows, bool deletes);
   void apply(Database& database, const ChangeSource& changes);
 
-  /// A view that has only one row has no key, so its row is known by its row id. That is 0 while the row is not in the
-  /// table. If it is not known, the table's first row is taken for it.
+  /// A view with just one row has no key, so that row is identified by its row id. The id is 0 while the row is not in
+  /// the table. If the id is unset, the table's first row is taken to be the view's.
   std::optional<int64_t> only_row_id;
 
  private:

@@ -24,11 +24,11 @@ struct TableFit {
   bool has_row_ids = true;
 };
 
-/// Throws an `Obstacle` that names what does not fit. With `must_fit_every_row`, that is also a risk which the view's
-/// values could run into.
+/// Throws an `Obstacle` that names what does not fit. With `must_fit_every_row`, it also throws for any `Risk` that the
+/// view's values could run into.
 TableFit check_fit(Database& database, const std::string& table, const SinkDefinition& sink, bool must_fit_every_row);
 
-/// The errors for a column whose risk is too great.
+/// These return the error for each kind of `Risk`.
 Obstacle misfit_for_null(const std::string& table, const Field& column);
 Obstacle misfit_for_wide_decimal(const std::string& table, const Field& column);
 
