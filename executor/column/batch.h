@@ -19,7 +19,8 @@ struct Stamp {
   uint64_t ordinal = 0;
 };
 
-/// Whether a row is added, and how sure it is, or withdrawn. A replacement is a retraction and then an addition.
+/// Whether a row is retracted or added, and for an added row the state of its window. A replacement is a retraction and
+/// then an addition.
 enum class RowState : uint8_t { final, closed, open, retracted };
 
 /// From the row `from` on, each row was preceded by `watermark`.
@@ -40,7 +41,7 @@ struct Frontier {
   bool ended() const { return seal == end_of_time; }
 };
 
-/// How far all of them have come.
+/// Returns the least watermark and the least seal, with the latest clock.
 Frontier least_of(std::span<const Frontier> times);
 
 /// Up to `max_batch_rows` rows as columns. Copies share the columns.
@@ -49,15 +50,15 @@ struct Batch {
   size_t size = 0;
   /// Null where nothing downstream reads the column.
   std::vector<ColumnPtr> columns{};
-  /// The rows that count, ascending. None means all.
+  /// The selected rows, in ascending order. If this is unset, all rows are selected.
   std::optional<std::vector<Row>> selection{};
-  /// One a row. None means that all are final additions.
+  /// One state for each row. If this is empty, all rows are final additions.
   std::vector<RowState> states{};
   /// Empty for rows that cannot be late.
   std::vector<WatermarkStep> watermarks{};
-  /// Of row 0; ordinals go up by one a row.
+  /// The stamp of row 0. The ordinal goes up by one with each row.
   Stamp stamp{};
-  /// Of a stream's rows. It is not stored with them, but taken from their commit.
+  /// When a stream's rows arrived. This is not stored with the rows, but taken from their commit.
   Instant arrival{};
   /// Set for a keyed table's rows that come from many commits: the position of each.
   ColumnPtr positions{};
@@ -106,7 +107,7 @@ std::vector<RowLocation> locate_rows(std::span<const Batch> batches);
 /// Copies the given rows, with their states, into dense batches of up to `batch_rows`.
 std::vector<Batch> gather(std::span<const Batch> batches, std::span<const RowLocation> rows, size_t batch_rows);
 
-/// A dense batch of the given rows, which ascend and may repeat, with all else that `batch` knows of them.
+/// Returns a dense batch of the given rows, with their states and watermarks. The rows must ascend, and may repeat.
 Batch repeated_rows(const Batch& batch, Rows rows);
 /// The rows in the order of an `int64` column, ties staying as they are.
 std::vector<Batch> sorted_by(std::span<const Batch> batches, size_t column, size_t batch_rows);

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-/// Big-endian, so that keys sort by number.
+/// Encodes a number as eight big-endian bytes, so that keys sort by number. `unsorted` decodes them.
 template <class Number>
 std::string sortable(Number number) {
   std::string bytes;
@@ -27,7 +27,7 @@ class ByteWriter {
   void flag(bool value) { fixed<uint8_t>(value ? 1 : 0); }
   void raw(const void* data, size_t size) { bytes_.append(static_cast<const char*>(data), size); }
 
-  /// Room for the caller to fill before anything else is written.
+  /// Appends `size` bytes, which the caller must fill before it writes anything else.
   char* extend(size_t size) {
     bytes_.resize(bytes_.size() + size);
     return bytes_.data() + bytes_.size() - size;
@@ -84,7 +84,7 @@ class ByteReader {
   std::string_view text() { return raw(count()); }
   std::string string() { return std::string(text()); }
 
-  /// Of things that take at least a byte each.
+  /// Reads a count of items that take at least a byte each. Throws if that many cannot be left.
   size_t count() {
     const size_t value = fixed<uint32_t>();
     if (value > bytes_.size()) throw DamagedRecord();

@@ -12,8 +12,8 @@ namespace weir {
 
 constexpr uint64_t each_byte(uint8_t byte) { return 0x0101010101010101ULL * byte; }
 
-/// The first byte from `at` on that is `a`, `b` or a control character. If there is none before `end`, it is not before
-/// that either.
+/// Returns the first byte from `at` on that is `a`, `b` or a control character. If there is none before `end`, the
+/// result is at or after `end`.
 inline const char* find_stop_by_words(const char* at, const char* end, char a, char b) {
   // The high bit of the first byte that is below `limit` is set; those of later bytes mean nothing.
   const auto below = [](uint64_t word, uint8_t limit) { return (word - each_byte(limit)) & ~word & each_byte(0x80); };
@@ -26,7 +26,7 @@ inline const char* find_stop_by_words(const char* at, const char* end, char a, c
   return at;
 }
 
-/// The same, with the vectors that every x86-64 has.
+/// Like `find_stop_by_words`, but uses SSE2, which every x86-64 has.
 inline const char* find_stop(const char* at, const char* end, char a, char b) {
 #ifdef __SSE2__
   for (; at < end; at += 16) {
@@ -43,7 +43,7 @@ inline const char* find_stop(const char* at, const char* end, char a, char b) {
 #endif
 }
 
-/// Has the high bit of each byte that is over 9.
+/// Returns a word in which the high bit is set in each byte that is over 9.
 constexpr uint64_t bytes_over_nine(uint64_t word) {
   return (((word & each_byte(0x7F)) + each_byte(0x80 - 10)) | word) & each_byte(0x80);
 }
@@ -60,7 +60,8 @@ constexpr uint64_t value_of_eight_by_words(uint64_t digits) {
   return (fours * (10'000ULL << 32U | 1U)) >> 32U;
 }
 
-/// Of the `count` digits at `at`, from 1 to 8. The vector unit is idle while values are parsed, so it does the sums.
+/// Returns the number that the `count` digits at `at` spell, where `count` is 1 to 8. The vector unit is otherwise idle
+/// while values are parsed, so it does the sums.
 inline uint64_t value_of_digits(const char* at, unsigned count) {
   const uint64_t digits = (load<uint64_t>(at) ^ each_byte('0')) << (64 - 8 * count);
 #ifdef __SSE2__

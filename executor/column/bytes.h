@@ -35,7 +35,7 @@ void append_bytes(std::string& out, const T& value) {
 /// XXH3, whose values are the same on every machine and in every release.
 inline uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
-/// For short texts, where a call to `memcmp` would cost more than the comparison.
+/// Compares short texts, where a call to `memcmp` would cost more than the comparison.
 inline bool same_bytes(const char* a, const char* b, size_t size) {
   if (size < 8) {
     for (size_t i = 0; i < size; ++i) {
@@ -49,7 +49,7 @@ inline bool same_bytes(const char* a, const char* b, size_t size) {
   return load<uint64_t>(a + size - 8) == load<uint64_t>(b + size - 8);
 }
 
-/// The same for `memcpy`.
+/// Copies a short text, where a call to `memcpy` would cost more than the copy.
 inline void copy_bytes(char* to, std::string_view from) {
   const size_t size = from.size();
   const auto copy_both_ends = [&]<class Word>(Word) {

@@ -13,11 +13,11 @@ enum class ChangeOp : uint8_t { insert, update, erase };
 
 /// What a client can ask of the JSON that it is sent.
 struct JsonStyle {
-  /// `BIGINT` and `DECIMAL` values, which JavaScript would round.
+  /// Whether `BIGINT` and `DECIMAL` values are sent as strings, because JavaScript would round them.
   bool quotes_numbers = false;
-  /// An update of a closed window's row has `"correction":true`.
+  /// Whether an update of a closed window's row has `"correction":true`.
   bool marks_corrections = false;
-  /// Each change has `"sort"`.
+  /// Whether each change has `"sort"`.
   bool gives_sort = false;
   /// If not empty, keys are hashed with it, because they can hold a row's number among the rows of all tenants.
   std::string_view key_secret{};
@@ -31,12 +31,13 @@ struct ChangeSet {
   Instant watermark = start_of_time;
   /// How many changes the result has had, these included.
   uint64_t sequence = 0;
-  /// The result's leaves (the old ones, for an erasure), then the row's key and its `ChangeOp`. None if only the
-  /// watermark has moved.
+  /// The columns are the result's leaves, then the row's key, then its `ChangeOp`. An erased row has its old values.
+  /// There are no batches if only the watermark has moved.
   std::vector<Batch> batches;
-  /// If they have changed: all that a subscription's own query has left out so far.
+  /// Notices about everything that a subscription's own query has left out so far. They are set only when they have
+  /// changed.
   std::vector<std::string> notices;
-  /// For its rows and their text.
+  /// The memory that is reserved for the rows and their rendered text.
   Reservation room;
 
   static std::string_view key(const Batch& batch, Row row) {

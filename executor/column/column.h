@@ -16,7 +16,7 @@ using Rows = std::span<const Row>;
 /// A typed array with a null mask. It is filled by one thread, then shared as `ColumnPtr` and never changed.
 class Column {
  public:
-  /// `size` zeros, none of them NULL.
+  /// Makes a column of `size` zeros, none of them NULL.
   Column(Storage storage, size_t size);
 
   Storage storage() const { return static_cast<Storage>(values_.index()); }
@@ -43,7 +43,7 @@ class Column {
   bool is_null(Row row) const { return may_have_nulls() && nulls_[row] != 0; }
   bool is_true(Row row) const { return !is_null(row) && values<int64_t>()[row] != 0; }
 
-  /// One byte a row, not zero for NULL. Asking for it makes it.
+  /// Returns one byte for each row, which is not zero for NULL. The mask is allocated on first use.
   uint8_t* null_mask() {
     nulls_.resize(size_);
     return nulls_.data();
@@ -51,14 +51,14 @@ class Column {
   void set_null(Row row) { null_mask()[row] = 1; }
   void drop_mask_if_unused();
 
-  /// `value`, with a string's text copied into this column.
+  /// Returns `value`. A string's text is first copied into this column.
   template <class T>
   T keep(T value) {
     if constexpr (std::is_same_v<T, std::string_view>) return arena_.copy(value);
     return value;
   }
 
-  /// The same for text that is followed by 16 readable bytes.
+  /// Like `keep`, for text that is followed by 16 readable bytes.
   std::string_view keep_padded(std::string_view text) { return arena_.copy_padded(text); }
 
   /// Leaves the null mask as it is.
@@ -67,7 +67,7 @@ class Column {
     values<T>()[row] = keep(value);
   }
 
-  /// For constants and messages: a `Value` is too slow for rows.
+  /// Use these two only for constants and messages. A `Value` is too slow for loops over rows.
   Value value_at(Row row) const;
   void fill(Rows rows, const Value& value);
 
@@ -94,7 +94,7 @@ using ColumnPtr = std::shared_ptr<const Column>;
 inline ColumnPtr share(Column column) { return std::make_shared<const Column>(std::move(column)); }
 
 ColumnPtr gather(const Column& source, Rows rows);
-/// The same for rows that repeat: it copies no text.
+/// Like `gather`, but the strings refer to those of `source` and are not copied. Use it for rows that repeat.
 ColumnPtr gather_borrowing(const ColumnPtr& source, Rows rows);
 ColumnPtr null_column(Storage storage, size_t size);
 

@@ -37,20 +37,20 @@ class LeafCursor {
 /// Appends the next value of `in` as an element.
 void append_element(std::string& out, LeafCursor& in, const SqlType& type);
 
-/// Decodes the next element into one row of its leaves. It passes over those that are null.
+/// Decodes the next element into one row of `leaves`. It skips the leaves whose pointer is null.
 void take_element(NestedCursor& in, const SqlType& type, std::span<Column* const> leaves, Row row);
 
-/// Some elements, one a row.
+/// A batch of elements, with one element in each row.
 struct Elements {
   /// The leaves of the element's type.
   Batch batch;
-  /// For each, the row of its array, and its place there from 1.
+  /// For each element, the row that its array is in, and its place in the array, counted from 1.
   std::vector<Row> sources{};
   std::vector<int64_t> numbers{};
 };
 
 struct ElementRequest {
-  /// By leaf of the element's type.
+  /// For each leaf of the element's type, whether to decode it.
   std::vector<bool> wanted;
   size_t batch_rows = max_batch_rows;
   /// Whether an empty or NULL array gives one NULL element, whose number is 0.

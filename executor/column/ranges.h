@@ -28,7 +28,7 @@ class ExactRange {
   Int128 least_;
 };
 
-/// `result` at the precision of `kind`. It has overflowed if it is infinite although its inputs were finite.
+/// Rounds `result` to the precision of `kind`. Returns an overflow if it is not finite although its inputs were.
 inline Checked<double> check_floating(double result, TypeKind kind, bool finite_inputs) {
   if (kind == TypeKind::real) result = static_cast<float>(result);
   if (finite_inputs && !std::isfinite(result)) return ValueError::overflow;

@@ -4,11 +4,11 @@
 
 namespace weir {
 
-/// Returns the same changes with all retractions first, in batches of only retractions or none. A row that is added and
-/// then retracted is left out, unless they are known to be `net`.
+/// Returns the same changes with all retractions first. No batch mixes retractions and additions. A row that is added
+/// and then retracted is left out. Set `are_net` if no such pair can occur, to skip the search for them.
 std::vector<Batch> retractions_first(std::vector<Batch> batches, bool are_net = false);
 
-/// For a batch that `retractions_first` has given.
+/// Whether a batch from `retractions_first` holds retractions.
 inline bool is_of_retractions(const Batch& batch) {
   return !batch.rows().empty() && batch.state(batch.rows()[0]) == RowState::retracted;
 }

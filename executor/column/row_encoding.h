@@ -6,11 +6,13 @@
 
 namespace weir {
 
-/// Rows as bytes, for keys and stored rows. A value is a 0 byte for NULL; or a 1 and its 8 or 16 bytes; or for a
-/// string its size plus one, in a byte if that is under 255 and else in four after a 255, and then its text.
+/// How rows are encoded as bytes, for keys and stored rows.
+///
+/// NULL is a 0 byte. A number is a 1 byte and then its 8 or 16 bytes. A string is its size plus one, and then its text.
+/// That count takes one byte if it is under 255, and is otherwise a 255 byte and four more.
 enum class Encoding : uint8_t {
   exact,
-  /// Both zeros are spelt alike, and so are all NaNs.
+  /// Like `exact`, but 0.0 and -0.0 get the same bytes, and so do all NaNs.
   key,
 };
 
@@ -34,7 +36,7 @@ class EncodedRows {
 /// The given columns of a batch.
 std::vector<const Column*> columns_at(const Batch& batch, std::span<const size_t> leaves);
 
-/// Room that holds most keys of these types.
+/// Returns a size in bytes that holds most keys of these types.
 size_t usual_encoded_size(std::span<const Storage> storages);
 
 /// Takes one value off the front of `bytes`. A string refers into them. Throws `DamagedRecord` if they end too soon.

@@ -10,11 +10,11 @@
 
 namespace weir {
 
-/// For as long as it lives, it hears of the text that its thread adds to any column or table, and may throw to stop
-/// that. A short expression can ask for gigabytes, so waiting for its result would be too late.
+/// While it lives, its listener is told of the text that this thread adds to any column or table. The listener may
+/// throw to stop the allocation. A short expression can ask for gigabytes, so checking its result would be too late.
 class TextWatch {
  public:
-  /// It gets the bytes that are about to be allocated, and all that their column will then have. It may be empty.
+  /// Gets the bytes that are about to be allocated, and the total that their column will then have. It may be empty.
   using Listener = std::function<void(size_t bytes, size_t column_bytes)>;
 
   explicit TextWatch(Listener listener) : listener_(std::move(listener)), outer_(std::exchange(current, this)) {}

@@ -17,14 +17,14 @@ class ValueErrors {
   void add(const ValueErrors& other);
 
   uint64_t total() const;
-  /// One of those that it has counted.
+  /// Returns the kind of error that was counted most often, or `none`.
   ValueError any() const;
 
-  /// One notice a kind of error.
+  /// Returns one notice for each kind of error that was counted.
   std::vector<std::string> notices() const;
 
  private:
-  /// Checkpoints store the five counts as they are, so the last kind has the place that `none` does not need.
+  /// Checkpoints store exactly five counts, so `several_rows` uses the place of `none`, which is never counted.
   static size_t place_of(ValueError error) {
     return error == ValueError::several_rows ? 0 : static_cast<size_t>(error);
   }
