@@ -7,8 +7,9 @@
 
 namespace weir {
 
-/// The sessions that a row at `time` joins, as a range of indexes; an empty range is where its own would go.
-/// `sessions` are sorted by end. Those that end before `seal` are forgotten, and the others do not overlap.
+/// Returns the sessions that a row at `time` joins, as a range of indexes. An empty range is where the row's new
+/// session would go. `sessions` must be sorted by end. Sessions that end before `seal` are ignored, and the others must
+/// not overlap.
 template <class Session>
 std::pair<size_t, size_t> touched_sessions(std::span<Session> sessions, Instant time, Duration gap, Instant seal) {
   const Instant least_end = std::max(time, seal);
@@ -17,7 +18,7 @@ std::pair<size_t, size_t> touched_sessions(std::span<Session> sessions, Instant 
   return {static_cast<size_t>(first - sessions.begin()), static_cast<size_t>(last - sessions.begin())};
 }
 
-/// The least watermark that is over `delay` past the end of a session.
+/// Returns the least watermark that is more than `delay` past the end of a session.
 constexpr Instant passing(Instant end, Duration delay) {
   return delay == forever ? end_of_time : end + delay + Duration{1};
 }

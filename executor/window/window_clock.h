@@ -4,8 +4,10 @@
 
 namespace weir {
 
-/// The clock that windows are aligned to. It never goes back. For long windows it is the local clock. For short ones it
-/// leaves out whole periods of each change of the local clock, so they keep their length and still start on its marks.
+/// The clock that windows are aligned to. It never goes back.
+///
+/// Long windows use the local clock. For short windows, a change of the local clock, such as to summer time, counts
+/// only by its remainder after whole window periods. So they keep their length, and still start at round local times.
 class WindowClock {
  public:
   explicit WindowClock(const WindowSpec& spec);

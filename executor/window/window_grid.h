@@ -31,14 +31,16 @@ class WindowGrid {
 
   Window bounds(WindowNumber number) const;
 
-  /// A watermark at `time` has closed the windows before this one. Takes both ends of time too.
+  /// Returns the first window that a watermark at `time` has not closed. `time` may be `start_of_time` or
+  /// `end_of_time`.
   WindowNumber first_ending_after(Instant time) const;
 
   Slice slice_at(Instant time) const;
 
   WindowNumber number_of(Window window) const;
 
-  /// Where clocks go forward, a window can have the bounds of the one before. It does not count.
+  /// Whether a window has the same bounds as the one before, as it can where clocks go forward. Such a window must be
+  /// skipped.
   bool repeats_previous(WindowNumber number) const;
 
   /// Whether no two windows overlap.
