@@ -5,8 +5,8 @@
 
 namespace weir {
 
-/// If `text` is an array as PostgreSQL writes one, such as `{1,"a b",NULL}`, gives it as a JSON array of strings, which
-/// refers into `buffer`. Otherwise it gives `text`.
+/// Converts an array as PostgreSQL writes it, such as `{1,"a b",NULL}`, to a JSON array of strings. The result refers
+/// into `buffer`. Any other text is returned unchanged.
 std::string_view with_json_brackets(std::string_view text, std::string& buffer);
 
 }  // namespace weir

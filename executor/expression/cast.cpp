@@ -170,18 +170,16 @@ class CastMaker {
 
 EvaluatorPtr make_cast(const Expr& call, Arguments arguments) { return CastMaker(call, std::move(arguments)).make(); }
 
-/// The binder builds casts itself, from their own syntax.
-std::optional<Overload> resolve_cast(ArgumentTypes /*types*/) { return std::nullopt; }
-
 }  // namespace
 
+/// The binder builds casts itself, from their own syntax.
 std::vector<Function> cast_functions() {
   return {
-      {{"CAST", "(value AS type)", resolve_cast,
+      {{"CAST", "(value AS type)", resolve_never,
         "CAST(value AS type): converted, or NULL with a notice. Also value::type", check_json_literal},
        make_cast},
-      {{"TRY_CAST", "(value AS type)", resolve_cast, "TRY_CAST(value AS type): the same with no notice"}, make_cast},
-      {{"CLAMPING CAST", "(value AS type)", resolve_cast}, make_cast}};
+      {{"TRY_CAST", "(value AS type)", resolve_never, "TRY_CAST(value AS type): the same with no notice"}, make_cast},
+      {{"CLAMPING CAST", "(value AS type)", resolve_never}, make_cast}};
 }
 
 }  // namespace weir

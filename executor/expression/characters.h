@@ -10,16 +10,16 @@ namespace weir {
 /// How many bytes the first `count` characters take.
 size_t bytes_of_characters(std::string_view text, uint64_t count);
 
-/// For bytes of any kind.
+/// Unlike the other functions here, this takes any bytes.
 bool is_valid_utf8(std::string_view bytes);
 
-/// `text` must not be empty.
+/// Removes the first character from `text`, and returns it. `text` must not be empty.
 char32_t take_character(std::string_view& text);
 void append_character(std::string& out, char32_t character);
 
 char32_t upper_character(char32_t character);
 char32_t lower_character(char32_t character);
-/// Gives `out`, which it has replaced.
+/// Replaces `out` with `text` in lower case, and returns a view of it.
 std::string_view in_lower_case(std::string_view text, std::string& out);
 
 }  // namespace weir

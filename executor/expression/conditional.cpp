@@ -153,7 +153,7 @@ std::vector<Function> conditional_functions() {
   return {
       {{"CASE", "BOOLEAN conditions, and results of one kind", resolve_case<false>}, make_case<false>},
       {{"CASE OF", "WHEN values of the operand's kind, and results of one kind", resolve_case<true>}, make_case<true>},
-      {{"ONLY ROW", "nothing", [](ArgumentTypes) { return std::optional<Overload>{}; }}, make_only_row},
+      {{"ONLY ROW", "nothing", resolve_never}, make_only_row},
       {{"COALESCE", "values of one kind", resolve_alike<1, SIZE_MAX>, "COALESCE(value, …): the first that is not NULL"},
        make_coalesce},
       {{"IFNULL", "two values of one kind", resolve_alike<2, 2>, "IFNULL(a, b): a, or b if that is NULL"},

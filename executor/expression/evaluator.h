@@ -22,7 +22,7 @@ EvaluatorPtr compile(const Expr& expr);
 /// The value of an expression that reads no column.
 Value evaluate_constant(const Expr& expr, ValueErrors& errors);
 
-/// Those of `rows` where a boolean column is true.
+/// Returns the rows among `rows` in which a boolean column is true.
 std::vector<Row> rows_where(const Column& condition, Rows rows);
 
 }  // namespace weir

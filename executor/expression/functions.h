@@ -13,7 +13,7 @@ struct Function {
   std::function<EvaluatorPtr(const Expr& call, Arguments arguments)> make;
 };
 
-/// One a file. To add functions, add a file and a line to the list in functions.cpp.
+/// Each of these has a file of its own. To add functions, add a file and a line to the list in functions.cpp.
 std::vector<Function> arithmetic_functions();
 std::vector<Function> array_functions();
 std::vector<Function> bucket_functions();
@@ -41,7 +41,8 @@ std::vector<Function> url_functions();
 /// The same function under another name.
 Function also_called(std::string name, Function function);
 
-/// Marks a function that the first release lacked. See `Signature::yields_its_name`.
+/// Marks a function that the first release lacked, so that a user's function may have its name. See
+/// `Signature::yields_its_name`.
 inline Function newer(Function function) {
   function.signature.yields_its_name = true;
   return function;

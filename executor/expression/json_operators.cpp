@@ -140,7 +140,6 @@ auto building(Text brackets, bool keeps_nulls) {
 }  // namespace
 
 std::vector<Function> json_operator_functions() {
-  const auto refuse = [](ArgumentTypes) { return std::optional<Overload>{}; };
   const auto resolve_one = [](ArgumentTypes types) {
     return types.size() == 1 ? resolve_building<false>(types) : std::nullopt;
   };
@@ -149,11 +148,11 @@ std::vector<Function> json_operator_functions() {
   std::vector<Function> all{
       {{"->", part, resolve_arrow<TypeKind::json>, "", check_is_no_path}, make_arrow},
       {{"->>", part, resolve_arrow<TypeKind::string>, "", check_is_no_path}, make_arrow},
-      {{"JSON FIELD", "nothing", refuse}, make_arrow},
-      {{"JSON TEXT", "nothing", refuse}, make_json_text},
-      {{"JSON BRACKETS", "nothing", refuse}, make_json_brackets},
-      {{"JSON AS ROW", "nothing", refuse}, make_json_as_row},
-      {{"TRY JSON AS ROW", "nothing", refuse}, make_json_as_row},
+      {{"JSON FIELD", "nothing", resolve_never}, make_arrow},
+      {{"JSON TEXT", "nothing", resolve_never}, make_json_text},
+      {{"JSON BRACKETS", "nothing", resolve_never}, make_json_brackets},
+      {{"JSON AS ROW", "nothing", resolve_never}, make_json_as_row},
+      {{"TRY JSON AS ROW", "nothing", resolve_never}, make_json_as_row},
       {{"JSON_OBJECT", members, resolve_building<true>,
         "JSON_OBJECT(key VALUE value, … [ABSENT ON NULL]): an object. A colon or a comma can stand for VALUE"},
        building("{}", true)},

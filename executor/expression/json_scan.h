@@ -13,16 +13,17 @@ inline const char* skip_spaces(const char* at, const char* end) {
   return at;
 }
 
-/// The closing quote of a string that has no escape and no control character, or null.
+/// Returns the closing quote of a string, or null if the string has an escape or a control character.
 inline const char* find_closing_quote(const char* at, const char* end) {
   at = find_stop(at, end, '"', '\\');
   return at < end && *at == '"' ? at : nullptr;
 }
 
-/// A number, `true`, `false` or `null`; or `NaN` or an infinity, which are not JSON but are what Python writes.
+/// Scans a number, `true`, `false` or `null`. It also takes `NaN` and the infinities, which are not JSON but which
+/// Python writes.
 const char* scan_bare_value(const char* at, const char* end);
 
-/// Any value, with at most `depth` levels of brackets.
+/// Scans any value with at most `depth` levels of brackets.
 const char* scan_value(const char* at, const char* end, size_t depth);
 
 }  // namespace weir

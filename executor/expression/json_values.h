@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,7 +16,7 @@ bool append_canonical_json(std::string& out, std::string_view text);
 std::string_view unquoted_json(std::string_view token, std::string& buffer);
 
 struct JsonPart {
-  /// With its quotes. It is empty for an element of an array.
+  /// The key with its quotes. It is empty for an element of an array.
   std::string_view key;
   std::string_view value;
 };

@@ -45,8 +45,8 @@ EvaluatorPtr make_kernel(const Expr& call, Arguments arguments, Body body) {
   return std::make_unique<Kernel>(call.type.storage(), std::move(arguments), std::move(body));
 }
 
-/// An evaluator that is NULL where any argument is, and elsewhere `function` of the arguments: an `Out`, or a
-/// `Checked<Out>`. Each batch gets its own copy of `function`, so it may keep a buffer.
+/// Returns an evaluator that calls `function` for each row, and gives NULL where any argument is NULL. `function`
+/// returns an `Out` or a `Checked<Out>`. Each batch gets its own copy of `function`, so it may keep a buffer.
 template <class Out, class... In, class RowFunction>
 EvaluatorPtr map_rows(const Expr& call, Arguments arguments, RowFunction function, bool count_errors = true) {
   const auto run = [function, count_errors]<size_t... I>(const Invocation& invocation, std::index_sequence<I...>) {
@@ -83,10 +83,13 @@ EvaluatorPtr with_exact_storage(const SqlType& type, Visitor visit) {
 
 constexpr int64_t truth(bool value) { return value ? 1 : 0; }
 
-/// Every argument converted to `parameter`.
+/// Returns an overload that converts every argument to `parameter`.
 inline Overload uniform(ArgumentTypes arguments, const SqlType& parameter, SqlType result) {
   return {std::vector(arguments.size(), parameter), std::move(result)};
 }
+
+/// The `Signature::resolve` of a function that SQL cannot call by name. Only Weir itself builds calls of it.
+inline std::optional<Overload> resolve_never(ArgumentTypes /*types*/) { return std::nullopt; }
 
 inline bool all_are(ArgumentTypes arguments, TypeKind kind) {
   return std::ranges::all_of(arguments,

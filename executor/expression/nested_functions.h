@@ -14,7 +14,7 @@ inline Function taking_rows(Function function) {
   return newer(std::move(function));
 }
 
-/// `type` if it is an array, and an array of anything for NULL or `JSON`.
+/// Returns `type` if it is an array, an array of `type` if it is NULL or `JSON`, and otherwise nothing.
 inline std::optional<SqlType> as_array(const SqlType& type) {
   if (type.is(TypeKind::null) || type.is(TypeKind::json)) return SqlType::array(type);
   return type.is(TypeKind::array) ? std::optional{type} : std::nullopt;
@@ -24,8 +24,8 @@ inline Checked<Text> unless_too_long(const std::string& value) {
   return value.size() > most_text_bytes ? Checked<Text>{ValueError::overflow} : Text(value);
 }
 
-/// An array or a map of the type of `call`, whose arguments are the leaves of its elements. Those of a map lack the
-/// first.
+/// Builds an array or a map of the type of `call`. The arguments are the leaves of its elements. For a map, they leave
+/// out each entry's first leaf, which only says that the entry is there.
 EvaluatorPtr make_collection(const Expr& call, Arguments arguments);
 
 /// A cast to or from an array, a map or `JSON`. See planner/bind/casts.h.

@@ -1,7 +1,5 @@
 #include "executor/expression/packing.h"
 
-#include <bit>
-
 #include "executor/column/row_encoding.h"
 #include "executor/expression/kernel.h"
 #include "parser/value/ordered_bytes.h"
@@ -61,8 +59,6 @@ EvaluatorPtr make_record(const Expr& call, Arguments arguments) {
                      });
 }
 
-std::optional<Overload> refuse(ArgumentTypes /*types*/) { return std::nullopt; }
-
 }  // namespace
 
 Expr packed(std::vector<Expr> values) { return Expr::call("PACKED VALUES", std::move(values), {TypeKind::string}); }
@@ -100,7 +96,8 @@ Expr unless_null(std::span<const Expr> tested, Expr value) {
 }
 
 std::vector<Function> packing_functions() {
-  return {{{"PACKED VALUES", "nothing", refuse}, make_pack}, {{"RANKED RECORD", "nothing", refuse}, make_record}};
+  return {{{"PACKED VALUES", "nothing", resolve_never}, make_pack},
+          {{"RANKED RECORD", "nothing", resolve_never}, make_record}};
 }
 
 }  // namespace weir

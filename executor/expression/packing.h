@@ -8,12 +8,13 @@
 /// Several values as one string of bytes, for steps and aggregates that store or sort them.
 namespace weir {
 
-/// As `EncodedRows` spells them. It is never NULL.
+/// Returns an expression that packs `values` as `EncodedRows` encodes them. It is never NULL.
 Expr packed(std::vector<Expr> values);
 
 std::vector<Ranking> rankings_of(std::span<const SortKey> order);
 
-/// A record: bytes that sort as `order` says, with `values` packed behind them. It is never NULL.
+/// Returns an expression for a record: bytes that sort as `order` says, with `values` packed behind them. It is never
+/// NULL.
 Expr ranked_record(std::vector<Ranking> order, std::vector<Expr> values);
 
 inline std::string_view values_of_record(std::string_view record) {
@@ -22,7 +23,7 @@ inline std::string_view values_of_record(std::string_view record) {
   return record.substr(end - size, size);
 }
 
-/// NULL where any of `tested` is.
+/// Returns an expression that is NULL where any of `tested` is NULL, and `value` elsewhere.
 Expr unless_null(std::span<const Expr> tested, Expr value);
 
 }  // namespace weir

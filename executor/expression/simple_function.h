@@ -8,7 +8,7 @@ namespace weir {
 using Text = std::string_view;
 using Day = std::chrono::sys_days;
 
-/// Each batch has its own.
+/// The zone and the text buffer that a simple function works with. Each batch has its own.
 struct Scratch {
   TimeZone zone;
   std::string text{};
@@ -51,8 +51,8 @@ Checked<StoredAs<T>> to_stored(Checked<T> result) {
   }
 }
 
-/// The name is what `about` starts with. A parameter takes any type that converts to its kind, and the last `optional`
-/// can be left out.
+/// Returns a signature whose name is the start of `about`. A parameter takes any type that converts to its kind. The
+/// last `optional` parameters can be left out.
 Signature fixed_signature(std::string about, std::vector<TypeKind> parameters, TypeKind result, size_t optional = 0);
 
 /// Gives the last parameters of `parameters` their `defaults`, where the call has left them out.

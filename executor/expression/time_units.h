@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// A length of the clock or of the calendar. One of the two is zero.
+/// A fixed duration or a number of months. One of the two is zero.
 struct TimeUnit {
   Duration length{};
   int64_t months = 0;
@@ -13,14 +13,15 @@ struct TimeUnit {
   bool is_local() const { return months != 0 || length >= std::chrono::days{1}; }
 };
 
-/// That argument must be a constant such as 'HOUR'. Throws a UserError otherwise.
+/// Returns the unit that the argument at `index` names. Throws a UserError unless it is a constant such as 'HOUR'.
 TimeUnit unit_argument(const Expr& call, size_t index);
 
 Instant start_of(TimeUnit unit, Instant time, const TimeZone& zone, std::chrono::weekday first_day);
-/// The result need not be a timestamp. `count` units must be less than 20,000 years.
+/// Moves `time` by `count` units, which must be less than 20,000 years. The result may be outside the range of
+/// timestamps.
 Instant moved_by(TimeUnit unit, int64_t count, Instant time, const TimeZone& zone);
 
-/// The same for an amount of an interval type. It gives an end of time if the amount is too large.
+/// Like `moved_by`, for an amount of an interval type. Returns `end_of_time` if the amount is too large.
 Instant moved_by_interval(Instant time, int64_t amount, const SqlType& type, const TimeZone& zone);
 
 }  // namespace weir
