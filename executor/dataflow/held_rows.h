@@ -10,7 +10,7 @@ namespace weir {
 /// Counts the bytes of the rows that one stage's tasks hold at once, and tells when those are too many. Tasks share it.
 class HeldRows {
  public:
-  /// Up to `least` bytes always fit. Up to `most` do if the budget has room for them.
+  /// Up to `least` bytes always fit. Up to `most` bytes fit if the budget has room for them.
   struct Bounds {
     size_t least = 0;
     size_t most = 0;
@@ -18,7 +18,7 @@ class HeldRows {
 
   HeldRows(Bounds bounds, std::shared_ptr<MemoryBudget> budget) : bounds_(bounds), budget_(std::move(budget)) {}
 
-  /// One task's bytes have changed. Returns whether all still fit.
+  /// Records a change in one task's bytes, and returns whether the total still fits.
   bool recount(size_t before, size_t now) {
     const size_t bytes = bytes_.fetch_add(now - before, std::memory_order_relaxed) + now - before;
     if (bytes <= bounds_.least) return true;

@@ -5,12 +5,12 @@
 
 namespace weir {
 
-/// Divides the rows of a view that has replaced another. Those that the missing input may have counted in are the old
-/// view's to give, and all later ones are the new view's own.
+/// Divides the rows between a view and the view that it has replaced. The old view gives the rows that may depend on
+/// input which is no longer retained. The new view gives all later rows.
 class History {
  public:
-  /// `plan` must outlive it. The rows whose `succession_leaf` is at most `boundary` are the old view's, and so is the
-  /// judging of input that can count only in those.
+  /// The rows whose `succession_leaf` is at most `boundary` are the old view's. The old view also decides which input
+  /// is late, for input that can count only in those rows. `plan` must outlive this object.
   History(const PhysicalPlan& plan, int64_t boundary);
 
   static int64_t boundary_for(const PhysicalPlan& plan, const InputGap& gap, bool follows_clock);
@@ -22,7 +22,7 @@ class History {
   /// Throws a UserError if the old view shows closed rows that the new one could show only when they are final.
   void check_can_show(const Batch& rows, const PhysicalPlan& old) const;
 
-  /// The old view's share of its rows or late rows, as those of the new view.
+  /// Returns the old view's share of its rows or late rows, converted to the new view's columns.
   std::vector<Batch> adopt(Scan::Source which, std::vector<Batch> batches, const PhysicalPlan& old,
                            const Succession& succession) const;
 

@@ -6,7 +6,8 @@
 
 namespace weir {
 
-/// One step with state: an operator and its state for each key group. Each `times` has the frontiers of its inputs.
+/// One step with state. It has an operator and a shard of state for each key group. Every `times` argument holds the
+/// frontiers of the step's inputs.
 class KeyedStage {
  public:
   using Times = std::span<const Frontier>;
@@ -28,10 +29,10 @@ class KeyedStage {
   /// Runs the postponed input of one key group, and then an epoch that ends at `times`. The groups must go in order.
   void catch_up(size_t group, Times times, Output& output);
 
-  /// Takes up the state of a checkpoint.
+  /// Loads the state of a checkpoint.
   void restore(Times times);
 
-  /// Until its own watermark reaches this, an epoch with no rows does nothing.
+  /// An epoch with no rows does nothing until the step's own watermark reaches this time.
   Instant next_due() const;
   bool is_due(Times times) const { return step_.own_time(times).watermark >= next_due(); }
   Instant next_close() const;

@@ -6,17 +6,17 @@
 
 namespace weir {
 
-/// A continuous query with its results. One thread builds it up alone; after `Dataflow::join`, the dataflow's uses it.
-/// A subscription's query joins no dataflow, and stays on the read side.
+/// A continuous query with its results. One thread builds it up alone. After `Dataflow::join`, only the dataflow's
+/// thread uses it. A subscription's query joins no dataflow, and stays on the read side.
 class LiveView {
  public:
-  /// With neither a stream nor a view, it reads constants.
+  /// An input with neither a stream nor a view reads constants.
   struct Input {
     std::optional<StreamId> stream{};
     std::shared_ptr<LiveView> view{};
     /// Whether it comes from a source that ends.
     bool ends = false;
-    /// What was already missing when it began.
+    /// The part of the input that was already gone when the view began.
     InputGap gap{};
   };
 
@@ -24,7 +24,7 @@ class LiveView {
     std::shared_ptr<const PhysicalPlan> plan;
     /// Null for a subscription's query.
     CatalogEntryPtr entry;
-    /// One for each of the plan's.
+    /// One for each input of the plan.
     std::vector<Input> inputs;
     Pipeline::Means means;
     uint64_t state_limit = UINT64_MAX;
@@ -38,20 +38,23 @@ class LiveView {
   using Listener = std::function<void(Scan::Source, const Epoch&)>;
 
   /// An epoch is a `begin`, any number of `run`s and `adopt`s, and an `end`. If one of them fails, the view stops.
-  /// Unless it `settles`, a view with `EMIT CHANGES EVERY` can hold back the work on its open windows.
+  /// Unless `settles` is set, a view with `EMIT CHANGES EVERY` can hold back the work on its open windows.
   void begin(LogPosition position, Instant clock, bool settles);
   void run(size_t input, Epoch rows, const Listener& listener = {});
   /// Takes output of its predecessor.
   void adopt(Scan::Source which, const Epoch& output, const Listener& listener = {});
-  /// Publishes, expires rows and keeps within the memory budget. With `everything`, no change is held back.
-  /// `trimmed` is what all of its `origins` have lost.
+  /// Publishes, expires rows and keeps within the memory budget. With `everything`, no change is held back. `trimmed`
+  /// is `Dataflow::trimmed_from` for the view's `origins`.
   void end(bool everything, Instant clock, const InputGap& trimmed);
 
-  /// Before any input: leaves the rows that its input's gap may have counted in to the view that it replaces.
+  /// Leaves the rows that may depend on missing input to the view that this one replaces. Call it before the view reads
+  /// any input.
   void make_room_for_history();
-  /// Then, once it has caught up: takes those rows from `old`, which goes on running for as long as any can change.
+  /// Takes over the rows that `make_room_for_history` left to `old`. Call it once this view has caught up. `old` goes
+  /// on running for as long as any of those rows can change.
   void succeed(const std::shared_ptr<LiveView>& old);
-  /// A held view cannot go on running, so every window that has lost input must have been final in it.
+  /// Whether this view can replace `old` although that is held. A held view cannot run, so every window that has lost
+  /// input must already be final in it.
   bool can_succeed_held(const LiveView& old) const;
   bool has_history() const { return has_history_; }
   bool owes_expired_rows() { return rows_.owes_expired_rows() || (late_ && late_->owes_expired_rows()); }
@@ -67,7 +70,7 @@ class LiveView {
   }
   ResultTable& result(Scan::Source which) { return which == Scan::Source::late ? *late_ : rows_; }
 
-  /// As for `Publisher`.
+  /// See `Publisher::has_news` and `Publisher::announce`.
   bool has_news() { return rows_.publisher().has_news() || (late_ && late_->publisher().has_news()); }
   void announce();
 
@@ -75,8 +78,9 @@ class LiveView {
   void retire(const UserError& why);
   /// Any thread may cancel this. The view then stops at the next batch that it is given, or is working on.
   const Cancellation& cancellation() const { return setup_.means.cancellation; }
-  /// A replay is told by the log where views have stopped. Sizes differ a little from one run to the next, so meanwhile
-  /// the state limit only guards against a stop that a crash has kept from being logged.
+  /// Loosens the state limit during a replay, where the log says which views have stopped. Sizes differ a little
+  /// between runs, so the exact limit could stop other views. The loose limit catches a stop that a crash kept from
+  /// being logged.
   void set_replaying(bool is_replaying) { is_replaying_ = is_replaying; }
   /// Ends its readers, and frees all its state.
   void stop(const UserError& why);
@@ -97,11 +101,11 @@ class LiveView {
   std::shared_ptr<MemoryBudget> budget() const { return setup_.means.home.budget(); }
   const std::string& state_prefix() const { return setup_.means.home.prefix; }
   const std::vector<Input>& inputs() const { return setup_.inputs; }
-  /// The streams that it reads, at any remove, but for the tables that it looks up.
+  /// The streams that the view reads, directly or through other views. Tables that it looks up are left out.
   const std::set<StreamId>& origins() const { return origins_; }
   bool ends() const;
   Frontier input_time(size_t input) const { return input_times_[input]; }
-  /// How far all inputs have come, but for the tables that it looks up.
+  /// Returns the least frontier of the inputs. Tables that the view looks up are left out.
   Frontier input_time() const;
   Frontier output_time() const;
 
@@ -120,9 +124,10 @@ class LiveView {
   Instant next_close() const { return pipeline_ ? pipeline_->next_close() : end_of_time; }
 
   PipelineCounters counters() const;
-  /// Null once it has stopped, and while it is held.
+  /// Returns null once the view has stopped, and while it is held.
   const Pipeline* pipeline() const { return pipeline_.get(); }
-  /// In the order of `describe_operators`; nothing once it has stopped.
+  /// Returns each operator's work, in the order of `describe_operators`. It is empty if the view has stopped or is
+  /// held.
   std::vector<OperatorWork> work();
   size_t state_bytes() const;
   size_t result_bytes() { return rows_.state().bytes() + (late_ ? late_->state().bytes() : 0); }
@@ -137,9 +142,10 @@ class LiveView {
   void save(StoredView& stored) const;
   /// If the stored state of its operators does not fit its plan, the view is held afterwards.
   void restore(const StoredView& stored, const std::shared_ptr<LiveView>& predecessor);
-  /// Gives a view that `restore` has held new state, by running all its input again while its rows stay as they are.
-  /// `read` must pass each epoch of each input to its argument. The view stays held unless it ends with the same keys.
+  /// Passes each epoch of each input to the function that it is given.
   using InputReader = std::function<void(const std::function<void(size_t input, Epoch rows)>&)>;
+  /// Computes new state for a view that `restore` has held, by running all its input again. The view's rows stay as
+  /// they are. The view stays held unless the run ends with the same keys.
   void rebuild(const InputReader& read);
   /// Throws `DamagedRecord` unless its stored rows and state can be used. It ends the input to find out, so the view is
   /// of no further use.
@@ -147,7 +153,7 @@ class LiveView {
 
  private:
   Frontier late_time() const;
-  /// Whether it is the query of a sink that writes nothing. No one can ever ask for its rows, so it keeps none.
+  /// Whether this is the query of a sink that writes nothing. No one can ever ask for its rows, so it keeps none.
   bool feeds_nothing() const;
   Instant find_partial_rows() const;
   void restore_own(ByteReader& in);
@@ -178,11 +184,11 @@ class LiveView {
   uint64_t fingerprint_ = 0;
 
   bool has_history_ = false;
-  /// Set for as long as the predecessor has a share.
+  /// Set for as long as the predecessor gives some of the rows.
   std::optional<History> history_;
   std::shared_ptr<LiveView> predecessor_;
   Succession succession_;
-  /// To add to the pipeline's count, for the late rows that the predecessor judged.
+  /// Added to the pipeline's count of late rows, to allow for the rows whose lateness the predecessor decided.
   uint64_t late_rows_correction_ = 0;
   /// The predecessor is needed at least until both seals have passed this.
   Instant predecessor_needed_until_ = start_of_time;

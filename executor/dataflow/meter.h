@@ -34,7 +34,7 @@ class Meter {
   std::atomic<int64_t> nanos_ = 0;
 };
 
-/// Times each task of another runner; or all at once, if they run in turn.
+/// Adds the time of another runner's tasks to a meter. With one thread, it times the whole run and not each task.
 class MeteredRunner final : public TaskRunner {
  public:
   MeteredRunner(TaskRunner& runner, Meter& meter) : runner_(runner), meter_(meter) {}

@@ -15,7 +15,7 @@ struct Epoch {
   std::vector<Batch> batches;
   Frontier time;
 
-  /// The latest reading of the clock that it has.
+  /// Returns the later of the frontier's clock and the arrival of the last batch.
   Instant clock() const {
     return batches.empty() || batches.back().arrival == Instant{} ? time.clock
                                                                   : std::max(time.clock, batches.back().arrival);
@@ -29,9 +29,9 @@ struct PipelineCounters {
   ValueErrors errors;
   Omissions omissions;
 
-  /// What is wrong with the rows, or missing from them.
+  /// Returns notices about values that became NULL and windows that `FILL` left out.
   std::vector<std::string> notices_of_rows() const;
-  /// The same, and how many rows were late. `remedy` is for late rows.
+  /// Like `notices_of_rows`, and adds a notice about late rows that ends with `remedy`.
   std::vector<std::string> notices(std::string_view remedy) const;
 };
 
@@ -42,18 +42,18 @@ class Pipeline {
   /// The names of the steps' state all start with this.
   static constexpr char owner_prefix = 'a';
 
-  /// What it runs with. `pool` must outlive it.
+  /// The resources that a pipeline runs with. `pool` must outlive the pipeline.
   struct Means {
     TaskRunner& pool;
     size_t batch_rows = max_batch_rows;
     StateHome home{};
-    /// It is checked between batches, and `run` throws its reason.
+    /// This is checked between batches, and `run` throws its reason.
     Cancellation cancellation{};
-    /// If set, it is called whenever a step has more on disk, and may throw.
+    /// If set, this is called after a step that has spilled to disk takes more rows. It may throw.
     std::function<void()> on_spill{};
     /// Whether its rows are needed only once its inputs have ended. See `PostponedInput`.
     bool may_postpone = false;
-    /// A limit of its own, beside the budget of `home`. It keeps the rows between its steps well under that.
+    /// The pipeline's own memory limit, beside the budget of `home`. The rows between its steps are kept well under it.
     size_t memory_bytes = SIZE_MAX;
   };
 
@@ -72,12 +72,12 @@ class Pipeline {
   /// parts, and only the last moves time on. The earlier parts may come on one of the pool's threads, one at a time.
   void run(size_t input, Epoch rows, const Emit& emit);
 
-  /// They hold for the following runs. The clock also moves on with the rows.
+  /// Sets the terms for the following runs. Their clock also moves on with the arrival of rows.
   void set_terms(EpochTerms terms) { terms_ = {std::max(terms_.now, terms.now), terms.may_hold_back}; }
   /// Whether a step has held changes back.
   bool holds_back() const;
 
-  /// Takes up the state of a checkpoint, at which the inputs had come to `times`. Returns the frontier of the output.
+  /// Loads the state of a checkpoint, at which the inputs had come to `times`. Returns the frontier of the output.
   Frontier restore(std::span<const Frontier> times, const PipelineCounters& counters);
 
   /// The late rows since the last call, in order of arrival, if the plan keeps them.
@@ -91,19 +91,22 @@ class Pipeline {
   /// The end of the next window to close, in the first stage that has one open.
   Instant next_close() const;
 
-  /// Whether a session that starts by `start` is not yet forgotten; nothing if it makes no sessions. Slow.
+  /// Whether a session that starts by `start` is still in the state. Returns nothing if the plan has no sessions. It is
+  /// slow.
   std::optional<bool> has_session_from(Instant start);
 
   std::vector<StateSpace*> state() const;
   const PipelineCounters& counters() const { return counters_; }
-  /// In the order of `describe_operators`. The scans and the output are not its own work, and have no time.
+  /// Returns each operator's work, in the order of `describe_operators`. The scans and the output have no time, because
+  /// the pipeline does not run them.
   std::vector<OperatorWork> work() const;
 
   /// The last step whose windows have bounds, or null.
   const Aggregate* windowing_step() const { return windowing_ != nullptr ? windowing_->aggregate() : nullptr; }
-  /// If there is one: the watermark that has reached it, and the seal that it has passed on.
+  /// Returns the watermark that has reached the `windowing_step`, and the seal that it has passed on. There must be
+  /// such a step.
   Frontier windowing_time() const { return {windowing_->times[0].watermark, windowing_->output_time.seal}; }
-  /// Starts to sample that step's input, if there is one.
+  /// Starts to sample the input of the `windowing_step`, if there is one.
   void keep_timeline();
   const Timeline* timeline() const { return timeline_.get(); }
 
@@ -114,14 +117,15 @@ class Pipeline {
     std::vector<Batch> waiting{};
   };
 
-  /// Ends with a step that has state or several inputs, or whose rows go several ways, or that is the last.
+  /// Steps that run together. A stage ends with a step that has state, has several inputs, has several readers, or is
+  /// the last.
   struct Stage {
     std::vector<Inlet> inlets;
-    /// One an inlet.
+    /// The frontier of each inlet.
     std::vector<Frontier> times;
     bool has_news = false;
 
-    /// Null if it ends with no step of its own.
+    /// Null if the stage has only the stateless steps of its inlet.
     const Step* step = nullptr;
     std::unique_ptr<KeyedStage> keyed{};
     std::unique_ptr<Sorter> sorter{};
@@ -156,9 +160,9 @@ class Pipeline {
   const PhysicalPlan& plan_;
   Means means_;
   HeldRows::Bounds bounds_;
-  /// Each comes after those that it reads.
+  /// Each stage comes after the stages that it reads.
   std::deque<Stage> stages_;
-  /// For each input.
+  /// For each input, the stages and inlets that its rows go to.
   std::vector<std::vector<std::pair<size_t, size_t>>> readers_;
   std::vector<StateSignature> signatures_;
   std::vector<Meter> scans_;

@@ -28,7 +28,8 @@ class PostponedInput {
   static std::string page_name(size_t write, size_t group) { return sortable(write) + sortable(group); }
 
   StateHome home_;
-  /// One for each group. They are written together, so the store gets its keys in order and need not merge its files.
+  /// One page for each group. They are written together, so the store gets its keys in order and need not merge its
+  /// files.
   std::vector<ByteWriter> unwritten_;
   size_t writes_ = 0;
 };

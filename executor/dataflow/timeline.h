@@ -8,38 +8,38 @@
 
 namespace weir {
 
-/// A sample of the rows that have lately reached a view's windows, to show how time is going there. Rows that trickle
-/// in are all kept. It is not stored, and no result depends on it. For one thread.
+/// A sample of the rows that have recently reached a view's windows, for `sys.timeline`. If rows come slowly, all are
+/// kept. The sample is not stored, and no result depends on it. For one thread.
 class Timeline {
  public:
   struct Event {
     Instant arrival;
     Instant time;
-    /// As it stood before the row.
+    /// The watermark as it stood before the row.
     Instant watermark;
 
     bool operator==(const Event&) const = default;
   };
 
-  /// Both must outlive it. `late` is null where no row can be.
+  /// The arguments must outlive the timeline. `late` is null if no late rows are to be sampled.
   Timeline(const WindowSpec& window, const LateOutput* late) : window_(window), grid_(window), late_output_(late) {}
 
-  /// One epoch's rows, and those of them that were late.
+  /// Samples one epoch's rows, and those of them that were late.
   void add(std::span<const KeyedBatch> rows, std::span<const Batch> late, Instant clock);
 
-  /// Oldest first.
+  /// Returns the late or the on-time sample, oldest first.
   const std::deque<Event>& events(bool late) const { return (late ? late_ : on_time_).events; }
-  /// The last window that a row of this time is in. For a session, that which it would have alone.
+  /// Returns the last window that contains this time. For sessions, it is the session that such a row would have alone.
   std::optional<Window> window_at(Instant time) const;
 
  private:
   struct Sample {
-    /// Evenly spaced places among `count` rows, as many as the time since the last ones allows.
+    /// Picks evenly spaced places among `count` rows. The more time has passed since the last pick, the more it picks.
     std::vector<size_t> choose(size_t count, Instant clock);
     void keep(const Event& event);
 
     std::deque<Event> events;
-    /// The time before this has been spent.
+    /// Each sampled row uses up some time. The time before this has been used up.
     Instant spent_until = start_of_time;
   };
 
