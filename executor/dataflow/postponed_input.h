@@ -26,7 +26,7 @@ class PostponedInput {
     explicit Group(const std::shared_ptr<ScratchFile>& file) : written(file) {}
 
     ScratchBytes written;
-    /// The size and checksum of each page of those, and the rows that follow them.
+    /// The size and checksum of each page in `written`.
     std::vector<std::pair<size_t, uint64_t>> pages;
     ByteWriter unwritten;
   };
