@@ -7,390 +7,12 @@
 #include <variant>
 #include <vector>
 
-#include "parser/user_error.h"
-#include "parser/value/sql_type.h"
+#include "parser/ast_definition.h"
+#include "parser/ast_query.h"
 
-/// Statements as they were written. No name in here has been looked up.
+/// The abstract syntax tree: SQL as it was written, before any name is looked up. This file has `Statement`, which is
+/// the root, and the statements that do not define an object.
 namespace weir::ast {
-
-struct Name {
-  std::string text;
-  Span span;
-};
-
-struct Expr;
-struct Over;
-struct CallOrder;
-struct Match;
-struct Query;
-using QueryPtr = std::shared_ptr<const Query>;
-
-/// A column, perhaps with its table before it and `ROW` fields after it.
-struct Reference {
-  std::vector<Name> path;
-};
-
-struct Parameter;
-
-struct Literal {
-  enum class Kind : uint8_t { null, boolean, number, string, date, timestamp, interval, parameter };
-  Kind kind = Kind::null;
-  /// Without quotes. An interval's is its amount and unit.
-  std::string text;
-  std::shared_ptr<Parameter> parameter{};
-};
-
-/// What `$1` stands for. All its uses share it, and it is filled in each time that its statement runs.
-struct Parameter {
-  /// Its value as text, or NULL.
-  Literal value{};
-  /// If the client names none, binding sets the one that its first use calls for.
-  std::optional<SqlType> type{};
-  /// False while a statement is only being described.
-  bool is_given = true;
-
-  static Parameter of(std::string text, std::optional<SqlType> type = {}) {
-    return {{Literal::Kind::string, std::move(text)}, std::move(type)};
-  }
-};
-
-/// A function, an aggregate, or an operator under its own spelling (`+`, `AND`, `IS NULL`).
-/// `CASE` takes pairs of condition and result, then the `ELSE` value; `CASE OF` takes its operand first.
-struct Call {
-  Name name;
-  std::vector<Expr> arguments;
-  bool distinct = false;
-  bool star = false;
-  std::shared_ptr<const Expr> filter{};
-  std::shared_ptr<const Over> over{};
-  std::shared_ptr<const CallOrder> order{};
-  /// True for `IGNORE NULLS`, and false for `RESPECT NULLS`.
-  std::optional<bool> ignores_nulls{};
-};
-
-struct Cast {
-  std::shared_ptr<const Expr> operand;
-  SqlType type;
-  bool is_try = false;
-};
-
-/// A query inside an expression. `x IN (query)` is `x = ANY (query)`.
-struct Subquery {
-  enum class Kind : uint8_t { scalar, exists, any, all };
-
-  Kind kind = Kind::scalar;
-  QueryPtr query;
-  /// As written, which tells whether two subqueries are the same.
-  std::string text;
-  /// For `ANY` and `ALL`: the comparison, and the value on its left.
-  Name comparison{};
-  std::shared_ptr<const Expr> tested{};
-};
-
-struct Expr {
-  std::variant<Literal, Reference, Call, Cast, Subquery> node;
-  Span span;
-  /// Levels from here to the deepest leaf. The parser bounds it, so recursion over the tree is safe.
-  size_t height = 1;
-};
-
-/// A stream or view, or `LATE(view)`. A system table's name includes `sys.`.
-struct TableName {
-  Name name;
-  bool late = false;
-  /// Whether `/*+ OPTIONS(…) */` follows it.
-  bool has_hint = false;
-};
-
-struct Option {
-  Name key;
-  Name value;
-};
-
-/// `'events.csv'`, with the options of its hint.
-struct FileName {
-  Name path;
-  std::vector<Option> options;
-};
-
-/// A join in brackets. Only the `from` and the `joins` of its query are set.
-struct JoinedTables {
-  QueryPtr tables;
-};
-
-/// `UNNEST(value)`, which can read the tables before it.
-struct Unnest {
-  Expr value;
-  bool has_ordinality = false;
-};
-
-/// A `Call` is `generate_series(…)`. Only a `FROM` can have that, `UNNEST` or joined tables.
-using TableSource = std::variant<TableName, FileName, QueryPtr, JoinedTables, Call, Unnest>;
-
-/// `TUMBLE(TABLE s, DESCRIPTOR(ts), …)` and its kin.
-struct WindowFunction {
-  Name name;
-  std::vector<Expr> partition_by;
-  Expr time;
-  std::vector<Expr> arguments;
-};
-
-struct From {
-  TableSource source;
-  std::optional<WindowFunction> window;
-  std::optional<Name> alias;
-  /// New names for its columns.
-  std::vector<Name> columns{};
-  /// It is applied before the alias.
-  std::shared_ptr<const Match> match{};
-};
-
-enum class JoinKind : uint8_t { inner, left, right, full };
-
-/// A comma or a `CROSS JOIN` is an inner one with no condition.
-struct Join {
-  JoinKind kind = JoinKind::inner;
-  From from;
-  std::optional<Expr> on;
-  std::vector<Name> using_columns;
-  /// Of `FOR SYSTEM_TIME AS OF`.
-  std::optional<Expr> as_of;
-  Span span;
-  bool is_natural = false;
-  bool is_asof = false;
-};
-
-/// An expression, or with `star`, all columns of the table or `ROW` that `expr` refers to (of the input, if none).
-struct SelectItem {
-  std::optional<Expr> expr;
-  std::optional<Name> alias;
-  bool star = false;
-  Span span;
-  /// The columns that a star leaves out.
-  std::vector<Name> excluded{};
-};
-
-struct OrderItem {
-  Expr expr;
-  bool descending = false;
-  std::optional<bool> nulls_first;
-};
-
-/// `agg(x ORDER BY …)`, or `agg(…) WITHIN GROUP (ORDER BY …)`.
-struct CallOrder {
-  std::vector<OrderItem> items;
-  bool is_within_group = false;
-};
-
-/// In the order of the rows.
-enum class BoundKind : uint8_t { unbounded_preceding, preceding, current_row, following, unbounded_following };
-enum class FrameUnit : uint8_t { rows, range, groups };
-
-struct FrameBound {
-  BoundKind kind = BoundKind::current_row;
-  /// For `PRECEDING` and `FOLLOWING`.
-  std::optional<Expr> distance{};
-};
-
-/// The rows around each row that the aggregates of an `OVER` take.
-struct Frame {
-  FrameUnit unit = FrameUnit::range;
-  FrameBound start;
-  FrameBound end;
-  Span span;
-};
-
-struct Over {
-  /// The window of the `WINDOW` clause that it builds on.
-  std::optional<Name> base;
-  std::vector<Expr> partition_by;
-  std::vector<OrderItem> order_by;
-  std::optional<Frame> frame;
-  Span span;
-};
-
-struct NamedWindow {
-  Name name;
-  Over over;
-};
-
-/// A variable, or else its `parts` in a row or as alternatives. It is repeated from `least` to `most` times.
-struct Pattern {
-  std::optional<Name> variable{};
-  std::vector<Pattern> parts{};
-  bool is_choice = false;
-  size_t least = 1;
-  std::optional<size_t> most = 1;
-  bool is_reluctant = false;
-  Span span{};
-};
-
-enum class MatchSkip : uint8_t { to_next_row, past_last_row, to_first, to_last };
-
-/// `MATCH_RECOGNIZE`. Each of its `definitions` has its variable as its alias.
-struct Match {
-  std::vector<Expr> partition_by;
-  std::vector<OrderItem> order_by;
-  std::vector<SelectItem> measures;
-  MatchSkip skip = MatchSkip::to_next_row;
-  std::optional<Name> skip_variable;
-  Pattern pattern;
-  std::optional<Expr> within;
-  std::vector<SelectItem> definitions;
-  Span span;
-};
-
-struct Fill {
-  std::optional<Expr> interval;
-  Span span;
-};
-
-struct ValuesRow {
-  std::vector<Expr> values;
-  Span span;
-};
-
-struct Lateness {
-  /// None is `UNBOUNDED`.
-  std::optional<Expr> interval;
-  Span span;
-};
-
-enum class EmitMode : uint8_t { on_close, final, changes };
-
-struct Emit {
-  EmitMode mode = EmitMode::on_close;
-  std::optional<Expr> every;
-  Span span;
-};
-
-struct NamedQuery {
-  Name name;
-  QueryPtr query;
-};
-
-enum class SetOperator : uint8_t { union_all, intersect, intersect_all, except, except_all };
-
-/// A set operation or a `VALUES` is a `SELECT *` with `branches` or `values` in place of `from`.
-struct Query {
-  std::vector<NamedQuery> with;
-  std::optional<Span> distinct;
-  std::vector<Expr> distinct_on;
-  std::vector<SelectItem> items;
-  std::optional<From> from;
-  std::vector<Join> joins;
-  std::vector<QueryPtr> branches;
-  /// All but a union have two branches.
-  SetOperator set_operator = SetOperator::union_all;
-  std::vector<ValuesRow> values;
-  std::optional<Expr> where;
-  /// `ROLLUP`, `CUBE` and `GROUPING SETS` are calls here, and `ALL` is a reference.
-  std::vector<Expr> group_by;
-  std::optional<Fill> fill;
-  std::optional<Expr> having;
-  std::vector<NamedWindow> windows;
-  std::optional<Expr> qualify;
-  std::optional<Lateness> lateness;
-  std::optional<Emit> emit;
-  std::vector<OrderItem> order_by;
-  std::optional<Expr> limit;
-  std::optional<Expr> offset;
-  Span span;
-  /// Levels from here to the deepest leaf of its expressions and queries.
-  size_t height = 1;
-
-  /// Whether it is `SELECT … FROM one WHERE …`, with no other clause.
-  bool only_filters_one_table() const {
-    return where && from && !from->window && !from->match && from->columns.empty() && with.empty() && !distinct &&
-           distinct_on.empty() && joins.empty() && branches.empty() && values.empty() && group_by.empty() && !fill &&
-           !having && windows.empty() && !qualify && !lateness && !emit && order_by.empty() && !limit && !offset;
-  }
-};
-
-struct ColumnDefinition {
-  Name name;
-  /// The declared type, or the expression that computes the column.
-  std::variant<SqlType, Expr> definition;
-  bool not_null = false;
-  /// Whether it was declared with more digits of a second than a timestamp keeps.
-  bool loses_digits = false;
-  /// For a `METADATA` column: what its source is asked for.
-  std::optional<Name> metadata{};
-};
-
-struct Watermark {
-  Name column;
-  Expr expr;
-};
-
-/// `PARTITIONED BY (a, b)` is this option, with the value `a;b`.
-inline constexpr std::string_view partition_option = "partition.fields";
-
-/// What every `CREATE` has.
-struct Creation {
-  Name name;
-  bool if_not_exists = false;
-  bool or_replace = false;
-  std::vector<Option> options;
-};
-
-struct CreateStream : Creation {
-  std::vector<ColumnDefinition> columns;
-  std::optional<Watermark> watermark;
-  std::vector<Name> primary_key{};
-  /// Whether it says `TABLE`, and not `STREAM`.
-  bool says_table = false;
-};
-
-/// It runs as a `CREATE TABLE` with the query's columns, and then an `InsertQuery`.
-struct CreateTableAs {
-  CreateStream table;
-  QueryPtr query;
-};
-
-struct CreateView : Creation {
-  bool materialized = false;
-  QueryPtr query;
-};
-
-/// The option of a sink that says what happens to the rows which are already in its target.
-inline constexpr std::string_view existing_rows_option = "existing-rows";
-
-/// `INSERT INTO table query` is a sink that keeps existing rows, and `INSERT OVERWRITE` is one that deletes them.
-struct CreateSink : Creation {
-  TableSource source;
-  /// For `INSERT INTO table query`: the table whose options and columns it takes.
-  std::optional<Name> table{};
-  /// Those that the query gives, if not all in their order.
-  std::vector<Name> columns{};
-};
-
-struct CreateAggregate : Creation {
-  std::vector<ColumnDefinition> parameters;
-  std::vector<ColumnDefinition> state;
-  ValuesRow init;
-  ValuesRow add;
-  ValuesRow merge;
-  Expr result;
-};
-
-struct CreateFunction : Creation {
-  std::vector<ColumnDefinition> parameters;
-  SqlType result;
-  Expr body;
-};
-
-/// Adds columns or sets options.
-struct AlterStream {
-  Name name;
-  std::vector<ColumnDefinition> columns;
-  std::vector<Option> options;
-};
-
-struct AlterSink {
-  Name name;
-  std::vector<Option> options;
-};
 
 struct Insert {
   Name stream;
@@ -398,8 +20,8 @@ struct Insert {
   std::vector<ValuesRow> rows;
 };
 
-/// `INSERT INTO s query`, where `s` is a stream of Weir's own. The parser gives a `CreateSink` for that text, since
-/// only the catalog tells the two apart. It gives this for `VALUES` with a subquery.
+/// `INSERT INTO s query`, where Weir itself stores `s`. The parser gives this only for `VALUES` with a subquery. For
+/// any other query it gives a `CreateSink`, because only the catalog knows whether `s` is an outside table.
 struct InsertQuery {
   Name stream;
   std::vector<Name> columns;
@@ -429,7 +51,7 @@ struct CopyFrom {
   FileName file;
 };
 
-/// `COPY … FROM STDIN`. Its options have PostgreSQL's names, and so have those of `CopyOut`.
+/// `COPY … FROM STDIN`. The options here and in `CopyOut` have PostgreSQL's names.
 struct CopyIn {
   Name stream;
   std::vector<Name> columns;
@@ -491,15 +113,15 @@ struct Drop {
 };
 
 struct Set {
-  /// None lists the settings.
+  /// Unset for a bare `SET`, which lists the settings.
   std::optional<Option> setting;
 };
 
-/// One of PostgreSQL's settings is set, or with no value reset. With no name, all are reset.
+/// Sets one of PostgreSQL's settings. With no value, it resets the setting. With an empty name, it resets all of them.
 struct SetForClient {
   Name name;
   std::optional<std::string> value;
-  /// Whether it lasts only to the end of the transaction.
+  /// Whether the value lasts only until the transaction ends.
   bool is_local = false;
 };
 
@@ -508,17 +130,18 @@ struct ShowSetting {
 };
 
 struct Transaction {
-  /// `end` is a `commit` that says nothing outside a transaction, since it also closes a statement set.
+  /// `end` commits like `commit`, but gives no warning outside a transaction, because `END` also closes a statement
+  /// set.
   enum class Act : uint8_t { begin, commit, end, roll_back, save, release, roll_back_to, set_mode, set_default_mode };
 
   Act act = Act::begin;
   Name savepoint{};
   std::optional<bool> is_read_only{};
-  /// Whether it asks for `REPEATABLE READ` or `SERIALIZABLE`.
+  /// Whether the statement asks for `REPEATABLE READ` or `SERIALIZABLE`.
   bool wants_snapshot = false;
 };
 
-/// `DEALLOCATE`, whose name is empty for `ALL`, or `DISCARD ALL`, which also resets the settings.
+/// `DEALLOCATE` or `DISCARD ALL`. An empty name means all prepared statements. `DISCARD ALL` also resets the settings.
 struct Deallocate {
   Name name;
   bool resets = false;
@@ -534,12 +157,13 @@ struct Savepoint {
   Name path;
 };
 
-/// What must be found out about files before a statement can be bound.
+/// The files and tables that the engine must inspect before it can bind a statement.
 struct FileUse {
   std::vector<FileName> files;
-  /// Every name in the statement, in lower case, if it reads no column but by name.
+  /// Every name in the statement, in lower case. Unset if the statement can read columns that it does not name, as `*`
+  /// does, or if it names no file.
   std::optional<std::set<std::string>> names;
-  /// What stands before each `FOR SYSTEM_TIME AS OF`.
+  /// The table of each `FOR SYSTEM_TIME AS OF`.
   std::vector<TableSource> looked_up;
 };
 
@@ -551,7 +175,7 @@ struct Statement {
       node;
   Span span;
   FileUse file_use{};
-  /// From `$1` to the highest that it has.
+  /// One entry for each number from `$1` to the highest that the statement uses.
   std::vector<std::shared_ptr<Parameter>> parameters{};
 };
 

@@ -45,6 +45,13 @@ bool any_part(const ast::Expr& expr, const std::function<bool(const ast::Expr&)>
   return found;
 }
 
+bool has_over(const ast::Expr& expr) {
+  return any_part(expr, [](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    return call != nullptr && call->over;
+  });
+}
+
 size_t height_of(const ast::Query& query) {
   size_t below = query.from ? height_of(*query.from) : 0;
   const auto note = [&below](const ast::Expr& expr) { below = std::max(below, expr.height); };

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "parser/ast_walk.h"
-#include "parser/syntax_tree.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -102,14 +102,10 @@ void move_unnests_to_from(ast::Query& query, std::string_view script) {
   if (!mover.has_any()) return;
   const Span span = query.span;
   const std::vector<ast::Name> columns{{UnnestMover::element, span}, {UnnestMover::place, span}};
-  const auto has_over = [](const Expr& part) {
-    const auto* call = std::get_if<ast::Call>(&part.node);
-    return call != nullptr && call->over;
-  };
   for (ast::SelectItem& item : query.items) {
     if (!item.expr) item.excluded.insert(item.excluded.end(), columns.begin(), columns.end());
     if (!item.expr) continue;
-    if (any_part(*item.expr, has_over))
+    if (has_over(*item.expr))
       throw unsupported("OVER beside an UNNEST in the list of a SELECT", item.span, "move the UNNEST to FROM");
     if (const ast::Call* call = UnnestMover::as_unnest(*item.expr); call != nullptr && !item.alias)
       item.alias = {lower_case(call->name.text), item.span};

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "parser/syntax_tree.h"
+#include "parser/ast_walk.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -77,15 +78,11 @@ void add_fallback(Node node, ast::Call& call) {
 }  // namespace
 
 Expr make_call(ast::Call call, Span span) {
-  size_t below = call.filter ? call.filter->height : 0;
-  for (const Expr& argument : call.arguments) below = std::max(below, argument.height);
-  for (const ast::OrderItem& item : call.order ? std::span(call.order->items) : std::span<const ast::OrderItem>{})
-    below = std::max(below, item.expr.height);
-  if (call.over) {
-    for (const Expr& key : call.over->partition_by) below = std::max(below, key.height);
-    for (const ast::OrderItem& item : call.over->order_by) below = std::max(below, item.expr.height);
-  }
-  return {std::move(call), span, below + 1};
+  Expr expr{std::move(call), span};
+  size_t below = 0;
+  for_each_part(expr, [&below](const Expr& part) { below = std::max(below, part.height); });
+  expr.height = below + 1;
+  return expr;
 }
 
 Expr build_call(Node node) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "parser/builders.h"
 #include "parser/parser.h"
-#include "parser/syntax_tree.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {

@@ -1,4 +1,4 @@
-#include "parser/syntax_tree.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {

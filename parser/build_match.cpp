@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "parser/syntax_tree.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {

@@ -1,8 +1,8 @@
 #include <utility>
 
 #include "parser/ast_walk.h"
+#include "parser/builders.h"
 #include "parser/parser.h"
-#include "parser/syntax_tree.h"
 
 namespace weir::syntax {
 namespace {

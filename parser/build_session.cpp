@@ -1,6 +1,6 @@
 // Statements about a client's session: transactions, and PostgreSQL's settings.
 
-#include "parser/syntax_tree.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "parser/builders.h"
 #include "parser/parser.h"
-#include "parser/syntax_tree.h"
 #include "parser/value/decimal.h"
 #include "parser/value/text.h"
 

@@ -3,7 +3,7 @@
 
 #include <charconv>
 
-#include "parser/syntax_tree.h"
+#include "parser/builders.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "parser/builders.h"
 #include "parser/syntax_error.h"
-#include "parser/syntax_tree.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 

@@ -6,8 +6,9 @@
 
 #include "parser/user_error.h"
 
-/// Finds the text whose meaning has changed since the first release. Each function takes one valid statement, and
-/// returns the edits that make it say what it said then.
+/// Finds the SQL whose meaning has changed since dialect 1. Each function that returns `Edits` takes one valid
+/// statement, and its edits make the statement keep its old meaning. planner/catalog/dialects.cpp describes each
+/// change.
 namespace weir::first_dialect {
 
 struct Edit {
@@ -21,7 +22,7 @@ std::string edited(std::string sql, Edits edits);
 
 Edits bare_decimals(std::string_view sql);
 Edits epochs(std::string_view sql);
-/// Outside windows, and wherever else they are not fixed lengths already.
+/// Rewrites days and weeks in hours. It skips window sizes and the other clauses in which a day is always 24 hours.
 Edits days_and_weeks(std::string_view sql);
 Edits weekly_windows(std::string_view sql);
 Edits replacements(std::string_view sql);
@@ -31,7 +32,7 @@ Edits plain_tables(std::string_view sql);
 Edits columns_called_all(std::string_view sql);
 Edits columns_called_isnull(std::string_view sql);
 
-/// Whether it has a call or an operator with one of these names, which are in capitals.
+/// Whether `sql` has a call or an operator with one of `names`, which must be in capitals.
 bool uses_any(std::string_view sql, const std::vector<std::string_view>& names);
 
 }  // namespace weir::first_dialect

@@ -94,7 +94,8 @@ struct Separator : Make<Kind::separator, Word<"FROM", "FOR", "IN", "PLACING">> {
 struct Fallback
     : Make<Kind::otherwise, sor<Is<"NULL">, seq<Is<"DEFAULT">, Expression>>, Is<"ON">, Word<"EMPTY", "ERROR">> {};
 struct NullTreatment : Quiet<Make<Kind::null_treatment, Word<"IGNORE", "RESPECT">, Is<"NULLS">>> {};
-/// The opposite of `DISTINCT`. A column can be called `all`, so what follows must not be what follows a value.
+/// `ALL`, the opposite of `DISTINCT`. A column can be called `all`, so this fails if the next token could follow a
+/// value.
 struct All : Quiet<Make<Kind::all, Is<"ALL">>,
                    not_at<sor<AnyOf<"FROM", "AS", "IS", "IN", "AND", "OR", "LIKE", "ILIKE", "BETWEEN", ",", ")", ";",
                                     "=", "<", ">", "!", "|", "/", "%", ":">,
@@ -205,7 +206,7 @@ struct WindowFunction
                   star<Is<",">, opt<Refuse<"a named argument out of the usual order", Name, Is<"=>">>>, Expression>>> {
 };
 struct Tables;
-/// All but the first give one value, which is then a table of one row.
+/// The functions that can stand in `FROM`. All but `GENERATE_SERIES` give one value, which becomes a table of one row.
 struct Series : seq<at<Quiet<KnownSchema,
                              AnyOf<"GENERATE_SERIES", "STRING_TO_ARRAY", "PARSE_IDENT", "CURRENT_SETTING",
                                    "CURRENT_SCHEMA", "VERSION">,
@@ -376,9 +377,9 @@ struct InsertQuery : Make<Kind::insert_query,
                               seq<Overwrite, Name, opt<Names>>>,
                           Query, opt<WriteSuffix>> {};
 
-/// Beside Weir's own options, it takes those of PostgreSQL, such as `FORMAT csv`.
+/// `COPY` takes Weir's own options, and also PostgreSQL's, such as `FORMAT csv`.
 struct CopyOption : sor<Option, Make<Kind::option, AnyName, opt<sor<String, EscapedString, AnyName, Number>>>> {};
-/// As PostgreSQL spelt them before version 9, and as people still do.
+/// The options of `COPY` without brackets, as in `COPY t FROM STDIN CSV HEADER`. PostgreSQL accepts these too.
 struct OldCopyOption : Make<Kind::option, sor<Make<Kind::name, AnyOf<"CSV", "HEADER", "BINARY">>,
                                               seq<Make<Kind::name, AnyOf<"DELIMITER", "NULL", "QUOTE", "ESCAPE">>,
                                                   opt<Is<"AS">>, sor<String, EscapedString>>>> {};
@@ -455,7 +456,7 @@ struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, Create
                        Make<Kind::summarize, Is<"SUMMARIZE">, Subject>, Drop, SessionStatement, Set,
                        Make<Kind::checkpoint, Is<"CHECKPOINT">>, Make<Kind::cancel, Is<"CANCEL">, Number>> {};
 struct Start : Token<"a statement", opt<peg::utf8::bom>> {};
-/// Every sink runs beside the others, so the brackets of Flink's statement sets mean nothing.
+/// All sinks run at the same time anyway, so the words that open one of Flink's statement sets are ignored.
 struct Part : sor<Phrase<"BEGIN", "STATEMENT", "SET">, seq<Phrase<"EXECUTE", "STATEMENT", "SET", "BEGIN">, InsertQuery>,
                   Statement> {};
 struct Script : Make<Kind::script, Start, opt<Part>, star<Is<";">, opt<Part>>, peg::eof> {};

@@ -6,9 +6,9 @@
 
 namespace weir {
 
-/// For completing and colouring SQL. The grammar has a few more, which are rare or refused.
+/// Returns the keywords for completing and colouring SQL. The grammar has a few more, which are rare or refused.
 std::vector<std::string> usual_keywords();
-/// Those that can be a name only in quotes.
+/// Returns the keywords that can be a name only in quotes.
 std::span<const std::string_view> reserved_keywords();
 std::vector<std::string> usual_type_names();
 

@@ -3,18 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "parser/keywords.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
 namespace {
-
-constexpr auto reserved_words = std::to_array<std::string_view>(
-    {"AND",    "AS",     "BETWEEN", "CASE",      "CROSS", "DISTINCT", "ELSE", "EXCEPT", "FALSE", "FROM", "GROUP",
-     "HAVING", "IN",     "INNER",   "INTERSECT", "IS",    "JOIN",     "LIKE", "NOT",    "NULL",  "ON",   "OR",
-     "ORDER",  "SELECT", "TABLE",   "THEN",      "TRUE",  "UNION",    "WHEN", "WHERE",  "WITH"});
 
 bool is_keyword(std::string_view expected) { return expected[0] >= 'A' && expected[0] <= 'Z'; }
 
@@ -43,7 +37,8 @@ std::string_view leading_word(std::string_view text) {
 }
 
 bool is_reserved(std::string_view word) {
-  return std::ranges::any_of(reserved_words, [word](std::string_view reserved) { return same_name(word, reserved); });
+  return std::ranges::any_of(reserved_keywords(),
+                             [word](std::string_view reserved) { return same_name(word, reserved); });
 }
 
 void Expectations::note(size_t offset, std::string_view expected) {
@@ -101,5 +96,3 @@ UserError Expectations::error(std::string_view script) const {
 }
 
 }  // namespace weir::syntax
-
-std::span<const std::string_view> weir::reserved_keywords() { return syntax::reserved_words; }

@@ -8,13 +8,13 @@
 
 namespace weir::syntax {
 
-/// The letters and digits that `text` starts with.
+/// Returns the word that `text` starts with, or an empty view.
 std::string_view leading_word(std::string_view text);
 
 /// Whether a word needs quotes to be a name.
 bool is_reserved(std::string_view word);
 
-/// The furthest point that the grammar reached, and what it would have taken there.
+/// Records the furthest offset that the grammar reached, and the tokens that it expected there.
 class Expectations {
  public:
   void note(size_t offset, std::string_view expected);
@@ -24,7 +24,7 @@ class Expectations {
   /// If `offset` is the furthest point, replaces all but the first `kept` expectations by `description`.
   void summarize(size_t offset, size_t kept, std::string_view description);
 
-  /// While muted, notes are ignored. Returns the setting before.
+  /// While muted, notes are ignored. Returns the previous setting.
   bool mute(bool muted) { return std::exchange(muted_, muted); }
 
   UserError error(std::string_view script) const;

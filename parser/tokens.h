@@ -9,8 +9,8 @@
 #include "parser/syntax_tree.h"
 #include "parser/value/text.h"
 
-/// The PEGTL rules that the grammar is made of: tokens, tree nodes and the nesting guard.
-/// Each token takes the space after it, and notes where it was expected in vain.
+/// The PEGTL rules that the grammar is made of: tokens, tree nodes and the nesting guard. Each token consumes the space
+/// after it. A token that fails to match is noted for the error message.
 namespace weir::syntax {
 
 namespace peg = tao::pegtl;
@@ -23,7 +23,7 @@ struct Recognition : Tree {
 
 using Input = peg::memory_input<peg::tracking_mode::lazy>;
 
-/// PEGTL does not undo what a failed rule did, so this drops the nodes that it made.
+/// PEGTL does not undo what a failed rule did, so this drops the nodes that the rule made.
 template <class Rule>
 struct Control : peg::normal<Rule> {
   template <peg::apply_mode A, peg::rewind_mode M, template <class...> class Action, template <class...> class Self>
@@ -126,8 +126,9 @@ struct NotReserved {
   static bool match(Input& in) { return !is_reserved(leading_word({in.current(), in.size()})); }
 };
 
-/// Matches nothing, but only where a query starts. That can be after brackets, as in `(SELECT 1) UNION …`, but a query
-/// in brackets can also start an expression or a join. Trying each in turn would take exponential time.
+/// Succeeds where a query starts, and consumes nothing. The query can start with brackets, as in `(SELECT 1) UNION …`,
+/// but so can an expression or a join. This looks ahead to tell them apart, because trying each would take exponential
+/// time.
 struct QueryAhead : Custom<QueryAhead> {
   static bool run(Input& in, Recognition& state) {
     Input ahead(in.current(), in.end(), "");
@@ -171,7 +172,7 @@ struct Make : Custom<Make<NodeKind, Rules...>> {
   }
 };
 
-/// Where `Rule` fails at its first token, errors name it by `Description` rather than list its ways to start.
+/// If `Rule` fails at its first token, the error says `Description` instead of listing every token that could start it.
 template <Spelling Description, class Rule>
 struct Described : Custom<Described<Description, Rule>> {
   static bool run(Input& in, Recognition& state) {
@@ -183,7 +184,7 @@ struct Described : Custom<Described<Description, Rule>> {
   }
 };
 
-/// Errors do not list it among what was expected.
+/// Matches `Rules`, but keeps their tokens out of the list of what an error says was expected.
 template <class... Rules>
 struct Quiet : Custom<Quiet<Rules...>> {
   static bool run(Input& in, Recognition& state) {
@@ -194,7 +195,7 @@ struct Quiet : Custom<Quiet<Rules...>> {
   }
 };
 
-/// Stands in every recursive cycle, so that the stack is bounded.
+/// Counts one level of nesting. Every recursive cycle of rules must pass through it, so that the stack is bounded.
 template <class... Rules>
 struct Nested : Custom<Nested<Rules...>> {
   static bool run(Input& in, Recognition& state) {
@@ -206,7 +207,8 @@ struct Nested : Custom<Nested<Rules...>> {
   }
 };
 
-/// A hint is a comment, which the last token has taken as space. If there is one, `Rules` must match it.
+/// A hint is a comment, so the previous token has already skipped it. If there is a hint, this goes back, and `Rules`
+/// must match it.
 template <class... Rules>
 struct Hint : Custom<Hint<Rules...>> {
   static bool run(Input& in, Recognition& state) {
@@ -225,8 +227,7 @@ struct Hint : Custom<Hint<Rules...>> {
   throw unsupported(text.substr(0, end), span, std::string(text.substr(std::min(end + 2, text.size()))));
 }
 
-/// Refuses SQL that Weir lacks, by name, once `Rules` show that it is meant. After a semicolon, `What` can say
-/// what to do instead.
+/// Throws "`What` is not supported" if `Rules` match. Any text after a semicolon in `What` becomes the error's hint.
 template <Spelling What, class... Rules>
 struct Refuse : Custom<Refuse<What, Rules...>> {
   static bool run(Input& in, Recognition& state) {

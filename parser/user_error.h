@@ -38,7 +38,7 @@ enum class ErrorCode : uint8_t {
   scope_limit,
 };
 
-/// The code as the wire spells it.
+/// Returns the code's name in replies to clients, such as `syntax_error`.
 std::string_view to_string(ErrorCode code);
 
 /// Something that a user can put right. Any other exception is a fault of Weir's.
@@ -49,11 +49,11 @@ class UserError : public std::runtime_error {
   /// An error in input data, whose message already names the place. A `column` of 0 is unknown.
   static UserError in_data(ErrorCode code, const std::string& message, size_t line, size_t column = 0);
 
-  /// `error` itself if it is a UserError, or else an internal error with its text.
+  /// Returns `error` itself if it is a UserError. Running out of memory becomes `busy`, and anything else `internal`.
   static UserError from(const std::exception& error);
 
   ErrorCode code() const { return code_; }
-  /// PostgreSQL's code, where that says more than `code` does. `state` must be a literal.
+  /// Sets PostgreSQL's SQLSTATE, for an error where that says more than `code` does. `state` must be a string literal.
   UserError with_sql_state(std::string_view state) && {
     sql_state_ = state;
     return std::move(*this);
@@ -61,14 +61,14 @@ class UserError : public std::runtime_error {
   std::string_view sql_state() const { return sql_state_; }
   const std::optional<Span>& span() const { return span_; }
   const std::string& hint() const { return hint_; }
-  /// From 1; 0 if unknown.
+  /// Lines and columns count from 1, and are 0 if unknown.
   size_t line() const { return line_; }
   size_t column() const { return column_; }
 
-  /// Turns the span into a line, a column and an excerpt. An error with no place yet takes `fallback`.
+  /// Turns the span into a line, a column and an excerpt of `script`. An error with no span uses `fallback`.
   void locate(std::string_view script, std::optional<Span> fallback = {});
 
-  /// Gives it a place, unless it has one in the script or in data.
+  /// Sets the span, unless the error already has a span or a line.
   void point_to(Span span) {
     if (!span_ && line_ == 0) span_ = span;
   }
@@ -96,16 +96,17 @@ class UserError : public std::runtime_error {
   size_t column_ = 0;
 };
 
-/// `did you mean "x"?` for the nearest candidate; else the candidates, if they are few; else nothing.
+/// Returns a hint for an unknown name: `did you mean "x"?` if a candidate is close, or else the list of candidates if
+/// it is short. Otherwise the hint is empty.
 std::string suggestion(std::string_view name, std::span<const std::string> candidates);
 
-/// `subject was written by a newer Weir`, and both versions.
+/// Returns the message `subject was written by a newer Weir`, with both format versions.
 std::string newer_format(std::string_view subject, uint64_t found, uint64_t known);
 
-/// The same for a version that may also be older than any that a release has written.
+/// Like `newer_format`, but `found` may also be older than any version that a release has written.
 std::string unknown_format(std::string_view subject, uint64_t found, uint64_t latest);
 
-/// `what is not supported`
+/// Returns the error `what is not supported`.
 UserError unsupported(std::string_view what, std::optional<Span> span = {}, std::string hint = {});
 
 }  // namespace weir

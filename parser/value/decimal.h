@@ -49,8 +49,8 @@ struct Decimal {
 
 double to_double(Decimal value);
 
-/// Each of these gives the exact result in units of `scale`, rounded half up, or nothing if that needs over 38 digits.
-/// Divisors must not be zero.
+/// Each of the functions below gives the exact result in units of `scale`, rounded half up. It returns nothing if the
+/// result needs over 38 digits. Divisors must not be zero.
 std::optional<Int128> rescale(Decimal value, int scale);
 std::optional<Int128> add_decimals(Decimal a, Decimal b, int scale);
 std::optional<Int128> multiply_decimals(Decimal a, Decimal b, int scale);

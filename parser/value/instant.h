@@ -18,7 +18,7 @@ inline constexpr Duration forever = Duration::max();
 inline constexpr Instant earliest_timestamp = std::chrono::sys_days{std::chrono::year{0} / 1 / 1};
 inline constexpr Instant latest_timestamp = std::chrono::sys_days{std::chrono::year{10000} / 1 / 1} - Duration{1};
 inline constexpr Duration longest_interval = latest_timestamp - earliest_timestamp;
-/// Weeks are counted from Monday, 3 January 2000, which is this long after 1970.
+/// Weeks are counted from Monday, 3 January 2000. This is the time from 1970 to that day.
 inline constexpr Duration first_monday = std::chrono::sys_days{std::chrono::year{2000} / 1 / 3}.time_since_epoch();
 inline constexpr int64_t most_months = 120'000;
 inline constexpr int64_t micros_per_day = Duration{std::chrono::days{1}}.count();
@@ -28,7 +28,8 @@ constexpr int64_t micros_of(Instant instant) { return instant.time_since_epoch()
 constexpr bool is_finite(Instant instant) { return instant != start_of_time && instant != end_of_time; }
 constexpr bool is_timestamp(Instant instant) { return instant >= earliest_timestamp && instant <= latest_timestamp; }
 
-/// `instant - delay`, where both ends of time stay where they are.
+/// Returns `instant - delay`. `start_of_time` and `end_of_time` do not move, and a delay of `forever` gives
+/// `start_of_time`.
 constexpr Instant delayed(Instant instant, Duration delay) {
   if (!is_finite(instant)) return instant;
   return delay == forever ? start_of_time : instant - delay;

@@ -21,10 +21,11 @@ std::optional<Interval> parse_interval(std::string_view text);
 struct WrittenInterval {
   int64_t months = 0;
   int64_t micros = 0;
-  /// How much of `micros` was written in units of its own that are shorter than a day.
+  /// The part of `micros` that was written separately in hours or shorter units, such as the 2 hours of
+  /// `1 day 2 hours`.
   int64_t clock_micros = 0;
   bool has_months = false;
-  /// Weeks count as days too.
+  /// Whether any part was written in days or in weeks.
   bool has_days = false;
   bool has_weeks = false;
 };
@@ -35,7 +36,7 @@ std::optional<WrittenInterval> read_interval_text(std::string_view text);
 /// Like `parse_interval`, for a fixed length that is not negative. A bare number is milliseconds, as in Flink.
 std::optional<Duration> parse_duration(std::string_view text);
 
-/// In the largest unit that is exact, such as `90 s`; `parse_interval` reads it back.
+/// Spells an interval in the largest unit that is exact, such as `90 s`. `parse_interval` reads it back.
 std::string to_string(Interval interval);
 inline std::string to_string(Duration duration) { return to_string(Interval{duration.count(), false}); }
 

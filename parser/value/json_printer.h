@@ -17,7 +17,7 @@ struct JsonPrinter {
   /// Whether `BIGINT` and `DECIMAL` values, which JavaScript would round, are strings.
   bool quotes_numbers = false;
 
-  /// For a value that is neither NULL nor a `ROW`.
+  /// Appends a value that is neither NULL nor a `ROW`.
   template <class T>
   void append(std::string& out, T value, const SqlType& type) const {
     bool quoted = type.is_temporal() || type.is_interval() ||

@@ -34,10 +34,11 @@ void append_element(std::string& out, T value, const SqlType& type) {
   }
 }
 
-/// Ends the map whose entries stand in `out` from `start` on. Of those with one key the last stays, and none with NULL.
+/// Ends the map whose entries stand in `out` from `start` on, and sorts them. If a key repeats, its last entry stays.
+/// Entries with a NULL key are dropped.
 void finish_map(std::string& out, size_t start, const SqlType& map);
 
-/// Reads such bytes from the front. It throws `DamagedRecord` rather than read past their end.
+/// Reads the bytes of an array or a map from the front. It throws `DamagedRecord` rather than read past their end.
 class NestedCursor {
  public:
   explicit NestedCursor(std::string_view bytes) : rest_(bytes) {}
@@ -45,7 +46,7 @@ class NestedCursor {
   bool is_empty() const { return rest_.empty(); }
   bool is_at_null() const { return !rest_.starts_with(value_mark); }
 
-  /// Whether an element follows. If none does, it passes the end of the array.
+  /// Whether another element follows. If none does, this consumes the end mark.
   bool has_next() {
     if (rest_.empty()) throw DamagedRecord();
     if (rest_[0] != end_mark) return true;
@@ -53,10 +54,11 @@ class NestedCursor {
     return false;
   }
 
-  /// Begins an element. Unless it is NULL, its value must be taken next, or each field of a `ROW` begun.
+  /// Consumes an element's mark, and returns false for NULL. After true, the caller must `take` the value, or for a
+  /// `ROW` call this again for each field.
   bool is_there(const SqlType& /*type*/) { return *take_bytes(1) == value_mark; }
 
-  /// A string is valid until the next is taken.
+  /// Consumes a value. A returned string is valid until the next call.
   template <class T>
   T take(const SqlType& type) {
     if constexpr (std::is_same_v<T, std::string_view>) {
@@ -72,7 +74,7 @@ class NestedCursor {
     }
   }
 
-  /// The bytes of a whole element, with its mark.
+  /// Consumes a whole element, and returns its bytes, including its mark.
   std::string_view take_element(const SqlType& type);
 
  private:

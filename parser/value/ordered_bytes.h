@@ -34,7 +34,7 @@ inline void append_sortable(std::string& out, double value) {
   append_big_endian(out, std::isnan(value) ? UINT64_MAX : (bits & top_bit) != 0 ? ~bits : bits | top_bit);
 }
 
-/// It ends with two zeros, so a zero within it is followed by a one.
+/// Text ends with two zero bytes. A zero byte inside the text is escaped by a 1 after it.
 inline void append_sortable(std::string& out, std::string_view text) {
   for (size_t zero = text.find('\0'); zero != std::string_view::npos; zero = text.find('\0')) {
     out.append(text.substr(0, zero + 1)) += '\1';

@@ -7,10 +7,10 @@
 
 namespace weir {
 
-/// Reads a number of bytes such as `4096`, `64 kb`, `1.5G` or `512 MiB`. As in Flink, each unit is 1024 of the last.
+/// Reads a number of bytes such as `4096`, `64 kb`, `1.5G` or `512 MiB`. As in Flink, the units are powers of 1024.
 std::optional<uint64_t> parse_size(std::string_view text);
 
-/// In the largest unit that is exact, such as `512 MiB`.
+/// Spells a size in the largest unit that is exact, such as `512 MiB`.
 std::string size_text(uint64_t bytes);
 
 }  // namespace weir

@@ -50,7 +50,8 @@ struct SqlType {
 
   static SqlType decimal(int precision, int scale);
   static SqlType timestamp(int precision);
-  /// An interval that was written in days or weeks. Its whole days follow the local clock when it moves a timestamp.
+  /// Returns the type of an interval that was written in days or weeks. Added to a timestamp, its days are calendar
+  /// days, which daylight saving can lengthen or shorten.
   static SqlType calendar_interval() { return {TypeKind::interval, 1}; }
   static SqlType row(std::vector<Field> fields);
   static SqlType array(SqlType element);
@@ -65,9 +66,9 @@ struct SqlType {
   bool is_temporal() const { return kind == TypeKind::date || kind == TypeKind::timestamp; }
 
   bool is_collection() const { return kind == TypeKind::array || kind == TypeKind::map; }
-  /// Whether its values are printed as JSON.
+  /// Whether this is a `ROW`, an `ARRAY`, a `MAP` or `JSON`. Their values are printed as JSON.
   bool is_nested() const { return kind >= TypeKind::row; }
-  /// Of a `MAP`.
+  /// `key_type` and `value_type` are only for a `MAP`.
   const SqlType& key_type() const;
   const SqlType& value_type() const;
   Storage storage() const;
@@ -91,13 +92,14 @@ std::string to_string(const SqlType& type);
 /// Whether `test` holds for the type, or for any type inside it.
 bool any_type(const SqlType& type, bool (*test)(const SqlType&));
 
-/// The greatest value of an integer type. The least is one below its negative.
+/// Returns the greatest value of an integer type. The least is `-integer_max(kind) - 1`.
 int64_t integer_max(TypeKind kind);
 
-/// A value takes one column, its leaf. A `ROW` takes a boolean leaf that is NULL where the row is, then its fields'.
+/// A leaf is one physical column of a batch. Any type but `ROW` takes one leaf. A `ROW` takes a boolean leaf, which is
+/// NULL where the row is NULL, followed by the leaves of its fields.
 size_t leaf_count(const SqlType& type);
 size_t leaf_count(const Schema& schema);
-/// The first leaf of each field.
+/// Returns the index of each field's first leaf.
 std::vector<size_t> offsets_of(const Schema& schema);
 
 /// The leaves in order, named by their dotted paths.
@@ -105,7 +107,7 @@ Schema leaves_of(const Schema& schema);
 
 std::vector<Storage> storages_of(const Schema& leaves);
 std::vector<std::string> names_of(const Schema& schema);
-/// It ignores letter case, unless that is all that tells several fields apart. The name must then match exactly.
+/// Finds a field by name, ignoring letter case. If several fields differ only in case, `name` must match one exactly.
 std::optional<size_t> find_field(const Schema& schema, std::string_view name);
 
 }  // namespace weir

@@ -28,13 +28,13 @@ std::string upper_case(std::string_view text);
 std::vector<std::string> split_trimmed(std::string_view text, char separator);
 std::string joined(std::span<const std::string> parts, std::string_view separator);
 
-/// With `by` in place of each `part`, which must not be empty.
+/// Returns `text` with `by` in place of each `part`. `part` must not be empty.
 std::string replaced(std::string_view text, std::string_view part, std::string_view by);
 
-/// `text` between two `quote`s, with those inside doubled, as SQL and CSV quote.
+/// Puts `text` in quotes and doubles the quotes inside it, as SQL and CSV do.
 std::string quoted_with(char quote, std::string_view text);
 
-/// Whether it is letters, digits and underscores, and starts with no digit.
+/// Whether `name` has only letters, digits and underscores, and does not start with a digit.
 bool is_plain_name(std::string_view name);
 
 size_t count_code_points(std::string_view text);
@@ -42,16 +42,16 @@ size_t count_code_points(std::string_view text);
 /// The size of the valid UTF-8 sequence that `text` starts with, or 0.
 size_t utf8_sequence_size(std::string_view text);
 
-/// Valid UTF-8 with no control characters, which are spelt as escapes: safe for a message or a terminal.
+/// Escapes control characters and invalid UTF-8, so that the text is safe in a message or on a terminal.
 std::string printable(std::string_view text);
 
-/// A user's value for a message: printable, in double quotes, and cut short if it is long.
+/// Spells a user's value for a message: printable, in double quotes, and cut short if it is long.
 std::string shown(std::string_view value);
 
-/// `1 row`, `2 rows`.
+/// Returns text such as `1 row` or `2 rows`.
 std::string counted(uint64_t count, std::string_view noun);
 
-/// The candidate that is a few typing slips from `name`, if any is.
+/// Returns the candidate that is closest to `name`, if only a few typing mistakes separate them.
 std::optional<std::string> nearest_name(std::string_view name, std::span<const std::string> candidates);
 
 }  // namespace weir

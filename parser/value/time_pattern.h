@@ -10,21 +10,22 @@ namespace weir {
 /// A layout of dates and times, as Java writes it (`dd/MM/yyyy HH:mm`) or as `strftime` does (`%d/%m/%Y %H:%M`).
 class TimePattern {
  public:
-  /// Only for input, which is read once, can the year be left to the clock.
+  /// `reading_input` is for a stream's input. Only there may a pattern lack the year, which then comes from the clock.
+  /// That is safe because input is read only once.
   enum class Use : uint8_t { reading, writing, reading_input };
 
-  /// Throws `std::invalid_argument`, whose text can follow the pattern in a sentence.
+  /// Throws `std::invalid_argument` for a bad pattern. Its message completes a sentence that starts with "the pattern".
   explicit TimePattern(std::string_view pattern, Use use = Use::reading);
 
-  /// A pattern of only a date also reads one that a time follows. One with no year takes the latest that does not put
-  /// the time more than a day ahead of `now`.
+  /// Returns nothing if `text` does not fit. A pattern with only a date also accepts a time after the date. A pattern
+  /// with no year takes the latest year that puts the time at most a day after `now`.
   std::optional<WrittenTime> read(std::string_view text, Instant now = {}) const;
   bool has_year() const { return has(Field::year); }
 
   void write(std::string& out, Instant time, const TimeZone& zone) const;
 
   const std::string& text() const { return text_; }
-  /// What it implies for dates that it does not fit.
+  /// Returns the order of day and month in the pattern. It also applies to dates that do not fit the pattern.
   DayOrder day_order() const;
 
  private:
@@ -46,10 +47,10 @@ class TimePattern {
 
   struct Part {
     Field field;
-    /// How many letters spell it in Java's manner.
+    /// How many letters the part has in Java's notation, such as 4 for `yyyy`.
     size_t width = 0;
     std::string literal{};
-    /// The one that spells it.
+    /// The pattern letter that the part was written with.
     char letter = 0;
   };
 

@@ -15,8 +15,8 @@ inline constexpr std::array<std::string_view, 12> month_names{"January",   "Febr
 inline constexpr std::array<std::string_view, 7> weekday_names{"Sunday",   "Monday", "Tuesday", "Wednesday",
                                                                "Thursday", "Friday", "Saturday"};
 
-/// Takes the parts of a date or time off the front of a text. A part that is not there takes nothing, but for a time of
-/// day.
+/// Consumes the parts of a date or time from the front of a text. A call that finds no part consumes nothing, except
+/// that `time_of_day`, `zone` and `time_and_zone` may consume some text before they fail.
 class TimeScanner {
  public:
   explicit TimeScanner(std::string_view text) : text_(text) {}
@@ -24,28 +24,28 @@ class TimeScanner {
   bool at_end() const { return text_.empty(); }
   size_t digits_ahead() const;
 
-  /// Negative if there are fewer than `least` digits.
+  /// Reads up to `most` digits. Returns a negative number if there are fewer than `least`.
   int number(size_t least, size_t most);
   bool any_of(std::string_view signs);
-  /// In any letter case.
+  /// Consumes `text`, in any letter case.
   bool literal(std::string_view text);
-  /// Also the no-break ones.
+  /// Consumes spaces, tabs and no-break spaces.
   bool spaces();
-  /// The digits after a point, as that share of `unit`, cut to the microsecond.
+  /// Reads the digits after a decimal point as a fraction of `unit`, cut to the microsecond.
   std::optional<Duration> fraction_of(Duration unit);
 
-  /// English names, whole or short.
+  /// `month` and `weekday` read English names, whole or shortened.
   std::optional<std::chrono::month> month();
   std::optional<std::chrono::weekday> weekday();
-  /// Whether it is PM.
+  /// Reads AM or PM, and returns true for PM.
   std::optional<bool> half_of_day();
 
-  /// `9:05`, `09:05:07.123`, `9 pm`; and where it `follows_t`, also ISO 8601's `09`, `0905` and `09:05,5`.
+  /// Reads `9:05`, `09:05:07.123` or `9 pm`. With `follows_t`, it also reads ISO 8601's `09`, `0905` and `09:05,5`.
   std::optional<Duration> time_of_day(bool follows_t);
   std::optional<Duration> offset();
-  /// An offset, a name, or an offset that a name follows.
+  /// Reads an offset, a zone's name, or an offset followed by a name.
   bool zone(WrittenTime& into);
-  /// All that may follow a date, up to the end. Returns false if anything else does.
+  /// Reads the optional time and zone after a date. Returns false unless that reaches the end of the text.
   bool time_and_zone(WrittenTime& into);
 
  private:
@@ -56,10 +56,10 @@ class TimeScanner {
   std::string_view text_;
 };
 
-/// Nothing if there is no such day. Any of the numbers may be negative.
+/// Returns nothing if there is no such day, or if any of the numbers is negative.
 std::optional<std::chrono::local_days> make_date(int year, int month, int day);
 
-/// Turns an hour from 1 to 12 into one of the day. Negative for any other.
+/// Turns an hour from 1 to 12 into one from 0 to 23. Returns a negative number for any other hour.
 int hour_of_day(int hour, bool is_pm);
 
 }  // namespace weir

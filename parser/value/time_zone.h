@@ -35,12 +35,12 @@ class TimeZone {
   /// The latest time that the clock has shown by `instant`. It stands still while an hour is repeated.
   LocalTime latest_shown(Instant instant) const;
 
-  /// What the clock is ahead of UTC.
+  /// Returns how far the local clock is ahead of UTC.
   Duration offset_at(Instant instant) const;
-  /// Such as `EST`.
+  /// Returns the zone's abbreviation, such as `EST`.
   std::string abbreviation_at(Instant instant) const;
 
-  /// The offset outside daylight saving, as of 2025: a constant of the zone.
+  /// Returns the offset outside daylight saving. It is taken from the year 2025, so it is a constant of the zone.
   Duration standard_offset() const;
 
  private:
@@ -51,7 +51,7 @@ class TimeZone {
   std::shared_ptr<const Rules> rules_;
 };
 
-/// The same day and time `months` later, or that month's last day.
+/// Returns the same day and time `months` later. If that month is too short, the day becomes its last.
 LocalTime add_months(LocalTime time, int64_t months);
 
 }  // namespace weir

@@ -14,7 +14,8 @@ class Utf8Converter {
   /// Throws `std::invalid_argument` for an encoding that is not known.
   explicit Utf8Converter(const std::string& encoding);
 
-  /// Moves the whole characters of `text` to the end of `out`. Returns false if it stops at bytes that are none.
+  /// Converts the whole characters at the start of `text`, appends them to `out`, and removes them from `text`. Returns
+  /// false if it stops at bytes that are invalid in the encoding.
   bool convert(std::string_view& text, std::string& out);
 
  private:

@@ -24,12 +24,13 @@ decltype(auto) with_storage(Storage storage, Visitor&& visit) {
   }
 }
 
-/// One value outside a column, in the storage of its type; `monostate` is NULL. For constants, never for rows.
+/// One value outside a column, held in the storage of its type. `monostate` is NULL. Use it for constants, never for
+/// rows.
 using Value = std::variant<std::monostate, int64_t, double, Int128, std::string>;
 
 inline bool is_null(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 
-/// `units` in the storage of the decimal or integer `type`.
+/// Returns `units` in the storage of `type`, which is a decimal or an integer type.
 Value exact_value(Int128 units, const SqlType& type);
 
 /// Appends a value of `type` as output spells it, with no quotes. An array or a map is JSON.

@@ -14,16 +14,16 @@ struct WrittenTime {
   std::optional<Duration> offset{};
   std::optional<TimeZone> zone{};
 
-  /// Nothing if it is out of range. `fallback` is for text with no offset or zone.
+  /// Returns nothing if the time is out of range. `fallback` is the zone for text with no offset or zone of its own.
   std::optional<Instant> instant(const TimeZone& fallback) const;
-  /// Days since 1970, unless it has a time other than midnight.
+  /// Returns the days since 1970, or nothing if the time of day is not midnight.
   std::optional<int64_t> date() const;
 };
 
 /// How `03/04/2025` is read.
 enum class DayOrder : uint8_t {
   refused,
-  /// Only where both orders come to the same, or one of them is no date.
+  /// The date is read only if both orders give the same day, or if just one of them gives a valid day.
   evident,
   day_first,
   month_first,

@@ -26,13 +26,6 @@ bool has_aggregate(const ast::Expr& expr, const Builtins& builtins) {
   });
 }
 
-bool has_over(const ast::Expr& expr) {
-  return any_part(expr, [](const ast::Expr& part) {
-    const auto* call = std::get_if<ast::Call>(&part.node);
-    return call != nullptr && call->over;
-  });
-}
-
 /// A column of that name wins.
 bool is_group_by_all(const ast::Query& query, const Schema& input) {
   const ast::Name* name = query.group_by.size() == 1 ? bare_name(query.group_by[0]) : nullptr;
