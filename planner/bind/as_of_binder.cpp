@@ -8,7 +8,6 @@
 #include "planner/bind/scope_filter.h"
 #include "planner/bind/select_binder.h"
 #include "planner/rewrite/building.h"
-#include "planner/rewrite/filters.h"
 #include "planner/rewrite/join_conditions.h"
 #include "planner/shape/clock_use.h"
 

@@ -4,15 +4,15 @@
 
 namespace weir {
 
-/// Spells a cast that `can_cast` allows as one expression for each leaf. The executor converts scalars, text to and
-/// from `JSON`, and arrays and maps element by element. All other casts are made of those.
+/// Expands a cast that `can_cast` allows into one expression for each leaf. The executor has only a few casts: between
+/// scalars, between text and `JSON`, and of arrays and maps element by element. All others are built from those.
 struct Caster {
   TimeZone zone;
   bool is_try = false;
 
-  /// The fields of a `ROW` go by position, or by name if they come from `JSON`.
+  /// Casts a value. The fields of a `ROW` are matched by position, or by name if the value is `JSON`.
   Bound cast(Bound value, const SqlType& type) const;
-  /// The same for a field or an element, where a string of `JSON` loses its quotes.
+  /// Casts a field or an element. Unlike `cast`, it removes the quotes when a `JSON` string becomes a `STRING`.
   Bound cast_part(Bound value, const SqlType& type) const;
 
  private:
@@ -21,7 +21,7 @@ struct Caster {
   Bound from_json(Expr json, const SqlType& type) const;
 };
 
-/// `ARRAY[value]`, which lets a `ROW` pass as one expression.
+/// Returns `ARRAY[value]`, which lets a `ROW` be passed as one expression.
 Expr array_of(Bound value);
 
 }  // namespace weir

@@ -4,7 +4,6 @@
 
 #include "parser/parser.h"
 #include "parser/value/text.h"
-#include "planner/bind/aggregate_binder.h"
 #include "planner/bind/function_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/view_options.h"

@@ -4,23 +4,23 @@
 
 namespace weir {
 
-/// Each checks a statement in full, and changes nothing. They throw UserErrors with spans.
+/// The `bind_` functions here check a statement in full and change nothing. They throw UserErrors with spans.
 StreamDefinition bind_stream(const ast::CreateStream& create, const Catalog& catalog, const Settings& settings);
 StreamDefinition bind_alteration(const ast::AlterStream& alter, const StreamDefinition& stream, const Catalog& catalog);
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Definition& origin);
 ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog);
 
-/// The entry that a `CREATE` or `ALTER` makes, whatever else has its name.
+/// Returns the entry that a `CREATE` or `ALTER` makes. It does not check whether the name is taken.
 CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, const Catalog& all);
 
-/// The same for a statement that was accepted before.
+/// Parses and binds a definition that was accepted before.
 CatalogEntryPtr bind_entry(const Definition& origin, const Catalog& catalog);
 
-/// The entries that a `CREATE` adds, each after those that it reads: its own, and if it replaces a view, a new one for
-/// everything that reads that.
+/// Returns the entries that a `CREATE` adds, each after the entries that it reads. The first is the new object. If that
+/// replaces another, every object that reads it is bound again and follows.
 std::vector<CatalogEntryPtr> bind_creation(const ast::Statement& statement, Definition origin, const Catalog& catalog);
 
-/// The common part of `statement`, if it is a `CREATE`.
+/// Returns the part that all `CREATE` statements share, or null for any other statement.
 const ast::Creation* creation_of(const ast::Statement& statement);
 
 ast::ObjectKind kind_of(const ast::Statement& creation);

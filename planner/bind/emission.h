@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// `forever` if it is unbounded.
+/// Returns the `ALLOWED LATENESS` in force: zero if there is no such clause, and `forever` for `UNBOUNDED`.
 Duration lateness_of(Timing timing);
 
 /// Sets an aggregate's lateness and emit mode, and derives whether its output can retract.

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-/// A value of any type, as one expression a leaf.
+/// A value of any type, as one expression for each of its leaves.
 struct Bound {
   SqlType type;
   std::vector<Expr> leaves;
@@ -21,27 +21,27 @@ struct QueryContext;
 /// What an expression can name.
 struct Scope {
   const Shape& shape;
-  /// May stand before a column's name. Empty if there is no table.
+  /// The table name that can qualify a column, as in `t.x`. Empty if there is none.
   std::string table;
-  /// Set inside a subquery.
+  /// The enclosing query. Null outside a subquery.
   OuterQuery* outer = nullptr;
-  /// Set where an expression can hold subqueries.
+  /// Null where expressions cannot contain subqueries.
   SubqueryBinder* subqueries = nullptr;
-  /// Set in a query.
+  /// Null for an expression outside a query, such as a computed column.
   const QueryContext* query = nullptr;
 
-  /// The table of a column.
+  /// Returns the name of the table that a column belongs to.
   const std::string& table_of(size_t column) const { return shape.tables.empty() ? table : shape.tables[column]; }
   bool has_table(std::string_view name) const;
 };
 
-/// What `NOW()` is. With neither, it is refused.
+/// What `NOW()` means in an expression. If neither `fixed` nor `reads_arrival` is set, `NOW()` is an error.
 struct Now {
-  /// For a statement that ends.
+  /// The start of the statement. It is set unless the query is continuous.
   std::optional<Instant> fixed{};
-  /// If given, a stream's row can be asked for its arrival, and this is set when one is.
+  /// If not null, expressions may read the arrival time of a stream's rows. The binder sets the flag when one does.
   bool* reads_arrival = nullptr;
-  /// Set for the conditions in which a continuous query can follow the clock.
+  /// Whether this is a condition, where `NOW()` in a continuous query follows the clock.
   bool is_in_condition = false;
 };
 
@@ -54,17 +54,17 @@ class ExpressionBinder {
   ExpressionBinder(const Builtins& builtins, TimeZone zone, Scope scope, Now now = {}, Hook hook = {})
       : builtins_(builtins), zone_(std::move(zone)), scope_(std::move(scope)), now_(now), hook_(std::move(hook)) {}
 
-  /// `hook` comes before any that this has.
+  /// Returns a binder that tries `hook` first, and then any hook that this binder has.
   ExpressionBinder with_hook(Hook hook) const;
-  /// For `WHERE`, `ON`, `HAVING` and `QUALIFY`.
+  /// Returns a binder for `WHERE`, `ON`, `HAVING` or `QUALIFY`.
   ExpressionBinder for_condition() const;
-  /// For rows that a step has stored. They have no arrival time, and no query around them. `shape` must outlive the
-  /// result.
+  /// Returns a binder over rows that a step has stored. It offers no arrival time, outer query or subqueries. `shape`
+  /// must outlive the result.
   ExpressionBinder over_stored(const Shape& shape) const {
     return {builtins_, zone_, {shape, "", nullptr, nullptr, scope_.query}, {now_.fixed}, hook_};
   }
 
-  /// `shape` must outlive the result.
+  /// Returns the same binder over other rows. `shape` must outlive the result.
   ExpressionBinder over(const Shape& shape) const {
     return {builtins_, zone_, {shape, scope_.table, scope_.outer, scope_.subqueries, scope_.query}, now_, hook_};
   }
@@ -74,9 +74,9 @@ class ExpressionBinder {
   const Scope& scope() const { return scope_; }
 
   Bound bind(const ast::Expr& expr) const;
-  /// Refuses a `ROW`.
+  /// Binds an expression, and throws if its type is `ROW`.
   Expr bind_scalar(const ast::Expr& expr) const;
-  /// `clause` names the place in errors.
+  /// Binds a boolean expression. `clause`, such as `WHERE`, is used in errors.
   Expr bind_condition(const ast::Expr& expr, std::string_view clause) const;
   Bound bind_column(size_t field, Span span) const;
 
@@ -115,20 +115,21 @@ class ExpressionBinder {
   Hook hook_;
 };
 
-/// Whether it is `NOW` or one of its other names.
+/// Whether `function` is `NOW`, `PROCTIME`, `CURRENT_DATE` or another function that reads the clock.
 bool reads_clock(std::string_view function);
 UserError no_arrival_time(Span span);
 UserError no_row_watermark(Span span);
 
-/// Some SQL is spelt out with a value repeated. This throws a UserError before nesting makes that too large.
+/// Throws a UserError if `expr` has too many parts. Some SQL expands by repeating a value, so nesting it grows
+/// exponentially.
 void check_size(const Expr& expr, Span span);
 
 const Signature* find_signature(const std::vector<Signature>& signatures, std::string_view name);
 
-/// The part of `row` that is its field number `field`.
+/// Returns the field of `row` that has the index `field`.
 Bound field_of(const Bound& row, size_t field);
 
-/// The name, if `expr` is one bare name.
+/// Returns the name if `expr` is a name with no dots, and otherwise null.
 const ast::Name* bare_name(const ast::Expr& expr);
 
 }  // namespace weir

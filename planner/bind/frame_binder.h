@@ -5,9 +5,9 @@
 
 namespace weir {
 
-/// `order` is that of the frame's window.
+/// `order` is the `ORDER BY` of the frame's window.
 Frame bind_frame(const ast::Frame& frame, std::span<const Ranking> order, const ExpressionBinder& binder);
-/// How far back a `RANGE` over rising timestamps starts, if that is a fixed length.
+/// Returns how far back a `RANGE` frame over a timestamp starts, if that is a fixed length of time.
 std::optional<Duration> fixed_reach_of(const ast::Frame& frame, std::span<const Ranking> order);
 
 /// Binds a call with `OVER` that is not an aggregate.

@@ -5,15 +5,16 @@
 
 namespace weir {
 
-/// What a `CREATE AGGREGATE` defines.
+/// Binds a `CREATE AGGREGATE`.
 Signature bind_user_aggregate(const ast::CreateAggregate& create, const Catalog& catalog, const TimeZone& zone);
-/// What a `CREATE FUNCTION` defines. It adds the functions that the body calls to `reads`.
+/// Binds a `CREATE FUNCTION`, and adds the user's functions that its body calls to `reads`.
 FunctionDefinition bind_user_function(const ast::CreateFunction& create, const Catalog& catalog, const TimeZone& zone,
                                       std::vector<CatalogEntryPtr>& reads);
 
-/// The user's function that `expr` calls, if it is such a call.
+/// Returns the user's function that `expr` calls, or null if `expr` is no such call.
 CatalogEntryPtr function_called_by(const ast::Expr& expr, const Catalog& catalog);
-/// A binder for definitions that cannot follow a function when it is replaced, and so may not call a user's.
+/// Returns a binder that refuses the user's own functions. Streams and aggregates use it, because they cannot be bound
+/// again when a function is replaced.
 ExpressionBinder with_built_ins_only(const Catalog& catalog, const TimeZone& zone, Scope scope);
 
 }  // namespace weir

@@ -14,7 +14,6 @@
 #include "planner/bind/session_rows.h"
 #include "planner/bind/window_binder.h"
 #include "planner/plan/call_text.h"
-#include "planner/rewrite/building.h"
 
 namespace weir {
 namespace {
@@ -52,14 +51,8 @@ const ast::Expr& resolve_item(const ast::Expr& item, const ast::Query& query, co
   return item;
 }
 
-bool reads_from(const Expr& expr, size_t first_leaf) {
-  bool found = false;
-  for_each_column(expr, [&](size_t leaf) { found |= leaf >= first_leaf; });
-  return found;
-}
-
 bool reads_from(const Aggregate& aggregate, size_t first_leaf) {
-  const auto reads = [first_leaf](const Expr& expr) { return reads_from(expr, first_leaf); };
+  const auto reads = [first_leaf](const Expr& expr) { return reads_leaves_from(expr, first_leaf); };
   return std::ranges::any_of(aggregate.keys, reads) ||
          std::ranges::any_of(aggregate.calls, [&](const AggregateCall& call) {
            return std::ranges::any_of(call.arguments, reads) || (call.filter && reads(*call.filter)) ||
@@ -278,7 +271,7 @@ bool Grouping::fuse_window_function(LogicalNode& input) const {
   const auto* assign = std::get_if<AssignWindows>(&node.operation);
   if (assign == nullptr) return false;
   const size_t first_added = node.inputs[0].shape.leaves.size();
-  if (reads_from(aggregate_, first_added) || (filter != nullptr && reads_from(filter->condition, first_added)))
+  if (reads_from(aggregate_, first_added) || (filter != nullptr && reads_leaves_from(filter->condition, first_added)))
     return false;
   const auto& keys = aggregate_.keys;
   if (assign->window.kind == WindowKind::session &&

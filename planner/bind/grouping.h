@@ -13,7 +13,7 @@ bool is_grouped(const ast::Query& query, const Builtins& builtins);
 /// them; `rewrite` then makes them read the aggregate's output.
 class Grouping {
  public:
-  /// `input` binds over the rows before grouping, and must outlive this. `sorted_by` is their order, if they were
+  /// `input` binds over the rows before grouping, and must outlive this object. `sorted_by` is their order, if they are
   /// sorted.
   Grouping(const ast::Query& query, const ExpressionBinder& input, std::vector<SortKey> sorted_by);
 
@@ -22,7 +22,7 @@ class Grouping {
   /// Throws if `expr` uses a column that is neither grouped nor aggregated.
   Expr rewrite(Expr expr) const;
 
-  /// For a query with `FILL`, just before `finish`.
+  /// Binds a `FILL` clause. Call it just before `finish`.
   Fill bind_fill(const ast::Fill& clause);
 
   /// Puts the aggregate over `input`. Nothing can be bound afterwards.
@@ -41,7 +41,8 @@ class Grouping {
   Bound bind_aggregate(const ast::Call& call, const Signature& signature);
   Bound add_call(AggregateCall call, bool is_shared = true);
   Bound bind_accessor(const ast::Call& call, WindowKind kind, WindowRole role) const;
-  /// Until `rewrite`, the outputs after the keys are numbered on from the input's leaves.
+  /// Refers to an output of the aggregate that follows its keys. Until `rewrite`, these are numbered after the input's
+  /// leaves.
   Bound output(size_t index) const;
   const Shape& input_shape() const { return input_.scope().shape; }
 
@@ -53,9 +54,9 @@ class Grouping {
   std::vector<std::vector<Expr>> sets_;
   Shape shape_;
   Span window_span_;
-  /// Whether the window is that of a table function, whose columns the input has.
+  /// Whether the window comes from a table function such as `TUMBLE(TABLE …)`, so that the input has its columns.
   bool labelled_ = false;
-  /// Whether those rows are no single events, but already a window's results.
+  /// Whether the input's rows are already the results of windows, rather than single events.
   bool regroups_ = false;
 };
 

@@ -84,9 +84,9 @@ std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefini
   const Shape nothing;
   const ExpressionBinder binder(builtins, settings.zone, {nothing, ""}, {settings.now});
   const std::vector<size_t> fields = target_fields(insert.columns, stream);
-  Shape input;
-  for (const Field& field : stream.input) input.add(field);
+  const std::vector<size_t> offsets = offsets_of(stream.input);
 
+  const size_t width = leaf_count(stream.input);
   std::vector<InsertRow> rows;
   for (const ast::ValuesRow& row : insert.rows) {
     if (row.values.size() != fields.size()) {
@@ -95,11 +95,11 @@ std::vector<InsertRow> bind_insert(const ast::Insert& insert, const StreamDefini
           fmt::format("this row has {} for {}", counted(row.values.size(), "value"), counted(fields.size(), "column")),
           row.span);
     }
-    InsertRow& leaves = rows.emplace_back(input.leaves.size());
+    InsertRow& leaves = rows.emplace_back(width);
     for (size_t i = 0; i < fields.size(); ++i) {
       assume_type(row.values[i], stream.input[fields[i]].type);
       assign(binder.bind(row.values[i]), stream.input[fields[i]], binder, row.values[i].span,
-             leaves.begin() + static_cast<ptrdiff_t>(input.offsets[fields[i]]));
+             leaves.begin() + static_cast<ptrdiff_t>(offsets[fields[i]]));
     }
   }
   return rows;
@@ -109,12 +109,11 @@ InsertRow bind_insert_columns(const Shape& rows, size_t first, std::span<const s
                               const StreamDefinition& stream, const Builtins& builtins, const TimeZone& zone,
                               Span span) {
   const ExpressionBinder binder(builtins, zone, {rows, ""});
-  Shape input;
-  for (const Field& field : stream.input) input.add(field);
-  InsertRow leaves(input.leaves.size());
+  const std::vector<size_t> offsets = offsets_of(stream.input);
+  InsertRow leaves(leaf_count(stream.input));
   for (const size_t field : fields)
     assign(binder.bind_column(first++, span), stream.input[field], binder, span,
-           leaves.begin() + static_cast<ptrdiff_t>(input.offsets[field]));
+           leaves.begin() + static_cast<ptrdiff_t>(offsets[field]));
   return leaves;
 }
 

@@ -4,7 +4,7 @@
 
 namespace weir {
 
-/// `INSERT INTO table query`, as the `CREATE SINK` that it stands for, and the key that its rows are to have.
+/// Turns `INSERT INTO table query` into the equivalent `CREATE SINK`. Also returns the leaves that are the sink's key.
 std::pair<ast::CreateSink, std::vector<size_t>> spelt_as_sink(ast::CreateSink insert, const Catalog& catalog,
                                                               const Settings& settings);
 

@@ -4,19 +4,19 @@
 
 namespace weir {
 
-/// A query that takes some columns of the one row that has a given key. Services ask this so often that it gets no
-/// plan.
+/// A query that reads some columns of the one row with a given key. Such queries are so frequent that they skip
+/// planning.
 struct KeyRead {
   /// A materialized view or a keyed table.
   CatalogEntryPtr source;
-  /// Each leaf of its key, in order, with the value that is asked for.
+  /// Each leaf of the source's key, in order, with the value that is asked for.
   std::vector<std::pair<size_t, Value>> key{};
   Schema columns{};
-  /// The leaves of the source that make up those columns.
+  /// The leaves of the source that make up `columns`.
   std::vector<size_t> leaves{};
 };
 
-/// Nothing if the query has any other form, or anything wrong with it. It must then be planned.
+/// Returns nothing if the query has any other form, or has an error. The caller must then plan it.
 std::optional<KeyRead> as_key_read(const ast::Query& query, const Catalog& catalog);
 
 }  // namespace weir

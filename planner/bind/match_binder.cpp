@@ -9,7 +9,6 @@
 #include "planner/bind/match_terms.h"
 #include "planner/bind/pattern_compiler.h"
 #include "planner/bind/top_n_binder.h"
-#include "planner/rewrite/building.h"
 #include "planner/shape/clock_use.h"
 
 namespace weir {
@@ -129,9 +128,7 @@ class MatchBinder {
         throw UserError(ErrorCode::already_exists, shown(name.text) + " is defined twice", name.span);
       std::vector<Expr> tests = conjuncts_of(terms.binder(number).bind_condition(definition.expr.value(), "DEFINE"));
       const auto of_match = std::stable_partition(tests.begin(), tests.end(), [this](const Expr& test) {
-        size_t last = 0;
-        for_each_column(test, [&last](size_t leaf) { last = std::max(last, leaf); });
-        return last < shape_.leaves.size();
+        return !reads_leaves_from(test, shape_.leaves.size());
       });
       if (of_match != tests.begin()) variable.row_test = conjunction_of({tests.begin(), of_match});
       if (of_match != tests.end()) variable.match_test = conjunction_of({of_match, tests.end()});

@@ -5,7 +5,7 @@
 
 namespace weir {
 
-/// Applies `MATCH_RECOGNIZE` to `input`. `binder` lends its functions and its time zone.
+/// Applies `MATCH_RECOGNIZE` to `input`. `binder` supplies the functions and the time zone.
 LogicalNode bind_match(LogicalNode input, const ast::Match& clause, const ExpressionBinder& binder, Timing timing,
                        QueryMode mode);
 

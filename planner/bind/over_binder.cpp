@@ -5,7 +5,6 @@
 #include "parser/value/text.h"
 #include "planner/bind/aggregate_binder.h"
 #include "planner/bind/frame_binder.h"
-#include "planner/bind/literals.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/bind/type_rules.h"
 #include "planner/plan/call_text.h"

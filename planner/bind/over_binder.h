@@ -6,16 +6,16 @@
 
 namespace weir {
 
-/// Builds the steps for a query's calls with `OVER`. Expressions are bound with `binder()`, which collects those calls
-/// and leaves a stand-in for each. `finish` puts the steps over the rows, and `resolve` then makes an expression read
-/// them.
+/// Builds the steps for a query's calls with `OVER`. First bind expressions with `binder()`, which collects those calls
+/// and leaves a placeholder for each. Then `finish` adds the steps, and `resolve` replaces the placeholders with their
+/// results.
 class OverCalls {
  public:
-  /// `query` and `input` must outlive it.
+  /// `query` and `input` must outlive this object.
   OverCalls(const ast::Query& query, const ExpressionBinder& input) : query_(query), input_(input) {}
 
   ExpressionBinder binder();
-  /// Visits all that the calls read of the rows below them.
+  /// Visits every expression of the calls that reads the input rows.
   void for_each_input(const ExprEditor& edit);
   LogicalNode finish(LogicalNode input, Timing timing, const QueryContext& context);
   Expr resolve(Expr expr) const;
@@ -34,7 +34,7 @@ class OverCalls {
   struct Call {
     Window window;
     std::variant<PositionCall, AggregateCall> function;
-    /// Whether it is an aggregate that goes by the order of the window.
+    /// Whether the call is an aggregate whose result depends on the window's order.
     bool follows_order = false;
     std::optional<size_t> leaf{};
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "planner/bind/literals.h"
-#include "planner/bind/type_rules.h"
 
 namespace weir {
 namespace {

@@ -4,17 +4,19 @@
 
 namespace weir {
 
-/// Gives `expr` that type, if it is a parameter that has none yet.
+/// If `expr` is a parameter with no type yet, gives it `type`.
 void assume_type(const ast::Expr& expr, const SqlType& type);
 
-/// Gives a type to each argument that is such a parameter: that of another argument, or the plainest that fits.
+/// Gives a type to each argument that is a parameter without one. It takes the first likely type that `signature`
+/// accepts.
 void infer_parameters(const ast::Call& call, const Signature& signature, const ExpressionBinder& binder);
 
-/// Its value is a constant. One that still has no type is text.
+/// Binds a parameter as a constant. A parameter that still has no type becomes a `STRING`.
 Bound bind_parameter(ast::Parameter& parameter, Span span, const ExpressionBinder& binder);
 
-/// For a place where only a literal can stand: the value, if `expr` is a parameter of that kind of type, or is cast to
-/// it. While there is no value, this gives a harmless one.
+/// Lets a parameter stand where only a literal can, as after `LIMIT`. `type` says whether an interval or a number is
+/// needed. Returns null unless `expr` is such a parameter and is not NULL. While a statement is only described, the
+/// value is a dummy.
 const ast::Literal* parameter_as_literal(const ast::Expr& expr, const SqlType& type);
 
 }  // namespace weir

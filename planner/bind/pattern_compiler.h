@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// Sets the `program`, the `pattern` and the names of the `variables`. Throws a UserError if the pattern can match no
-/// rows at all, or is too large.
+/// Sets `match.program`, `match.pattern` and the names in `match.variables`. Throws a UserError if the pattern can
+/// match an empty sequence of rows, or is too large.
 void compile_pattern(const ast::Pattern& pattern, Match& match);
 
 std::optional<size_t> find_variable(const Match& match, std::string_view name);

@@ -14,17 +14,19 @@ enum class QueryMode : uint8_t {
   continuous,
 };
 
-/// What binding one query and its subqueries shares and collects.
+/// The state that is shared while one query and its subqueries are bound.
 struct QueryContext {
   const Catalog& catalog;
   QueryMode mode;
   const Settings& settings;
-  /// Whether a materialized view that only passes rows on is read from their stream.
+  /// Whether a materialized view that only passes a stream's rows on is expanded, so that the query reads the stream
+  /// itself.
   bool sees_through_views = false;
-  /// Whether a `SESSION` in `FROM` gives each row its session. If not, an aggregate must take its place.
+  /// Whether a `SESSION` in `FROM` stores its rows to assign their sessions. If not, an aggregate must replace that
+  /// step.
   bool stores_sessions = false;
   std::vector<CatalogEntryPtr> reads{};
-  /// Those that it scans, at any depth of plain views.
+  /// The streams that the query scans, directly or through plain views.
   std::vector<CatalogEntryPtr> streams{};
   bool reads_arrival = false;
   std::vector<std::string> notices{};
@@ -38,19 +40,20 @@ struct QueryContext {
   const ast::Query* outermost = nullptr;
   std::vector<SortKey> order{};
 
-  /// A name can stand for a query that names another twice, and so on. This throws a UserError before that takes long.
+  /// Counts one query, and throws a UserError if there are too many. Views and `WITH` entries can expand exponentially.
   void count_query(Span span);
-  /// The same for the steps that subqueries and grouping sets copy.
+  /// Counts the steps that subqueries and grouping sets copy, and throws a UserError if there are too many.
   void count_steps(size_t count, Span span);
 };
 
-/// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query with no use for its own lends them to its input.
+/// The `ALLOWED LATENESS` and `EMIT` clauses in force. A query that does not use its own clauses passes them to its
+/// input.
 struct Timing {
   const ast::Lateness* lateness = nullptr;
   const ast::Emit* emit = nullptr;
   /// Whether the query above goes by event time, so that these rows should come in step with the watermark if they can.
   bool needs_watermark = false;
-  /// While a query's `FROM` is bound: the clauses that it keeps for itself.
+  /// While a query's `FROM` is bound, this points to the clauses that apply to the query itself.
   const Timing* of_query = nullptr;
 };
 

@@ -6,7 +6,7 @@
 
 namespace weir {
 
-/// One `WITH` entry, and those that it can see.
+/// One `WITH` entry, linked to the earlier entries that it can see.
 struct NamedQueries {
   const ast::NamedQuery& latest;
   const NamedQueries* earlier;
@@ -25,7 +25,7 @@ class QueryBinder {
  private:
   const Limits& limits() const { return context_.catalog.limits(); }
   QueryBinder deeper(const NamedQueries* named) const;
-  /// `rows` must outlive it.
+  /// `rows` must outlive the result.
   ExpressionBinder binder_for(const Shape& rows, const std::string& table = {},
                               SubqueryBinder* subqueries = nullptr) const;
   SubqueryBinder subqueries_under(Timing timing) const;
@@ -62,7 +62,7 @@ class QueryBinder {
 
   QueryContext& context_;
   const Catalog& catalog_;
-  /// With the functions and aggregates of `catalog_`.
+  /// The built-in functions, together with the user's functions and aggregates in `catalog_`.
   std::shared_ptr<const Builtins> builtins_;
   TimeZone zone_;
   const NamedQueries* named_ = nullptr;

@@ -16,7 +16,7 @@ struct SelectList {
 
 SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& binder);
 
-/// Computes `list` over `input`, carrying along as hidden leaves whatever part of the input's key it leaves out.
+/// Computes `list` over `input`. Any part of the input's key that the list leaves out is kept in hidden leaves.
 LogicalNode project(LogicalNode input, const SelectList& list);
 
 }  // namespace weir

@@ -51,11 +51,8 @@ std::optional<Expr> filter_before_sessions(LogicalNode& rows, Expr where) {
   if (!std::holds_alternative<AssignSessions>(rows.operation)) return where;
   std::vector<Expr> tests = conjuncts_of(std::move(where));
   const auto later = std::stable_partition(tests.begin(), tests.end(), [&rows](const Expr& test) {
-    bool reads_session = false;
-    for_each_column(test,
-                    [&](size_t leaf) { reads_session = reads_session || leaf >= rows.inputs[0].shape.leaves.size(); });
-    return !reads_session && !follows_clock(test) && !reads_parameters(test) &&
-           !calls(test, SubqueryJoins::stand_in_function);
+    return !reads_leaves_from(test, rows.inputs[0].shape.leaves.size()) && !follows_clock(test) &&
+           !reads_parameters(test) && !calls(test, SubqueryJoins::stand_in_function);
   });
   if (later != tests.begin())
     rows.inputs[0] = with_filter(std::move(rows.inputs[0]), conjunction_of({tests.begin(), later}));

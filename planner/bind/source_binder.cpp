@@ -6,7 +6,6 @@
 
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
-#include "planner/bind/emission.h"
 #include "planner/bind/join_binder.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/match_binder.h"
@@ -19,7 +18,6 @@
 #include "planner/catalog/file_streams.h"
 #include "planner/catalog/stand_ins.h"
 #include "planner/rewrite/building.h"
-#include "planner/rewrite/filters.h"
 #include "planner/shape/clock_use.h"
 
 namespace weir {

@@ -8,7 +8,6 @@
 #include "planner/bind/expression_binder.h"
 #include "planner/bind/function_binder.h"
 #include "planner/bind/stream_options.h"
-#include "planner/catalog/lookup_copies.h"
 
 namespace weir {
 namespace {

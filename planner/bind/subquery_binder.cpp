@@ -1,5 +1,6 @@
 #include "planner/bind/subquery_binder.h"
 
+#include "planner/plan/comparisons.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/decorrelation.h"
 
@@ -18,12 +19,6 @@ Expr choice(Expr test, Expr if_true, Expr otherwise) {
 
 Expr null_where(Expr test) {
   return choice(std::move(test), Expr::constant({}, {TypeKind::boolean}), boolean_constant(false));
-}
-
-std::string negated(const std::string& comparison) {
-  static const std::map<std::string, std::string> all{{"=", "<>"}, {"<>", "="}, {"<", ">="},
-                                                      {"<=", ">"}, {">", "<="}, {">=", "<"}};
-  return all.at(comparison);
 }
 
 /// Null unless `rows` are computed from the one row of an aggregate with no `GROUP BY`.
@@ -210,11 +205,12 @@ Bound SubqueryBinder::bind(const ast::Subquery& subquery, const ExpressionBinder
   using enum ast::Subquery::Kind;
   Question question(*this, subquery, binder, span);
   const std::string& comparison = subquery.comparison.text;
-  Bound bound = subquery.kind == scalar
-                    ? question.scalar()
-                    : Bound::scalar(subquery.kind == exists ? question.exists()
-                                    : subquery.kind == any  ? question.any(comparison)
-                                                            : predicate("NOT", {question.any(negated(comparison))}));
+  Bound bound =
+      subquery.kind == scalar
+          ? question.scalar()
+          : Bound::scalar(subquery.kind == exists ? question.exists()
+                          : subquery.kind == any  ? question.any(comparison)
+                                                  : predicate("NOT", {question.any(negated_comparison(comparison))}));
   check_size(bound.leaves[0], span);
   return bound;
 }

@@ -10,7 +10,7 @@ namespace weir {
 /// The query around a subquery, as that subquery sees it.
 class OuterQuery {
  public:
-  /// `binder` is that of the expression which holds the subquery, and must outlive this.
+  /// `binder` binds the expression that contains the subquery, and must outlive this object.
   explicit OuterQuery(const ExpressionBinder& binder) : binder_(binder) {}
 
   bool knows(const ast::Expr& reference) const { return binder_.knows(reference); }
@@ -24,7 +24,7 @@ class OuterQuery {
   std::vector<Expr> parameters_;
 };
 
-/// Binds the subqueries in the expressions of one query. They become stand-ins, which `joins()` later replaces.
+/// Binds the subqueries in the expressions of one query. Each becomes a placeholder, which `joins()` later replaces.
 class SubqueryBinder {
  public:
   using BindQuery = std::function<LogicalNode(const ast::Query&, OuterQuery&)>;

@@ -14,18 +14,20 @@ SqlType fitted_decimal(int precision, int scale);
 SqlType decimal_product(const SqlType& a, const SqlType& b, uint32_t dialect = present_dialect);
 SqlType decimal_quotient(const SqlType& a, const SqlType& b, uint32_t dialect = present_dialect);
 
-/// The type that all of `types` convert to without being asked. Text converts to a date or timestamp beside it.
+/// Returns the type that all of `types` convert to implicitly. Text beside a date or a timestamp converts to that type.
 std::optional<SqlType> common_type(ArgumentTypes types);
 
-/// The same, but it loses no fraction digit. A value too large for it is greater than all that fit.
+/// Like `common_type`, but a decimal result keeps every fraction digit. A value that then overflows compares as beyond
+/// all values that fit.
 std::optional<SqlType> comparison_type(ArgumentTypes types);
 
-/// The same as `common_type` for the elements of one array, which can be rows too.
+/// Like `common_type`, for the elements of one array. These can also be rows.
 std::optional<SqlType> common_element_type(ArgumentTypes types);
 
-/// `JSON` can only be tested for equality, since its text would put 10 before 9.
+/// Returns false if the type contains `JSON`. That can only be tested for equality, since its text would put 10 before
+/// 9.
 bool has_order(const SqlType& type);
-/// Throws a UserError unless its type has one.
+/// Throws a UserError unless the type of `value` has an order.
 void check_has_order(const Expr& value);
 
 bool can_cast(const SqlType& from, const SqlType& to);

@@ -4,13 +4,14 @@
 #include "planner/bind/query_context.h"
 #include "planner/plan/logical_plan.h"
 
-/// Rows from several places as one table, whose columns have the types that all of theirs convert to.
+/// Returns the `UNION ALL` of `branches`. Each column has the common type of all branches, and the name from the first.
+/// `spans` has each branch's place in the script, for errors.
 namespace weir {
 
 /// The columns are named as those of the first. `spans` has one for each.
 LogicalNode union_of(std::vector<LogicalNode> branches, std::span<const Span> spans, const ExpressionBinder& binder);
 
-/// `both` is the `union_of` the two sides. It counts each distinct row on either side.
+/// Builds `INTERSECT` or `EXCEPT` by counting each distinct row on either side. `both` is the `union_of` the two sides.
 LogicalNode intersection_or_difference(ast::SetOperator set_operator, LogicalNode both, QueryMode mode);
 
 LogicalNode bind_values(std::span<const ast::ValuesRow> rows, const ExpressionBinder& binder);

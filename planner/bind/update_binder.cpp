@@ -109,22 +109,16 @@ std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& cr
           span, "CAST it, or take the EPOCH of an interval");
   }
 
-  const auto spelt = [](const std::string& name) { return quoted_with('`', name); };
-  std::vector<std::string> elements;
-  for (const auto& [name, type] : columns) {
-    table.columns.push_back({{name, span}, type});
-    elements.push_back(spelt(name) + ' ' + to_string(type));
-  }
+  for (const auto& [name, type] : columns) table.columns.push_back({{name, span}, type});
   std::vector<std::string> key;
   key.reserve(table.primary_key.size());
-  for (const ast::Name& name : table.primary_key) key.push_back(spelt(name.text));
-  if (!key.empty()) elements.push_back(fmt::format("PRIMARY KEY ({})", joined(key, ", ")));
-  std::vector<std::string> settings;
+  for (const ast::Name& name : table.primary_key) key.push_back(quoted_with('`', name.text));
+  OptionList settings;
   settings.reserve(table.options.size());
-  for (const auto& [name, value] : table.options)
-    settings.push_back(quoted_with('\'', name.text) + " = " + quoted_with('\'', value.text));
-  std::string sql = fmt::format("CREATE TABLE {} ({}) WITH ({})", spelt(table.name.text), joined(elements, ", "),
-                                joined(settings, ", "));
+  for (const auto& [name, value] : table.options) settings.emplace_back(name.text, value.text);
+  std::string sql =
+      fmt::format("CREATE TABLE {} ({}{}) {}", quoted_with('`', table.name.text), spelt(columns),
+                  key.empty() ? "" : fmt::format(", PRIMARY KEY ({})", joined(key, ", ")), spelt(settings));
   return {std::move(table), std::move(sql)};
 }
 

@@ -6,9 +6,9 @@
 
 namespace weir {
 
-/// The query that reads what an `UPDATE` or a `DELETE` writes. Its columns are the input fields of each row that goes,
-/// if any do, and then those of each row that comes, if any do. With both, a last column counts the rows that would
-/// have the new row's key.
+/// The query that computes what an `UPDATE` or a `DELETE` writes. With `removes_rows`, its first columns are the input
+/// fields of the old row. With `adds_rows`, the fields of the new row follow. With both, a last column counts the rows
+/// that would have the new row's key.
 struct UpdateQuery {
   ast::Query query;
   bool removes_rows = false;
@@ -18,7 +18,7 @@ struct UpdateQuery {
 /// Throws a UserError if `table` cannot take the statement.
 UpdateQuery spell_as_query(const ast::Update& update, const StreamDefinition& table);
 
-/// The `CREATE TABLE` that holds the rows of `CREATE TABLE … AS`, and its text.
+/// Returns the plain `CREATE TABLE` for a `CREATE TABLE … AS` whose query has `columns`, both as a tree and as text.
 std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& create, const Schema& columns);
 
 }  // namespace weir

@@ -11,7 +11,7 @@ namespace weir {
 std::optional<WindowKind> window_kind_named(std::string_view name);
 std::optional<WindowKind> window_kind_of(const ast::Expr& expr);
 
-/// What `TUMBLE_START` and its kin stand for.
+/// Returns the kind of window and the bound that a name such as `TUMBLE_START` or `HOP_END` stands for.
 std::optional<std::pair<WindowKind, WindowRole>> window_accessor_named(std::string_view name);
 
 std::vector<std::string> window_function_names();
@@ -19,7 +19,7 @@ std::vector<std::string> window_function_names();
 /// Checks the `sizes` of a window, which are its arguments after the time column.
 WindowSpec bind_window(WindowKind kind, const ast::Name& name, std::span<const ast::Expr> sizes, const TimeZone& zone);
 
-/// The leaf of a window's time column.
+/// Binds a window's time column, and returns its leaf.
 size_t bind_window_time(const ast::Expr& time, const ExpressionBinder& binder);
 
 /// Throws a UserError unless a clock, or the end of `input`, closes the time windows of that aggregate.

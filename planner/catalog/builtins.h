@@ -19,7 +19,8 @@ inline constexpr uint32_t present_dialect = 2;
 struct Overload {
   std::vector<SqlType> parameters;
   SqlType result;
-  /// Whether the arguments are only compared, so that one too large for its parameter need not become NULL.
+  /// Whether the arguments are only compared. An argument that overflows its parameter's type is then clamped, and not
+  /// NULL.
   bool only_compares = false;
 };
 
@@ -29,49 +30,51 @@ struct UserAggregate;
 
 /// A function, operator or aggregate as the planner knows it.
 struct Signature {
-  /// How an aggregate's value depends on the order of its rows, if the call sets none. Rows that can change have no
-  /// order of their own, so `of_rows_or_values` goes by their values.
+  /// How an aggregate depends on the order of its rows, when the call has no `ORDER BY`. `of_rows_or_values` falls back
+  /// to the order of the values if the rows can change, because such rows have no order of their own.
   enum class Order : uint8_t { not_at_all, of_rows_or_values, of_rows };
 
-  /// In capitals, but for a user's aggregate.
+  /// Built-in names are in capitals. A user's function or aggregate keeps its own spelling.
   std::string name;
-  /// What it takes, to finish the sentence "it takes …".
+  /// Describes the arguments for errors. It completes the sentence "it takes …".
   std::string takes;
-  /// Nothing if it does not take such arguments.
+  /// Picks the overload for these argument types. Returns nothing if there is none.
   std::function<std::optional<Overload>(ArgumentTypes arguments)> resolve{};
   /// For `SHOW FUNCTIONS`: a call, a colon, and what it gives. Empty for an operator.
   std::string about{};
-  /// Looks at the constant arguments. It throws a UserError for one that can never work, and may set the call's type.
+  /// Checks a call's constant arguments, and may set the call's type. Throws a UserError for an argument that can never
+  /// work.
   std::function<void(Expr& call)> check{};
 
   Order order = Order::not_at_all;
-  /// Whether it is an aggregate that is 0 over no rows.
+  /// Whether this is an aggregate that gives 0 over no rows.
   bool counts = false;
   std::shared_ptr<const UserAggregate> user{};
-  /// Set for a function that the first release lacked. Users may have taken its name, and theirs wins.
+  /// Whether a user's function or aggregate may have this name and hide the built-in. It is set for those added after
+  /// dialect 1, so that stored definitions keep working.
   bool yields_its_name = false;
   /// Whether it is an aggregate whose value can come from `WITHIN GROUP (ORDER BY value)`.
   bool takes_within_group = false;
-  /// Whether its arguments and its result can be rows. A call then has the leaves of its arguments. For a result that
-  /// is a `ROW`, there is a call for each leaf, with the leaf's number as a last argument. An aggregate gets
-  /// `ARRAY[value]`.
+  /// Whether the arguments and the result can have the type `ROW`. A call then gets the leaves of its arguments. A
+  /// `ROW` result becomes one call for each leaf, with the leaf's index as a last argument. An aggregate gets each
+  /// value as `ARRAY[value]`.
   bool takes_rows = false;
-  /// Set by `CREATE FUNCTION`. It reads the parameters as columns, and takes the place of each call.
+  /// The body of a `CREATE FUNCTION`, which is inlined at each call. It reads the parameters as columns.
   std::shared_ptr<const Expr> body{};
 };
 
 struct ConnectorSignature {
   enum class Role : uint8_t { source, sink };
-  /// What a sink needs of its result: any changes; only rows that never change; rows that their columns tell apart; or
-  /// not even that they are kept.
+  /// What a sink needs of its rows. `changes` takes any rows, `appends` needs rows that never change, and `upserts`
+  /// needs rows with a visible key. `nothing` discards its rows, so they need not be kept for it.
   enum class Takes : uint8_t { changes, appends, upserts, nothing };
 
   std::string name;
   Role role = Role::source;
-  /// A `#` in a name stands for a column, and a `*` at its end for anything.
+  /// The names of the connector's options. A `#` in a name stands for a column, and a final `*` for any suffix.
   std::vector<std::string> options;
   Takes takes = Takes::changes;
-  /// Whether it is a source that always goes on, and itself waits for its rows.
+  /// Whether this is a source that never ends, and that blocks until it has rows rather than being polled.
   bool is_followed = false;
   /// Whether it is a sink whose target holds rows that Weir can count and delete.
   bool holds_rows = false;
@@ -83,7 +86,7 @@ struct ConnectorSignature {
   bool needs_key = false;
   /// Whether it is a source of a table's changes, truncations among them.
   bool gives_changes = false;
-  /// Those of its options that `ALTER` can set.
+  /// The connector's options that `ALTER` can set.
   std::vector<std::string> alterable{};
 };
 
@@ -92,9 +95,9 @@ struct Builtins {
   std::vector<Signature> functions;
   std::vector<Signature> aggregates;
   std::vector<ConnectorSignature> connectors;
-  /// Each is a `ROW` named `sys.…`.
+  /// Each field is one system table, with the table's name and its columns as a `ROW`.
   Schema system_tables;
-  /// That of the definition which is bound with them. See planner/catalog/dialects.h.
+  /// The dialect of the definition that is being bound. See planner/catalog/dialects.h.
   uint32_t dialect = present_dialect;
 
   const ConnectorSignature* connector(std::string_view name, ConnectorSignature::Role role) const {

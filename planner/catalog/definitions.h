@@ -8,28 +8,31 @@
 
 namespace weir {
 
-/// The last field of a table's input, in which a row can say that it deletes. Rows that go by position leave it out.
+/// The last field of a keyed table's input. A row with `delete` there deletes its key. Rows that give their values by
+/// position leave the field out.
 inline constexpr std::string_view op_field = "_op";
-/// In that field, it marks the rows of a looked-up table's first version, which older rows see too.
+/// A value of `_op` that marks the rows of a looked-up table's first version. Stream rows that arrived earlier see them
+/// too.
 inline constexpr std::string_view first_version_op = "first";
 
-/// In that field, it deletes all rows. Only a change feed gives it, and the gate turns it into deletes.
+/// A value of `_op` that deletes all rows. Only a change feed gives it, and the gate turns it into one delete for each
+/// key.
 inline constexpr std::string_view truncate_op = "truncate";
 /// Stands for a row's metadata in `StreamDefinition::columns`. Its argument is an index into
 /// `StreamDefinition::metadata`.
 inline constexpr std::string_view metadata_function = "METADATA";
-/// In a table with no column of this name, `true` under it deletes as well.
+/// In a table with no column of this name, an input row with `true` in this field also deletes its key.
 inline constexpr std::string_view deleted_field = "__deleted";
 
 struct Deduplication {
-  /// Leaves of the stream.
+  /// The leaves of the stream that identify a row.
   std::vector<size_t> key;
   Duration retention{};
 };
 
 struct EventTime {
   size_t leaf = 0;
-  /// Over the stream's leaves.
+  /// An expression over the stream's leaves.
   Expr watermark;
 };
 
@@ -37,60 +40,62 @@ struct StreamDefinition {
   std::string name;
   /// The columns that input supplies: all but the computed ones and those of `METADATA`.
   Schema input;
-  /// What its source must tell about each row.
+  /// The metadata that the connector must supply with each row.
   Schema metadata;
-  /// Fields of `input` that a row's own text lacks, since the folder of its file or the key of its message has them.
+  /// The fields of `input` that are not in a row's own text. They come from its file's folder or from its message's
+  /// key.
   std::vector<size_t> outside_fields;
-  /// Leaves of `input`.
+  /// The leaves of `input` that must not be NULL.
   std::vector<size_t> not_null;
 
-  /// For a table: the leaves of its `PRIMARY KEY`, and the hidden one of `_op`.
+  /// The leaves of the `PRIMARY KEY`, if there is one. The table then has `_op` in the hidden leaf `op_leaf`.
   std::vector<size_t> key;
   static constexpr size_t op_leaf = 0;
-  /// With this option, NULL is a value of its key like any other.
+  /// With this option, the `PRIMARY KEY` can hold NULL like any other value.
   static constexpr std::string_view nullable_key_option = "primary-key.nullable";
-  /// Whether it describes an outside table that `INSERT INTO` can write, and whether that is all it is good for.
+  /// Whether this describes an outside table that `INSERT INTO` can write.
   bool is_target = false;
+  /// Whether that outside table cannot be read.
   bool is_write_only = false;
-  /// Whether that table's rows are changed in place, so that each `SELECT` reads it afresh.
+  /// Whether the outside table's rows are changed in place, so that each `SELECT` must read it afresh.
   bool is_updated_outside = false;
-  /// Whether it is declared as one that is only to be written would be, so that it need not exist yet.
+  /// Whether the outside table need not exist yet. This holds if the declaration has only what writing needs.
   bool may_be_missing = false;
-  /// Set if it is the copy of a looked-up table: the leaves of `input` that are that table's key. See lookup_copies.h.
+  /// For the copy of a looked-up table, the leaves of `input` that are the original's key. See lookup_copies.h.
   std::optional<std::vector<size_t>> copied_key;
 
   /// All columns, then the row's number.
   Shape shape;
-  /// For each leaf but the number, its value over the leaves of `input`. None is the arrival time.
+  /// An expression over `input` for each leaf of `shape` except the row's number. An unset entry is the arrival time.
   std::vector<std::optional<Expr>> columns;
   std::optional<EventTime> event_time;
 
-  /// Reads text that has no offset.
+  /// The zone for timestamps whose text has no offset.
   TimeZone zone;
   TextRules text;
   bool skip_bad_rows = false;
   std::optional<Duration> max_future;
   std::optional<Duration> idle_timeout;
   std::optional<Duration> idle_advance;
-  /// Whether a partition may be silent only because it cannot be reached. It then counts as quiet only up to the last
-  /// time that its source has seen it empty.
+  /// Whether the source reports when it last saw a partition empty. The partition counts as idle only up to then,
+  /// because it may be silent only for being unreachable.
   bool vouches_for_silence = false;
   std::optional<Deduplication> dedup;
-  /// Set for a source that goes on: how often it looks for more.
+  /// How often a source that never ends looks for more rows. Unset for other sources.
   std::optional<Duration> poll_interval;
 
-  /// By arrival.
+  /// How long rows are kept after they arrive.
   Duration retention = forever;
   uint64_t retention_bytes = UINT64_MAX;
 
-  /// Empty for a stream that is sent its rows.
+  /// Empty for a stream whose rows clients send.
   std::string connector;
   Options options;
 
-  /// With all its alterations.
+  /// The `CREATE` statement, with every later `ALTER` applied.
   ast::CreateStream statement;
 
-  /// How many fields of `input` a row has that goes by position.
+  /// Returns how many values a row has if it gives them by position. That leaves out `_op`.
   size_t positional_fields() const { return input.size() - (key.empty() ? 0 : 1); }
 };
 
@@ -108,30 +113,30 @@ struct FunctionDefinition {
 enum class ExistingRows : uint8_t { unsaid, keep, erase };
 
 struct SinkDefinition {
-  /// Its own, or that of the table which it inserts into.
+  /// The sink's name, or for an `INSERT INTO`, the table's name.
   std::string name;
   std::string connector;
   ConnectorSignature::Takes takes{};
   Options options;
-  /// For timestamps that it writes as text.
+  /// The zone for timestamps that the sink writes as text.
   TimeZone zone;
 
-  /// The result that it follows. A sink with a query of its own runs `plan` as a view under its own name.
+  /// The result that the sink writes. A sink with a query of its own runs `plan` as a view under its own name.
   Scan feed;
   std::optional<PhysicalPlan> plan;
 
   Shape shape;
-  /// For one that takes upserts: the columns that tell rows apart. None if there is only one row, or if rows are only
-  /// ever added and do not show their key.
+  /// For a sink that upserts, the columns that identify a row. It is empty if the result has only one row, or if rows
+  /// are only added and their key is not selected.
   std::vector<size_t> key;
-  /// A visible leaf that rises as rows expire, if there is one.
+  /// The visible leaf that holds the time by which rows expire, if there is one.
   std::optional<size_t> time;
   ExistingRows existing_rows = ExistingRows::unsaid;
   /// For each column, whether the query can give NULL there.
   std::vector<bool> may_be_null;
 
   bool has_unkeyed_rows() const { return key.empty() && !shape.full_key().empty(); }
-  /// Whether its target cannot tell one row from another, so that a row which is written twice is there twice.
+  /// Whether the target has no key for the rows, so that a row which is written twice appears twice.
   bool appends() const {
     return takes == ConnectorSignature::Takes::appends ||
            (takes == ConnectorSignature::Takes::upserts && has_unkeyed_rows());

@@ -7,12 +7,11 @@
 
 namespace weir {
 
-/// Makes a definition that an older release has stored mean in this release what it meant then. Returns a sentence for
-/// the log about each change that concerns it.
+/// Upgrades a definition that an older release stored, so that it keeps its meaning. Returns a sentence for the log
+/// about each change that affects it.
 ///
-/// Its text is rewritten where that is enough. Three rules cannot be said in text, because they decide types or stored
-/// state, so the binder asks `Builtins::dialect` about them: the places of decimal products and quotients, the order of
-/// joins, and ties among rows that can change.
+/// The text is rewritten where that is enough. Rules that decide types or stored state cannot be written as text, so
+/// the binder checks `Builtins::dialect` for them. Examples are the scale of decimal products and the order of joins.
 std::vector<std::string> upgrade_definition(Definition& definition);
 
 }  // namespace weir

@@ -9,21 +9,21 @@ namespace weir {
 
 using OptionList = std::vector<std::pair<std::string, std::string>>;
 
-/// As parts of a `CREATE STREAM`: the columns with commas between them, and `WITH (…)`.
+/// These write parts of a `CREATE STREAM`: the list of columns without brackets, and the `WITH (…)` clause.
 std::string spelt(const Schema& columns);
 std::string spelt(const OptionList& options);
 
 /// Among the options of a stream's input, this says that its last column is the `_op` of a keyed table.
 inline constexpr std::string_view keyed_input_option = "keyed";
 
-/// What a look at some files has found.
+/// The columns and options that were inferred from some files.
 struct InferredInput {
   Schema columns;
-  /// Those that the files need to be read the same way again.
+  /// The options that are needed to read the files in the same way again.
   OptionList options{};
   std::vector<std::string> notices{};
 
-  /// A way to read a column as a time, which only the user can know to be right.
+  /// A suggestion to read a column as a time. It is not applied, because only the user can know whether it is right.
   struct Offer {
     std::string column;
     std::string meaning;
@@ -33,16 +33,18 @@ struct InferredInput {
   std::vector<Offer> offers{};
 };
 
-/// Those of a `filesystem` stream for the file. Throws a UserError if its hint has one that does not belong there.
+/// Returns the options of a `filesystem` stream that reads `file`. Throws a UserError for an option that a hint cannot
+/// have.
 Options file_options(const ast::FileName& file);
 
-/// The `CREATE STREAM`, with a name that `catalog` lacks. `statement` is the one that names the file.
+/// Returns the `CREATE STREAM` for `file`, under a name that is free in `catalog`. `statement` is the statement that
+/// names the file.
 Definition declaration_for(const ast::FileName& file, const InferredInput& input, const Catalog& catalog,
                            Definition statement);
 /// Whether `sql`, which declares `stream`, is exactly what `declaration_for` would write.
 bool is_spelt_for_file(const ast::CreateStream& stream, std::string_view sql);
 bool stands_for_file(const CatalogEntry& entry);
-/// The stream that was last declared for it.
+/// Returns the stream that was most recently declared for `file`.
 CatalogEntryPtr stream_for(const ast::FileName& file, const Catalog& catalog);
 
 }  // namespace weir

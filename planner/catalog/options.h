@@ -14,7 +14,7 @@ class Options {
   /// `owner` is where errors about a missing option point.
   Options(std::vector<ast::Option> options, Span owner);
 
-  /// A name that ends in `*` stands for all that start so.
+  /// Whether `key` matches one of `names`. A name that ends in `*` matches every longer key with that prefix.
   static bool is_among(std::string_view key, std::span<const std::string> names);
 
   /// Refuses a key that is not among `known`.
@@ -29,9 +29,9 @@ class Options {
   std::string text(std::string_view key, std::string fallback) const;
   /// The index of the value in `choices`.
   std::optional<size_t> choice(std::string_view key, std::span<const std::string> choices) const;
-  /// `'off'` gives nothing.
+  /// Returns nothing for `'off'`, and `fallback` if the option is absent.
   std::optional<Duration> duration(std::string_view key, std::optional<Duration> fallback = {}) const;
-  /// A positive number of bytes. `'off'` gives the greatest.
+  /// Reads a positive number of bytes. `'off'` gives `UINT64_MAX`.
   std::optional<uint64_t> size(std::string_view key) const;
   bool flag(std::string_view key) const;
   std::optional<int64_t> integer(std::string_view key, int64_t least, int64_t most = INT64_MAX) const;

@@ -17,13 +17,14 @@ struct Settings {
   }
 
   TimeZone zone;
-  /// Whether `sys.*` first reads the input that ends and that no statement has read. Nothing stored depends on it.
+  /// Whether a query on `sys.*` first reads the finite inputs that no statement has read yet. Nothing stored depends on
+  /// this.
   bool counts_files = true;
-  /// When the statement began. It is not stored either, since only a statement that ends reads it.
+  /// When the statement began. It is not stored, because continuous queries do not read it.
   Instant now{};
-  /// How long a continuous query remembers a key that no row touches. Zero is for good.
+  /// How long a continuous query remembers a key that gets no new rows. Zero means forever.
   Duration state_lifetime{};
-  /// Those of PostgreSQL's that a client has set, in lower case. Nothing stored depends on them.
+  /// The PostgreSQL settings that a client has set, by their names in lower case. Nothing stored depends on them.
   std::map<std::string, std::string> client{};
 
   /// Throws a UserError for an unknown key or a bad value. Returns false for a key that only tunes Flink.

@@ -25,7 +25,7 @@ struct PlanOutline {
 CatalogEntryPtr stand_in(ast::ObjectKind kind, std::string name, Definition origin, std::vector<CatalogEntryPtr> reads,
                          std::optional<PlanOutline> outline, std::string fault);
 
-/// The error for a statement that needs the definition which `entry` only stands in for.
+/// Returns the error for a statement that needs the real definition of the stand-in `entry`.
 UserError cannot_be_used(const CatalogEntry& entry, std::optional<Span> span = {});
 
 }  // namespace weir

@@ -20,28 +20,28 @@ enum class FormatKind : uint8_t {
   debezium_avro_confluent
 };
 
-/// As the option `'format'` spells it.
+/// Returns the format's name, as the option `'format'` spells it.
 const std::string& to_string(FormatKind format);
 
-/// Whether it is a format of files that are not text, and that say which columns they have.
+/// Whether `format` is a binary file format that declares its own columns.
 constexpr bool is_typed(FormatKind format) { return format == FormatKind::parquet || format == FormatKind::avro; }
 
 struct CsvRules {
-  /// Zero stands for none, in both.
+  /// A `quote` or `escape` of zero means that there is no such character.
   char quote = '"';
   char escape = 0;
-  /// If this is not said, a line that looks like a comment is refused.
+  /// If this is unset, a line that looks like a comment is an error.
   std::optional<bool> allows_comments{};
-  /// At the start of each input.
+  /// How many lines to skip at the start of each input.
   size_t skipped_lines = 0;
-  /// The first has the names. If this is not said, a second one is refused.
+  /// How many lines the header has. The first holds the names. If this is unset, a second header line is an error.
   std::optional<size_t> header_lines{};
   bool pads_short_rows = false;
 };
 
 /// What a stream's options say about reading its text. What they leave open is found out from the text.
 struct TextRules {
-  /// Never one of Debezium's, but the format that it wraps.
+  /// For Debezium's formats, this is the underlying format, and `is_change_feed` is set.
   FormatKind format = FormatKind::detect;
   /// A name that `iconv` knows.
   std::string encoding{};
@@ -65,7 +65,7 @@ std::vector<std::string> text_option_names();
 /// The format that the option `key` names.
 FormatKind bind_format(const Options& options, std::string_view key, FormatKind fallback);
 
-/// Looks only at those options. Throws a UserError for a bad value.
+/// Reads the options about the input's text, and ignores all others. Throws a UserError for a bad value.
 TextRules bind_text_rules(const Options& options);
 
 /// The columns that the option `key` lists, with semicolons between them.

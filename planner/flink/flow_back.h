@@ -4,12 +4,13 @@
 
 namespace weir::flink {
 
-/// `rows` have the visible leaves of `shape`. Throws a UserError if they can change and show no key.
+/// Describes how a result is sent back to Weir. `rows` have the visible leaves of `shape`. Throws a UserError if the
+/// rows can change and their key is not selected.
 Result result_of(const ast::Name& name, const Shape& shape, const Relation& rows);
-/// The same with no key, for rows that are only added. A keyed table cannot feed a sink that appends.
+/// Like `result_of`, but the table gets no key. A sink that appends needs this, because it cannot read a keyed table.
 Result appended_result_of(const std::string& name, const Shape& shape, const Relation& rows);
 
-/// Weir's statements that make this sink on the table `source`, unless it is there.
+/// Returns the Weir SQL that creates `sink` on the table `source`, unless the sink exists.
 std::string sink_on(const CatalogEntry& sink, const std::string& source);
 
 }  // namespace weir::flink

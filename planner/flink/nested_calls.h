@@ -7,10 +7,11 @@
 
 namespace weir::flink {
 
-/// Spells a call on arrays, maps or `JSON`, given its arguments' SQL. It is empty for any other call.
+/// Writes a call on arrays, maps or `JSON`, given the SQL of its arguments. Returns an empty string for any other call.
 std::string nested_call(const Expr& call, const std::vector<std::string>& arguments);
 
-/// The values of one type whose leaves these are, one after another.
+/// `leaves` has the SQL for the leaves of several values of `type`, one value after another. Returns the SQL for each
+/// value.
 std::vector<std::string> element_values(const SqlType& type, std::span<const std::string> leaves);
 
 }  // namespace weir::flink

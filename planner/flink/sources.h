@@ -6,7 +6,7 @@
 
 namespace weir::flink {
 
-/// What a look at the start of a stream's files shows.
+/// What was inferred from the start of a stream's first file, and how many files there are.
 struct FileSample {
   InferredInput input;
   size_t files = 0;
@@ -16,7 +16,7 @@ struct FileSample {
 Relation read_stream(const CatalogEntry& stream, Duration delay, const std::optional<FileSample>& sample,
                      Script& script);
 
-/// The options of that table, but for those of its format.
+/// Returns the connector options of the stream's Flink table, without the options of its format.
 OptionList connector_options(const CatalogEntry& stream, Script& script);
 
 }  // namespace weir::flink

@@ -6,25 +6,25 @@
 
 namespace weir::flink {
 
-/// What the steps of one query are written with.
+/// The context for writing one step of a query.
 struct Writing {
   Script& script;
-  /// The view, for names and notices.
+  /// The name of the view, for generated names and for notices.
   std::string owner;
-  /// Of the step's first input.
+  /// The leaves of the step's first input.
   const Schema& fields;
 
   Relation sealed(Relation rows) const { return script.sealed(std::move(rows), owner, fields); }
-  /// The same with these as further leaves, whose columns it gives.
+  /// Makes `rows` a view that also computes `values`, and returns the names of the columns that hold them.
   std::vector<std::string> seal_with(Relation& rows, const std::vector<std::string>& values) const;
 };
 
-/// The rows of a plan, given those of its inputs. Throws a UserError that names what Flink cannot do.
+/// Writes a plan's steps over `inputs`, and returns its output. Throws a UserError that names what Flink cannot do.
 Relation write_plan(const PhysicalPlan& plan, std::vector<Relation> inputs, const std::string& owner, Script& script);
 
 UserError cannot_look_up();
 
-/// How much further the watermarks of its streams must be held back for Flink to count the same rows.
+/// Returns how much further Flink must delay the watermarks of the plan's streams to count the same rows as Weir.
 Duration watermark_delay(const PhysicalPlan& plan);
 
 Relation write_step(const AssignWindows& assign, Relation rows, const Writing& writing);

@@ -9,14 +9,16 @@ struct OperatorText {
   std::string detail;
   size_t parallelism = 1;
   std::vector<std::string> notes{};
-  /// The operators that it reads.
+  /// The indexes of the operators that this one reads.
   std::vector<size_t> sources{};
 };
 
-/// In the order in which rows pass them: the scans, each step, and the output. An aggregate is two, with its exchange.
+/// Describes the scans, then each step, then the output. An aggregate gives two operators: an exchange and the
+/// aggregate.
 std::vector<OperatorText> describe_operators(const PhysicalPlan& plan, size_t threads);
 
-/// A line an operator and one a note, from the output down to the scans. What several read is spelt out once.
+/// Returns one line for each operator and each note, from the output down to the scans. An operator with several
+/// readers is printed in full only once.
 std::vector<std::string> explain(std::span<const OperatorText> operators);
 
 }  // namespace weir

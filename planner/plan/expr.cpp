@@ -68,6 +68,12 @@ Expr with_fixed_days(Expr expr) {
 
 bool reads_columns(const Expr& expr) { return expr.is_column() || std::ranges::any_of(expr.arguments, reads_columns); }
 
+bool reads_leaves_from(const Expr& expr, size_t first) {
+  bool found = false;
+  for_each_column(expr, [&](size_t leaf) { found = found || leaf >= first; });
+  return found;
+}
+
 bool calls(const Expr& expr, std::string_view function) {
   return expr.function == function ||
          std::ranges::any_of(expr.arguments, [function](const Expr& argument) { return calls(argument, function); });
@@ -85,6 +91,14 @@ std::vector<Expr> conjuncts_of(Expr condition) {
 
 Expr conjunction_of(std::vector<Expr> conjuncts) {
   return conjuncts.size() == 1 ? std::move(conjuncts[0]) : Expr::call("AND", std::move(conjuncts), {TypeKind::boolean});
+}
+
+std::optional<Expr> take_conjuncts(std::vector<Expr>& conjuncts, bool (*is_taken)(const Expr&)) {
+  const auto first = std::stable_partition(conjuncts.begin(), conjuncts.end(), std::not_fn(is_taken));
+  if (first == conjuncts.end()) return std::nullopt;
+  Expr taken = conjunction_of({first, conjuncts.end()});
+  conjuncts.erase(first, conjuncts.end());
+  return taken;
 }
 
 std::string to_string(const Expr& expr, const Schema& leaves) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,20 +32,22 @@ struct Expr {
   bool is_constant() const { return kind == Kind::constant; }
   bool is_column() const { return kind == Kind::column; }
 
-  /// The same computation, wherever it was written.
+  /// Compares everything except the spans.
   bool operator==(const Expr& other) const;
 };
 
 void for_each_column(const Expr& expr, const std::function<void(size_t)>& visit);
 
-/// The same with each column replaced.
+/// Returns `expr` with each column replaced by what `replace` gives for it.
 Expr with_columns(Expr expr, const std::function<Expr(const Expr&)>& replace);
 
-/// The same with each call of that function replaced. `replace` sees to the arguments of those calls.
+/// Returns `expr` with each call of `function` replaced. It does not descend into the arguments of those calls.
 Expr with_calls(Expr expr, std::string_view function, const std::function<Expr(const Expr&)>& replace);
-/// The same, with every day of its intervals taken as 24 hours.
+/// Returns `expr` with every day in its intervals taken as 24 hours.
 Expr with_fixed_days(Expr expr);
 bool reads_columns(const Expr& expr);
+/// Whether `expr` reads the leaf number `first`, or any later leaf.
+bool reads_leaves_from(const Expr& expr, size_t first);
 inline Expr boolean_constant(bool value) { return Expr::constant(int64_t{value ? 1 : 0}, {TypeKind::boolean}); }
 inline Expr bigint_constant(int64_t value) { return Expr::constant(value, {TypeKind::bigint}); }
 /// A call that gives a `BOOLEAN`.
@@ -52,14 +55,19 @@ inline Expr predicate(std::string function, std::vector<Expr> arguments) {
   return Expr::call(std::move(function), std::move(arguments), {TypeKind::boolean});
 }
 
-/// Whether it calls that function anywhere.
+/// Whether `expr` calls `function` at any depth.
 bool calls(const Expr& expr, std::string_view function);
-/// Whether it reads what a stream's rows carry only while they are in their order: their arrival, or their watermark.
+/// Whether `expr` reads a row's arrival time or watermark. A stream's rows have those only while they are in arrival
+/// order.
 inline bool reads_arrival(const Expr& expr) { return calls(expr, "PROCTIME") || calls(expr, "CURRENT_WATERMARK"); }
 
-/// The parts of a condition that `AND` joins, and the reverse. There must be some.
+/// Splits a condition into the parts that `AND` joins.
 std::vector<Expr> conjuncts_of(Expr condition);
+/// Joins conditions with `AND`. There must be at least one.
 Expr conjunction_of(std::vector<Expr> conjuncts);
+/// Removes the conjuncts for which `is_taken` holds, and returns them joined with `AND`. Returns nothing if there are
+/// none. Both groups keep their order.
+std::optional<Expr> take_conjuncts(std::vector<Expr>& conjuncts, bool (*is_taken)(const Expr&));
 
 /// The expression as SQL, for `EXPLAIN` and messages.
 std::string to_string(const Expr& expr, const Schema& leaves);

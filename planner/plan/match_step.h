@@ -5,13 +5,13 @@
 
 namespace weir {
 
-/// One place in a pattern, at which a row is taken for a variable.
+/// A state of the pattern's automaton. It consumes one row for `variable`.
 struct PatternState {
-  /// Stands among the next states where the match can end.
+  /// This value among the next states means that the match can end here.
   static constexpr uint32_t accept = UINT32_MAX;
 
   size_t variable = 0;
-  /// The preferred one comes first.
+  /// The states that can follow, in order of preference.
   std::vector<uint32_t> next;
 
   bool operator==(const PatternState&) const = default;
@@ -19,13 +19,14 @@ struct PatternState {
 
 struct PatternProgram {
   std::vector<PatternState> states;
-  /// It never holds `accept`, since no match is empty.
+  /// The states that a match can start in. `accept` is never among them, since no match is empty.
   std::vector<uint32_t> first;
 
   bool operator==(const PatternProgram&) const = default;
 };
 
-/// One row of a match: the first or the last of a variable or of all, moved inwards by `offset`.
+/// Selects one row of a match: the first or the last row of `variable`, or of the whole match if that is unset.
+/// `offset` counts inwards from that row.
 struct RowPick {
   std::optional<size_t> variable{};
   bool is_first = false;
@@ -45,8 +46,8 @@ struct MatchCall {
   bool operator==(const MatchCall&) const = default;
 };
 
-/// What expressions can read of a match. The leaves start with those of its last row, and then comes the time at which
-/// it was complete.
+/// The values of a match that expressions can read. The leaves start with those of the match's last row, followed by
+/// the time at which it became complete. The leaves of further picks and of calls come after those.
 struct MatchTerms {
   Schema leaves;
   std::vector<RowPick> picks;
@@ -57,25 +58,28 @@ struct MatchTerms {
 
 struct PatternVariable {
   std::string name;
-  /// The parts of its condition that read only the row, and those that read the match so far, with that row in it.
+  /// The variable's condition, in two parts. `row_test` reads only the current row. `match_test` reads the match so
+  /// far, including that row.
   std::optional<Expr> row_test{};
   std::optional<Expr> match_test{};
 
   bool operator==(const PatternVariable&) const = default;
 };
 
-/// `MATCH_RECOGNIZE`. It takes each key's rows in order as they expire, and gives one row for each match.
+/// The step for `MATCH_RECOGNIZE`. It takes each key's rows in order once their time has passed, and gives one row for
+/// each match.
 struct Match {
   static constexpr size_t most_variables = 64;
 
   StoredInput input;
-  /// No two rows tie.
+  /// This is a total order: no two rows tie.
   std::vector<SortKey> order;
   TimeBasis basis = TimeBasis::none;
   Duration lateness{};
 
-  /// For `EXPLAIN` and Flink. The second names what Flink's patterns lack, if this one has any such part.
+  /// The pattern as text, for `EXPLAIN`, the state's signature and Flink.
   std::string pattern{};
+  /// Names a feature of the pattern that Flink lacks. Empty if there is none.
   std::string beyond_flink{};
   PatternProgram program{};
   std::vector<PatternVariable> variables{};
@@ -86,18 +90,18 @@ struct Match {
 
   MatchTerms tested{};
   MatchTerms measured{};
-  /// Over `measured`. The physical plan leaves out those that nothing reads.
+  /// The output columns, as expressions over `measured`. Column pruning unsets those that nothing reads.
   std::vector<std::optional<Expr>> columns{};
 
   bool operator==(const Match&) const = default;
 };
 
-/// Such as `AFTER MATCH SKIP TO LAST B`.
+/// Returns text such as `AFTER MATCH SKIP TO LAST B`.
 std::string skip_text(const Match& match);
 
-/// These two are for `EXPLAIN`: where a match ends and the next can start, and a line for each variable with a
-/// condition.
+/// Describes `WITHIN` and `AFTER MATCH SKIP`, for `EXPLAIN`.
 std::string ending_of(const Match& match);
+/// Returns a line for each variable that has a condition. `EXPLAIN` and the state's signature both use these lines.
 std::vector<std::string> definitions_of(const Match& match);
 
 }  // namespace weir

@@ -11,7 +11,7 @@ enum class OperatorId : uint32_t {};
 struct PlanInput {
   Scan scan;
   Schema leaves;
-  /// Which of them some step reads. The others need not be decoded.
+  /// Which of `leaves` some step reads. The others need not be decoded.
   std::vector<bool> scanned{};
   bool retracts = false;
 };
@@ -20,27 +20,27 @@ struct Step {
   OperatorId id{};
   /// Never a `Scan`.
   Operation operation;
-  /// What it reads. The plan's inputs are numbered first, and then its steps.
+  /// The inputs and steps that this step reads. The plan's inputs are numbered first, and then its steps.
   std::vector<size_t> sources;
   Schema leaves;
-  /// If set, it forgets a key for which no row has arrived for so long.
+  /// If set, the step forgets a key that has had no row for this long.
   std::optional<Duration> lifetime{};
 };
 
-/// One input of a step that judges rows.
+/// One input of a step at which rows can be late.
 struct LateSource {
   OperatorId step{};
   size_t port = 0;
-  /// For each leaf of the late rows, a column of that input or a constant. None is `late_watermark`.
+  /// For each leaf of the late rows, a column of that input or a constant. The entry for `late_watermark` is unset.
   std::vector<std::optional<Expr>> columns{};
 };
 
 /// Where late rows come from, and what `LATE(v)` looks like.
 struct LateOutput {
-  /// Its rows are in order of arrival if they are those of one stream.
+  /// The late rows are in arrival order if they all come from one stream.
   Shape shape;
   std::vector<LateSource> sources;
-  /// The leaves of the time that a row was judged by, and of `late_watermark`.
+  /// `time` is the leaf with the time that made the row late. `watermark` is the leaf of `late_watermark`.
   size_t time = 0;
   size_t watermark = 0;
 
@@ -50,13 +50,13 @@ struct LateOutput {
 /// What a continuous query starts from, and what it keeps.
 struct ViewOptions {
   bool from_now = false;
-  /// For a subscription that was `from_now`, and is taken up again: the position that was "now" then.
+  /// When a `from_now` subscription is resumed, this is the position at which it first started.
   std::optional<uint64_t> resumes_from{};
   /// How long rows are kept after their `Shape::age_leaf`.
   std::optional<Duration> retention;
-  /// Whether rows are kept only as long as the stream's rows that they pass on.
+  /// Whether each row is dropped when the stream trims the row that it came from.
   bool trimmed_with_stream = false;
-  /// If not given, the engine's.
+  /// If unset, the engine's limit applies.
   std::optional<uint64_t> state_limit;
 };
 
@@ -66,7 +66,7 @@ using CatalogEntryPtr = std::shared_ptr<const CatalogEntry>;
 /// What a pipeline runs, as plain data.
 struct PhysicalPlan {
   std::vector<PlanInput> inputs;
-  /// Each comes after those that it reads. The last gives the output.
+  /// Each step comes after the steps that it reads. The last gives the output.
   std::vector<Step> steps;
 
   /// The visible columns' leaves come first.
@@ -81,11 +81,12 @@ struct PhysicalPlan {
   /// The catalog objects that the query itself names.
   std::vector<CatalogEntryPtr> reads;
   std::vector<std::string> notices;
-  /// Set if it is for a scope, and computes a view's own query, whose errors and late rows may be those of others.
+  /// Whether notices must be withheld. It is set if a scoped token's query expands a view, because counts of errors and
+  /// late rows could reveal other tenants' rows.
   bool hides_notices = false;
   ResultLayout layout{};
 
-  /// If so, it can give a row anew without retracting the one that it has forgotten.
+  /// Whether some step has a lifetime. The plan can then emit a key's row again without retracting the forgotten one.
   bool forgets_keys() const {
     return std::ranges::any_of(steps, [](const Step& step) { return step.lifetime.has_value(); });
   }

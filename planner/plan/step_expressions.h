@@ -12,7 +12,7 @@ using ExprEditor = std::function<void(Expr&)>;
 void for_each_expr(AggregateCall& call, const ExprEditor& edit);
 void for_each_expr(PositionCall& call, const ExprEditor& edit);
 void for_each_expr(Frame& frame, const ExprEditor& edit);
-/// Of a join, that is its conditions, from which its keys follow.
+/// For a `Join`, this visits only `conditions`, since the keys are derived from those.
 void for_each_expr(Operation& operation, const ExprEditor& edit);
 
 }  // namespace weir

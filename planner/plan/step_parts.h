@@ -44,19 +44,20 @@ struct AggregateCall {
   std::optional<Expr> filter;
   bool distinct = false;
   SqlType type;
-  /// For one that depends on the order of its rows. Rows that tie in this and in their value are interchangeable.
+  /// The order of the rows, for an aggregate that depends on it. Rows that tie in this order and in their value are
+  /// interchangeable.
   std::vector<Ranking> order{};
   std::shared_ptr<const UserAggregate> user{};
-  /// Whether it is 0 over no rows.
+  /// Whether the aggregate gives 0 over no rows.
   bool counts = false;
-  /// Whether `order` starts with an `ORDER BY` of its own.
+  /// Whether `order` starts with the call's own `ORDER BY`.
   bool has_own_order = false;
 
   bool operator==(const AggregateCall&) const = default;
 };
 
-/// When a step is done with a row. It is late if its own watermark, less the lateness, is `late_after` past its `time`
-/// leaf; and it is let go once the seal is `kept_for` past that.
+/// When a step is done with a row. A row is late if the watermark that it carries, minus the lateness, is `late_after`
+/// past its `time` leaf. A stored row is dropped once the seal is `kept_for` past its `time` leaf.
 struct Expiry {
   size_t time = 0;
   Duration late_after{};
@@ -65,7 +66,8 @@ struct Expiry {
   bool operator==(const Expiry&) const = default;
 };
 
-/// For rows that are let go with their window. The frontier after a session is in terms of `window_time`.
+/// Returns the expiry for rows that are dropped with their window. For sessions, the watermark refers to `window_time`
+/// rather than `window_end`, so `kept_for` makes up the difference.
 inline Expiry expiry_with(const RowWindow& window) {
   return {window.end,
           {},
@@ -75,12 +77,12 @@ inline Expiry expiry_with(const RowWindow& window) {
 /// One input of a step that stores rows.
 struct StoredInput {
   std::vector<Expr> keys;
-  /// With none, rows are kept until the input ends.
+  /// If unset, rows are kept until the input ends.
   std::optional<Expiry> expiry{};
   bool retracts = false;
-  /// The leaves that are read again. The physical plan finds them.
+  /// The leaves that must be stored, because they are read later. Column pruning fills this in.
   std::vector<size_t> kept{};
-  /// The places in `keys` of those in which NULL matches NULL.
+  /// The indexes in `keys` of the keys for which NULL matches NULL.
   std::vector<size_t> null_safe_keys{};
 
   bool operator==(const StoredInput&) const = default;

@@ -33,7 +33,8 @@ struct WindowSpec {
   /// The time from one start to the next.
   Duration period() const { return kind == WindowKind::cumulate ? size : slide; }
 
-  /// Whether the zone's offset, from that year on, ever differs from its standard one by a part of the period.
+  /// Whether the zone's offset, from `first_year` on, ever differs from its standard offset by other than a multiple of
+  /// the period.
   bool shifts_within_period(int first_year) const;
 
   bool operator==(const WindowSpec&) const = default;

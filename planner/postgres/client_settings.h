@@ -5,20 +5,20 @@
 namespace weir::postgres {
 
 struct ClientSetting {
-  /// What a client may set it to.
+  /// The values that a client may set. `none` allows only the default.
   enum class Freedom : uint8_t { none, any, duration, boolean };
 
-  /// In the letter case in which it is reported.
+  /// The name, in the letter case in which it is reported.
   std::string_view name;
   std::string_view default_value;
   Freedom freedom = Freedom::none;
-  /// Whether a client is told of its value, at the start and when that changes.
+  /// Whether the server reports the value to a client at login and after each change.
   bool is_reported = false;
 };
 
 std::span<const ClientSetting> client_settings();
 
-// Names ignore letter case. One with a dot is the client's own.
+// Names ignore letter case. A client can make up settings of its own, whose names must contain a dot.
 
 /// Nothing if there is no such setting.
 std::optional<std::string> find_setting(const Settings& settings, std::string_view name);
@@ -26,7 +26,7 @@ std::optional<std::string> find_setting(const Settings& settings, std::string_vi
 void set_for_client(Settings& settings, const ast::Name& name, const std::string& value);
 UserError no_setting(const ast::Name& name);
 
-/// Zero for none.
+/// Returns zero if there is no timeout.
 Duration statement_timeout(const Settings& settings);
 
 }  // namespace weir::postgres

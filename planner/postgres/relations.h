@@ -9,7 +9,7 @@ inline constexpr int64_t public_schema_oid = 2200;
 
 /// A stream or a view, as PostgreSQL's catalogs show it.
 struct Relation {
-  /// It comes from the name, so it is the same after a restart.
+  /// The OID is a hash of the name, so it is the same after a restart.
   int64_t oid = 0;
   CatalogEntryPtr entry;
 
@@ -23,7 +23,7 @@ struct Relation {
   int64_t constraint_oid() const { return oid + 2; }
 };
 
-/// Those that users have made.
+/// Returns the streams and views that users have created.
 std::vector<Relation> relations_of(const Catalog& catalog);
 
 }  // namespace weir::postgres

@@ -12,12 +12,12 @@ using Oid = uint32_t;
 struct Type {
   Oid oid = 0;
   Oid array_oid = 0;
-  /// As in `pg_type`, and as in SQL.
+  /// `name` is the name in `pg_type`, such as `int4`. `spelling` is the name in SQL, such as `integer`.
   std::string_view name;
   std::string_view spelling;
-  /// Of a binary value, or -1 if that varies.
+  /// The size in bytes of a binary value, or -1 if that varies.
   int16_t size = -1;
-  /// What Weir reads its values as.
+  /// The Weir type that values of this type are read as.
   TypeKind kind = TypeKind::string;
 };
 
@@ -29,18 +29,19 @@ inline constexpr Oid numeric_oid = 1700;
 inline constexpr Oid uuid_oid = 2950;
 inline constexpr Oid jsonb_oid = 3802;
 
-/// Those that Weir knows. Of several of one kind, the first is what Weir's values are sent as.
+/// Returns the types that Weir knows. If several have the same `kind`, Weir sends its values as the first.
 std::span<const Type> types();
-/// The type of that number, or that of its elements. Null if Weir knows neither.
+/// Returns the type with that OID, or for an array's OID the element type. Returns null for an unknown OID.
 const Type* find_type(Oid oid);
 std::optional<SqlType> type_for(Oid oid);
 
-/// Whether it is an array that PostgreSQL has too. Other nested values are sent as `jsonb`.
+/// Whether `type` is an array of scalars, which is sent as a PostgreSQL array. Other nested values are sent as `jsonb`.
 bool is_plain_array(const SqlType& type);
 Oid oid_of(const SqlType& type);
-/// A decimal's precision and scale, or a timestamp's precision, in one number. It is -1 for none.
+/// Returns PostgreSQL's type modifier, which encodes a decimal's precision and scale or a timestamp's precision. It is
+/// -1 for none.
 int32_t modifier_of(const SqlType& type);
-/// Such as `numeric(9,2)`.
+/// Returns the type's name in PostgreSQL's SQL, such as `numeric(9,2)`.
 std::string spelling_of(const SqlType& type);
 
 }  // namespace weir::postgres

@@ -5,27 +5,28 @@
 /// Small plans that the binder and the rewrites build.
 namespace weir {
 
-/// The leaves `first` to `first + count` of `rows`.
+/// Returns column expressions for `count` leaves of `rows`, starting at `first`.
 std::vector<Expr> leaves_from(const Shape& rows, size_t first, size_t count);
 inline std::vector<Expr> all_leaves(const Shape& rows) { return leaves_from(rows, 0, rows.leaves.size()); }
-/// `expr`, for a join's rows in which its own leaves start at `first`.
+/// Adds `first` to each column index in `expr`, as for an input whose leaves start at `first` in a join's rows.
 Expr shifted(Expr expr, size_t first);
 
-/// `shape` describes `columns`.
+/// Puts a `Project` of `columns` over `input`. `shape` is the shape of the result.
 LogicalNode projected(LogicalNode input, std::vector<Expr> columns, Shape shape);
-/// Unlike `filtered`, this leaves the condition on top.
+/// Puts a `Filter` over `input`. Unlike `filtered`, this never pushes the condition down.
 LogicalNode with_filter(LogicalNode input, Expr condition);
 /// The leaf that holds `expr`. Unless it is a column, it is computed in a new hidden leaf.
 size_t leaf_for(const Expr& expr, LogicalNode& rows);
 
-/// An aggregate with no window. Its leaves, which are all hidden, are the keys and then the calls.
+/// Puts an aggregate with no window over `input`. Its leaves, which are all hidden, are the keys and then the calls.
 LogicalNode grouped(LogicalNode input, std::vector<Expr> keys, std::vector<AggregateCall> calls, QueryMode mode);
 /// One row for each value of `keys`. Its leaves are those keys, and then a constant TRUE.
 LogicalNode distinct_values(LogicalNode input, std::vector<Expr> keys, QueryMode mode);
 AggregateCall count_of_rows(std::optional<Expr> filter = {});
-/// `MIN` or `MAX`.
+/// Returns a call of `function`, which is `MIN` or `MAX`.
 AggregateCall extreme(std::string function, Expr value);
-/// `result` where `has_rows` is true. Elsewhere `result` is NULL, and this is what the call gives over no rows.
+/// Returns an expression that gives `result` where `has_rows` is true, and elsewhere what `call` gives over no rows.
+/// `result` must be NULL where there are no rows.
 Expr result_or_empty(const AggregateCall& call, Expr has_rows, Expr result);
 
 /// A join that never forgets a row. `conditions` read the leaves of both inputs.

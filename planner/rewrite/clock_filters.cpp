@@ -1,8 +1,8 @@
 #include "planner/rewrite/clock_filters.h"
 
-#include <map>
 #include <set>
 
+#include "planner/plan/comparisons.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/decorrelation.h"
 #include "planner/shape/clock_use.h"
@@ -11,18 +11,6 @@ namespace weir {
 namespace {
 
 constexpr std::string_view not_a_comparison = "it must compare a row's time with NOW(), plus or minus an interval";
-
-/// What a comparison becomes with its operands swapped, and under `NOT`.
-struct ComparisonKin {
-  std::string swapped;
-  std::string negated;
-};
-
-const std::map<std::string, ComparisonKin>& orderings() {
-  static const std::map<std::string, ComparisonKin> all{
-      {"<", {">", ">="}}, {"<=", {">=", ">"}}, {">", {"<", "<="}}, {">=", {"<=", "<"}}};
-  return all;
-}
 
 /// Whether it never falls as the clock goes on, and is the same for all rows.
 bool rises_with_clock(const Expr& expr) {
@@ -67,7 +55,7 @@ void isolate_clock(ClockFilter& filter) {
     if (!sum.arguments[side].type.is(TypeKind::timestamp)) return;
     if (other.type.is(TypeKind::timestamp)) {
       filter.value = moved_time(side == 0 ? "+" : "-", other, filter.value);
-      if (side == 1) filter.comparison = orderings().at(filter.comparison).swapped;
+      if (side == 1) filter.comparison = swapped_comparison(filter.comparison);
     } else if (has_fixed_length(other, sum.zone)) {
       filter.value = moved_time(sum.function == "+" ? "-" : "+", filter.value, other);
     } else {
@@ -86,7 +74,7 @@ Expr always_passing(const ClockFilter& filter) {
 
 ClockFilter filter_for(const std::string& comparison, const Expr& left, const Expr& right, Span span) {
   ClockFilter filter = follows_clock(right) ? ClockFilter{{}, left, comparison, right}
-                                            : ClockFilter{{}, right, orderings().at(comparison).swapped, left};
+                                            : ClockFilter{{}, right, swapped_comparison(comparison), left};
   if (!follows_clock(filter.value)) isolate_clock(filter);
   if (follows_clock(filter.value) || !rises_with_clock(filter.bound)) throw cannot_follow_clock(not_a_comparison, span);
   filter.bound.span = span;
@@ -125,10 +113,10 @@ std::vector<ClockFilter> clock_filters_for(const Expr& condition) {
   if (function == "OR") return filters_for_choice(condition);
   if (function == "AND" && std::ranges::all_of(operands, follows_clock)) {
     for (const Expr& part : operands) std::ranges::move(clock_filters_for(part), std::back_inserter(filters));
-  } else if (function == "NOT" && orderings().contains(operands[0].function)) {
-    filters.push_back(filter_for(orderings().at(operands[0].function).negated, operands[0].arguments[0],
-                                 operands[0].arguments[1], span));
-  } else if (orderings().contains(function)) {
+  } else if (function == "NOT" && is_order_comparison(operands[0].function)) {
+    filters.push_back(
+        filter_for(negated_comparison(operands[0].function), operands[0].arguments[0], operands[0].arguments[1], span));
+  } else if (is_order_comparison(function)) {
     filters.push_back(filter_for(function, operands[0], operands[1], span));
   } else if (function == "=") {
     filters = {filter_for(">=", operands[0], operands[1], span), filter_for("<=", operands[0], operands[1], span)};

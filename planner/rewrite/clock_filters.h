@@ -6,16 +6,18 @@ namespace weir {
 
 inline bool follows_clock(const Expr& condition) { return calls(condition, ClockFilter::clock_function); }
 
-/// The same condition, with each `BETWEEN` that reads the clock as two comparisons.
+/// Returns `condition` with each `BETWEEN` that reads the clock split into two comparisons.
 Expr with_clock_ranges_split(Expr condition);
 
-/// The steps that together keep the rows for which such a condition holds now. Throws a UserError if there are none.
+/// Returns the steps that together keep the rows for which a condition on `NOW()` currently holds. Throws a UserError
+/// if the condition's form cannot follow the clock.
 std::vector<ClockFilter> clock_filters_for(const Expr& condition);
 
-/// The leaves stay as they are.
+/// Puts `filter` over `rows`. The leaves stay as they are.
 LogicalNode with_clock_filter(LogicalNode rows, ClockFilter filter);
 
-/// A `ClockFilter` takes a stream's rows out of their order. This first notes in two hidden leaves when each arrived.
+/// Saves the arrival time of a stream's rows in two hidden leaves, and makes `condition` read those. This is needed
+/// before a `ClockFilter`, which takes the rows out of arrival order.
 void keep_arrival(LogicalNode& rows, Expr& condition);
 
 }  // namespace weir

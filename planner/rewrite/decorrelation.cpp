@@ -8,6 +8,12 @@
 namespace weir {
 namespace {
 
+/// Returns `expr` with each parameter replaced by the entry of `values` that has its number.
+Expr with_parameters(Expr expr, std::span<const Expr> values) {
+  return with_calls(std::move(expr), parameter_function,
+                    [values](const Expr& parameter) { return values[parameter.column]; });
+}
+
 bool is_correlated(LogicalNode& node) {
   bool found = false;
   for_each_expr(node.operation, [&found](Expr& expr) { found = found || reads_parameters(expr); });
@@ -340,11 +346,6 @@ class Decorrelator {
 }  // namespace
 
 bool reads_parameters(const Expr& expr) { return calls(expr, parameter_function); }
-
-Expr with_parameters(Expr expr, std::span<const Expr> values) {
-  return with_calls(std::move(expr), parameter_function,
-                    [values](const Expr& parameter) { return values[parameter.column]; });
-}
 
 LogicalNode decorrelated(LogicalNode subquery, const ParameterValues& values, QueryMode mode, Span span) {
   return Decorrelator(values, mode, span).rewrite(std::move(subquery));

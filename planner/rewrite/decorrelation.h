@@ -11,21 +11,20 @@ namespace weir {
 inline constexpr std::string_view parameter_function = "OUTER VALUE";
 
 bool reads_parameters(const Expr& expr);
-/// `expr`, with each parameter replaced by that one of `values`.
-Expr with_parameters(Expr expr, std::span<const Expr> values);
 
 /// The values of the parameters for which a subquery is asked.
 struct ParameterValues {
   std::vector<SqlType> types;
-  /// Makes a plan whose first leaves are those values, each combination once. It is called only if it is needed.
+  /// Makes a plan whose first leaves are the parameters, with one row for each distinct combination. It is called only
+  /// if needed.
   std::function<LogicalNode()> plan;
 };
 
-/// Turns a subquery that reads parameters into a plan that gives its rows for all their values at once. That plan has
-/// the subquery's leaves, and then the parameters. It may also have rows for values that were not asked for.
+/// Turns a subquery that reads parameters into a plan that gives its rows for all parameter values at once. The plan
+/// has the subquery's leaves, and then the parameters. It may also have rows for values that were not asked for.
 ///
-/// Where `WHERE` equates each parameter with something of the subquery's own, that takes the parameter's place.
-/// Otherwise the rows are joined with the values. Every step above then keeps the rows of different values apart.
+/// If `WHERE` equates each parameter with an expression of the subquery, that expression replaces the parameter.
+/// Otherwise the rows are joined with the parameter values. Every later step keeps the rows of different values apart.
 LogicalNode decorrelated(LogicalNode subquery, const ParameterValues& values, QueryMode mode, Span span);
 
 }  // namespace weir

@@ -13,9 +13,7 @@ struct InputLeaf {
 };
 using InputLeaves = std::vector<InputLeaf>;
 
-InputLeaves if_copied(const Expr& expr, size_t input = 0) {
-  return expr.is_column() ? InputLeaves{{input, expr.column}} : InputLeaves{};
-}
+InputLeaves if_copied(const Expr& expr) { return expr.is_column() ? InputLeaves{{0, expr.column}} : InputLeaves{}; }
 
 InputLeaves if_key(const StoredInput& stored, size_t leaf) {
   const auto is_that = [leaf](const Expr& key) { return key.is_column() && key.column == leaf; };
@@ -41,7 +39,8 @@ InputLeaves through_join(const LogicalNode& node, const Join& join, size_t leaf)
   return all;
 }
 
-/// Those whose value alone decides whether their row counts for a row of the step with that value in `leaf`.
+/// Returns the input leaves that decide the value of the output's `leaf`, so that a test of it can be applied to them
+/// too.
 InputLeaves deciding_leaves(const LogicalNode& node, size_t leaf) {
   return std::visit(
       Overloaded{

@@ -37,10 +37,7 @@ bool sink_into_join(LogicalNode& node, const Expr& conjunct, bool is_own) {
 }
 
 bool sink_into_unnest(LogicalNode& node, const Expr& conjunct, bool is_own) {
-  bool reads_element = false;
-  for_each_column(conjunct,
-                  [&](size_t leaf) { reads_element = reads_element || leaf >= node.inputs[0].shape.leaves.size(); });
-  if (reads_element) return false;
+  if (reads_leaves_from(conjunct, node.inputs[0].shape.leaves.size())) return false;
   place(node.inputs[0], conjunct, is_own);
   if (is_own) settle_unnest(node);
   return true;
@@ -106,26 +103,16 @@ void place(LogicalNode& node, ClockFilter filter) {
   }
 }
 
-/// Takes the conjuncts that follow the clock out of `conjuncts`.
-std::optional<Expr> take_clock_tests(std::vector<Expr>& conjuncts) {
-  const auto first = std::stable_partition(conjuncts.begin(), conjuncts.end(), std::not_fn(follows_clock));
-  if (first == conjuncts.end()) return std::nullopt;
-  Expr tests = conjunction_of({first, conjuncts.end()});
-  conjuncts.erase(first, conjuncts.end());
-  return tests;
-}
-
 /// The other tests come first, since the rows that pass them must be stored.
 LogicalNode filtered_by_clock(LogicalNode input, Expr condition) {
   std::vector<Expr> others = conjuncts_of(with_clock_ranges_split(std::move(condition)));
-  Expr tests = take_clock_tests(others).value();
+  Expr tests = take_conjuncts(others, follows_clock).value();
   // Those that read the query around this one stay on top.
-  const auto outer = std::stable_partition(others.begin(), others.end(), std::not_fn(reads_parameters));
-  if (outer != others.begin()) input = filtered(std::move(input), conjunction_of({others.begin(), outer}));
+  std::optional<Expr> outer = take_conjuncts(others, reads_parameters);
+  if (!others.empty()) input = filtered(std::move(input), conjunction_of(std::move(others)));
   keep_arrival(input, tests);
   for (ClockFilter& filter : clock_filters_for(tests)) place(input, std::move(filter));
-  return outer == others.end() ? std::move(input)
-                               : with_filter(std::move(input), conjunction_of({outer, others.end()}));
+  return outer ? with_filter(std::move(input), std::move(*outer)) : std::move(input);
 }
 
 void add_clock_condition(LogicalNode& join, const Expr& tests) {
@@ -159,9 +146,9 @@ LogicalNode filtered(LogicalNode input, Expr condition) {
   if (reads_parameters(condition)) {
     // The tests that read the query around this one stay on top, so that all below them is computed once.
     std::vector<Expr> own = conjuncts_of(std::move(condition));
-    const auto outer = std::stable_partition(own.begin(), own.end(), std::not_fn(reads_parameters));
-    if (outer != own.begin()) input = filtered(std::move(input), conjunction_of({own.begin(), outer}));
-    return with_filter(std::move(input), conjunction_of({outer, own.end()}));
+    Expr outer = take_conjuncts(own, reads_parameters).value();
+    if (!own.empty()) input = filtered(std::move(input), conjunction_of(std::move(own)));
+    return with_filter(std::move(input), std::move(outer));
   }
   if (reads_arrival(condition)) {
     put_above(input, std::move(condition));
@@ -175,7 +162,7 @@ LogicalNode filtered(LogicalNode input, Expr condition) {
 
 void add_join_condition(LogicalNode& join, Expr condition) {
   std::vector<Expr> conjuncts = conjuncts_of(with_clock_ranges_split(std::move(condition)));
-  const std::optional<Expr> clock_tests = take_clock_tests(conjuncts);
+  const std::optional<Expr> clock_tests = take_conjuncts(conjuncts, follows_clock);
   for (Expr& conjunct : conjuncts) {
     Join& operation = std::get<Join>(join.operation);
     if (const std::optional<size_t> side = side_of(conjunct, join); side && !operation.preserves.at(*side)) {

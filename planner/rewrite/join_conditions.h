@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// Returns conjuncts that say what `conditions` say, in forms that a join can find its keys in. An equality that every
-/// branch of an `OR` has is taken out of it, and `IS NOT DISTINCT FROM` becomes one call.
+/// Returns conjuncts that are equivalent to `conditions`, in forms from which a join can take its keys. An equality
+/// that is in every branch of an `OR` is factored out, and `IS NOT DISTINCT FROM` becomes one call.
 std::vector<Expr> with_keys_exposed(std::vector<Expr> conditions);
 
 }  // namespace weir

@@ -4,12 +4,12 @@
 
 namespace weir {
 
-/// Chooses the order of each run of inner joins that keep their rows for good. The next table is always one that a
-/// condition connects with those before it, if there is any: first by a key, then by any equality, then by anything.
-/// Ties go as written. Every node keeps its shape.
+/// Chooses the order of each run of regular inner joins. The next table is one that a condition connects with the
+/// tables before it, if there is any. An equality on a key is preferred, then any equality, then any condition. Ties
+/// keep the written order. Every node keeps its shape.
 ///
-/// The choice depends on nothing but the plan, so a view's stored definition fixes it. Changing the choice for a stored
-/// dialect would orphan the state of its joins.
+/// The choice depends only on the plan, so a view gets the same order after a restart. Do not change the choice for a
+/// released dialect, because the stored state of its joins would no longer fit.
 void order_joins(LogicalNode& root);
 
 }  // namespace weir

@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// Makes each aggregate with no window, plain join and ranking forget the keys that no row has touched for that long.
-/// Throws a UserError at `span` if that would make a step wrong.
+/// Makes steps forget the keys that have had no row for `lifetime`. This applies to aggregates with no window, regular
+/// joins and rankings. Throws a UserError at `span` if forgetting would give wrong results.
 void give_lifetime(PhysicalPlan& plan, Duration lifetime, std::optional<Span> span);
 
 }  // namespace weir

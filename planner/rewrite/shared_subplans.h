@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// Turns a tree into a list of steps with ids, in which what appears twice is computed once. With `keep_late_rows`, the
-/// plan says where its late rows come from.
+/// Turns a tree into a list of steps, in which equal subtrees are computed once. With `keep_late_rows`, it also sets
+/// `PhysicalPlan::late`.
 PhysicalPlan share_subplans(const LogicalNode& root, bool keep_late_rows);
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "planner/bind/join_binder.h"
+#include "planner/plan/comparisons.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/clock_filters.h"
 #include "planner/rewrite/decorrelation.h"
@@ -14,17 +15,9 @@ namespace {
 bool is_stand_in(const Expr& expr) { return expr.function == SubqueryJoins::stand_in_function; }
 bool has_stand_in(const Expr& expr) { return calls(expr, SubqueryJoins::stand_in_function); }
 
-/// The comparison that holds with its operands swapped, or nothing if `function` is no comparison.
-std::optional<std::string> mirrored(const std::string& function) {
-  static const std::map<std::string, std::string> all{{"=", "="},   {"<>", "<>"}, {"<", ">"},
-                                                      {"<=", ">="}, {">", "<"},   {">=", "<="}};
-  const auto found = all.find(function);
-  return found != all.end() ? std::optional{found->second} : std::nullopt;
-}
-
 bool is_null_with_no_answer(const Expr& expr) {
   static const std::set<std::string> strict{"+", "-", "*", "/", "CAST", "CLAMPING CAST", "ONLY ROW"};
-  return is_stand_in(expr) || ((strict.contains(expr.function) || mirrored(expr.function)) &&
+  return is_stand_in(expr) || ((strict.contains(expr.function) || is_comparison(expr.function)) &&
                                std::ranges::any_of(expr.arguments, is_null_with_no_answer));
 }
 
@@ -125,10 +118,9 @@ class SubqueryJoins::Joiner {
 
   LogicalNode values_of(const std::vector<Expr>& parameters, Span span) const {
     // The values before a row's `IN` can come from an earlier subquery.
-    bool are_plain = true;
-    for (const Expr& parameter : parameters)
-      for_each_column(parameter,
-                      [&](size_t leaf) { are_plain = are_plain && leaf < plain_rows_.value().shape.leaves.size(); });
+    const bool are_plain = std::ranges::none_of(parameters, [this](const Expr& parameter) {
+      return reads_leaves_from(parameter, plain_rows_.value().shape.leaves.size());
+    });
     const LogicalNode& outer = are_plain ? plain_rows_.value() : rows_;
     joins_.context_.count_steps(count_steps(outer), span);
     return distinct_values(outer, parameters, mode_);
@@ -196,7 +188,7 @@ class SubqueryJoins::Joiner {
 
   /// Adds a `Threshold` if `test` suits one, and returns the leaf that holds its outcome.
   std::optional<Expr> compare_with_threshold(const Expr& test, bool filters) {
-    if (mode_ == QueryMode::one_off || !mirrored(test.function) || follows_clock(test)) return std::nullopt;
+    if (mode_ == QueryMode::one_off || !is_comparison(test.function) || follows_clock(test)) return std::nullopt;
     const size_t side = question_of_bound(test.arguments[1]) != nullptr ? 1 : 0;
     const Expr& bound = test.arguments[side];
     const Expr* asked = question_of_bound(bound);
@@ -206,7 +198,7 @@ class SubqueryJoins::Joiner {
     Threshold threshold{{StoredInput{.keys = asked->arguments, .retracts = rows_.shape.retracts},
                          StoredInput{.keys = std::move(keys), .retracts = answer.shape.retracts}},
                         std::move(value),
-                        side == 1 ? test.function : mirrored(test.function).value(),
+                        side == 1 ? test.function : swapped_comparison(test.function),
                         read_from(0, bound),
                         with_no_answer(bound),
                         filters};

@@ -12,10 +12,10 @@ namespace weir {
 
 /// What an expression asks of a subquery, as a plan with at most one row for each row of the query around it.
 struct SubqueryAnswer {
-  /// It may read parameters. See decorrelation.h.
+  /// The plan, which may read parameters. See decorrelation.h.
   LogicalNode rows;
   size_t parameters = 0;
-  /// How many of its first leaves must equal values of the outer row, as for `IN`.
+  /// How many of the first leaves of `rows` must equal values of the outer row, as for `IN`.
   size_t matched = 0;
   Span span;
 };
@@ -39,9 +39,10 @@ class SubqueryJoins {
   /// Replaces the stand-ins in the expressions that `for_each` visits, by appending hidden leaves to `rows`. Returns
   /// whether there were any. If so, the rows have lost their watermark.
   bool attach(LogicalNode& rows, const std::function<void(const ExprEditor&)>& for_each);
-  /// The same for a condition, which it then applies.
+  /// Replaces the stand-ins in `condition`, and then filters `rows` by it.
   LogicalNode filtered(LogicalNode rows, Expr condition);
-  /// The same for the `ON` of a join that has just been made.
+  /// Replaces the stand-ins in the `ON` condition of a join that has just been made, and adds the condition to the
+  /// join.
   void add_join_condition(LogicalNode& join, Expr condition);
 
  private:
@@ -59,7 +60,7 @@ class SubqueryJoins {
   QueryContext& context_;
   std::vector<SubqueryAnswer> answers_;
   std::map<std::string, size_t> numbers_;
-  /// By the `column` of a stand-in.
+  /// The answer and the leaf that each stand-in refers to, indexed by the stand-in's `column`.
   std::vector<Place> places_;
 };
 

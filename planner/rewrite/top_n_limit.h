@@ -4,11 +4,12 @@
 
 namespace weir {
 
-/// If `conjunct` bounds the leaf `number`, which numbers the rows of `top`, this lowers the limit of `top` to that
-/// bound. Returns whether the limit then says all that the conjunct does.
+/// If `conjunct` puts an upper bound on the leaf `number`, the row number of `top`, this lowers the limit of `top` to
+/// match. Returns whether the limit makes the conjunct unnecessary.
 bool take_as_limit(TopN& top, size_t number, const Expr& conjunct);
 
-/// A `TopN` rewrites a key's whole list at each change. This replaces those that got no limit, at any depth.
+/// Replaces each `TopN` that has no limit and no expiry with a `StoredOver`, because a `TopN` rewrites a key's whole
+/// list at each change.
 void store_unlimited_numbering(LogicalNode& node);
 
 }  // namespace weir

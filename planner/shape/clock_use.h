@@ -12,11 +12,12 @@ bool comes_to_an_end(const LogicalNode& rows);
 bool comes_to_an_end(const PhysicalPlan& plan);
 bool comes_to_an_end(const StreamDefinition& stream);
 
-/// Stands for `NOW()` as a plain value of a continuous query. It is computed as `PROCTIME()` is.
+/// Returns the expression for `NOW()` outside a condition in a continuous query. It gives the row's arrival time, as
+/// `PROCTIME()` does.
 Expr now_as_arrival();
 
-/// Throws a UserError if any condition reads such a value, directly or through columns. In a `SELECT`, the same
-/// condition would read the statement's start.
+/// Throws a UserError if any condition reads `now_as_arrival()`, directly or through columns. Such a condition would
+/// not follow the clock, so a view and a `SELECT` would disagree.
 void check_conditions_on_now(LogicalNode& root);
 
 UserError cannot_follow_clock(std::string_view why, Span span, std::string_view remedy = {});

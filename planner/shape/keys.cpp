@@ -93,13 +93,11 @@ std::vector<size_t> input_key(const StreamDefinition& table) {
 }
 
 std::vector<size_t> key_fields(const StreamDefinition& table) {
-  Shape input;
-  for (const Field& field : table.input) input.add(field);
+  const std::vector<size_t> offsets = offsets_of(table.input);
   std::vector<size_t> fields;
   for (const size_t leaf : table.key) {
     for_each_column(table.columns[leaf].value(), [&](size_t source) {
-      fields.push_back(
-          static_cast<size_t>(std::ranges::upper_bound(input.offsets, source) - input.offsets.begin() - 1));
+      fields.push_back(static_cast<size_t>(std::ranges::upper_bound(offsets, source) - offsets.begin() - 1));
     });
   }
   std::ranges::sort(fields);

@@ -2,19 +2,20 @@
 
 #include "planner/catalog/definitions.h"
 
-/// What tells rows apart for a reader that has only their columns, such as an outside table.
+/// The key of some rows for a reader that sees only their visible columns, such as an outside table.
 namespace weir {
 
 struct ShownKey {
   std::vector<size_t> leaves;
-  /// The name of a part that is not selected, if there is one.
+  /// The name of a part of the key that is not selected. Empty if all parts are.
   std::string missing;
 };
 
-/// The window's bounds and the rest of the key.
+/// Returns the window's selected bounds, followed by the rest of the key.
 ShownKey shown_key(const Shape& shape);
 
-/// The columns that hold those leaves, as in `SinkDefinition::key`. Throws if the rows can change and part is missing.
+/// Returns the columns that hold the leaves of `shown_key`, for `SinkDefinition::key`. If part of the key is not
+/// selected, it throws a UserError for rows that can change, and returns no columns for others.
 std::vector<size_t> key_columns(const Shape& shape, const ast::Name& owner);
 
 /// The leaf by which rows age, if it is selected.

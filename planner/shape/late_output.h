@@ -10,14 +10,16 @@ struct JudgedInput {
   size_t port = 0;
   const LogicalNode* rows = nullptr;
   size_t time = 0;
-  /// Whether a row comes once for each of its windows, and is reported once.
+  /// Whether the input repeats a row for each of its windows. A late row is still reported only once.
   bool is_labelled = false;
 };
 
-/// Only a stream's own rows are judged, by their event time; further up, nothing is late.
+/// Returns the inputs of `node` at which rows can be late. Only a stream's own rows can be late, and only by event
+/// time.
 std::vector<JudgedInput> judged_inputs(OperatorId step, const LogicalNode& node);
 
-/// The columns of all of them, those of one name and type as one, and with several, `late_input` to tell them apart.
+/// Lays out the late rows of all `inputs` as one table. Columns with the same name and type are merged. With several
+/// inputs, the column `late_input` says where each row came from.
 LateOutput late_output(std::span<const JudgedInput> inputs);
 
 }  // namespace weir

@@ -6,8 +6,8 @@
 
 namespace weir {
 
-/// For each leaf of a plan's rows, or of its late rows, whether it can be NULL. It answers true when in doubt. A NULL
-/// that comes only from an overflow or a like error of one value does not count.
+/// Returns whether each leaf of a plan's rows, or of its late rows, can be NULL. In doubt, the answer is true. A NULL
+/// that comes only from a value error, such as an overflow, does not count.
 std::vector<bool> nullable_leaves(const PhysicalPlan& plan, Scan::Source which);
 
 }  // namespace weir

@@ -4,26 +4,29 @@
 
 namespace weir {
 
-/// How rows of a replaced view become rows of the new one, where the input that made them is gone.
+/// How a replaced view's rows are carried into the new view, when their input is gone and they cannot be computed
+/// again.
 struct Succession {
-  /// For each leaf of the new rows, that of the old ones. None is NULL, or for a `window_time`, to be computed.
+  /// For each leaf of the new rows, the leaf of the old rows to copy. An unset entry gives NULL, except that
+  /// `window_time` is computed.
   std::vector<std::optional<size_t>> sources;
-  /// The same for late rows, if both views have them.
+  /// The same mapping for late rows, if both views have them.
   std::vector<std::optional<size_t>> late_sources;
   /// Columns of the old view that the new one lacks.
   std::vector<std::string> dropped_columns;
 };
 
-/// Throws a UserError, with no span, that says why the rows of `old` cannot stand among those of `plan`.
+/// Throws a UserError with no span if the rows of `old` cannot be carried into `plan`. Its message gives the reason.
 Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan);
 
-/// The leaf that tells old rows from new: the number of a row that is only passed on, or else its window's start.
+/// Returns the leaf that separates old rows from new. That is the window's start, or the row's number for rows that are
+/// only passed on.
 size_t succession_leaf(const Shape& shape);
 
-/// A row at some time counts only in windows of the result that start at most this much later.
+/// Returns how long after an input row's time the last output window that counts the row can start.
 Duration reach_of(const PhysicalPlan& plan);
 
-/// No window is longer, unless it is a session.
+/// Returns an upper bound on the length of a window. It does not hold for sessions, which can have any length.
 Duration longest_window(const WindowSpec& window);
 
 }  // namespace weir
