@@ -10,7 +10,7 @@ class Allowance {
  public:
   explicit Allowance(size_t bytes) : left_(bytes) {}
 
-  /// What one connection holds of it.
+  /// The bytes that one connection holds. They return to the allowance when the share is destroyed.
   class Share {
    public:
     explicit Share(Allowance& allowance) : allowance_(allowance) {}
@@ -20,7 +20,7 @@ class Allowance {
 
     bool could_be(size_t bytes) const { return bytes <= held_ + allowance_.left_; }
 
-    /// Returns false, and stays as it is, if too little is left.
+    /// Changes the share to `bytes`. Returns false and changes nothing if too little is left.
     bool resize(size_t bytes) {
       size_t left = allowance_.left_;
       do {

@@ -5,11 +5,11 @@
 
 namespace weir {
 
-/// An engine behind HTTP and WebSocket.
+/// Serves an engine over HTTP, WebSocket and PostgreSQL's protocol, all on one port.
 class Server {
  public:
-  /// Takes the address, `HOST:PORT`, and then opens the engine. Port 0 picks a free one. Throws a UserError if it
-  /// cannot.
+  /// Listens on `address`, which is `HOST:PORT`, and then opens the engine. Port 0 picks a free port. Throws a
+  /// UserError if either step fails.
   Server(const std::string& address, EngineOptions options, ServerOptions server_options = {});
   Server(const Server&) = delete;
   Server& operator=(const Server&) = delete;
@@ -21,7 +21,7 @@ class Server {
   /// `http://HOST:PORT`, or `https://` with TLS.
   std::string url() const;
 
-  /// Makes SIGINT and SIGTERM call `stop`, and SIGHUP read the files of TLS again.
+  /// Makes SIGINT and SIGTERM call `stop`. With TLS, SIGHUP then reloads the certificate and the key.
   void handle_signals();
 
   /// Serves on the caller's thread until `stop`, which any thread may call.

@@ -17,9 +17,9 @@ struct ServerOptions {
 
   size_t message_bytes = size_t{16} << 20U;
   size_t connections = 10'000;
-  /// Of all request bodies and messages that have begun to arrive and are not yet dealt with.
+  /// The limit on the total size of the request bodies and messages that are being received or handled.
   size_t bytes_in_flight = size_t{1} << 30U;
-  /// For a peer that neither sends nor reads.
+  /// How long to wait for a client that neither sends nor reads.
   Duration timeout = std::chrono::seconds{75};
 };
 

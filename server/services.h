@@ -17,7 +17,7 @@ struct Services {
   const Access& access;
   Allowance& in_flight;
   Traffic& traffic;
-  /// Asked for when sockets will be served no more.
+  /// A stop is requested here when the server begins to shut down.
   std::stop_token stopping;
   /// Null unless connections must have TLS.
   const Tls* tls = nullptr;

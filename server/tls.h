@@ -21,7 +21,8 @@ class Tls {
     reload();
   }
 
-  /// If it throws a UserError, the old files stay in use. Connections that are open go on either way.
+  /// Reads both files again. If that throws a UserError, the old certificate stays in use. Open connections are not
+  /// affected.
   void reload();
 
   /// The server's end of a new connection, before its handshake.

@@ -6,34 +6,36 @@
 
 namespace weir {
 
-/// `{"code":…,"message":…,"line":…,"column":…}`
+/// Returns `{"code":…,"message":…,"line":…,"column":…}`.
 std::string error_json(const UserError& error);
 
-/// `id` is JSON.
+/// Returns the WebSocket message for an error. `id` is the request's id, already spelt as JSON.
 std::string error_message(const std::string& id, const UserError& error);
 
-/// With the status that fits the error's code, unless one is given.
+/// Returns the HTTP reply for an error. Unless `status` is given, it follows from the error's code.
 HttpReply error_reply(const UserError& error, std::optional<unsigned> status = {});
 
-/// For a request of `bytes`. Unless that alone is over the limit, it may be tried again.
+/// Returns the error for a request of `bytes` that does not fit in `--max-in-flight`. The client is told to try again,
+/// unless the request alone is over the limit.
 UserError too_much_in_flight(size_t bytes, size_t limit);
 
-/// `{"columns":…}`, with `options`, `notices` and `offers` if there are any.
+/// Returns `{"columns":…}`, with `options`, `notices` and `offers` if there are any.
 std::string input_json(const InferredInput& input);
 
-/// `"key":…,"time":…,"order":…`, with no braces round them.
+/// Returns `"key":…,"time":…,"order":…`, with no braces round them.
 std::string layout_members(const ResultLayout& layout);
 
-/// Whether the server was short of something. `sys.refusals` lists these, and every refusal of rows.
+/// Whether `error` comes from a lack of capacity, disk or time. `sys.refusals` lists these errors, and every refusal of
+/// rows.
 bool is_refusal_of_load(const UserError& error);
 
 std::string json_string(std::string_view text);
 std::string json_strings(std::span<const std::string> texts);
 
-/// `"accepted":…` and the rest, with no braces round them.
+/// Returns the members of an ingest receipt, from `"accepted":…` on, with no braces round them.
 std::string receipt_members(const IngestReply& reply, bool omits_empty_errors = false);
 
-/// Reads the value of `numbers`. Throws a UserError if it is wrong.
+/// Reads the option `numbers`, and returns true for `string`. Throws a UserError for an unknown value.
 bool asks_for_quotes(std::string_view text);
 
 /// Ends a list whose items each end in a comma.

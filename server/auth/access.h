@@ -15,37 +15,39 @@ constexpr bool allows(Role role, Role needed) {
   return (static_cast<unsigned>(role) & static_cast<unsigned>(needed)) == static_cast<unsigned>(needed);
 }
 
-/// Empty where there is none.
+/// The server's secrets. Each is empty if it is not set.
 struct Tokens {
   std::string owner{};
   std::string reader{};
   std::string sender{};
-  /// For scoped tokens: the present key, and the one before it.
+  /// The keys that sign scoped tokens: the present key, and the one before it.
   std::array<std::string, 2> signing_keys{};
 };
 
-/// Who is let in, and as what. Threads can share it.
+/// Decides who is let in, and with which role. Threads can share it.
 class Access {
  public:
-  /// Throws a UserError for tokens that would not protect the server, and for an origin that is none.
+  /// Throws a UserError for tokens that would not protect the server, and for a malformed origin.
   Access(Tokens tokens, const std::vector<std::string>& origins);
 
   bool has_tokens() const { return !tokens_.owner.empty(); }
 
-  /// With no tokens, everyone is the owner. How long it takes tells nothing of them.
+  /// On a server with no tokens, everyone is the owner. The comparison's running time reveals nothing about the tokens.
   Role role_of(std::string_view token) const;
 
   const std::array<std::string, 2>& signing_keys() const { return tokens_.signing_keys; }
-  /// What hides the keys and cursors of changes from scoped tokens.
+  /// The secrets that hash the row keys and encrypt the cursors which are sent to scoped tokens.
   std::string_view key_secret() const { return key_secret_; }
   std::string_view cursor_secret() const { return cursor_secret_; }
 
-  /// Whether that site's pages may read replies.
+  /// Whether web pages from `origin` may read replies.
   bool trusts(const std::string& origin) const;
 
-  /// A request's token. With no tokens, it throws a UserError unless `Host`, and `Origin` if there is one,
-  /// are trusted. Listening on loopback is not enough: a web page can send requests there, and with a name that it
-  /// points there it can read the replies.
+  /// Returns the request's bearer token, or an empty view.
+  ///
+  /// On a server with no tokens, it throws a UserError unless `Host` is a loopback address and any `Origin` is trusted.
+  /// Listening on loopback is not enough, because a web page can send requests there, and can read the replies by DNS
+  /// rebinding.
   std::string_view admit(const RequestHead& head) const;
 
  private:
@@ -55,7 +57,7 @@ class Access {
   std::string cursor_secret_;
 };
 
-/// `localhost`, or an address of 127.0.0.0/8 or `::1`, with no port and no brackets.
+/// Whether `host` is `localhost`, `::1` or in 127.0.0.0/8. It must have no port and no brackets.
 bool is_loopback(std::string_view host);
 
 }  // namespace weir

@@ -8,7 +8,7 @@ namespace weir {
 /// Who is asking.
 struct Caller {
   Role role = Role::none;
-  /// These are for `Role::scoped`.
+  /// `tenant` and `expires_at` are set only for `Role::scoped`.
   std::shared_ptr<Tenant> tenant{};
   Instant expires_at = end_of_time;
   /// For `Role::none`: what is wrong with a token that was signed with the server's key.
@@ -19,7 +19,7 @@ Caller identify(std::string_view token, const Access& access, Engine& engine);
 
 /// Throws a UserError unless the caller has the role that is `needed`. `Role::none` asks for any token at all.
 void require(const Caller& caller, Role needed);
-/// The same, but it also lets a scoped token in, whose scope the engine then applies.
+/// Like `require`, but it also lets a scoped token in. The engine then applies the token's scope.
 inline void require_or_scope(const Caller& caller, Role needed) {
   require(caller, caller.tenant ? Role::none : needed);
 }

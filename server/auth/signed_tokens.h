@@ -12,20 +12,20 @@ struct Claims {
   Instant expires_at;
 };
 
-/// Nothing unless one of the keys has signed it with HS256. Throws a UserError if one has, but its claims are wrong or
-/// it has expired.
+/// Returns nothing unless one of `keys` has signed the token with HS256. Throws a UserError if the signature is right
+/// but the claims are invalid or the token has expired.
 std::optional<Claims> read_signed_token(std::string_view token, std::span<const std::string> keys, Instant now);
 
-/// `claims` is a JSON object. Unless it has an `exp`, it gets `expires_at`. Throws a UserError if a server would refuse
-/// it.
+/// Signs `claims`, a JSON object. `expires_at` is used unless the object has an `exp`. Throws a UserError for invalid
+/// claims.
 std::string sign_token(std::string_view claims, const std::string& key, Instant expires_at);
 
-/// Throws a UserError if it is too short to be safe.
+/// Throws a UserError if `key` is too short to be safe. `variable` is its environment variable, for the message.
 void check_signing_key(const std::string& key, std::string_view variable);
 
 UserError token_has_expired();
 
-/// HMAC-SHA-256.
+/// Returns the 32 bytes of HMAC-SHA-256.
 std::string keyed_hash(std::string_view key, std::string_view text);
 
 }  // namespace weir

@@ -8,11 +8,12 @@ namespace weir {
 
 struct ChildResult {
   bool has_succeeded = false;
-  /// Its standard output and error.
+  /// The program's standard output and standard error, interleaved.
   std::string output;
 };
 
-/// Runs a program of the `PATH` to its end, with no shell. Nothing if there is none that can be started.
+/// Runs a program without a shell, and waits for it to end. It searches `PATH`. Returns nothing if the program cannot
+/// be started.
 std::optional<ChildResult> run_child(std::vector<std::string> arguments, const std::string& input = {});
 
 }  // namespace weir

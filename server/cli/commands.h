@@ -25,7 +25,7 @@ struct ServeOptions {
   std::optional<std::string> init;
   std::vector<std::string> files;
   ServerOptions server;
-  /// With no data folder or paths yet.
+  /// The data folder and the paths in here are unset. `serve` fills them in from `data` and `files`.
   EngineOptions engine;
 };
 
@@ -59,13 +59,13 @@ struct TokenOptions {
 struct FlinkOptions {
   std::string script;
   std::string cluster;
-  /// With 0, that of Flink's settings.
+  /// Zero leaves the parallelism to Flink's settings.
   size_t parallelism = 0;
   Duration checkpoint_interval = std::chrono::seconds{2};
   std::string restore;
   bool waits = false;
   client::Options server;
-  /// For the job, in place of the server's token.
+  /// If set, the job sends its rows with this token instead of `server.token`.
   std::string ingest_token;
 
   std::string job;
@@ -74,16 +74,17 @@ struct FlinkOptions {
 
 inline constexpr const char* version_text = "weir " WEIR_VERSION;
 
-// Each throws a UserError or a client::Error if it fails.
+// Each function below throws a UserError or a client::Error if it fails.
 
-/// `-` is standard input. It stops once it is past the limit, and leaves the refusal to the parser.
+/// Reads a file, or standard input for `-`. It stops reading once it has more than `limit` bytes, and the parser then
+/// refuses the text.
 std::string read_script(const std::string& path, size_t limit);
 
 void run_command_line(int argc, char** argv);
 
 void run_command(const RunOptions& options);
 void serve_command(const ServeOptions& options);
-/// It uses only the address and what is in `server`.
+/// The demo uses only `given.listen` and `given.server`.
 void demo_command(const ServeOptions& given);
 void shell_command(const ShellOptions& options);
 void send_command(const SendOptions& options);

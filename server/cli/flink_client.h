@@ -19,7 +19,7 @@ class FlinkClient {
  public:
   FlinkClient();
 
-  /// The last of the statements starts a job, whose id it returns.
+  /// Runs `statements`, the last of which starts a job. Returns the job's id.
   std::string submit(std::vector<std::string> statements) const;
 
  private:

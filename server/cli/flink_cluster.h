@@ -9,17 +9,18 @@ namespace weir {
 /// The REST interface of a JobManager. Failures are UserErrors.
 class FlinkCluster {
  public:
-  /// `HOST:PORT`
+  /// `address` is `HOST:PORT`.
   explicit FlinkCluster(const std::string& address);
 
   const Url& url() const { return url_; }
   size_t free_slots();
   bool has_checkpoint_folder();
 
-  /// Returns once all its tasks run, or with `to_its_end`, once it has finished. Throws if it fails before.
+  /// Waits until all tasks of the job are running, or with `to_its_end`, until the job has finished. Throws if it fails
+  /// first.
   void await(const std::string& job, bool to_its_end);
 
-  /// Returns the path of the new savepoint in `folder`.
+  /// Stops the job with a savepoint in `folder`, and returns the savepoint's path.
   std::string stop(const std::string& job, const std::string& folder);
 
  private:

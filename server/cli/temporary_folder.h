@@ -7,7 +7,7 @@
 
 namespace weir {
 
-/// A new folder, which goes with all that is in it when this does.
+/// Makes a new folder. The destructor removes it with all its contents.
 class TemporaryFolder {
  public:
   /// Throws a UserError if it cannot be made.

@@ -5,10 +5,10 @@
 
 namespace weir {
 
-/// The local files, with all reading of them shown on `progress`, which must outlive them.
+/// Returns the local file system, wrapped so that all reading shows on `progress`. `progress` must outlive the result.
 std::shared_ptr<FileSystem> watched_files(client::ProgressBar& progress);
 
-/// One file whose reading moves the bar, which must already expect it.
+/// Wraps `file` so that reading it advances `progress`. The caller must already have called `expect` with its size.
 std::unique_ptr<InputFile> watched(std::unique_ptr<InputFile> file, client::ProgressBar& progress);
 
 }  // namespace weir

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-/// A request's line and the headers that matter, with no trace of the socket that it came on.
+/// A request's method, its target and the headers that Weir uses. It does not depend on the socket.
 struct RequestHead {
   std::string method;
   std::string target;
@@ -26,7 +26,7 @@ struct HttpReply {
   std::string body;
   std::vector<std::pair<std::string, std::string>> headers{};
   std::string_view content_type = "application/json";
-  /// What the body says, if it is an error.
+  /// The error that the body describes, if any.
   std::optional<UserError> error{};
 };
 

@@ -6,14 +6,14 @@
 
 namespace weir {
 
-// The routes that are about rows on their way in. Each throws a UserError for a head that is wrong.
+// The routes for sending rows and for describing input. They throw a UserError for a bad header or query parameter.
 
 Route ingest_route(const RequestHead& head, const boost::urls::url_view& url, const Caller& caller, Engine& engine);
 
-/// Tells a stream's columns.
+/// Replies with the input columns of a stream.
 Route columns_route(const std::string& stream, const Caller& caller, Engine& engine);
 
-/// Tells the columns that a body has.
+/// Replies with the columns that are inferred from the request's body.
 Route describe_route(const RequestHead& head, const boost::urls::url_view& url, Engine& engine);
 
 }  // namespace weir

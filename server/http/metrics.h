@@ -5,7 +5,7 @@
 
 namespace weir {
 
-/// Replies with Prometheus's text format. For the sockets' thread; it never blocks.
+/// Replies in Prometheus's text format. Call it on the sockets' thread. It never blocks.
 void serve_metrics(const Services& services, const std::shared_ptr<Responder>& responder);
 
 }  // namespace weir

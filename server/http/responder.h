@@ -6,21 +6,22 @@
 
 namespace weir {
 
-/// Takes the reply to one request, from any thread: whole, or else as parts and an end.
+/// Sends the reply to one request. Any thread may call it. Either call `reply` once, or call `send_part` and then
+/// `end_parts`.
 class Responder {
  public:
   virtual ~Responder() = default;
 
   virtual void reply(HttpReply reply) = 0;
 
-  /// Of a JSON reply with the status 200. It waits until the client has taken the part before, or has left.
-  /// If `cancelled` is asked for first, it returns false and leaves the part as it is.
+  /// Sends one part of a JSON reply with the status 200. It first waits until the previous part has been written. If a
+  /// stop is requested on `cancelled` meanwhile, it returns false and leaves `part` unchanged.
   virtual bool send_part(std::string& part, const std::stop_token& cancelled) = 0;
-  /// It does not wait. Unless the reply `is_whole`, the connection is broken off after `last`, so that no client can
-  /// take it to be.
+  /// Sends the last part, without waiting. Unless `is_whole`, the connection is then broken off, so that no client can
+  /// mistake the reply for a complete one.
   virtual void end_parts(std::string last, bool is_whole) = 0;
 
-  /// Asked for when the client has left, or the server is stopping.
+  /// A stop is requested on this token when the client has left, or when the server is stopping.
   virtual std::stop_token abandoned() const = 0;
 };
 

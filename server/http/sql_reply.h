@@ -27,7 +27,7 @@ class SqlReply final : public ResultReceiver {
   std::shared_ptr<Responder> responder_;
   JsonStyle style_;
   std::stop_token cancelled_;
-  /// Not yet sent. Each item of a list ends in a comma.
+  /// The text that has not been sent yet. Each item of an open list ends in a comma.
   std::string body_ = R"({"results":[)";
   bool has_sent_part_ = false;
   /// How many statements have run.

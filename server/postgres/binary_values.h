@@ -4,7 +4,8 @@
 
 namespace weir::postgres {
 
-/// The text of a parameter that came in binary. Throws a UserError if it is none of that type, or Weir lacks the type.
+/// Converts a binary parameter to text. Throws a UserError if the bytes are not a valid value of `type`, or Weir lacks
+/// that type.
 std::string text_of_binary(std::string_view bytes, Oid type);
 
 }  // namespace weir::postgres

@@ -14,11 +14,11 @@ struct FatalError : UserError {
 
 struct Message {
   char type = 0;
-  /// It is valid until the next is read.
+  /// The body is valid until the next message is read.
   std::string_view body;
 };
 
-/// Appends one message to some text. It is whole when this goes.
+/// Appends one message to `out`. The destructor completes it by filling in its size.
 class MessageWriter {
  public:
   MessageWriter(std::string& out, char type) : out_(out), start_((out += type).size()) { out.append(4, '\0'); }
@@ -35,7 +35,7 @@ class MessageWriter {
     out_ += bytes;
     return *this;
   }
-  /// A zero ends it, so it is cut at any zero of its own.
+  /// Appends a zero-terminated string. If `text` contains a zero byte, it is cut there.
   MessageWriter& text(std::string_view text) { return bytes(text.substr(0, text.find('\0'))).number('\0'); }
 
  private:
@@ -43,36 +43,36 @@ class MessageWriter {
   size_t start_;
 };
 
-/// A peer's bytes as messages, within the server's limits. For one thread at a time.
+/// Reads and writes a peer's messages, within the server's limits. For one thread at a time.
 class Channel {
  public:
   Channel(Peer& peer, const Services& services) : peer_(peer), services_(services), share_(services.in_flight) {}
 
-  /// What is waiting is still sent as it is.
+  /// Sends any buffered output unencrypted, and then switches to TLS.
   void start_tls(const Tls& tls);
   bool has_tls() const { return encryption_.has_value(); }
 
-  // Each sends what is waiting before it waits itself, and throws a `FatalError` for a message that is too large or too
-  // slow.
+  // Each of the reads below flushes the output before it waits. It throws a `FatalError` if a message is too large or
+  // too slow.
 
-  /// The first message has no type.
+  /// Reads a startup message, which has no type byte.
   std::string_view read_startup();
   Message read_login();
-  /// A client may be silent between statements.
+  /// Waits without a timeout for a message to start, since a client may be idle between statements.
   Message read();
-  /// But not in a `COPY`. Nothing means that it was stopped.
+  /// Reads a message during a `COPY`, where the timeout always applies. Returns nothing if a stop is requested.
   std::optional<Message> read_copy(const std::stop_token& stop);
-  /// The next message, if it has arrived whole. It stays the next.
+  /// Returns the next message without consuming it, if it has arrived in full.
   std::optional<Message> peek() const;
 
   MessageWriter send(char type) { return {out, type}; }
   void send_ready(char status) { send('Z').number(status); }
-  /// `sql` is the text that the error's place is in.
+  /// `sql` is the text that the error's span points into.
   void send_error(const UserError& error, std::string_view sql = {});
   void send_fatal(const UserError& error);
   void send_notice(const std::string& text, bool is_warning);
 
-  /// At a stop it keeps what it has not sent.
+  /// Sends the buffered output. If a stop is requested, the unsent part stays in the buffer.
   void flush(const std::stop_token& stop = {});
   void flush_if_full(const std::stop_token& stop = {});
 

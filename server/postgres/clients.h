@@ -12,10 +12,10 @@ class PostgresClients {
  public:
   explicit PostgresClients(const Services& services)
       : services_(services), threads_(SIZE_MAX, WorkQueue::Priority::low) {}
-  /// The server must be stopping.
+  /// A stop must already have been requested on `Services::stopping`.
   ~PostgresClients() { threads_.stop(); }
 
-  /// Takes over a socket, and returns at once. With a `refusal`, it only answers that.
+  /// Takes over a socket, and returns at once. With a `refusal`, the connection only sends that error and closes.
   void serve(int socket, const std::optional<UserError>& refusal);
 
  private:

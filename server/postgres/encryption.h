@@ -5,14 +5,14 @@
 
 namespace weir::postgres {
 
-/// TLS over a peer. Its calls are those of `Peer`, and the first read makes the handshake.
+/// TLS over a peer. `read` and `write` work like those of `Peer`, and the first read performs the handshake.
 class Encryption {
  public:
   Encryption(Peer& peer, const Tls& tls);
 
   size_t read(std::span<char> space, std::optional<std::chrono::steady_clock::time_point> deadline,
               const std::stop_token& stop);
-  /// It takes all bytes. Those that a stop keeps it from sending go before the next.
+  /// Always accepts all of `bytes`. If a stop interrupts the sending, the rest is sent first by the next write.
   void write(std::string_view bytes, const std::stop_token& stop);
 
  private:

@@ -9,8 +9,8 @@ struct Login {
   Settings settings{};
 };
 
-/// Reads a client's first messages, and checks its password. Nothing if it has only come to cancel a statement. Throws
-/// a UserError if it is not let in, which with a `refusal` it never is.
+/// Reads a client's startup messages, and checks its password. Returns nothing for a request to cancel a statement.
+/// Throws a UserError if the client is not let in, which is always so with a `refusal`.
 std::optional<Login> log_in(Channel& channel, Peer& peer, const Services& services,
                             const std::optional<UserError>& refusal);
 

@@ -12,7 +12,7 @@ namespace weir::postgres {
 /// What a client must know to cancel the statement of a connection: its number, and a secret.
 using CancelKey = std::pair<uint32_t, uint32_t>;
 
-/// The connection is of no more use.
+/// Thrown when the connection is closed or broken.
 struct PeerIsGone : std::exception {
   const char* what() const noexcept override { return "the client has gone"; }
 };
@@ -22,13 +22,15 @@ class Peer {
  public:
   virtual ~Peer() = default;
 
-  /// Returns 0 at the deadline, at a stop, or when the server is stopping.
+  /// Returns the number of bytes read. That is 0 if the deadline passes, a stop is requested, or the server is
+  /// stopping.
   virtual size_t read(std::span<char> space, std::optional<std::chrono::steady_clock::time_point> deadline,
                       const std::stop_token& stop) = 0;
-  /// It writes less than all only at a stop.
+  /// Returns the number of bytes written. That is less than all of them only if a stop is requested.
   virtual size_t write(std::string_view bytes, const std::stop_token& stop) = 0;
 
-  /// That is stopped if the client cancels or leaves, or after `limit` unless that is zero.
+  /// Registers the running statement. A stop is requested on `statement` if the client cancels or leaves, or after
+  /// `limit`. A `limit` of zero means no timeout.
   virtual void set_running(std::stop_source statement, Duration limit) = 0;
   virtual void cancel_other(CancelKey other) = 0;
 

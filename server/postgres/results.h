@@ -6,19 +6,20 @@
 
 namespace weir::postgres {
 
-/// Which values are in binary, as a client says it: with no code none are, and one code stands for all.
+/// The format codes with which a client says which values are binary. With no codes, all values are text. A single code
+/// applies to all values.
 struct Formats {
   Formats() = default;
   explicit Formats(FieldReader& in);
 
-  /// Throws a UserError unless it is for so many values.
+  /// Throws a UserError unless the codes fit `count` values.
   void check(size_t count) const;
   bool is_binary(size_t index) const { return !codes.empty() && codes[codes.size() == 1 ? 0 : index] != 0; }
 
   std::vector<uint16_t> codes;
 };
 
-/// `RowDescription`, or with no columns `NoData`.
+/// Sends `RowDescription`, or `NoData` if there are no columns.
 void send_description(Channel& channel, const Schema& columns, const Formats& formats);
 
 /// Sends the start of a `COPY … TO STDOUT`, and spells its rows.
@@ -28,7 +29,7 @@ class CopyWriter {
   CopyWriter(Channel& channel, const ast::CopyOut& copy, const Schema& columns, const TimeZone& zone,
              std::span<const std::string> extra = {});
 
-  /// With no batch, the other columns are NULL.
+  /// Appends a row that starts with the `extra` values. If `batch` is null, the other columns are NULL.
   void append_row(std::string& out, const Batch* batch, Row row, std::span<const std::string> extra = {}) const;
 
  private:
@@ -36,7 +37,7 @@ class CopyWriter {
   ValueWriter values_;
 };
 
-/// Sends one statement's result, but for the message that ends it.
+/// Sends one statement's result. The caller sends the final `CommandComplete`.
 class ResultSender final : public ResultReceiver {
  public:
   ResultSender(Channel& channel, const ast::Statement& statement, std::stop_token cancelled)
@@ -51,11 +52,12 @@ class ResultSender final : public ResultReceiver {
   std::optional<std::string_view> take_input(size_t columns) override;
 
   Formats formats;
-  /// Whether it sends the description of a table. If not, the client has had `described`, if that is set.
+  /// Whether to send a `RowDescription` before the rows.
   bool describes = false;
+  /// The columns that were described to the client earlier, if any. The result must have the same types.
   const Schema* described = nullptr;
   bool tells_notices = true;
-  /// If not zero, it calls `suspend` before a row that would make `given` more than this.
+  /// If this is not zero, `suspend` is called before a row that would make `given` exceed it.
   uint64_t most_rows = 0;
   std::function<void()> suspend;
 

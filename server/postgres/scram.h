@@ -16,10 +16,10 @@ class Scram {
 
   struct Verdict {
     Role role = Role::none;
-    /// It proves that the server knows the token too.
+    /// The server's final message, which proves that it knows the token too.
     std::string last_message{};
   };
-  /// It does the same work whichever token the client has.
+  /// Checks the client's proof. It does the same work for every token, so that its running time reveals nothing.
   Verdict judge(std::string_view final_message) const;
 
  private:

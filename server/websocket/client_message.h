@@ -19,7 +19,7 @@ struct ClientMessage {
   };
   struct Unsubscribe {};
 
-  /// As JSON; `null` if there is none.
+  /// The message's id, spelt as JSON. It is `null` if there is none.
   std::string id = "null";
   /// A UserError says what is wrong with the message.
   std::variant<Auth, Ping, Subscribe, Unsubscribe, IngestRequest, UserError> body{};

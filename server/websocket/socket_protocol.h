@@ -10,14 +10,14 @@
 
 namespace weir {
 
-/// Text whose end, if it has one, is shared with the messages of other subscribers.
+/// A message in two parts. `end` is optional, and is shared with the messages of other subscribers.
 struct SocketMessage {
   std::string start;
   std::shared_ptr<const std::string> end{};
 };
 
-/// The messages of one WebSocket, with no trace of the socket. It makes a message only when the last has been sent, so
-/// a slow client holds nothing but its subscriptions' bounded queues. For one thread, and never blocks.
+/// The protocol of one WebSocket, independent of the socket. It builds a message only after the previous one has been
+/// sent, so a slow client holds only its subscriptions' bounded queues. It is for one thread, and never blocks.
 class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
  public:
   /// Runs a task on the protocol's thread. Any thread may call it.
@@ -31,11 +31,11 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   std::optional<SocketMessage> next_message();
 
   bool is_known() const { return caller_.role != Role::none; }
-  /// When its token expires. `expire` must be called then.
+  /// Returns when the client's token expires. The connection must call `expire` at that time.
   Instant expires_at() const { return caller_.expires_at; }
-  /// Ends every subscription. The next message must be a new token.
+  /// Ends every subscription. The client's next message must carry a new token.
   void expire();
-  /// Ends every subscription. The next message says why, and then the socket must be closed.
+  /// Ends every subscription, and queues an error that says why. The connection must send that and then close.
   void refuse(const UserError& why);
   bool has_refused() const { return has_refused_; }
 
@@ -54,15 +54,16 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
     /// Null until the engine has started it.
     std::shared_ptr<Subscription> subscription{};
     std::unique_ptr<RowWriter> writer{};
-    /// No one is left to catch up for once the feed has gone.
+    /// Cancels the subscription's catching up when the feed is destroyed.
     std::unique_ptr<std::stop_source, Canceller> wanted{new std::stop_source};
-    /// Whether it is in `turns_`.
+    /// Whether the feed is in `turns_`.
     bool has_turn = false;
   };
-  /// By id, spelt as JSON.
+  /// The feeds by their ids, which are spelt as JSON.
   using Feeds = std::map<std::string, Feed>;
 
-  /// A callback for any thread, which runs `task` on the protocol's unless that has gone.
+  /// Returns a callback that any thread may call. It runs `task` on the protocol's thread, unless the protocol has been
+  /// destroyed.
   template <class Task>
   auto on_own_thread(Task task);
   void fail(const std::string& id, const UserError& error);
@@ -88,7 +89,7 @@ class SocketProtocol : public std::enable_shared_from_this<SocketProtocol> {
   /// The feeds that may have an event, in the order in which they are asked.
   std::list<std::string> turns_;
   std::list<std::string> replies_;
-  /// With their ids, not yet given to the engine.
+  /// The ingest requests that have not been given to the engine yet, with their ids.
   std::list<std::pair<std::string, IngestRequest>> ingests_;
   bool is_queueing_ = false;
   size_t unacknowledged_bytes_ = 0;

@@ -1,4 +1,8 @@
-#include "server/postgres/portal.h"
+#include "server/postgres/turn_taker.h"
+
+#include <utility>
+
+#include "parser/user_error.h"
 
 namespace weir::postgres {
 
