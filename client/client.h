@@ -14,26 +14,27 @@ namespace weir::client {
 struct Options {
   std::string url = "http://127.0.0.1:7878";
   std::string token{};
-  /// What `SET` would change, for every query and subscription.
+  /// Settings for every query and subscription, with the keys and values that `SET` takes.
   std::map<std::string, std::string> settings{};
-  /// Asked many times a second while a call waits. If it returns true, the call throws an `Error` whose code is
+  /// Called many times a second while a call waits. If it returns true, the call throws an `Error` whose code is
   /// `cancelled`, and the server drops the query.
   std::function<bool()> is_cancelled{};
 };
 
-/// What every call here throws.
+/// The exception that every call of this library throws when it fails.
 struct Error : std::runtime_error {
   Error(std::string error_code, const std::string& message)
       : std::runtime_error(message), code(std::move(error_code)) {}
 
-  /// Whether trying again later may succeed. A write that failed so may have been stored.
+  /// Whether trying again later may succeed. A write that failed with such an error may still have been stored.
   bool may_pass() const {
     return code == "unreachable" || code == "disk_full" || code == "storage_error" || code == "scope_limit";
   }
 
-  /// The server's; or `unreachable` if the network has failed, or `cancelled`.
+  /// The server's error code, or one of the client's own. `unreachable` means that the network has failed, or that the
+  /// server is busy or stopping. `cancelled` means that `Options::is_cancelled` returned true.
   std::string code;
-  /// From 1; 0 if unknown.
+  /// The place of the error. Lines and columns count from 1, and are 0 if unknown.
   size_t line = 0;
   size_t column = 0;
 };
@@ -45,7 +46,7 @@ struct Column {
   bool operator==(const Column&) const = default;
 };
 
-/// Of one statement. Each row is an object with the columns in their order.
+/// The result of one statement. Each row is a JSON object with the columns in their order.
 struct Result {
   std::vector<Column> columns;
   std::vector<Json> rows{};
@@ -63,17 +64,17 @@ class ResultHandler {
 };
 
 struct SendOptions {
-  /// With none, the server tells JSON from CSV by the first character.
+  /// If this is empty, the server detects the format.
   std::string content_type{};
   std::string partition{};
-  /// With none, one is made up, so that a retry cannot store the rows twice.
+  /// If this is empty, the client makes up a key, so that a retry cannot store the rows twice.
   std::string idempotency_key{};
-  /// The number that the first line has in errors.
+  /// The line number that errors give to the first line of the rows.
   size_t first_line = 1;
   /// How long to try again while the server is unreachable, stopping or out of disk.
   std::chrono::milliseconds patience = std::chrono::minutes{1};
   std::function<void(const Error&)> on_retry{};
-  /// `.` or `,`, for CSV whose own numbers may not show it.
+  /// The decimal separator of CSV, `.` or `,`. Set it if the numbers in the rows may be ambiguous.
   std::string decimal_separator{};
 };
 
@@ -89,7 +90,7 @@ class HttpConnection;
 /// Runs SQL and sends rows over HTTP. Calls block. For one thread at a time.
 class Client {
  public:
-  /// It connects when it is first used.
+  /// The client connects when it is first used.
   explicit Client(Options options = {});
   Client(Client&& other) noexcept;
   Client& operator=(Client&& other) noexcept;
@@ -97,16 +98,16 @@ class Client {
 
   Options& options() { return options_; }
 
-  /// One result a statement.
+  /// Runs a script, and returns one result for each statement.
   std::vector<Result> query(const std::string& sql);
-  /// For results of any size.
+  /// Runs a script, and passes its rows to `handler` as they arrive. Use this for results that may not fit in memory.
   void query(const std::string& sql, ResultHandler& handler);
 
   /// Stores all of the JSON or CSV in `rows`, or none, and returns once that is on disk.
   Receipt send(const std::string& stream, const std::string& rows, const SendOptions& how = {});
-  /// Those that the stream's rows are sent with.
+  /// Returns the columns that rows for the stream are sent with. Computed columns are not among them.
   std::vector<Column> input_columns(const std::string& stream, const SendOptions& how = {});
-  /// The stream's options for reading them, such as `format`.
+  /// Returns the stream's options for reading its input, such as `format`.
   std::map<std::string, std::string> input_options(const std::string& stream, const SendOptions& how = {});
 
  private:
@@ -115,7 +116,7 @@ class Client {
   Json request(const std::string& method, const std::string& target, const std::string& body, Headers headers,
                const std::function<void(std::string_view)>& take_body = {});
 
-  /// Only for a request that can be repeated.
+  /// Calls `attempt` until it succeeds or the patience runs out. The request must be safe to repeat.
   Json retrying(const SendOptions& how, const std::function<Json()>& attempt);
 
   Options options_;

@@ -13,12 +13,12 @@ namespace weir::client {
 struct Address {
   std::string host = "127.0.0.1";
   uint16_t port = 7878;
-  /// The server must then have a certificate from an authority in `WEIR_CA_FILE`, or if that is unset, from one of the
-  /// system's.
+  /// With TLS, the server's certificate must come from an authority in `WEIR_CA_FILE`. If that variable is unset, the
+  /// system's authorities are used.
   bool has_tls = false;
 };
 
-/// Asked many times a second while a call waits. If it returns true, the call throws `operation_canceled`.
+/// Called many times a second while a call waits. If it returns true, the call throws `operation_canceled`.
 using CancelCheck = std::function<bool()>;
 
 using Headers = std::map<std::string, std::string>;
@@ -37,7 +37,7 @@ class HttpConnection {
   HttpConnection& operator=(const HttpConnection&) = delete;
   ~HttpConnection();
 
-  /// If there is a `take_body`, it gets the body of a successful reply as that comes.
+  /// If `take_body` is given, it gets the body of a reply with the status 200, piece by piece as it arrives.
   Response request(const std::string& method, const std::string& target, std::string body = {},
                    const Headers& headers = {}, const std::function<void(std::string_view)>& take_body = {});
 
@@ -57,7 +57,7 @@ class WebSocketConnection {
 
   void send(const std::string& message);
 
-  /// Nothing if no message comes in time. The connection stays usable.
+  /// Returns nothing if no message comes in time. The connection stays usable.
   std::optional<std::string> receive(std::chrono::milliseconds timeout);
 
  private:

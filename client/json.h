@@ -17,19 +17,19 @@ struct Json {
   std::string text{};
   /// An array's elements, or an object's values.
   std::vector<Json> items{};
-  /// What it is called in the object that it is a member of.
+  /// The value's key, if it is a member of an object.
   std::string name{};
 
-  /// Throws `std::invalid_argument` if it is not JSON.
+  /// Throws `std::invalid_argument` if the text is not JSON.
   static Json parse(std::string_view json);
   static Json string(std::string text) { return {Kind::string, std::move(text)}; }
 
   bool is_null() const { return kind == Kind::null; }
-  /// The first member of that name, or null.
+  /// Returns the first member with that name, or a JSON null if there is none.
   const Json& operator[](std::string_view member) const;
 
   std::string dump() const;
-  /// For a cell of a table: nothing for null, a string with no quotes, and anything else as JSON.
+  /// Returns the text for a table's cell: nothing for null, a string without its quotes, and anything else as JSON.
   std::optional<std::string> plain() const;
 
   bool operator==(const Json&) const = default;

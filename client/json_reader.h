@@ -11,8 +11,8 @@ namespace weir::client {
 /// Reads one JSON value that comes in pieces. Calls throw `std::invalid_argument` if it is not JSON.
 class JsonReader {
  public:
-  /// Hears each value when it is whole, with those that it is inside, outermost first. If it returns true, it has taken
-  /// the value, which is then left out. So a long array need never be held.
+  /// Called with each nested value once it is complete. `outer` has the values that contain it, outermost first. If it
+  /// returns true, the value is left out of the tree, so a long array need never be held in memory.
   using Taker = std::function<bool(std::span<const Json> outer, Json& value)>;
 
   explicit JsonReader(Taker take = {});

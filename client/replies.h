@@ -18,12 +18,13 @@ Error foreign_reply(const std::string& url);
 
 std::vector<Column> columns_in(const Json& list);
 std::vector<std::string> texts_in(const Json& list);
-/// 0 if it is not one.
+/// Returns the value of a whole number, or 0 for any other JSON.
 uint64_t count_in(const Json& number);
 
-/// Ever longer pauses between attempts, which differ between clients so that those do not all come back at once.
+/// Returns the pause before the next attempt. It grows with `failures`, and is partly random so that clients do not all
+/// retry at once.
 std::chrono::milliseconds pause_after(size_t failures);
-/// Throws if it is cancelled meanwhile.
+/// Throws an `Error` if `options.is_cancelled` returns true meanwhile.
 void sleep_until(std::chrono::steady_clock::time_point time, const Options& options);
 
 }  // namespace weir::client

@@ -8,7 +8,7 @@ namespace weir::client {
 struct Target {
   std::string view{};
   std::string sql{};
-  /// A duration such as `1 h`, to have only the windows that end within that long of the watermark.
+  /// A duration such as `1 h`. If set, only the windows that end within that long of the watermark are included.
   std::string last{};
   /// Whether a query skips the rows that are already there.
   bool from_now = false;
@@ -18,20 +18,20 @@ struct Event {
   enum class Kind : uint8_t {
     /// The columns are known, or have changed.
     subscribed,
-    /// Drop all rows. The present ones follow.
+    /// The receiver must drop all its rows. The present rows follow as changes.
     reset,
     changes,
-    /// It has caught up.
+    /// The subscription has delivered all present rows, and is now live.
     ready,
-    /// It will connect again, and go on from where it was or else `reset`.
+    /// The connection is lost. The subscription reconnects by itself, and then either resumes or sends `reset`.
     disconnected,
   };
 
   Kind kind = Kind::changes;
   /// Each is `{"op":…,"key":…,"final":…,"row":{…}}`.
   std::vector<Json> changes{};
-  /// Of `subscribed`; or why it is `disconnected`. Those of `changes` count what a query has left out, and replace the
-  /// last such.
+  /// For `subscribed`, the query's notices. For `disconnected`, the reason. For `changes`, running counts of what the
+  /// query has left out, which replace the earlier counts.
   std::vector<std::string> notices{};
 };
 
@@ -44,11 +44,11 @@ class Subscription {
   Subscription(Options options, Target target);
   ~Subscription();
 
-  /// Nothing if none comes in time. Throws an `Error` if the server ends the subscription.
+  /// Returns the next event, or nothing if none comes in time. Throws an `Error` if the server ends the subscription.
   std::optional<Event> next(std::chrono::milliseconds timeout);
 
   const std::vector<Column>& columns() const { return columns_; }
-  /// Empty until the server has told it.
+  /// Returns the latest watermark. It is empty until the server has sent one.
   const std::string& watermark() const { return watermark_; }
 
  private:
@@ -65,7 +65,7 @@ class Subscription {
   std::string watermark_;
   std::string cursor_;
   size_t failures_ = 0;
-  /// When to connect again; or while it is connected, when to ask whether the server is still there.
+  /// While disconnected, when to connect again. While connected, when to ping the server.
   Clock::time_point next_attempt_;
   bool awaits_pong_ = false;
 };

@@ -7,8 +7,8 @@
 
 namespace weir {
 
-/// A TCP connection that may have TLS, as one type, so that Beast's operations on it are compiled once. Both ends of
-/// the wire use it. Its context must be run by one thread.
+/// A TCP connection with or without TLS. One type serves both, so that Beast's operations are compiled only once. The
+/// client and the server both use it. Only one thread may run its context.
 class WireStream {
  public:
   using executor_type = boost::beast::tcp_stream::executor_type;  // NOLINT(readability-identifier-naming)
@@ -17,11 +17,11 @@ class WireStream {
   explicit WireStream(Socket socket) : tcp_(std::make_unique<boost::beast::tcp_stream>(std::move(socket))) {}
 
   executor_type get_executor() { return tcp_->get_executor(); }
-  /// For timeouts, and for closing.
+  /// Returns the underlying stream, for setting timeouts and for closing.
   boost::beast::tcp_stream& tcp() { return *tcp_; }
   bool has_tls() const { return tls_ != nullptr; }
 
-  /// It takes over `connection`, and makes the handshake.
+  /// Takes ownership of `connection`, and starts the handshake.
   template <class Handler>
   void async_start_tls(SSL* connection, boost::asio::ssl::stream_base::handshake_type side, Handler handler) {
     tls_ = std::make_unique<boost::asio::ssl::stream<boost::beast::tcp_stream&>>(*tcp_, connection);

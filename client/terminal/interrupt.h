@@ -4,7 +4,7 @@
 
 namespace weir::client {
 
-/// While it lives, Ctrl-C is noted, and does not end the program. There can be only one.
+/// While an `Interrupt` exists, Ctrl-C only sets a flag and does not end the program. Only one may exist at a time.
 class Interrupt {
  public:
   Interrupt() {

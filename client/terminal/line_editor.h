@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,14 +11,14 @@ namespace weir::client {
 /// Reads lines from the terminal with libedit: editing, history and completion.
 class LineEditor {
  public:
-  /// Gives what the word that ends the line so far could become.
+  /// Returns the completions of `word`, which is the last word of the `line` typed so far.
   using Completer = std::function<std::vector<std::string>(std::string_view line, std::string_view word)>;
 
   struct Input {
     enum class Kind : uint8_t { line, interrupted, ended };
 
     Kind kind = Kind::line;
-    /// With its line end.
+    /// The line, including its line end.
     std::string text{};
   };
 
@@ -27,7 +26,7 @@ class LineEditor {
   LineEditor(std::filesystem::path history_file, Completer complete);
   ~LineEditor();
 
-  /// An `Interrupt` must exist.
+  /// Reads one line. An `Interrupt` must exist during the call.
   Input read(const std::string& prompt);
   void remember(const std::string& entry);
 

@@ -8,18 +8,18 @@
 
 namespace weir::client {
 
-/// A subscription's rows for a terminal: in order of their first timestamp and then their other columns, with the last
-/// ones that fit. It forgets the first of very many, which no screen would show.
+/// Holds a subscription's rows for display on a terminal. They are sorted by their first timestamp column and then by
+/// the other columns, and the last rows that fit are shown. Beyond 100,000 rows, the first are forgotten.
 class LiveTable {
  public:
   void apply(const Event& event, const std::vector<Column>& columns);
 
-  /// Lines that fit `screen`, with a status below.
+  /// Returns the lines that fit `screen`, with a status line below them.
   std::string frame(const Screen& screen, const std::string& watermark) const;
 
  private:
   struct Row {
-    /// Null, a number or a text, for each column in the order of sorting.
+    /// The sort key, with an entry for each column: whether the value is not null, its number, and its text.
     std::vector<std::tuple<bool, long double, std::string>> rank;
     std::string key;
     Json values;

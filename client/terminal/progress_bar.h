@@ -9,8 +9,8 @@
 
 namespace weir::client {
 
-/// One line on standard error, if that is a terminal, for reading that has taken more than a moment. Any thread may
-/// call it.
+/// Shows the progress of reading on standard error, if that is a terminal. It appears only after half a second. Any
+/// thread may call it.
 class ProgressBar {
  public:
   ProgressBar();
@@ -18,14 +18,14 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
 
-  /// More bytes are to be read. If how many is unknown, there is a count and no bar.
+  /// Adds `bytes` to the expected total. If the size is unknown, only a count is shown and no bar.
   void expect(std::optional<uint64_t> bytes);
   void advance(uint64_t bytes) { done_ += bytes; }
   void set_note(std::string note);
-  /// The next `expect` begins new work.
+  /// Erases the line and clears the counts. The next `expect` begins new work.
   void reset();
 
-  /// Erases the line, and keeps it away for as long as the result lives, so that something else can be printed.
+  /// Erases the line, and keeps it hidden while the returned lock is held, so that something else can be printed.
   std::unique_lock<std::mutex> hide();
 
  private:

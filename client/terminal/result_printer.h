@@ -14,8 +14,8 @@ std::vector<Table::Cell> cells_of(const Json& row);
 /// Prints a server's results to standard output as they come, and notices to standard error.
 class ResultPrinter final : public ResultHandler {
  public:
-  /// A table or records show at most `most_rows`, and count the rest. `is_first` tells whether nothing was printed
-  /// before.
+  /// The layouts `table` and `record` show at most `most_rows` rows, and count the rest. `is_first` says that nothing
+  /// has been printed before.
   ResultPrinter(Layout layout, uint64_t most_rows, bool is_first)
       : layout_(layout), most_rows_(most_rows), is_first_(is_first) {}
 
@@ -23,7 +23,7 @@ class ResultPrinter final : public ResultHandler {
   void row(Json row) override;
   void end(std::vector<std::string> notices) override;
 
-  /// These are about the last result.
+  /// These three describe the most recent result.
   bool had_columns() const { return !columns_.empty(); }
   bool has_left_out_rows() const { return layout_ < Layout::csv && rows_ > most_rows_; }
   bool has_cut_values() const { return table_ && table_->has_cut(); }

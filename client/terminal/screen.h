@@ -9,9 +9,9 @@ namespace weir::client {
 
 enum class Style : uint8_t { bold = 1, faint = 2, red = 31, yellow = 33 };
 
-/// What an output is shown on, as it is now.
+/// The present size of the terminal that an output goes to, and whether it has colour.
 struct Screen {
-  /// A file or a pipe has no size and no colour. Nor has a terminal any colour under `NO_COLOR`.
+  /// A file or a pipe has no size and no colour. A terminal has no colour if `NO_COLOR` is set.
   static Screen of(std::FILE* output);
 
   bool is_terminal() const { return columns > 0; }
@@ -24,17 +24,17 @@ struct Screen {
 
 /// How many cells of a terminal the text takes, whatever the user's locale.
 size_t display_width(std::string_view text);
-/// Cut short with `…` if it is wider.
+/// Returns `text`, cut short with `…` if it is wider than `width`.
 std::string fitted(std::string_view text, size_t width);
-/// With escapes in place of control characters, so that it cannot command a terminal.
+/// Returns `text` with its control characters escaped, so that it cannot send commands to a terminal.
 std::string harmless(std::string_view text, bool keeps_line_ends = false);
-/// `1,234,567`
+/// Returns text such as `1,234,567`.
 std::string with_commas(uint64_t number);
 
 /// What `print` throws when the reader of the output has left, as `head` does. It is no failure.
 struct OutputClosed : std::exception {};
 
-/// To standard output. Throws an `Error` if that cannot take it.
+/// Writes to standard output. Throws `OutputClosed` if the reader has left, and an `Error` for any other failure.
 void print(std::string_view text);
 /// These two go to standard error.
 void print_notice(std::string_view text);

@@ -7,10 +7,11 @@ namespace weir::client {
 /// Spells rows as CSV. NULL is an empty field, and the empty string is `""`.
 class Sheet {
  public:
-  /// For a spreadsheet it has a byte-order mark and CRLF, and text that would be run as a formula gets an apostrophe.
+  /// `spreadsheet` adds a byte-order mark and ends lines with CRLF. It also puts an apostrophe before text that would
+  /// run as a formula.
   enum class Use : uint8_t { exact, spreadsheet };
 
-  /// Columns that align right are numbers.
+  /// Columns that align right are treated as numbers, which get no apostrophe.
   Sheet(std::vector<Table::Heading> headings, Use use) : headings_(std::move(headings)), use_(use) {}
 
   std::string header(bool starts_file) const;

@@ -6,7 +6,7 @@
 
 namespace weir::client {
 
-/// Runs SQL and backslash commands on a server, a statement at a time. A `SET` lasts as long as it does.
+/// Runs SQL and backslash commands on a server, one statement at a time. A `SET` lasts as long as the shell does.
 class Shell {
  public:
   Shell(Options options, Layout layout) : client_(std::move(options)), layout_(layout) {}
@@ -30,15 +30,16 @@ class Shell {
   bool shows_time_ = false;
   bool has_printed_ = false;
   bool has_quit_ = false;
-  /// Ctrl-C, which is how a subscription ends, drops what was entered after it too.
+  /// Set when Ctrl-C has ended a subscription. The statements that were entered after the subscription are then
+  /// skipped.
   bool has_been_interrupted_ = false;
   size_t open_files_ = 0;
   uint64_t most_rows_ = UINT64_MAX;
-  /// Fetched when it is first needed for a statement.
+  /// The words for completion. They are fetched at the first use, and again after each entry has run.
   std::optional<Vocabulary> vocabulary_;
 };
 
-/// Throws an `Error` if there is none of that name.
+/// Throws an `Error` if there is no layout of that name.
 Layout layout_named(std::string_view name);
 
 }  // namespace weir::client

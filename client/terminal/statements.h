@@ -9,22 +9,22 @@ namespace weir::client {
 struct Statements {
   struct Statement {
     std::string sql;
-    /// In capitals.
+    /// The statement's first word, in capitals.
     std::string first_word{};
-    /// How many stand before it.
+    /// How many lines of the script come before the statement, and how many characters on its own line.
     size_t lines = 0;
     size_t columns = 0;
 
-    /// With line ends and spaces in place of what stood before it, so that an error has its place in the script.
+    /// Returns the statement, padded with line ends and spaces so that errors give its place in the whole script.
     std::string in_place() const { return std::string(lines, '\n').append(columns, ' ') + sql; }
   };
 
   explicit Statements(std::string_view script);
 
   std::vector<Statement> all;
-  /// Whether it ends in no quote, comment or statement.
+  /// Whether the script is complete, which means that it does not end inside a quote, a comment or a statement.
   bool is_whole = true;
-  /// The sign that opened the quote or comment that it ends in, or 0.
+  /// If the script ends inside a quote or a comment, the character that opened it. Otherwise 0.
   char open_sign = 0;
 };
 

@@ -7,8 +7,8 @@
 
 namespace weir::client {
 
-/// Lays rows out in aligned columns. On a terminal they fit its width: the widest are cut short, and then the last are
-/// left out. It can be printed in parts: columns only widen, and the header is repeated when they have.
+/// Lays rows out in aligned columns. To fit a terminal, the widest columns are cut short, and then the last columns are
+/// left out. A table can be printed in parts. The header is repeated whenever the widths have changed.
 class Table {
  public:
   struct Heading {
@@ -23,9 +23,10 @@ class Table {
   void add_row(std::vector<Cell> cells, bool is_faint = false);
   size_t waiting_rows() const { return rows_.size(); }
 
-  /// The rows added since the last call.
+  /// Returns the text of the rows that were added since the last call.
   std::string take_text();
-  /// The rest, and the count of all rows, with those that were `not_added`.
+  /// Returns the remaining rows and a line with the row count. `not_added` is the number of further rows that are not
+  /// shown.
   std::string finish(uint64_t not_added = 0);
   /// Whether some value or column has not fitted.
   bool has_cut() const { return has_cut_; }
@@ -42,7 +43,7 @@ class Table {
   std::vector<Heading> headings_;
   Screen screen_;
   std::vector<size_t> wanted_widths_;
-  /// Of the columns that are shown, when the header was last printed.
+  /// The widths of the shown columns when the header was last printed.
   std::vector<size_t> widths_;
   std::vector<Line> rows_;
   uint64_t row_count_ = 0;

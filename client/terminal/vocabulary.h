@@ -9,7 +9,8 @@ class Vocabulary {
  public:
   explicit Vocabulary(Client& client);
 
-  /// For the `word` that ends `sql`. A keyword follows its letter case, and a name is quoted if it must be.
+  /// Returns the completions of `word`, which ends `sql`. Keywords follow the letter case of `word`, and names are
+  /// quoted where needed.
   std::vector<std::string> complete(std::string_view sql, std::string_view word) const;
 
  private:
