@@ -64,6 +64,8 @@ class Committer {
   struct Patience {
     bool has_no_timeout = false;
     std::optional<Cancellation> cancellation{};
+    /// If set, the task also waits while this stream is claimed.
+    StreamWriterPtr stream{};
   };
   /// Runs `task` on the commit thread once the views are not too far behind. Tasks run in the order of the calls. A
   /// task gets a refusal if its timeout passes, if it is cancelled while it waits, or if the engine is closing.
@@ -115,6 +117,8 @@ class Committer {
   /// `exact` is set, a watermark that advances only through idle time is committed seldom, and only while a window
   /// waits for it.
   Duration tick(const Demands& demands, bool exact);
+  /// For the commit thread: runs the tasks that waited for a stream which is no longer claimed.
+  void release_deferred();
 
  private:
   struct Waiting {
@@ -143,6 +147,8 @@ class Committer {
 
   bool must_hold() const { return is_pausing_ || queue_.is_full(); }
   void release_held();
+  void run_or_defer(Held held);
+  bool gives_up(const Held& held, const std::function<UserError()>& timed_out) const;
   UserError views_are_behind() const;
   bool hold_until_applied(std::chrono::milliseconds patience, const Cancellation& cancellation);
   void end_pause();
@@ -170,6 +176,8 @@ class Committer {
 
   /// Requests that have not come to their gates yet.
   std::deque<Held> held_;
+  /// Requests that have had room, and wait for a claimed stream.
+  std::deque<Held> deferred_;
   bool is_pausing_ = false;
   bool is_closing_ = false;
   std::timed_mutex pause_mutex_;

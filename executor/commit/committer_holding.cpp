@@ -1,12 +1,13 @@
-// The part of Committer that makes requests wait: for views that have fallen behind, and for a pause.
+// The part of Committer that makes requests wait: for views that have fallen behind, a pause or a claimed stream.
 #include "executor/commit/committer.h"
 
 namespace weir {
 
 void Committer::when_there_is_room(RoomTask task, Patience patience) {
   thread_.post([this, task = std::move(task), patience = std::move(patience)]() mutable {
-    if (held_.empty() && !must_hold()) return task(nullptr);
-    held_.push_back({std::move(task), std::move(patience), std::chrono::steady_clock::now()});
+    Held held{std::move(task), std::move(patience), std::chrono::steady_clock::now()};
+    if (held_.empty() && !must_hold()) return run_or_defer(std::move(held));
+    held_.push_back(std::move(held));
     if (is_closing_) release_held();
     ticker_.poke();
   });
@@ -32,7 +33,42 @@ UserError Committer::views_are_behind() const {
           "try again shortly, or drop it"};
 }
 
+void Committer::run_or_defer(Held held) {
+  if (!held.patience.stream || !held.patience.stream->is_claimed) return held.task(nullptr);
+  deferred_.push_back(std::move(held));
+  ticker_.poke();
+}
+
+/// Refuses a request that can wait no longer, and returns whether it did.
+bool Committer::gives_up(const Held& held, const std::function<UserError()>& timed_out) const {
+  const std::optional<Cancellation>& cancellation = held.patience.cancellation;
+  const bool is_cancelled = cancellation && cancellation->is_cancelled();
+  const auto waited = std::chrono::floor<Duration>(std::chrono::steady_clock::now() - held.since);
+  if (!is_cancelled && !is_closing_ && (held.patience.has_no_timeout || waited < options_.timeout)) return false;
+  const UserError refusal = is_cancelled ? cancellation->reason() : is_closing_ ? server_is_stopping() : timed_out();
+  held.task(&refusal);
+  return true;
+}
+
+void Committer::release_deferred() {
+  for (Held& held : std::exchange(deferred_, {})) {
+    const StreamWriter& stream = *held.patience.stream;
+    const auto timed_out = [&stream] {
+      return UserError(ErrorCode::busy,
+                       fmt::format("writes to {} are waiting for a statement that reads it in order to change it",
+                                   shown(stream.name)),
+                       {}, "try again shortly, or find that statement in sys.queries and CANCEL it");
+    };
+    if (!stream.is_claimed) {
+      held.task(nullptr);
+    } else if (!gives_up(held, timed_out)) {
+      deferred_.push_back(std::move(held));
+    }
+  }
+}
+
 void Committer::release_held() {
+  release_deferred();
   const bool has_room = !must_hold();
   const auto now = std::chrono::steady_clock::now();
   if (has_room && !held_.empty()) {
@@ -41,14 +77,8 @@ void Committer::release_held() {
   }
   for (Held& held : std::exchange(held_, {})) {
     if (has_room) {
-      held.task(nullptr);
-    } else if (const auto& cancellation = held.patience.cancellation; cancellation && cancellation->is_cancelled()) {
-      held.task(&cancellation->reason());
-    } else if (is_closing_ ||
-               (!held.patience.has_no_timeout && std::chrono::floor<Duration>(now - held.since) >= options_.timeout)) {
-      const UserError refusal = is_closing_ ? server_is_stopping() : views_are_behind();
-      held.task(&refusal);
-    } else {
+      run_or_defer(std::move(held));
+    } else if (!gives_up(held, [this] { return views_are_behind(); })) {
       held_.push_back(std::move(held));
     }
   }

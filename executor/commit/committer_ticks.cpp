@@ -51,7 +51,8 @@ Duration Committer::tick(const Demands& demands, bool exact) {
   flush();
   try_to_mend();
   if (!failure_ && !queue_.has_failed()) follow_clock(demands, exact);
-  if (unwritten_ || !held_.empty() || std::ranges::any_of(writers_, &StreamWriter::watches_clock)) return {};
+  if (unwritten_ || !held_.empty() || !deferred_.empty() || std::ranges::any_of(writers_, &StreamWriter::watches_clock))
+    return {};
   const Instant now = clock_.now().clock;
   return std::clamp(demands.next_tick, now, now + longest_interval) - now;
 }

@@ -76,9 +76,8 @@ class StreamWriter {
   Gate gate;
   /// It changes only in a pause of the committer.
   bool is_dropped = false;
-  /// Set while a statement reads the stream in order to write to it. Other requests wait here until that statement has
-  /// written.
-  std::optional<std::vector<std::function<void()>>> deferred;
+  /// Set while a statement reads the stream in order to write to it. Other requests wait until it has written.
+  bool is_claimed = false;
 
  private:
   void count_dedup_bytes();

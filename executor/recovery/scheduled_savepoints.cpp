@@ -75,8 +75,9 @@ Duration ScheduledSavepoints::prepare_folder() {
                       fmt::format("the data folder is new, but '{}' has savepoints of other data", path), {},
                       "remove the data folder and add --restore with that path, or choose another --savepoint-to");
     }
-    return taken.whole.empty() ? interval
-                               : std::clamp(clock_.wall() - taken.whole.begin()->first, Duration{}, interval);
+    if (taken.whole.empty()) return interval;
+    latest_ = taken.whole.begin()->first;
+    return std::clamp(clock_.wall() - latest_.load(), Duration{}, interval);
   } catch (const UserError& error) {
     if (error.code() != ErrorCode::busy) throw;
     spdlog::warn("savepoints will be taken when their place can be reached: {}", error.what());
@@ -91,9 +92,11 @@ bool ScheduledSavepoints::take() try {
       savepoint_place(options_.savepoint_folder.value(), options_, closing_.token());
   const Scheduled earlier = scheduled_in(*folder);
   remove_abandoned(earlier, clock_.wall(), log_.history());
-  std::string time = iso_timestamp(truncated(clock_.now().clock, 3), {});
+  const Instant begun = truncated(clock_.now().clock, 3);
+  std::string time = iso_timestamp(begun, {});
   std::erase_if(time, [](char c) { return c == '-' || c == ':'; });
   writer_.write(*folder->inside(std::string(prefix).append(time)), closing_);
+  latest_ = begun;
   for (size_t place = 1; const auto& [taken_at, old] : earlier.whole) {
     if (is_of_own_history(*old) && ++place > kept) old->remove();
   }

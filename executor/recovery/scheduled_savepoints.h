@@ -23,6 +23,8 @@ class ScheduledSavepoints {
   /// Takes a savepoint, and removes all but the latest few that this data folder has made. Logs any failure, and
   /// returns whether it took a savepoint.
   bool take();
+  /// When the latest savepoint in the folder was begun, or 1970 if none is known. Any thread may call it.
+  Instant latest() const { return latest_; }
 
  private:
   bool is_of_own_history(const SavepointPlace& savepoint);
@@ -34,6 +36,7 @@ class ScheduledSavepoints {
   ArrivalClock& clock_;
   const EngineOptions& options_;
   Cancellation closing_;
+  std::atomic<Instant> latest_ = instant_at(0);
 };
 
 /// Returns the latest complete scheduled savepoint inside `place`. Returns `place` if that is itself a savepoint, or

@@ -1,5 +1,7 @@
 #include "executor/runtime/object_factory.h"
 
+#include "executor/connector/drill.h"
+
 namespace weir {
 
 ObjectFactory::ObjectFactory(const EngineOptions& options, std::shared_ptr<StateStore> state, ArrivalClock& clock,
@@ -20,9 +22,9 @@ PathPolicy ObjectFactory::paths_of(const CatalogEntry& entry) const {
 }
 
 StreamRulesPtr ObjectFactory::make_rules(const CatalogEntryPtr& stream) {
-  return std::make_shared<const StreamRules>(
-      stream, connectors_.make_source(*stream->stream(), paths_of(*stream), clock_.wall()), options_.batch_rows,
-      options_.limits);
+  Source source = connectors_.make_source(*stream->stream(), paths_of(*stream), clock_.wall());
+  if (options_.is_drill) source = held_for_drill(std::move(source));
+  return std::make_shared<const StreamRules>(stream, std::move(source), options_.batch_rows, options_.limits);
 }
 
 StreamPtr ObjectFactory::make_stream(StreamRulesPtr rules, StreamId id, const StateHome& home) const {
@@ -30,7 +32,8 @@ StreamPtr ObjectFactory::make_stream(StreamRulesPtr rules, StreamId id, const St
 }
 
 std::unique_ptr<Sink> ObjectFactory::make_sink(const CatalogEntry& sink) {
-  return connectors_.make_sink(*sink.sink(), paths_of(sink), clock_.wall());
+  std::unique_ptr<Sink> real = connectors_.make_sink(*sink.sink(), paths_of(sink), clock_.wall());
+  return options_.is_drill ? held_for_drill(std::move(real)) : std::move(real);
 }
 
 Probe ObjectFactory::make_probe(const Options& file_options) {

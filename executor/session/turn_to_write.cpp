@@ -14,7 +14,7 @@ TurnToWrite::TurnToWrite(const StatementContext& context, std::span<const Stream
   if (read.empty()) return;
   committer_.call([&] {
     committer_.flush();
-    for (const StreamWriterPtr& writer : read) writer->deferred.emplace();
+    for (const StreamWriterPtr& writer : read) writer->is_claimed = true;
   });
   held_ = std::move(read);
 }
@@ -23,10 +23,8 @@ TurnToWrite::~TurnToWrite() {
   if (held_.empty()) return;
   outcome_of([this] {
     committer_.call([this] {
-      for (const StreamWriterPtr& writer : held_) {
-        const std::vector<std::function<void()>> requests = std::exchange(writer->deferred, std::nullopt).value();
-        for (const std::function<void()>& admit : requests) admit();
-      }
+      for (const StreamWriterPtr& writer : held_) writer->is_claimed = false;
+      committer_.release_deferred();
     });
     return true;
   });

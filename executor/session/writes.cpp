@@ -82,17 +82,15 @@ void screen_and_commit(Backend& backend, const StreamPtr& stream, Screening scre
   if (const auto* error = std::get_if<UserError>(&request.rows); error != nullptr && !request.receipt)
     return done(*error);
   auto admit = [&backend, writer = stream->writer, rules = std::move(rules), screen = std::move(screen),
-                request = std::make_shared<Committer::Request>(std::move(request)), done] {
+                request = std::make_shared<Committer::Request>(std::move(request)),
+                done = std::move(done)](const UserError* refusal) {
+    if (refusal != nullptr) return done(*refusal);
     if (const StreamRulesPtr present = writer->rules(); present != rules)
       request->rows = outcome_of([&] { return screen(*present); });
     backend.committer.admit(*writer, std::move(*request), done);
   };
-  auto take_turn = [writer = stream->writer, admit = std::move(admit), done = std::move(done),
-                    goes_ahead = admission.holds_stream](const UserError* refusal) {
-    if (refusal != nullptr) return done(*refusal);
-    writer->deferred && !goes_ahead ? writer->deferred->push_back(admit) : admit();
-  };
-  backend.committer.when_there_is_room(std::move(take_turn), {!backend.is_durable(), admission.cancellation});
+  backend.committer.when_there_is_room(std::move(admit), {!backend.is_durable(), admission.cancellation,
+                                                          admission.holds_stream ? nullptr : stream->writer});
 }
 
 IngestReply write_rows(const StatementContext& context, const StreamPtr& stream, const Screening& screen,

@@ -19,9 +19,10 @@ class SpareRoom {
   /// Sets the room aside, if the disk has plenty and its file system can.
   void take_if_plenty();
   void release_if_short();
+  /// What the disk has free, without the room that is set aside.
+  uint64_t free_bytes() const;
 
  private:
-  uint64_t free_bytes() const;
   void release();
 
   std::filesystem::path folder_;

@@ -181,6 +181,8 @@ void add_serve_command(CLI::App& app, ServeOptions& options) {
   add_duration_option(serve, "--savepoint-interval", options.engine.savepoint_interval,
                       "How often to take one (default: 1h)")
       ->needs(savepoints);
+  serve.add_flag("--drill", options.engine.is_drill, "Write to no sink and follow no source, to try out a restore")
+      ->excludes(savepoints);
   serve
       .add_option("--s3-endpoint", options.engine.s3_endpoint,
                   "For S3 elsewhere than at AWS (default: AWS_ENDPOINT_URL)")

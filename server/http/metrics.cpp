@@ -36,6 +36,8 @@ const std::vector<Subject>& subjects() {
         {"stream_retained_bytes", "Size of the retained rows.", "bytes"},
         {"stream_dedup_bytes", "Size of the remembered keys.", "dedup_bytes"},
         {"stream_held", "1 while its source needs you to act.", "status = 'held'"},
+        {"stream_source_error", "1 while it has a last_error, as when its source cannot be reached.",
+         "last_error IS NOT NULL"},
         {"stream_lag_bytes", "How much of its log PostgreSQL keeps for the stream's slot.", "lag_bytes"}}},
       {"view",
        "sys.views",
@@ -95,14 +97,19 @@ std::string request_metrics(const Traffic& traffic) {
   return counts + times;
 }
 
-std::string process_metrics(const Traffic& traffic, bool commits_are_stuck) {
+std::string process_metrics(const Engine& engine, const Traffic& traffic, bool commits_are_stuck) {
   const auto plain = [](std::string_view name, std::string_view help, auto value) {
     return fmt::format("{}{} {}\n", heading(name, help), name, value);
   };
   int64_t pages = 0;
   int64_t resident_pages = 0;
   std::ifstream("/proc/self/statm") >> pages >> resident_pages;
+  const std::optional<Instant> savepoint = engine.latest_savepoint();
   return plain("weir_commits_stuck", "1 while new rows are refused.", commits_are_stuck ? 1 : 0) +
+         plain("weir_disk_free_bytes", "Free room on the data folder's disk.", engine.free_disk_bytes()) +
+         (savepoint ? plain("weir_savepoint_timestamp_seconds", "When the latest scheduled savepoint was begun.",
+                            micros_of(*savepoint) / 1'000'000)
+                    : "") +
          plain("weir_http_connections", "Open HTTP connections.", traffic.http_connections.count()) +
          plain("weir_websockets", "Open WebSockets.", traffic.websockets.count()) +
          plain("weir_postgres_connections", "Open connections of PostgreSQL's clients.",
@@ -166,7 +173,7 @@ class MetricsText final : public ResultReceiver {
 void serve_metrics(const Services& services, const std::shared_ptr<Responder>& responder) {
   // The system tables wait for the views, so they are left out while a view is stuck.
   const bool is_stuck = services.engine.trouble().has_value();
-  std::string start = process_metrics(services.traffic, is_stuck) + request_metrics(services.traffic);
+  std::string start = process_metrics(services.engine, services.traffic, is_stuck) + request_metrics(services.traffic);
   if (is_stuck) {
     responder->reply(metrics_reply(std::move(start)));
     return;
