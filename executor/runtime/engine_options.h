@@ -49,6 +49,8 @@ struct EngineOptions {
   /// Where to keep the latest few scheduled savepoints: a folder or `s3://…`.
   std::optional<std::string> savepoint_folder{};
   Duration savepoint_interval = std::chrono::hours{1};
+  /// Whether sinks and followed sources are held, so that a copy of a server changes nothing outside.
+  bool is_drill = false;
   /// If not empty, it overrides `AWS_ENDPOINT_URL`.
   std::string s3_endpoint{};
   PathPolicy paths{std::filesystem::current_path()};
