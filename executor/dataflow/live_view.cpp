@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "parser/value/size_text.h"
-#include "planner/plan/signatures.h"
+#include "planner/plan/query_signature.h"
 #include "planner/shape/partial_rows.h"
 
 namespace weir {
@@ -228,8 +228,12 @@ void LiveView::expire(Instant clock, const InputGap& trimmed) {
 }
 
 void LiveView::check_running() const {
-  if (failure_)
-    throw UserError(failure_->code(), fmt::format("{} has stopped: {}", subject_of(entry()), failure_->what()));
+  if (!failure_) return;
+  const std::string subject = subject_of(entry());
+  std::string cause = failure_->what();
+  if (cause.starts_with(subject + " has ")) cause.replace(0, subject.size(), "it");
+  throw UserError(failure_->code(), fmt::format("{} has stopped: {}", subject, cause), {},
+                  entry() ? "remove the cause and then replace it with CREATE OR REPLACE, or drop it" : "");
 }
 
 std::pair<ResultTable::RowSource, Frontier> LiveView::contents(Scan::Source which, SnapshotRequest request) {

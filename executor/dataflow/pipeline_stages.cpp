@@ -88,8 +88,7 @@ class Pipeline::Builder {
 
   std::unique_ptr<Sorter> make_sorter(const Sort& sort, const StepPlace& place) const {
     const size_t share = home_.store ? home_.store->memory_bytes() / 4 : SIZE_MAX;
-    return std::make_unique<Sorter>(sort, place, home_.below('s' + sortable(place.step.id)),
-                                    std::max(share, pipeline_.bounds_.least));
+    return std::make_unique<Sorter>(sort, place, home_, std::max(share, pipeline_.bounds_.least));
   }
 
   void add_operator(Stage& stage, const Step& step) {

@@ -56,17 +56,10 @@ KeyedBatch read_group(ByteReader& in, size_t group) {
 
 }  // namespace
 
-PostponedInput::PostponedInput(StateStore& store, size_t groups)
-    : page_bytes_(std::min(size_t{256} << 10U, store.memory_bytes() / groups)) {
-  while (groups_.size() < groups) groups_.push_back(std::make_unique<Group>(store.scratch()));
-}
-
-void PostponedInput::write_page(Group& group) const {
-  const std::string& page = group.unwritten.bytes();
-  if (page.size() < page_bytes_) return;
-  group.written.append(page);
-  group.pages.emplace_back(page.size(), hash_bytes(page));
-  group.unwritten.clear();
+PostponedInput::PostponedInput(StateStore& store, size_t groups) : groups_(groups) {
+  const size_t page_bytes = std::min(size_t{256} << 10U, store.memory_bytes() / groups);
+  for (std::unique_ptr<ScratchPages>& pages : groups_)
+    pages = std::make_unique<ScratchPages>(store.scratch(), page_bytes);
 }
 
 void PostponedInput::add(std::span<const KeyedBatch> input, Times times, TaskRunner& runner) {
@@ -74,19 +67,20 @@ void PostponedInput::add(std::span<const KeyedBatch> input, Times times, TaskRun
     const auto has_rows = [group](const KeyedBatch& batch) { return batch.starts[group] < batch.starts[group + 1]; };
     const auto count = static_cast<size_t>(std::ranges::count_if(input, has_rows));
     if (count == 0) return;
-    ByteWriter& out = groups_[group]->unwritten;
+    ByteWriter& out = groups_[group]->out();
     out.count(times.size());
     for (const Frontier& time : times) out.fixed(time);
     out.count(count);
     for (const KeyedBatch& batch : input) {
       if (has_rows(batch)) write_group(out, batch, group);
     }
-    write_page(*groups_[group]);
+    groups_[group]->end_record();
   });
 }
 
 void PostponedInput::replay(size_t group, const std::function<void(std::span<const KeyedBatch>, Times)>& run) {
-  const auto run_page = [&](std::string_view page) {
+  const std::unique_ptr<ScratchPages> pages = std::move(groups_[group]);
+  for (std::string_view page = pages->next_page(); !page.empty(); page = pages->next_page()) {
     for (ByteReader in(page); !in.rest().empty();) {
       std::vector<Frontier> times(in.count());
       for (Frontier& time : times) time = in.fixed<Frontier>();
@@ -94,17 +88,7 @@ void PostponedInput::replay(size_t group, const std::function<void(std::span<con
       for (KeyedBatch& batch : input) batch = read_group(in, group);
       run(input, times);
     }
-  };
-  const Group& own = *groups_[group];
-  std::string page;
-  for (size_t offset = 0; const auto& [size, checksum] : own.pages) {
-    page.resize(size);
-    own.written.read(std::exchange(offset, offset + size), page);
-    if (hash_bytes(page) != checksum) throw own.written.file().damage();
-    run_page(page);
   }
-  run_page(own.unwritten.bytes());
-  groups_[group].reset();
 }
 
 }  // namespace weir

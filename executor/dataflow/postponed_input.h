@@ -2,6 +2,7 @@
 
 #include "executor/operator/exchange.h"
 #include "executor/platform/task_runner.h"
+#include "executor/state/scratch_pages.h"
 #include "executor/state/state_store.h"
 
 namespace weir {
@@ -22,19 +23,7 @@ class PostponedInput {
   void replay(size_t group, const std::function<void(std::span<const KeyedBatch>, Times)>& run);
 
  private:
-  struct Group {
-    explicit Group(const std::shared_ptr<ScratchFile>& file) : written(file) {}
-
-    ScratchBytes written;
-    /// The size and checksum of each page in `written`.
-    std::vector<std::pair<size_t, uint64_t>> pages;
-    ByteWriter unwritten;
-  };
-
-  void write_page(Group& group) const;
-
-  size_t page_bytes_;
-  std::vector<std::unique_ptr<Group>> groups_;
+  std::vector<std::unique_ptr<ScratchPages>> groups_;
 };
 
 }  // namespace weir

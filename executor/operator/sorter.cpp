@@ -7,17 +7,14 @@
 
 namespace weir {
 
-Sorter::Sorter(const Sort& sort, const StepPlace& place, StateHome home, size_t most_bytes)
+Sorter::Sorter(const Sort& sort, const StepPlace& place, const StateHome& home, size_t most_bytes)
     : sort_(sort),
       place_(place),
-      home_(std::move(home)),
       most_bytes_(most_bytes),
       remaining_(sort.limit ? sort.offset + *sort.limit : SIZE_MAX),
       to_skip_(sort.offset),
-      room_(home_.budget()) {}
-
-Sorter::~Sorter() {
-  if (records_) home_.store->discard(home_.prefix);
+      room_(home.budget()) {
+  if (home.store) runs_.emplace(home.store->scratch());
 }
 
 void Sorter::run(std::vector<Batch> input, bool ended, Output& out) {
@@ -32,7 +29,7 @@ void Sorter::run(std::vector<Batch> input, bool ended, Output& out) {
     sort_held(out);
     bytes = room_for(held_);
   }
-  if (home_.store && (bytes > most_bytes_ || !room_.try_resize(bytes) || (ended && records_))) spill(out);
+  if (runs_ && (bytes > most_bytes_ || !room_.try_resize(bytes) || (ended && records_))) spill(out);
   if (!ended) return;
   if (records_) return give_spilled(out);
   sort_held(out);
@@ -58,46 +55,41 @@ void Sorter::spill(Output& out) {
     }
     records_ = compile(ranked_record(rankings_of(sort_.keys), kept_columns(spilled_, place_.input_leaves())));
   }
-  // The store takes keys in order much faster.
   sort_held(out);
-  std::vector<StoreBatch> batches;
-  size_t bytes = 0;
-  for (Batch& batch : std::exchange(held_, {})) {
-    for (const size_t leaf : spilled_.kept) {
-      if (!batch.columns[leaf])
-        batch.columns[leaf] = null_column(place_.input_leaves()[leaf].type.storage(), batch.size);
+  const auto fill = [&](const SortedRuns::Visitor& write) {
+    for (Batch& batch : std::exchange(held_, {})) {
+      for (const size_t leaf : spilled_.kept) {
+        if (!batch.columns[leaf])
+          batch.columns[leaf] = null_column(place_.input_leaves()[leaf].type.storage(), batch.size);
+      }
+      const ColumnPtr records = records_->evaluate(batch, batch.rows(), out.errors);
+      batch = Batch{records->size()};
+      for (const Row row : batch.rows()) {
+        const std::string_view record = records->values<std::string_view>()[row];
+        const std::string_view values = values_of_record(record);
+        write({record.begin(), values.begin()}, values);
+      }
+      out.yield();
     }
-    const ColumnPtr records = records_->evaluate(batch, batch.rows(), out.errors);
-    batch = Batch{records->size()};
-    StoreBatch writes;
-    writes.set_prefix(home_.prefix);
-    for (const Row row : batch.rows()) {
-      const std::string_view record = records->values<std::string_view>()[row];
-      const std::string_view values = values_of_record(record);
-      writes.add(StoreBatch::Op::put, std::string(record.begin(), values.begin()) + sortable(spilled_rows_++), values);
-    }
-    bytes += batches.emplace_back(std::move(writes)).bytes();
-    if (bytes >= home_.store->bytes_at_once()) {
-      home_.store->write(std::exchange(batches, {}));
-      bytes = 0;
-    }
-    out.yield();
-  }
-  home_.store->write(std::move(batches));
+  };
+  runs_->add(fill, [&out] { out.yield(); });
   room_.resize(0);
 }
 
 void Sorter::give_spilled(Output& out) {
   constexpr size_t bytes_at_once = size_t{256} << 10U;
   StoredRowWriter writer(spilled_, place_.input_leaves(), place_.batch_rows);
-  const auto cursor = home_.store->for_reading().scan(home_.prefix, "");
-  for (size_t bytes = 0; remaining_ > 0 && cursor->next(); --remaining_) {
-    writer.add(cursor->value(), RowState::final);
-    bytes += cursor->value().size() + 1;
-    if (bytes < bytes_at_once) continue;
+  size_t bytes = 0;
+  runs_->read([&](std::string_view /*key*/, std::string_view values) {
+    if (remaining_ == 0) return false;
+    --remaining_;
+    writer.add(values, RowState::final);
+    bytes += values.size() + 1;
+    if (bytes < bytes_at_once) return true;
     give(writer.take(), out);
     bytes = 0;
-  }
+    return true;
+  });
   remaining_ = 0;
   give(writer.take(), out);
 }
@@ -141,7 +133,7 @@ bool Sorter::comes_before(RowLocation a, RowLocation b) const {
     });
     if (order != 0) return (order < 0) != key.descending;
   }
-  // Ties keep their order, as they do in the store.
+  // Ties keep their order, as they do on disk.
   return std::pair{a.batch, a.row} < std::pair{b.batch, b.row};
 }
 

@@ -1,18 +1,16 @@
 #pragma once
 
 #include "executor/operator/keyed_step.h"
+#include "executor/operator/sorted_runs.h"
 
 namespace weir {
 
 /// `ORDER BY` and `LIMIT`, for queries that end. With a limit it holds only about that many rows. Rows that it has no
-/// room for go to the store, whose keys put them in order.
+/// room for go to disk.
 class Sorter {
  public:
   /// It holds at most `most_bytes` in memory.
-  Sorter(const Sort& sort, const StepPlace& place, StateHome home, size_t most_bytes);
-  Sorter(const Sorter&) = delete;
-  Sorter& operator=(const Sorter&) = delete;
-  ~Sorter();
+  Sorter(const Sort& sort, const StepPlace& place, const StateHome& home, size_t most_bytes);
 
   /// Takes rows, and gives those that can go on.
   void run(std::vector<Batch> input, bool ended, Output& out);
@@ -30,7 +28,6 @@ class Sorter {
 
   const Sort& sort_;
   StepPlace place_;
-  StateHome home_;
   size_t most_bytes_;
   /// It counts the rows that the offset skips too.
   size_t remaining_;
@@ -41,7 +38,8 @@ class Sorter {
   /// The leaves that spilled rows have, and what makes a record of each. It is null until there are some.
   StoredInput spilled_;
   EvaluatorPtr records_;
-  uint64_t spilled_rows_ = 0;
+  /// Unset if there is no disk to spill to.
+  std::optional<SortedRuns> runs_;
 };
 
 }  // namespace weir

@@ -69,7 +69,10 @@ Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan) {
       throw obstacle(
           "it has a join, a union, OVER, FILL, a pattern or stored sessions, which carry rows from one window to "
           "another");
-    if (either->has<ClockFilter>()) throw obstacle("its rows follow the clock");
+    if (either->has<ClockFilter>())
+      throw obstacle(
+          "its rows follow the clock, so Weir cannot tell which of them need that input. None does if its condition on "
+          "NOW() reaches back less far than the input is retained");
   }
   if (old.inputs[0].scan != plan.inputs[0].scan) throw obstacle("it would read other input");
   check_windows(old, plan);

@@ -256,6 +256,25 @@ TEST_F(Sharing, AViewThatCannotKeepUpIsNamedAndCanBeDropped) {
   EXPECT_THAT(weir.query("SELECT * FROM total"), ElementsAre(std::to_string(acknowledged)));
 }
 
+TEST_F(Sharing, AWriteWaitsForASlowUpdateOnlyUntilTheTimeout) {
+  weir.rig().timeout = std::chrono::milliseconds{500};
+  weir.restart();
+  weir.send("s", keys_and_times(30'000));
+  weir.query("CREATE TABLE t (id INT PRIMARY KEY, n BIGINT); INSERT INTO t VALUES (1, 1)");
+  const std::string update = fmt::format("UPDATE t SET n = ({})", endless_join);
+  auto error = start(update);
+  const std::string id = id_of(update);
+  int stored = 0;
+  const auto send_until_refused = [&] {
+    for (; stored < 100'000; ++stored) weir.send("t", fmt::format("{},0", stored + 2));
+  };
+  EXPECT_THAT(send_until_refused, ThrowsMessage<UserError>(HasSubstr("writes to \"t\" are waiting")));
+  weir.query("CANCEL " + id);
+  EXPECT_THAT(error.get(), HasSubstr("CANCEL"));
+  weir.send("t", "0,0");
+  EXPECT_THAT(weir.query("SELECT COUNT(*) FROM t"), ElementsAre(std::to_string(stored + 2)));
+}
+
 TEST_F(Sharing, AViewThatIsLostInACommitDoesNotKeepTheServerFromStarting) {
   weir.query(std::string("CREATE MATERIALIZED VIEW runaway AS ") + endless_join);
   weir.send("s", keys_and_times(30'000));

@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <map>
+#include <random>
+
+#include "executor/operator/sorted_runs.h"
 #include "tests/support/sqlite_file.h"
 #include "tests/support/test_engine.h"
 
@@ -41,6 +45,28 @@ INSTANTIATE_TEST_SUITE_P(Windows, Spilling,
                                          "TUMBLE(ts, INTERVAL '1' MINUTE) EMIT CHANGES",
                                          "SESSION(ts, INTERVAL '1' MINUTE)",
                                          "SESSION(ts, INTERVAL '1' MINUTE) EMIT CHANGES"));
+
+TEST(SpilledSorting, MergesManyRunsAndKeepsTiesInOrder) {
+  SortedRuns runs(std::make_shared<ScratchFile>(std::filesystem::temp_directory_path()));
+  std::multimap<std::string, std::string> all;
+  std::mt19937 random(1);
+  for (int run = 0; run < 200; ++run) {
+    std::multimap<std::string, std::string> rows;
+    for (size_t count = random() % 100; count > 0; --count)
+      rows.emplace(std::to_string(random() % 500), std::to_string(random()) + std::string(random() % 900, ' '));
+    all.insert(rows.begin(), rows.end());
+    const auto fill = [&rows](const SortedRuns::Visitor& write) {
+      for (const auto& [key, values] : rows) write(key, values);
+    };
+    runs.add(fill, [] {});
+  }
+  std::vector<std::pair<const std::string, std::string>> merged;
+  runs.read([&](std::string_view key, std::string_view values) {
+    merged.emplace_back(key, values);
+    return true;
+  });
+  EXPECT_TRUE(std::ranges::equal(merged, all));
+}
 
 /// Five rows for each key, which lie far apart. Their times go up by a second a row.
 std::string scattered_rows(int first, int count) {

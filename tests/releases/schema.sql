@@ -1,5 +1,4 @@
--- Every kind of state. Each archive holds the script that it was written with, so this one may grow.
-SET 'table.exec.state.ttl' = '1 s';
+-- Every kind of state, for a release's archive and for the campaign of faults. Each archive holds the script that it was written with, so this one may change.
 CREATE STREAM s (id BIGINT, k STRING, v INT, cost DECIMAL(10, 2), rounded NUMERIC, ts TIMESTAMP(3), pt AS PROCTIME(), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)
   WITH ('retention' = 'off', 'on-error' = 'skip', 'epoch-unit' = 's', 'dedup.key' = 'id', 'dedup.retention' = '1 d');
 CREATE TABLE names (k STRING PRIMARY KEY, name STRING);
@@ -47,18 +46,41 @@ CREATE MATERIALIZED VIEW from_a_file AS SELECT COUNT(*) AS n FROM 'colours.csv';
 CREATE STREAM followed (n INT) WITH ('connector' = 'filesystem', 'path' = 'followed.jsonl', 'source.monitor-interval' = '20 ms', 'retention' = 'off');
 CREATE MATERIALIZED VIEW followed_total AS SELECT SUM(n) AS total FROM followed;
 
+-- Subqueries, sets and subtotals
+CREATE MATERIALIZED VIEW above_average AS SELECT k, v, COUNT(*) AS n FROM s WHERE v > (SELECT AVG(v) FROM s o WHERE o.k = s.k) GROUP BY k, v;
+CREATE MATERIALIZED VIEW unnamed AS SELECT k, COUNT(*) AS n FROM s WHERE k NOT IN (SELECT k FROM names) GROUP BY k;
+CREATE MATERIALIZED VIEW costly AS SELECT COUNT(*) AS n FROM s WHERE cost > (SELECT MAX(cost) / 2 FROM s);
+CREATE MATERIALIZED VIEW surplus AS SELECT v FROM s WHERE k = 'b' EXCEPT ALL SELECT v FROM s WHERE k = 'a' AND v > 2;
+CREATE MATERIALIZED VIEW subtotals AS SELECT k, v, COUNT(*) AS n, BOOL_OR(id > 99) AS is_recent, ROUND(CORR(id, cost), 6) AS fit,
+  STRING_AGG(CAST(id AS STRING), ',' ORDER BY id DESC) AS ids FROM s GROUP BY ROLLUP(k, v);
+CREATE MATERIALIZED VIEW ranked AS SELECT id, DENSE_RANK() OVER (PARTITION BY k ORDER BY v) AS place, LEAD(v) OVER (PARTITION BY k ORDER BY id) AS next FROM s;
+
+-- Time and sequences
+CREATE FUNCTION doubled(x INT) RETURNS INT RETURN 2 * x;
+CREATE MATERIALIZED VIEW this_century AS SELECT k, SUM(doubled(v)) AS total FROM s WHERE ts > NOW() - INTERVAL '36500' DAY GROUP BY k;
+CREATE MATERIALIZED VIEW last_minute AS SELECT COUNT(*) AS n FROM s WHERE ts > NOW() - INTERVAL '1' MINUTE;
+CREATE MATERIALIZED VIEW long_lived WITH ('state.ttl' = '36500 d') AS SELECT v, COUNT(*) AS n FROM s GROUP BY v;
+CREATE MATERIALIZED VIEW at_the_time AS SELECT a.id, b.id AS earlier FROM s a ASOF LEFT JOIN (SELECT * FROM s WHERE v < 4) b ON a.k = b.k AND a.ts > b.ts;
+CREATE MATERIALIZED VIEW rises AS SELECT * FROM s MATCH_RECOGNIZE (PARTITION BY k ORDER BY ts MEASURES A.id AS first_id, COUNT(B.id) AS steps
+  PATTERN (A B+ C) DEFINE B AS B.v > PREV(B.v), C AS C.v <= PREV(C.v));
+CREATE MATERIALIZED VIEW session_rows AS SELECT id, window_start FROM SESSION(TABLE s PARTITION BY k, DESCRIPTOR(ts), INTERVAL '4' SECOND);
+CREATE MATERIALIZED VIEW rolling AS SELECT window_end, k, SUM(v) AS total FROM s GROUP BY HOP(ts, INTERVAL '10' SECOND, INTERVAL '1' MINUTE), k EMIT CHANGES;
+
+-- Nested values
+CREATE MATERIALIZED VIEW unpacked AS SELECT e, COUNT(*) AS n, JSON_OBJECTAGG(k VALUE v) AS latest FROM s, UNNEST(ARRAY[v, v + 1]) t(e) GROUP BY e;
+
 -- Input that is trimmed
 CREATE STREAM trimmed (k STRING, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND)
   WITH ('retention' = 'off', 'retention.bytes' = '600', 'on-error' = 'skip', 'epoch-unit' = 's');
 CREATE MATERIALIZED VIEW all_time AS SELECT k, SUM(v) AS total FROM trimmed GROUP BY k;
 CREATE MATERIALIZED VIEW succeeded AS SELECT window_start, SUM(v) AS total FROM trimmed GROUP BY TUMBLE(ts, INTERVAL '2' MINUTE) EMIT CHANGES;
 
--- Text that a later release gives another meaning
+-- Text whose meaning has changed between releases
 CREATE MATERIALIZED VIEW meanings AS SELECT id, rounded, CAST(cost AS NUMERIC) AS whole, CAST(cost AS DECIMAL(30, 10)) * CAST(cost AS DECIMAL(30, 10)) AS product,
   EXTRACT(EPOCH FROM ts + INTERVAL '0.5' SECOND) AS seconds, REGEXP_REPLACE(k, '(a)', '$1') AS replaced FROM s WHERE ts < NOW() AND MOD(id, 10) = 0;
 CREATE MATERIALIZED VIEW weekly AS SELECT window_start, COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '1' WEEK) EMIT CHANGES;
 
--- Names that a later release gives to functions and keywords
+-- Names that functions and keywords have too
 CREATE AGGREGATE median(x INT) STATE (n BIGINT) INIT (0) ADD (n + 1) MERGE (a.n + b.n) RESULT n;
 CREATE AGGREGATE mode(x INT) STATE (n BIGINT) INIT (0) ADD (n + 2) MERGE (a.n + b.n) RESULT n;
 CREATE AGGREGATE array_agg(x INT) STATE (n BIGINT) INIT (0) ADD (n + 3) MERGE (a.n + b.n) RESULT n;

@@ -13,7 +13,7 @@ SELECT name, status, last_error LIKE '%state-limit%' FROM sys.views; SELECT * FR
 --> beside,running,
 --> 2
 SELECT * FROM runaway;
---! has stopped: 
+--! has stopped: it has more state
 CREATE OR REPLACE MATERIALIZED VIEW runaway AS SELECT text FROM t;
 SELECT * FROM above;
 --> 2
