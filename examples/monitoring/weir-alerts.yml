@@ -41,6 +41,22 @@ groups:
         annotations:
           summary: "Weir at {{ $labels.instance }} takes rows but no checkpoints. Its log says why."
 
+      # Fit this threshold to how fast your disk can fill.
+      - alert: WeirDiskLow
+        expr: weir_disk_free_bytes < 5 * 2^30
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The data disk of Weir at {{ $labels.instance }} has under 5 GiB free."
+
+      # Only a server with --savepoint-to has this metric. Lengthen the times if --savepoint-interval is over an hour.
+      - alert: WeirSavepointsStopped
+        expr: time() - weir_savepoint_timestamp_seconds > 2 * 60 * 60
+        for: 30m
+        labels: {severity: critical}
+        annotations:
+          summary: "The latest savepoint of Weir at {{ $labels.instance }} is over two hours old. Its log says why."
+
   - name: weir-streams
     rules:
       - alert: WeirStreamHeld
@@ -49,6 +65,13 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "The stream {{ $labels.stream }} is held. See last_error in sys.streams."
+
+      - alert: WeirSourceError
+        expr: weir_stream_source_error == 1 and weir_stream_held == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The stream {{ $labels.stream }} has trouble with its source. See last_error in sys.streams."
 
       # Keep this threshold well below PostgreSQL's max_slot_wal_keep_size and its free disk.
       - alert: WeirSlotLag

@@ -17,6 +17,8 @@ WATERMARK = 'weir_stream_watermark_timestamp_seconds{stream="s"}'
 REJECTED = 'weir_stream_rejected_total{stream="s"}'
 SLOT_LAG = 'weir_stream_lag_bytes{stream="s"}'
 CHECKPOINT = "weir_checkpoint_timestamp_seconds"
+SAVEPOINT = "weir_savepoint_timestamp_seconds"
+SOURCE_ERROR = 'weir_stream_source_error{stream="s"}'
 VIEW_UP = 'weir_view_up{view="v"}'
 LATE = 'weir_view_late_rows_total{view="v"}'
 STATE = 'weir_view_state_bytes{view="v"}'
@@ -31,7 +33,7 @@ def requests(status, route="ingest"):
 
 # Each series has a sample a minute for an hour, in promtool's notation: "0+60x60" starts at 0 and rises by 60, 60 times.
 BUSY = {"up": "1x60", STREAM_ROWS: "0+1000x60", WATERMARK: "0+60x60", CHECKPOINT: "0+60x60", requests(200): "0+10x60",
-        'weir_view_rows_in_total{view="v"}': "0+1000x60"}
+        'weir_view_rows_in_total{view="v"}': "0+1000x60", "weir_disk_free_bytes": f"{6 * GIB}x60", SAVEPOINT: "-3000x60"}
 
 # What differs from a busy, healthy server, and the only alert that may and must fire. None takes a series away.
 SCENARIOS = {
@@ -50,7 +52,12 @@ SCENARIOS = {
     "a sender keeps sending bad rows": ({requests(400): "0+5x60"}, "WeirIngestRefused"),
     "checkpoints stop": ({CHECKPOINT: "0+60x20 1200x39"}, "WeirCheckpointsStopped"),
     "there never is a checkpoint": ({CHECKPOINT: None}, "WeirCheckpointsStopped"),
-    "a stream is held": ({'weir_stream_held{stream="s"}': "1x60"}, "WeirStreamHeld"),
+    "the disk is filling": ({"weir_disk_free_bytes": f"{4 * GIB}x60"}, "WeirDiskLow"),
+    "no savepoints are scheduled": ({SAVEPOINT: None}, None),
+    "savepoints stop": ({SAVEPOINT: "-7000x60"}, "WeirSavepointsStopped"),
+    "a stream is held": ({'weir_stream_held{stream="s"}': "1x60", SOURCE_ERROR: "1x60"}, "WeirStreamHeld"),
+    "a source restarts": ({SOURCE_ERROR: "0x20 1x3 0x35"}, None),
+    "a source stays away": ({SOURCE_ERROR: "1x60"}, "WeirSourceError"),
     "a slot catches up": ({SLOT_LAG: f"{2 * GIB}x10 1000x49"}, None),
     "a slot stays behind": ({SLOT_LAG: f"{2 * GIB}x60"}, "WeirSlotLag"),
     "a stream has no event time": ({WATERMARK: None}, None),
@@ -93,7 +100,7 @@ class Alerts(Case):
         return run.stdout
 
     def real_metrics(self):
-        server = self.serve()
+        server = self.serve("--savepoint-to", "backups")
         server.sql("""CREATE STREAM s (ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
             CREATE MATERIALIZED VIEW v AS SELECT window_end, COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);
             CREATE SINK k FROM v WITH ('connector' = 'sqlite', 'path' = 'a.db')""")

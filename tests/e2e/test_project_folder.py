@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 
 from harness import Case, Server, wait_until
@@ -38,6 +39,36 @@ class ProjectFolder(Case):
         self.add_row("first", 4)
         self.assert_written("copy", 1, 2, 3)
         self.assert_written("first", 1, 2, 4)
+
+    def test_a_drill_writes_to_no_sink_and_follows_no_source(self):
+        (self.folder / "in.csv").write_text("1\n")
+        real = self.serve()
+        real.sql(f"""{PROJECT}
+            CREATE STREAM lines_in (v INT) WITH ('connector' = 'filesystem', 'path' = 'in.csv', 'source.monitor-interval' = '10 ms');
+            CREATE SAVEPOINT 'backup'""")
+        real.wait_for_sinks()
+        real.stop()
+        (self.folder / "in.csv").write_text("1\n2\n")
+        drill = self.serve("--restore", "backup", "--data", "copy", "--drill")
+        self.assertEqual(drill.sql("INSERT INTO s VALUES (2); SELECT SUM(v) AS v FROM s"), [{"v": 3}])
+        held = "SELECT name FROM (SELECT name, status, last_error FROM sys.{}) WHERE status = 'held' AND last_error LIKE '%--drill%'"
+        wait_until(lambda: len(drill.sql(held.format("sinks"))) == 2 and drill.sql(held.format("streams")) == [{"name": "lines_in"}])
+        self.assertIn("--drill", str(drill.post("/v1/sql", "CREATE SINK more FROM s WITH ('connector' = 'sqlite', 'path' = 'new.db')")))
+        self.assertEqual(drill.sql("SELECT v FROM lines_in WHERE v = 2"), [])
+        drill.stop()
+        self.assert_written(".", 1)
+        self.add_row(".", 3, "--data", "copy")
+        self.assert_written(".", 1, 2, 3)
+
+    def test_the_metrics_tell_of_the_latest_savepoint_also_after_a_restart(self):
+        flags = ("--savepoint-to", "backups", "--savepoint-interval")
+        server = self.serve(*flags, "100ms")
+        self.assertEqual(server.metric("weir_savepoint_timestamp_seconds"), 0)
+        begun = int(time.time())
+        server.sql("CREATE STREAM s (v INT)")
+        wait_until(lambda: server.metric("weir_savepoint_timestamp_seconds") >= begun)
+        server.stop()
+        self.assertGreaterEqual(self.serve(*flags, "1d").metric("weir_savepoint_timestamp_seconds"), begun)
 
     def test_a_moved_one_goes_on_from_whichever_folder_it_is_started(self):
         self.make_project(signal.SIGKILL)
