@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdio>
+#include <cstdlib>
+#include <string>
 
 // Highway includes this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
@@ -125,6 +128,23 @@ HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace weir {
+namespace {
+
+/// `WEIR_VECTORS` names the widest instruction set to use, so that the tests can run on each.
+[[gnu::constructor]] void limit_vectors() {
+  const char* const wanted = std::getenv("WEIR_VECTORS");
+  if (wanted == nullptr) return;
+  std::string error = "error: on this machine, WEIR_VECTORS must be one of these:";
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    // Wider sets have lower bits.
+    if (std::string_view(hwy::TargetName(target)) == wanted) return hwy::DisableTargets(target - 1);
+    error.append(" ").append(hwy::TargetName(target));
+  }
+  static_cast<void>(std::fprintf(stderr, "%s\n", error.c_str()));
+  std::_Exit(1);
+}
+
+}  // namespace
 
 HWY_EXPORT(find_string_end_by_vectors);
 HWY_EXPORT(index_lines_by_vectors);

@@ -66,10 +66,6 @@ def table(path, columns):
             f"WITH ('connector' = 'filesystem', 'path' = '{path}', 'format' = 'json');\n")
 
 
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def seconds_of(command, output):
     with open(output, "w") as out:
         started = time.perf_counter()
@@ -82,13 +78,12 @@ def time_flink(query, halves, folder):
     script.write_text(f"{table(halves, COLUMNS)}CREATE VIEW answer AS {query};\n"
                       "CREATE TABLE void (window_start TIMESTAMP(3), n BIGINT, total DECIMAL(38,4)) WITH ('connector' = 'blackhole');\n"
                       "INSERT INTO void SELECT window_start, n, total FROM answer;\n")
-    said = output_of(*peers.flink(), *peers.FLINK_TUNING, script, script)
-    return min(int(line.split()[1]) for line in said.splitlines() if line.startswith("job_ms")) / 1000
+    return peers.time_flink(script)
 
 
 def check_rows(ours, theirs):
-    differing = output_of(*peers.duckdb(), "-noheader", "-list", "-c", "SET TimeZone='UTC'; SELECT count(*) FROM "
-                          f"((FROM '{ours}' EXCEPT ALL FROM '{theirs}') UNION ALL (FROM '{theirs}' EXCEPT ALL FROM '{ours}'))")
+    differing = peers.output_of(*peers.duckdb(), "-noheader", "-list", "-c", "SET TimeZone='UTC'; SELECT count(*) FROM "
+                                f"((FROM '{ours}' EXCEPT ALL FROM '{theirs}') UNION ALL (FROM '{theirs}' EXCEPT ALL FROM '{ours}'))")
     if int(differing) > 0:
         sys.exit(f"{differing.strip()} rows of {ours.stem} differ from DuckDB's")
 
@@ -103,7 +98,7 @@ def compare(name, queries, data, columns, others, folder):
         timers["DuckDB"] = lambda rows: seconds_of(
             [*peers.duckdb(), "-c", f"CREATE VIEW clicks AS FROM {source}; COPY ({batch}) TO '{rows}' (FORMAT csv)"], "/dev/null")
     for peer, command in others.items():
-        timers[peer] = lambda rows, command=command: float(output_of(*command, name, data, rows))
+        timers[peer] = lambda rows, command=command: float(peers.output_of(*command, name, data, rows))
     rounds = [{who: timer(folder / f"{who}.csv") for who, timer in timers.items()} for _ in range(ROUNDS)]
     for who in ("Weir", *others) if peers.duckdb() else ():
         check_rows(folder / f"{who}.csv", folder / "DuckDB.csv")

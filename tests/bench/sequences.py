@@ -18,10 +18,6 @@ ROWS = 10_000_000
 SYMBOLS = 5000
 
 
-def output_of(*command):
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
 def write_rows(path, count, millis_apart, value, where="TRUE", form="csv"):
     """Rows of a symbol, a value and a time, which is up to a second out of order. No two of a symbol have one time."""
     query = (f"SELECT g * 7919 % {SYMBOLS} AS sym, {value} AS v, "
@@ -40,7 +36,7 @@ def in_turns(*commands):
     """The median seconds of each, after checking that all print the same."""
     def timed(command):
         started = time.perf_counter()
-        return output_of(*command), time.perf_counter() - started
+        return peers.output_of(*command), time.perf_counter() - started
 
     rounds = [[timed(command) for command in commands] for _ in range(RUNS)]
     assert len({output for runs in rounds for output, _ in runs}) == 1, rounds[0]
@@ -83,9 +79,9 @@ def measure_patterns(folder):
         (folder / "rows.sql").write_text(source + query)
         sink = "CREATE TABLE void (n BIGINT, falls BIGINT, depth BIGINT) WITH ('connector' = 'blackhole');\n"
         (folder / "job.sql").write_text(f"{source}{sink}INSERT INTO void {query}")
-        said = output_of(*peers.flink(), *peers.FLINK_TUNING, folder / "rows.sql", *[folder / "job.sql"] * 2).splitlines()
-        assert [json.loads(line) for line in said if line.startswith("{")] == [json.loads(output_of(*command))], said
-        theirs = min(int(line.split()[1]) for line in said if line.startswith("job_ms")) / 1000
+        said = peers.output_of(*peers.flink(), *peers.FLINK_TUNING, folder / "rows.sql").splitlines()
+        assert [json.loads(line) for line in said if line.startswith("{")] == [json.loads(peers.output_of(*command))], said
+        theirs = peers.time_flink(folder / "job.sql")
         print(f"; Flink {theirs:.1f} s: {theirs / ours:.1f}x", end="")
     print()
 

@@ -73,8 +73,8 @@ def time_weir(weir: str, script: str) -> float:
 
 
 def time_flink(folder: Path, job: str) -> float:
-    """The better of two runs in one JVM, of which only the job's time counts."""
-    return min(int(said.split()[1]) for said in flink(folder, [schema(folder / "halves") + job] * 2, *peers.FLINK_TUNING)) / 1000
+    (folder / "job.sql").write_text(schema(folder / "halves") + job)
+    return peers.time_flink(folder / "job.sql")
 
 
 def main() -> None:

@@ -12,6 +12,10 @@ HOME = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "weir-pe
 FLINK_TUNING = ["parallelism.default=2", "pipeline.object-reuse=true", "taskmanager.memory.managed.size=2g"]
 
 
+def output_of(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
 def provide(name, result, *command):
     """Runs `command` unless `result` is there already. Returns whether it is there afterwards."""
     if not result.exists():
@@ -55,3 +59,9 @@ def flink():
         return None
     return ["java", "-Xms4g", "-Xmx6g", "-XX:+UseParallelGC", "-Dlog4j2.level=OFF", "--add-opens=java.base/java.util=ALL-UNNAMED",
             "--add-opens=java.base/java.lang=ALL-UNNAMED", "-cp", f"{jars}:{classes}", "FlinkScript"]
+
+
+def time_flink(job):
+    """The seconds of the better of two runs of the script `job` in one JVM. Only the job's own time counts."""
+    said = output_of(*flink(), *FLINK_TUNING, job, job)
+    return min(int(line.split()[1]) for line in said.splitlines() if line.startswith("job_ms")) / 1000
