@@ -1,5 +1,7 @@
 #include "executor/format/decoded_rows.h"
 
+#include "executor/format/json/json_rows.h"
+
 namespace weir {
 
 std::vector<size_t> InputSchema::positional_fields() const {
@@ -8,6 +10,13 @@ std::vector<size_t> InputSchema::positional_fields() const {
     if (std::ranges::count(outside_fields, field) == 0) own.push_back(field);
   }
   return own;
+}
+
+BadRow too_long_row(size_t line, std::string_view text, const Limits& limits) {
+  std::string message = over_limit("the row", limits.row_bytes, "--max-row-size");
+  if (const std::string path = likely_rows_path(text); !path.empty())
+    message += "; to take the rows from the array inside, set 'json.rows' = " + quoted_with('\'', printable(path));
+  return {line, 0, std::move(message), {}, true};
 }
 
 void DecodedBatch::keep(Rows rows) {

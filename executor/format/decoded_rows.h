@@ -73,15 +73,7 @@ struct BadRow {
 inline constexpr std::string_view not_utf8 = "the text is not valid UTF-8; set 'encoding', such as to 'windows-1252'";
 
 /// `text` is the start of the row.
-inline BadRow too_long_row(size_t line, std::string_view text, const Limits& limits) {
-  const bool may_hold_rows = trimmed(text).starts_with('{') && text.find('[') != std::string_view::npos;
-  return {line,
-          0,
-          over_limit("the row", limits.row_bytes, "--max-row-size") +
-              (may_hold_rows ? "; if its rows are an array inside it, set 'json.rows' to their path" : ""),
-          {},
-          true};
-}
+BadRow too_long_row(size_t line, std::string_view text, const Limits& limits);
 
 /// Where a row came from. The text belongs to the input.
 struct RowOrigin {
@@ -100,6 +92,15 @@ struct DecodedBatch {
   void keep(Rows rows);
 };
 
+/// What a piece of CSV has taken a column's numbers to have, where no earlier row had shown it. It is a currency sign,
+/// or else a decimal mark, which is `unknown` if a row was bad for want of one.
+struct AssumedStyle {
+  /// Among those of the `CsvDialect`.
+  size_t target = 0;
+  DecimalMark mark = DecimalMark::unknown;
+  std::string_view currency{};
+};
+
 struct DecodedRows {
   std::vector<DecodedBatch> batches;
   std::vector<BadRow> bad;
@@ -109,6 +110,8 @@ struct DecodedRows {
   bool has_known_key = false;
   std::optional<std::string> strange_key{};
   std::unique_ptr<Survey> survey{};
+  /// For `Format::adopt`.
+  std::vector<AssumedStyle> styles{};
 };
 
 /// One pass over one input. For one thread at a time.

@@ -69,6 +69,9 @@ WritingRules::WritingRules(const Options& options, std::string_view path, Format
   std::string name = lower_case(path);
   codec = name.ends_with(".gz") ? Codec::gzip : name.ends_with(".zst") ? Codec::zstd : Codec::none;
   if (codec != Codec::none) name.erase(name.rfind('.'));
+  if (same_name(options.text("format", ""), "excel"))
+    throw options.error("format", "a file cannot be written in the format 'excel'",
+                        "write 'csv', or print the query with weir run --format excel or weir sql --format excel");
   format = bind_format(options, "format", format_by_ending(name));
   if (format == FormatKind::detect) format = fallback;
   if (format == FormatKind::detect)

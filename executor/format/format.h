@@ -8,6 +8,8 @@ namespace weir {
 /// Text given to a decoder must be followed by this many readable bytes, whatever they hold.
 inline constexpr size_t text_padding = 64;
 
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 /// A fault that no row can be skipped past.
 struct BrokenText {
   size_t offset = 0;
@@ -33,6 +35,10 @@ class Format {
 
   /// Decodes the whole rows of a piece, counting lines from 1. Threads call it at once.
   virtual Progress decode(std::string_view piece, bool last, RowBuilder& rows) const = 0;
+
+  /// Takes what a decoded piece has assumed as given for all later ones. Returns false, and takes nothing, if an
+  /// earlier piece has shown otherwise. The piece must then be decoded again.
+  virtual bool adopt(const DecodedRows& /*piece*/) { return true; }
 
   struct Standalone {
     std::string text;

@@ -21,19 +21,30 @@ void note_twins(const Survey& columns, std::vector<std::string>& notices) {
   }
 }
 
+/// Between commas, "1,2" is as likely a list, but "9,00 €" is not. Even so, a `1.234` that stands there in a column
+/// with no commas is likely meant as in SQL.
+bool proves_comma_between_commas(const Survey& columns) {
+  bool is_proven = false;
+  for (const auto& column : columns.members()) {
+    if (column->depends_on_mark() && !column->has_commas()) return false;
+    is_proven = is_proven || (column->has_amounts() && column->evidence() == DecimalMark::comma);
+  }
+  return is_proven;
+}
+
 DecimalMark decimal_mark_of(const InputSurvey& input) {
   if (input.rules.decimal_mark != DecimalMark::unknown) return input.rules.decimal_mark;
   DecimalMark shown = DecimalMark::unknown;
   for (const auto& column : input.columns.members()) shown = shown | column->evidence();
-  // Between commas, "1,2" is as likely a list.
-  if (shown == DecimalMark::comma) return input.delimiters.contains(',') ? DecimalMark::unknown : shown;
+  if (shown == DecimalMark::comma && input.delimiters.contains(',') && !proves_comma_between_commas(input.columns))
+    return DecimalMark::unknown;
   return shown == DecimalMark::mixed ? DecimalMark::unknown : shown;
 }
 
 void note_doubtful_number(const InputSurvey& input, const Survey& numbers, DecimalMark mark,
                           std::vector<std::string>& notices) {
   // Semicolons are what spreadsheets write where fractions have commas.
-  const std::string number = numbers.unproven_number();
+  const std::string number = numbers.doubtful_number();
   const bool is_doubtful =
       mark == DecimalMark::comma || (mark == DecimalMark::unknown && input.delimiters.contains(';'));
   if (number.empty() || !is_doubtful || input.rules.decimal_mark != DecimalMark::unknown) return;
@@ -53,11 +64,12 @@ void shorten_notices(std::vector<std::string>& notices) {
 }  // namespace
 
 bool InputSurvey::needs_other_columns() const {
+  if (sees_all || delimiters.empty()) return false;
   const auto is_in_doubt = [this](const auto& column) {
-    return column->has_commas() || (!delimiters.contains(',') && !column->unproven_number().empty());
+    return column->depends_on_mark() && (column->has_commas() || !delimiters.contains(','));
   };
-  return !sees_all && rules.decimal_mark == DecimalMark::unknown && !delimiters.empty() &&
-         std::ranges::any_of(columns.members(), is_in_doubt);
+  return columns.has_empty_quotes() ||
+         (rules.decimal_mark == DecimalMark::unknown && std::ranges::any_of(columns.members(), is_in_doubt));
 }
 
 InferredInput InputSurvey::conclude() const {

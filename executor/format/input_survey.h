@@ -14,7 +14,8 @@ struct InputSurvey {
   InputSurvey(const InputSurvey&) = delete;
   InputSurvey& operator=(const InputSurvey&) = delete;
 
-  /// Whether a column that was not looked at could tell how to read the numbers of one that was.
+  /// Whether a column that was not looked at could tell which lines are rows, or how to read the numbers of one that
+  /// was.
   bool needs_other_columns() const;
   /// Throws a UserError if there are no columns or too many.
   InferredInput conclude() const;

@@ -55,10 +55,7 @@ class RowBuilder {
     /// Which of quick_fields.h can read it.
     enum class Kind : uint8_t { skipped, number, floating, timestamp, string, nested, other };
 
-    bool set(Row row, std::string_view text) {
-      if (survey != nullptr) survey->add(text, Survey::Spelling::cell);
-      return parse == nullptr || parse(*this, row, text);
-    }
+    bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
     /// Marks a `ROW` as not NULL.
     void set_present(Row row) {
       if (parse != nullptr) put(row, int64_t{1});
@@ -86,7 +83,7 @@ class RowBuilder {
     DecimalMark mark = DecimalMark::unknown;
     /// For a value that is none of the `'null-values'`.
     bool (*parse_value)(Leaf& leaf, Row row, std::string_view text) = nullptr;
-    /// Set for a column of CSV that is surveyed. JSON is surveyed by its keys.
+    /// Set for a column of CSV that is surveyed. Its decoder adds the cells. JSON is surveyed by its keys.
     Survey* survey = nullptr;
     /// For an array, a map or `JSON`.
     std::shared_ptr<NestedReader> nested;

@@ -2,6 +2,7 @@
 
 #include <openssl/sha.h>
 
+#include "executor/format/format.h"
 #include "parser/value/ordered_bytes.h"
 #include "parser/value/text.h"
 
@@ -18,8 +19,19 @@ void append_hex(std::string& out, char byte) {
 void quote_csv_field(std::string& out, size_t start, char delimiter) {
   const std::string_view text = std::string_view(out).substr(start);
   const auto is_special = [delimiter](char c) { return c == delimiter || c == '"' || c == '\n' || c == '\r'; };
-  if (!trimmed(text).empty() && std::ranges::none_of(text, is_special)) return;
+  if (!trimmed(text).empty() && std::ranges::none_of(text, is_special) && !text.starts_with(byte_order_mark)) return;
   out.replace(start, text.size(), quoted_with('"', text));
+}
+
+/// Readers skip a line that repeats the header, so this quotes the first field of such a row that has no quotes.
+void set_apart_from_header(std::string& out, size_t line, char delimiter) {
+  bool is_in_quotes = false;
+  for (size_t at = line; at < out.size(); ++at) {
+    if (out[at] == '"') is_in_quotes = !is_in_quotes;
+    if (is_in_quotes || out[at] == '"' || out[at] == delimiter) continue;
+    out.insert(std::min(out.find(delimiter, at), out.size()), 1, '"').insert(at, 1, '"');
+    return;
+  }
 }
 
 void append_hashed_key(std::string& out, std::string_view key, std::string_view secret) {
@@ -108,13 +120,18 @@ bool RowWriter::append_value(std::string& out, const Batch& batch, Row row, size
 }
 
 void RowWriter::append_csv(std::string& out, const Batch& batch, Row row) const {
+  const size_t line = out.size();
+  bool is_like_header = members_.size() > 1;
   for (size_t i = 0; i < members_.size(); ++i) {
     if (i > 0) out += delimiter_;
     const size_t start = out.size();
-    const SqlType& type = members_[i].field.type;
-    if (append_value(out, batch, row, i) && (type.is(TypeKind::string) || type.is_nested() || delimiter_ != ','))
+    const Field& field = members_[i].field;
+    const bool has_value = append_value(out, batch, row, i);
+    is_like_header = is_like_header && std::string_view(out).substr(start) == field.name;
+    if (has_value && (field.type.is(TypeKind::string) || field.type.is_nested() || delimiter_ != ','))
       quote_csv_field(out, start, delimiter_);
   }
+  if (is_like_header) set_apart_from_header(out, line, delimiter_);
 }
 
 std::string RowWriter::csv_header() const {
@@ -128,7 +145,12 @@ std::string RowWriter::csv_header() const {
 }
 
 void RowWriter::sort_as(const ResultLayout& layout) {
-  style_.gives_sort = std::ranges::any_of(layout.order, [](const ResultLayout::Order& each) { return !each.column; });
+  // A client can compare only the columns that it gets, and of those only the ones with plain values.
+  style_.gives_sort = std::ranges::any_of(layout.order, [this](const ResultLayout::Order& each) {
+    return std::ranges::none_of(members_, [&each](const Member& member) {
+      return member.field.name == each.column && !member.field.type.is_nested() && !member.field.type.is_interval();
+    });
+  });
   if (style_.gives_sort) std::ranges::transform(layout.order, std::back_inserter(order_), &ResultLayout::Order::key);
 }
 

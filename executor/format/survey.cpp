@@ -96,7 +96,10 @@ bool Survey::add_number(std::string_view text, Spelling spelling) {
   if (has_comma) keep_first(with_comma_, text);
   // Dots alone, as in an IP address, prove no decimal comma.
   if (has_comma || readings.evidence() == DecimalMark::point) evidence_ = evidence_ | readings.evidence();
-  if (readings.is_ambiguous()) keep_first(ambiguous_number_, text);
+  if (readings.is_ambiguous()) {
+    keep_first(ambiguous_number_, text);
+    if (!has_comma) keep_first(ambiguous_with_point_, text);
+  }
   has_spaced_digits_ = has_spaced_digits_ || text.find(' ') != std::string_view::npos;
   return true;
 }
@@ -140,7 +143,16 @@ bool Survey::add_time(std::string_view text) {
 void Survey::add(std::string_view text, Spelling spelling) {
   has_json_word_ = has_json_word_ || spelling == Spelling::json_word;
   if (!is_open()) return;
-  text = trimmed(text);
+  const auto count_choices = [this] {
+    return int{fits_boolean_} + int{fits_time_} + int{by_point_.fit} + int{by_comma_.fit} + int{currency_.empty()};
+  };
+  const int choices = count_choices();
+  const uint64_t values_before = fitting_values_;
+  add_value(trimmed(text), spelling);
+  if (count_choices() < choices) witnesses_.push_back({std::string(text), spelling, values_before});
+}
+
+void Survey::add_value(std::string_view text, Spelling spelling) {
   if (text.empty() || std::ranges::count(rules_.null_values, text) > 0) return;
   if (!is_digit(text.back()) && is_not_finite(text)) {
     has_nan_ = true;
@@ -215,12 +227,25 @@ std::vector<InferredInput::Offer> Survey::offers(const SqlType& found) const {
            SqlType::timestamp(unit->first > 13 ? 6 : 3)}};
 }
 
-void Survey::merge(const Survey& later) {
-  if (is_open()) {
-    fitting_values_ += later.fitting_values_;
-    misfit_ = later.misfit_;
+/// The misfit of `later` may fit the values here, and an earlier one of its values may not.
+void Survey::find_misfit(const Survey& later) {
+  const uint64_t own_values = fitting_values_;
+  for (const Witness& witness : later.witnesses_) {
+    if (!is_open()) return;
+    fitting_values_ = own_values + witness.values_before;
+    add(witness.text, witness.spelling);
   }
+  if (is_open()) fitting_values_ = own_values + later.fitting_values_;
+}
+
+void Survey::merge(const Survey& later) {
   keep_first(ambiguous_number_, later.ambiguous_number_);
+  keep_first(ambiguous_with_point_, later.ambiguous_with_point_);
+  keep_first(with_comma_, later.with_comma_);
+  keep_first(unclear_date_, later.unclear_date_);
+  keep_first(null_word_, later.null_word_);
+  find_misfit(later);
+  has_empty_quotes_ = has_empty_quotes_ || later.has_empty_quotes_;
   has_values_ = has_values_ || later.has_values_;
   fits_boolean_ = fits_boolean_ && later.fits_boolean_;
   fits_time_ = fits_time_ && later.fits_time_;
@@ -231,9 +256,6 @@ void Survey::merge(const Survey& later) {
   has_nan_ = has_nan_ || later.has_nan_;
   has_time_of_day_ = has_time_of_day_ || later.has_time_of_day_;
   has_microseconds_ = has_microseconds_ || later.has_microseconds_;
-  keep_first(with_comma_, later.with_comma_);
-  keep_first(unclear_date_, later.unclear_date_);
-  keep_first(null_word_, later.null_word_);
   if (currency_.empty()) currency_ = later.currency_;
   if (!later.currency_.empty() && later.currency_ != currency_) by_point_.fit = by_comma_.fit = false;
   is_object_ = is_object_ || later.is_object_;
@@ -248,6 +270,17 @@ void Survey::merge(const Survey& later) {
 }
 
 DecimalMark Survey::evidence() const { return by_point_.fit || by_comma_.fit ? evidence_ : DecimalMark::unknown; }
+
+std::string Survey::doubtful_number() const {
+  if (evidence_ == DecimalMark::unknown) return ambiguous_number_;
+  return evidence_ == DecimalMark::comma ? ambiguous_with_point_ : "";
+}
+
+bool Survey::depends_on_mark() const {
+  if (!by_point_.fit && !by_comma_.fit) return false;
+  return has_commas() ||
+         (evidence_ != DecimalMark::point && (by_point_.fit != by_comma_.fit || !ambiguous_number_.empty()));
+}
 
 SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices) const {
   const auto as_string = [&](const std::string& value, std::string_view advice) {

@@ -29,6 +29,9 @@ class Survey {
   void add_text() { give_up(); }
   void add_array() { is_array_ = true; }
   void add_object() { is_object_ = true; }
+  /// For a line of CSV such as `"",""`, which is a row only if all columns are text.
+  void add_empty_quotes() { has_empty_quotes_ = true; }
+  bool has_empty_quotes() const { return has_empty_quotes_; }
 
   /// That of all elements of its arrays.
   Survey& element();
@@ -47,9 +50,12 @@ class Survey {
   const std::string& name() const { return name_; }
   /// What its numbers show, if all its values are numbers.
   DecimalMark evidence() const;
-  /// One such as `1.234`, if none of its numbers shows how fractions are written.
-  std::string unproven_number() const { return evidence_ == DecimalMark::unknown ? ambiguous_number_ : ""; }
+  /// One such as `1.234`, unless its other numbers show that this means what it does in SQL.
+  std::string doubtful_number() const;
   bool has_commas() const { return !with_comma_.empty(); }
+  bool has_amounts() const { return !currency_.empty(); }
+  /// Whether what other columns show of the file's decimal mark could change its type or its values.
+  bool depends_on_mark() const;
 
   /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
   SqlType type(DecimalMark mark, std::vector<std::string>& notices) const;
@@ -78,7 +84,16 @@ class Survey {
     SqlType type() const;
   };
 
+  /// A value that has ruled out a type, or has been the first amount. Only such a one can be a misfit after a merge.
+  struct Witness {
+    std::string text;
+    Spelling spelling;
+    uint64_t values_before;
+  };
+
   void give_up();
+  void add_value(std::string_view text, Spelling spelling);
+  void find_misfit(const Survey& later);
   bool is_open() const { return fits_boolean_ || fits_time_ || by_point_.fit || by_comma_.fit; }
   bool add_number(std::string_view text, Spelling spelling);
   bool add_amount(const Amount& amount);
@@ -109,10 +124,13 @@ class Survey {
   std::string null_word_;
   std::string_view currency_;
   std::string ambiguous_number_;
+  std::string ambiguous_with_point_;
   /// The first that fits no type but `STRING`, and how many came before it.
   std::string misfit_;
   uint64_t fitting_values_ = 0;
+  std::vector<Witness> witnesses_;
 
+  bool has_empty_quotes_ = false;
   bool has_json_word_ = false;
   bool is_array_ = false;
   std::unique_ptr<Survey> element_;

@@ -57,8 +57,7 @@ UserError bad_row_error(const BadRow& bad, const std::string& source) {
 }
 
 void take_byte_order_mark(std::string_view& text) {
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  if (text.starts_with(mark)) text.remove_prefix(mark.size());
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
 }
 
 FormatKind format_of(std::string_view start, FormatKind given) {
@@ -123,7 +122,10 @@ DecodedRows TextDecoder::decode_pieces(std::string_view& text, bool last, TaskRu
   DecodedRows all;
   size_t done = 0;
   for (size_t i = 0; i < pieces.size(); ++i) {
-    if (done != start_of(i)) pieces[i] = decode_from(done, i);
+    if (done != start_of(i) || !format_->adopt(pieces[i].rows)) {
+      pieces[i] = decode_from(done, i);
+      format_->adopt(pieces[i].rows);
+    }
     for (DecodedBatch& batch : pieces[i].rows.batches) all.batches.emplace_back(std::move(batch)).lines_before = lines_;
     for (BadRow& bad : pieces[i].rows.bad) all.bad.emplace_back(std::move(bad)).line += lines_;
     add_findings(all, pieces[i].rows);

@@ -241,7 +241,7 @@ std::string encoding_of(std::string_view start, const std::string& given) {
   if (start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF"))
     return start[0] == '\xFF' ? "UTF-16LE" : "UTF-16BE";
-  if (start.starts_with("\xEF\xBB\xBF") || same_name(given, "utf-8") || same_name(given, "utf8")) return {};
+  if (start.starts_with(byte_order_mark) || same_name(given, "utf-8") || same_name(given, "utf8")) return {};
   return given;
 }
 

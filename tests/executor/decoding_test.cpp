@@ -183,6 +183,11 @@ TEST(Decoding, LinesOfCsvTakenTogetherAgreeWithThoseTakenAlone) {
   }
 }
 
+TEST(Decoding, WholeNumbersBeforeAnyFractionAreThoseOfThePlainParser) {
+  EXPECT_THAT(decode("n,d\n1,7\n2,-9999\n3,10000\n4,-0\n5,007\n"),
+              ElementsAre("1,,7.00,", "2,,-9999.00,", "4,,0.00,", "5,,7.00,", "!4"));
+}
+
 TEST(Decoding, QuickDoublesAreRoundedAsThePlainParserRoundsThem) {
   std::mt19937_64 random(6);
   const Schema fields{{"f", {TypeKind::double_precision}}};

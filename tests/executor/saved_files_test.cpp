@@ -1,5 +1,6 @@
 // One table, saved as other programs save it, and read as a declared stream, as a named file and as a request.
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "executor/format/typed/codecs.h"
@@ -32,6 +33,10 @@ std::map<std::string, std::string> savings() {
       {"utf16le", utf16(u"\uFEFFname\tprice\r\nZoë\t1234.50\r\n\"a,\nb\"\t0.25\r\n", false)},
       {"utf16be", utf16(u"\uFEFFname,price\nZoë,1234.50\n\"a,\nb\",0.25\n", true)},
       {"all_quoted", "\"Price list\",\"\"\n\"name\",\"price\"\n\"Zoë\",\"1234.50\"\n\"\",\"\"\n\"a,\nb\",\"0.25\"\n"},
+      {"joined", "\uFEFFname,price\nZoë,1234.50\n\uFEFFname,price\n\"a,\nb\",0.25\n"},
+      {"joined_quoted", "name,price\nZoë,1234.50\n\uFEFF\"name\",\"price\"\n\"a,\nb\",0.25\n"},
+      {"joined_bare", "\"name\",\"price\"\nZoë,1234.50\nname,price\n\"a,\nb\",0.25\n"},
+      {"euros", "name,price\nZoë,\"1.234,50 €\"\n\"a,\nb\",\"0,25 €\"\n"},
       {"amounts", "name,price\nZoë,\"$1,234.50\"\n\"a,\nb\",$0.25\n"},
       {"zstd", packed_block(Codec::zstd, text)},
       {"old_mac", "name,price\rZoë,1234.50\r\"a,\nb\",0.25\r"},
@@ -67,6 +72,36 @@ TEST(SavedFiles, ATableIsNeverTakenForTheTitleOfAWiderOne) {
   TestEngine weir;
   weir.folder().write("ragged.csv", "name,city\n" + repeated("a,b\n", 20) + repeated("c,d,e\n", 30));
   EXPECT_THAT(weir.error_of("SELECT COUNT(*) FROM 'ragged.csv'"), HasSubstr("line 22"));
+}
+
+TEST(SavedFiles, AColumnHasOneCurrencyAndOneDecimalMarkWhereverTheyStand) {
+  for (const size_t gap : {0U, 300'000U}) {
+    for (const std::string type : {"DOUBLE", "DECIMAL(9,3)", "DECIMAL(30,3)"}) {
+      TestEngine weir;
+      weir.folder().write("in.csv", "");
+      weir.query("CREATE STREAM s (id INT, v " + type + ") WITH ('connector' = 'filesystem', 'path' = 'in.csv')");
+      const auto write = [&](std::string_view first, std::string_view second) {
+        weir.folder().write("in.csv", fmt::format("id;v\n{}2;{}\n{}3;{}\n", repeated("1;0\n", 20'000), first,
+                                                  repeated("1;0\n", gap), second));
+      };
+      const std::string sum = "SELECT CAST(SUM(v) AS DECIMAL(9,3)) FROM s";
+      write("$1.00", "€1.00");
+      EXPECT_THAT(weir.error_of(sum), HasSubstr("is not in $"));
+      write("1.234", "2,5");
+      EXPECT_THAT(weir.error_of(sum), HasSubstr("'csv.decimal-separator'"));
+      write("2,5", "1.234");
+      EXPECT_THAT(weir.query(sum), ElementsAre("1236.500"));
+      write("2.5", "1,234");
+      EXPECT_THAT(weir.query(sum), ElementsAre("1236.500"));
+    }
+  }
+}
+
+TEST(SavedFiles, ADocumentOverTheLimitOfARowGetsThePathOfItsRows) {
+  TestEngine weir;
+  weir.folder().write("page.json", R"({"tags":["[{",[{}]],"meta":{"n":1},"result":{"data": [ )" +
+                                       repeated(R"({"n":1},)", 600'000) + "{}]}}");
+  EXPECT_THAT(weir.error_of("SELECT COUNT(*) FROM 'page.json'"), HasSubstr("'json.rows' = '$.result.data'"));
 }
 
 class Requests : public testing::Test {

@@ -130,3 +130,17 @@ SELECT MIN(paid) FROM 'section.csv';
 --< escaped.json: {"d\u00e9": [{"a": 1}]}
 SELECT a FROM 'escaped.json' /*+ OPTIONS('json.rows' = '$.dé') */;
 --> 1
+--< pages.json: {"data": [{"n": 1}]}
+--< pages.json: {"error":
+--< pages.json:   "busy"}
+SELECT n FROM 'pages.json' /*+ OPTIONS('json.rows' = '$.data') */;
+--! the document that starts on line 2
+
+-- A row that is like the header is written so that it is read back.
+COPY (SELECT * FROM (VALUES ('x', 'y'), ('a', 'b')) t(a, b)) TO 'like_header.csv';
+--.
+SELECT b FROM 'like_header.csv';
+--> y
+--> b
+COPY (SELECT 1 AS n) TO 'sheet.csv' WITH (FORMAT excel);
+--! --format excel

@@ -107,3 +107,46 @@ SELECT a FROM 'marks.csv';
 --< blanks.json: {"a":{"b":1}}
 SELECT COUNT(*), SUM(a.b) FROM 'blanks.json';
 --> 2,1
+--< groups.csv: a;b
+--< groups.csv: 900;9,25
+--< groups.csv: 1.200.000;1,50
+SELECT MAX(a), SUM(a) FROM 'groups.csv';
+--> 1200000,1200900
+--< empty_quotes.csv: id,v
+--< empty_quotes.csv: "",""
+--< empty_quotes.csv: 1,a
+SELECT COUNT(*) FROM 'empty_quotes.csv'; SELECT v FROM 'empty_quotes.csv';
+--> 1
+--> a
+
+-- A decimal comma in the same column leaves one reading, which a notice tells of.
+--< one_column.csv: id;v
+--< one_column.csv: 1;1.234
+--< one_column.csv: 2;2,5
+SELECT SUM(v) FROM 'one_column.csv';
+--> 1236.5
+--? "1.234" is read as 1234
+
+-- Between commas, an amount proves a decimal comma, unless that would change a column with no commas.
+--< euros.csv: a,b
+--< euros.csv: x,"9,00 €"
+--< euros.csv: y,"1,50 €"
+SELECT SUM(b) FROM 'euros.csv';
+--> 10.5
+--< weighed.csv: kg,paid
+--< weighed.csv: 1.234,"9,00 €"
+SELECT * FROM 'weighed.csv';
+--> 1.234,"9,00 €"
+--? 'csv.decimal-separator'
+
+-- The notice names the first value that does not fit, even where that starts a file.
+--< misfit/1.csv: id,v,paid
+--< misfit/1.csv: 1,1,$1
+--< misfit/1.csv: 2,2,$2
+--< misfit/2.csv: id,v,paid
+--< misfit/2.csv: 3,true,3
+--< misfit/2.csv: 4,4,€4
+SELECT MAX(v), MAX(paid) FROM 'misfit';
+--> true,€4
+--? because "true" is not
+--? because "€4" is not

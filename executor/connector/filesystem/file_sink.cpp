@@ -7,6 +7,7 @@
 #include "executor/connector/filesystem/output_parts.h"
 #include "executor/connector/row_format.h"
 #include "executor/format/file_writer.h"
+#include "executor/format/format.h"
 #include "executor/platform/output_file.h"
 #include "executor/platform/random_name.h"
 #include "parser/value/text.h"
@@ -163,7 +164,6 @@ class FileSink final : public Sink {
 
   /// Whether rows of this sink can follow what the part holds, which may be a file that the user has saved.
   bool can_append(uint64_t part) const {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     std::string start(4 * header_.size() + byte_order_mark.size() + 1, '\0');
     start.resize(
         static_cast<size_t>(std::ifstream(parts_.path_of(part)).read(start.data(), std::ssize(start)).gcount()));

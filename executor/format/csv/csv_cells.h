@@ -16,7 +16,10 @@ class CellDecoder {
 
  private:
   std::optional<JsonRowReader::Fault> read_nested(const Field& field, std::string_view text);
-  bool is_no_row(const CsvSplitter& row) const;
+  bool is_empty_row(const CsvSplitter& row);
+  bool repeats_header(const CsvSplitter& row) const;
+  std::optional<std::string> set_cell(size_t target, std::string_view text);
+  void assume_mark(size_t target, std::string_view text);
   std::optional<std::string> set_loosely(size_t target, std::string_view text);
   std::string wrong_count(size_t cells) const;
   void reject(const CsvSplitter& row, std::string message, const char* place = nullptr);

@@ -133,8 +133,8 @@ class DialectFinder {
     Candidate header{{delimiter, {}, row.width(), true, row.progress()}};
     if (!may_be_header(row)) return header;
     CsvDialect& dialect = header.dialect;
-    dialect.quotes_all = std::ranges::all_of(row.cells(), &CsvSplitter::Cell::quoted);
-    if (row.width() > 1) dialect.header_line = row.origin().text;
+    dialect.quotes_all = row.quotes_all();
+    dialect.header_line = row.origin().text;
     if (!is_valid_utf8(row.origin().text)) header.fault = {offset_of(row), std::string(not_utf8)};
     const std::vector<std::string> names = header_names(row);
     std::vector<bool> is_named(fields_.size());

@@ -2,6 +2,7 @@
 
 #include "executor/format/csv/csv_cells.h"
 #include "executor/format/csv/csv_matcher.h"
+#include "executor/format/csv/csv_number_styles.h"
 #include "executor/format/vector_scan.h"
 #include "parser/value/text.h"
 
@@ -71,6 +72,8 @@ class CsvFormat final : public Format {
     return row.progress();
   }
 
+  bool adopt(const DecodedRows& piece) override { return adopt_number_styles(dialect_, piece.styles); }
+
   /// Rows with no header get one, so that none of them is taken for it.
   Standalone standing_alone(std::string_view rows) const override {
     if (dialect_.has_header || schema_.rules.has_header == false)
@@ -81,15 +84,17 @@ class CsvFormat final : public Format {
   DecimalMark decimal_mark() const override { return mark_ == DecimalMark::mixed ? DecimalMark::unknown : mark_; }
 
  private:
-  /// Whether a line is neither a comment, nor an empty row, nor the header again, nor too long. It may say no for
-  /// others.
+  /// Whether a line is neither a comment, nor an empty row, nor the header again, nor too long, and has no byte-order
+  /// mark. It may say no for others.
   bool is_surely_row(std::string_view line) const {
     const size_t size = line.size() - (line.ends_with('\r') ? 1 : 0);
     if (size < std::max<size_t>(dialect_.cells, 1) || size > schema_.limits.row_bytes || line[0] == '#' ||
-        line.starts_with(R"("")"))
+        line.starts_with(R"("")") || line.starts_with(byte_order_mark))
       return false;
     const std::string& header = dialect_.header_line;
-    return size != header.size() || !line.starts_with(header);
+    const bool may_differ_in_quotes =
+        (line[0] == '"' || dialect_.quotes_all) && size <= header.size() + 2 * dialect_.cells;
+    return (size != header.size() && !may_differ_in_quotes) || !same_but_for_quotes({line.data(), size}, header, '"');
   }
 
   /// Decodes the rows up to the last of `ends`. `read_row` takes the general path for one. Returns false once that has

@@ -1,8 +1,47 @@
 #include "executor/format/csv/csv_matcher.h"
 
+#include "executor/format/csv/csv_number_styles.h"
 #include "executor/format/quick_fields.h"
 
 namespace weir {
+namespace {
+
+/// A fast path for the whole numbers of a `DOUBLE` or a narrow decimal. `most` is the greatest that it takes.
+template <class T>
+class QuickWhole {
+ public:
+  QuickWhole(const RowBuilder::Leaf& leaf, uint64_t most)
+      : target_(leaf), most_(most), unit_(static_cast<int64_t>(small_powers_of_ten[leaf.fraction_digits])) {}
+
+  const char* operator()(const char* at, Row row) const {
+    const auto minus = static_cast<int64_t>(*at == '-');
+    const Digits whole(at += minus);
+    if (!whole.are_a_number() || whole.value > most_) return nullptr;
+    target_.put(row, static_cast<T>(static_cast<int64_t>(whole.value)) * static_cast<T>((1 - 2 * minus) * unit_));
+    return at + whole.count;
+  }
+
+ private:
+  QuickTarget<T> target_;
+  uint64_t most_;
+  int64_t unit_;
+};
+
+/// As `with_quick_number`, but it leaves the first fraction of a column to `CellDecoder`, which notes its decimal mark.
+template <class Use>
+bool with_quick_cell(RowBuilder::Leaf& leaf, const char* sample, Use use) {
+  using Kind = RowBuilder::Leaf::Kind;
+  if (awaits_mark(leaf) && leaf.kind == Kind::floating) {
+    use(QuickWhole<double>(leaf, small_powers_of_ten[15]));
+  } else if (awaits_mark(leaf) && leaf.kind == Kind::number && leaf.fraction_digits > 0) {
+    use(QuickWhole<int64_t>(leaf, static_cast<uint64_t>(leaf.most) / small_powers_of_ten[leaf.fraction_digits]));
+  } else {
+    return with_quick_number(leaf, sample, use);
+  }
+  return true;
+}
+
+}  // namespace
 
 /// Returns the end of the field, or null to decline the line.
 [[gnu::noinline]] const char* CsvMatcher::read_any_field(RowBuilder::Leaf* leaf, RunCursor cursor) {
@@ -17,8 +56,9 @@ namespace weir {
   const char* const next = last + (quoted ? 1 : 0);
   if (leaf == nullptr) return next;
   const std::string_view text(first, last);
+  if (could_decide_mark(*leaf, text)) return nullptr;
   if (leaf->survey != nullptr) cells_to_survey_[cursor.row - first_row_].emplace_back(leaf->survey, text);
-  return leaf->parse == nullptr || leaf->parse(*leaf, cursor.row, text) ? next : nullptr;
+  return leaf->set(cursor.row, text) ? next : nullptr;
 }
 
 /// Moves the cursors of the lines that still match to the front, and returns their number.
@@ -61,8 +101,8 @@ std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors, Row first_r
           return static_cast<uint8_t>(*at) > '"' && *at != delimiter ? text(at, row) : nullptr;
         });
       });
-    } else if (!with_quick_number(*leaf, sample + (is_quoted ? 1 : 0),
-                                  [&](auto quick) { is_quoted ? read(InQuotes{quick}) : read(quick); })) {
+    } else if (!with_quick_cell(*leaf, sample + (is_quoted ? 1 : 0),
+                                [&](auto quick) { is_quoted ? read(InQuotes{quick}) : read(quick); })) {
       read([](const char* /*at*/, Row /*row*/) -> const char* { return nullptr; });
     }
   }

@@ -60,4 +60,19 @@ void find_number_styles(CsvDialect& dialect, std::string_view rows, bool last, c
   }
 }
 
+bool adopt_number_styles(CsvDialect& dialect, std::span<const AssumedStyle> styles) {
+  const auto is_wrong = [&dialect](const AssumedStyle& style) {
+    const CsvDialect::Target& known = dialect.targets[style.target];
+    return style.currency.empty() ? known.mark != DecimalMark::unknown && known.mark != style.mark
+                                  : !known.currency.empty() && known.currency != style.currency;
+  };
+  if (std::ranges::any_of(styles, is_wrong)) return false;
+  for (const AssumedStyle& style : styles) {
+    CsvDialect::Target& target = dialect.targets[style.target];
+    if (target.mark == DecimalMark::unknown) target.mark = style.mark;
+    if (target.currency.empty()) target.currency = style.currency;
+  }
+  return true;
+}
+
 }  // namespace weir

@@ -115,12 +115,15 @@ class Sample {
     return row.text.starts_with('#') && !rules_.csv.allows_comments.has_value();
   }
   bool is_comment(const SampleRow& row) const { return may_be_comment(row) && row.text.starts_with("# "); }
+  bool repeats(const SampleRow& row, size_t header) const {
+    return same_but_for_quotes(row.text, rows_[header].text, rules_.csv.quote);
+  }
 
   /// For each column, the kind that all its values have from that row on. It is `word` if they differ.
   Kinds kinds_from(size_t first, size_t header) const {
     Kinds columns;
     for (const SampleRow& row : std::span(rows_).subspan(std::min(first, rows_.size()))) {
-      if ((may_be_comment(row) && !row.has_values()) || (header < first && row.text == rows_[header].text)) continue;
+      if ((may_be_comment(row) && !row.has_values()) || (header < first && repeats(row, header))) continue;
       columns.resize(std::max(columns.size(), row.kinds.size()));
       for (size_t i = 0; i < row.kinds.size(); ++i) {
         if (row.kinds[i] != CellKind::missing)
@@ -189,7 +192,7 @@ class Sample {
     if (rules_.csv.header_lines || rules_.has_header == false) return std::nullopt;
     for (size_t index = first_row; index < first_row + most_lines && index + 2 < rows_.size(); ++index) {
       const SampleRow& row = rows_[index];
-      if (row.has_values() || may_be_comment(row) || (first_row > 0 && row.text == rows_[first_row - 1].text) ||
+      if (row.has_values() || may_be_comment(row) || (first_row > 0 && repeats(row, first_row - 1)) ||
           !starts_values(index, first_row))
         continue;
       const bool may_be_units =

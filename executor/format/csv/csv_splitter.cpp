@@ -113,8 +113,10 @@ const char* CsvSplitter::split_plain(const char* first) {
 
 bool CsvSplitter::split_row() {
   const char* const end = text_.end();
-  const bool is_comment = *at_ == '#' && rules_.allows_comments == true;
-  const char* at = is_comment ? line_end_from(at_) : at_;
+  starts_file_ = std::string_view(at_, end).starts_with(byte_order_mark);
+  const char* const start = at_ + (starts_file_ ? byte_order_mark.size() : 0);
+  const bool is_comment = start != end && *start == '#' && rules_.allows_comments == true;
+  const char* at = is_comment ? line_end_from(start) : start;
   cells_.clear();
   fault_ = nullptr;
   lines_inside_ = 0;
@@ -130,7 +132,7 @@ bool CsvSplitter::split_row() {
   }
   if (!last_ && (at == end || (*at == '\r' && at + 1 == end))) return false;
 
-  origin_ = {lines_ + 1, {at_, at}};
+  origin_ = {lines_ + 1, {start, at}};
   lines_ += 1 + lines_inside_;
   at_ = at == end ? end : at + (*at == '\r' && at + 1 != end && at[1] == '\n' ? 2 : 1);
   return true;

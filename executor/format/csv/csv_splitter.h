@@ -11,6 +11,16 @@
 
 namespace weir {
 
+/// Whether two lines are the same once their quotes are left out.
+inline bool same_but_for_quotes(std::string_view line, std::string_view other, char quote) {
+  for (size_t i = 0, j = 0;; ++i, ++j) {
+    while (i < line.size() && line[i] == quote) ++i;
+    while (j < other.size() && other[j] == quote) ++j;
+    if (i == line.size() || j == other.size()) return i == line.size() && j == other.size();
+    if (line[i] != other[j]) return false;
+  }
+}
+
 /// Splits CSV into rows and fields: RFC 4180, with any line end.
 class CsvSplitter {
  public:
@@ -46,6 +56,9 @@ class CsvSplitter {
   size_t width() const;
   /// Whether it is several cells with nothing in them, some of which have quotes.
   bool is_empty() const { return cells_.size() > 1 && fault_ == nullptr && width() == 0; }
+  bool quotes_all() const { return std::ranges::all_of(cells_, &Cell::quoted); }
+  /// Whether a byte-order mark stood before it, as one does where files have been joined. That is no part of the row.
+  bool starts_file() const { return starts_file_; }
   RowOrigin origin() const { return origin_; }
   /// What is wrong with the row's quotes, or null. Such a row ends with its first line.
   const char* fault() const { return fault_; }
@@ -77,6 +90,7 @@ class CsvSplitter {
   RowOrigin origin_;
   const char* fault_ = nullptr;
   size_t lines_inside_ = 0;
+  bool starts_file_ = false;
   std::string buffer_;
 };
 

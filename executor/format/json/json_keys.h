@@ -59,7 +59,7 @@ class JsonKeys {
 
     /// What usually follows its value.
     UsualGap usual{};
-    /// Whether its strings have been long or had escapes.
+    /// Whether a string of it has taken the general path, which one that is long or has escapes does.
     bool has_long_strings = false;
     /// The rows that have come to it.
     RunCursor* list = nullptr;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "executor/expression/json_values.h"
+#include "executor/format/vector_scan.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -10,6 +11,7 @@ namespace weir {
 bool RowsAtPath::convert(std::string_view text, std::string& out) {
   for (const char c : text) {
     const bool was_in_rows = rows_depth_ > 0;
+    line_ += c == '\n' ? 1 : 0;
     if (in_string_) {
       take_in_string(c);
     } else if (c == '"') {
@@ -44,6 +46,7 @@ void RowsAtPath::open(char c, std::string& out) {
   if (depth_ == 0) {
     out += '[';
     has_rows_ = false;
+    document_line_ = line_;
   }
   const bool holds_rows = is_next_on_path && c == '[' && !has_rows_ && (depth_ == 0 || depth_ == path_.size());
   if (is_next_on_path && c == '{' && depth_ < path_.size()) ++matched_;
@@ -63,7 +66,31 @@ bool RowsAtPath::close(char c, std::string& out) {
 }
 
 std::string RowsAtPath::fault() const {
-  return fmt::format("has no array at $.{}, which 'json.rows' names", printable(joined(path_, ".")));
+  return fmt::format("has no array at $.{}, which 'json.rows' names, in the document that starts on line {}",
+                     printable(joined(path_, ".")), document_line_);
+}
+
+std::string likely_rows_path(std::string_view start) {
+  constexpr size_t most_depth = 100;
+  start = trimmed(start);
+  if (!start.starts_with('{')) return {};
+  // For each open object, its latest string, which is the key of a value that opens next.
+  std::vector<std::string_view> keys(1);
+  for (size_t at = 1; at < start.size() && !keys.empty() && keys.size() < most_depth; ++at) {
+    if (start[at] == '"') {
+      const size_t first = ++at;
+      while (at < start.size() && start[at] != '"') at += start[at] == '\\' ? 2U : 1U;
+      keys.back() = start.substr(first, at - first);
+    } else if (start[at] == '{') {
+      keys.emplace_back();
+    } else if (start[at] == '}') {
+      keys.pop_back();
+    } else if (start[at] == '[') {
+      if (trimmed(start.substr(at + 1)).starts_with('{')) return fmt::format("$.{}", fmt::join(keys, "."));
+      at += std::min(find_closing_bracket(start.substr(at)), start.size()) - 1;
+    }
+  }
+  return {};
 }
 
 }  // namespace weir

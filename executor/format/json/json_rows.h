@@ -25,6 +25,8 @@ class RowsAtPath {
   bool close(char c, std::string& out);
 
   std::vector<std::string> path_;
+  size_t line_ = 1;
+  size_t document_line_ = 1;
   size_t depth_ = 0;
   /// How many of the open objects lie on the path.
   size_t matched_ = 0;
@@ -36,5 +38,8 @@ class RowsAtPath {
   /// The start of the latest string outside the rows, which is the key of a value that opens next.
   std::string key_;
 };
+
+/// The path of the first array of objects in a JSON object, of which `start` may be only a part. Empty if it has none.
+std::string likely_rows_path(std::string_view start);
 
 }  // namespace weir
