@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "client/client.h"
+#include "client/replies.h"
 #include "client/wire_stream.h"
 
 namespace weir::client {
@@ -113,6 +114,16 @@ std::string connect(WireStream& stream, const Address& address, Waiter& waiter) 
   return (address.host.find(':') == std::string::npos ? address.host : '[' + address.host + ']') + ':' + port;
 }
 
+/// Throws the error that a server has answered a handshake with, unless trying again could help.
+void check_refusal(const beast::websocket::response_type& response) try {
+  if (http::to_status_class(response.result()) != http::status_class::client_error) return;
+  const Json reply = Json::parse(response.body());
+  if (!reply["error"]["code"].is_null()) throw error_in(reply["error"]);
+} catch (const std::invalid_argument&) {
+  // It is not from Weir, so the handshake's own error says enough.
+  return;
+}
+
 }  // namespace
 
 struct HttpConnection::Socket {
@@ -165,6 +176,7 @@ struct WebSocketConnection::Socket {
   Waiter waiter;
   beast::flat_buffer buffer;
   beast::websocket::stream<WireStream, false> stream{Tcp::socket(waiter.context())};
+  beast::websocket::response_type greeting;
   bool is_reading = false;
   Completion read_result;
 };
@@ -173,8 +185,11 @@ WebSocketConnection::WebSocketConnection(const Address& address, CancelCheck is_
     : socket_(std::make_unique<Socket>(std::move(is_cancelled))) {
   const std::string host = connect(socket_->stream.next_layer(), address, socket_->waiter);
   socket_->stream.read_message_max(0);
-  check(socket_->waiter.run([&](Waiter::Into done) { socket_->stream.async_handshake(host, "/v1/ws", done); },
-                            greeting_deadline()));
+  const beast::error_code error = socket_->waiter.run(
+      [&](Waiter::Into done) { socket_->stream.async_handshake(socket_->greeting, host, "/v1/ws", done); },
+      greeting_deadline());
+  if (error) check_refusal(socket_->greeting);
+  check(error);
 }
 
 WebSocketConnection::~WebSocketConnection() = default;

@@ -115,6 +115,15 @@ void Shell::set_most_rows(const std::string& count) {
   most_rows_ = rows;
 }
 
+void Shell::list_objects() try {
+  run_statement({"SELECT * FROM sys.objects ORDER BY name"});
+} catch (const Error& error) {
+  // Only a scoped token is told that there is no such table.
+  if (error.code != "unknown_name") throw;
+  throw Error("forbidden",
+              R"(a scoped token cannot list streams and views; it can select from those under its "read")");
+}
+
 void Shell::run_command(std::string_view line) {
   const std::string_view name = line.substr(0, line.find_first_of(" \t"));
   const std::string argument(trimmed(line.substr(name.size())));
@@ -123,7 +132,7 @@ void Shell::run_command(std::string_view line) {
   } else if (name == "\\?" || name == "\\h") {
     print(help);
   } else if (name == "\\d" || name == "\\dt") {
-    run_statement({argument.empty() ? "SELECT * FROM sys.objects ORDER BY name" : "DESCRIBE " + argument});
+    argument.empty() ? list_objects() : run_statement({"DESCRIBE " + argument});
   } else if (name == "\\x" || name == "\\format") {
     layout_ = name == "\\format" ? layout_named(argument) : layout_ == Layout::record ? Layout::table : Layout::record;
     if (is_interactive_ && name == "\\x")

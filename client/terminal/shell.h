@@ -20,6 +20,7 @@ class Shell {
   void run_sql(std::string_view script);
   void run_statement(const Statements::Statement& statement);
   void keep_settings(const std::string& set);
+  void list_objects();
   void run_command(std::string_view line);
   void set_most_rows(const std::string& count);
   std::vector<std::string> complete(std::string_view sql, std::string_view word);

@@ -26,6 +26,8 @@ bool take_array_element(std::string_view& text, std::string& json) {
 /// Brackets and commas are only copied, since whoever reads the JSON checks them.
 std::string_view with_json_brackets(std::string_view text, std::string& buffer) {
   std::string_view rest = trimmed(text);
+  const size_t bounds_end = rest.find_first_not_of("[]:-0123456789");
+  if (rest.starts_with('[') && bounds_end < rest.size() && rest[bounds_end] == '=') rest.remove_prefix(bounds_end + 1);
   if (!rest.starts_with('{')) return text;
   for (buffer.clear(); !rest.empty(); rest = trimmed(rest)) {
     if (const size_t sign = std::string_view("{},").find(rest[0]); sign != std::string_view::npos) {

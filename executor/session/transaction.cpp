@@ -161,7 +161,7 @@ void Transaction::commit(const StatementContext& context, std::vector<std::strin
   const TurnToWrite turn(context, targets, reads);
   for (const Reading& reading : readings_) {
     if (!reading.own_writes.table.empty() && digest_of(reading, context) != reading.digest)
-      throw conflict(fmt::format("rows of {} that this transaction has read were changed meanwhile",
+      throw conflict(fmt::format("rows that this transaction read for an UPDATE or a DELETE of {} have changed",
                                  shown(reading.own_writes.table)));
   }
   std::erase_if(writes_, [](const Write& write) { return !write.stream; });

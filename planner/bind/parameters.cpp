@@ -49,6 +49,16 @@ UserError bad_parameter(const std::string& text, const SqlType& type, Span span)
       .with_sql_state(type.is_integer() && std::ranges::all_of(text, is_digit) && !text.empty() ? "22003" : "22P02");
 }
 
+/// PostgreSQL's type of an array does not tell its dimensions, so a driver may give a type that has too few.
+void check_dimensions(std::string_view text, const SqlType& type, Span span) {
+  if (!type.is(TypeKind::array)) return;
+  auto dimensions = std::ranges::count(text.substr(0, text.find_first_not_of("{ []:=-0123456789")), '{');
+  for (const SqlType* part = &type; part->is(TypeKind::array); part = &*part->element) --dimensions;
+  if (dimensions > 0)
+    throw unsupported("a parameter that is an array of several dimensions", span,
+                      "send it as JSON text, and cast that to an array of arrays");
+}
+
 /// A decimal keeps all its digits.
 std::optional<Expr> exact_constant(const std::string& text, const SqlType& type) {
   for (int scale = 0; scale <= (type.is_integer() ? 0 : max_decimal_precision); ++scale) {
@@ -126,6 +136,7 @@ Bound bind_parameter(ast::Parameter& parameter, Span span, const ExpressionBinde
   const SqlType& type = *parameter.type;
   const std::string& text = parameter.value.text;
   const bool is_missing = !parameter.is_given || parameter.value.kind == ast::Literal::Kind::null;
+  if (!is_missing) check_dimensions(text, type, span);
   if (type.is_nested())
     return binder.cast_to(Bound::scalar(is_missing ? Expr{} : Expr::constant(text, {TypeKind::string})), type, false,
                           span);

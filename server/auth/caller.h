@@ -11,7 +11,7 @@ struct Caller {
   /// `tenant` and `expires_at` are set only for `Role::scoped`.
   std::shared_ptr<Tenant> tenant{};
   Instant expires_at = end_of_time;
-  /// For `Role::none`: what is wrong with a token that was signed with the server's key.
+  /// For `Role::none`: what is wrong with the token, if one was given.
   std::optional<UserError> fault{};
 };
 

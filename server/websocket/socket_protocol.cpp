@@ -50,7 +50,7 @@ void SocketProtocol::receive(std::string_view text) {
     if (caller_.tenant && SystemClock().now() >= caller_.expires_at) expire();
     if (const auto* auth = std::get_if<ClientMessage::Auth>(&message.body)) authenticate(auth->token);
     if (!is_known())
-      throw caller_.fault.value_or(UserError(ErrorCode::unauthorized, "the token is missing or wrong", {},
+      throw caller_.fault.value_or(UserError(ErrorCode::unauthorized, "the token is missing", {},
                                              R"(set WEIR_TOKEN, or send {"type":"auth","token":"…"} first)"));
     take(std::move(message));
   } catch (const UserError& error) {

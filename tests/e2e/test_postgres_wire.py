@@ -180,6 +180,15 @@ class Statements(WireCase):
             self.assertEqual([column.type_code for column in cursor.description], [21, 3802, 3802, 3802, 1231])
             self.assertEqual(cursor.fetchall(), [(1, {"a": 1.5}, {"n": 1}, [[1], [2, 3]], [Decimal("1.50")])])
 
+    def test_an_array_of_several_dimensions_is_refused_unless_the_parameter_has_such_a_type(self):
+        db = self.start()
+        db.execute("CREATE TABLE grids (g INT[][])")
+        for sql in ("INSERT INTO grids VALUES (%t)", "INSERT INTO grids VALUES (%b)", "SELECT %t"):
+            self.assert_fails("0A000", db, sql, [[[1, 2], [3, 4]]])
+        for text in ("[[1, 2], [3, 4]]", "{{1,2},{3,4}}"):
+            db.execute("INSERT INTO grids VALUES (%s)", [text])
+        self.assertEqual(db.execute("SELECT * FROM grids").fetchall(), [([[1, 2], [3, 4]],)] * 2)
+
     def test_a_prepared_statement_sees_new_rows_and_new_definitions(self):
         db = self.start()
         db.execute(ACCOUNTS + "; CREATE VIEW rich AS SELECT id, balance FROM accounts")

@@ -113,6 +113,11 @@ class Reading(ScopedCase):
         self.assertEqual((status, reply["error"]["code"]), (401, "token_expired"))
         self.assert_refused(self.ask(sign(read={"prices": ACME}), "SELECT * FROM prices"), 403, 'which "prices" lacks')
 
+    def test_the_shell_says_what_is_wrong(self):
+        for key, words in ((KEY, "a scoped token cannot list"), ("x" * 32, "its signature is wrong")):
+            with mock.patch.dict(os.environ, WEIR_URL=self.server.url, WEIR_TOKEN=sign(key=key, read={"spend": ACME})):
+                self.assertIn(words, self.weir("shell", "-c", r"\d").stderr)
+
     def test_nothing_else_is_there(self):
         token = sign(read={"spend": ACME})
         (self.folder / "a.csv").write_text("a\n1\n")

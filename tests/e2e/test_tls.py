@@ -49,6 +49,8 @@ class Tls(Case):
         reply = plain.getresponse()
         self.assertEqual(reply.status, 400)
         self.assertIn("https://", reply.read().decode())
+        with mock.patch.dict(os.environ, WEIR_URL=f"http://{self.server.address}"):
+            self.assertIn("use https://", self.weir("watch", "s").stderr)
         with self.assertRaisesRegex(psycopg.OperationalError, "takes only TLS"):
             self.postgres("disable")
 

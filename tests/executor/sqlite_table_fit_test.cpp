@@ -77,6 +77,20 @@ TEST_F(UsersTables, AKeyThatCouldMergeRowsIsRefused) {
   EXPECT_THAT(refusal_of("(k TEXT, c INT)", query), HasSubstr("lacks the view's key (k)"));
 }
 
+TEST_F(UsersTables, AConstraintThatCouldRefuseARowIsRefused) {
+  const std::string query = "k, COUNT(*) AS c FROM s GROUP BY k";
+  for (const auto& [rest, cause] : {std::pair{"); CREATE UNIQUE INDEX i ON t (lower(k))", "(lower(k)) is computed"},
+                                    {", u TEXT AS (lower(k)) UNIQUE)", "(u) is computed"},
+                                    {", u TEXT DEFAULT 'x' UNIQUE)", "(u) would get the same default"},
+                                    {", u INT AS (c + 1) NOT NULL)", "\"u\" is NOT NULL"},
+                                    {", CHECK ([c] < 5))", "CHECK ([c] < 5)"}})
+    EXPECT_THAT(refusal_of(fmt::format("(k TEXT PRIMARY KEY, c INT {}", rest), query), HasSubstr(cause));
+  EXPECT_THAT(rows_in("(id INTEGER PRIMARY KEY, k TEXT UNIQUE, c INT /* CHECK (c) */, note TEXT CHECK (note <> 'c'), "
+                      "u DEFAULT (random()) UNIQUE); CREATE UNIQUE INDEX i ON t (lower(note))",
+                      query),
+              testing::SizeIs(1));
+}
+
 TEST_F(UsersTables, MissingColumnsAreAdded) {
   EXPECT_THAT(rows_in("(k TEXT PRIMARY KEY, note TEXT)", "k, COUNT(*) AS c FROM s GROUP BY k"), ElementsAre("007,,1"));
 }

@@ -200,21 +200,81 @@ class Slots(FollowingCase):
         self.assertEqual(self.slots(), [])
 
 
+class Changes(FollowingCase):
+    def follow_table(self, script):
+        self.pg(script)
+        self.start()
+        self.sql(self.follow())
+        self.assert_equal_rows()
+
+    def assert_follows(self, *scripts):
+        for script in scripts:
+            self.pg(script)
+            self.assert_equal_rows()
+
+    def test_a_key_may_have_several_rows_within_a_transaction(self):
+        self.follow_table("""CREATE TABLE accounts (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, balance int, note text);
+          ALTER TABLE accounts REPLICA IDENTITY FULL, ALTER note SET STORAGE EXTERNAL;
+          INSERT INTO accounts VALUES (1, 1, repeat('long', 9999)), (2, 2, NULL), (3, 2, NULL), (4, NULL, NULL), (5, NULL, NULL)""")
+        self.assert_follows(
+            "UPDATE accounts SET id = id + 1",
+            "UPDATE accounts SET id = 8 - id; UPDATE accounts SET id = id - 1",
+            "INSERT INTO accounts VALUES (1, 7), (1, 8), (9, 9); DELETE FROM accounts WHERE balance IN (7, 8)",
+            "INSERT INTO accounts VALUES (5, 7); DELETE FROM accounts WHERE balance = 1",
+            "TRUNCATE accounts; INSERT INTO accounts VALUES (1, 1), (2, 2); DELETE FROM accounts WHERE id = 1")
+
+    def test_partitions_whose_identity_is_not_that_of_their_table_and_which_are_truncated(self):
+        self.follow_table("""CREATE TABLE accounts (id int PRIMARY KEY, balance int, note text) PARTITION BY RANGE (id);
+          ALTER TABLE accounts REPLICA IDENTITY FULL, ALTER note SET STORAGE EXTERNAL;
+          CREATE TABLE low PARTITION OF accounts FOR VALUES FROM (0) TO (10); CREATE TABLE high PARTITION OF accounts DEFAULT;
+          INSERT INTO accounts VALUES (1, 1, repeat('long', 9999)), (11, 11, NULL)""")
+        self.assert_follows("INSERT INTO accounts VALUES (2, 2), (3, 3); DELETE FROM accounts WHERE id = 2",
+                            "UPDATE accounts SET id = 4 WHERE id = 1", "TRUNCATE high")
+
+    def test_values_that_change_without_being_sent(self):
+        self.follow_table("""CREATE TYPE mood AS ENUM ('low'); CREATE TABLE accounts (id int PRIMARY KEY, balance int, note mood);
+          CREATE FUNCTION md5(mood) RETURNS text RETURN md5($1::text); CREATE FUNCTION length(mood) RETURNS int RETURN length($1::text);
+          INSERT INTO accounts VALUES (1, 1, 'low')""")
+        self.assert_follows("ALTER TABLE accounts ALTER balance TYPE int USING balance * 100",
+                            "ALTER TYPE mood RENAME VALUE 'low' TO 'sad'")
+
+    def test_a_truncation_needs_no_new_snapshot(self):
+        self.start_following()
+        self.assert_follows("UPDATE accounts SET balance = 0")
+        reader = self.pg("SELECT active_pid FROM pg_replication_slots")
+        self.assert_follows("TRUNCATE accounts")
+        time.sleep(2.5)
+        self.assertEqual(self.pg("SELECT active_pid FROM pg_replication_slots"), reader)
+
+    def test_a_table_that_another_inherits_from_is_held_or_refused(self):
+        self.start_following()
+        self.pg("CREATE TABLE heir () INHERITS (accounts)")
+        self.assertIn("heir inherits from", self.wait_for_error("sys.streams", "status = 'held'"))
+        self.assertIn("heir inherits from", self.weir("run", "-c", self.follow()).stderr)
+
+    def test_the_bounds_of_an_array_are_dropped(self):
+        self.pg("CREATE TABLE t (id int PRIMARY KEY, a int[]); INSERT INTO t VALUES (1, '[0:1]={1,NULL}')")
+        self.start()
+        self.sql(self.follow("t", "id INT PRIMARY KEY, a INT[]"))
+        self.assert_becomes(lambda: self.sql("SELECT a FROM t"), [{"a": [1, None]}])
+        self.pg("UPDATE t SET a = '[-2:-2]={7}'")
+        self.assert_becomes(lambda: self.sql("SELECT a FROM t"), [{"a": [7]}])
+
+
 class Setup(FollowingCase):
     def statement_in(self, refusal):
         self.assertNotIn(PASSWORD, refusal)
         return refusal.split("in PostgreSQL, run: ")[1].split(" (line ")[0]
 
-    def test_each_refusal_gives_the_statement_that_mends_it_and_the_users_writes_go_on(self):
+    def test_a_refusal_gives_all_the_statements_that_mend_it_and_the_users_writes_go_on(self):
         self.pg(f"""CREATE TABLE accounts (id int, balance int, note text); INSERT INTO accounts VALUES (1, 10, 'a');
           CREATE ROLE guest LOGIN PASSWORD '{PASSWORD}'""")
         self.start()
-        for expected in ("REPLICA IDENTITY FULL", "ALTER ROLE guest REPLICATION", "GRANT SELECT", "CREATE PUBLICATION"):
-            statement = self.statement_in(self.refusal(self.follow(user="guest")))
-            self.assertIn(expected, statement)
-            self.pg("UPDATE accounts SET balance = balance + 1")
-            self.assertEqual(self.slots(), [])
-            self.pg(statement)
+        statements = self.statement_in(self.refusal(self.follow(user="guest")))
+        self.assertRegex(statements, "REPLICA IDENTITY FULL; ALTER ROLE guest REPLICATION; GRANT SELECT .*; CREATE PUBLICATION")
+        self.pg("UPDATE accounts SET balance = balance + 1")
+        self.assertEqual(self.slots(), [])
+        self.pg(statements)
         self.sql(self.follow(user="guest"))
         self.assert_equal_rows()
         self.pg("UPDATE accounts SET id = 2")

@@ -145,7 +145,8 @@ class SameAsPostgres(WithPostgres, Case):
                     r"\copy (SELECT id, name FROM cheap) to stdout csv header"]
         self.assert_same(lambda url: [output_of(PROGRAMS / "psql", "-X", url, "-c", command).split("\n") for command in commands])
         self.assertEqual(output_of(PROGRAMS / "psql", "-XAtl", self.urls[1]).split("|")[:3], ["shop", "postgres", "UTF8"])
-        for command, start in [(r"\du", "postgres|"), (r"\dn", "public|"), (r"\dt+", "public|things|"), (r"\d+ cheap", "id|integer|")]:
+        for command, start in [(r"\du", "postgres|"), (r"\dn", "public|"), (r"\dt+", "public|things|"), (r"\d+ cheap", "id|integer|"),
+                               (r"\l+", "shop|")]:
             self.assertTrue(output_of(PROGRAMS / "psql", "-XAt", self.urls[1], "-c", command).startswith(start), command)
 
     def test_node_postgres(self):

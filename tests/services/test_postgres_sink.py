@@ -88,6 +88,23 @@ class Tables(PostgresCase):
         self.assertEqual(self.sql("SELECT * FROM v ORDER BY k"), [{"k": "a", "name": "Ann"}, {"k": "b", "name": None}])
         self.assertNotIn(PASSWORD, str(self.server.post("/v1/sql", "SHOW CREATE TABLE names; SELECT * FROM sys.streams")))
 
+    def test_a_jdbc_url_of_another_database_is_refused_by_name(self):
+        refusal = self.weir("run", "-c", "CREATE TABLE t (a INT) WITH ('connector' = 'jdbc', 'url' = 'jdbc:mysql://127.0.0.1/shop')").stderr
+        self.assertIn('no driver for "jdbc:mysql"', refusal)
+
+    def test_a_user_who_may_not_create_the_table_is_told_what_to_grant(self):
+        self.pg(f"CREATE ROLE writer LOGIN PASSWORD '{PASSWORD}'; CREATE SCHEMA own")
+        self.start()
+        self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {TOTALS}")
+        options = self.options().replace("'username' = 'postgres'", "'username' = 'writer'")
+        for name, table, grants in [("a", "out", ["CREATE ON SCHEMA public"]),
+                                    ("b", "own.out", ["USAGE ON SCHEMA own", "CREATE ON SCHEMA own"])]:
+            create = f"CREATE SINK {name} FROM v WITH ({options}, 'table-name' = '{table}')"
+            for grant in grants:
+                self.assertIn(f"run: GRANT {grant} TO writer", self.refusal(create))
+                self.pg(f"GRANT {grant} TO writer")
+            self.sql(create)
+
     def test_a_table_of_the_users_that_would_spoil_values_is_refused(self):
         self.start()
         self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {TOTALS}")

@@ -77,6 +77,25 @@ class Blocking(ClientCase):
         with self.db.subscribe("SELECT * FROM t WHERE ok") as live:
             self.assertEqual(live.rows, [TYPED_ROW])
 
+    def test_numbers_in_json_keep_their_digits(self):
+        self.db.sql("CREATE TABLE j (j JSON, word STRING, n INT, x DOUBLE)")
+        doc = {"long": Decimal("0.12345678901234567890123"), "p": Decimal("1.10")}
+        self.db.send("j", [{"j": doc, "word": Decimal("1.10"), "n": Decimal("2.0"), "x": Decimal("-Infinity")}])
+        self.assertEqual(self.db.sql("SELECT CAST(j->'p' AS STRING) AS p, word, n, x FROM j").rows,
+                         [{"p": "1.10", "word": "1.10", "n": 2, "x": -math.inf}])
+        with self.db.subscribe("SELECT j FROM j") as live:
+            for rows in (live.rows, self.db.sql("SELECT j FROM j").rows):
+                self.assertEqual(rows, [{"j": {**doc, "p": 1.1}}])
+
+    def test_a_subscription_sorts_any_values_as_a_select_does(self):
+        self.db.sql("CREATE TABLE t (id INT, a INT[], m MAP<STRING, INT>, r ROW<n INT>, x DOUBLE)")
+        self.db.send("t", [{"id": i, "a": [n], "m": {"k": n}, "r": {"n": n}, "x": x}
+                           for i, (n, x) in enumerate([(10, 2), (None, math.nan), (9, 1), (-1, None)])])
+        for order in ("a", "a DESC", "m", "r", "x", "x DESC"):
+            query = f"SELECT * FROM t ORDER BY {order} LIMIT 5"
+            with self.db.subscribe(query) as live:
+                self.assertEqual([row["id"] for row in live.rows], [row["id"] for row in self.db.sql(query)], order)
+
     def test_parameters_are_values(self):
         values = [2**63 - 1, 0.1, Decimal("0.10"), "'; DROP STREAM t; --", True, None]
         result = self.db.sql("SELECT $1 AS a, $2 AS b, $3 AS c, $4 AS d, $5 AS e, $6 AS f", values)
@@ -123,7 +142,7 @@ class Blocking(ClientCase):
             wait_until(lambda: socket.state.name == "CLOSED")
 
         with mock.patch.object(websockets.sync.client.ClientConnection, "send", send_and_wait), weir.connect(token="wrong") as db:
-            self.assertRaisesRegex(weir.WeirError, "token is missing or wrong", db.subscribe, "s")
+            self.assertRaisesRegex(weir.WeirError, "token is wrong", db.subscribe, "s")
 
     def test_rows_are_stored_once_through_lost_replies_and_a_kill(self):
         self.db.sql("CREATE STREAM s (v INT)")

@@ -3,12 +3,14 @@
 import os
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
+from websockets.exceptions import InvalidStatus
 
 from .errors import WeirError, error_from
+from .values import read_json
 
 
 class Address:
@@ -26,6 +28,9 @@ class Address:
         return {"uri": self.socket_url, "ssl": self._tls, "max_size": None, "close_timeout": 1}
 
     def unreachable(self, cause: Exception) -> WeirError:
+        if isinstance(cause, InvalidStatus):
+            with suppress(ValueError, LookupError, TypeError):
+                return error_from(read_json(bytes(cause.response.body))["error"])
         if "CERTIFICATE_VERIFY_FAILED" in str(cause):
             return WeirError("untrusted", f"the certificate of {self.url} cannot be trusted; see WEIR_CA_FILE: {cause}")
         return WeirError("unreachable", f"no whole reply came from {self.url}: {cause}")
@@ -39,7 +44,7 @@ class Address:
 
     def reply_in(self, response: httpx.Response) -> dict[str, Any]:
         try:
-            reply: dict[str, Any] = response.json()
+            reply: dict[str, Any] = read_json(response.content)
         except ValueError:
             raise WeirError("unreachable", f"{self.url} answered with the status {response.status_code}, but not as Weir does") from None
         if "error" in reply:

@@ -1,11 +1,9 @@
 """Applies the messages of one subscription to its rows. It does no input or output."""
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any, Literal
 
 from websockets.exceptions import WebSocketException
@@ -14,7 +12,7 @@ from .address import Address
 from .errors import error_from, pause_after
 from .results import Column, columns_in, data_frame
 from .tokens import Tokens, is_about_token
-from .values import Row, json_of, row_reader, with_parameters
+from .values import Row, json_of, read_json, row_reader, with_parameters
 
 if TYPE_CHECKING:
     import pandas
@@ -34,7 +32,7 @@ class Change:
     key: str
     row: Row
     final: bool
-    # If the rows are ordered by something that is not selected, this sorts as they do.
+    # If the rows are ordered by something that is nested or not selected, this sorts as they do.
     sort: str = ""
 
 
@@ -45,6 +43,17 @@ def subscribe_request(target: str | None, view: str | None, sql: str | None, las
         view, sql = (target, None) if len(target.split()) == 1 else (None, target)
     request = {"view": view, "sql": sql, "last": last, "from": "now" if from_now else None}
     return {name: value for name, value in request.items() if value is not None}
+
+
+def _in_order(rows: list[Row], order: dict[str, Any]) -> list[Row]:
+    """Sorts by one column. NaN is the greatest number."""
+    def key(row: Row) -> tuple[bool, Any]:
+        value = row[order["column"]]
+        return (True, 0) if value != value else (False, value)
+
+    nulls = [row for row in rows if row[order["column"]] is None]
+    others = sorted((row for row in rows if row[order["column"]] is not None), key=key, reverse=order["descending"])
+    return nulls + others if order["nulls_first"] else others + nulls
 
 
 class Feed:
@@ -78,14 +87,11 @@ class Feed:
     def rows(self) -> list[Row]:
         """The rows as of the last changes that were given, in the order of the query's ORDER BY if it has one."""
         entries = list(self._entries.values())
-        if any(order["column"] is None for order in self._order):
+        if any(entry.sort for entry in entries):
             return [entry.row for entry in sorted(entries, key=lambda entry: entry.sort)]
         rows = [entry.row for entry in entries]
         for order in reversed(self._order):
-            nulls = [row for row in rows if row[order["column"]] is None]
-            others = sorted((row for row in rows if row[order["column"]] is not None), key=itemgetter(order["column"]),
-                            reverse=order["descending"])
-            rows = nulls + others if order["nulls_first"] else others + nulls
+            rows = _in_order(rows, order)
         return rows
 
     def to_pandas(self) -> "pandas.DataFrame":
@@ -113,7 +119,7 @@ class Feed:
 
     def _take(self, text: str | bytes) -> list[Change] | None:
         """Gives the changes that a message has made to `rows`, or None if there is nothing to tell."""
-        message = json.loads(text)
+        message = read_json(text)
         match message["type"]:
             case "subscribed":
                 self._subscribed = message

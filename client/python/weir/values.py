@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 Row = dict[str, Any]
 Reader = Callable[[Any], Any]
@@ -23,6 +23,20 @@ _SCALAR_READERS: dict[str, Reader] = {
     "TIMESTAMP": datetime.fromisoformat,
 }
 _TYPE_TOKEN = re.compile(r"`(?:[^`]|``)*`|[<>,]|[^\s<>,(]+(?:\([^)]*\))?")
+# `json` can write a number only from an int or a float. So a Decimal is written as a string with this mark, and then unquoted.
+_NUMBER_MARK = uuid4().hex
+_MARKED_NUMBER = re.compile(f'"{_NUMBER_MARK}([^"]*)"')
+
+
+def _fraction(text: str) -> float | Decimal:
+    number = float(text)
+    is_short = len(text) < 16 and "e" not in text and "E" not in text
+    return number if is_short or repr(number) == text or Decimal(repr(number)) == Decimal(text) else Decimal(text)
+
+
+def read_json(text: str | bytes) -> Any:
+    """A number that a float would round becomes a Decimal."""
+    return json.loads(text, parse_float=_fraction)
 
 
 def kind_of(sql_type: str) -> str:
@@ -58,7 +72,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, Decimal):
-        return f"{value:f}"
+        return f"{_NUMBER_MARK}{value:f}" if value.is_finite() else str(value)
     if isinstance(value, UUID):
         return str(value)
     if hasattr(value, "tolist"):
@@ -66,16 +80,19 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"Weir has no type for a value of the class {type(value).__name__}")
 
 
-json_of = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+_encode = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
+
+
+def json_of(value: Any) -> str:
+    text = _encode(value)
+    return "".join(_MARKED_NUMBER.split(text)) if _NUMBER_MARK in text else text
 
 
 def _parameter(value: Any) -> str:
     """The server takes a number with an exponent for a DOUBLE, and any other for an exact one."""
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         return json_of(json_of(float(value)))
-    if isinstance(value, float):
-        return f"{value:.17e}"
-    return f"{value:f}" if isinstance(value, Decimal) else json_of(value)
+    return f"{value:.17e}" if isinstance(value, float) else json_of(value)
 
 
 def with_parameters(message: dict[str, Any], params: Sequence[Any] | None) -> str:

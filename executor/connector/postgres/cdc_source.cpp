@@ -126,7 +126,7 @@ class ChangeFollower final : public FollowingReader {
     system_ = replication_.emplace(of_.address(), stop_, true).run("IDENTIFY_SYSTEM").text(0, 0);
     place_ = lsn_in(offset(place_key));
     if (!state || !state->is_usable || place_ == 0 || state->confirmed > place_ || place_ > state->end ||
-        offset(fingerprint_key) != fingerprint())
+        needs_new_snapshot(offset(fingerprint_key), fingerprint()))
       return step({}, {{owner_key, owner}, {slot_key, of_.slot}, {place_key, ""}});
     phase_ = Phase::copied;
     return std::nullopt;
@@ -190,7 +190,7 @@ class ChangeFollower final : public FollowingReader {
     checked_at_ = Clock::now();
     if (checked_at_ - heard_at_ > of_.address().timeout * 4)
       throw UserError(ErrorCode::io, of_.address().description() + " has stopped answering");
-    if (fingerprint() != offset(fingerprint_key))
+    if (needs_new_snapshot(offset(fingerprint_key), fingerprint()))
       throw UserError(ErrorCode::io, "the table has been changed in PostgreSQL, so it is copied afresh");
     if (const std::optional<Slot::State> state = slot_.state())
       lag_ = state->end - std::min(state->end, state->confirmed);
@@ -281,7 +281,7 @@ class FollowedTable final : public FollowedSource {
     const RemoteTable table = RemoteTable::get(connection, of_.table);
     table.columns_for(of_.stream);
     static_cast<void>(FollowedColumns(of_.stream, {}));
-    if (!of_.data_folder) return;
+    if (!of_.data_folder) return check_has_no_heirs(connection, table);
     Slot slot(connection, of_.slot);
     slot.check_setup(table, of_.stream);
     if (slot.state()) throw slot_is_taken(of_.slot);

@@ -50,16 +50,53 @@ std::string ChangedRows::key_text(const Values& values) const {
   return key;
 }
 
+bool ChangedRows::has_more_than_key(const Values& values) const {
+  return std::ranges::count_if(values, [](const auto& value) { return value.has_value(); }) >
+         std::ssize(columns_.key());
+}
+
+std::optional<ChangedRows::Values> ChangedRows::stored_row(const KeyRows& rows, const Values& key) const {
+  return rows.has_lost_stored || is_truncated_ ? std::nullopt : columns_.find(stored_, key);
+}
+
+std::optional<ChangedRows::Values> ChangedRows::present_row(const Values& key) {
+  const KeyRows& rows = recent_[key_text(key)];
+  return rows.added.empty() ? stored_row(rows, key) : rows.added.back();
+}
+
 /// Returns false if the row that has those values cannot be found.
-bool ChangedRows::fill_in(Tuple& row, const std::optional<Tuple>& old, bool is_whole) {
+bool ChangedRows::fill_in(Tuple& row, const std::optional<Tuple>& old) {
   if (row.left_out.empty()) return true;
   const Values& key = old ? old->values : row.values;
-  const auto recent = recent_.find(key_text(key));
-  const std::optional<Values> before = is_whole                  ? key
-                                       : recent != recent_.end() ? recent->second
-                                                                 : columns_.find(stored_, key);
+  const bool has_all = std::ranges::all_of(row.left_out, [&key](size_t field) { return key[field].has_value(); });
+  const std::optional<Values> before = has_all ? key : present_row(key);
   for (const size_t field : row.left_out) row.values[field] = before ? (*before)[field] : key[field];
   return before.has_value();
+}
+
+/// PostgreSQL may call an old row whole although it has only the key, if a partition's identity is not its table's.
+void ChangedRows::remove(const Values& old, bool may_share_key) {
+  KeyRows& rows = recent_[key_text(old)];
+  if (!may_share_key || rows.added.empty()) {
+    rows.added.clear();
+    rows.has_lost_stored = true;
+  } else if (const auto same = std::ranges::find(rows.added, old); same != rows.added.end()) {
+    rows.added.erase(same);
+  } else if (has_more_than_key(old) || stored_row(rows, old)) {
+    rows.has_lost_stored = true;
+  } else {
+    rows.added.erase(rows.added.begin());
+  }
+}
+
+/// Gives a key the row that it still has, or deletes it. A row that does not fit was rejected when it came.
+void ChangedRows::write_present_row(const Values& key) {
+  CellRows& rows = rows_.value();
+  if (const std::optional<Values> present = present_row(key)) {
+    if (!rows.set(with_op(*present, std::nullopt))) return rows.rows().accept({count_, ""});
+    rows.rows().restart_row();
+  }
+  columns_.add_deletion(rows, key, count_);
 }
 
 void ChangedRows::add_change(char kind, FieldReader in) {
@@ -68,12 +105,16 @@ void ChangedRows::add_change(char kind, FieldReader in) {
   const auto first = in.number<char>();
   const std::optional<Tuple> old = first != 'N' ? std::optional{read_tuple(in)} : std::nullopt;
   ++count_;
-  if (kind == 'D') return columns_.add_deletion(rows, old.value().values, count_);
+  if (kind == 'D') {
+    remove(old.value().values, first == 'O');
+    return write_present_row(old.value().values);
+  }
   if (old) in.number<char>();
   Tuple row = read_tuple(in);
-  const bool is_complete = fill_in(row, old, first == 'O' && old && old->left_out.empty());
+  const bool is_complete = fill_in(row, old);
   const std::string key = key_text(row.values);
-  if (old && key_text(old->values) != key) columns_.add_deletion(rows, old->values, count_);
+  if (kind == 'U') remove(old ? old->values : row.values, first == 'O');
+  if (old && key_text(old->values) != key) write_present_row(old->values);
   const std::optional<std::string> fault =
       is_complete ? rows.set(with_op(row.values, std::nullopt))
                   : "the change leaves out a large value of a row that was rejected before";
@@ -85,7 +126,7 @@ void ChangedRows::add_change(char kind, FieldReader in) {
   } else {
     rows.rows().accept({count_, ""});
   }
-  if (is_complete) recent_[key] = std::move(row.values);
+  if (is_complete) recent_[key].added.push_back(std::move(row.values));
 }
 
 void ChangedRows::add_truncation(FieldReader in) {
@@ -94,6 +135,8 @@ void ChangedRows::add_truncation(FieldReader in) {
     if (in.number<Oid>() != table_.oid) continue;
     rows_.value().set(with_op(Values(columns_.fields().size() - 1), truncate_op));
     rows_.value().rows().accept({++count_, ""});
+    recent_.clear();
+    is_truncated_ = true;
   }
 }
 
@@ -117,6 +160,9 @@ DecodedRows ChangedRows::take() {
   return rows;
 }
 
-void ChangedRows::note_stored() { recent_.clear(); }
+void ChangedRows::note_stored() {
+  recent_.clear();
+  is_truncated_ = false;
+}
 
 }  // namespace weir::postgres

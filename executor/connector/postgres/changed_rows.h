@@ -33,10 +33,24 @@ class ChangedRows {
     std::vector<size_t> left_out;
   };
 
+  /// The rows that have one key now. A key that PostgreSQL checks late, or not at all, can have several rows in the
+  /// middle of a transaction.
+  struct KeyRows {
+    /// Those that are not yet in the table, oldest first.
+    std::vector<Values> added;
+    /// Whether a change has removed the row that the table had stored under the key.
+    bool has_lost_stored = false;
+  };
+
   void read_relation(FieldReader in);
   Tuple read_tuple(FieldReader& in) const;
   std::string key_text(const Values& values) const;
-  bool fill_in(Tuple& row, const std::optional<Tuple>& old, bool is_whole);
+  bool has_more_than_key(const Values& values) const;
+  std::optional<Values> stored_row(const KeyRows& rows, const Values& key) const;
+  std::optional<Values> present_row(const Values& key);
+  bool fill_in(Tuple& row, const std::optional<Tuple>& old);
+  void remove(const Values& old, bool may_share_key);
+  void write_present_row(const Values& key);
   void add_change(char kind, FieldReader in);
   void add_truncation(FieldReader in);
 
@@ -46,8 +60,9 @@ class ChangedRows {
   /// For each column of a message, its field.
   std::vector<std::optional<size_t>> fields_;
   std::optional<CellRows> rows_;
-  /// The rows that are not yet in the table, by their keys.
-  std::unordered_map<std::string, Values> recent_;
+  /// These two tell what the changes that are not yet in the table have done.
+  std::unordered_map<std::string, KeyRows> recent_;
+  bool is_truncated_ = false;
   size_t bytes_ = 0;
   size_t count_ = 0;
   bool is_in_transaction_ = false;

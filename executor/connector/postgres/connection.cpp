@@ -17,9 +17,11 @@ void read_url(const Options& options, const PathPolicy& paths, std::map<std::str
                                                 "sslcert", "sslkey",   "channel_binding"};
   const std::string& written = options.required("url");
   const std::optional<Url> url = Url::parse(written.starts_with("jdbc:") ? written.substr(5) : written);
-  if (!url || (url->scheme != "postgresql" && url->scheme != "postgres"))
-    throw options.error("url", "'url' must be like postgresql://host:5432/database",
-                        written.starts_with("jdbc:") ? "of JDBC's databases, Weir speaks only to PostgreSQL" : "");
+  const bool is_ours = url && (url->scheme == "postgresql" || url->scheme == "postgres");
+  if (!is_ours && written.starts_with("jdbc:") && !written.starts_with("jdbc:postgres"))
+    throw options.error("url", fmt::format("Weir has no driver for {}", shown(written.substr(0, written.find(':', 5)))),
+                        "of JDBC's databases, it speaks only to PostgreSQL, as in jdbc:postgresql://host/database");
+  if (!url || !is_ours) throw options.error("url", "'url' must be like postgresql://host:5432/database");
   settings = {{"host", url->host.starts_with('[') ? url->host.substr(1, url->host.size() - 2) : url->host},
               {"port", url->port},
               {"user", url->user},

@@ -32,7 +32,9 @@ class TableSink final : public Sink {
 
   Target open(const SinkControl& control) override {
     Connection& connection = connection_.emplace(Address(sink_.options, paths_), control.stop);
+    require_on_schema("USAGE", "use");
     table_ = RemoteTable::find(connection, name_);
+    if (!table_ || !has_positions()) require_on_schema("CREATE", "create tables in");
     stored_ = read_record(false);
     if (!table_) return {};
     missing_ = check_fit(connection, *table_, sink_, control.is_trial);
@@ -98,6 +100,17 @@ class TableSink final : public Sink {
   }
   bool is_empty() {
     return connection_.value().run(fmt::format("SELECT FROM {} LIMIT 1", table_.value().sql)).rows() == 0;
+  }
+
+  void require_on_schema(const std::string& privilege, std::string_view act) {
+    const Result lacking = connection_.value().run(
+        "SELECT quote_ident(nspname), quote_ident(current_user) FROM pg_namespace "
+        "WHERE nspname = COALESCE(NULLIF($1, ''), current_schema()) AND NOT has_schema_privilege(oid, $2)",
+        {name_.schema, privilege});
+    if (lacking.rows() > 0)
+      throw Obstacle(printable(
+          fmt::format("the user may not {0} the schema {1}; in PostgreSQL, run: GRANT {2} ON SCHEMA {1} TO {3}", act,
+                      lacking.text(0, 0), privilege, lacking.text(0, 1))));
   }
 
   UserError changed() const {

@@ -24,8 +24,11 @@ class OnceSource final : public FiniteSource {
  public:
   OnceSource(const StreamDefinition& stream, PathPolicy paths) : stream_(stream), paths_(std::move(paths)) {}
 
-  /// The table need not be there yet, since it may be declared to be written.
-  std::vector<std::string> partitions() const override { return {TableName(stream_.options, stream_.name).name}; }
+  /// Only the address is checked. The table need not be there yet, since it may be declared to be written.
+  std::vector<std::string> partitions() const override {
+    static_cast<void>(Address(stream_.options, paths_));
+    return {TableName(stream_.options, stream_.name).name};
+  }
   bool is_repeatable() const override { return true; }
 
   std::unique_ptr<PartitionReader> open(const std::string& /*partition*/, const InputSchema& schema,

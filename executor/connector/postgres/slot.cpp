@@ -6,42 +6,6 @@
 #include "planner/shape/keys.h"
 
 namespace weir::postgres {
-namespace {
-
-Obstacle needs_statement(const std::string& cause, const std::string& statement) {
-  return Obstacle(printable(fmt::format("{}; in PostgreSQL, run: {}", cause, statement)));
-}
-
-/// Once a table is published, PostgreSQL refuses to update or delete its rows unless it has an identity.
-void check_identity(Connection& connection, const RemoteTable& table, const StreamDefinition& stream) {
-  std::set<std::string> key;
-  for (const size_t field : key_fields(stream)) key.insert(table.column(stream.input[field].name)->name);
-  const Result found = connection.run(
-      "SELECT c.oid::regclass, c.relreplident, a.attname FROM pg_class c LEFT JOIN pg_index i ON i.indexrelid = "
-      "pg_get_replica_identity_index(c.oid) "
-      "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) "
-      "WHERE c.relreplident <> 'f' AND (c.oid = $1 OR c.oid IN (SELECT relid FROM pg_partition_tree($1::oid) WHERE "
-      "isleaf))",
-      {std::to_string(table.oid)});
-  std::map<std::string, std::set<std::string>> identities;
-  for (int row = 0; row < found.rows(); ++row) identities[found.text(row, 0)].insert(found.text(row, 2));
-  for (const auto& [name, columns] : identities) {
-    const std::string statement = fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", name);
-    if (columns.contains(""))
-      throw needs_statement(
-          fmt::format(
-              "the table {} has no primary key or other replica identity, so following it would make its updates fail",
-              name),
-          statement);
-    if (columns != key)
-      throw needs_statement(fmt::format("PostgreSQL names a changed row of {} by ({}), so that must be the PRIMARY KEY "
-                                        "here too, unless it sends whole rows",
-                                        name, fmt::join(columns, ", ")),
-                            statement);
-  }
-}
-
-}  // namespace
 
 std::string lsn_text(Lsn place) { return fmt::format("{:X}/{:X}", place >> 32U, place & UINT32_MAX); }
 
@@ -50,6 +14,25 @@ Lsn lsn_in(const std::string& text) {
   return slash == std::string::npos
              ? 0
              : std::stoull(text, nullptr, 16) << 32U | std::stoull(text.substr(slash + 1), nullptr, 16);
+}
+
+/// A fingerprint has three parts: what must stay the same, the versions of the followed columns, and the table's file.
+/// `ALTER COLUMN … USING` changes both of the last two. `SET DEFAULT` or `TRUNCATE` changes only one.
+bool needs_new_snapshot(const std::string& earlier, const std::string& now) {
+  const std::vector<std::string> before = split_trimmed(earlier, '|');
+  const std::vector<std::string> after = split_trimmed(now, '|');
+  return before.size() != after.size() || before[0] != after[0] || (before[1] != after[1] && before[2] != after[2]);
+}
+
+void check_has_no_heirs(Connection& connection, const RemoteTable& table) {
+  if (table.kind != 'r') return;
+  const Result heirs =
+      connection.run("SELECT inhrelid::regclass FROM pg_inherits WHERE inhparent = $1", {std::to_string(table.oid)});
+  if (heirs.rows() > 0)
+    throw Obstacle(
+        printable(fmt::format("{} inherits from {}, and PostgreSQL does not send its changes as that table's",
+                              heirs.text(0, 0), table.sql)),
+        "follow each table that inherits, and combine them with UNION ALL, or use PARTITION BY there");
 }
 
 std::string Slot::publishing_sql(const RemoteTable& table) const {
@@ -67,31 +50,66 @@ bool Slot::is_published(const RemoteTable& table) {
   return found.rows() > 0 && found.flag(0, 0);
 }
 
-void Slot::check_rights(const RemoteTable& table) {
+/// Once a table is published, PostgreSQL refuses to update or delete its rows unless it has an identity.
+void Slot::check_identity(const RemoteTable& table, const StreamDefinition& stream, Needs& needs) {
+  std::set<std::string> key;
+  for (const size_t field : key_fields(stream)) key.insert(table.column(stream.input[field].name)->name);
   const Result found = connection_.run(
-      "SELECT quote_ident(current_user), current_setting('wal_level'), rolreplication OR rolsuper OR EXISTS (SELECT "
-      "FROM pg_roles r WHERE r.rolname = 'rds_replication' AND pg_has_role(r.oid, 'USAGE')), "
-      "has_table_privilege($1::oid, 'SELECT'), has_database_privilege(current_database(), 'CREATE') AND (SELECT "
-      "pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = $1), "
-      "(SELECT relpersistence FROM pg_class WHERE oid = $1), (SELECT count(*) FROM pg_replication_slots WHERE "
-      "slot_name <> $2), current_setting('max_replication_slots') "
-      "FROM pg_roles WHERE rolname = current_user",
-      {std::to_string(table.oid), name_});
+      "SELECT c.oid::regclass, c.relreplident, a.attname FROM pg_class c LEFT JOIN pg_index i ON i.indexrelid = "
+      "pg_get_replica_identity_index(c.oid) "
+      "LEFT JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]) "
+      "WHERE c.relreplident <> 'f' AND (c.oid = $1 OR c.oid IN (SELECT relid FROM pg_partition_tree($1::oid) WHERE "
+      "isleaf))",
+      {std::to_string(table.oid)});
+  std::map<std::string, std::set<std::string>> identities;
+  for (int row = 0; row < found.rows(); ++row) identities[found.text(row, 0)].insert(found.text(row, 2));
+  // One cause stands for all partitions.
+  for (bool is_first = true; const auto& [name, columns] : identities) {
+    if (columns == key) continue;
+    needs.statements.push_back(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", name));
+    if (!std::exchange(is_first, false)) continue;
+    needs.causes.push_back(
+        columns.contains("")
+            ? fmt::format("the table {} has no primary key or other replica identity, so following it would make its "
+                          "updates fail",
+                          name)
+            : fmt::format("PostgreSQL names a changed row of {} by ({}), so that must be the PRIMARY KEY here too, "
+                          "unless it sends whole rows",
+                          name, fmt::join(columns, ", ")));
+  }
+}
+
+void Slot::check_logging(const RemoteTable& table, Needs& needs) {
+  const Result server = connection_.run(
+      "SELECT current_setting('wal_level'), count(*), current_setting('max_replication_slots') "
+      "FROM pg_replication_slots WHERE slot_name <> $1",
+      {name_});
+  if (server.text(0, 0) != "logical")
+    needs.add("the server does not log changes by row, and must be restarted once it is told to",
+              "ALTER SYSTEM SET wal_level = logical");
+  if (server.number(0, 1) >= server.number(0, 2))
+    needs.add("the server has no free replication slot, and must be restarted to get more",
+              fmt::format("ALTER SYSTEM SET max_replication_slots = {}", server.number(0, 2) + 10));
+  const Result unlogged = connection_.run(
+      "SELECT string_agg(format('ALTER TABLE %s SET LOGGED', oid::regclass), '; ') FROM pg_class "
+      "WHERE relpersistence <> 'p' AND (oid = $1 OR oid IN (SELECT relid FROM pg_partition_tree($1::oid)))",
+      {std::to_string(table.oid)});
+  if (!unlogged.text(0, 0).empty()) needs.add("the table's changes are not logged", unlogged.text(0, 0));
+}
+
+void Slot::check_rights(const RemoteTable& table, Needs& needs) {
+  const Result found = connection_.run(
+      "SELECT quote_ident(current_user), rolreplication OR rolsuper OR EXISTS (SELECT FROM pg_roles r "
+      "WHERE r.rolname = 'rds_replication' AND pg_has_role(r.oid, 'USAGE')), has_table_privilege($1::oid, 'SELECT'), "
+      "has_database_privilege(current_database(), 'CREATE') AND (SELECT pg_has_role(relowner, 'USAGE') "
+      "FROM pg_class WHERE oid = $1) FROM pg_roles WHERE rolname = current_user",
+      {std::to_string(table.oid)});
   const std::string user = found.text(0, 0);
-  if (found.text(0, 1) != "logical")
-    throw needs_statement("the server does not log changes by row, and must be restarted once it is told to",
-                          "ALTER SYSTEM SET wal_level = logical");
+  if (!found.flag(0, 1)) needs.add("the user may not follow changes", fmt::format("ALTER ROLE {} REPLICATION", user));
   if (!found.flag(0, 2))
-    throw needs_statement("the user may not follow changes", fmt::format("ALTER ROLE {} REPLICATION", user));
-  if (!found.flag(0, 3))
-    throw needs_statement("the user may not read the table", fmt::format("GRANT SELECT ON {} TO {}", table.sql, user));
-  if (found.text(0, 5) != "p")
-    throw needs_statement("the table's changes are not logged", fmt::format("ALTER TABLE {} SET LOGGED", table.sql));
-  if (found.number(0, 6) >= found.number(0, 7))
-    throw needs_statement("the server has no free replication slot, and must be restarted to get more",
-                          fmt::format("ALTER SYSTEM SET max_replication_slots = {}", found.number(0, 7) + 10));
-  if (!found.flag(0, 4) && !is_published(table))
-    throw needs_statement("the user may not publish the table, so its owner must", publishing_sql(table));
+    needs.add("the user may not read the table", fmt::format("GRANT SELECT ON {} TO {}", table.sql, user));
+  if (!found.flag(0, 3) && !is_published(table))
+    needs.add("the user may not publish the table, so its owner must", publishing_sql(table));
 }
 
 void Slot::check_setup(const RemoteTable& table, const StreamDefinition& stream) {
@@ -103,8 +121,14 @@ void Slot::check_setup(const RemoteTable& table, const StreamDefinition& stream)
       throw Obstacle(fmt::format("the column {} is generated, so PostgreSQL does not send it", shown(column->name)),
                      "compute it in Weir, with AS");
   }
-  check_identity(connection_, table, stream);
-  check_rights(table);
+  check_has_no_heirs(connection_, table);
+  Needs needs;
+  check_identity(table, stream, needs);
+  check_logging(table, needs);
+  check_rights(table, needs);
+  if (!needs.causes.empty())
+    throw Obstacle(printable(
+        fmt::format("{}; in PostgreSQL, run: {}", joined(needs.causes, "; "), joined(needs.statements, "; "))));
 }
 
 std::optional<Slot::State> Slot::state() {
@@ -116,17 +140,27 @@ std::optional<Slot::State> Slot::state() {
                           : std::nullopt;
 }
 
+/// PostgreSQL sends neither the `TRUNCATE` of one partition, which gets a new file, nor the renaming of an enum's
+/// value.
 std::string Slot::fingerprint(const RemoteTable& table, const StreamDefinition& stream) {
-  const Result found = connection_.run(
-      "SELECT concat_ws(' ', (SELECT oid FROM pg_publication WHERE pubname = $1), (SELECT max(r.oid) FROM "
-      "pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid "
-      "WHERE p.pubname = $1 AND r.prrelid = $2), (SELECT md5(string_agg(relid::oid::text, ' ' ORDER BY relid)) FROM "
-      "pg_partition_tree($2::oid)))",
-      {name_, std::to_string(table.oid)});
-  std::string text = fmt::format("{} {}", table.oid, found.text(0, 0));
+  std::string types;
+  std::vector<int64_t> numbers;
   for (const RemoteColumn* column : table.columns_for(stream))
-    text += fmt::format(" {}:{}:{}", column->number, column->type, column->modifier);
-  return text;
+    types += fmt::format(" {}:{}:{}", numbers.emplace_back(column->number), column->type, column->modifier);
+  const Result found = connection_.run(
+      "WITH followed AS (SELECT attnum, atttypid, xmin AS version FROM pg_attribute "
+      "WHERE attrelid = $2 AND attnum = ANY ($3::int2[])) "
+      "SELECT concat_ws(' ', (SELECT oid FROM pg_publication WHERE pubname = $1), "
+      "(SELECT max(r.oid) FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid "
+      "WHERE p.pubname = $1 AND r.prrelid = $2), "
+      "(SELECT count(*) FROM pg_inherits WHERE inhparent = $2), "
+      "(SELECT md5(string_agg(concat(relid::oid, ':', pg_relation_filenode(relid)), ' ' ORDER BY relid)) "
+      "FROM pg_partition_tree($2::oid)), "
+      "(SELECT md5(string_agg(enumlabel, ' ' ORDER BY e.oid)) FROM followed JOIN pg_type t ON t.oid = atttypid "
+      "JOIN pg_enum e ON enumtypid IN (t.oid, t.typelem, t.typbasetype))), "
+      "(SELECT md5(string_agg(version::text, ' ' ORDER BY attnum)) FROM followed), pg_relation_filenode($2::oid)",
+      {name_, std::to_string(table.oid), fmt::format("{{{}}}", fmt::join(numbers, ","))});
+  return fmt::format("{} {}{}|{}|{}", table.oid, found.text(0, 0), types, found.text(0, 1), found.number(0, 2));
 }
 
 void Slot::publish(const RemoteTable& table) {

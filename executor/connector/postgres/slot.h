@@ -11,14 +11,20 @@ using Lsn = uint64_t;
 std::string lsn_text(Lsn place);
 Lsn lsn_in(const std::string& text);
 
+/// Compares two results of `Slot::fingerprint`. If it returns true, values may have changed without a logged change.
+bool needs_new_snapshot(const std::string& earlier, const std::string& now);
+
+/// Throws an `Obstacle` if other tables inherit from this one, since their changes are not sent as its own.
+void check_has_no_heirs(Connection& connection, const RemoteTable& table);
+
 /// A replication slot, and the publication of the same name that says which table it is for. The connection must
 /// outlive it.
 class Slot {
  public:
   Slot(Connection& connection, std::string name) : connection_(connection), name_(std::move(name)) {}
 
-  /// Checks that the table can be followed without breaking its writers. If not, it throws an `Obstacle` that says what
-  /// to run in PostgreSQL.
+  /// Checks that the table can be followed without breaking its writers. If not, it throws an `Obstacle` with all the
+  /// statements to run in PostgreSQL.
   void check_setup(const RemoteTable& table, const StreamDefinition& stream);
 
   struct State {
@@ -32,8 +38,7 @@ class Slot {
   /// Returns nothing if there is no such slot.
   std::optional<State> state();
 
-  /// Returns text that changes when the table, a followed column, its partitions or its publication is made anew. In
-  /// those cases values may have changed without a logged change.
+  /// Describes the table, its followed columns, its partitions and its publication, for `needs_new_snapshot`.
   std::string fingerprint(const RemoteTable& table, const StreamDefinition& stream);
 
   void publish(const RemoteTable& table);
@@ -43,7 +48,20 @@ class Slot {
   void drop_publication();
 
  private:
-  void check_rights(const RemoteTable& table);
+  /// What PostgreSQL lacks, and the statements that provide it.
+  struct Needs {
+    std::vector<std::string> causes;
+    std::vector<std::string> statements;
+
+    void add(std::string cause, std::string statement) {
+      causes.push_back(std::move(cause));
+      statements.push_back(std::move(statement));
+    }
+  };
+
+  void check_identity(const RemoteTable& table, const StreamDefinition& stream, Needs& needs);
+  void check_logging(const RemoteTable& table, Needs& needs);
+  void check_rights(const RemoteTable& table, Needs& needs);
   bool is_published(const RemoteTable& table);
   std::string publishing_sql(const RemoteTable& table) const;
 

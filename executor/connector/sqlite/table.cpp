@@ -27,6 +27,17 @@ std::string_view strict_type(const SqlType& type) {
   return type.is_numeric() ? "ANY" : "TEXT";
 }
 
+bool has_triggers(Database& database, const std::string& table) {
+  Statement triggers(database, "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE");
+  triggers.bind(1, table);
+  return triggers.step();
+}
+
+Obstacle ignored_by_trigger(const std::string& table, std::string_view act) {
+  return Obstacle(fmt::format("a trigger of the SQLite table {} has ignored the {} of a row", shown(table), act),
+                  "drop the trigger, or take RAISE(IGNORE) out of it");
+}
+
 }  // namespace
 
 Table::Table(std::string name, const SinkDefinition& sink)
@@ -120,10 +131,12 @@ void Table::visit_rows(Database& database, const RowVisit& rows, bool deletes) {
       erase.bind_column(column + 1, select, column);
     if (has_one_row() && select.integer(id_column) == only_row_id) only_row_id = 0;
     erase.step();
+    if (database.changed_rows() == 0) throw ignored_by_trigger(name_, "DELETE");
   }
 }
 
-void Table::run(Statement& statement, const Batch& batch, Row row, bool stores) {
+/// Returns whether the statement gives a row.
+bool Table::run(Statement& statement, const Batch& batch, Row row, bool stores) {
   for (size_t column = 0; column < schema_.size(); ++column) {
     const Stored value = values_.of(batch, row, column);
     const TableFit::Risk risk = stores ? fit_.risks[column] : TableFit::Risk{};
@@ -133,7 +146,7 @@ void Table::run(Statement& statement, const Batch& batch, Row row, bool stores) 
     statement.bind(static_cast<int>(column) + 1, value);
   }
   if (has_one_row()) statement.bind(static_cast<int>(schema_.size()) + 1, only_row_id.value());
-  statement.step();
+  return statement.step();
 }
 
 void Table::apply(Database& database, const ChangeSource& changes) {
@@ -154,16 +167,25 @@ void Table::apply(Database& database, const ChangeSource& changes) {
   Statement update(
       database, fmt::format("UPDATE OR ABORT {} SET {} WHERE {}", table, joined(assignments, ", "), key_condition()));
   Statement erase(database, fmt::format("DELETE FROM {} WHERE {}", table, key_condition()));
+  Statement find(database, fmt::format("SELECT 1 FROM {} WHERE {}", table, key_condition()));
+  const bool may_ignore = has_triggers(database, name_);
 
+  // Returns whether the table had a row with that key.
+  const auto change = [&](Statement& statement, const Batch& batch, Row row, bool stores) {
+    run(statement, batch, row, stores);
+    if (database.changed_rows() > 0) return true;
+    if (may_ignore && run(find, batch, row, false)) throw ignored_by_trigger(name_, stores ? "UPDATE" : "DELETE");
+    return false;
+  };
   const auto upsert = [&](const Batch& batch, Row row) {
-    if (!sink_.appends()) run(update, batch, row, true);
-    if (!sink_.appends() && database.changed_rows() > 0) return;
+    if (!sink_.appends() && change(update, batch, row, true)) return;
     run(insert, batch, row, true);
+    if (database.changed_rows() == 0) throw ignored_by_trigger(name_, "INSERT");
     if (has_one_row()) only_row_id = database.last_row_id();
   };
   while (const ChangeSetPtr set = changes()) {
     for_each_change(*set, [&](const Batch& batch, Row row, bool is_erased) {
-      is_erased ? run(erase, batch, row, false) : upsert(batch, row);
+      is_erased ? void(change(erase, batch, row, false)) : upsert(batch, row);
       if (is_erased && has_one_row()) only_row_id = 0;
     });
   }

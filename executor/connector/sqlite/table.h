@@ -32,7 +32,7 @@ class Table {
   std::string definition_of(size_t column) const;
   std::string key_condition() const;
   void find_only_row(Database& database);
-  void run(Statement& statement, const Batch& batch, Row row, bool stores);
+  bool run(Statement& statement, const Batch& batch, Row row, bool stores);
 
   std::string name_;
   const SinkDefinition& sink_;

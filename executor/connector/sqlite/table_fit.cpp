@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <map>
 #include <set>
 
+#include "executor/connector/sqlite/schema_text.h"
 #include "executor/connector/sqlite/stored_values.h"
 #include "parser/value/text.h"
 
@@ -60,6 +62,11 @@ std::set<std::string> as_set(const std::vector<std::string>& names) {
   return set;
 }
 
+/// Whether two new rows can get equal values from a column's default.
+bool is_shared_default(const std::string& sql) {
+  return !sql.empty() && !same_name(sql, "NULL") && upper_case(sql).find("RANDOM") == std::string::npos;
+}
+
 class FitCheck {
  public:
   FitCheck(Database& database, const std::string& table, const SinkDefinition& sink, bool must_fit_every_row)
@@ -74,6 +81,7 @@ class FitCheck {
     read_keys();
     check_columns();
     check_keys();
+    if (must_fit_every_row_) check_constraints();
     return std::move(fit_);
   }
 
@@ -88,13 +96,14 @@ class FitCheck {
   }
 
   void read_keys() {
-    Statement indexes(
-        database_,
-        "SELECT list.seq, info.name, info.coll, list.origin = 'pk', list.partial FROM pragma_index_list(?1) AS list, "
-        "pragma_index_xinfo(list.name) AS info WHERE list.\"unique\" AND info.key ORDER BY 1");
+    Statement indexes(database_,
+                      "SELECT list.seq, info.name, info.coll, list.origin = 'pk', list.partial, info.cid < 0, "
+                      "(SELECT sql FROM sqlite_schema WHERE name = list.name) FROM pragma_index_list(?1) AS list, "
+                      "pragma_index_xinfo(list.name) AS info WHERE list.\"unique\" AND info.key ORDER BY 1");
     indexes.bind(1, table_);
     for (int64_t current = -1; indexes.step(); current = indexes.integer(0)) {
       if (indexes.integer(0) != current) keys_.push_back({{}, indexes.integer(4) != 0});
+      if (indexes.integer(5) != 0) keys_.back().computed = key_in(indexes.text(6));
       const std::string& name = keys_.back().columns.emplace_back(indexes.text(1));
       has_primary_index_ = has_primary_index_ || indexes.integer(3) != 0;
       const auto column = find_field(schema_, name);
@@ -107,8 +116,9 @@ class FitCheck {
   void check_columns() {
     std::vector<bool> is_present(schema_.size());
     fit_.risks.resize(schema_.size());
-    Statement columns(database_,
-                      "SELECT name, type, \"notnull\", dflt_value IS NULL, pk, hidden FROM pragma_table_xinfo(?1)");
+    Statement columns(
+        database_,
+        "SELECT name, type, \"notnull\", dflt_value IS NULL, pk, hidden, dflt_value FROM pragma_table_xinfo(?1)");
     columns.bind(1, table_);
     while (columns.step()) {
       const std::string name = columns.text(0);
@@ -119,6 +129,12 @@ class FitCheck {
       const std::optional<size_t> column = find_field(schema_, name);
       if (!column && is_not_null && columns.integer(3) != 0 && !is_row_id && !is_generated)
         throw misfit(table_, fmt::format("its column {} is NOT NULL, and the view lacks it", shown(name)));
+      if (!column && is_generated && is_not_null && must_fit_every_row_)
+        throw misfit(table_, fmt::format("its generated column {} is NOT NULL, which could refuse a row", shown(name)));
+      const bool is_shared = !is_row_id && is_shared_default(columns.text(6));
+      fillings_[lower_case(name)] = column || is_generated ? Filling::from_view
+                                    : is_shared            ? Filling::alike
+                                                           : Filling::distinct;
       if (!column) continue;
       if (is_generated) throw misfit(table_, fmt::format("its column {} is generated", shown(name)));
       if (is_row_id) keys_.push_back({{name}});
@@ -157,10 +173,10 @@ class FitCheck {
     const std::set<std::string> wanted = as_set(names);
     const std::string needed = wanted.empty() ? "none" : '(' + joined(names, ", ") + ')';
     bool has_key = wanted.empty();
-    for (const auto& [columns, is_partial] : keys_) {
+    for (const auto& [columns, is_partial, computed] : keys_) {
+      if (computed) continue;
       // A key of the table's own is in nobody's way.
-      const bool is_ours = std::ranges::any_of(
-          columns, [this](const std::string& name) { return find_field(schema_, name).has_value(); });
+      const bool is_ours = names_view_column(columns);
       if (is_ours && as_set(columns) != wanted)
         throw misfit(table_, fmt::format("it has the key ({}), but the view's is {}", joined(columns, ", "), needed));
       has_key = has_key || (is_ours && !is_partial);
@@ -168,9 +184,46 @@ class FitCheck {
     if (!has_key) throw misfit(table_, "it lacks the view's key " + needed);
   }
 
+  /// What a column of the table gets in a new row. A generated column may be computed from the view's.
+  enum class Filling : uint8_t { from_view, alike, distinct };
+
+  bool has_column(const std::vector<std::string>& names, Filling filling) const {
+    return std::ranges::any_of(names, [&](const std::string& name) {
+      const auto found = fillings_.find(lower_case(name));
+      return found != fillings_.end() && found->second == filling;
+    });
+  }
+
+  /// Nothing that is known of the view's rows could show that they all pass these.
+  void check_constraints() const {
+    for (const auto& [columns, is_partial, computed] : keys_) {
+      const std::vector<std::string>& names = computed ? computed->names : columns;
+      const std::string key = printable(computed ? computed->text : fmt::format("({})", joined(columns, ", ")));
+      if (!computed && names_view_column(columns)) continue;
+      if (has_column(names, Filling::from_view))
+        throw misfit(table_, fmt::format("its key {} is computed, so two of the view's rows could share it", key));
+      if (!is_partial && !has_column(names, Filling::distinct))
+        throw misfit(table_, fmt::format("its key {} would get the same default in each of the view's rows", key));
+    }
+    Statement definition(database_, "SELECT sql FROM sqlite_schema WHERE type = 'table' AND name = ?1 COLLATE NOCASE");
+    definition.bind(1, table_);
+    for (const Clause& check : checks_in(definition.step() ? definition.text(0) : "")) {
+      if (has_column(check.names, Filling::from_view))
+        throw misfit(table_, fmt::format("its CHECK {} could refuse a row of the view", printable(check.text)),
+                     "take the CHECK out of the table, and leave such rows out of the view with WHERE");
+    }
+  }
+
+  bool names_view_column(const std::vector<std::string>& names) const {
+    return std::ranges::any_of(names,
+                               [this](const std::string& name) { return find_field(schema_, name).has_value(); });
+  }
+
   struct UniqueKey {
     std::vector<std::string> columns;
     bool is_partial = false;
+    /// Set for an index on expressions.
+    std::optional<Clause> computed{};
   };
 
   Database& database_;
@@ -180,6 +233,8 @@ class FitCheck {
   bool must_fit_every_row_;
   TableFit fit_;
   std::vector<UniqueKey> keys_;
+  /// By the names of the columns, in lower case.
+  std::map<std::string, Filling> fillings_;
   bool has_primary_index_ = false;
 };
 

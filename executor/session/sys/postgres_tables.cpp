@@ -187,6 +187,10 @@ void add_methods(CatalogRows& out) {
   out.add({{"oid", btree_oid}, {"amname", "btree"}, {"amtype", "i"}});
 }
 
+constexpr int64_t tablespace_oid = 1663;
+
+void add_tablespace(CatalogRows& out) { out.add({{"oid", tablespace_oid}, {"spcname", "pg_default"}}); }
+
 void add_database(CatalogRows& out) {
   constexpr int64_t utf8 = 6;
   out.add({{"oid", count(1)},
@@ -196,6 +200,7 @@ void add_database(CatalogRows& out) {
            {"datlocprovider", "c"},
            {"datallowconn", flag(true)},
            {"datconnlimit", int64_t{-1}},
+           {"dattablespace", tablespace_oid},
            {"datcollate", "C"},
            {"datctype", "C"}});
 }
@@ -301,6 +306,7 @@ std::vector<CatalogTable> tables_with_rows() {
            "oid 'datname datdba encoding 'datlocprovider ?datistemplate ?datallowconn datconnlimit dattablespace "
            "'datcollate 'datctype 'daticulocale ['datacl",
            add_database},
+          {"pg_tablespace", "oid 'spcname", add_tablespace},
           {"pg_roles",
            "oid 'rolname ?rolsuper ?rolinherit ?rolcreaterole ?rolcreatedb ?rolcanlogin ?rolreplication ?rolbypassrls "
            "rolconnlimit 'rolvaliduntil",
@@ -334,8 +340,7 @@ std::vector<CatalogTable> empty_tables() {
           {"pg_publication_rel", "oid prpubid prrelid 'prqual [prattrs"},
           {"pg_range", "rngtypid rngsubtype"},
           {"pg_sequence", "seqrelid seqstart seqincrement seqmax seqmin seqcache ?seqcycle"},
-          {"pg_statistic_ext", "oid stxrelid 'stxname stxnamespace stxstattarget ['stxkind"},
-          {"pg_tablespace", "oid 'spcname"}};
+          {"pg_statistic_ext", "oid stxrelid 'stxname stxnamespace stxstattarget ['stxkind"}};
 }
 
 }  // namespace
