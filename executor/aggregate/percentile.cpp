@@ -24,7 +24,7 @@ double fraction_of(const Expr& argument) {
   return is_null(value) ? std::numeric_limits<double>::quiet_NaN() : std::get<double>(value);
 }
 
-enum class Manner : uint8_t { interpolated, approximate, discrete };
+enum class Manner : uint8_t { interpolated, approximate, discrete, decimal_median };
 
 /// Counts each value, so it depends on no order, and can take any back.
 template <class T>
@@ -106,6 +106,9 @@ class Percentile final : public Accumulator {
     const double place = fraction_ * (total - 1);
     const T low = at(std::floor(place));
     const T high = at(std::ceil(place));
+    if constexpr (!is_text && !std::is_same_v<T, double>) {
+      if (manner_ == Manner::decimal_median) return low / 2 + high / 2 + (low % 2 + high % 2) / 2;
+    }
     if constexpr (std::is_same_v<T, double>) {
       if (low != high) return (std::ceil(place) - place) * low + (place - std::floor(place)) * high;
     } else if constexpr (std::is_same_v<T, int64_t>) {
@@ -135,6 +138,15 @@ std::optional<Overload> resolve_percentile(ArgumentTypes types) {
   return HasFraction ? Overload{{type, number}, type} : Overload{{type}, type};
 }
 
+/// The median of decimals has one more place, so that it is exact.
+std::optional<Overload> resolve_median(ArgumentTypes types) {
+  if (types.size() != 1 || !types[0].is(TypeKind::decimal))
+    return resolve_percentile<Manner::interpolated, false>(types);
+  const int more = types[0].precision < max_decimal_precision ? 1 : 0;
+  const SqlType type = SqlType::decimal(types[0].precision + more, types[0].scale + more);
+  return Overload{{type}, type};
+}
+
 void check(Expr& call) {
   const Expr& argument = call.arguments[1];
   if (const double fraction = fraction_of(argument); std::isnan(fraction) || fraction < 0 || fraction > 1)
@@ -146,6 +158,11 @@ template <Manner How>
 AccumulatorPtr make_percentile(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
   return with_storage(call.type.storage(),
                       [&]<class T>(T) -> AccumulatorPtr { return std::make_unique<Percentile<T>>(call, How, layout); });
+}
+
+AccumulatorPtr make_median(const AggregateCall& call, bool retracts, StateLayout& layout) {
+  return call.type.is(TypeKind::decimal) ? make_percentile<Manner::decimal_median>(call, retracts, layout)
+                                         : make_percentile<Manner::interpolated>(call, retracts, layout);
 }
 
 /// Its name is what `about` starts with.
@@ -175,9 +192,9 @@ std::vector<AggregateFunction> percentile_aggregates() {
       newer(percentile<discrete>(
           "PERCENTILE_DISC(fraction) WITHIN GROUP (ORDER BY x): the first value at or after that fraction of the rows",
           true)),
-      newer({{"MEDIAN", "a number, a time or an interval", resolve_percentile<interpolated, false>,
-              "MEDIAN(x): the same as PERCENTILE(x, 0.5)"},
-             make_percentile<interpolated>})};
+      newer({{"MEDIAN", "a number, a time or an interval", resolve_median,
+              "MEDIAN(x): the same as PERCENTILE(x, 0.5), but a DECIMAL for decimals"},
+             make_median})};
 }
 
 }  // namespace weir

@@ -142,12 +142,23 @@ AccumulatorPtr totalling(StateLayout& layout, Result result) {
 }
 
 template <class Total, bool Mean>
+AccumulatorPtr make_interval_total(const AggregateCall& call, StateLayout& layout) {
+  const int64_t most = call.type.is(TypeKind::months) ? most_months : longest_interval.count();
+  return totalling<Total, int64_t>(layout, [most](const Total& total) -> Checked<int64_t> {
+    const std::optional<Int128> amount = decimal_mean({total.sum, 0}, 0, Mean ? total.count : 1, 0);
+    if (!amount || *amount < -most || *amount > most) return ValueError::overflow;
+    return static_cast<int64_t>(*amount);
+  });
+}
+
+template <class Total, bool Mean>
 AccumulatorPtr make_exact(const AggregateCall& call, StateLayout& layout) {
   if (call.type.is_floating()) {
     return totalling<Total, double>(layout, [](const Total& total) -> Checked<double> {
       return static_cast<double>(total.sum) / static_cast<double>(total.count);
     });
   }
+  if (call.type.is_interval()) return make_interval_total<Total, Mean>(call, layout);
   const ExactRange range(call.type);
   if (call.type.is_integer()) {
     return totalling<Total, int64_t>(layout,
@@ -172,6 +183,9 @@ AccumulatorPtr make_sum(const AggregateCall& call, bool /*retracts*/, StateLayou
 
 template <bool Mean>
 std::optional<Overload> resolve_sum(ArgumentTypes types) {
+  // The mean of months need not be whole, and that of days has no calendar.
+  if (types.size() == 1 && (Mean ? types[0].is(TypeKind::interval) : types[0].is_interval()))
+    return Overload{{types[0]}, Mean ? SqlType{TypeKind::interval} : types[0]};
   if (types.size() != 1 || !(types[0].is_numeric() || types[0].is(TypeKind::null))) return std::nullopt;
   const SqlType input = types[0].is(TypeKind::null) ? SqlType{TypeKind::bigint} : types[0];
   if (input.is_integer()) return Overload{{input}, {Mean ? TypeKind::double_precision : TypeKind::bigint}};
@@ -182,8 +196,9 @@ std::optional<Overload> resolve_sum(ArgumentTypes types) {
 }  // namespace
 
 std::vector<AggregateFunction> sum_aggregates() {
-  return {{{"SUM", "one number", resolve_sum<false>, "SUM(x): the total"}, make_sum<false>},
-          {{"AVG", "one number", resolve_sum<true>, "AVG(x): the mean"}, make_sum<true>}};
+  return {{{"SUM", "one number or interval", resolve_sum<false>, "SUM(x): the total"}, make_sum<false>},
+          {{"AVG", "one number, or an interval that is not in months", resolve_sum<true>, "AVG(x): the mean"},
+           make_sum<true>}};
 }
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 // Functions that put times and numbers into buckets of one width.
 #include <cmath>
 
+#include "executor/expression/evaluator.h"
 #include "executor/expression/simple_function.h"
 #include "planner/bind/literals.h"
 
@@ -104,6 +105,32 @@ Checked<int32_t> width_bucket(Scratch& /*scratch*/, double x, double low, double
   return static_cast<int32_t>(std::min(static_cast<int64_t>(place) + 1, count));
 }
 
+/// Returns NULL unless the argument is a literal, which may have been converted.
+Value literal_argument(const Expr& call, size_t index) {
+  const Expr& argument = call.arguments[index];
+  ValueErrors errors;
+  const bool is_literal = (argument.function == "CAST" ? argument.arguments[0] : argument).is_constant();
+  return is_literal ? evaluate_constant(argument, errors) : Value{};
+}
+
+Function width_bucket_function() {
+  Function function = simple(
+      "WIDTH_BUCKET(x, low, high, count): which of so many equal buckets it is in, from 1; 0 below them, and count + 1 "
+      "above",
+      width_bucket);
+  function.signature.check = [](Expr& call) {
+    const auto place_of = [&call](size_t index) {
+      const Expr& argument = call.arguments[index];
+      return argument.function == "CAST" ? argument.arguments[0].span : argument.span;
+    };
+    if (const Value low = literal_argument(call, 1); !is_null(low) && low == literal_argument(call, 2))
+      throw UserError(ErrorCode::invalid, "the two bounds of WIDTH_BUCKET must differ", place_of(2));
+    if (const Value count = literal_argument(call, 3); !is_null(count) && std::get<int64_t>(count) <= 0)
+      throw UserError(ErrorCode::invalid, "WIDTH_BUCKET needs at least one bucket", place_of(3));
+  };
+  return function;
+}
+
 }  // namespace
 
 std::vector<Function> bucket_functions() {
@@ -118,9 +145,7 @@ std::vector<Function> bucket_functions() {
               [](ArgumentTypes types) { return resolve_bucket(types, true); },
               "DATE_BIN(width, time, origin): the start of its bucket, where a day is 24 hours", check_bucket},
              make_date_bin}),
-      newer(simple("WIDTH_BUCKET(x, low, high, count): which of so many equal buckets it is in, from 1; 0 below them, "
-                   "and count + 1 above",
-                   width_bucket)),
+      newer(width_bucket_function()),
   };
 }
 

@@ -67,18 +67,49 @@ std::string part_name(const Expr& call) {
   return name;
 }
 
+template <class Kind>
+Kind part_among(const std::map<std::string, Kind>& known, const Expr& call, const std::string& whole) {
+  if (const auto found = known.find(part_name(call)); found != known.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(known.size());
+  for (const auto& [name, part] : known) names.push_back(name);
+  throw UserError(ErrorCode::invalid, "this must name a part of " + whole, call.arguments[0].span,
+                  "choose from " + joined(names, ", "));
+}
+
 Part part_argument(const Expr& call) {
   const std::string name = part_name(call);
-  if (call.function == "DATE_PART" && call.arguments[1].type.is(TypeKind::timestamp) &&
-      postgresql_parts().contains(name))
-    return postgresql_parts().at(name);
-  const auto found = parts().find(name);
-  if (found != parts().end() && (call.arguments[1].type.is(TypeKind::timestamp) || name == "EPOCH"))
-    return found->second;
-  std::vector<std::string> names;
-  for (const auto& [each, part] : parts()) names.push_back(each);
-  throw UserError(ErrorCode::invalid, "this must name a part of a timestamp, or the EPOCH of an interval",
-                  call.arguments[0].span, "choose from " + joined(names, ", "));
+  if (call.function == "DATE_PART" && postgresql_parts().contains(name)) return postgresql_parts().at(name);
+  return part_among(parts(), call, "a timestamp");
+}
+
+/// An interval has either months or a length. The other is zero.
+using IntervalPart = int64_t (*)(int64_t month_count, Duration length);
+
+IntervalPart interval_part_argument(const Expr& call) {
+  static const std::map<std::string, IntervalPart> all{
+      {"YEAR", [](int64_t count, Duration) { return count / 12; }},
+      {"MONTH", [](int64_t count, Duration) { return count % 12; }},
+      {"DAY", [](int64_t, Duration length) { return length / 24h; }},
+      {"HOUR", [](int64_t, Duration length) { return length % 24h / 1h; }},
+      {"MINUTE", [](int64_t, Duration length) { return length % 1h / 1min; }},
+      {"SECOND", [](int64_t, Duration length) { return length % 1min / 1s; }},
+      // As in PostgreSQL, a year has 365.25 days and a month has 30.
+      {"EPOCH", [](int64_t count, Duration length) { return (count / 12 * 8766h + count % 12 * 720h + length) / 1us; }},
+  };
+  return part_among(all, call, "an interval");
+}
+
+EvaluatorPtr make_interval_part(const Expr& call, Arguments arguments) {
+  arguments.erase(arguments.begin());
+  return map_rows<int64_t, int64_t>(
+      call, std::move(arguments),
+      [part = interval_part_argument(call),
+       in_months = call.arguments[1].type.is(TypeKind::months)](int64_t amount) -> Checked<int64_t> {
+        if (!in_months) return part(0, Duration{amount});
+        if (amount < -most_months || amount > most_months) return ValueError::overflow;
+        return part(amount, {});
+      });
 }
 
 EvaluatorPtr make_part(const Expr& call, EvaluatorPtr time, Part part) {
@@ -93,15 +124,16 @@ EvaluatorPtr make_part(const Expr& call, EvaluatorPtr time, Part part) {
 Function extract(std::string about) {
   Signature signature = fixed_signature(std::move(about), {TypeKind::string, TypeKind::timestamp}, TypeKind::bigint);
   signature.resolve = [of_time = signature.resolve](ArgumentTypes types) {
-    const bool is_of_interval = types.size() == 2 && types[0].is(TypeKind::string) && types[1].is(TypeKind::interval);
+    const bool is_of_interval = types.size() == 2 && types[0].is(TypeKind::string) && types[1].is_interval();
     return is_of_interval ? Overload{{types[0], types[1]}, {TypeKind::bigint}} : of_time(types);
   };
   signature.check = [](Expr& call) {
-    part_argument(call);
+    call.arguments[1].type.is_interval() ? void(interval_part_argument(call)) : void(part_argument(call));
     // Its units are microseconds.
     if (part_name(call) == "EPOCH") call.type = SqlType::decimal(max_narrow_precision, 6);
   };
   return {signature, [](const Expr& call, Arguments arguments) {
+            if (call.arguments[1].type.is_interval()) return make_interval_part(call, std::move(arguments));
             return make_part(call, std::move(arguments[1]), part_argument(call));
           }};
 }
@@ -197,7 +229,7 @@ std::vector<Function> calendar_functions() {
   difference.check = [](Expr& call) { unit_argument(call, 0); };
   return {
       extract("EXTRACT(HOUR FROM time): that part of it; also DOW (Sunday is 1), ISODOW, DOY, ISOYEAR, and EPOCH, "
-              "which is seconds with their fraction and which an interval has too"),
+              "which is seconds with their fraction. An interval has EPOCH and the parts from YEAR to SECOND"),
       newer(extract("DATE_PART('hour', time): the same as EXTRACT, but in dow Sunday is 0, and milliseconds and "
                     "microseconds include the seconds")),
       at_time_zone("AT TIME ZONE"),

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <bit>
 #include <cmath>
 
 #include "executor/expression/characters.h"
@@ -20,10 +21,27 @@ struct Conversion {
   size_t width = 0;
   std::optional<int> precision;
   char letter = 0;
+  /// The size of its value's type, if that is an integer.
+  unsigned value_bits = 0;
 
   bool has(char flag) const { return flags.find(flag) != std::string::npos; }
   bool takes_value() const { return letter != '%' && letter != 'n'; }
 };
+
+/// A call's `Expr::column` has one hexadecimal digit for each of its first values, since those have become text when
+/// it runs. The digit is the number of bytes of an integer, and 0 for any other type.
+constexpr size_t most_sized_values = 16;
+
+size_t sizes_of_values(const Expr& call) {
+  size_t sizes = 0;
+  for (size_t i = 0; i + 1 < call.arguments.size() && i < most_sized_values; ++i) {
+    const Expr& text = call.arguments[i + 1];
+    if (text.function != "CAST" || !text.arguments[0].type.is_integer()) continue;
+    const auto most = static_cast<uint64_t>(integer_max(text.arguments[0].type.kind));
+    sizes |= (static_cast<size_t>(std::bit_width(most)) + 1) / 8 << (4 * i);
+  }
+  return sizes;
+}
 
 /// Takes it from the start of `format`.
 std::optional<Conversion> take_conversion(Text& format) {
@@ -48,8 +66,9 @@ std::optional<std::string> digits_of(Text value, const Conversion& how) {
   const bool is_exact = exact.status == ParsedDecimal::Status::exact;
   std::string digits;
   if (letter == 'x' || letter == 'o') {
-    if (!is_exact || exact.value < 0) return std::nullopt;
-    return letter == 'x' ? fmt::format("{:x}", exact.value) : fmt::format("{:o}", exact.value);
+    if (!is_exact || (exact.value < 0 && how.value_bits == 0)) return std::nullopt;
+    const Int128 bits = exact.value < 0 ? exact.value + (Int128{1} << how.value_bits) : exact.value;
+    return letter == 'x' ? fmt::format("{:x}", bits) : fmt::format("{:o}", bits);
   }
   if (letter == 'd' ? is_exact : letter == 'f' && exact.has_value() && scale <= max_decimal_precision) {
     append_decimal(digits, exact.value, scale);
@@ -91,17 +110,18 @@ void append_padded(std::string& out, Text text, const Conversion& how) {
   out.append(how.has('-') ? padding : 0, ' ');
 }
 
-ValueError print(std::string& out, Text format, std::span<const std::optional<Text>> values) {
+ValueError print(std::string& out, Text format, std::span<const std::optional<Text>> values, size_t sizes) {
   for (size_t next = 0; out.size() <= most_text_bytes;) {
     const Text plain = format.substr(0, format.find('%'));
     out += plain;
     format.remove_prefix(plain.size());
     if (format.empty()) return ValueError::none;
-    const std::optional<Conversion> how = take_conversion(format);
+    std::optional<Conversion> how = take_conversion(format);
     if (!how) return ValueError::failed_cast;
     const size_t index = how->index.value_or(next);
     if (how->takes_value() && index >= values.size()) return ValueError::failed_cast;
     if (how->takes_value() && !how->index) ++next;
+    if (index < most_sized_values) how->value_bits = 8 * ((sizes >> (4 * index)) & 15U);
     const std::optional<std::string> text = converted(how->takes_value() ? values[index] : std::nullopt, *how);
     if (!text) return ValueError::failed_cast;
     append_padded(out, *text, *how);
@@ -115,17 +135,18 @@ std::optional<Overload> resolve_printf(ArgumentTypes types) {
 }
 
 void check_format(Expr& call) {
+  call.column = sizes_of_values(call);
   const std::string* constant = constant_text(call, 0);
   if (constant == nullptr) return;
   std::string ignored;
-  if (print(ignored, *constant, std::vector<std::optional<Text>>(call.arguments.size() - 1)) != ValueError::none) {
+  if (print(ignored, *constant, std::vector<std::optional<Text>>(call.arguments.size() - 1), 0) != ValueError::none) {
     throw UserError(ErrorCode::invalid, "this format has an unknown conversion, or more of them than there are values",
                     call.arguments[0].span, "use %s, %d, %f, %e, %x, %o or %b, and %% for a percent sign");
   }
 }
 
 EvaluatorPtr make_printf(const Expr& call, Arguments arguments) {
-  return make_kernel(call, std::move(arguments), [](const Invocation& invocation) {
+  return make_kernel(call, std::move(arguments), [sizes = call.column](const Invocation& invocation) {
     const std::vector<ColumnPtr> columns = invocation.all_arguments();
     std::vector<std::optional<Text>> values(columns.size());
     std::string text;
@@ -134,7 +155,7 @@ EvaluatorPtr make_printf(const Expr& call, Arguments arguments) {
         values[i] = columns[i]->is_null(row) ? std::nullopt : std::optional{columns[i]->values<Text>()[row]};
       text.clear();
       const std::optional<Text> format = values[0];
-      const ValueError error = format ? print(text, *format, std::span(values).subspan(1)) : no_value;
+      const ValueError error = format ? print(text, *format, std::span(values).subspan(1), sizes) : no_value;
       error == ValueError::none ? invocation.result.set<Text>(row, text) : invocation.result.set_null(row);
       if (error != ValueError::none && error != no_value) invocation.errors.add(error);
     }

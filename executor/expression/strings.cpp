@@ -39,13 +39,31 @@ bool is_like(Text text, Text pattern, Text escape) {
   return true;
 }
 
+/// An escape character counts only in its own letter case, so one that may be a letter is replaced by a backslash
+/// first.
+bool is_like_in_any_case(Text text, Text pattern, Text escape, std::array<std::string, 3>& buffers) {
+  if (std::ranges::any_of(escape, [](char c) { return is_letter(c) || static_cast<unsigned char>(c) >= 0x80; })) {
+    std::string& respelt = buffers[2].erase();
+    while (!pattern.empty()) {
+      const bool escaped = pattern.size() > escape.size() && pattern.starts_with(escape);
+      if (escaped) pattern.remove_prefix(escape.size());
+      const Text character = first_character(pattern);
+      respelt.append(escaped || character == "\\" ? "\\" : "").append(character);
+      pattern.remove_prefix(character.size());
+    }
+    pattern = respelt;
+    escape = "\\";
+  }
+  return is_like(in_lower_case(text, buffers[0]), in_lower_case(pattern, buffers[1]), escape);
+}
+
 EvaluatorPtr make_like(const Expr& call, Arguments arguments) {
   if (arguments.size() == 2) arguments.push_back(compile(Expr::constant(std::string(), {TypeKind::string})));
   return map_rows<int64_t, Text, Text, Text>(
       call, std::move(arguments),
-      [ignores_case = call.function == "ILIKE", buffers = std::array<std::string, 2>()](Text text, Text pattern,
+      [ignores_case = call.function == "ILIKE", buffers = std::array<std::string, 3>()](Text text, Text pattern,
                                                                                         Text escape) mutable {
-        return truth(ignores_case ? is_like(in_lower_case(text, buffers[0]), in_lower_case(pattern, buffers[1]), escape)
+        return truth(ignores_case ? is_like_in_any_case(text, pattern, escape, buffers)
                                   : is_like(text, pattern, escape));
       });
 }

@@ -146,7 +146,8 @@ Checked<Text> split_index(Scratch& /*scratch*/, Text text, Text separator, int64
 
 Checked<Text> split_part(Scratch& scratch, Text text, Text separator, int64_t number) {
   if (number == 0) return no_value;
-  if (number < 0 && !separator.empty()) {
+  if (separator.empty()) return number == 1 || number == -1 ? text : Text();
+  if (number < 0) {
     number += 2;
     for (size_t at = text.find(separator); at != Text::npos; at = text.find(separator, at + separator.size())) ++number;
   }

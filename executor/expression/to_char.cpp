@@ -18,6 +18,11 @@ struct ClockReading {
     fields.tm_gmtoff = zone.offset_at(time) / std::chrono::seconds{1};
   }
 
+  int64_t julian_day() const {
+    constexpr int64_t of_epoch = 2'440'588;
+    return of_epoch + floor_divide<int64_t>(zone.to_local(instant).time_since_epoch().count(), micros_per_day);
+  }
+
   /// One conversion of `strftime`, such as `%d` or `%-d`.
   std::string converted(const std::string& conversion) const {
     switch (conversion.back()) {
@@ -101,12 +106,12 @@ constexpr auto template_words = std::to_array<TemplateWord>({
     {"YY", "%-y", 2},   {"IYYY", "%-G", 4}, {"IW", "%-V", 2}, {"ID", "%u"},     {"MONTH", "%B", 9},
     {"MON", "%b"},      {"MM", "%-m", 2},   {"DAY", "%A", 9}, {"DY", "%a"},     {"DDD", "%-j", 3},
     {"DD", "%-d", 2},   {"D", "%w"},        {"WW", "%-j", 2}, {"W", "%-d"},     {"Q", "%q"},
-    {"TZ", "%Z"},       {"OF", "%z"},
+    {"TZ", "%Z"},       {"OF", "%z"},       {"J", "%j"},
 });
 
 /// The words that PostgreSQL has and Weir lacks. They must not be taken for others, or for plain text.
-constexpr auto missing_words = std::to_array<Text>(
-    {"SSSS", "FF", "TZH", "TZM", "IDDD", "YYY", "IYY", "CC", "RM", "TM", "BC", "AD", "A.M.", "P.M."});
+constexpr auto missing_words = std::to_array<Text>({"SSSS", "FF", "TZH", "TZM", "IDDD", "YYY", "IYY", "CC", "RM", "TM",
+                                                    "BC", "AD", "A.M.", "P.M.", "B.C.", "A.D.", "FX", "Y", "I"});
 
 std::string ordinal_suffix(int number) {
   static constexpr std::array suffixes{"th", "st", "nd", "rd"};
@@ -118,6 +123,7 @@ std::string text_of_word(const TemplateWord& word, Text written, const ClockRead
   std::string text = reading.converted(word.conversion);
   if (word.word == "D") text = std::to_string(reading.fields.tm_wday + 1);
   if (word.word.starts_with('W')) text = std::to_string((std::stoi(text) + 6) / 7);
+  if (word.word == "J") text = std::to_string(reading.julian_day());
   if (word.word == "OF") return text.ends_with("00") ? text.substr(0, 3) : text.insert(3, ":");
   const size_t missing = pads ? word.width - std::min(word.width, text.size()) : 0;
   if (is_digit(text[0])) return text.insert(0, missing, '0');
@@ -132,8 +138,9 @@ Checked<Text> time_to_char(Scratch& scratch, Instant time, Text pattern) {
   for (bool pads = true, is_quoted = false; !pattern.empty();) {
     const auto* word =
         is_quoted ? template_words.end() : std::ranges::find_if(template_words, is_at, &TemplateWord::word);
-    if (!is_quoted && !is_at("YYYY") && !is_at("IYYY") && std::ranges::any_of(missing_words, is_at))
-      return ValueError::failed_cast;
+    const size_t known = word != template_words.end() ? word->word.size() : 0;
+    const auto is_meant = [&](Text missing) { return missing.size() > known && is_at(missing); };
+    if (!is_quoted && std::ranges::any_of(missing_words, is_meant)) return ValueError::failed_cast;
     if (!is_quoted && is_at("FM")) {
       pads = false;
       pattern.remove_prefix(2);

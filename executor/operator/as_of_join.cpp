@@ -71,9 +71,11 @@ class AsOfJoinOperator final : public KeyedOperator {
     std::vector<Row> rows;
   };
 
-  /// Of a table's key: the time of the version that came last.
+  /// Of a table's key: whether it has a row, and the time of its last version or else of its latest delete.
   struct Present {
-    bool is_known;
+    enum class State : uint8_t { unknown, has_row, deleted };
+
+    State state;
     Instant time;
   };
 
@@ -115,24 +117,35 @@ class AsOfJoinOperator final : public KeyedOperator {
     for (Row i = begin; i < end; ++i) {
       KeyedRow row = input.rows[i];
       row.time = time_in(*input.inputs[0], i);
-      if (plan_.op && is_delete(input.source.columns[*plan_.op].get(), row.source))
-        row.time = time_of_delete(input.key(row), row);
+      const bool deletes = plan_.op && is_delete(input.source.columns[*plan_.op].get(), row.source);
+      if (deletes) row.time = time_of_delete(input.key(row), row);
       if (row.time == start_of_time) continue;
       if (is_late(row, plan_.inputs[1], plan_.lateness)) {
         late_.push_back(i);
       } else if (!input.inputs[2] || input.inputs[2]->is_true(i)) {
         version_changes_.add(
             {input.key(row), input.inputs[1]->values<std::string_view>()[i], input.sign(row), row.time, row.hash});
-        if (plan_.op) keys_.set(keys_.insert(input.key(row), row.hash).entry, present_, {true, row.time});
+        if (plan_.op) note_change(keys_.insert(input.key(row), row.hash).entry, row.time, deletes);
       }
     }
   }
 
+  void note_change(EntryId entry, Instant time, bool deletes) {
+    using enum Present::State;
+    const Present before = keys_.get(entry, present_);
+    const bool deletes_again = deletes && before.state == deleted;
+    keys_.set(entry, present_, {deletes ? deleted : has_row, deletes_again ? std::max(before.time, time) : time});
+  }
+
   /// A delete that says no time after that of the version it ends takes effect as soon as it can without being late.
+  /// If the key has no row, a delete that is out of order ends whichever version held at its own time.
   Instant time_of_delete(std::string_view key, const KeyedRow& row) {
     const EntryId entry = keys_.find(key, row.hash);
     const Present present = entry != no_entry ? keys_.get(entry, present_) : Present{};
-    const Instant ended = present.is_known ? present.time : start_of_time;
+    if (present.state == Present::State::deleted && row.time != start_of_time &&
+        !is_late(row, plan_.inputs[1], plan_.lateness))
+      return row.time;
+    const Instant ended = present.state != Present::State::unknown ? present.time : start_of_time;
     return row.time > ended ? row.time : std::max(ended, row.watermark);
   }
 

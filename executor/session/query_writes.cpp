@@ -96,6 +96,8 @@ class QueryRows {
         columns[leaf]->visit([&](const auto* cells) { append_text(text.erase(), cells[row], values[leaf].type, {}); });
         bytes += text.size();
         if (!builder.set(leaf, text)) fault = builder.explain(leaf, text);
+        if (!fault && columns[leaf]->storage() == Storage::string)
+          keep_json_nulls(builder, leaf, values[leaf].type, columns[leaf]->values<std::string_view>()[row]);
       }
       if (const size_t most = builder.schema().limits.row_bytes; bytes > most)
         fault = over_limit("the row", most, "--max-row-size");
@@ -197,18 +199,17 @@ void run_create_table_as(const StatementContext& context, const ast::CreateTable
   Backend& backend = context.backend;
   if (create.table.if_not_exists && backend.catalog().find(create.table.name.text)) return context.reply();
   Definition definition = context.definition();
-  const auto define_for = [&](const Schema& columns) {
-    auto [table, sql] = table_for(create, columns);
+  const auto define_for = [&](const PhysicalPlan& plan) {
+    auto [table, sql] = table_for(create, plan, backend.catalog());
     // Its errors then point into the user's own text.
     bind_creation({std::move(table), context.statement.span}, definition, backend.catalog());
     definition.sql = std::move(sql);
   };
   definition.original_sql = definition.sql;
-  define_for(plan_to_read(context, *create.query).output.schema);
+  define_for(plan_to_read(context, *create.query));
   QueryRows rows(context, *create.query);
-  const Schema& columns = rows.analysis().plan.output.schema;
-  define_for(columns);
-  std::vector<size_t> fields(columns.size());
+  define_for(rows.analysis().plan);
+  std::vector<size_t> fields(rows.analysis().plan.output.schema.size());
   std::iota(fields.begin(), fields.end(), size_t{0});
   create_filled(context, definition, [&] {
     rows.write(backend.registry.stream(create.table.name), {{0, fields}}, true, std::move(offsets), false);

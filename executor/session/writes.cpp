@@ -41,7 +41,10 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
       const Expr& expr = rows[i][leaf];
       const Value value = evaluate_constant(expr, errors);
       const std::string spelt = is_null(value) ? "" : to_text(value, expr.type);
-      if (is_null(value) || builder.set(leaf, spelt)) continue;
+      if (is_null(value) || builder.set(leaf, spelt)) {
+        if (const auto* bytes = std::get_if<std::string>(&value)) keep_json_nulls(builder, leaf, expr.type, *bytes);
+        continue;
+      }
       fault = builder.explain(leaf, spelt);
       if (!stream.definition.skip_bad_rows)
         throw UserError(ErrorCode::bad_row, *fault, expr.span.end > expr.span.begin ? expr.span : span);
@@ -115,6 +118,15 @@ size_t count_bytes(const ScreenedRows& rows) {
   for (const ScreenedBatch& each : rows.batches) bytes += count_bytes({&each.batch, 1});
   for (const RejectedRow& row : rows.rejected) bytes += sizeof(RejectedRow) + row.raw.size();
   return bytes;
+}
+
+void keep_json_nulls(RowBuilder& builder, size_t leaf, const SqlType& type, std::string_view bytes) {
+  RowBuilder::Leaf& target = builder.leaf(leaf);
+  if (!target.nested) return;
+  const auto is_json = [](const SqlType& each) { return each.is(TypeKind::json); };
+  if (is_json(*target.type) && type.is(TypeKind::string) && trimmed(bytes) == "null")
+    target.put(builder.row(), target.column.keep(trimmed(bytes)));
+  if (type == *target.type && any_type(type, is_json)) target.put(builder.row(), target.column.keep(bytes));
 }
 
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {

@@ -8,6 +8,12 @@ namespace weir {
 /// may call it.
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name);
 
+class RowBuilder;
+
+/// Call this after `RowBuilder::set` for a value from SQL, which is stored as `bytes`. Text cannot tell JSON's null
+/// from NULL, so this puts back the nulls that `set` has read as NULL.
+void keep_json_nulls(RowBuilder& builder, size_t leaf, const SqlType& type, std::string_view bytes);
+
 using Screening = std::function<ScreenedRows(const StreamRules&)>;
 
 struct Admission {

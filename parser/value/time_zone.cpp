@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <map>
 
+#include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
 
 namespace weir {
@@ -32,6 +35,22 @@ bool is_database_name(std::string_view name) {
   return !name.empty() && std::isupper(static_cast<unsigned char>(name[0])) != 0 && std::ranges::all_of(name, allowed);
 }
 
+/// The names in the system's database, by their spelling in lower case.
+const std::map<std::string, std::string>& database_names() {
+  static const std::map<std::string, std::string> names = [] {
+    const std::filesystem::path root = "/usr/share/zoneinfo";
+    std::map<std::string, std::string> all;
+    std::error_code error;
+    for (std::filesystem::recursive_directory_iterator file(root, error), end; !error && file != end;
+         file.increment(error)) {
+      const std::string name = file->path().lexically_relative(root).string();
+      all.emplace(lower_case(name), name);
+    }
+    return all;
+  }();
+  return names;
+}
+
 }  // namespace
 
 std::optional<TimeZone> TimeZone::find(std::string_view name) {
@@ -42,7 +61,8 @@ std::optional<TimeZone> TimeZone::find(std::string_view name) {
   if (const auto offset = parse_utc_offset(name.substr(prefixed ? 3 : 0))) {
     zone = absl::FixedTimeZone(static_cast<int>(*offset / std::chrono::seconds{1}));
   } else if (!is_database_name(name) || !absl::LoadTimeZone(std::string(name), &zone)) {
-    return std::nullopt;
+    const auto spelling = database_names().find(lower_case(name));
+    return spelling != database_names().end() && spelling->second != name ? find(spelling->second) : std::nullopt;
   }
   found.rules_ = std::make_shared<Rules>(Rules{std::string(name), zone});
   return found;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "parser/ast_walk.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
@@ -78,6 +79,21 @@ bool asks_epoch_of_date(const Signature& signature, const std::vector<Expr>& arg
   if ((signature.name != "EXTRACT" && signature.name != "DATE_PART") || arguments.size() != 2) return false;
   const auto* part = arguments[0].is_constant() ? std::get_if<std::string>(&arguments[0].value) : nullptr;
   return part != nullptr && same_name(*part, "EPOCH") && arguments[1].type.is(TypeKind::date);
+}
+
+/// Throws if a name that is no column is a value in another dialect.
+void refuse_foreign_value(const ast::Name& name, const Scope& scope) {
+  if (same_name(name.text, "ALL"))
+    throw unsupported("ALL for every column, as in ORDER BY ALL,", name.span, "list the columns or their positions");
+  if (same_name(name.text, "DEFAULT"))
+    throw unsupported("DEFAULT as a value", name.span, "write NULL, since columns have no other default");
+  if (same_name(name.text, "MULTISET")) throw unsupported("MULTISET", name.span, "use an ARRAY");
+  if (scope.has_table(name.text))
+    throw UserError(
+        ErrorCode::unknown_name,
+        fmt::format("no column {}, and a table's whole row as one value is not supported", shown(name.text)), name.span,
+        suggestion(name.text, names_of(scope.shape.schema)))
+        .with_sql_state("42703");
 }
 
 }  // namespace
@@ -162,7 +178,9 @@ Bound ExpressionBinder::bind(const ast::Expr& expr) const {
                                                   "the expressions of a SELECT, an UPDATE and a DELETE can have one");
                               return scope_.subqueries->bind(subquery, *this, expr.span);
                             },
-                            [&](const ast::Call& call) { return bind_call(call); },
+                            [&](const ast::Call& call) {
+                              return aggregates_outer_query(expr) ? scope_.outer->bind(expr) : bind_call(call);
+                            },
                             [&](const ast::Cast& cast) {
                               if (!cast.is_try) assume_type(*cast.operand, cast.type);
                               return cast_to(bind(*cast.operand), cast.type, cast.is_try, expr.span);
@@ -170,6 +188,18 @@ Bound ExpressionBinder::bind(const ast::Expr& expr) const {
                  expr.node);
   bound.leaves[0].span = expr.span;
   return bound;
+}
+
+/// In SQL, an aggregate that reads only the query around its own belongs to that query.
+bool ExpressionBinder::aggregates_outer_query(const ast::Expr& expr) const {
+  const auto& call = std::get<ast::Call>(expr.node);
+  if (scope_.outer == nullptr || call.over || find_signature(builtins_.aggregates, call.name.text) == nullptr)
+    return false;
+  const auto is_name = [](const ast::Expr& part) { return std::holds_alternative<ast::Reference>(part.node); };
+  const auto is_own = [&](const ast::Expr& part) {
+    return is_name(part) && has_column(std::get<ast::Reference>(part.node));
+  };
+  return any_part(expr, is_name) && !any_part(expr, is_own);
 }
 
 Bound ExpressionBinder::bind_name(const ast::Expr& expr) const {
@@ -252,6 +282,7 @@ Bound ExpressionBinder::bind_reference(const ast::Reference& reference, Span spa
   const ast::Name& name = path[qualified ? 1 : 0];
   const auto column = find_column(qualified ? path.data() : nullptr, name);
   if (!column) {
+    if (path.size() == 1) refuse_foreign_value(name, scope_);
     const std::string& table = qualified && scope_.table.empty() ? path[0].text : scope_.table;
     std::vector<std::string> names;
     for (size_t i = 0; i < schema.size(); ++i) {
@@ -460,12 +491,19 @@ UserError ExpressionBinder::unknown_function(const ast::Name& name) const {
   for (const char* lacking : {"ENCODE", "DECODE", "UNHEX"}) {
     if (same_name(name.text, lacking)) return unsupported(lacking + std::string(", which needs BYTES,"), name.span);
   }
+  if (same_name(name.text, "COLUMNS")) return unsupported("COLUMNS(…)", name.span, "list them, or use * EXCLUDE");
+  if (same_name(name.text, "MULTISET")) return unsupported("MULTISET", name.span, "use an ARRAY");
+  if (same_name(name.text, "ANY") || same_name(name.text, "SOME") || same_name(name.text, "ALL"))
+    return unsupported("ANY or ALL after anything but a comparison", name.span, "use EXISTS over UNNEST of the array");
   for (const char* function : {"PREV", "MATCH_ROWTIME", "MATCH_PROCTIME"}) {
     if (same_name(name.text, function)) return misplaced(name, "in MATCH_RECOGNIZE");
   }
   std::vector<std::string> names = window_function_names();
   for (const auto* list : {&builtins_.functions, &builtins_.aggregates}) {
-    for (const Signature& signature : *list) names.push_back(signature.name);
+    for (const Signature& signature : *list) {
+      const bool is_operator = signature.about.empty() && !signature.body && !signature.user;
+      if (!is_operator) names.push_back(signature.name);
+    }
   }
   return {ErrorCode::unknown_name, "no function " + shown(name.text), name.span, suggestion(name.text, names)};
 }

@@ -93,6 +93,7 @@ class ExpressionBinder {
   Bound cast_to(Bound value, const SqlType& type, bool is_try, Span span) const;
 
  private:
+  bool aggregates_outer_query(const ast::Expr& expr) const;
   Bound bind_name(const ast::Expr& expr) const;
   Bound bind_reference(const ast::Reference& reference, Span span) const;
   bool has_column(const ast::Reference& reference) const;

@@ -14,6 +14,8 @@
 #include "planner/bind/session_rows.h"
 #include "planner/bind/window_binder.h"
 #include "planner/plan/call_text.h"
+#include "planner/shape/clock_use.h"
+#include "planner/shape/row_order.h"
 
 namespace weir {
 namespace {
@@ -60,6 +62,13 @@ bool reads_from(const Aggregate& aggregate, size_t first_leaf) {
          });
 }
 
+/// The order of a subquery that has `ORDER BY` and no limit.
+std::vector<SortKey> order_given_to(const LogicalNode& rows) {
+  if (std::holds_alternative<Filter>(rows.operation)) return order_given_to(rows.inputs[0]);
+  const auto* sort = std::get_if<Sort>(&rows.operation);
+  return sort != nullptr && !sort->limit ? sort->keys : std::vector<SortKey>{};
+}
+
 size_t index_of(WindowRole role) { return static_cast<size_t>(role) - static_cast<size_t>(WindowRole::start); }
 
 }  // namespace
@@ -72,8 +81,23 @@ bool is_grouped(const ast::Query& query, const Builtins& builtins) {
                              [&](const ast::SelectItem& item) { return item.expr && aggregates(*item.expr); });
 }
 
-Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input, std::vector<SortKey> sorted_by)
-    : input_(input), query_(query), sorted_by_(std::move(sorted_by)) {
+bool has_ordered_aggregate(const ast::Query& query, const Builtins& builtins) {
+  const auto is_ordered = [&builtins](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    const Signature* aggregate = call != nullptr ? find_signature(builtins.aggregates, call->name.text) : nullptr;
+    return aggregate != nullptr && !call->over && aggregate->order != Signature::Order::not_at_all;
+  };
+  const auto has_one = [&is_ordered](const ast::Expr& expr) { return any_part(expr, is_ordered); };
+  return (query.having && has_one(*query.having)) || (query.qualify && has_one(*query.qualify)) ||
+         std::ranges::any_of(query.order_by, has_one, &ast::OrderItem::expr) ||
+         std::ranges::any_of(query.items,
+                             [&](const ast::SelectItem& item) { return item.expr && has_one(*item.expr); });
+}
+
+Grouping::Grouping(const ast::Query& query, const ExpressionBinder& input, const LogicalNode& rows,
+                   std::optional<size_t> event_time)
+    : input_(input), query_(query), sorted_by_(order_given_to(rows)), ordered_shape_(shape_without_clock(rows)) {
+  if (event_time && !ordered_shape_.event_time_leaf()) ordered_shape_.traits[*event_time].was_event_time = true;
   for (const ast::Expr& item : query.group_by) {
     if (const auto kind = window_kind_of(item)) add_window(std::get<ast::Call>(item.node), *kind);
   }
@@ -201,9 +225,10 @@ std::optional<Bound> Grouping::bind_grouped(const ast::Expr& expr) {
 Bound Grouping::bind_aggregate(const ast::Call& call, const Signature& signature) {
   const Shape rows = input_shape().unshadowed();
   const bool is_by_arrival = aggregate_.basis == TimeBasis::processing || regroups_;
-  const RowOrder order = sorted_by_.empty() ? order_of_rows(rows, is_by_arrival ? std::nullopt : aggregate_.time,
-                                                            input_.builtins().dialect)
-                                            : RowOrder{rankings_in(rows, sorted_by_)};
+  const RowOrder order =
+      sorted_by_.empty()
+          ? order_of_rows(ordered_shape_, is_by_arrival ? std::nullopt : aggregate_.time, input_.builtins().dialect)
+          : RowOrder{rankings_in(rows, sorted_by_)};
   return add_call(bind_aggregate_call(call, signature, input_.over(rows), order));
 }
 
@@ -341,8 +366,11 @@ LogicalNode Grouping::finish(LogicalNode input, Timing timing, QueryContext& con
   }
   decide_emission(aggregate_, shape_, timing, context);
   if (aggregate_.window.kind == WindowKind::count && !input.shape.in_arrival_order) {
-    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER, a condition on NOW() or a keyed table",
-                      window_span_, "it counts a stream's rows in order of arrival");
+    if (const auto* filter = find_step<ClockFilter>(input))
+      throw cannot_follow_clock("it stands below COUNT_WINDOW", filter->bound.span,
+                                "compare a time with NOW() in HAVING");
+    throw unsupported("COUNT_WINDOW over an aggregate, a join, a union, OVER or a keyed table", window_span_,
+                      "it counts a stream's rows in order of arrival");
   }
   if (aggregate_.time) check_windows_close(aggregate_, input, context.mode, window_span_);
   const bool is_session = aggregate_.window.kind == WindowKind::session;

@@ -8,14 +8,17 @@ namespace weir {
 
 /// Whether the query has `GROUP BY`, `HAVING` or an aggregate.
 bool is_grouped(const ast::Query& query, const Builtins& builtins);
+/// Whether the query has an aggregate whose result depends on the order of its rows.
+bool has_ordered_aggregate(const ast::Query& query, const Builtins& builtins);
 
 /// Builds a query's `Aggregate`. Expressions after grouping are bound with `binder()`, which collects the aggregates in
 /// them; `rewrite` then makes them read the aggregate's output.
 class Grouping {
  public:
-  /// `input` binds over the rows before grouping, and must outlive this object. `sorted_by` is their order, if they are
-  /// sorted.
-  Grouping(const ast::Query& query, const ExpressionBinder& input, std::vector<SortKey> sorted_by);
+  /// `input` binds over `rows`, which are those before grouping, and must outlive this object. `event_time` is what
+  /// `reveal_event_time` has found for them.
+  Grouping(const ast::Query& query, const ExpressionBinder& input, const LogicalNode& rows,
+           std::optional<size_t> event_time);
 
   ExpressionBinder binder();
 
@@ -48,7 +51,9 @@ class Grouping {
 
   const ExpressionBinder& input_;
   const ast::Query& query_;
+  /// The order of the input's rows is `sorted_by_` if they are sorted. Otherwise it follows from `ordered_shape_`.
   std::vector<SortKey> sorted_by_;
+  Shape ordered_shape_;
   Aggregate aggregate_;
   /// The keys of each grouping set.
   std::vector<std::vector<Expr>> sets_;

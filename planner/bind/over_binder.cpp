@@ -9,6 +9,7 @@
 #include "planner/bind/type_rules.h"
 #include "planner/plan/call_text.h"
 #include "planner/rewrite/building.h"
+#include "planner/shape/row_order.h"
 
 namespace weir {
 namespace {
@@ -183,11 +184,17 @@ LogicalNode OverCalls::add_stored_step(LogicalNode input, const Window& window, 
   Window sortable = window;
   for (Ranking& ranking : sortable.order) ranking.key = with_one_zero(std::move(ranking.key));
   Keys keys = keys_for(sortable, input);
+  const bool goes_by_time = window.order.empty() && std::ranges::any_of(calls_, [&window](const Call& call) {
+                              return call.follows_order && call.window == window;
+                            });
+  const std::optional<size_t> time = goes_by_time ? reveal_event_time(input) : std::nullopt;
   Shape shape = input.shape;
   StoredOver over{{.keys = {}, .retracts = shape.retracts}, std::move(keys.order), window.order.size(), window.frame};
   if (over.frame.key) for_each_expr(over.frame, [](Expr& key) { key = with_one_zero(std::move(key)); });
   for (const size_t leaf : keys.partition) over.input.keys.push_back(shape.leaf(leaf));
-  break_ties(over.order, shape);
+  break_ties(over.order, shape_without_clock(input));
+  std::vector<SortKey> order_of_calls = over.order;
+  if (time) order_of_calls.insert(order_of_calls.begin(), {*time, false, true});
 
   // The results of one window are complete when it is final, and can then be forgotten.
   const bool is_by_window = !shape.can_be_late() && std::ranges::any_of(keys.partition, [&](size_t leaf) {
@@ -198,7 +205,7 @@ LogicalNode OverCalls::add_stored_step(LogicalNode input, const Window& window, 
   shape.changes_when_live = shape.can_change() || !is_by_window;
   shape.retracts = over.retracts = mode != QueryMode::one_off && (shape.retracts || !is_by_window);
 
-  over.calls = take_aggregates(window, over.order, shape);
+  over.calls = take_aggregates(window, order_of_calls, shape);
   for (Call& call : calls_) {
     if (call.leaf || call.window != window || call.is(PositionCall::Kind::row_number)) continue;
     call.leaf = shape.add_hidden(

@@ -10,6 +10,7 @@
 #include "planner/bind/top_n_binder.h"
 #include "planner/bind/window_binder.h"
 #include "planner/rewrite/filters.h"
+#include "planner/shape/row_order.h"
 
 namespace weir {
 namespace {
@@ -36,13 +37,6 @@ Expr bind_with_aliases(const ast::Expr& condition, std::string_view clause, cons
     return std::nullopt;
   };
   return binder.for_condition().with_hook(bind_alias).bind_condition(condition, clause);
-}
-
-/// The order of a subquery that has `ORDER BY` and no limit.
-std::vector<SortKey> order_given_to(const LogicalNode& rows) {
-  if (std::holds_alternative<Filter>(rows.operation)) return order_given_to(rows.inputs[0]);
-  const auto* sort = std::get_if<Sort>(&rows.operation);
-  return sort != nullptr && !sort->limit ? sort->keys : std::vector<SortKey>{};
 }
 
 size_t row_count(const ast::Expr& number, std::string_view clause) {
@@ -140,6 +134,9 @@ LogicalNode QueryBinder::bind(const ast::Query& query, Timing timing, size_t nex
 
 LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const {
   const std::string table = query.from && query.joins.empty() ? alias_of(*query.from) : "";
+  // In dialect 1, only a time that is among the rows' own columns counts.
+  const bool needs_time = builtins_->dialect > 1 && has_ordered_aggregate(query, *builtins_);
+  const std::optional<size_t> event_time = needs_time ? reveal_event_time(node) : std::nullopt;
   std::optional<LogicalNode> unfiltered = query.fill ? std::optional{node} : std::nullopt;
   SubqueryBinder subqueries = subqueries_under(lent);
   SubqueryJoins& joins = subqueries.joins();
@@ -154,7 +151,7 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
   const Shape input = node.shape;
   const ExpressionBinder rows = binder_for(input, table, &subqueries);
   std::optional<Grouping> grouping;
-  if (is_grouped(query, *builtins_)) grouping.emplace(query, rows, order_given_to(node));
+  if (is_grouped(query, *builtins_)) grouping.emplace(query, rows, node, event_time);
   const ExpressionBinder groups = grouping ? grouping->binder() : rows;
   OverCalls over_calls(query, groups);
   const ExpressionBinder binder = over_calls.binder();
@@ -246,7 +243,8 @@ LogicalNode QueryBinder::sorted(LogicalNode input, const ast::Query& query, cons
   if (!order.empty() || !shape.in_arrival_order) {
     // So that a limit keeps the same rows however the work was split.
     break_ties(sort.keys, shape);
-    for (LeafTraits& traits : shape.traits) traits.basis = TimeBasis::none;
+    for (LeafTraits& traits : shape.traits)
+      traits = {TimeBasis::none, traits.role, traits.was_event_time || traits.basis == TimeBasis::event};
     if (shape.window) shape.window->follows_watermark = false;
   }
   shape.retracts = false;

@@ -39,6 +39,9 @@ class QueryBinder {
   LogicalNode bind_sources(const ast::Query& query, Timing timing) const;
   LogicalNode bind_tables(const ast::Query& query, Timing timing, bool names_tables) const;
   LogicalNode bind_series(const ast::Call& call, const ast::From& from, Timing timing) const;
+  /// Whether `from` is a `generate_series` that reads a column of `rows`.
+  bool is_series_over(const ast::From& from, const Shape& rows) const;
+  LogicalNode join_series(LogicalNode left, const ast::Join& join, Timing timing) const;
   LogicalNode bind_unnest(LogicalNode left, const ast::From& from, bool preserves) const;
   LogicalNode join_unnest(LogicalNode left, const ast::Join& join, Timing timing) const;
   LogicalNode bind_join(LogicalNode left, const ast::Join& join, Timing timing) const;

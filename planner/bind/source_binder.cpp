@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "parser/ast_walk.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
 #include "planner/bind/join_binder.h"
@@ -41,20 +42,28 @@ Series bind_series_call(const ast::Call& call, const ExpressionBinder& binder) {
   if (step_text != nullptr)
     arguments[2] = bind_literal({ast::Literal::Kind::interval, *step_text}, arguments[2].span, binder.zone());
   if (arguments.size() == 2) arguments.push_back(bigint_constant(1));
-  const auto is_whole = [](const Expr& value) { return value.type.is_integer() || value.type.is(TypeKind::null); };
+  const auto is_decimal = [](const Expr& value) { return value.type.is(TypeKind::decimal); };
+  const auto is_exact = [&](const Expr& value) {
+    return value.type.is_integer() || is_decimal(value) || value.type.is(TypeKind::null);
+  };
   const auto is_time = [](const Expr& value) { return value.type.is_temporal() || value.type.is(TypeKind::string); };
-  const bool counts = std::ranges::all_of(arguments, is_whole);
+  const bool counts = std::ranges::all_of(arguments, is_exact);
   if (arguments.size() != 3 || call.star || call.distinct || call.filter || call.over || call.order ||
       !(counts || (is_time(arguments[0]) && is_time(arguments[1]) && arguments[2].type.is_interval())))
-    throw UserError(ErrorCode::type_mismatch,
-                    "generate_series takes whole numbers (start, stop [, step]), or two times and an interval",
-                    call.name.span);
+    throw UserError(
+        ErrorCode::type_mismatch,
+        "generate_series takes whole numbers or decimals (start, stop [, step]), or two times and an interval",
+        call.name.span);
   if (arguments[2].is_constant() && arguments[2].value == Value{int64_t{0}})
     throw UserError(ErrorCode::invalid, "the step of generate_series cannot be zero", call.arguments[2].span);
   const auto* step = arguments[2].is_constant() ? std::get_if<int64_t>(&arguments[2].value) : nullptr;
   const bool is_coarse = arguments[0].type.precision <= 3 &&
                          (arguments[2].type.is(TypeKind::months) || (step != nullptr && *step % 1000 == 0));
-  const SqlType type = counts ? SqlType{TypeKind::bigint} : SqlType::timestamp(is_coarse ? 3 : 6);
+  const int scale = std::max({arguments[0].type.scale, arguments[1].type.scale, arguments[2].type.scale});
+  const SqlType type = !counts ? SqlType::timestamp(is_coarse ? 3 : 6)
+                       : std::ranges::any_of(arguments, is_decimal)
+                           ? SqlType::decimal(max_narrow_precision, std::min(scale, max_narrow_precision))
+                           : SqlType{TypeKind::bigint};
   return {binder.converted(arguments[0], type), binder.converted(arguments[1], type),
           counts ? binder.converted(arguments[2], type) : arguments[2], binder.zone()};
 }
@@ -122,6 +131,39 @@ LogicalNode QueryBinder::bind_series(const ast::Call& call, const ast::From& fro
   shape.in_arrival_order = !can_change;
   std::vector<Expr> columns = leaves_from(rows.shape, number - 1, 2);
   return projected(std::move(rows), std::move(columns), std::move(shape));
+}
+
+bool QueryBinder::is_series_over(const ast::From& from, const Shape& rows) const {
+  const auto* call = std::get_if<ast::Call>(&from.source);
+  const ExpressionBinder columns(*builtins_, zone_, {rows, ""});
+  const auto is_column = [&columns](const ast::Expr& part) {
+    return std::holds_alternative<ast::Reference>(part.node) && columns.knows(part);
+  };
+  return call != nullptr &&
+         std::ranges::any_of(call->arguments, [&](const ast::Expr& argument) { return any_part(argument, is_column); });
+}
+
+LogicalNode QueryBinder::join_series(LogicalNode left, const ast::Join& join, Timing timing) const {
+  const ast::From& from = join.from;
+  if (join.kind >= ast::JoinKind::left || join.is_asof || join.as_of || join.is_natural ||
+      !join.using_columns.empty() || from.match || from.window)
+    throw unsupported("this join with a generate_series that reads the tables before it", join.span,
+                      "put it after a comma, or after JOIN with ON");
+  Series series = bind_series_call(std::get<ast::Call>(from.source), binder_for(left.shape));
+  Shape own;
+  own.add({alias_of(from), series.start.type});
+  rename_columns(own, from.columns);
+  const size_t value = left.shape.leaves.size();
+  LogicalNode node = with_series(std::move(left), std::move(series));
+  Shape& shape = node.shape;
+  shape.leaves[value] = shape.schema.emplace_back(own.schema[0]);
+  shape.offsets.push_back(value);
+  shape.tables.push_back(alias_of(from));
+  shape.key.back() = value;
+  if (!join.on) return node;
+  SubqueryBinder subqueries = subqueries_under({timing.lateness, timing.emit});
+  Expr condition = binder_for(shape, {}, &subqueries).for_condition().bind_condition(*join.on, "ON");
+  return subqueries.joins().filtered(std::move(node), std::move(condition));
 }
 
 LogicalNode QueryBinder::bind_from(const ast::From& from, Timing timing) const {

@@ -157,7 +157,8 @@ void check_keys_are_exact(const ast::CreateStream& create, const StreamDefinitio
     const auto column = std::ranges::find_if(create.columns, [&](const ast::ColumnDefinition& each) {
       return each.loses_digits && (leaf.name == each.name.text || leaf.name.starts_with(each.name.text + '.'));
     });
-    if (column == create.columns.end() || !leaf.type.is(TypeKind::timestamp)) return;
+    const auto is_time = [](const SqlType& type) { return type.is(TypeKind::timestamp); };
+    if (column == create.columns.end() || leaf.type.is(TypeKind::row) || !any_type(leaf.type, is_time)) return;
     throw UserError(ErrorCode::invalid,
                     fmt::format("{} cannot be in a key, because a TIMESTAMP keeps only microseconds", shown(leaf.name)),
                     column->name.span, "send the nanoseconds since 1970 as a BIGINT, or declare it TIMESTAMP(6)");

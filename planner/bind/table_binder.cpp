@@ -54,6 +54,7 @@ LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timi
     throw UserError(ErrorCode::invalid, fmt::format("two tables are called {}", shown(table)), join.span,
                     "give one of them another name, with AS");
   if (std::holds_alternative<ast::Unnest>(join.from.source)) return join_unnest(std::move(left), join, timing);
+  if (is_series_over(join.from, left.shape)) return join_series(std::move(left), join, timing);
   if (join.as_of) return bind_system_time(std::move(left), join, timing);
   LogicalNode right = bind_from(join.from, timing);
   name_table(right.shape, table);

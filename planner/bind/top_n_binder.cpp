@@ -3,6 +3,7 @@
 #include "planner/bind/select_list.h"
 #include "planner/rewrite/building.h"
 #include "planner/shape/keys.h"
+#include "planner/shape/row_order.h"
 
 namespace weir {
 
@@ -30,7 +31,7 @@ void keep_only_window_time(Shape& shape) {
 LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std::vector<SortKey> order, Timing timing,
                    QueryMode mode) {
   Shape shape = input.shape;
-  break_ties(order, shape);
+  break_ties(order, shape_without_clock(input));
   TopN top{.input = {.keys = {}, .retracts = shape.retracts}, .order = std::move(order)};
   const bool is_by_window = shape.window && std::ranges::any_of(partition, [&](size_t leaf) {
                               return shape.window->is_told_by(shape.traits[leaf].role);

@@ -4,7 +4,6 @@
 
 #include "parser/value/text.h"
 #include "planner/plan/call_text.h"
-#include "planner/plan/explain.h"
 
 namespace weir {
 namespace {
@@ -169,17 +168,6 @@ std::string stream_signature(const StreamDefinition& stream) {
   const InputSpelling spelling{stream.shape.leaves};
   return fmt::format("Stream {} dedup={}", list_of(stream.shape.schema, typed_field),
                      stream.dedup ? spelling.columns(stream.dedup->key) : "none");
-}
-
-std::string query_signature(const PhysicalPlan& plan) {
-  std::string text = joined(explain(describe_operators(plan, 1)), "\n");
-  // EXPLAIN only counts the rows of a VALUES.
-  for (const Step& step : plan.steps) {
-    if (const auto* values = std::get_if<Values>(&step.operation))
-      text += list_of(values->rows,
-                      [&](const std::vector<Expr>& row) { return InputSpelling{step.leaves}.expressions(row); });
-  }
-  return text;
 }
 
 }  // namespace weir

@@ -16,7 +16,4 @@ std::string rows_signature(const Shape& shape);
 /// Describes a stream's columns in the log, and its dedup keys.
 std::string stream_signature(const StreamDefinition& stream);
 
-/// Returns text that is equal for two plans which compute the same rows from their inputs, in one release.
-std::string query_signature(const PhysicalPlan& plan);
-
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include "planner/bind/join_binder.h"
 #include "planner/plan/call_text.h"
+#include "planner/shape/row_order.h"
 
 namespace weir {
 
@@ -103,7 +104,8 @@ void settle_unnest(LogicalNode& node) {
   std::ranges::copy(input.traits, shape.traits.begin());
   // A stream's rows keep their number last.
   shape.key = input.key;
-  shape.key.insert(shape.key.end() - (input.in_arrival_order ? 1 : 0), shape.leaves.size() - 1);
+  shape.key.insert(shape.key.end() - (shape_without_clock(node.inputs[0]).in_arrival_order ? 1 : 0),
+                   shape.leaves.size() - 1);
   shape.window = input.window;
   shape.retracts = input.retracts;
   shape.changes_when_live = input.changes_when_live;

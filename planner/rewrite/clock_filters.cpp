@@ -81,12 +81,42 @@ ClockFilter filter_for(const std::string& comparison, const Expr& left, const Ex
   return filter;
 }
 
+Expr negated_test(Expr test, Span span) {
+  if (test.function == "NOT") return std::move(test.arguments[0]);
+  if (follows_clock(test) && (test.function == "AND" || test.function == "OR")) {
+    test.function = test.function == "AND" ? "OR" : "AND";
+    for (Expr& part : test.arguments) part = negated_test(std::move(part), span);
+    return test;
+  }
+  Expr negation = predicate("NOT", {std::move(test)});
+  negation.span = span;
+  return negation;
+}
+
+/// The rows that fail one of the other tests get no time, and so never pass.
+std::vector<ClockFilter> filters_for_conjunction(const Expr& conjunction) {
+  std::vector<Expr> others;
+  std::vector<ClockFilter> filters;
+  for (const Expr& part : conjunction.arguments) {
+    if (follows_clock(part)) {
+      std::ranges::move(clock_filters_for(part), std::back_inserter(filters));
+    } else {
+      others.push_back(part);
+    }
+  }
+  if (others.empty()) return filters;
+  const Expr passes = conjunction_of(std::move(others));
+  for (ClockFilter& filter : filters)
+    filter.value = Expr::call("CASE", {passes, filter.value, Expr::constant({}, filter.value.type)}, filter.value.type);
+  return filters;
+}
+
 /// The rows that pass one of the other tests need not pass the one on the clock.
 std::vector<ClockFilter> filters_for_choice(const Expr& choice) {
   std::vector<Expr> others = choice.arguments;
   std::erase_if(others, follows_clock);
   if (others.size() + 1 != choice.arguments.size())
-    throw cannot_follow_clock("only one branch of an OR can", choice.span);
+    throw cannot_follow_clock("here only one branch of an OR can", choice.span);
   const Expr is_exempt = others.size() == 1 ? others[0] : predicate("OR", others);
   std::vector<ClockFilter> filters = clock_filters_for(*std::ranges::find_if(choice.arguments, follows_clock));
   for (ClockFilter& filter : filters)
@@ -99,6 +129,7 @@ std::vector<ClockFilter> filters_for_choice(const Expr& choice) {
 Expr with_clock_ranges_split(Expr condition) {
   std::vector<Expr>& parts = condition.arguments;
   for (Expr& part : parts) part = with_clock_ranges_split(std::move(part));
+  if (condition.function == "NOT" && follows_clock(condition)) return negated_test(std::move(parts[0]), condition.span);
   if (condition.function != "BETWEEN" || !follows_clock(condition)) return condition;
   parts = {predicate(">=", {parts[0], parts[1]}), predicate("<=", {parts[0], parts[2]})};
   for (Expr& part : parts) part.span = condition.span;
@@ -111,8 +142,8 @@ std::vector<ClockFilter> clock_filters_for(const Expr& condition) {
   const auto& [kind, type, value, column, function, operands, zone, span] = condition;
   std::vector<ClockFilter> filters;
   if (function == "OR") return filters_for_choice(condition);
-  if (function == "AND" && std::ranges::all_of(operands, follows_clock)) {
-    for (const Expr& part : operands) std::ranges::move(clock_filters_for(part), std::back_inserter(filters));
+  if (function == "AND") {
+    filters = filters_for_conjunction(condition);
   } else if (function == "NOT" && is_order_comparison(operands[0].function)) {
     filters.push_back(
         filter_for(negated_comparison(operands[0].function), operands[0].arguments[0], operands[0].arguments[1], span));

@@ -6,7 +6,8 @@ namespace weir {
 
 inline bool follows_clock(const Expr& condition) { return calls(condition, ClockFilter::clock_function); }
 
-/// Returns `condition` with each `BETWEEN` that reads the clock split into two comparisons.
+/// Returns `condition` with each `BETWEEN` that reads the clock split into two comparisons. A `NOT` of
+/// several tests on the clock is moved onto each of them.
 Expr with_clock_ranges_split(Expr condition);
 
 /// Returns the steps that together keep the rows for which a condition on `NOW()` currently holds. Throws a UserError

@@ -49,7 +49,9 @@ bool sink(LogicalNode& node, const Expr& conjunct, bool is_own) {
   if (std::holds_alternative<Unnest>(node.operation)) return sink_into_unnest(node, conjunct, is_own);
   if (auto* top = std::get_if<TopN>(&node.operation))
     return take_as_limit(*top, node.shape.leaves.size() - 1, conjunct);
-  if (std::holds_alternative<Lookup>(node.operation) && side_of(conjunct, node) == 0) {
+  if ((std::holds_alternative<Lookup>(node.operation) && side_of(conjunct, node) == 0) ||
+      (std::holds_alternative<Series>(node.operation) &&
+       !reads_leaves_from(conjunct, node.inputs[0].shape.leaves.size()))) {
     place(node.inputs[0], conjunct, false);
     return true;
   }

@@ -48,6 +48,8 @@ void give_lifetime(PhysicalPlan& plan, Duration lifetime, std::optional<Span> sp
       throw cannot_forget("a condition on NOW() holds the rows of keys that could be forgotten", span);
     if (follows && std::holds_alternative<Unnest>(step.operation) && plan.output.retracts)
       throw cannot_forget("UNNEST could not take back the elements of a row that has been forgotten", span);
+    if (follows && std::holds_alternative<Series>(step.operation) && plan.output.retracts)
+      throw cannot_forget("generate_series could not take back the values of a row that has been forgotten", span);
     if ((follows || forgets) && takes_retractions(step.operation))
       throw cannot_forget(
           "it aggregates, joins or ranks rows that can change, and a forgotten row could not be taken back", span);

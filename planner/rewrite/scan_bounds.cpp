@@ -36,7 +36,22 @@ bool keep_common(std::vector<Expr>& values, const std::vector<Expr>& others) {
   return true;
 }
 
+/// Returns `x = a OR x IN (b, c)` as `x IN (a, b, c)`, and any other `OR` as it is.
+Expr as_one_list(Expr choice) {
+  std::vector<Expr> list;
+  for (Expr test : choice.arguments) {
+    if (test.function == "OR") test = as_one_list(std::move(test));
+    if (test.function != "=" && test.function != "IN") return choice;
+    std::vector<Expr>& operands = test.arguments;
+    if (test.function == "=" && is_same_for_all_rows(operands[0])) std::swap(operands[0], operands[1]);
+    if (!list.empty() && list[0] != operands[0]) return choice;
+    list.insert(list.end(), operands.begin() + (list.empty() ? 0 : 1), operands.end());
+  }
+  return predicate("IN", std::move(list));
+}
+
 void add_bounds(Expr test, const Origins& origins, ScanBounds& bounds) {
+  if (test.function == "OR") test = as_one_list(std::move(test));
   std::vector<Expr>& operands = test.arguments;
   if (operands.size() < 2) return;
   const bool is_mirrored = operands.size() == 2 && is_same_for_all_rows(operands[0]);

@@ -7,6 +7,7 @@
 #include "planner/plan/comparisons.h"
 #include "planner/rewrite/building.h"
 #include "planner/rewrite/clock_filters.h"
+#include "planner/rewrite/clock_marks.h"
 #include "planner/rewrite/decorrelation.h"
 
 namespace weir {
@@ -42,6 +43,14 @@ Expr with_ranges_split(Expr expr) {
   return predicate("AND", {predicate(">=", {parts[0], parts[1]}), predicate("<=", {parts[0], parts[2]})});
 }
 
+/// Whether the rows come from a query with no `FROM`, so that there is at most one.
+bool has_no_table(const LogicalNode& rows) {
+  if (const auto* scan = std::get_if<Scan>(&rows.operation)) return scan->source == Scan::Source::one_row;
+  return (std::holds_alternative<Project>(rows.operation) || std::holds_alternative<Filter>(rows.operation) ||
+          std::holds_alternative<ClockFilter>(rows.operation)) &&
+         has_no_table(rows.inputs[0]);
+}
+
 /// After a join, a row no longer knows when it arrived, so this computes that first.
 void compute_arrival_in(LogicalNode& rows, Expr& expr) {
   for (const char* function : {"PROCTIME", "CURRENT_WATERMARK"})
@@ -71,7 +80,7 @@ class SubqueryJoins::Joiner {
   void apply_filter(Expr test) {
     if (follows_clock(test)) {
       test = resolved(std::move(test));
-      rows_ = weir::filtered(std::move(rows_), std::move(test));
+      rows_ = filtered_with_marks(std::move(rows_), std::move(test), joins_.context_);
       return;
     }
     const bool is_equality = test.function == "=";
@@ -148,6 +157,7 @@ class SubqueryJoins::Joiner {
     Shape shape = rows_.shape;
     shape.lose_watermark();
     shape.changes_when_live = true;
+    if (has_no_table(rows_)) shape.key.clear();
     return shape;
   }
 
@@ -244,13 +254,14 @@ bool SubqueryJoins::attach(LogicalNode& rows, const std::function<void(const Exp
 }
 
 LogicalNode SubqueryJoins::filtered(LogicalNode rows, Expr condition) {
-  if (!has_stand_in(condition)) return weir::filtered(std::move(rows), std::move(condition));
+  if (!has_stand_in(condition)) return filtered_with_marks(std::move(rows), std::move(condition), context_);
   std::vector<Expr> tests = conjuncts_of(with_ranges_split(std::move(condition)));
   const auto asking = std::stable_partition(tests.begin(), tests.end(), std::not_fn(has_stand_in));
   // A condition on the clock takes the rows out of their order too.
   const bool reorders = std::any_of(tests.begin(), asking, follows_clock);
   for (Expr& test : std::span(asking, reorders ? tests.end() : asking)) compute_arrival_in(rows, test);
-  if (asking != tests.begin()) rows = weir::filtered(std::move(rows), conjunction_of({tests.begin(), asking}));
+  if (asking != tests.begin())
+    rows = filtered_with_marks(std::move(rows), conjunction_of({tests.begin(), asking}), context_);
   for (Expr& test : std::span(asking, tests.end())) compute_arrival_in(rows, test);
   Joiner joiner(*this, rows);
   for (Expr& test : std::span(asking, tests.end())) joiner.apply_filter(where_true(std::move(test)));
@@ -285,11 +296,12 @@ void SubqueryJoins::attach_to_sides(LogicalNode& join, Expr& condition) {
 
 void SubqueryJoins::add_join_condition(LogicalNode& join, Expr condition) {
   const auto [keeps_left, keeps_right] = std::get<Join>(join.operation).preserves;
-  if (has_stand_in(condition) && !keeps_left && !keeps_right) {
+  if (!keeps_left && !keeps_right && (has_stand_in(condition) || needs_marks(condition))) {
     join = filtered(std::move(join), std::move(condition));
     return;
   }
   if (has_stand_in(condition)) attach_to_sides(join, condition);
+  if (keeps_left || keeps_right) mark_sides(join, condition, context_);
   weir::add_join_condition(join, std::move(condition));
 }
 

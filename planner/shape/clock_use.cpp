@@ -33,12 +33,31 @@ void check_tests(const Expr& expr, const FromNow& leaves) {
     throw tests_arrival(expr.span);
 }
 
+bool comes_from_now(const AggregateCall& call, const FromNow& input) {
+  return !call.counts && !call.arguments.empty() && comes_from_now(call.arguments[0], input);
+}
+
+/// For the first of the leaves that a step appends to those of its input. No later one comes from `NOW()`.
+FromNow appended_by(const Operation& operation, const FromNow& input) {
+  FromNow leaves;
+  const auto pick = [&](const auto& call) {
+    leaves.push_back(comes_from_now(call.value, input) || comes_from_now(call.fallback, input));
+  };
+  for (const AggregateCall& call : calls_of(operation)) leaves.push_back(comes_from_now(call, input));
+  if (const auto* over = std::get_if<Over>(&operation)) std::ranges::for_each(over->lags, pick);
+  if (const auto* over = std::get_if<StoredOver>(&operation)) std::ranges::for_each(over->positions, pick);
+  if (const auto* unnest = std::get_if<Unnest>(&operation))
+    leaves.assign(leaf_count(*unnest->value.type.element), comes_from_now(unnest->value, input));
+  if (const auto* series = std::get_if<Series>(&operation))
+    leaves.push_back(comes_from_now(series->start, input) || comes_from_now(series->stop, input));
+  return leaves;
+}
+
 FromNow after_aggregate(const Aggregate& aggregate, const FromNow& input, size_t width) {
   FromNow leaves;
   for (const Expr& key : aggregate.keys) leaves.push_back(comes_from_now(key, input));
   leaves.resize(width - aggregate.calls.size());
-  for (const AggregateCall& call : aggregate.calls)
-    leaves.push_back(!call.counts && !call.arguments.empty() && comes_from_now(call.arguments[0], input));
+  for (const AggregateCall& call : aggregate.calls) leaves.push_back(comes_from_now(call, input));
   return leaves;
 }
 
@@ -71,6 +90,15 @@ FromNow checked_leaves(LogicalNode& node) {
     for (const std::optional<Expr>& column : project->columns) leaves.push_back(comes_from_now(column.value(), input));
     return leaves;
   }
+  if (const auto* values = std::get_if<Values>(&node.operation)) {
+    FromNow leaves(width);
+    for (const std::vector<Expr>& row : values->rows) {
+      for (size_t leaf = 0; leaf < row.size(); ++leaf) leaves[leaf] = leaves[leaf] || comes_from_now(row[leaf], {});
+    }
+    return leaves;
+  }
+  const FromNow appended = appended_by(node.operation, input);
+  input.insert(input.end(), appended.begin(), appended.end());
   input.resize(width);
   return input;
 }

@@ -36,6 +36,26 @@ class Run(Case):
         self.assertEqual([path.name for path in self.folder.iterdir()], ["out.db"])
         self.assertEqual(self.sqlite("out.db", "SELECT * FROM k"), [{"total": 5}])
 
+    def test_the_one_row_of_a_query_with_no_from_can_be_sunk(self):
+        self.weir("run", "-c", "CREATE TABLE a (id INT PRIMARY KEY); CREATE STREAM b (y INT);"
+                               "CREATE SINK k AS SELECT (SELECT COUNT(*) FROM a) AS p, (SELECT SUM(y) FROM b) AS q "
+                               "WITH ('connector' = 'sqlite', 'path' = 'out.db');"
+                               "INSERT INTO a VALUES (1), (2); INSERT INTO b VALUES (5); DELETE FROM a WHERE id = 1")
+        self.assertEqual(self.sqlite("out.db", "SELECT * FROM k"), [{"p": 1, "q": 5}])
+
+    def test_a_query_that_is_only_like_an_earlier_one_appends_its_own_rows(self):
+        pairs = [("SELECT b.x, b.y FROM s a JOIN s b ON a.x = b.x", "SELECT b.x, b.y FROM s a JOIN s b ON a.x = b.y"),
+                 ("SELECT a.x FROM s a JOIN s b ON a.x = b.y", "SELECT b.x FROM s a JOIN s b ON a.x = b.y")]
+        for number, (first, second) in enumerate(pairs):
+            counts = []
+            for queries in [first], [second], [first, second]:
+                path = f"{number}-{len(counts)}.db"
+                sinks = "".join(f"CREATE SINK k AS {query} WITH ('connector' = 'sqlite', 'path' = '{path}', 'existing-rows' = 'keep');"
+                                "DROP SINK k;" for query in queries)
+                self.weir("run", "-c", f"CREATE STREAM s (x INT, y INT); INSERT INTO s VALUES (1, 2), (2, 1); {sinks}")
+                counts.append(len(self.sqlite(path, "SELECT * FROM k")))
+            self.assertEqual(counts, [2, 2, 4])
+
     def test_a_reader_that_leaves_early_does_not_keep_later_sinks_from_being_written(self):
         (self.folder / "job.sql").write_text("""
           CREATE STREAM g (n INT) WITH ('connector' = 'datagen', 'number-of-rows' = '200000');
@@ -82,7 +102,8 @@ class Run(Case):
         self.assertIn(run.stdout, ["+I[null, 1]\n-U[null, 1]\n+U[null, 2]\n", "+I[null, 2]\n"])
 
     def test_print_writes_times_in_its_zone(self):
-        run = self.weir("run", "-c", """SET 'table.local-time-zone' = 'Asia/Tokyo'; CREATE TABLE shown (ts TIMESTAMP(3)) WITH ('connector' = 'print');
+        run = self.weir("run", "-c", """SET 'table.local-time-zone' = 'Asia/Tokyo';
+            CREATE TABLE shown (ts TIMESTAMP(3)) WITH ('connector' = 'print');
             INSERT INTO shown SELECT TIMESTAMP '2025-01-01 09:00:00'""")
         self.assertEqual(run.stdout, "+I[2025-01-01T09:00:00.000+09:00]\n")
 

@@ -12,14 +12,21 @@ namespace {
 
 class AsOfJoins : public TimedEventsTest {
  protected:
-  /// A delete with no later time than the version that it ends takes effect as soon as it can.
+  /// A delete with no later time than the version that it ends takes effect as soon as it can. One that finds its
+  /// key deleted keeps its own time, unless that is late.
   Stream with_times_of_deletes() const {
     Stream table = right;
     std::map<int64_t, int64_t> present;
+    std::map<int64_t, bool> is_deleted;
     for (TimedEvent& event : table.events) {
       const int64_t ended = present.try_emplace(event.key.value(), model::before_all).first->second;
-      if (event.deletes && event.time <= ended) event.time = std::max(ended, event.watermark);
-      if (event.time >= event.watermark - lateness) present[*event.key] = event.time;
+      const auto is_late = [&] { return event.time < event.watermark - lateness; };
+      const bool deletes_again = event.deletes && is_deleted[*event.key];
+      if (event.deletes && event.time <= ended && (!deletes_again || is_late()))
+        event.time = std::max(ended, event.watermark);
+      if (is_late()) continue;
+      present[*event.key] = deletes_again ? std::max(ended, event.time) : event.time;
+      is_deleted[*event.key] = event.deletes;
     }
     return table;
   }

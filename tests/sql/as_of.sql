@@ -79,3 +79,14 @@ SELECT * FROM trades t ASOF JOIN quotes q ON t.ts <= q.ts;
 --! the next row
 SELECT * FROM trades t ASOF JOIN quotes q ON t.ts >= q.ts AND t.id <> q.price;
 --! move it to WHERE
+
+-- A delete that comes after a later one ends the version that held at its own time.
+CREATE TABLE plans (k INT PRIMARY KEY, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' MINUTE);
+CREATE STREAM uses (k INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts);
+INSERT INTO uses VALUES (1, '2024-01-01 00:00:14'), (1, '2024-01-01 00:00:17'), (1, '2024-01-01 00:00:19');
+INSERT INTO plans (k, v, ts, _op) VALUES (1, 1, '2024-01-01 00:00:10', NULL), (1, 2, '2024-01-01 00:00:18', NULL),
+  (1, NULL, '2024-01-01 00:00:20', 'delete'), (1, NULL, '2024-01-01 00:00:15', 'delete'), (1, NULL, NULL, 'delete');
+SELECT SECOND(u.ts), v FROM uses u LEFT JOIN plans FOR SYSTEM_TIME AS OF u.ts p ON u.k = p.k;
+--> 14,1
+--> 17,
+--> 19,2

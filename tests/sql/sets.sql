@@ -79,3 +79,28 @@ SELECT COUNT(*) FROM generate_series(9223372036854775806, 9223372036854775807);
 --> 2
 SELECT * FROM generate_series(1, 2, 0);
 --! cannot be zero
+
+-- A series of decimals, and one for each row.
+SELECT * FROM generate_series(0, 1, 0.5);
+--> 0.0
+--> 0.5
+--> 1.0
+CREATE TABLE boxes (id INT PRIMARY KEY, size INT);
+CREATE MATERIALIZED VIEW slots AS SELECT id, slot FROM boxes, generate_series(1, size) AS g (slot) WHERE id < 3 AND slot <> 2;
+CREATE SINK slots_copy FROM slots WITH ('connector' = 'sqlite', 'path' = 'slots.db');
+INSERT INTO boxes VALUES (1, 4), (2, 1), (3, 1);
+UPDATE boxes SET size = 3 WHERE id = 1;
+SELECT * FROM slots;
+--> 1,1
+--> 1,3
+--> 2,1
+SELECT id, n FROM boxes JOIN generate_series(id, 3) n ON n > size WHERE id = 1 OR id = 2;
+--> 2,2
+--> 2,3
+SELECT * FROM boxes LEFT JOIN generate_series(1, size) n ON TRUE;
+--! generate_series that reads the tables before it
+
+-- An aggregate of the outer query in the WHERE of a subquery.
+SELECT size, (SELECT COUNT(*) FROM boxes b WHERE b.id < MAX(a.id)) FROM boxes a GROUP BY size;
+--> 3,0
+--> 1,2
