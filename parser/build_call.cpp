@@ -18,6 +18,11 @@ Expr text_literal(std::string text, Span span) {
   return {ast::Literal{ast::Literal::Kind::string, std::move(text)}, span};
 }
 
+bool is_row(const Expr& expr) {
+  const auto* call = std::get_if<ast::Call>(&expr.node);
+  return call != nullptr && same_name(call->name.text, "ROW");
+}
+
 void check_separators(Node node, const std::string& function) {
   static const std::multimap<std::string, std::string> spellings{{"EXTRACT", "FROM"},
                                                                  {"SUBSTRING", "FROM"},
@@ -89,6 +94,9 @@ Expr build_call(Node node) {
   ast::Call call{node.get(Kind::name).name(), build_expressions(node), node.has(Kind::distinct), node.has(Kind::star)};
   if (call.name.text == "." || call.name.text == "[]")
     throw UserError(ErrorCode::unknown_name, "no function " + shown(call.name.text), call.name.span);
+  if (call.distinct && same_name(call.name.text, "COUNT") && std::ranges::any_of(call.arguments, is_row))
+    throw unsupported("COUNT(DISTINCT …) of a ROW", node.span(),
+                      "write COUNT(DISTINCT a, b), which leaves out the rows with a NULL");
   spell_plainly(node, call);
   if (node.has(Kind::otherwise)) add_fallback(node, call);
   if (const auto filter = node.find(Kind::filter))

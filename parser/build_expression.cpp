@@ -2,6 +2,7 @@
 
 #include "parser/builders.h"
 #include "parser/parser.h"
+#include "parser/plain_tokens.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -48,8 +49,7 @@ Expr make_cast(Expr operand, Node parent, bool is_try, Span span) {
   const std::optional<Node> length = type.find(Kind::number);
   if (!length || !std::get<ast::Cast>(cast.node).type.is(TypeKind::string)) return cast;
   // Strings have no length of their own, but a cast to one cuts, and to a CHAR also pads.
-  const bool pads =
-      upper_case(type.text()).starts_with("CHAR") && upper_case(type.text()).find("VARYING") == std::string::npos;
+  const bool pads = name.starts_with("CHAR") && type.words() != "VARYING";
   return make_operator(pads ? "RPAD" : "LEFT", type.span(), span, std::move(cast),
                        Expr{ast::Literal{ast::Literal::Kind::number, std::string(length->text())}, length->span()});
 }
@@ -100,6 +100,10 @@ Expr build_operand(Node node) {
       return build_array_query(node);
     case Kind::escaped_string:
       return literal(Literal::string, unescaped_text(node));
+    case Kind::dollar_string: {
+      const size_t quote = dollar_quote(node.text()).size();
+      return literal(Literal::string, std::string(node.text().substr(quote, node.text().size() - 2 * quote)));
+    }
     case Kind::scaled_interval:
       return make_operator("*", node.span(), node.span(), build_expression(node.get(Kind::expression)),
                            literal(Literal::interval, "1 " + node.words()));

@@ -176,6 +176,13 @@ ast::QueryPtr build_renamed_query(Node parent) {
   return shared(std::move(renamed));
 }
 
+ast::QueryPtr build_inserted_query(Node insert) {
+  ast::Query query = *build_query(insert.get(Kind::query));
+  auto place = query.with.begin();
+  for (const Node named : insert.all(Kind::named_query)) place = query.with.insert(place, build_named_query(named)) + 1;
+  return shared(std::move(query));
+}
+
 std::optional<ast::Expr> clause_of(Node parent, Kind kind) {
   const auto clause = parent.find(kind);
   return clause ? optional_expression(*clause, Kind::expression) : std::nullopt;
@@ -239,7 +246,7 @@ ast::QueryPtr build_query(Node node) {
   for (const Node named : node.all(Kind::named_query)) query.with.push_back(build_named_query(named));
   query.order_by = build_order_items(node);
   // `FETCH FIRST ROW ONLY` has no number.
-  if (const auto limit = node.find(Kind::limit); limit && limit->words() != "ALL")
+  if (const auto limit = node.find(Kind::limit); limit && !limit->has(Kind::word))
     query.limit =
         written_count(*limit).value_or(ast::Expr{ast::Literal{ast::Literal::Kind::number, "1"}, limit->span()});
   if (const auto offset = node.find(Kind::offset)) query.offset = written_count(*offset);

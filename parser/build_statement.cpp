@@ -87,7 +87,7 @@ ast::CreateSink build_insert_query(Node node) {
   const ast::Option choice{{std::string(ast::existing_rows_option), table.span},
                            {node.has(Kind::overwrite) ? "delete" : "keep", table.span}};
   return {{{"insert_into_" + table.text, table.span}, false, false, {choice}},
-          build_source(node),
+          build_inserted_query(node),
           table,
           build_names(node)};
 }

@@ -31,6 +31,8 @@ bool loses_digits(Node type);
 ast::QueryPtr build_query(Node node);
 /// Builds the query of a view or a `WITH` entry. If column names follow the name, it renames the columns.
 ast::QueryPtr build_renamed_query(Node parent);
+/// Builds the query of an `INSERT`, and moves into it any `WITH` that stands before the `INSERT`.
+ast::QueryPtr build_inserted_query(Node insert);
 /// Builds a `VALUES` list as a query.
 ast::Query build_values_query(Node parent);
 ast::Match build_match(Node node);

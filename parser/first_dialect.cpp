@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "parser/builders.h"
-#include "parser/syntax_error.h"
+#include "parser/plain_tokens.h"
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
 

@@ -1,3 +1,4 @@
+#include "parser/missing_features.h"
 #include "parser/tokens.h"
 
 namespace weir::syntax {
@@ -33,13 +34,14 @@ struct KnownSchema : opt<Quiet<AnyOf<"PUBLIC", "PG_CATALOG", "\"public\"", "\"pg
 struct ObjectName : seq<KnownSchema, Name> {};
 struct Parameter : Quiet<Make<Kind::parameter, Token<"a parameter", seq<peg::one<'$'>, Digits, not_at<WordTail>>>>> {};
 struct EscapedString : Make<Kind::escaped_string, Token<"a string", EscapedText>> {};
+struct DollarString : Make<Kind::dollar_string, Token<"a string", DollarText>> {};
 
 struct Type;
 struct RowField : Make<Kind::field, AnyName, Type> {};
 struct RowType : seq<Is<"ROW">, sor<seq<Is<"<">, Commas<RowField>, Is<">">>, Parens<Commas<RowField>>>> {};
 struct ZoneSuffix : seq<sor<seq<Is<"WITH">, opt<Is<"LOCAL">>>, Is<"WITHOUT">>, Phrase<"TIME", "ZONE">> {};
-struct ScalarType : seq<ObjectName, opt<AnyOf<"PRECISION", "VARYING">>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {
-};
+struct ScalarType
+    : seq<ObjectName, opt<sor<Is<"PRECISION">, Word<"VARYING">>>, opt<Parens<Commas<Number>>>, opt<ZoneSuffix>> {};
 struct CollectionType
     : sor<seq<Word<"ARRAY">, Is<"<">, Type, Is<">">>, seq<Word<"MAP">, Is<"<">, Type, Is<",">, Type, Is<">">>> {};
 struct ArraySuffix : Quiet<Make<Kind::array, sor<Phrase<"[", "]">, Is<"ARRAY">>>> {};
@@ -64,7 +66,7 @@ struct SizedUnit : seq<Unit, opt<Parens<Commas<Number>>>> {};
 struct IntervalLiteral
     : Make<Kind::interval, Is<"INTERVAL">, sor<String, Number>, opt<SizedUnit, opt<Word<"TO">, SizedUnit>>> {};
 struct Literal
-    : sor<Number, String, EscapedString, Parameter,
+    : sor<Number, String, EscapedString, DollarString, Parameter,
           Make<Kind::scaled_interval, Is<"INTERVAL">, Parens<Expression>, Unit>, Make<Kind::null, Is<"NULL">>,
           Make<Kind::boolean, AnyOf<"TRUE", "FALSE">>, Make<Kind::date, Is<"DATE">, String>,
           Make<Kind::timestamp, AnyOf<"TIMESTAMP", "TIMESTAMP_LTZ", "TIMESTAMPTZ">, opt<ZoneSuffix>, String>,
@@ -126,10 +128,10 @@ struct Reference
            Name, not_at<Is<"(">>, star<Is<".">, AnyName>> {};
 struct Quantifier : AnyOf<"EXISTS", "ANY", "SOME", "ALL"> {};
 struct MissingValue
-    : sor<Refuse<"a string between dollar signs", Is<"$$">>,
-          Refuse<"a value in braces; use MAP[…] or ROW(…)", opt<Is<"MAP">>, Is<"{">>,
+    : sor<Refuse<"a value in braces; use MAP[…] or ROW(…)", opt<Is<"MAP">>, Is<"{">>,
           Refuse<"a number in hexadecimal or with an underscore",
                  Token<"a number", sor<TAO_PEGTL_ISTRING("0x"), seq<Digits, peg::one<'_'>>>>>,
+          Refuse<"a number in binary or octal", Token<"a number", seq<peg::one<'0'>, peg::one<'b', 'B', 'o', 'O'>>>>,
           Refuse<"an operator on bits", Is<"~">>,
           Refuse<"a string with U&; write E'…' for escapes", Is<"U">, Is<"&">, String>,
           Refuse<"a string after a type's name or a letter; use CAST", Name, String>,
@@ -279,21 +281,25 @@ struct Select : Make<Kind::select, Is<"SELECT">, opt<Distinct>, Commas<Item>, op
                      opt<Make<Kind::qualify, Is<"QUALIFY">, Expression>>, opt<Lateness>,
                      opt<Emit, opt<Refuse<"ALLOWED LATENESS after EMIT; put it before EMIT", Is<"ALLOWED">>>>> {};
 struct ValuesRows : seq<Is<"VALUES">, Commas<Make<Kind::values_row, opt<Is<"ROW">>, Parens<Commas<Expression>>>>> {};
-struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery> {};
+/// `TABLE t` makes the nodes of `SELECT * FROM t`.
+struct WholeTable : Make<Kind::select, Make<Kind::item, Make<Kind::star, Quiet<Is<"TABLE">>>>,
+                         Make<Kind::from, Make<Kind::source, Table>>> {};
+struct Term : sor<Select, Make<Kind::values, ValuesRows>, Subquery, WholeTable> {};
 struct SetOperator : Make<Kind::set_operator, Word<"UNION", "INTERSECT", "EXCEPT">, opt<Word<"ALL", "DISTINCT">>,
                           opt<Refuse<"UNION BY NAME", Phrase<"BY", "NAME">>>> {};
 struct RowsWord : AnyOf<"ROW", "ROWS"> {};
 struct Count : sor<Number, seq<Parameter, opt<Is<"::">, Type>>> {};
 struct Limit
-    : Make<Kind::limit, sor<seq<Is<"LIMIT">, sor<Count, Word<"ALL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
-                            seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Count>, RowsWord,
-                                sor<Is<"ONLY">, Refuse<"WITH TIES; use RANK", Is<"WITH">>>>>> {};
+    : Make<Kind::limit,
+           sor<seq<Is<"LIMIT">, sor<Count, Word<"ALL", "NULL">, Refuse<"a LIMIT that is not a number", Is<"(">>>>,
+               seq<Quiet<Is<"FETCH">>, AnyOf<"FIRST", "NEXT">, opt<Count>, RowsWord,
+                   sor<Is<"ONLY">, Refuse<"WITH TIES; use RANK", Is<"WITH">>>>>> {};
 struct Offset : Make<Kind::offset, Quiet<Is<"OFFSET">>, Count, opt<RowsWord>> {};
+struct With : seq<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
+                  Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">,
+                              opt<Quiet<opt<Is<"NOT">>, Is<"MATERIALIZED">>>, Subquery>>> {};
 struct Query
-    : Make<Kind::query, Nested<opt<Is<"WITH">, opt<Refuse<"WITH RECURSIVE", Is<"RECURSIVE">, not_at<Is<"AS">>>>,
-                                   Commas<Make<Kind::named_query, Name, opt<Names>, Is<"AS">,
-                                               opt<Quiet<opt<Is<"NOT">>, Is<"MATERIALIZED">>>, Subquery>>>,
-                               Term, star<SetOperator, Term>, opt<OrderBy>,
+    : Make<Kind::query, Nested<opt<With>, Term, star<SetOperator, Term>, opt<OrderBy>,
                                opt<sor<seq<Limit, opt<Offset>>, seq<Offset, opt<Limit>>>>,
                                opt<Refuse<"locking rows with FOR UPDATE", Is<"FOR">, AnyOf<"UPDATE", "SHARE">>>>> {};
 
@@ -325,13 +331,14 @@ struct Element
                        Column>> {};
 struct Create : seq<Is<"CREATE">, opt<Make<Kind::replace, Phrase<"OR", "REPLACE">>>, opt<AnyOf<"TEMPORARY", "TEMP">>> {
 };
-struct Copying
-    : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, Refuse<"INHERITS", Is<"INHERITS">>, seq<Is<"AS">, Query>> {};
+struct WithData : opt<Quiet<Phrase<"WITH", "DATA">>> {};
+struct Copying : sor<Refuse<"CREATE TABLE … LIKE", Is<"LIKE">>, Refuse<"INHERITS", Is<"INHERITS">>,
+                     seq<Is<"AS">, Query, WithData>> {};
 struct CreateStream
     : Make<Kind::create_stream, Create, Word<"STREAM", "TABLE">, NewName,
            sor<seq<Parens<Commas<Element>>, Comment, opt<Options>, opt<Copying>>, seq<opt<Options>, Copying>>> {};
 struct CreateView : Make<Kind::create_view, Create, opt<Make<Kind::materialized, Is<"MATERIALIZED">>>, Is<"VIEW">,
-                         NewName, opt<Names>, opt<Options>, Is<"AS">, Query> {};
+                         NewName, opt<Names>, opt<Options>, Is<"AS">, Query, WithData> {};
 struct CreateSink : Make<Kind::create_sink, Create, Is<"SINK">, NewName, opt<Options>,
                          sor<seq<Is<"FROM">, Table>, seq<Is<"AS">, Query>>, opt<Options>> {};
 struct Fields : Make<Kind::fields, Parens<Commas<Make<Kind::column, Name, Type>>>> {};
@@ -347,14 +354,15 @@ struct CreateFunction
            star<sor<Phrase<"LANGUAGE", "SQL">, Is<"IMMUTABLE">, Is<"DETERMINISTIC">>>,
            opt<Refuse<"a function whose body is not RETURN and an expression", AnyOf<"AS", "LANGUAGE", "BEGIN">>>,
            Is<"RETURN">, Expression> {};
+struct Addition
+    : seq<Is<"ADD">,
+          sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>, Refuse<"adding a PRIMARY KEY", KeyStart>,
+              Parens<Commas<Column>>, seq<Is<"COLUMN">, Column>, Column>> {};
 struct Alter
     : Make<Kind::alter, Is<"ALTER">,
            opt<Refuse<"ALTER of a view; use CREATE OR REPLACE", AnyOf<"MATERIALIZED", "VIEW">>>,
            AnyOf<"STREAM", "TABLE">, ObjectName,
-           sor<seq<Is<"ADD">, sor<Refuse<"adding a WATERMARK", Phrase<"WATERMARK", "FOR">>,
-                                  Refuse<"adding a PRIMARY KEY", KeyStart>, Parens<Commas<Column>>,
-                                  seq<Is<"COLUMN">, Column>, Column>>,
-               seq<Is<"SET">, Parens<Commas<Option>>>,
+           sor<Commas<Addition>, seq<Is<"SET">, Parens<Commas<Option>>>,
                Refuse<"ALTER with other than ADD or SET", AnyOf<"DROP", "RENAME", "MODIFY", "ALTER", "RESET">>>> {};
 struct AlterSink : Make<Kind::alter_sink, Phrase<"ALTER", "SINK">, Name, Is<"SET">, Parens<Commas<Option>>> {};
 struct Savepoint : Make<Kind::savepoint, Phrase<"CREATE", "SAVEPOINT">, String> {};
@@ -372,10 +380,11 @@ struct Update : Make<Kind::update,
                              opt<Refuse<"DELETE … USING; use a subquery", Is<"USING">>>>>,
                      opt<Where>, opt<WriteSuffix>> {};
 struct Overwrite : Make<Kind::overwrite, Phrase<"INSERT", "OVERWRITE">, opt<Is<"TABLE">>> {};
-struct InsertQuery : Make<Kind::insert_query,
-                          sor<seq<Phrase<"INSERT", "INTO">, ObjectName, opt<Names>, not_at<Is<"VALUES">>>,
-                              seq<Overwrite, Name, opt<Names>>>,
-                          Query, opt<WriteSuffix>> {};
+struct InsertQuery
+    : Make<Kind::insert_query,
+           sor<seq<Phrase<"INSERT", "INTO">, ObjectName, opt<Names>, not_at<Is<"VALUES">>>,
+               seq<Overwrite, Name, opt<Names>>, seq<With, Phrase<"INSERT", "INTO">, ObjectName, opt<Names>>>,
+           Query, opt<WriteSuffix>> {};
 
 /// `COPY` takes Weir's own options, and also PostgreSQL's, such as `FORMAT csv`.
 struct CopyOption : sor<Option, Make<Kind::option, AnyName, opt<sor<String, EscapedString, AnyName, Number>>>> {};
@@ -391,8 +400,9 @@ struct Copy : Make<Kind::copy, Is<"COPY">,
                    sor<Parens<Commas<CopyOption>>, Quiet<star<OldCopyOption>>>> {};
 struct ObjectKind
     : sor<Word<"STREAM", "TABLE", "SINK", "AGGREGATE", "FUNCTION">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEW">>> {};
-struct Subject : sor<Query, seq<ObjectKind, Table>, Table> {};
-struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Make<Kind::analyze, Is<"ANALYZE">>>, opt<Phrase<"PLAN", "FOR">>,
+struct Subject : sor<seq<ObjectKind, Table>, Query, Table> {};
+struct Analyze : Make<Kind::analyze, sor<Is<"ANALYZE">, Parens<Is<"ANALYZE">, opt<AnyOf<"TRUE", "ON">>>>> {};
+struct Explain : Make<Kind::explain, Is<"EXPLAIN">, opt<Analyze>, opt<Phrase<"PLAN", "FOR">>,
                       opt<sor<Phrase<"INSERT", "INTO">, Overwrite>, Name>, Subject> {};
 struct Subscribe : Make<Kind::subscribe, Is<"SUBSCRIBE">, sor<seq<Is<"TO">, Subject>, Subject>> {};
 struct Advance : Make<Kind::advance, Phrase<"ADVANCE", "WATERMARK", "ON">, Name, Is<"TO">, Expression> {};
@@ -400,7 +410,8 @@ struct ShowCreate : Make<Kind::show_create, Phrase<"SHOW", "CREATE">, sor<seq<Ob
 struct Show : Make<Kind::show, Is<"SHOW">,
                    sor<Word<"STREAMS", "TABLES", "SINKS", "AGGREGATES">, seq<opt<Is<"MATERIALIZED">>, Word<"VIEWS">>>> {
 };
-struct Describe : Make<Kind::describe, AnyOf<"DESCRIBE", "DESC">, Subject> {};
+struct Describe : Make<Kind::describe,
+                       sor<AnyOf<"DESCRIBE", "DESC">, seq<Phrase<"SHOW", "COLUMNS">, AnyOf<"FROM", "IN">>>, Subject> {};
 struct Drop
     : Make<Kind::drop, Is<"DROP">, opt<Is<"TEMPORARY">>, ObjectKind, opt<Make<Kind::condition, Phrase<"IF", "EXISTS">>>,
            ObjectName, opt<Quiet<Parens<opt<Commas<Type>>>>>,
@@ -448,6 +459,10 @@ struct MissingStatement
                  AnyOf<"SCHEMA", "DATABASE", "SEQUENCE", "TYPE", "TRIGGER", "PROCEDURE", "ROLE", "USER", "EXTENSION",
                        "CATALOG">>,
           Refuse<"CREATE MATERIALIZED TABLE; use CREATE MATERIALIZED VIEW", Create, Is<"MATERIALIZED">, Is<"TABLE">>,
+          Refuse<"this kind of SHOW; use SHOW STREAMS, VIEWS, SINKS or FUNCTIONS, or the tables in sys", Is<"SHOW">,
+                 AnyOf<"ALL", "CATALOGS", "CURRENT", "DATABASES", "FULL", "JARS", "JOBS", "MODELS", "MODULES",
+                       "PARTITIONS", "PROCEDURES", "SCHEMAS", "USER">,
+                 not_at<Is<".">>>,
           Refuse<"a block of code", Is<"DO">>, Refuse<"COMMENT ON", Is<"COMMENT">, Is<"ON">>,
           Refuse<"LOCK", Is<"LOCK">>, Refuse<"ADD JAR", Is<"ADD">, Is<"JAR">>> {};
 struct Statement : sor<Query, MissingStatement, CreateStream, CreateView, CreateSink, CreateAggregate, CreateFunction,
@@ -466,7 +481,8 @@ struct Script : Make<Kind::script, Start, opt<Part>, star<Is<";">, opt<Part>>, p
 Tree recognize(std::string_view script, size_t most_nesting) {
   Input input(script.data(), script.size(), "");
   Recognition state{{script, most_nesting}};
-  if (!run_rules<Script>(input, state)) throw state.expectations.error(script);
+  if (!run_rules<Script>(input, state))
+    throw missing_feature_at(script, state.expectations.furthest()).value_or(state.expectations.error(script));
   return std::move(static_cast<Tree&>(state));
 }
 

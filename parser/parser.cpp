@@ -42,28 +42,6 @@ void check_hints(Node statement, const std::set<size_t>& hints) {
   }
 }
 
-void append_outline(std::string& out, Node node) {
-  if (node.kind() == Kind::replace || node.kind() == Kind::condition) return;
-  out += fmt::format("({} ", static_cast<int>(node.kind()));
-  const std::vector<Node> children = node.children();
-  for (const Node child : children) append_outline(out, child);
-  if (node.kind() == Kind::string || node.kind() == Kind::escaped_string) {
-    out += node.text();
-  } else if (node.kind() == Kind::name) {
-    out += quoted_with('"', lower_case(node.name().text));
-  } else if (children.empty()) {
-    std::ranges::remove_copy_if(lower_case(node.text()), std::back_inserter(out), is_space);
-  }
-  out += ')';
-}
-
-std::string outline_of(std::string_view script) {
-  const syntax::Tree tree = syntax::recognize(script);
-  std::string outline;
-  append_outline(outline, Node(tree));
-  return outline;
-}
-
 void check_text(std::string_view script, const Limits& limits) {
   if (script.size() > limits.sql_bytes)
     throw UserError(ErrorCode::limit, over_limit("the SQL text", limits.sql_bytes, "--max-sql-size"));
@@ -101,8 +79,6 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
   }
   return statements;
 }
-
-bool say_the_same(std::string_view a, std::string_view b) { return outline_of(a) == outline_of(b); }
 
 UserError nested_too_deeply(Span span, size_t limit) {
   return {ErrorCode::limit,

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "parser/plain_tokens.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -36,49 +37,42 @@ bool is_only_named(std::string_view key, std::string_view text) {
          (takes_word && (before.ends_with(' ') || before.ends_with('=')) && is_plain_name(before.substr(0, start - 1)));
 }
 
-/// A URL's query can hold a key under any name, and a user with no password or a long step of its path is often a
-/// token.
+bool is_postgres_url(std::string_view url) {
+  return url.starts_with("postgres://") || url.starts_with("postgresql://") || url.starts_with("jdbc:postgresql://");
+}
+
+bool is_harmless_for_postgres(const std::string& parameter) {
+  static constexpr std::array names{"user", "sslmode", "sslrootcert", "sslcert", "sslkey", "channel_binding"};
+  return std::ranges::count(names, parameter.substr(0, parameter.find('='))) > 0;
+}
+
+/// A URL's query can hold a key under any name, and a long user name or a long step of its path is often a token.
+/// PostgreSQL's URLs have no tokens.
 std::vector<std::string_view> secret_parts(std::string_view key, std::string_view value) {
   if (names_secret(key)) return {value};
   const size_t scheme_end = value.find("://");
   if (scheme_end == npos || value.starts_with("file:")) return {};
+  const bool is_postgres = is_postgres_url(value);
+  const size_t least_token_bytes = is_postgres ? npos : 20;
   std::vector<std::string_view> parts;
   value.remove_prefix(scheme_end + 3);
   if (const size_t at = value.rfind('@'); at != npos) {
-    const size_t colon = value.find(':');
-    parts.push_back(colon < at ? value.substr(colon + 1, at - colon - 1) : value.substr(0, at));
+    const size_t start = value.find(':') < at ? value.find(':') + 1 : 0;
+    // The sign may be in a password or in the query, so all that follows may be secret too.
+    if (value.find('?') < at) return {value.substr(start < value.find('?') ? start : 0)};
+    if (start > 0 || at >= least_token_bytes) parts.push_back(value.substr(start, at - start));
     value.remove_prefix(at);
   }
   const size_t query = value.find('?');
   const std::string_view address = value.substr(0, query);
-  constexpr size_t least_token_bytes = 20;
   for (size_t slash = address.find('/'); slash != npos; slash = address.find('/', slash + 1)) {
     const std::string_view step = address.substr(slash + 1, address.find('/', slash + 1) - slash - 1);
     if (step.size() >= least_token_bytes) parts.push_back(step);
   }
-  if (query != npos) parts.push_back(value.substr(query + 1));
+  if (query == npos) return parts;
+  if (!is_postgres || !std::ranges::all_of(split_trimmed(value.substr(query + 1), '&'), is_harmless_for_postgres))
+    parts.push_back(value.substr(query + 1));
   return parts;
-}
-
-/// Takes a comment, a quoted name or string, a run of letters, or else one byte.
-std::string_view take_token(std::string_view& text) {
-  size_t last = 0;
-  if (text.starts_with("--")) {
-    last = text.find('\n');
-  } else if (text.starts_with("/*") && !text.starts_with("/*+")) {
-    last = std::min(text.find("*/", 2), text.size()) + 1;
-  } else if (text.starts_with("E'") || text.starts_with("e'")) {
-    for (last = 2; last < text.size() && (text[last] != '\'' || text.substr(last).starts_with("''"));)
-      last += text[last] == '\\' || text[last] == '\'' ? 2 : 1;
-  } else if (is_letter(text[0])) {
-    last = static_cast<size_t>(std::ranges::find_if_not(text, is_letter) - text.begin()) - 1;
-  } else if (const char quote = text[0]; quote == '\'' || quote == '"' || quote == '`') {
-    last = text.find(quote, 1);
-    while (last < text.size() - 1 && text[last + 1] == quote) last = text.find(quote, last + 2);
-  }
-  const std::string_view token = text.substr(0, std::min(last, text.size()) + 1);
-  text.remove_prefix(token.size());
-  return token;
 }
 
 void add_secrets(std::string_view key, std::string_view value, std::vector<std::string_view>& secrets) {
@@ -92,8 +86,10 @@ std::vector<std::string_view> secrets_in(std::string_view script) {
   std::vector<std::string_view> secrets;
   std::string_view key;
   while (!script.empty()) {
-    const std::string_view token = take_token(script);
-    if (is_space(token[0]) || token == "=" || token.starts_with("--") || token.starts_with("/*")) continue;
+    // A hint can hold options.
+    if (script.starts_with("/*+")) script.remove_prefix(2);
+    const std::string_view token = syntax::take_token(script);
+    if (syntax::is_blank(token) || token == "=") continue;
     const bool is_string = token[0] == '\'' && token.size() > 1;
     const std::string_view text = is_string ? token.substr(1, token.size() - (token.ends_with('\'') ? 2 : 1)) : "";
     if (is_string && !key.empty()) add_secrets(key, text, secrets);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "parser/keywords.h"
+#include "parser/plain_tokens.h"
 #include "parser/value/text.h"
 
 namespace weir::syntax {
@@ -29,13 +30,6 @@ Span word_before(std::string_view script, size_t offset) {
 
 }  // namespace
 
-std::string_view leading_word(std::string_view text) {
-  const auto in_word = [](char c) {
-    return is_letter(c) || is_digit(c) || c == '_' || c == '$' || static_cast<unsigned char>(c) > 127;
-  };
-  return text.substr(0, static_cast<size_t>(std::ranges::find_if_not(text, in_word) - text.begin()));
-}
-
 bool is_reserved(std::string_view word) {
   return std::ranges::any_of(reserved_keywords(),
                              [word](std::string_view reserved) { return same_name(word, reserved); });
@@ -59,7 +53,8 @@ UserError Expectations::error(std::string_view script) const {
   const Span first{furthest_, furthest_ + 1};
   if (rest.starts_with("/*")) return {ErrorCode::syntax, "this comment is never closed", first};
   const bool quoted = rest.starts_with('\'') || rest.starts_with('"') || rest.starts_with('`');
-  if (quoted && rest.find(rest[0], 1) == std::string_view::npos) {
+  const std::string_view quote = quoted ? rest.substr(0, 1) : dollar_quote(rest);
+  if (!quote.empty() && rest.find(quote, quote.size()) == std::string_view::npos) {
     return {ErrorCode::syntax, "this quote is never closed", first};
   }
 

@@ -8,9 +8,6 @@
 
 namespace weir::syntax {
 
-/// Returns the word that `text` starts with, or an empty view.
-std::string_view leading_word(std::string_view text);
-
 /// Whether a word needs quotes to be a name.
 bool is_reserved(std::string_view word);
 
@@ -19,6 +16,7 @@ class Expectations {
  public:
   void note(size_t offset, std::string_view expected);
 
+  size_t furthest() const { return furthest_; }
   size_t count_at(size_t offset) const { return offset == furthest_ ? expected_.size() : 0; }
 
   /// If `offset` is the furthest point, replaces all but the first `kept` expectations by `description`.

@@ -16,6 +16,7 @@ enum class Kind : uint8_t {
   name,
   string,
   escaped_string,
+  dollar_string,
   number,
   word,
   type,

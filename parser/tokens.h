@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "parser/parser.h"
+#include "parser/plain_tokens.h"
 #include "parser/syntax_error.h"
 #include "parser/syntax_tree.h"
 #include "parser/value/text.h"
@@ -85,6 +86,21 @@ struct EscapedText
     : peg::seq<peg::one<'E', 'e'>,
                peg::plus<peg::one<'\''>, peg::until<peg::one<'\''>, peg::opt<peg::one<'\\'>>, peg::any>>> {};
 
+/// `$$text$$`, or `$tag$text$tag$`.
+struct DollarText {
+  using rule_t = DollarText;
+  using subs_t = peg::empty_list;
+
+  static bool match(Input& in) {
+    const std::string_view rest(in.current(), in.size());
+    const std::string_view tag = dollar_quote(rest);
+    const size_t close = tag.empty() ? std::string_view::npos : rest.find(tag, tag.size());
+    if (close == std::string_view::npos) return false;
+    in.bump(close + tag.size());
+    return true;
+  }
+};
+
 inline bool end_token(bool matched, std::string_view expected, Input& in, Recognition& state) {
   if (!matched) {
     state.expectations.note(offset_of(in, state), expected);
@@ -140,9 +156,11 @@ struct QueryAhead : Custom<QueryAhead> {
     while (open <= state.most_nesting && run_lexical<peg::seq<peg::one<'('>, Spacing>>(ahead)) ++open;
     const bool has_values = is_at({"VALUES"}) && run_lexical<peg::seq<BareWord, Spacing>>(ahead) &&
                             (is_at({"ROW"}) || run_lexical<peg::at<peg::one<'('>>>(ahead));
-    if (!has_values && !is_at({"SELECT", "WITH"})) return false;
-    using Skipped = peg::sor<EscapedText, BareWord, QuotedBy<'\''>, QuotedBy<'"'>, QuotedBy<'`'>, LineComment,
-                             BlockComment, peg::not_one<'(', ')'>>;
+    const bool has_table =
+        is_at({"TABLE"}) && run_lexical<peg::seq<BareWord, Spacing, peg::not_at<peg::one<'('>>>>(ahead);
+    if (!has_values && !has_table && !is_at({"SELECT", "WITH"})) return false;
+    using Skipped = peg::sor<EscapedText, DollarText, BareWord, QuotedBy<'\''>, QuotedBy<'"'>, QuotedBy<'`'>,
+                             LineComment, BlockComment, peg::not_one<'(', ')'>>;
     for (size_t inner = 0; open > 0 && run_lexical<peg::star<Skipped>>(ahead) && !ahead.empty();) {
       if (run_lexical<peg::one<'('>>(ahead)) {
         ++inner;

@@ -8,14 +8,32 @@
 namespace weir {
 namespace {
 
+/// Returns, in lower case, the names that two columns of an object share but for their letter case. The objects are
+/// `entry` and those that it reads.
+std::set<std::string> twin_names(const CatalogEntry& entry) {
+  std::set<std::string> twins;
+  const auto note = [&twins](const CatalogEntry& object) {
+    if (object.stream() == nullptr && object.plan() == nullptr) return;
+    std::set<std::string> names;
+    for (const Field& column : (object.stream() != nullptr ? object.stream()->shape : object.plan()->output).schema) {
+      if (!names.insert(lower_case(column.name)).second) twins.insert(lower_case(column.name));
+    }
+  };
+  note(entry);
+  for (const CatalogEntryPtr& read : entry.reads) note(*read);
+  return twins;
+}
+
 bool was_made_by(const CatalogEntry& entry, const Definition& definition) {
+  const std::set<std::string> twins = twin_names(entry);
   return std::ranges::any_of(entry.statements(), [&](const Definition& earlier) {
-    const bool matches_original = !earlier.original_sql.empty() && say_the_same(earlier.original_sql, definition.sql);
+    const bool matches_original =
+        !earlier.original_sql.empty() && say_the_same(earlier.original_sql, definition.sql, twins);
     // In dialect 1, the lifetime did nothing and was not stored.
     const bool lives_as_long =
         earlier.dialect == 1 || earlier.state_lifetime == definition.state_lifetime || entry.plan() == nullptr;
     return earlier.zone == definition.zone && lives_as_long &&
-           (matches_original || say_the_same(earlier.sql, definition.sql));
+           (matches_original || say_the_same(earlier.sql, definition.sql, twins));
   });
 }
 

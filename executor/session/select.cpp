@@ -65,6 +65,7 @@ class OneOffQuery {
     add_notices(plan_.notices);
     add_notices(context_.files.notices);
     if (!plan_.hides_notices) add_notices(pipeline_->counters().notices("ALLOWED LATENESS UNBOUNDED counts every row"));
+    context_.tell_ignored_words();
     for (const std::string& notice : notices_) context_.receiver.notice(notice);
     context_.receiver.end();
   }

@@ -52,6 +52,14 @@ std::optional<Schema> bind_without_running(const StatementContext& context) {
   return std::nullopt;
 }
 
+bool sets_a_timeout(const ast::Statement& statement) {
+  const auto* set = std::get_if<ast::SetForClient>(&statement.node);
+  if (set == nullptr || !set->value) return false;
+  Settings tried;
+  postgres::set_for_client(tried, set->name, *set->value);
+  return postgres::statement_timeout(tried) != Duration{};
+}
+
 UserError no_transaction(Span span) {
   return UserError(ErrorCode::invalid, "savepoints are only for a transaction, between BEGIN and COMMIT", span)
       .with_sql_state("25P01");
@@ -167,6 +175,8 @@ void Session::dispatch(const StatementContext& context) {
     if (!is_known) notices.push_back(shown(own->setting->key.text) + " is a setting of Flink's, and does nothing here");
   } else if (const auto* set = std::get_if<ast::SetForClient>(&statement.node)) {
     set_for_client(*set);
+    if (auto notice = set->value ? postgres::notice_if_ignored(set->name.text, *set->value) : std::nullopt)
+      notices.push_back(std::move(*notice));
   } else if (const auto* deallocate = std::get_if<ast::Deallocate>(&statement.node)) {
     if (deallocate->resets) set_for_client({});
   } else {
@@ -278,6 +288,7 @@ Settings Session::run_script(Backend& backend, Script script, ResultReceiver& re
   const ast::Statement* open = nullptr;
   for (const ast::Statement& statement : statements) {
     if (std::holds_alternative<ast::CopyOut>(statement.node)) throw needs_postgres_protocol("COPY … TO STDOUT");
+    if (sets_a_timeout(statement)) throw needs_postgres_protocol("SET statement_timeout");
     if (!receiver.wants_rows() && only_gives_rows(statement)) continue;
     session.is_last_statement_ = script.is_last && &statement == &statements.back();
     if (!session.transaction_) open = &statement;

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "parser/ignored_words.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
 #include "planner/bind/query_binder.h"
@@ -107,6 +108,14 @@ std::pair<Catalog, uint64_t> StatementContext::catalog() const {
   Catalog all = stored.under(script.is_own ? Limits::widest() : backend.options.limits);
   for (const StreamPtr& file : files.streams) all.put(file->rules()->entry);
   return {script.tenant ? all.for_scope(script.tenant->scope) : std::move(all), version};
+}
+
+void StatementContext::tell_ignored_words() const {
+  // A query that is part of another statement runs with no text.
+  if (script.sql.empty()) return;
+  const auto [begin, end] = statement.span;
+  for (const std::string& notice : ignored_words(std::string_view(script.sql).substr(begin, end - begin)))
+    receiver.notice(notice);
 }
 
 StreamPtr StatementContext::stream(const std::string& name) const {

@@ -37,11 +37,15 @@ struct StatementContext {
   /// The statement as the log keeps it.
   Definition definition() const;
 
+  /// Gives the receiver a notice for each part of the statement that does nothing.
+  void tell_ignored_words() const;
+
   /// Sends a whole result of a few rows to the receiver. No column may be a `ROW`.
   void reply(const Schema& columns, std::span<const std::vector<Value>> rows,
              std::span<const std::string> notices = {}) const {
     receiver.begin({columns, script.settings.zone});
     if (!rows.empty()) receiver.rows(batches_of(columns, rows), backend.query_pool);
+    tell_ignored_words();
     for (const std::string& notice : files.notices) receiver.notice(notice);
     for (const std::string& notice : notices) receiver.notice(notice);
     receiver.end();

@@ -6,6 +6,7 @@
 
 #include "executor/session/read_only.h"
 #include "executor/session/statement.h"
+#include "parser/ignored_words.h"
 #include "parser/parser.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/view_options.h"
@@ -317,6 +318,7 @@ class Subscriber : public std::enable_shared_from_this<Subscriber> {
       query.note_needs();
       // The others are about the rows of all tenants.
       origin->notices = request_.tenant ? query.plan().notices : query.notices();
+      std::ranges::move(ignored_words(request_.sql), std::back_inserter(origin->notices));
       return std::make_shared<Subscription>(std::move(*origin));
     }));
   }

@@ -22,6 +22,8 @@ void check_name(const ast::Statement& statement, const Catalog& catalog) {
     }
     const bool is_replaceable = existing->kind() == kind_of(statement) && existing->stream() == nullptr;
     if (creation.or_replace && is_replaceable) return;
+    if (creation.or_replace && existing->kind() == kind_of(statement))
+      throw unsupported("OR REPLACE of a stream or a table", span, "change it with ALTER STREAM, or drop it first");
     throw UserError(ErrorCode::already_exists, describe(*existing) + " already exists", span,
                     is_replaceable                           ? "write OR REPLACE to change it, or IF NOT EXISTS"
                     : existing->kind() == kind_of(statement) ? "change it with ALTER STREAM, or drop it first"

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "parser/ast_walk.h"
 #include "parser/value/text.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/type_rules.h"
@@ -124,11 +125,34 @@ class ListBuilder {
   std::set<std::string> names_;
 };
 
+/// Throws if `error` is about an unknown column in `item`, and one of the `earlier` items has that alias.
+void refuse_earlier_alias(const UserError& error, const ast::SelectItem& item,
+                          std::span<const ast::SelectItem> earlier) {
+  const std::optional<Span>& place = error.span();
+  if (error.code() != ErrorCode::unknown_name || !place || !item.expr) return;
+  const auto is_alias = [&](const ast::Expr& part) {
+    const ast::Name* name = bare_name(part);
+    return name != nullptr && name->span.begin == place->begin &&
+           std::ranges::any_of(earlier, [name](const ast::SelectItem& other) {
+             return other.alias && same_name(other.alias->text, name->text);
+           });
+  };
+  if (any_part(*item.expr, is_alias))
+    throw unsupported("using an alias in its own SELECT list", place, "repeat its expression, or use a subquery");
+}
+
 }  // namespace
 
 SelectList bind_select_list(const ast::Query& query, const ExpressionBinder& binder) {
   ListBuilder builder(binder);
-  for (const ast::SelectItem& item : query.items) builder.add_item(item);
+  for (const ast::SelectItem& item : query.items) {
+    try {
+      builder.add_item(item);
+    } catch (const UserError& error) {
+      refuse_earlier_alias(error, item, {query.items.data(), &item});
+      throw;
+    }
+  }
   for (const ast::OrderItem& item : query.order_by) builder.add_order(item);
   for (const ast::Expr& key : query.distinct_on) builder.add_distinct_key(key);
   SelectList list = builder.take();

@@ -97,6 +97,8 @@ CatalogEntryPtr Catalog::get(const ast::Name& name, std::optional<ast::ObjectKin
         name.span);
   }
   if (entry) return entry;
+  if (!kind && same_name(name.text, "ONLY"))
+    throw unsupported("ONLY before a table", name.span, "leave it out, since no table inherits from another");
   const bool system = scope_ == nullptr && lower_case(name.text).starts_with("sys.");
   std::vector<std::string> names = system ? names_of(builtins_->system_tables) : std::vector<std::string>{};
   for (const CatalogEntryPtr& other : entries_) {

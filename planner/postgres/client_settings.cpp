@@ -108,6 +108,16 @@ void set_for_client(Settings& settings, const ast::Name& name, const std::string
     settings.client[lower_case(name.text)] = freedom != boolean ? value : flag == true ? "on" : "off";
 }
 
+std::optional<std::string> notice_if_ignored(std::string_view name, const std::string& value) {
+  const std::vector<std::string> schemas = split_trimmed(replaced(lower_case(value), "\"", ""), ',');
+  if (same_name(name, "search_path") && std::ranges::count(schemas, "public") == 0)
+    return "search_path does nothing, since all objects are in the schema public";
+  if ((same_name(name, "lock_timeout") || same_name(name, "idle_in_transaction_session_timeout")) &&
+      as_timeout(value) != Duration{})
+    return fmt::format("{} does nothing in Weir", name);
+  return std::nullopt;
+}
+
 Duration statement_timeout(const Settings& settings) {
   const auto found = settings.client.find("statement_timeout");
   return found != settings.client.end() ? as_timeout(found->second).value_or(Duration{}) : Duration{};

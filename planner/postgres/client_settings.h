@@ -25,6 +25,8 @@ std::optional<std::string> find_setting(const Settings& settings, std::string_vi
 /// Throws a UserError if there is no such setting, or it cannot have that value.
 void set_for_client(Settings& settings, const ast::Name& name, const std::string& value);
 UserError no_setting(const ast::Name& name);
+/// Returns a notice if a client may set this value, but Weir does not act on it.
+std::optional<std::string> notice_if_ignored(std::string_view name, const std::string& value);
 
 /// Returns zero if there is no timeout.
 Duration statement_timeout(const Settings& settings);

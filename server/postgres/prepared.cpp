@@ -101,7 +101,7 @@ std::string command_tag(const ast::Statement& statement, std::string_view sql, s
   if (gives_table(statement) || std::holds_alternative<ast::CreateTableAs>(node))
     return fmt::format("SELECT {}", written.value_or(given));
   const std::string keywords = leading_keywords(sql.substr(statement.span.begin));
-  if (keywords.starts_with("INSERT") || keywords.starts_with("EXECUTE"))
+  if (keywords.starts_with("INSERT") || keywords.starts_with("EXECUTE") || keywords.starts_with("WITH"))
     return fmt::format("INSERT 0 {}", written.value_or(0));
   const bool counts = written || std::holds_alternative<ast::CopyOut>(node);
   return counts ? fmt::format("{} {}", keywords.substr(0, keywords.find(' ')), written.value_or(given)) : keywords;

@@ -35,6 +35,10 @@ TEST(Statements, GoOnPastAQuoteThatABackslashEscapes) {
   EXPECT_THAT(Statements(R"(SELECT E'\';'; SELECT like'\'; END)").all, testing::SizeIs(3));
 }
 
+TEST(Statements, GoOnPastTextBetweenDollarSigns) {
+  EXPECT_THAT(Statements("SELECT $$';$$, $q$;$$;$q$; SELECT $1, a$$b; END").all, testing::SizeIs(3));
+}
+
 TEST(Statements, TellWhatIsStillOpen) {
   for (const auto& [text, sign] : {std::pair{"SELECT 1", '\0'}, {"SELECT ';", '\''}, {"; /* ;", '/'}}) {
     EXPECT_FALSE(Statements(text).is_whole) << text;

@@ -17,11 +17,21 @@ class Serve(Case):
         self.assertEqual([path.name for path in (self.folder / "weir-data/state").iterdir()], ["checkpoint-1"])
         self.assertEqual(Subscriber(self.serve(), "v").rows(1), [{"n": 7}])
 
+    def test_an_init_script_replaces_a_view_whose_meaning_has_changed(self):
+        for column, kind, value in (("e", "CHAR", "a  "), ("e", "CHAR VARYING", "a"), ("E", "CHAR VARYING", "b")):
+            (self.folder / "init.sql").write_text(
+                "CREATE TABLE t (e STRING, E STRING); INSERT INTO t VALUES ('a', 'b');"
+                f"CREATE OR REPLACE VIEW v AS SELECT CAST({column} AS {kind}(3)) AS x FROM t")
+            server = self.serve("--init", "init.sql")
+            self.assertEqual(server.sql("SELECT * FROM v"), [{"x": value}])
+            server.stop()
+
     def test_an_init_script_is_safe_to_repeat(self):
         script = self.folder / "init.sql"
         start = ("CREATE STREAM s (v INT); INSERT INTO s VALUES (7); ALTER STREAM s ADD w INT;"
                  "ALTER STREAM s SET ('retention' = '2 h'); ALTER STREAM s SET ('retention' = '1 h');"
-                 "CREATE VIEW one AS SELECT 0; CREATE OR REPLACE VIEW one AS SELECT 1; CREATE MATERIALIZED VIEW v AS SELECT SUM(v) AS n FROM s")
+                 "CREATE VIEW one AS SELECT 0; CREATE OR REPLACE VIEW one AS SELECT 1;"
+                 "CREATE MATERIALIZED VIEW v AS SELECT SUM(v) AS n FROM s")
         for text, n in ((start, 7), ("-- again\n" + start.lower().replace(" ", "  ").replace("  h", " h"), 7),
                         (start.replace("CREATE MAT", "CREATE OR REPLACE MAT").replace("SUM", "COUNT"), 1)):
             script.write_text(text)

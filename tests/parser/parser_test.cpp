@@ -73,6 +73,28 @@ TEST(Parser, ASecretIsFoundAfterAStringWithEscapes) {
               testing::Not(testing::HasSubstr("hidden")));
 }
 
+TEST(Parser, ASecretIsFoundAfterAStringBetweenDollarSigns) {
+  EXPECT_THAT(without_secrets("CREATE SINK k AS SELECT $q$it's$q$ WITH ('password' = 'hidden')"),
+              testing::Not(HasSubstr("hidden")));
+}
+
+TEST(Parser, ScriptsThatMeanSomethingElseDoNotSayTheSame) {
+  EXPECT_FALSE(say_the_same("SELECT CAST('a' AS CHAR(3))", "SELECT CAST('a' AS CHAR VARYING(3))"));
+  EXPECT_FALSE(say_the_same("SELECT $$a b$$", "SELECT $$A b$$"));
+  EXPECT_FALSE(say_the_same("SELECT j.Key FROM t", "SELECT j.key FROM t"));
+  EXPECT_FALSE(say_the_same("SELECT j[1].Key FROM t", "SELECT j[1].key FROM t"));
+  EXPECT_FALSE(say_the_same("SELECT E FROM t", "SELECT e FROM t", {"e"}));
+  EXPECT_TRUE(say_the_same("SELECT E, T.A, X.B FROM T, U X", "select e, t.a, x.b from t, u as x"));
+}
+
+TEST(Parser, AUserNameIsNoSecretUnlessItCouldBeAToken) {
+  EXPECT_FALSE(has_secrets("'url' = 'postgresql://a_user_with_a_long_name@db:5432/shop?sslmode=require'"));
+  EXPECT_FALSE(has_secrets("'url' = 'http://default@db:8123'"));
+  EXPECT_EQ(without_secrets("'url' = 'https://01234567890123456789@h'"), "'url' = 'https://***@h'");
+  EXPECT_EQ(without_secrets("'url' = 'postgresql://db/shop?password=p'"), "'url' = 'postgresql://db/shop?***'");
+  EXPECT_EQ(without_secrets("'url' = 'postgresql://db/shop?user=a@b&password=p'"), "'url' = 'postgresql://***'");
+}
+
 TEST(Parser, ASecretThatIsOnlyNamedStaysAndOneThatIsSpeltOutIsInNoError) {
   const std::string named =
       "WITH ('password' = '${A}', 'headers.X' = 'Bearer ${B}', 'url' = 'http://me:${C}@h/x?key=${D}')";

@@ -74,8 +74,6 @@ SELECT 1 == 1;
 --! the operator == is not supported
 SELECT ~5;
 --! an operator on bits is not supported
-SELECT $$a$$;
---! a string between dollar signs is not supported
 SELECT 0x1F;
 --! a number in hexadecimal or with an underscore is not supported
 SELECT int '1';

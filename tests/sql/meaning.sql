@@ -93,7 +93,7 @@ SELECT EXTRACT(EPOCH FROM DATE '2024-01-31'), to_char(TIMESTAMP '2024-01-31 12:0
 --> 1706659200.000000,EST
 
 -- A literal takes its meaning from what it is compared with.
-CREATE TEMP VIEW readings (id, level) AS SELECT 3, CAST(38.4 AS FLOAT);
+CREATE VIEW readings (id, level) AS SELECT 3, CAST(38.4 AS FLOAT);
 SELECT id FROM readings WHERE level = 38.4 AND level IN (1, 38.4) AND id = '3' AND id < '3.5';
 --> 3
 SELECT id FROM readings WHERE id = 'three';
