@@ -109,7 +109,9 @@ class Tables(PostgresCase):
         self.start()
         self.sql(f"{STREAM} CREATE MATERIALIZED VIEW v AS {TOTALS}")
         for columns, cause in [("k text UNIQUE NULLS NOT DISTINCT, total real", "total"), ("k text, total bigint", "UNIQUE"),
-                               ("k text UNIQUE NULLS NOT DISTINCT, total bigint, more int NOT NULL", "more")]:
+                               ("k text UNIQUE NULLS NOT DISTINCT, total bigint, more int NOT NULL", "more"),
+                               ("k text UNIQUE NULLS NOT DISTINCT, total bigint CHECK (total < 5)", "CHECK ((total < 5))"),
+                               ("k text UNIQUE NULLS NOT DISTINCT, total bigint); CREATE UNIQUE INDEX ON out (lower(k)", "lower(k)")]:
             self.pg(f"DROP TABLE IF EXISTS out; CREATE TABLE out ({columns})")
             self.assertIn(cause, self.refusal(f"CREATE SINK out FROM v WITH ({self.options()})"))
 

@@ -71,6 +71,22 @@ void check_keys(Connection& connection, const RemoteTable& table, const SinkDefi
   if (!has_key) throw misfit(table, "it lacks a PRIMARY KEY or a UNIQUE constraint on the view's key " + needed);
 }
 
+/// Nothing that is known of the view's rows could show that they all pass such a constraint.
+void check_constraints(Connection& connection, const RemoteTable& table, const Schema& schema) {
+  const Result found = connection.run(
+      "SELECT a.attname, pg_get_constraintdef(c.oid) FROM pg_constraint c JOIN pg_attribute a ON a.attrelid = "
+      "c.conrelid AND a.attnum = ANY (c.conkey) WHERE c.conrelid = $1 AND c.contype IN ('c', 'x') UNION ALL "
+      "SELECT a.attname, pg_get_indexdef(i.indexrelid) FROM pg_index i JOIN pg_depend d ON d.classid = "
+      "'pg_class'::regclass AND d.objid = i.indexrelid AND d.refobjid = i.indrelid JOIN pg_attribute a ON a.attrelid = "
+      "i.indrelid AND a.attnum = d.refobjsubid WHERE i.indrelid = $1 AND i.indisunique AND i.indexprs IS NOT NULL",
+      {std::to_string(table.oid)});
+  for (int row = 0; row < found.rows(); ++row) {
+    if (find_field(schema, found.text(row, 0)))
+      throw misfit(table, fmt::format("its {} could refuse a row of the view", printable(found.text(row, 1))),
+                   "take that out of the table, and leave such rows out of the view with WHERE");
+  }
+}
+
 }  // namespace
 
 std::vector<size_t> check_fit(Connection& connection, const RemoteTable& table, const SinkDefinition& sink,
@@ -99,6 +115,7 @@ std::vector<size_t> check_fit(Connection& connection, const RemoteTable& table, 
       throw misfit(table, fmt::format("its column {} is NOT NULL, and the view lacks it", shown(column.name)));
   }
   check_keys(connection, table, sink);
+  if (must_fit_every_row) check_constraints(connection, table, schema);
   return missing;
 }
 
