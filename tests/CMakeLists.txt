@@ -85,3 +85,5 @@ add_test(NAME include_direction COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE
 
 get_directory_property(all_tests TESTS)
 set_tests_properties(${all_tests} PROPERTIES TIMEOUT 1800)
+# ./run torture and ./run sanitize make these take many times as long.
+set_tests_properties(property_0 property_1 PROPERTIES TIMEOUT 7200)

@@ -47,8 +47,13 @@ LogDatabase::FolderLock::FolderLock(const RocksdbFolder& log) : env_(log.env()) 
 LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env* env)
     : folder_("log", data_folder / "log", env), lock_(folder_), mark_path_(data_folder / "SYNCED") {
   folder_.check_before_opening();
-  check_against_mark();
-  open(true);
+  try {
+    check_against_mark();
+    open(true);
+  } catch (const UserError& failure) {
+    if (!cut_torn_manifest(failure)) throw;
+    open(true);
+  }
   if (!folder_.env().FileExists(mark_path_).ok())
     folder_.check(rocksdb::WriteStringToFile(&folder_.env(), "", mark_path_));
   folder_.check(folder_.env().NewRandomRWFile(mark_path_, &mark_, {}));
@@ -99,6 +104,28 @@ void LogDatabase::check_against_mark() {
                 [](const std::string& name) { return !name.ends_with(".log") && !name.starts_with("MANIFEST"); });
   throw folder_.failure(fmt::format("writes that were acknowledged are missing, so a file is gone or damaged ({})",
                                     joined(suspects, " or ")));
+}
+
+/// A power cut can leave zeros in place of the end of the manifest's last record. RocksDB takes that for damage, though
+/// it drops a record that is only too short. Returns whether cutting the zeros off has made the log whole.
+bool LogDatabase::cut_torn_manifest(const UserError& failure) {
+  const std::string_view message = failure.what();
+  std::string name;
+  std::string bytes;
+  rocksdb::ReadFileToString(&folder_.env(), folder_.path() / "CURRENT", &name).PermitUncheckedError();
+  const std::filesystem::path path = folder_.path() / name.substr(0, name.find('\n'));
+  if (message.find("checksum mismatch in file " + path.string()) == std::string_view::npos ||
+      !rocksdb::ReadFileToString(&folder_.env(), path, &bytes).ok() || !bytes.ends_with('\0'))
+    return false;
+  std::filesystem::resize_file(path, bytes.find_last_not_of('\0') + 1);
+  try {
+    open(false);
+    check_against_mark();
+    return true;
+  } catch (const UserError&) {
+    std::filesystem::resize_file(path, bytes.size());
+    return false;
+  }
 }
 
 std::shared_ptr<rocksdb::DB> LogDatabase::get() const {

@@ -43,6 +43,7 @@ class LogDatabase {
   rocksdb::Options options() const;
   void open(bool for_writing);
   void check_against_mark();
+  bool cut_torn_manifest(const UserError& failure);
 
   RocksdbFolder folder_;
   FolderLock lock_;

@@ -83,6 +83,19 @@ TEST_P(DiskFaults, AtEveryWriteAndSyncLoseNothingThatWasAcknowledged) {
 
 INSTANTIATE_TEST_SUITE_P(Both, DiskFaults, testing::Values(Fault::one_failure, Fault::power_cut));
 
+TEST(TornManifest, OfTheLogLosesNothing) {
+  TestEngine weir({.is_durable = true});
+  create_views(weir);
+  ASSERT_EQ(work_until_failure(weir), requests);
+  weir.stop();
+  const std::string current = read_file(weir.folder() / "data/log/CURRENT");
+  // A checksum, a size of 40 and a type, and then only the start of the record.
+  std::ofstream(weir.folder() / "data/log" / current.substr(0, current.size() - 1), std::ios::app | std::ios::binary)
+      << std::string("sum.\x28\0\1start", 12) << std::string(35, '\0');
+  weir.restart();
+  EXPECT_EQ(everything(weir), complete);
+}
+
 class FlippedBits : public testing::TestWithParam<uint64_t> {};
 
 TEST_P(FlippedBits, GiveTheRightAnswerOrNameTheFile) {
