@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/column/string_arena.h"
 #include "executor/state/members.h"
 #include "executor/state/table_backing.h"
 
@@ -74,7 +75,16 @@ void StateTable::Evicted::write_entries() {
   });
 }
 
+size_t StateTable::Evicted::bytes() const {
+  const size_t count = table_.total_size_ - table_.size();
+  // The last eviction may have had unusually large entries. Without members, their records set a bound.
+  const size_t most_heap_bytes = table_.layout_.member_sets == 0 ? records_.bytes() : SIZE_MAX;
+  return count * (table_.stride_ * 3 / 2) + std::min(count * heap_bytes_an_entry_, most_heap_bytes);
+}
+
 void StateTable::Evicted::evict() {
+  // A watcher could throw while a leftover is half loaded.
+  const TextWatch unwatched({});
   if (!is_scanning_) records_.take_leftovers(table_.size() * table_.stride_, loader());
   if (const EntryId entry = backing_.take_unfinished(); entry != no_entry && table_.layout_.member_sets > 0)
     table_.raise(entry, lacks_members_flag);

@@ -13,8 +13,8 @@ class StateTable::Evicted {
  public:
   Evicted(StateTable& table, Backing& backing);
 
-  /// What the blobs, long keys and members of an entry took when it was last evicted, on average.
-  size_t heap_bytes_an_entry() const { return heap_bytes_an_entry_; }
+  /// An estimate of the memory that they would take.
+  size_t bytes() const;
 
   /// Moves all entries out of memory. If the disk fails, it throws a UserError and they stay.
   void evict();
@@ -44,6 +44,7 @@ class StateTable::Evicted {
   StateTable& table_;
   Backing& backing_;
   SpilledRecords records_;
+  /// What the blobs, long keys and members of an entry took in the last eviction, on average.
   size_t heap_bytes_an_entry_ = 0;
   bool is_scanning_ = false;
   /// If saving has failed part way, the store may have any record, whatever its flags say.

@@ -94,6 +94,7 @@ class SegmentsReader {
 }  // namespace
 
 void SpilledRecords::add(size_t count, const Source& source) {
+  free_buffer();
   if (count == 0) return;
   std::deque<std::pair<SegmentId, Segment>> added;
   std::vector<SpillPlace> places(count);
@@ -125,12 +126,13 @@ void SpilledRecords::add(size_t count, const Source& source) {
   live_count_ += count;
   for (auto& [id, segment] : added) {
     segment.is_taken.resize(segment.live_count);
+    segment.live_bytes = segment.bytes->size();
+    live_bytes_ += segment.live_bytes;
     segment.memory.resize(2 * sizeof(Segment) + segment.live_count / 8);
     by_due_.emplace(segment.next_due, id);
     segments_.emplace(id, std::move(segment));
     review(id);
   }
-  buffer_ = std::string();
 }
 
 bool SpilledRecords::is_live(const SpillPlace& place) const {
@@ -138,8 +140,10 @@ bool SpilledRecords::is_live(const SpillPlace& place) const {
   return found != segments_.end() && !found->second.is_taken[place.record];
 }
 
-void SpilledRecords::mark_taken(Segment& segment, size_t record) {
-  segment.is_taken[record] = true;
+void SpilledRecords::mark_taken(Segment& segment, size_t number, std::string_view record) {
+  segment.is_taken[number] = true;
+  segment.live_bytes -= sizeof(RecordHead) + record.size();
+  live_bytes_ -= sizeof(RecordHead) + record.size();
   --segment.live_count;
   --live_count_;
 }
@@ -147,17 +151,17 @@ void SpilledRecords::mark_taken(Segment& segment, size_t record) {
 /// Frees a segment that is empty, and notes one that has become a leftover.
 void SpilledRecords::review(SegmentId id) {
   const Segment& segment = segments_.at(id);
-  const size_t count = segment.is_taken.size();
+  const size_t size = segment.bytes->size();
   if (segment.live_count == 0) {
     by_due_.erase({segment.next_due, id});
     leftovers_.erase(id);
     segments_.erase(id);
     if (segments_.empty()) index_.clear();
-  } else if (segment.bytes->size() < stretch_bytes / 4 || segment.live_count < count / 16 ||
-             segment.live_count < (count - segment.next_record) / 3) {
+  } else if (size < stretch_bytes / 4 || segment.live_bytes < size / 16 ||
+             segment.live_bytes < (size - segment.next_offset) / 3) {
     leftovers_.insert(id);
   }
-  if (buffer_.size() > stretch_bytes) buffer_ = std::string();
+  if (buffer_.size() > usual_record_bytes) free_buffer();
 }
 
 void SpilledRecords::take(uint32_t hash, const Taker& takes) {
@@ -166,8 +170,9 @@ void SpilledRecords::take(uint32_t hash, const Taker& takes) {
     if (!is_live(place)) return false;
     Segment& segment = segments_.at(place.segment);
     RecordCursor cursor(*segment.bytes, place.offset, usual_record_bytes, buffer_);
-    if (!takes(cursor.record(), segment.is_saved)) return false;
-    mark_taken(segment, place.record);
+    const std::string_view record = cursor.record();
+    if (!takes(record, segment.is_saved)) return false;
+    mark_taken(segment, place.record, record);
     source = place.segment;
     return true;
   };
@@ -187,7 +192,7 @@ void SpilledRecords::take_next(SegmentId id, std::optional<Instant> due_by, cons
       due = cursor.due();
       if (due_by && (due > *due_by || due == never)) break;
       takes(record, segment.is_saved);
-      mark_taken(segment, segment.next_record);
+      mark_taken(segment, segment.next_record, record);
     }
     cursor.skip();
     segment.next_offset = cursor.offset();
@@ -244,8 +249,8 @@ void SpilledRecords::clear() {
   segments_.clear();
   by_due_.clear();
   leftovers_.clear();
-  live_count_ = 0;
-  buffer_ = std::string();
+  live_count_ = live_bytes_ = 0;
+  free_buffer();
 }
 
 }  // namespace weir

@@ -36,6 +36,9 @@ class SpilledRecords {
   /// Writes `count` records, whose due times must ascend. If it throws, it has none of them.
   void add(size_t count, const Source& source);
 
+  /// The size of the records that it has.
+  size_t bytes() const { return live_bytes_; }
+
   /// Offers the records whose keys may have this hash, until one is taken.
   void take(uint32_t hash, const Taker& takes);
   /// No record is due before this.
@@ -62,7 +65,9 @@ class SpilledRecords {
 
     std::shared_ptr<ScratchBytes> bytes;
     std::vector<bool> is_taken;
+    /// The records that have not been taken, and their size with their heads.
     size_t live_count = 0;
+    size_t live_bytes = 0;
     /// All records before this one have been taken, and none from it on is due before `next_due`.
     uint32_t next_record = 0;
     size_t next_offset = 0;
@@ -73,7 +78,9 @@ class SpilledRecords {
   };
 
   bool is_live(const SpillPlace& place) const;
-  void mark_taken(Segment& segment, size_t record);
+  void mark_taken(Segment& segment, size_t number, std::string_view record);
+  /// Assigning an empty string would keep the memory.
+  void free_buffer() { std::string().swap(buffer_); }
   void take_next(SegmentId id, std::optional<Instant> due_by, const Taker& takes);
   void review(SegmentId id);
 
@@ -82,6 +89,7 @@ class SpilledRecords {
   absl::node_hash_map<SegmentId, Segment> segments_;
   SegmentId last_id_ = 0;
   size_t live_count_ = 0;
+  size_t live_bytes_ = 0;
   std::set<std::pair<Instant, SegmentId>> by_due_;
   std::set<SegmentId> leftovers_;
   /// Room for the records that are being read.

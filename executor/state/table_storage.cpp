@@ -25,9 +25,7 @@ void StateTable::give_flags(EntryId entry, uint32_t flags) {
   if (has(entry, clean_flag) && !dirty_.empty() && dirty_.back() == entry) dirty_.pop_back();
 }
 
-size_t StateTable::evicted_bytes() const {
-  return is_partial_ ? (total_size_ - size()) * (stride_ * 3 / 2 + evicted_->heap_bytes_an_entry()) : 0;
-}
+size_t StateTable::evicted_bytes() const { return is_partial_ ? evicted_->bytes() : 0; }
 
 void StateTable::reload() {
   if (!is_partial_) return;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include <csignal>
 #include <map>
@@ -117,6 +118,30 @@ TEST_P(StateTables, GiveDueEntriesWithAllMembersAfterARestoreThatEvicts) {
       again.for_each_member(entry, set, [&](std::string_view, int64_t) { ++members; });
   }
   EXPECT_EQ(members, 4 * count);
+}
+
+/// The room that this process's scratch files take on the disk.
+size_t scratch_bytes() {
+  size_t bytes = 0;
+  for (const std::filesystem::directory_entry& link : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code ignored;
+    struct stat facts {};
+    if (read_symlink(link, ignored).string().find("weir-scratch-") != std::string::npos &&
+        stat(link.path().c_str(), &facts) == 0)
+      bytes += static_cast<size_t>(facts.st_blocks) * 512;
+  }
+  return bytes;
+}
+
+TEST_P(StateTables, KeepNoOldCopiesOfALargeEntryBesideSmallOnes) {
+  constexpr size_t large = size_t{1} << 20U;
+  for (int key = 0; key < 60; ++key) {
+    table.set_blob(table.insert("hot").entry, blob, std::string(large, 'x'));
+    table.insert(std::to_string(key));
+    ASSERT_TRUE(table.try_to_evict());
+  }
+  EXPECT_THAT(scratch_bytes(), testing::AllOf(testing::Gt(0U), testing::Lt(16 * large)));
+  EXPECT_EQ(table.total_size(), 61U);
 }
 
 /// Makes all writes to files fail while it lasts.
