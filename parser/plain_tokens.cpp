@@ -15,8 +15,9 @@ std::string_view leading_word(std::string_view text) {
 
 std::string_view dollar_quote(std::string_view text) {
   if (text.size() < 2 || text[0] != '$' || is_digit(text[1])) return {};
-  const size_t last = leading_word(text).find('$', 1);
-  return last == std::string_view::npos ? std::string_view{} : text.substr(0, last + 1);
+  const size_t last = text.find('$', 1);
+  const std::string_view tag = text.substr(0, last == std::string_view::npos ? 0 : last + 1);
+  return leading_word(tag).size() == tag.size() ? tag : std::string_view{};
 }
 
 std::string_view take_token(std::string_view& text) {

@@ -138,12 +138,11 @@ std::optional<Overload> resolve_percentile(ArgumentTypes types) {
   return HasFraction ? Overload{{type, number}, type} : Overload{{type}, type};
 }
 
-/// The median of decimals has one more place, so that it is exact.
+/// The median of decimals has one more place, so that it is exact. With no room for that place, it is a DOUBLE.
 std::optional<Overload> resolve_median(ArgumentTypes types) {
-  if (types.size() != 1 || !types[0].is(TypeKind::decimal))
+  if (types.size() != 1 || !types[0].is(TypeKind::decimal) || types[0].precision == max_decimal_precision)
     return resolve_percentile<Manner::interpolated, false>(types);
-  const int more = types[0].precision < max_decimal_precision ? 1 : 0;
-  const SqlType type = SqlType::decimal(types[0].precision + more, types[0].scale + more);
+  const SqlType type = SqlType::decimal(types[0].precision + 1, types[0].scale + 1);
   return Overload{{type}, type};
 }
 
@@ -193,7 +192,7 @@ std::vector<AggregateFunction> percentile_aggregates() {
           "PERCENTILE_DISC(fraction) WITHIN GROUP (ORDER BY x): the first value at or after that fraction of the rows",
           true)),
       newer({{"MEDIAN", "a number, a time or an interval", resolve_median,
-              "MEDIAN(x): the same as PERCENTILE(x, 0.5), but a DECIMAL for decimals"},
+              "MEDIAN(x): the same as PERCENTILE(x, 0.5), but a DECIMAL for decimals of up to 37 digits"},
              make_median})};
 }
 

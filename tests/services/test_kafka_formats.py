@@ -70,10 +70,10 @@ class Keys(FormatCase):
                 self.produce([(key("a"), {"v": 1}), (key("b"), {"v": 2}), (key("a"), None), (key("c"), None), (key("b"), {"v": 3})])
                 self.assert_rows(f"SELECT * FROM s{number}", ("b", 3))
 
-    def test_the_key_of_an_upsert_outranks_its_value(self):
-        self.produce([({"id": 3}, {"id": 4, "v": 1}), ({"id": 5}, {"id": 6, "v": 2}), ({"id": 5}, None), (None, {"id": 7, "v": 3})])
+    def test_the_value_of_an_upsert_outranks_a_key_that_only_picks_the_partition(self):
+        self.produce([({"id": 3}, {"id": 4, "v": 1}), ({"id": 3}, {"id": 6, "v": 2}), (None, {"id": 7, "v": 3})])
         self.sql("CREATE TABLE s (id INT PRIMARY KEY NOT ENFORCED, v INT)" + self.options("'value.format' = 'json'", "upsert-kafka"))
-        self.assert_rows("SELECT * FROM s ORDER BY id", (3, 1), (7, 3))
+        self.assert_rows("SELECT * FROM s ORDER BY id", (4, 1), (6, 2), (7, 3))
 
     def test_a_tombstone_deletes_in_any_keyed_table(self):
         self.produce([({"id": 1}, {"id": 1}), ({"id": 2}, {"id": 2}), ({"id": 3}, {"id": 3}),

@@ -65,22 +65,6 @@ ColumnPtr metadata_column(const Field& metadata, const DecodedBatch& rows, std::
   return share(std::move(column));
 }
 
-/// Gives each of `rows` its value in `fills`, unless that is NULL.
-void overwrite_rows(ColumnPtr& column, Rows rows, const Column& fills) {
-  if (!column) return;
-  Column filled(column->storage(), column->size());
-  filled.copy_from(*column, all_rows(column->size()));
-  fills.visit([&](const auto* values) {
-    for (Row i = 0; i < rows.size(); ++i) {
-      if (fills.is_null(i)) continue;
-      filled.set(rows[i], values[i]);
-      if (filled.is_null(rows[i])) filled.null_mask()[rows[i]] = 0;
-    }
-  });
-  filled.drop_mask_if_unused();
-  column = share(std::move(filled));
-}
-
 }  // namespace
 
 Schema message_metadata() {
@@ -102,10 +86,7 @@ MessageDecoder::MessageDecoder(const StreamDefinition& stream, const InputSchema
   if (is_typed(key_format_) || key_format_ > FormatKind::avro_confluent)
     throw options.error("key.format", "a key has the format 'json', 'csv', 'raw' or 'avro-confluent'");
   if (stream.key.empty() && options.has("key.format")) options.required("key.fields");
-  // One event of a change feed can be about two keys.
-  prefers_keys_ = stream.connector == "upsert-kafka" && !schema.rules.is_change_feed;
-  reads_all_keys_ =
-      prefers_keys_ || options.has("key.format") || options.has("key.fields") || !schema.outside_fields.empty();
+  reads_all_keys_ = options.has("key.format") || options.has("key.fields") || !schema.outside_fields.empty();
   if (has_avro_values) registries_[0].emplace(options, "value", stop);
   if (key_format_ == FormatKind::avro_confluent ||
       (key_format_ == FormatKind::detect && has_avro_values && (reads_all_keys_ || schema.ends_with_op)))
@@ -246,9 +227,8 @@ void MessageDecoder::add_keys(DecodedBatch& rows, std::span<const Message> messa
     std::vector<Row> owners(batch.origins.size());
     std::ranges::transform(batch.origins, owners.begin(),
                            [](RowOrigin origin) { return static_cast<Row>(origin.line); });
-    const auto fill = prefers_keys_ ? overwrite_rows : fill_nulls;
     for (size_t leaf = 0; leaf < key_leaves_.size(); ++leaf)
-      fill(rows.batch.columns[key_leaves_[leaf]], owners, *batch.batch.columns[leaf]);
+      fill_nulls(rows.batch.columns[key_leaves_[leaf]], owners, *batch.batch.columns[leaf]);
   }
   for (const auto& [row, fault] : faults) {
     // Debezium's tombstone follows an event that has deleted the row already.

@@ -38,8 +38,6 @@ class MessageDecoder {
   /// Whether every row has columns from its key. If not, a key is read only for a delete that does not say which row it
   /// means.
   bool reads_all_keys_;
-  /// Whether a column that is in both the key and the value is taken from the key.
-  bool prefers_keys_;
   FormatKind key_format_;
   InputSchema key_schema_;
   /// For each leaf of a key, the matching leaf of the stream.
