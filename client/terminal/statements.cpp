@@ -22,7 +22,7 @@ size_t end_of_token(std::string_view script, size_t at) {
     }
     return npos;
   }
-  if (rest[0] == '$' && (at == 0 || !(is_word_character(script[at - 1]) || script[at - 1] == '$'))) {
+  if (rest[0] == '$' && (at == 0 || (!is_word_character(script[at - 1]) && script[at - 1] != '$'))) {
     const std::string_view tag{rest.begin() + 1, std::find_if_not(rest.begin() + 1, rest.end(), is_word_character)};
     const std::string_view quote = rest.substr(0, tag.size() + 2);
     if (rest.substr(tag.size() + 1).starts_with('$') && (quote[1] < '0' || quote[1] > '9'))
