@@ -6,6 +6,7 @@
 #include "executor/connector/sink.h"
 #include "executor/connector/source.h"
 #include "executor/format/inference.h"
+#include "executor/platform/path_policy.h"
 #include "planner/catalog/builtins.h"
 #include "planner/catalog/definitions.h"
 

@@ -3,6 +3,7 @@
 #include "executor/column/batch.h"
 #include "executor/platform/clock.h"
 #include "executor/platform/file_system.h"
+#include "executor/platform/path_policy.h"
 #include "executor/storage/savepoint_place.h"
 #include "parser/limits.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "executor/connector/connectors.h"
+#include "executor/platform/path_policy.h"
 
 namespace weir {
 

@@ -4,6 +4,7 @@
 
 #include "executor/connector/sink.h"
 #include "executor/platform/file_system.h"
+#include "executor/platform/path_policy.h"
 
 namespace weir {
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "executor/platform/file_system.h"
+#include "executor/platform/path_policy.h"
 #include "planner/catalog/options.h"
 
 namespace weir::kafka {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "executor/platform/file_system.h"
+#include "executor/platform/path_policy.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
