@@ -8,16 +8,24 @@ void Audiences::index(const KeySelection& selection, Audience& audience) {
   for (const std::string& value : selection.values) router.add(value, &audience);
 }
 
+void Audiences::deliver_to(Audience& audience, const Deliver& deliver) {
+  // A delivery visits departed queues too, so a large one brings the next sweep nearer.
+  constexpr size_t queues_worth_a_call = 16;
+  calls_until_sweep_ -= std::min(calls_until_sweep_, audience.queues.size() / queues_worth_a_call);
+  deliver(audience.queues, std::exchange(audience.rows, {}));
+}
+
 void Audiences::sweep_if_due() {
   if (calls_until_sweep_-- > 0) return;
+  calls_until_sweep_ = 16;
   size_t gone = 0;
   for (Audience* audience : turns_) {
-    std::erase_if(audience->queues, std::mem_fn(&std::weak_ptr<ChangeQueue>::expired));
-    gone += audience->queues.empty() ? 1U : 0U;
+    audience->queues.forget_departed();
+    calls_until_sweep_ += audience->queues.size();
+    gone += audience->queues.is_empty() ? 1U : 0U;
   }
-  calls_until_sweep_ = turns_.size() - gone + 16;
   if (gone == 0 || gone < turns_.size() / 4) return;
-  std::erase_if(all_, [](const auto& each) { return each.second.queues.empty(); });
+  std::erase_if(all_, [](const auto& each) { return each.second.queues.is_empty(); });
   routers_.clear();
   turns_.clear();
   for (auto& [selection, audience] : all_) index(*selection, audience);
@@ -29,16 +37,13 @@ void Audiences::add(const std::shared_ptr<ChangeQueue>& queue) {
   const auto [found, is_new] = all_.try_emplace(queue->selection);
   if (is_new) index(*found->first, found->second);
   if (is_new && owes_news()) ++unannounced_;
-  Queues& queues = found->second.queues;
-  std::erase_if(queues, [&queue](const auto& other) {
-    return other.expired() || (!other.owner_before(queue) && !queue.owner_before(other));
-  });
-  queues.push_back(queue);
+  found->second.queues.add(queue);
 }
 
-Audiences::Queues Audiences::take_all() {
-  Queues queues;
-  for (const Audience* audience : turns_) queues.insert(queues.end(), audience->queues.begin(), audience->queues.end());
+std::vector<QueueList> Audiences::take_all() {
+  std::vector<QueueList> queues;
+  queues.reserve(turns_.size());
+  for (Audience* audience : turns_) queues.push_back(std::move(audience->queues));
   *this = {};
   return queues;
 }
@@ -53,14 +58,16 @@ void Audiences::route(std::span<const Batch> changes, const Deliver& deliver) {
   for (auto& [leaves, router] : routers_) {
     for (const Batch& batch : changes) router.route(batch, leaves, note);
   }
-  for (Audience* audience : touched) deliver(audience->queues, std::exchange(audience->rows, {}));
+  for (Audience* audience : touched) deliver_to(*audience, deliver);
 }
 
 void Audiences::announce(const Deliver& deliver) {
   constexpr size_t most_at_once = 500;
   sweep_if_due();
-  for (size_t told = 0; told < most_at_once && unannounced_ > 0; ++told, --unannounced_)
-    deliver(turns_[next_turn_++ % turns_.size()]->queues, {});
+  for (size_t told = 0; told < most_at_once && unannounced_ > 0; ++told, --unannounced_) {
+    next_turn_ %= turns_.size();
+    deliver_to(*turns_[next_turn_++], deliver);
+  }
 }
 
 }  // namespace weir

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "executor/result/change_queue.h"
 #include "executor/result/key_router.h"
+#include "executor/result/queue_list.h"
 
 namespace weir {
 
@@ -11,15 +11,14 @@ namespace weir {
 /// change does work only for the audiences that want it. For the result's thread.
 class Audiences {
  public:
-  using Queues = std::vector<std::weak_ptr<ChangeQueue>>;
   /// Is called with the queues of one audience, and the rows for that audience.
-  using Deliver = std::function<void(const Queues&, std::vector<Batch>)>;
+  using Deliver = std::function<void(const QueueList&, std::vector<Batch>)>;
 
   /// The queue must have a selection.
   void add(const std::shared_ptr<ChangeQueue>& queue);
   bool is_empty() const { return all_.empty(); }
-  /// Removes all audiences, and returns their queues.
-  Queues take_all();
+  /// Removes all audiences, and returns the queues of each.
+  std::vector<QueueList> take_all();
 
   void route(std::span<const Batch> changes, const Deliver& deliver);
 
@@ -32,7 +31,7 @@ class Audiences {
 
  private:
   struct Audience {
-    Queues queues{};
+    QueueList queues{};
     /// Empty between calls.
     std::vector<Batch> rows{};
   };
@@ -44,7 +43,9 @@ class Audiences {
   };
 
   void index(const KeySelection& selection, Audience& audience);
-  /// Now and then, forgets the subscribers that have left. The cost is spread over the calls in between.
+  void deliver_to(Audience& audience, const Deliver& deliver);
+  /// Now and then, forgets the subscribers that have left. A sweep visits every queue, so the next one waits for as
+  /// many calls as there are queues.
   void sweep_if_due();
 
   std::map<Selection, Audience, ByContent> all_;

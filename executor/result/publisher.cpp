@@ -7,24 +7,22 @@ void Publisher::add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_si
   if (queue->selection) {
     audiences_.add(queue);
   } else {
-    std::erase_if(readers_, [&](const Reader& other) {
-      return !other.queue.owner_before(queue) && !queue.owner_before(other.queue);
-    });
-    readers_.push_back({queue, is_sink});
+    (is_sink ? sinks_ : subscribers_).add(queue);
   }
-  owes_notices_ = !notices_.empty();
+  owes_notices_ = owes_notices_ || !notices_.empty();
   snapshot.watermark = watermark_;
   queue->restart(std::move(snapshot));
 }
 
 bool Publisher::has_readers() {
-  std::erase_if(readers_, [](const Reader& reader) { return reader.queue.expired(); });
-  return !readers_.empty() || !audiences_.is_empty();
+  sinks_.forget_departed();
+  subscribers_.forget_departed();
+  return !sinks_.is_empty() || has_subscribers();
 }
 
 void Publisher::set_watermark(Instant watermark) {
   if (std::exchange(watermark_, watermark) != watermark) audiences_.owe_news();
-  if (readers_.empty()) announced_ = watermark_;
+  if (sinks_.is_empty() && subscribers_.is_empty()) announced_ = watermark_;
 }
 
 void Publisher::set_notices(std::vector<std::string> notices) {
@@ -51,16 +49,13 @@ size_t Publisher::stamp(ChangeSet& changes) const {
 }
 
 Audiences::Deliver Publisher::deliverer(LogPosition position, uint64_t sequence) const {
-  return [this, position, sequence, is_short = is_short_of_memory()](const Audiences::Queues& queues,
-                                                                     std::vector<Batch> rows) {
+  return [this, position, sequence, is_short = is_short_of_memory()](const QueueList& queues, std::vector<Batch> rows) {
     const auto changes = std::make_shared<ChangeSet>();
     changes->position = position;
     changes->sequence = sequence;
     changes->batches = std::move(rows);
     const size_t bytes = stamp(*changes);
-    for (const std::weak_ptr<ChangeQueue>& weak : queues) {
-      if (const auto queue = weak.lock()) queue->push(changes, bytes, is_short);
-    }
+    queues.for_each([&](ChangeQueue& queue) { queue.push(changes, bytes, is_short); });
   };
 }
 
@@ -69,29 +64,24 @@ void Publisher::send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks) {
   if (!audiences_.is_empty()) audiences_.route(changes->batches, deliverer(changes->position, changes->sequence));
   const bool is_short = is_short_of_memory();
   const size_t bytes = stamp(*changes);
-  for (const Reader& reader : readers_) {
-    if (const auto queue = reader.queue.lock(); queue && (to_sinks || !reader.is_sink))
-      queue->push(changes, bytes, is_short && !reader.is_sink);
-  }
+  if (to_sinks) sinks_.for_each([&](ChangeQueue& queue) { queue.push(changes, bytes); });
+  subscribers_.for_each([&](ChangeQueue& queue) { queue.push(changes, bytes, is_short); });
 }
 
-Audiences::Queues Publisher::take_queues() {
-  Audiences::Queues queues = audiences_.take_all();
-  std::ranges::transform(std::exchange(readers_, {}), std::back_inserter(queues), &Reader::queue);
+std::vector<QueueList> Publisher::take_queues() {
+  std::vector<QueueList> queues = audiences_.take_all();
+  queues.push_back(std::exchange(sinks_, {}));
+  queues.push_back(std::exchange(subscribers_, {}));
   return queues;
 }
 
 void Publisher::leave_readers_behind() {
-  for (const std::weak_ptr<ChangeQueue>& weak : take_queues()) {
-    if (const auto queue = weak.lock()) queue->fall_behind();
-  }
+  for (const QueueList& queues : take_queues()) queues.for_each([](ChangeQueue& queue) { queue.fall_behind(); });
 }
 
 void Publisher::close(const UserError& error) {
   closed_ = error;
-  for (const std::weak_ptr<ChangeQueue>& weak : take_queues()) {
-    if (const auto queue = weak.lock()) queue->close(error);
-  }
+  for (const QueueList& queues : take_queues()) queues.for_each([&error](ChangeQueue& queue) { queue.close(error); });
 }
 
 }  // namespace weir

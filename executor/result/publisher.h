@@ -12,7 +12,7 @@ class Publisher {
   /// The queue gets `snapshot`, and then all changes that are sent.
   void add_reader(const std::shared_ptr<ChangeQueue>& queue, bool is_sink, Snapshot snapshot);
   bool has_readers();
-  bool has_subscribers() const { return !audiences_.is_empty() || !std::ranges::all_of(readers_, &Reader::is_sink); }
+  bool has_subscribers() const { return !audiences_.is_empty() || !subscribers_.is_empty(); }
 
   void set_watermark(Instant watermark);
   void set_notices(std::vector<std::string> notices);
@@ -30,20 +30,16 @@ class Publisher {
   const std::optional<UserError>& closed() const { return closed_; }
 
  private:
-  struct Reader {
-    std::weak_ptr<ChangeQueue> queue;
-    bool is_sink = false;
-  };
-
   /// Sets the watermark and reserves memory for `changes`. Returns the bytes that they count for in a queue.
   size_t stamp(ChangeSet& changes) const;
   Audiences::Deliver deliverer(LogPosition position, uint64_t sequence) const;
   bool is_short_of_memory() const { return budget_ && !budget_->has_room_for(0); }
-  Audiences::Queues take_queues();
+  std::vector<QueueList> take_queues();
 
   std::shared_ptr<MemoryBudget> budget_;
-  /// The readers that want all rows.
-  std::vector<Reader> readers_;
+  QueueList sinks_;
+  /// The subscribers that want all rows.
+  QueueList subscribers_;
   Audiences audiences_;
   Instant watermark_ = start_of_time;
   Instant announced_ = start_of_time;
