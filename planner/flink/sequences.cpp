@@ -110,7 +110,7 @@ Relation write_step(const AsOfJoin& join, Relation rows, Relation versions, cons
   if (!left.expiry || !right.expiry || right.retracts || !rows.leaves[left.expiry->time].value().is_time ||
       !versions.leaves[right.expiry->time].value().is_time)
     throw cannot("an as-of join other than by the watermarks of two streams");
-  if (join.op) writing.script.note("on Flink, a delete ends a version only if it has a later time of its own");
+  if (join.op) writing.script.note("on Flink, a delete that has its version's time erases the version from that time");
   rows.window.reset();
   const std::vector<std::string> keys = writing.seal_with(rows, expressions(left.keys, rows.leaves));
   const std::vector<std::string> version_keys = writing.seal_with(versions, expressions(right.keys, versions.leaves));
