@@ -33,6 +33,9 @@ void Tls::reload() {
   if (own == nullptr) throw std::bad_alloc();
   SSL_CTX_set_min_proto_version(own, TLS1_2_VERSION);
   SSL_CTX_set_options(own, SSL_OP_NO_RENEGOTIATION);
+  // TLS 1.3 sends session tickets after the handshake. Python's blocking WebSocket client reads them on one thread
+  // while it writes its request on another, which now and then breaks the connection.
+  SSL_CTX_set_num_tickets(own, 0);
   // OpenSSL would otherwise ask for a password on the terminal.
   SSL_CTX_set_default_passwd_cb(own, [](char*, int, int, void*) { return 0; });
   ERR_clear_error();

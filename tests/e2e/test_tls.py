@@ -42,6 +42,13 @@ class Tls(Case):
         live.send(json.dumps({"type": "subscribe", "id": 1, "sql": f"SELECT '{text}' AS x FROM s"}))
         self.assertEqual([json.loads(live.recv()) for _ in range(3)][2]["changes"][0]["row"], {"x": text})
 
+    def test_no_session_ticket_comes_while_a_client_writes_its_request(self):
+        context = ssl.create_default_context(cafile=self.certificate)
+        with context.wrap_socket(socket.create_connection(self.place, PATIENCE), server_hostname="127.0.0.1") as secure:
+            secure.sendall(b"GET /healthz HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+            self.assertIn(b" 200 ", secure.recv(100))
+            self.assertEqual((secure.version(), secure.session.has_ticket), ("TLSv1.3", False))
+
     def test_plain_connections_are_told_why_not(self):
         plain = http.client.HTTPConnection(self.server.address, timeout=PATIENCE)
         self.addCleanup(plain.close)
