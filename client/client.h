@@ -32,7 +32,8 @@ struct Error : std::runtime_error {
   }
 
   /// The server's error code, or one of the client's own. `unreachable` means that the network has failed, or that the
-  /// server is busy or stopping. `cancelled` means that `Options::is_cancelled` returned true.
+  /// server is busy or stopping. `cancelled` means that `Options::is_cancelled` returned true, or that `CANCEL` has
+  /// ended a subscription.
   std::string code;
   /// The place of the error. Lines and columns count from 1, and are 0 if unknown.
   size_t line = 0;

@@ -46,11 +46,7 @@ void Subscription::connect() {
 
 std::optional<Event> Subscription::take(Json message) {
   const std::string type = message["type"].text;
-  if (type == "error") {
-    // The server is stopping, and the socket will close.
-    if (message["error"]["code"].text == "cancelled") return std::nullopt;
-    throw error_in(message["error"]);
-  }
+  if (type == "error") throw error_in(message["error"]);
   // Part of a snapshot is at no position. One that is from now needs any earlier cursor, which tells where it began.
   if ((type == "reset" || type == "changes" || type == "ready") && (!target_.from_now || !message["cursor"].is_null()))
     cursor_ = message["cursor"].text;

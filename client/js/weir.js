@@ -1,4 +1,5 @@
 // A client of a Weir server, for browsers and Node, with no dependencies. The server has it at /js/weir.js.
+// It imports nothing, so that a copy of this one file works.
 
 /** @typedef {Record<string, any>} Row */
 /** @typedef {{name: string, type: string}} Column */
@@ -168,9 +169,9 @@ class Feed {
   #cursor;
   /** @type {Partial<Layout>} */
   #layout = {};
-  /** @type {string[]} Those that came with the columns. */
+  /** @type {string[]} The notices of the "subscribed" message, which hold for the whole subscription. */
   #notices = [];
-  /** @type {Map<string, Entry> | null} The rows while it catches up. Until it has, the table keeps its old ones. */
+  /** @type {Map<string, Entry> | null} Collects the rows until "ready". Meanwhile the table keeps its old rows. */
   #coming = null;
   #target;
   #listener;
@@ -208,7 +209,7 @@ class Feed {
       this.#listener(table, []);
     } else if (message.type === "changes") {
       this.#apply(message);
-    } else if (message.type === "error" && message.error.code !== "cancelled") {
+    } else if (message.type === "error") {
       this.#fail(message.error);
     }
   }
@@ -246,7 +247,8 @@ class Feed {
 }
 
 /**
- * Ever longer, and uneven so that clients do not all come back at once.
+ * Returns the milliseconds to wait before a retry. They grow with each failure, and vary so that clients do not all
+ * come back at once.
  * @param {number} failures
  */
 function pauseAfter(failures) {
@@ -273,7 +275,7 @@ class Tokens {
     return typeof this.#source === "function";
   }
 
-  /** Whether `get` would give one that it has given before. */
+  /** Whether `get` would give a token that was fetched earlier, and so may have expired. */
   get hasOld() {
     return this.canRenew && this.#latest !== undefined;
   }
@@ -392,7 +394,7 @@ class Channel {
   }
 
   /**
-   * Gives whether the token was sent. The answer to the ping says when that expires, whatever this machine's clock says.
+   * Returns whether the token was sent. The answer to the ping says when the token expires, by the server's clock.
    * @param {WebSocket} socket
    */
   async #authenticate(socket) {

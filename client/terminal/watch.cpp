@@ -153,7 +153,8 @@ void watch(const Options& options, const Target& target, bool prints_changes) tr
   Subscription subscription(options, target);
   prints_changes || !Screen::of(stdout).is_terminal() ? show_changes(subscription) : show_table(subscription);
 } catch (const Error& error) {
-  if (error.code != "cancelled") throw;
+  const bool was_interrupted = error.code == "cancelled" && options.is_cancelled && options.is_cancelled();
+  if (!was_interrupted) throw;
 }
 
 }  // namespace weir::client

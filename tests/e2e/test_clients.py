@@ -105,6 +105,14 @@ class Clients(Case):
         watch.send_signal(signal.SIGINT)
         self.assertEqual((watch.communicate(timeout=PATIENCE)[0], watch.returncode), ("", 0))
 
+    def test_cancel_ends_a_watch_with_an_error(self):
+        watch = self.start("watch", "total")
+        watch.stdout.readline()
+        [query] = self.server.sql("SELECT id FROM sys.queries WHERE sql = 'SUBSCRIBE total'")
+        self.server.sql(f"CANCEL {query['id']}")
+        self.assertIn("ended by CANCEL", watch.communicate(timeout=PATIENCE)[1])
+        self.assertEqual(watch.returncode, 1)
+
     def test_watch_counts_what_its_query_leaves_out(self):
         self.server.post("/v1/streams/s", "0,a")
         query = "SELECT 6 / n AS share FROM s"

@@ -107,6 +107,15 @@ test("errors have their codes, and end only their own table", async (t) => {
   );
 });
 
+test("CANCEL fails a table", async (t) => {
+  const { server, weir } = await setUp(t);
+  const table = weir.subscribe("v");
+  await shows(table, []);
+  const [{ id }] = await server.sql("SELECT id FROM sys.queries WHERE sql = 'SUBSCRIBE v'");
+  await server.sql(`CANCEL ${id}`);
+  await eventually(() => assert.deepEqual([table.status, table.error?.code], ["failed", "cancelled"]));
+});
+
 test("a replaced view brings its new columns", async (t) => {
   const { weir } = await setUp(t);
   await weir.send("s", "a,1");

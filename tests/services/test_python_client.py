@@ -106,6 +106,14 @@ class Blocking(ClientCase):
                             (MOMENT, TYPED_ROW["day"], [1, numpy.int64(2**63 - 1)], -math.inf))
         self.assertEqual(found.rows, [{"ok": True}])
 
+    def test_numpy_values_keep_their_kind(self):
+        moment = numpy.datetime64("1969-07-20T20:17:40.123456000")
+        self.db.sql("CREATE STREAM t (ts TIMESTAMP(6), times ARRAY<TIMESTAMP(6)>) WITH ('epoch-unit' = 'us')")
+        self.db.send("t", [{"ts": moment, "times": numpy.array([moment])}])
+        found = self.db.sql("SELECT ts, times, $2 AS x FROM t WHERE ts = $1", [moment, numpy.float32(1.5)])
+        self.assertEqual(found.rows, [{"ts": MOMENT, "times": [MOMENT], "x": 1.5}])
+        self.assertEqual(found.columns[2].type, "DOUBLE")
+
     def test_a_data_frame_keeps_its_values_its_nulls_and_its_named_index(self):
         self.db.sql("CREATE STREAM t (word STRING, id BIGINT, x DOUBLE, ok BOOLEAN, ts TIMESTAMP(6), money DECIMAL(4, 2), n INT)")
         frame = pandas.DataFrame({
@@ -178,6 +186,14 @@ class Blocking(ClientCase):
             self.assertEqual((brief(next(figs)), figs.rows), ([("delete", 1)], [{"id": 3}]))
             self.db.sql("DROP VIEW counts")
             self.assertRaisesRegex(weir.WeirError, "dropped", list, live)
+
+    def test_cancel_ends_a_subscription(self):
+        self.db.sql(PICKS)
+        with self.db.subscribe("counts") as live:
+            next(live)
+            [query] = self.db.sql("SELECT id FROM sys.queries WHERE sql = 'SUBSCRIBE counts'")
+            self.db.sql(f"CANCEL {query['id']}; INSERT INTO picks VALUES (3, 'fig')")
+            self.assertRaisesRegex(weir.WeirError, "ended by CANCEL", next, live)
 
     def test_another_thread_can_end_a_subscription(self):
         self.db.sql(PICKS)

@@ -57,7 +57,7 @@ def _in_order(rows: list[Row], order: dict[str, Any]) -> list[Row]:
 
 
 class Feed:
-    """What both kinds of subscription show. While one catches up it keeps its old rows, so that they are never part of a snapshot."""
+    """The base of both kinds of subscription. It keeps its old rows while it catches up, so it never shows half a snapshot."""
 
     def __init__(self, address: Address, tokens: Tokens, request: dict[str, Any], params: Sequence[Any] | None) -> None:
         self.columns: list[Column] = []
@@ -77,7 +77,7 @@ class Feed:
         self._failures = 0
         self._cursor: str | None = None
         self._entries: dict[str, Change] = {}
-        # These came with the last "subscribed". The entries are None unless it is catching up.
+        # The last "subscribed" message sets these. `_coming_entries` collects the rows until "ready", and is otherwise None.
         self._coming_entries: dict[str, Change] | None = None
         self._subscribed: dict[str, Any] = {}
         self._first_notices: list[str] = []
@@ -135,8 +135,6 @@ class Feed:
                 self._renewal = time.monotonic() + max(0.75 * message["expires_in_ms"] / 1000, 0.2)
             case "changes":
                 return self._apply(message)
-            case "error" if message["error"]["code"] == "cancelled":
-                raise ConnectionError(message["error"]["message"])
             case "error":
                 error = error_from(message["error"])
                 has_run_out = self._was_ready and self._tokens.can_renew and error.code == "token_expired"

@@ -76,7 +76,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, UUID):
         return str(value)
     if hasattr(value, "tolist"):
-        return value.tolist()
+        # NumPy would give a time in nanoseconds as an int.
+        return (value.astype("datetime64[us]") if str(getattr(value, "dtype", "")) == "datetime64[ns]" else value).tolist()
     raise TypeError(f"Weir has no type for a value of the class {type(value).__name__}")
 
 
@@ -90,6 +91,8 @@ def json_of(value: Any) -> str:
 
 def _parameter(value: Any) -> str:
     """The server takes a number with an exponent for a DOUBLE, and any other for an exact one."""
+    if hasattr(value, "tolist"):
+        value = _plain(value)
     if isinstance(value, float | Decimal) and not math.isfinite(value):
         return json_of(json_of(float(value)))
     return f"{value:.17e}" if isinstance(value, float) else json_of(value)
