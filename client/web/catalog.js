@@ -21,7 +21,7 @@ import { Rates, inspect, repeat } from "./server.js";
 const TABLES = ["objects", "columns", "streams", "views", "sinks", "windows"];
 const EVERYTHING = `${TABLES.map((table) => `SELECT * FROM sys.${table};`).join("")}
   SELECT NOW() AS now, SUM(times) AS refused FROM sys.refusals WHERE last_at > NOW() - INTERVAL '5' MINUTE`;
-/** A server that is frozen closes no connection. */
+/** A frozen server does not close its connections, so a reply that takes this long counts as no answer. */
 const LONGEST_WAIT_MS = 3000;
 
 /** @param {CatalogObject} object */
@@ -44,8 +44,10 @@ class Catalog extends EventTarget {
   isReachable = true;
   /** @type {WeirError | null} Set once the server has asked for another token. */
   refusal = null;
-  /** How many requests have been refused, of the kinds that were within the last five minutes. */
+  /** The total count of the refusals in `sys.refusals` that last happened within the past five minutes. */
   refused = 0;
+  /** @type {Map<string, CatalogObject>} The keys are in lower case. */
+  #byName = new Map();
   #rates = new Rates();
   #clockAtStart = Date.now() - performance.now();
 
@@ -60,16 +62,16 @@ class Catalog extends EventTarget {
 
   /** @param {string} name */
   named(name) {
-    return this.objects.find((object) => object.name.toLowerCase() === name.toLowerCase());
+    return this.#byName.get(name.toLowerCase());
   }
 
-  /** Differs when something has been created, dropped or replaced, or a view has stopped or gone on. */
+  /** Differs when something has been created, dropped or replaced, or a view has stopped or resumed. */
   get outline() {
     return JSON.stringify(this.objects.map(outlineOf));
   }
 
   /**
-   * Calls `listener` now, if it is loaded, and after each refresh.
+   * Calls `listener` now, if the catalog is loaded, and after each refresh.
    * @param {() => void} listener
    * @param {AbortSignal} [signal]
    */
@@ -105,6 +107,7 @@ class Catalog extends EventTarget {
       if (!this.columns.get(object)?.push({ name, type })) this.columns.set(object, [{ name, type }]);
     }
     const statuses = new Map([...streams, ...views, ...sinks].map((row) => [row.name, row]));
+    const windowOf = new Map(windows.toReversed().map((row) => [row.view, row]));
     this.objects = objects.map(({ name, kind, reads, connector, version }) => {
       const status = statuses.get(name) ?? {};
       const rate = this.#rates.of(name, status.rows ?? status.rows_in ?? status.rows_written ?? 0);
@@ -117,9 +120,10 @@ class Catalog extends EventTarget {
         status,
         rate,
         columns: this.columns.get(name) ?? [],
-        window: windows.find((row) => row.view === name),
+        window: windowOf.get(name),
       };
     });
+    this.#byName = new Map(this.objects.map((object) => [object.name.toLowerCase(), object]));
   }
 }
 

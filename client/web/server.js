@@ -42,7 +42,10 @@ export async function repeat(work, pauseMs, signal) {
   }
 }
 
-/** @param {string} sql Over `sys.*`, which would otherwise first read every file that no statement has. */
+/**
+ * Queries the system tables, without making the server read files only to count their rows.
+ * @param {string} sql
+ */
 export const inspect = async (sql) => (await weir.query(`SET 'sys.count-files' = 'false'; ${sql}`)).slice(1);
 
 /**
@@ -67,7 +70,7 @@ export class Rates {
   #readings = new Map();
 
   /**
-   * A second, over the last few. Null at first.
+   * Returns the counter's growth per second over its last few readings, or null until there are enough of them.
    * @param {string} key
    * @param {unknown} counter
    */

@@ -1,7 +1,7 @@
 // Makes SQL text. What a script means is for the server to say.
 
 /**
- * With spaces in place of these statements, so that errors in the others keep their places.
+ * Returns the script with spaces in place of these statements, so that errors in the others keep their places.
  * @param {string} script
  * @param {import("../js/weir.js").Statement[]} statements
  */

@@ -73,7 +73,7 @@ function success({ name, receipt }) {
   ];
 }
 
-/** It goes on while another page is open. */
+/** A job keeps loading while the user is on another page. */
 export class LoadJob {
   /** @type {"waiting" | "loading" | "failed" | "done"} */
   state = "waiting";

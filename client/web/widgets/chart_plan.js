@@ -26,7 +26,7 @@ const MOST_BARS = 30;
 const MOST_POINTS = 2000;
 
 /**
- * Whether the rows are events or sessions, which keep no beat.
+ * Whether the rows' times are unevenly spaced, as those of events and sessions are.
  * @param {Rows} rows
  * @param {string} x
  */
@@ -54,7 +54,7 @@ function rolesOf({ columns, key }) {
 }
 
 /**
- * What the user has `chosen` holds as far as it fits the columns.
+ * Plans a chart. Each choice in `chosen` is used if it fits the columns.
  * @param {Rows} rows
  * @param {Partial<Plan>} chosen
  * @returns {Plan}

@@ -12,14 +12,14 @@ import { isNumeric, textOf } from "../format.js";
 /**
  * @typedef {object} Contents
  * @property {Map<string, Entry>} entries
- * @property {Set<string>} [corrected] The keys that have just been.
+ * @property {Set<string>} [corrected] The keys of the rows that a late row has just corrected.
  * @property {boolean} [isLive] If not, the entries are in their query's order.
  * @property {string} [leftOut] Says which rows were not asked for.
  */
 /** @typedef {import("../../js/weir.js").Layout & Contents} Rows */
 
 const MOST_DRAWN = 120;
-/** That of a row in a table of more, as the style sheet has it. */
+/** The height of a row in a table of more than `MOST_DRAWN` rows. It must agree with the style sheet. */
 const ROW_HEIGHT = 30;
 const LONGEST_CELL = 2000;
 
@@ -33,7 +33,7 @@ export const settled = ({ rows, ...layout }) => ({
 });
 
 /**
- * As their query asks. Live rows that it leaves in no order have the latest first, and then go by their columns.
+ * Sorts the entries by their query's `ORDER BY`. Ties among live rows go by time, latest first, then by column.
  * @param {Rows} rows
  */
 export function inQueryOrder(rows) {
@@ -92,7 +92,7 @@ export class DataTable {
   }
 
   /**
-   * As the user has sorted them.
+   * Returns the entries sorted by the column that the user has clicked, or else in the query's order.
    * @param {Rows} rows
    */
   inOrder(rows) {

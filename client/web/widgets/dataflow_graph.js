@@ -46,7 +46,7 @@ function operator({ position, operator, detail, notes, parallelism }) {
 }
 
 /**
- * An operator, below all that leads to it. One that several read is spelt out once.
+ * Draws an operator below its inputs. An operator that several others read is drawn in full only once.
  * @param {Row} row
  * @param {Row[]} rows
  * @param {Set<Row>} drawn

@@ -1,4 +1,4 @@
-// A subscription as the widgets want it.
+// Follows a subscription, and gives its rows to a widget at a limited pace.
 
 import { throttled } from "../dom.js";
 import { count, duration } from "../format.js";
@@ -33,10 +33,10 @@ export function follow(target, show, fail, signal) {
   addEventListener("weir-theme", draw, { signal });
 }
 
-/** @type {typeof follow} The same, but of too many rows it shows the last. */
+/** @type {typeof follow} Works like `follow`, but shows only the last rows if there are too many. */
 export function followTail(target, show, fail, signal) {
   const leftOut = `There are too many rows to show, so these are the last ${count(TAIL_ROWS)}.`;
-  /** @type {typeof show} Any of them can be pushed out, which is no reason to call it provisional. */
+  /** @type {typeof show} A tail's rows are never final, because newer ones push them out. They are shown as final. */
   const showTail = (rows, table) => {
     const entries = new Map([...rows.entries].map(([key, entry]) => [key, { ...entry, final: true }]));
     show({ ...rows, entries, leftOut }, table);
