@@ -12,16 +12,20 @@ class Sheet {
   enum class Use : uint8_t { exact, spreadsheet };
 
   /// Columns that align right are treated as numbers, which get no apostrophe.
-  Sheet(std::vector<Table::Heading> headings, Use use) : headings_(std::move(headings)), use_(use) {}
+  Sheet(std::vector<Table::Heading> headings, Use use);
 
   std::string header(bool starts_file) const;
-  std::string line(const std::vector<Table::Cell>& cells) const { return spelt(cells, false); }
+  /// Readers skip a line that repeats the header, so a row that would be spelt like it gets one more field quoted.
+  std::string line(const std::vector<Table::Cell>& cells) const;
 
  private:
-  std::string spelt(const std::vector<Table::Cell>& cells, bool are_names) const;
+  enum class Line : uint8_t { header, row, row_like_header };
+
+  std::string spelt(const std::vector<Table::Cell>& cells, Line kind) const;
 
   std::vector<Table::Heading> headings_;
   Use use_;
+  std::string header_;
 };
 
 }  // namespace weir::client

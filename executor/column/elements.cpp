@@ -5,7 +5,7 @@ namespace {
 
 /// Returns the leaf after those of the element.
 Column* const* take_leaves(NestedCursor& in, const SqlType& type, Column* const* leaf, Row row) {
-  if (!in.is_there(type)) {
+  if (!in.is_there()) {
     for (Column* const* const end = leaf + leaf_count(type); leaf != end; ++leaf) {
       if (*leaf != nullptr) (*leaf)->set_null(row);
     }
@@ -56,12 +56,12 @@ class ElementBatcher {
   /// Does what `take_leaves` does, with no call for each field. Returns false, having taken nothing, for NULL.
   [[gnu::flatten]] bool take_flat_row(NestedCursor& in, Row row) {
     if (in.is_at_null()) return false;
-    in.is_there(element_);
+    in.is_there();
     if (targets_[0] != nullptr) targets_[0]->set(row, int64_t{1});
     for (size_t leaf = 1; const Field& field : element_.fields) {
       Column* const own = targets_[leaf];
       with_storage(storages_[leaf++], [&]<class T>(T) {
-        if (!in.is_there(field.type)) return own != nullptr ? own->set_null(row) : void();
+        if (!in.is_there()) return own != nullptr ? own->set_null(row) : void();
         const T value = in.take<T>(field.type);
         if (own != nullptr) own->set(row, value);
       });

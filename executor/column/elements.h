@@ -17,6 +17,7 @@ class LeafCursor {
  public:
   LeafCursor(std::span<const ColumnPtr> leaves, Row row) : leaves_(leaves), row_(row) {}
 
+  /// Returns false for NULL, and then passes over all the leaves that a value of `type` has.
   bool is_there(const SqlType& type) {
     const bool is_null = leaves_[next_]->is_null(row_);
     if (is_null || type.is(TypeKind::row)) next_ += is_null ? leaf_count(type) : 1;
@@ -33,6 +34,10 @@ class LeafCursor {
   Row row_;
   size_t next_ = 0;
 };
+
+/// These two let a template ask either kind of cursor whether its next value is not NULL.
+inline bool is_next_there(LeafCursor& in, const SqlType& type) { return in.is_there(type); }
+inline bool is_next_there(NestedCursor& in, const SqlType& /*type*/) { return in.is_there(); }
 
 /// Appends the next value of `in` as an element.
 void append_element(std::string& out, LeafCursor& in, const SqlType& type);

@@ -133,7 +133,7 @@ EvaluatorPtr make_array_join(const Expr& call, Arguments arguments) {
         text.clear();
         Text before;
         for (NestedCursor in(array); text.size() <= most_text_bytes && in.has_next();) {
-          const bool is_there = in.is_there(type);
+          const bool is_there = in.is_there();
           if (is_there || shows_nulls)
             text.append(std::exchange(before, separator)).append(is_there ? in.take<Text>(type) : stand_in);
         }

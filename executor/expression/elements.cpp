@@ -42,7 +42,7 @@ bool find_element(NestedCursor& in, const SqlType& array, int64_t number) {
 
 /// Moves to the value of that key.
 bool find_value(NestedCursor& in, const SqlType& map, Text key) {
-  while (in.has_next() && in.is_there(*map.element)) {
+  while (in.has_next() && in.is_there()) {
     if (in.take_element(map.key_type()) == key) return true;
     in.take_element(map.value_type());
   }

@@ -18,7 +18,7 @@ EvaluatorPtr make_side(const Expr& call, Arguments arguments) {
   return map_rows<Text, Text>(
       call, std::move(arguments), [type = call.arguments[0].type, bytes = std::string()](Text map) mutable -> Text {
         bytes.clear();
-        for (NestedCursor in(map); in.has_next() && in.is_there(*type.element);) {
+        for (NestedCursor in(map); in.has_next() && in.is_there();) {
           const std::array sides{in.take_element(type.key_type()), in.take_element(type.value_type())};
           bytes += sides[Side];
         }

@@ -26,24 +26,24 @@ struct ValueRange {
 struct InputSchema {
   Schema fields;
   Schema leaves;
-  /// The other leaves are skipped unread.
+  /// Says for each leaf whether it is decoded.
   std::vector<bool> wanted;
   TimeZone zone;
   TextRules rules{};
   size_t batch_rows = max_batch_rows;
-  /// If not, decoding may stop at the first bad row.
+  /// If this is false, decoding may stop at the first bad row.
   bool skip_bad_rows = false;
   Limits limits{};
-  /// For input with no end at which to judge it whole: a row of JSON none of whose keys is a column is a bad one.
+  /// Whether a row of JSON is bad if none of its keys names a column. Input that ends is judged as a whole instead.
   bool rejects_strange_rows = false;
 
   /// Whether the values are looked at for `DecodedRows::survey`. With no `sample`, they are not decoded.
   bool surveys = false;
-  /// If given, JSON's other keys are noted without their values. In lower case.
+  /// The keys of JSON whose values are surveyed, in lower case. If this is not set, all are.
   std::optional<std::set<std::string>> surveyed_keys{};
   /// Set for a keyed table, whose last field is `_op`.
   bool ends_with_op = false;
-  /// The fields that its key is made from.
+  /// The fields that a keyed table's key is made from.
   std::vector<size_t> key_fields{};
   /// See `StreamDefinition`. The source appends a column to each batch for each field of `metadata`.
   std::vector<size_t> outside_fields{};
@@ -54,17 +54,17 @@ struct InputSchema {
   const Survey* sample = nullptr;
 
   bool surveys_key(std::string_view name) const { return !surveyed_keys || surveyed_keys->contains(lower_case(name)); }
-  /// Those of a row that goes by position.
+  /// Returns the fields that a row with no header fills, in their order.
   std::vector<size_t> positional_fields() const;
 };
 
 struct BadRow {
   size_t line = 0;
-  /// From 1; 0 if the fault is not at one place.
+  /// Counts from 1. It is 0 if the fault is not at one place.
   size_t column = 0;
   std::string message;
   std::string raw;
-  /// Past a limit, which refuses the input even where bad rows are skipped.
+  /// Whether the row is past a limit. The input is then refused even where bad rows are skipped.
   bool over_limit = false;
   /// What `line` counts.
   std::string_view unit = "line";
@@ -83,21 +83,28 @@ struct RowOrigin {
 
 struct DecodedBatch {
   Batch batch;
-  /// One a row, or none for rows that never were text.
+  /// There is one origin for each row, or none at all if the rows never were text.
   std::vector<RowOrigin> origins;
-  /// To add to the origins' lines.
+  /// Add this to the line of an origin to get its line in the whole input.
   size_t lines_before = 0;
 
   /// Leaves out all other rows.
   void keep(Rows rows);
 };
 
-/// What a piece of CSV has taken a column's numbers to have, where no earlier row had shown it. It is a currency sign,
-/// or else a decimal mark, which is `unknown` if a row was bad for want of one.
+/// What one number of CSV says about the decimal mark. The examples are `1.5`, `1,5`, `1.234`, `1,234` and
+/// `192.168.100.200`, which is a number only in a file that is known to have decimal commas.
+enum class MarkClue : uint8_t { point, comma, likely_point, unclear, address };
+
+inline bool is_proof(MarkClue clue) { return clue == MarkClue::point || clue == MarkClue::comma; }
+
+/// A decision about a column's numbers that the decoder of a piece of CSV made without knowing the pieces before it.
 struct AssumedStyle {
-  /// Among those of the `CsvDialect`.
-  size_t target = 0;
+  size_t leaf = 0;
+  MarkClue clue = MarkClue::unclear;
+  /// The mark that followed from the clue. It is `unknown` if the number was refused.
   DecimalMark mark = DecimalMark::unknown;
+  /// If this is set, the decision was about the currency and not about the mark.
   std::string_view currency{};
 };
 
@@ -106,7 +113,7 @@ struct DecodedRows {
   std::vector<BadRow> bad;
   /// How something doubtful was read.
   std::set<std::string> notices{};
-  /// Whether a key of JSON has named a column; and the error for the first row in which none has.
+  /// Whether any key of JSON has named a column. `strange_key` is the error for the first row in which none did.
   bool has_known_key = false;
   std::optional<std::string> strange_key{};
   std::unique_ptr<Survey> survey{};
@@ -119,14 +126,14 @@ class PartitionReader {
  public:
   virtual ~PartitionReader() = default;
 
-  /// The next rows, perhaps none; nothing at the end. Their origins are valid until the next call.
+  /// Returns the next rows, which may be none, or nothing at the end. Their origins are valid until the next call.
   virtual std::optional<DecodedRows> read(TaskRunner& runner) = 0;
 };
 
 /// Throws a UserError if the decoded rows of one request may not take so many bytes.
 void check_request_memory(size_t bytes, const Limits& limits);
 
-/// Where `column` is NULL in one of `rows`, it gets that one's value in `fills`, which has one for each.
+/// Gives `column` the value `fills[i]` wherever it is NULL in the row `rows[i]`.
 void fill_nulls(ColumnPtr& column, Rows rows, const Column& fills);
 
 }  // namespace weir

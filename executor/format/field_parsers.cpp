@@ -130,7 +130,10 @@ std::string explain_bad_number(Text text, const Leaf& leaf) {
   const std::optional<std::string> plain = plain_number(leaf, text);
   if (!plain) {
     const NumberReadings readings(text);
-    return readings.with_point || readings.with_comma ? std::string(unclear_number_advice) : "is not a valid " + type;
+    if (!readings.with_point && !readings.with_comma) return "is not a valid " + type;
+    if (leaf.mark == DecimalMark::unknown) return std::string(unclear_number_advice);
+    return fmt::format("does not fit the decimal {} that this column has; see 'csv.decimal-separator'",
+                       leaf.mark == DecimalMark::comma ? "comma" : "point");
   }
   if (leaf.type->is_integer() &&
       parse_decimal(*plain, max_decimal_precision, 0).status == ParsedDecimal::Status::rounded)

@@ -7,13 +7,13 @@ namespace weir {
 /// Sets the leaf's parser and limits for its type.
 void choose_parser(RowBuilder::Leaf& leaf);
 
-/// Any date or time but an epoch number.
+/// Reads a date or a time in any spelling, except as a number since 1970.
 std::optional<WrittenTime> read_time(std::string_view text, const TextRules& rules);
 
 /// Whether it is a word such as `NA` or `NULL`.
 bool looks_like_null(std::string_view text);
 
-// Each of these follows a value in a sentence.
+// Each text below is the rest of a sentence that starts with a value, such as `"x" in the column "n"`.
 
 /// Why `text` is no value for the leaf.
 std::string explain_bad_field(std::string_view text, const RowBuilder::Leaf& leaf);

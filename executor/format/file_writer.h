@@ -11,17 +11,18 @@ namespace weir {
 
 /// How a whole file is written.
 struct WritingRules {
-  /// From the options, or else from the ending of `path`, or else `fallback`. Throws a UserError for a bad option.
+  /// Takes the format from the options, or else from the ending of `path`, or else uses `fallback`. Throws a UserError
+  /// for a bad option.
   WritingRules(const Options& options, std::string_view path, FormatKind fallback, TimeZone printed_zone);
 
-  /// Such as `parquet`, with no dot.
+  /// Returns the ending for a file's name with no dot, such as `parquet`.
   std::string_view ending() const;
 
   FormatKind format;
   TimeZone zone;
   bool has_header = true;
   char delimiter = ',';
-  /// Of Parquet's pages, or of a whole file of text.
+  /// Compresses the pages of Parquet, or a whole file of text.
   Codec codec = Codec::none;
 };
 

@@ -10,7 +10,7 @@ inline constexpr size_t text_padding = 64;
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-/// A fault that no row can be skipped past.
+/// A fault in the input that ends the reading, even where bad rows are skipped.
 struct BrokenText {
   size_t offset = 0;
   std::string message;
@@ -27,10 +27,10 @@ class Format {
  public:
   virtual ~Format() = default;
 
-  /// Reads what stands before the rows. Nothing means that it needs more text, and will be called again.
+  /// Reads what stands before the rows, such as a header. Returns nothing if it must be called again with more text.
   virtual std::optional<Progress> begin(std::string_view text, bool last) = 0;
 
-  /// The ends of pieces of about `piece_bytes`. A cut may be wrong if `decode` then stops short of it.
+  /// Returns the ends of pieces of about `piece_bytes`. A cut may fall inside a row, and `decode` then stops before it.
   virtual std::vector<size_t> cut(std::string_view text, bool last, size_t piece_bytes) = 0;
 
   /// Decodes the whole rows of a piece, counting lines from 1. Threads call it at once.
@@ -42,19 +42,19 @@ class Format {
 
   struct Standalone {
     std::string text;
-    /// Before the first of the rows.
+    /// How many lines stand before the first of the rows.
     size_t added_lines = 0;
   };
-  /// An input of its own with these whole rows, which keep their lines.
+  /// Wraps some whole rows in what they need to be read alone, such as the header. Their line breaks stay.
   virtual Standalone standing_alone(std::string_view rows) const = 0;
 
-  /// After `begin`: the next text is from somewhere later in the input, where a row has ended.
+  /// Says that the next text comes from later in the input, where a row has ended. Call `begin` first.
   virtual void skip_ahead() {}
-  /// After `begin`: the one that all columns have, if they agree.
+  /// Returns the decimal mark that the columns have had so far, or `unknown` if they differ. Call `begin` first.
   virtual DecimalMark decimal_mark() const { return DecimalMark::unknown; }
 };
 
-/// What is known of one input, beyond the rules of its stream, which it outranks.
+/// What is known of one input, such as a request's content type. These options outrank the rules of the stream.
 struct TextOptions {
   FormatKind format = FormatKind::detect;
   char delimiter = 0;
@@ -65,7 +65,7 @@ struct TextOptions {
   bool is_request = false;
 };
 
-/// Each keeps `schema`.
+/// `schema` must outlive the format.
 std::unique_ptr<Format> make_json_format(const InputSchema& schema, const TextOptions& options);
 std::unique_ptr<Format> make_csv_format(const InputSchema& schema, const TextOptions& options);
 std::unique_ptr<Format> make_raw_format();

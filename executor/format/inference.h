@@ -14,7 +14,7 @@ namespace weir {
 struct InferenceRequest {
   TextRules rules;
   Limits limits;
-  /// If given, only the columns of these names are looked at, and the others are `STRING`. In lower case.
+  /// If this is set, only the columns with these lower-case names are looked at, and the others are `STRING`.
   std::optional<std::set<std::string>> names{};
   /// Called between blocks. It may throw.
   std::function<void()> check_cancelled = [] {};
@@ -25,8 +25,8 @@ struct InferenceRequest {
 
 using FileOpener = std::function<std::unique_ptr<InputFile>(const std::string& name)>;
 
-/// Reads files of text whole, and asks typed ones. It opens each several times, and gives the columns of them all, with
-/// types that fit every value. Throws a UserError if they cannot be read or have no columns.
+/// Returns the columns of all the files, with types that fit every value. It reads text whole, and takes the schema of
+/// Parquet or Avro. It opens each file several times. Throws a UserError if they cannot be read or have no columns.
 InferredInput infer_input(const std::vector<std::string>& files, const FileOpener& open,
                           const InferenceRequest& request, TaskRunner& runner);
 

@@ -26,7 +26,7 @@ struct InputSurvey {
   Survey columns{rules};
   std::set<FormatKind> formats;
   std::set<char> delimiters;
-  /// Whether the files of CSV have a header.
+  /// Holds true if some file of CSV has a header, and false if some file has none.
   std::set<bool> headers;
   std::vector<std::string> notices;
 };

@@ -9,8 +9,8 @@ namespace weir {
 /// and as CSV by position.
 class Messages {
  public:
-  /// `number` is its line in errors. With no value, it is a delete with no key yet, or in a stream with no key a bad
-  /// row.
+  /// Errors give `number` as the message's line. A message with no value becomes a delete, whose key the caller fills
+  /// in. In a stream with no key, it is a bad row.
   void add(uint64_t number, std::optional<std::string_view> value);
 
   size_t size() const { return messages_.size(); }

@@ -21,13 +21,13 @@ class RowBuilder {
   bool set(size_t leaf, std::string_view text) { return leaves_[leaf].set(row_, text); }
   void set_present(size_t leaf) { leaves_[leaf].set_present(row_); }
   void set_decimal_mark(size_t leaf, DecimalMark mark);
-  /// All but the rows themselves may be added to.
+  /// Returns the result so far, to which a decoder may add notices and the like, but no rows.
   DecodedRows& findings() { return rows_; }
 
-  /// Why `set` failed.
+  /// Returns why `set` has refused `text`.
   std::string explain(size_t leaf, std::string_view text) const;
 
-  /// Each ends the current row.
+  /// Both `accept` and `reject` end the current row.
   [[gnu::always_inline]] void accept(RowOrigin origin) {
     RowOrigin& kept = origins_.emplace_back();
     kept.line = origin.line;
@@ -52,8 +52,11 @@ class RowBuilder {
 
   /// One column in the making.
   struct Leaf {
-    /// Which of quick_fields.h can read it.
+    /// Says which fast path of quick_fields.h can read the column.
     enum class Kind : uint8_t { skipped, number, floating, timestamp, string, nested, other };
+    /// Which cells of CSV the fast path must leave to the general one. `marks` means those with a point or a comma, and
+    /// `lone_points` those with a point and no comma.
+    enum class Watch : uint8_t { nothing, marks, lone_points };
 
     bool set(Row row, std::string_view text) { return parse == nullptr || parse(*this, row, text); }
     /// Marks a `ROW` as not NULL.
@@ -81,11 +84,12 @@ class RowBuilder {
     int64_t day = 0;
     Column column{Storage::int64, 0};
     DecimalMark mark = DecimalMark::unknown;
-    /// For a value that is none of the `'null-values'`.
+    Watch watch = Watch::nothing;
+    /// Where `'null-values'` is set, `parse` checks for those and calls this for any other text.
     bool (*parse_value)(Leaf& leaf, Row row, std::string_view text) = nullptr;
     /// Set for a column of CSV that is surveyed. Its decoder adds the cells. JSON is surveyed by its keys.
     Survey* survey = nullptr;
-    /// For an array, a map or `JSON`.
+    /// Reads the values of an array, a map or `JSON`.
     std::shared_ptr<NestedReader> nested;
   };
 

@@ -19,7 +19,7 @@ class RowWriter {
   RowWriter(const Schema& schema, TimeZone zone, JsonStyle style = {}, char delimiter = ',');
 
   JsonStyle style() const { return style_; }
-  /// If that order is by something that is not selected, changes then carry a string that sorts as their rows do.
+  /// If a client cannot sort the rows by the columns that it gets, each change then carries a string to sort by.
   void sort_as(const ResultLayout& layout);
 
   /// One object, with no line end.
@@ -37,7 +37,7 @@ class RowWriter {
 
   using Append = void (RowWriter::*)(std::string&, const Batch&, Row) const;
 
-  /// One text a batch, made side by side, with `terminator` after each row.
+  /// Returns one text for each batch, with `terminator` after each row. The texts are made in parallel.
   std::vector<std::string> render(std::span<const Batch> batches, Append append, char terminator,
                                   TaskRunner& runner) const;
 

@@ -16,6 +16,9 @@ size_t leading_digits(std::string_view text) {
   return static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
 }
 
+/// Digits with a leading zero, such as a postcode, are text on purpose, and need no notice.
+bool is_code(std::string_view text) { return leading_digits(text) == text.size(); }
+
 bool is_not_finite(std::string_view text) {
   if (text.starts_with('-')) text.remove_prefix(1);
   return same_name(text, "nan") || same_name(text, "inf") || same_name(text, "infinity");
@@ -142,7 +145,16 @@ bool Survey::add_time(std::string_view text) {
 
 void Survey::add(std::string_view text, Spelling spelling) {
   has_json_word_ = has_json_word_ || spelling == Spelling::json_word;
-  if (!is_open()) return;
+  if (first_values_.size() < most_first_values) keep_early_value(trimmed(text), spelling);
+  if (is_open()) narrow_types(text, spelling);
+}
+
+void Survey::keep_early_value(std::string_view text, Spelling spelling) {
+  if (!text.empty() && !looks_like_null(text) && std::ranges::count(rules_.null_values, text) == 0)
+    first_values_.emplace_back(text, spelling);
+}
+
+void Survey::narrow_types(std::string_view text, Spelling spelling) {
   const auto count_choices = [this] {
     return int{fits_boolean_} + int{fits_time_} + int{by_point_.fit} + int{by_comma_.fit} + int{currency_.empty()};
   };
@@ -173,7 +185,7 @@ void Survey::add_value(std::string_view text, Spelling spelling) {
 }
 
 bool Survey::is_settled_as(const SqlType& found) const {
-  if (found.is(TypeKind::string)) return !is_open();
+  if (found.is(TypeKind::string)) return !is_open() && first_values_.size() == most_first_values;
   // Until a fraction has shown that it is written with a point, `1.234` could be a thousand and more.
   if (found.is_floating()) return !by_comma_.fit && (evidence_ == DecimalMark::point || has_json_word_);
   return found.is(TypeKind::bigint) || found.is(TypeKind::timestamp);
@@ -233,7 +245,7 @@ void Survey::find_misfit(const Survey& later) {
   for (const Witness& witness : later.witnesses_) {
     if (!is_open()) return;
     fitting_values_ = own_values + witness.values_before;
-    add(witness.text, witness.spelling);
+    narrow_types(witness.text, witness.spelling);
   }
   if (is_open()) fitting_values_ = own_values + later.fitting_values_;
 }
@@ -245,6 +257,8 @@ void Survey::merge(const Survey& later) {
   keep_first(unclear_date_, later.unclear_date_);
   keep_first(null_word_, later.null_word_);
   find_misfit(later);
+  std::ranges::copy(later.first_values_, std::back_inserter(first_values_));
+  first_values_.resize(std::min(first_values_.size(), most_first_values));
   has_empty_quotes_ = has_empty_quotes_ || later.has_empty_quotes_;
   has_values_ = has_values_ || later.has_values_;
   fits_boolean_ = fits_boolean_ && later.fits_boolean_;
@@ -282,6 +296,20 @@ bool Survey::depends_on_mark() const {
          (evidence_ != DecimalMark::point && (by_point_.fit != by_comma_.fit || !ambiguous_number_.empty()));
 }
 
+/// Returns the one among the first values without which the others would have a type besides `STRING`.
+std::optional<std::string> Survey::early_misfit(DecimalMark mark) const {
+  if (is_open() || fitting_values_ > 1 || first_values_.size() < most_first_values) return std::nullopt;
+  for (const auto& odd : first_values_) {
+    Survey others(rules_);
+    for (const auto& value : first_values_) {
+      if (&value != &odd) others.add(value.first, value.second);
+    }
+    std::vector<std::string> unused;
+    if (others.is_open() && !others.type(mark, unused).is(TypeKind::string)) return odd.first;
+  }
+  return std::nullopt;
+}
+
 SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices) const {
   const auto as_string = [&](const std::string& value, std::string_view advice) {
     notices.push_back(fmt::format("the column {} is STRING, because {} {}", shown(name_), shown(value), advice));
@@ -293,9 +321,10 @@ SqlType Survey::scalar_type(DecimalMark mark, std::vector<std::string>& notices)
   Numbers numbers = mark == DecimalMark::comma ? by_comma_ : by_point_;
   if (has_commas() && (by_point_.fit || by_comma_.fit) && (!numbers.fit || mark == DecimalMark::unknown))
     return as_string(with_comma_, unclear_number_advice);
-  const bool is_code = leading_digits(misfit_) == misfit_.size();
-  if (!numbers.fit && !is_code && (fitting_values_ > 1 || (fitting_values_ > 0 && rules_.time_pattern)))
+  if (!numbers.fit && !is_code(misfit_) && (fitting_values_ > 1 || (fitting_values_ > 0 && rules_.time_pattern)))
     return as_string(misfit_, "is not of the kind of the values before it");
+  if (const std::optional<std::string> odd = early_misfit(mark); odd && !is_code(*odd))
+    return as_string(*odd, "is not of the kind of the values after it");
   // Groups of digits with no fraction are as likely a telephone or account number.
   if (!numbers.fit || (has_spaced_digits_ && !numbers.has_fraction)) return {TypeKind::string};
   numbers.has_exponent = numbers.has_exponent || has_nan_;

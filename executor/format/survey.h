@@ -25,32 +25,32 @@ class Survey {
   explicit Survey(const TextRules& rules, std::string name = {}) : rules_(rules), name_(std::move(name)) {}
 
   void add(std::string_view text, Spelling spelling);
-  /// For a column whose values are text, whatever they look like.
+  /// Notes that the column's values are text, whatever they look like.
   void add_text() { give_up(); }
   void add_array() { is_array_ = true; }
   void add_object() { is_object_ = true; }
-  /// For a line of CSV such as `"",""`, which is a row only if all columns are text.
+  /// Notes a line of CSV such as `"",""`, which is a row only if all columns are text.
   void add_empty_quotes() { has_empty_quotes_ = true; }
   bool has_empty_quotes() const { return has_empty_quotes_; }
 
-  /// That of all elements of its arrays.
+  /// Returns the survey that all elements of this column's arrays share.
   Survey& element();
-  /// That of a key of its objects. The keys beyond `most_fields` share one.
+  /// Returns the survey of one key of this column's objects. The keys beyond `most_fields` share one survey.
   Survey& field(std::string_view name);
-  /// Made if it is new. Null once there are `most`.
+  /// Returns the survey of a member, and adds it if it is new. Returns null for a new one once there are `most`.
   Survey* member(std::string_view name, size_t most = most_columns);
   /// Null if there is no such member.
   Survey* find(std::string_view name) const;
   const std::vector<std::unique_ptr<Survey>>& members() const { return members_; }
   bool has_too_many_members() const { return has_too_many_members_; }
 
-  /// Takes in one of the values that follow.
+  /// Adds what another survey has seen. Its values come after those of this one in the input.
   void merge(const Survey& later);
 
   const std::string& name() const { return name_; }
-  /// What its numbers show, if all its values are numbers.
+  /// Returns the decimal mark that the values prove, if they are all numbers.
   DecimalMark evidence() const;
-  /// One such as `1.234`, unless its other numbers show that this means what it does in SQL.
+  /// Returns a value such as `1.234` that could be misread. It is empty if other numbers prove a decimal point.
   std::string doubtful_number() const;
   bool has_commas() const { return !with_comma_.empty(); }
   bool has_amounts() const { return !currency_.empty(); }
@@ -60,7 +60,7 @@ class Survey {
   /// `mark` is how the file writes fractions. `notices` gets what would give it a better type than `STRING`.
   SqlType type(DecimalMark mark, std::vector<std::string>& notices) const;
 
-  /// Whether no value that quick_fields.h reads for `found`, the type that it gives, could change what it gives.
+  /// Whether values that a fast path reads as `found`, the type inferred so far, can no longer change the survey.
   bool is_settled_as(const SqlType& found) const;
 
   /// The ways in which a column of the type `found` might be meant as a time.
@@ -91,7 +91,13 @@ class Survey {
     uint64_t values_before;
   };
 
+  /// Three values are the fewest among which one can be the odd one.
+  static constexpr size_t most_first_values = 3;
+
   void give_up();
+  void keep_early_value(std::string_view text, Spelling spelling);
+  void narrow_types(std::string_view text, Spelling spelling);
+  std::optional<std::string> early_misfit(DecimalMark mark) const;
   void add_value(std::string_view text, Spelling spelling);
   void find_misfit(const Survey& later);
   bool is_open() const { return fits_boolean_ || fits_time_ || by_point_.fit || by_comma_.fit; }
@@ -125,10 +131,12 @@ class Survey {
   std::string_view currency_;
   std::string ambiguous_number_;
   std::string ambiguous_with_point_;
-  /// The first that fits no type but `STRING`, and how many came before it.
+  /// The first value that left no type but `STRING`, and how many values came before it.
   std::string misfit_;
   uint64_t fitting_values_ = 0;
   std::vector<Witness> witnesses_;
+  /// The first values that are not NULL, which are kept even after one of them has ruled out all types.
+  std::vector<std::pair<std::string, Spelling>> first_values_;
 
   bool has_empty_quotes_ = false;
   bool has_json_word_ = false;

@@ -98,7 +98,6 @@ bool TextDecoder::begin(std::string_view& text, bool last) {
   text.remove_prefix(preamble->bytes);
   lines_ += preamble->lines;
   options_.format = kind;
-  options_.decimal_mark = format->decimal_mark();
   format_ = std::move(format);
   return true;
 }
@@ -192,6 +191,7 @@ TextDecoder::Part TextDecoder::take_part(std::string_view& text, bool last, Task
   if (rows.batches.empty() && rows.bad.empty()) return {};
   const Format::Standalone alone = format_->standing_alone(all.substr(0, all.size() - text.size()));
   options.first_line -= alone.added_lines;
+  options.decimal_mark = format_->decimal_mark();
   return {alone.text, options};
 }
 

@@ -22,8 +22,8 @@ class TextDecoder {
     std::string text;
     TextOptions options;
   };
-  /// As `decode`, for sending the rows on. The schema must skip bad rows, which are then among them. The text is empty
-  /// if there are none.
+  /// Takes whole rows as `decode` does, but returns their text, for sending them to a server. The schema must skip bad
+  /// rows, which stay in the text. The text is empty if there is no whole row.
   Part take_part(std::string_view& text, bool last, TaskRunner& runner);
   /// Has a new decoder go on after `lines` lines of an input that begins with `start`.
   void skip_ahead(std::string_view start, size_t lines);
@@ -54,10 +54,11 @@ class TextDecoder {
 
 void take_byte_order_mark(std::string_view& text);
 
-/// By its first character, unless the format is given. Throws `BrokenText` for a well-known file that is not text.
+/// Returns `given`, or else the format that the first character shows. Throws `BrokenText` for a well-known kind of
+/// file that is not text.
 FormatKind format_of(std::string_view start, FormatKind given);
 
-/// `'file', line 3, column 8: message`
+/// Returns an error that reads like `'file', line 3, column 8: message`.
 UserError bad_row_error(const BadRow& bad, const std::string& source);
 
 }  // namespace weir

@@ -16,7 +16,7 @@ class AdmittedRows {
   Source add_source(const Batch& batch);
   void add(Source source, Row begin, Row end);
 
-  /// `watermark` stands before the row that comes `later` rows after the next one to be added, and those after it.
+  /// Sets the watermark that stands before the rows from the number `size() + later` on.
   void note_watermark(Instant watermark, size_t later = 0);
 
   /// Dense batches with their watermarks. Small runs are copied together, and a large whole batch is passed on.

@@ -28,7 +28,7 @@ class Deduplicator {
   /// Frees expired keys, a few tables at a time. No answer depends on when it is called.
   void sweep(Instant now);
 
-  /// For the keys that are still to come.
+  /// The new retention applies only to the keys that are still to come.
   void set_retention(Duration retention) { retention_ = retention; }
 
   StateSpace& state() { return state_; }

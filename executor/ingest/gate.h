@@ -55,10 +55,10 @@ class Gate {
   /// Applies the idle advance. It comes to the same however seldom it is called.
   void gain_quiet_time(Duration elapsed);
 
-  /// Whether admitted or not.
+  /// Counts the rows since the last update, with the duplicates and the rejected ones.
   size_t pending_rows() const { return rows_.size() + duplicates_ + rejected_.size(); }
   bool has_update() const;
-  /// `PROCTIME()` columns get `clock`.
+  /// Returns all decisions since the last update. `PROCTIME()` columns get `clock`.
   StreamUpdate take_update(StreamId stream, LogPosition position, Instant clock);
 
   /// Takes up the state of a checkpoint.
@@ -68,7 +68,7 @@ class Gate {
   /// Ends restoring. Quiet time is counted from here, so that downtime is not.
   void resume(Duration elapsed);
 
-  /// Null unless it deduplicates, or takes a change feed. No stream does both.
+  /// Returns null unless the stream deduplicates or takes a change feed. No stream does both.
   StateSpace* state() { return dedup_ ? &dedup_->state() : present_ ? &present_->state() : nullptr; }
 
  private:

@@ -14,22 +14,22 @@ class RetainedRows {
   /// What the updates before `position` add up to.
   struct Mark {
     LogPosition position{};
-    /// What would be missing without them.
+    /// What a new view would lack if those updates were trimmed.
     InputGap gap;
     uint64_t bytes = 0;
     uint64_t rejected = 0;
-    /// Of the last one, with rows or not.
+    /// When the last of those updates arrived, whether it had rows or not.
     Instant arrival = start_of_time;
   };
 
-  /// Before the first readable update, and after the last.
+  /// These return the marks before the first readable update and after the last.
   const Mark& begin() const { return begin_; }
   const Mark& end() const { return segments_.empty() ? begin_ : segments_.back(); }
   uint64_t bytes() const { return end().bytes - begin_.bytes; }
 
   void add(const StreamUpdate& update, const Commit& commit, const StreamDefinition& stream);
 
-  /// By the recorded clock.
+  /// Returns when the oldest segment is due to be trimmed, by the clock that commits record.
   Instant next_trim(const StreamDefinition& stream) const;
   void trim(Instant clock, const StreamDefinition& stream);
 
@@ -38,9 +38,9 @@ class RetainedRows {
 
  private:
   Mark begin_;
-  /// The end of each.
+  /// The mark at the end of each segment.
   std::deque<Mark> segments_;
-  /// When the last one got its first update.
+  /// When the last segment got its first update.
   Instant opened_at_ = start_of_time;
 };
 

@@ -33,9 +33,9 @@ class StreamStatus {
     return !has_ended() && !partition.idle && partition.watermark <= watermark_;
   }
 
-  /// Forgets the first `count` that there have been.
+  /// Forgets the first `count` rejected rows that the stream has ever had.
   void trim_rejected(uint64_t count);
-  /// Gives those that it has now, in order and each with its arrival time, and then nothing.
+  /// A cursor that gives the rejected rows in order, each with its arrival time, and then nothing.
   using RejectedRows = std::function<std::optional<std::pair<RejectedRow, Instant>>()>;
   RejectedRows rejected_rows();
 
@@ -48,7 +48,7 @@ class StreamStatus {
   size_t bytes();
   /// Nothing may be looking for a receipt meanwhile.
   StateSpace& state() { return state_; }
-  /// What is not in `state`.
+  /// Writes the counters and watermarks, which no StateTable holds.
   void save(ByteWriter& out) const;
   void restore(ByteReader& in);
 

@@ -9,7 +9,7 @@
 namespace weir {
 
 inline constexpr size_t max_partitions = 100'000;
-/// That of a request which names none. There is always room for it.
+/// The partition of a request that names none. It is allowed even at the limit of `max_partitions`.
 inline constexpr std::string_view default_partition = "default";
 
 /// A stream's watermark, and those of its partitions. Idleness is measured in `Clock::elapsed`.
@@ -35,14 +35,14 @@ class Watermarks {
   /// Moves the stream and all its partitions forward.
   void lift(Instant to);
 
-  /// Only these have rows waiting, and so cannot go idle. It wakes them, and throws as `wake` does.
+  /// Names all partitions that have rows waiting, and so cannot go idle. It wakes them, and throws as `wake` does.
   void set_backlog(std::span<const std::string> names, Duration elapsed);
   void end_backlog(const std::string& name) { backlog_.erase(name); }
   bool has_backlog() const { return !backlog_.empty(); }
-  /// It goes idle now, and is forgotten once its change has been taken.
+  /// The partition goes idle now, and is forgotten at the next `take_changes`.
   void drop(const std::string& name);
 
-  /// Drops those that have had no input since `elapsed`; and with `idle_too`, all that are idle.
+  /// Drops the partitions that have had no input since `elapsed`. With `idle_too`, it also drops all idle ones.
   void drop_quiet_since(Duration elapsed, bool idle_too);
   size_t count() const { return by_name_.size(); }
   /// Makes the partitions idle that have had no input for `timeout`, and have no backlog. Without `now`, each one's

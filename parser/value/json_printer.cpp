@@ -32,7 +32,7 @@ void JsonPrinter::append(std::string& out, std::string_view value, const SqlType
 }
 
 void JsonPrinter::append_next(std::string& out, NestedCursor& in, const SqlType& type) const {
-  if (!in.is_there(type)) return void(out += "null");
+  if (!in.is_there()) return void(out += "null");
   if (type.is_collection()) return append_elements(out, in, type);
   if (!type.is(TypeKind::row))
     return with_storage(type.storage(), [&]<class T>(T) { append(out, in.take<T>(type), type); });
@@ -50,7 +50,7 @@ void JsonPrinter::append_elements(std::string& out, NestedCursor& in, const SqlT
   for (const char* comma = ""; in.has_next(); comma = ",") {
     out += comma;
     if (is_map) {
-      if (!in.is_there(*type.element)) throw DamagedRecord();
+      if (!in.is_there()) throw DamagedRecord();
       const size_t key = out.size();
       append_next(out, in, type.key_type());
       if (out[key] != '"') out.insert(key, 1, '"') += '"';

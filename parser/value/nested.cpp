@@ -23,7 +23,7 @@ std::string_view NestedCursor::take_collection(const SqlType& type) {
 
 std::string_view NestedCursor::take_element(const SqlType& type) {
   const char* const first = rest_.data();
-  if (!is_there(type)) return {first, 1};
+  if (!is_there()) return {first, 1};
   const Storage storage = type.storage();
   if (type.is(TypeKind::row)) {
     for (const Field& field : type.fields) take_element(field.type);

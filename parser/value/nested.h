@@ -56,7 +56,7 @@ class NestedCursor {
 
   /// Consumes an element's mark, and returns false for NULL. After true, the caller must `take` the value, or for a
   /// `ROW` call this again for each field.
-  bool is_there(const SqlType& /*type*/) { return *take_bytes(1) == value_mark; }
+  bool is_there() { return *take_bytes(1) == value_mark; }
 
   /// Consumes a value. A returned string is valid until the next call.
   template <class T>

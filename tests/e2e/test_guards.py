@@ -85,6 +85,13 @@ class Guards(Case):
             self.assertEqual(self.weir(command, "--format", "excel", "-c", sql).stdout, "\ufeff'@a,n,b,c\n'=1+1,-5,' -x,\"a;=b\"\n")
             self.assertEqual(self.weir(command, "--format", "excel", "-c", f"{sql}; {sql}").stdout.count("\ufeff"), 1)
 
+    def test_a_row_that_is_like_the_header_gets_quotes(self):
+        sql = "SELECT 'a' AS a, 'b' AS b"
+        self.serve()
+        for command in ("run", "shell"):
+            self.assertEqual(self.weir(command, "--format", "csv", "-c", sql).stdout, 'a,b\n"a",b\n')
+            self.assertEqual(self.weir(command, "--format", "excel", "-c", sql).stdout, '\ufeffa,b\n"a",b\n')
+
     def test_names_and_values_stay_text_in_sqlite_and_metrics(self):
         name = 'x"; DROP TABLE t; --\\{}'
         server = self.serve()

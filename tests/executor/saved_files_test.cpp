@@ -97,6 +97,59 @@ TEST(SavedFiles, AColumnHasOneCurrencyAndOneDecimalMarkWhereverTheyStand) {
   }
 }
 
+/// Has two rows of interest, with so many rows of zeros before them and between them.
+class PlacedNumbers : public testing::TestWithParam<std::pair<size_t, size_t>> {
+ protected:
+  void declare(std::string_view first, std::string_view second, std::string_view options = "") {
+    const auto [before, between] = GetParam();
+    weir.folder().write("in.csv", fmt::format("a;b\n{}{}\n{}{}\n", repeated("0;0\n", before), first,
+                                              repeated("0;0\n", between), second));
+    weir.query(fmt::format(
+        "CREATE STREAM s (a DECIMAL(18,3), b DECIMAL(18,3)) WITH ('connector' = 'filesystem', 'path' = 'in.csv'{})",
+        options));
+  }
+
+  TestEngine weir;
+};
+
+INSTANTIATE_TEST_SUITE_P(SavedFiles, PlacedNumbers,
+                         testing::Values(std::pair{0U, 0U}, std::pair{0U, 300'000U}, std::pair{20'000U, 0U},
+                                         std::pair{20'000U, 300'000U}));
+
+TEST_P(PlacedNumbers, AColumnWithBothMarksIsRefused) {
+  declare("1.5;0", "2,5;0");
+  EXPECT_THAT(weir.error_of("SELECT SUM(a) FROM s"), AllOf(HasSubstr("2,5"), HasSubstr("'csv.decimal-separator'")));
+}
+
+TEST_P(PlacedNumbers, EachColumnMayHaveItsOwnMark) {
+  declare("1.5;0", "0;2,5");
+  EXPECT_THAT(weir.query("SELECT SUM(a), SUM(b) FROM s"), ElementsAre("1.500,2.500"));
+}
+
+TEST_P(PlacedNumbers, AColumnBorrowsTheMarkOfOneThatIsNotRead) {
+  declare("0;2,5", "1.234;0");
+  EXPECT_THAT(weir.query("SELECT SUM(a) FROM s"), ElementsAre("1234.000"));
+}
+
+TEST_P(PlacedNumbers, AGuessThatAnotherColumnProvesWrongIsNeverKept) {
+  declare("1.234;0", "0;2,5");
+  if (GetParam().first + GetParam().second == 0) {
+    EXPECT_THAT(weir.query("SELECT SUM(a) FROM s"), ElementsAre("1234.000"));
+  } else {
+    EXPECT_THAT(weir.error_of("SELECT SUM(a) FROM s"), HasSubstr("'csv.decimal-separator'"));
+  }
+}
+
+TEST_P(PlacedNumbers, AnAddressSetsNoMark) {
+  declare("192.168.100.200;0", "1.234;0");
+  EXPECT_THAT(weir.error_of("SELECT SUM(a) FROM s"), HasSubstr("192.168.100.200"));
+}
+
+TEST_P(PlacedNumbers, ASpellingOfNullSetsNoMark) {
+  declare("-9.99;0", "2,5;0", ", 'null-values' = '-9.99'");
+  EXPECT_THAT(weir.query("SELECT SUM(a) FROM s"), ElementsAre("2.500"));
+}
+
 TEST(SavedFiles, ADocumentOverTheLimitOfARowGetsThePathOfItsRows) {
   TestEngine weir;
   weir.folder().write("page.json", R"({"tags":["[{",[{}]],"meta":{"n":1},"result":{"data": [ )" +
@@ -134,6 +187,8 @@ TEST(SavedFiles, AGuessThatLeavesOutARowOrScalesANumberGetsANotice) {
   EXPECT_THAT(weir.send("s", "a,oops\nb,oops\nk,x\nc,3\n").notices,
               testing::ElementsAre(HasSubstr("2 rows above the header")));
   EXPECT_THAT(weir.send("s", "k;x\na;1.234\nb;1,5\n").notices, testing::ElementsAre(HasSubstr("read as 1234")));
+  EXPECT_THAT(weir.send("s", "k;x\nb;1,5\n" + repeated("c;0\n", 20'000) + "a;1.234\n").notices,
+              testing::ElementsAre(HasSubstr("read as 1234")));
   EXPECT_THAT(weir.send("s", "Prices\nk;x\nb;1,5\n").notices, testing::IsEmpty());
 }
 

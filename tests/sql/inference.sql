@@ -150,3 +150,22 @@ SELECT MAX(v), MAX(paid) FROM 'misfit';
 --> true,€4
 --? because "true" is not
 --? because "€4" is not
+
+-- An odd value gets its notice in the first rows too.
+--< early.csv: id,a,b,c
+--< early.csv: 1,oops,1,true
+--< early.csv: 2,2,,2
+--< early.csv: 3,3,2x,3
+--< early.csv: 4,4,4,4
+SELECT MAX(a), MAX(b), MAX(c) FROM 'early.csv';
+--> oops,4,true
+--? because "oops" is not
+--? because "2x" is not
+--? because "true" is not
+
+-- The JSON text of a ROW cannot set another column.
+--< beyond.csv: id,r
+--< beyond.csv: 1,"{""x"":1},""id"":7"
+CREATE STREAM beyond (id INT, r ROW<x INT>) WITH ('connector' = 'filesystem', 'path' = 'beyond.csv');
+SELECT * FROM beyond;
+--! is not a JSON object

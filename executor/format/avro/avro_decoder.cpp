@@ -176,7 +176,7 @@ void AvroDecoder::take_column(const AvroType& type, const std::string& name, Col
   if (!type.type.is_nested()) return take_scalar(type, [&leaf, row](auto value) { leaf.set(row, value); });
   append_nested(bytes_.erase(), type);
   NestedCursor element(bytes_);
-  element.is_there(type.type) ? leaf.set(row, element.take<std::string_view>(type.type)) : leaf.set_null(row);
+  element.is_there() ? leaf.set(row, element.take<std::string_view>(type.type)) : leaf.set_null(row);
 } catch (const BrokenBytes& broken) {
   if (broken.code != ErrorCode::unsupported) throw;
   throw BrokenBytes(fmt::format("{}; a query that leaves out the column {} can read it", broken.what(), shown(name)),

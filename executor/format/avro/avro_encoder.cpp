@@ -89,7 +89,7 @@ void append_items(std::string& out, std::string_view bytes, const SqlType& type)
   if (!elements.empty()) append_zigzag(out, std::ssize(elements));
   for (const std::string_view element : elements) {
     NestedCursor in(element);
-    if (type.is(TypeKind::map) && in.is_there(*type.element) && in.is_there(type.key_type())) {
+    if (type.is(TypeKind::map) && in.is_there() && in.is_there()) {
       std::string key;
       with_storage(type.key_type().storage(),
                    [&]<class T>(T) { append_text(key, in.take<T>(type.key_type()), type.key_type(), {}); });
@@ -102,7 +102,7 @@ void append_items(std::string& out, std::string_view bytes, const SqlType& type)
 
 template <class Cursor>
 void append_nullable(std::string& out, Cursor& in, const SqlType& type) {
-  const bool is_there = in.is_there(type);
+  const bool is_there = is_next_there(in, type);
   append_zigzag(out, is_there ? 1 : 0);
   if (!is_there) return;
   if (type.is_collection()) return append_items(out, in.template take<std::string_view>(type), type);

@@ -30,14 +30,14 @@ struct AvroType {
 
   Kind kind = Kind::null;
   Meaning meaning{};
-  /// Of a `fixed`.
+  /// The size of a `fixed`, in bytes.
   size_t size = 0;
   /// A record's fields, or an enumeration's symbols.
   std::vector<std::string> names{};
   /// The types of a record's fields, of a choice's branches, or of the elements; or the record of a recursion.
   std::vector<const AvroType*> parts{};
 
-  /// Weir's nearest. A choice among several types besides `null` is `JSON`, and so is a recursion.
+  /// Weir's nearest type. A choice among several types besides `null` is `JSON`, and so is a recursion.
   SqlType type{};
   /// The name of its type, if Weir lacks that.
   std::string lacking{};

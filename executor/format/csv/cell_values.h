@@ -8,10 +8,10 @@ namespace weir {
 /// Whether it is one of the words that mean NULL among numbers, times or booleans, such as `NA`. It must be trimmed.
 bool is_missing_value(std::string_view cell);
 
-/// Such as `$9.00`, `9,00 €` or, for a loss, `($3.25)`.
+/// An amount of money, such as `$9.00`, `9,00 €` or, for a loss, `($3.25)`.
 struct Amount {
   std::string_view currency;
-  /// With a minus for a loss, and otherwise as it was written.
+  /// The number as it was written, with a minus before it for a loss.
   std::string number;
 };
 

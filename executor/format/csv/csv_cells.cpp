@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include "executor/format/csv/cell_values.h"
-#include "executor/format/csv/csv_number_styles.h"
-#include "executor/format/row_writer.h"
+#include "executor/format/field_parsers.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -14,17 +13,29 @@ namespace {
 constexpr std::string_view comment_advice =
     "; if lines that start with # are comments, set 'csv.allow-comments' = 'true'";
 
+constexpr std::string_view other_mark_advice =
+    "has another decimal mark than the one by which earlier numbers of other columns were read; set "
+    "'csv.decimal-separator' to ',' or '.'";
+
 bool has_values(const CsvSplitter& row) {
   return std::ranges::any_of(row.cells(), looks_like_value, &CsvSplitter::Cell::text);
 }
 
 }  // namespace
 
-CellDecoder::CellDecoder(const CsvDialect& dialect, RowBuilder& rows) : dialect_(dialect), rows_(rows) {
+CellDecoder::CellDecoder(const CsvDialect& dialect, NumberStyles styles, RowBuilder& rows)
+    : dialect_(dialect), rows_(rows), styles_(std::move(styles)) {
   for (const CsvDialect::Target& target : dialect.targets) {
-    rows.set_decimal_mark(target.leaf, target.mark);
-    currencies_.push_back(target.currency);
+    if (target.field->type.is_numeric()) use_mark(target.leaf);
   }
+}
+
+void CellDecoder::use_mark(size_t leaf) {
+  using enum RowBuilder::Leaf::Watch;
+  const DecimalMark mark = styles_.mark(leaf);
+  const bool may_need_notice = mark == DecimalMark::comma && !styles_.is_mark_given() && rows_.schema().wanted[leaf];
+  rows_.set_decimal_mark(leaf, mark);
+  rows_.leaf(leaf).watch = mark == DecimalMark::unknown ? marks : may_need_notice ? lone_points : nothing;
 }
 
 std::string CellDecoder::wrong_count(size_t cells) const {
@@ -67,43 +78,51 @@ void CellDecoder::reject(const CsvSplitter& row, std::string message, const char
   rows_.reject(row.origin(), std::move(message), place);
 }
 
-/// The first number with a point or a comma decides for its column, so that both cannot mark fractions there.
-void CellDecoder::assume_mark(size_t target, std::string_view text) {
-  const size_t leaf = dialect_.targets[target].leaf;
-  const std::optional<Amount> amount = read_amount(text);
-  const NumberReadings readings(amount ? amount->number : text);
-  if (!readings.with_point && !readings.with_comma) return;
-  // `1.234` is read as in SQL, and where no fraction can stand, the comma of `1,234` parts thousands.
-  const bool leans_to_point = text.find(',') == std::string_view::npos || rows_.leaf(leaf).type->is_integer();
-  const DecimalMark mark = readings.is_ambiguous() && leans_to_point ? DecimalMark::point : readings.evidence();
-  rows_.set_decimal_mark(leaf, mark);
-  rows_.findings().styles.push_back({target, mark});
+/// Settles the column's decimal mark by a number, if it has none yet. Returns why the number is refused, if it is.
+std::optional<std::string> CellDecoder::note_mark(const CsvDialect::Target& target, std::string_view text) {
+  const auto& [index, leaf, field] = target;
+  const std::optional<MarkClue> clue = mark_clue_in(text, field->type, rows_.schema().rules);
+  // A column that is not read matters only for what it proves about the others.
+  if (!clue || (!rows_.schema().wanted[leaf] && !is_proof(*clue))) return std::nullopt;
+  if (styles_.mark(leaf) == DecimalMark::unknown) {
+    const DecimalMark mark = styles_.settle_mark(leaf, *clue);
+    rows_.findings().styles.push_back({leaf, *clue, mark});
+    if (mark == DecimalMark::unknown)
+      return fmt::format("{} in the column {} {}", shown(text), shown(field->name),
+                         is_proof(*clue) ? other_mark_advice : unclear_number_advice);
+    use_mark(leaf);
+  }
+  if (styles_.mark(leaf) == DecimalMark::comma && *clue == MarkClue::likely_point &&
+      text.find(',') == std::string_view::npos) {
+    rows_.findings().notices.insert(
+        fmt::format("in the column {}, a number like 1.234 is read as 1234, since others have a decimal comma; see "
+                    "'csv.decimal-separator'",
+                    shown(field->name)));
+    rows_.leaf(leaf).watch = RowBuilder::Leaf::Watch::nothing;
+  }
+  return std::nullopt;
 }
 
 /// Returns what is wrong with the text.
-std::optional<std::string> CellDecoder::set_cell(size_t target, std::string_view text) {
-  const size_t index = dialect_.targets[target].leaf;
-  const RowBuilder::Leaf& leaf = rows_.leaf(index);
+std::optional<std::string> CellDecoder::set_cell(const CsvDialect::Target& target, std::string_view text) {
+  const RowBuilder::Leaf& leaf = rows_.leaf(target.leaf);
   if (leaf.survey != nullptr) leaf.survey->add(text, Survey::Spelling::cell);
-  if (could_decide_mark(leaf, text)) assume_mark(target, trimmed(text));
-  return rows_.set(index, text) ? std::nullopt : set_loosely(target, text);
+  if (is_watched_cell(leaf, text)) {
+    if (std::optional<std::string> problem = note_mark(target, text)) return problem;
+  }
+  return rows_.set(target.leaf, text) ? std::nullopt : set_loosely(target, text);
 }
 
 /// For text that is no plain value of its column. Returns what is wrong with it.
-std::optional<std::string> CellDecoder::set_loosely(size_t target, std::string_view text) {
-  const size_t leaf = dialect_.targets[target].leaf;
-  const Field& field = *dialect_.targets[target].field;
+std::optional<std::string> CellDecoder::set_loosely(const CsvDialect::Target& target, std::string_view text) {
+  const auto& [index, leaf, field] = target;
   if (is_missing_value(trimmed(text))) return std::nullopt;
-  const std::optional<Amount> amount = field.type.is_numeric() ? read_amount(trimmed(text)) : std::nullopt;
+  const std::optional<Amount> amount = field->type.is_numeric() ? read_amount(trimmed(text)) : std::nullopt;
   if (!amount) return rows_.explain(leaf, text);
-  std::string_view& currency = currencies_[target];
-  if (currency.empty()) {
-    currency = amount->currency;
-    rows_.findings().styles.push_back({.target = target, .currency = currency});
-  }
-  if (currency != amount->currency)
-    return fmt::format("{} in the column {} is not in {}, as the amounts before it are", shown(text), shown(field.name),
-                       currency);
+  if (styles_.currency(leaf).empty()) rows_.findings().styles.push_back({.leaf = leaf, .currency = amount->currency});
+  if (const std::string_view currency = styles_.settle_currency(leaf, amount->currency); currency != amount->currency)
+    return fmt::format("{} in the column {} is not in {}, as the amounts before it are", shown(text),
+                       shown(field->name), currency);
   return rows_.set(leaf, amount->number) ? std::nullopt : std::optional{rows_.explain(leaf, amount->number)};
 }
 
@@ -117,8 +136,8 @@ void CellDecoder::decode(CsvSplitter& row) {
     return reject(row, wrong_count(cells.size()));
   if (row.origin().text.starts_with("# ") && !rules.allows_comments.has_value() && !has_values(row))
     return reject(row, "this line could be a row or a comment");
-  for (size_t target = 0; target < dialect_.targets.size(); ++target) {
-    const auto& [index, leaf, field, mark, currency] = dialect_.targets[target];
+  for (const CsvDialect::Target& target : dialect_.targets) {
+    const auto& [index, leaf, field] = target;
     CsvSplitter::Cell cell = index < cells.size() ? cells[index] : CsvSplitter::Cell{};
     if (dialect_.is_spaced && index > 0 && !cell.quoted && cell.text.starts_with(' ')) cell.text.remove_prefix(1);
     if (cell.is_null()) continue;
@@ -136,12 +155,7 @@ void CellDecoder::decode(CsvSplitter& row) {
 std::optional<JsonRowReader::Fault> CellDecoder::read_nested(const Field& field, std::string_view text) {
   if (text.empty() || std::ranges::count(rows_.schema().rules.null_values, trimmed(text)) > 0) return std::nullopt;
   if (!json_) json_.emplace(rows_);
-  if (!trimmed(text).starts_with('{'))
-    return {{fmt::format("{} in the column {} is not a JSON object", shown(text), shown(field.name))}};
-  object_ = "{";
-  append_json_string(object_, field.name);
-  object_.append(":").append(text).append("}").append(text_padding, ' ');
-  return json_->read(std::string_view(object_).substr(0, object_.size() - text_padding));
+  return json_->read_column(field, text);
 }
 
 }  // namespace weir

@@ -189,7 +189,7 @@ class DialectFinder {
     whole.batch_rows = 2;
     whole.skip_bad_rows = false;
     RowBuilder rows(whole, text_);
-    CellDecoder(dialect, rows).decode(row);
+    CellDecoder(dialect, {whole, dialect, DecimalMark::unknown, row.origin().text, true}, rows).decode(row);
     return !rows.is_stopped();
   }
 
@@ -322,8 +322,6 @@ std::optional<CsvDialect> find_dialect(const InputSchema& schema, const TextOpti
     if (!further.next() && !last) return std::nullopt;
   }
   add_to_preamble(further.progress());
-  for (CsvDialect::Target& target : dialect->targets) target.mark = options.decimal_mark;
-  find_number_styles(*dialect, text.substr(dialect->preamble.bytes), last, rules);
   return dialect;
 }
 

@@ -10,9 +10,6 @@ struct CsvDialect {
     size_t cell;
     size_t leaf;
     const Field* field;
-    DecimalMark mark = DecimalMark::unknown;
-    /// The first sign that its amounts have.
-    std::string_view currency{};
   };
 
   char delimiter = ',';
@@ -24,7 +21,7 @@ struct CsvDialect {
   bool is_spaced = false;
   /// Whether each field of the header has quotes. A row of empty strings is then an empty row.
   bool quotes_all = false;
-  /// Files that have been joined repeat it among their rows.
+  /// The text of the header. Files that have been joined repeat it among their rows.
   std::string header_line{};
   std::optional<std::string> notice{};
 
@@ -34,21 +31,21 @@ struct CsvDialect {
 /// How many rows may stand above a header.
 inline constexpr size_t most_title_rows = 100;
 
-/// Works it out from the first rows. Nothing means that it needs more text. Its `field`s point into `schema`.
-/// Throws `BrokenText` for a header that is of no use.
+/// Works the dialect out from the first rows, or returns nothing if it needs more text. The targets point into
+/// `schema`. Throws `BrokenText` for a header that is of no use.
 std::optional<CsvDialect> find_dialect(const InputSchema& schema, const TextOptions& options, std::string_view text,
                                        bool last);
 
 /// A name for each cell of a header, and no two alike: `column3` for a blank one, and `a_2` for a second `a`.
 std::vector<std::string> header_names(CsvSplitter& row);
 
-/// One line that names the columns, in their order. It is never taken to quote all its fields.
+/// Returns a header that names the columns in their order. It ends with a delimiter, so `quotes_all` is false for it.
 std::string header_for(const InputSchema& schema, char delimiter);
 
 /// What stands before all else in a file: the `'csv.skip-lines'`, and Excel's line `sep=;`.
 struct CsvPrologue {
   Progress size;
-  /// The one that this announces, or else 0.
+  /// The delimiter that the line `sep=` announces, or else 0.
   char delimiter = 0;
 };
 

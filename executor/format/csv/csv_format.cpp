@@ -30,12 +30,8 @@ class CsvFormat final : public Format {
     if (!dialect) return std::nullopt;
     dialect_ = std::move(*dialect);
     header_ = text.substr(0, dialect_.preamble.bytes);
-    for (const CsvDialect::Target& target : dialect_.targets) {
-      if (target.field->type.is_numeric()) mark_ = mark_ | target.mark;
-    }
-    std::erase_if(dialect_.targets, [this](const CsvDialect::Target& target) {
-      return !target.field->type.is(TypeKind::row) && !schema_.wanted[target.leaf];
-    });
+    styles_ = {schema_, dialect_, options_.decimal_mark, text.substr(header_.size()), last};
+    drop_unneeded_targets();
     return dialect_.preamble;
   }
 
@@ -49,7 +45,7 @@ class CsvFormat final : public Format {
     if (last && dialect_.has_header && !options_.is_request) {
       if (const auto notice = notice_of_total(piece, dialect_.delimiter)) rows.findings().notices.insert(*notice);
     }
-    CellDecoder decoder(dialect_, rows);
+    CellDecoder decoder(dialect_, styles_, rows);
     std::optional<CsvMatcher> matcher = matcher_for(rows, piece);
     RunDecoder runs(rows);
     const auto read_row = [&] {
@@ -72,7 +68,7 @@ class CsvFormat final : public Format {
     return row.progress();
   }
 
-  bool adopt(const DecodedRows& piece) override { return adopt_number_styles(dialect_, piece.styles); }
+  bool adopt(const DecodedRows& piece) override { return styles_.adopt(piece.styles); }
 
   /// Rows with no header get one, so that none of them is taken for it.
   Standalone standing_alone(std::string_view rows) const override {
@@ -81,9 +77,27 @@ class CsvFormat final : public Format {
     return {header_ + header_for(schema_, dialect_.delimiter) + std::string(rows), dialect_.preamble.lines + 1};
   }
 
-  DecimalMark decimal_mark() const override { return mark_ == DecimalMark::mixed ? DecimalMark::unknown : mark_; }
+  DecimalMark decimal_mark() const override {
+    DecimalMark all = DecimalMark::unknown;
+    for (size_t leaf = 0; leaf < schema_.leaves.size(); ++leaf) all = all | styles_.mark(leaf);
+    return all == DecimalMark::mixed ? DecimalMark::unknown : all;
+  }
 
  private:
+  /// A column that is not wanted stays if it could still show a decimal mark, and a wanted one could borrow that.
+  void drop_unneeded_targets() {
+    const auto lacks_mark = [this](const CsvDialect::Target& target) {
+      return target.field->type.is_numeric() && styles_.mark(target.leaf) == DecimalMark::unknown;
+    };
+    const bool may_borrow = std::ranges::any_of(dialect_.targets, [&](const CsvDialect::Target& target) {
+      return schema_.wanted[target.leaf] && lacks_mark(target);
+    });
+    std::erase_if(dialect_.targets, [&](const CsvDialect::Target& target) {
+      const bool is_watched = may_borrow && lacks_mark(target);
+      return !target.field->type.is(TypeKind::row) && !schema_.wanted[target.leaf] && !is_watched;
+    });
+  }
+
   /// Whether a line is neither a comment, nor an empty row, nor the header again, nor too long, and has no byte-order
   /// mark. It may say no for others.
   bool is_surely_row(std::string_view line) const {
@@ -140,7 +154,7 @@ class CsvFormat final : public Format {
     if (dialect_.is_spaced || std::string_view("0123456789.+-: TZ").find(dialect_.delimiter) != std::string_view::npos)
       return std::nullopt;
     std::vector<RowBuilder::Leaf*> leaves(dialect_.cells);
-    for (const auto& [cell, leaf, field, mark, currency] : dialect_.targets) {
+    for (const auto& [cell, leaf, field] : dialect_.targets) {
       if (field->type.is(TypeKind::row)) return std::nullopt;
       leaves[cell] = &rows.leaf(leaf);
     }
@@ -150,8 +164,8 @@ class CsvFormat final : public Format {
   const InputSchema& schema_;
   TextOptions options_;
   CsvDialect dialect_;
-  DecimalMark mark_ = DecimalMark::unknown;
-  /// With any title above it.
+  NumberStyles styles_;
+  /// The text of the header, with any title above it.
   std::string header_;
 };
 

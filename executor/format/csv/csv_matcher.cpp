@@ -27,18 +27,36 @@ class QuickWhole {
   int64_t unit_;
 };
 
+/// Passes over a whole number, or over one such as `1.234` whose `mark` could as well part thousands.
+const char* skip_number_without_proof(const char* at, char mark) {
+  at += *at == '-' ? 1 : 0;
+  unsigned whole = count_digits(at);
+  if (whole == 8) whole += count_digits(at + 8);
+  const bool has_group = at[whole] == mark && whole - 1 < 3 && *at != '0' && count_digits(at + whole + 1) == 3;
+  return at + whole + (has_group ? 4 : 0);
+}
+
 /// As `with_quick_number`, but it leaves the first fraction of a column to `CellDecoder`, which notes its decimal mark.
 template <class Use>
 bool with_quick_cell(RowBuilder::Leaf& leaf, const char* sample, Use use) {
   using Kind = RowBuilder::Leaf::Kind;
-  if (awaits_mark(leaf) && leaf.kind == Kind::floating) {
+  const bool awaits_mark = leaf.watch == RowBuilder::Leaf::Watch::marks;
+  if (leaf.kind == Kind::skipped && awaits_mark) {
+    use([](const char* at, Row /*row*/) { return skip_number_without_proof(at, '.'); });
+  } else if (awaits_mark && leaf.kind == Kind::floating) {
     use(QuickWhole<double>(leaf, small_powers_of_ten[15]));
-  } else if (awaits_mark(leaf) && leaf.kind == Kind::number && leaf.fraction_digits > 0) {
+  } else if (awaits_mark && leaf.kind == Kind::number && leaf.fraction_digits > 0) {
     use(QuickWhole<int64_t>(leaf, static_cast<uint64_t>(leaf.most) / small_powers_of_ten[leaf.fraction_digits]));
   } else {
     return with_quick_number(leaf, sample, use);
   }
   return true;
+}
+
+/// Whether nothing needs the cells of a column: they are not decoded, surveyed or watched.
+bool is_passed_over(const RowBuilder::Leaf* leaf) {
+  return leaf == nullptr ||
+         (leaf->parse == nullptr && leaf->survey == nullptr && leaf->watch == RowBuilder::Leaf::Watch::nothing);
 }
 
 }  // namespace
@@ -56,7 +74,10 @@ bool with_quick_cell(RowBuilder::Leaf& leaf, const char* sample, Use use) {
   const char* const next = last + (quoted ? 1 : 0);
   if (leaf == nullptr) return next;
   const std::string_view text(first, last);
-  if (could_decide_mark(*leaf, text)) return nullptr;
+  if (leaf->watch != RowBuilder::Leaf::Watch::nothing) {
+    if (leaf->kind == RowBuilder::Leaf::Kind::skipped && skip_number_without_proof(first, ',') == last) return next;
+    if (is_watched_cell(*leaf, text)) return nullptr;
+  }
   if (leaf->survey != nullptr) cells_to_survey_[cursor.row - first_row_].emplace_back(leaf->survey, text);
   return leaf->set(cursor.row, text) ? next : nullptr;
 }
@@ -84,7 +105,7 @@ std::span<RunCursor> CsvMatcher::match(std::span<RunCursor> cursors, Row first_r
   first_row_ = first_row;
   for (const RunCursor& cursor : cursors) cells_to_survey_[cursor.row - first_row].clear();
   for (size_t field = 0; field < leaves_.size() && !cursors.empty(); ++field) {
-    RowBuilder::Leaf* const leaf = leaves_[field];
+    RowBuilder::Leaf* const leaf = is_passed_over(leaves_[field]) ? nullptr : leaves_[field];
     const auto read = [&](auto quick) {
       cursors = cursors.first(read_fields(leaf, cursors, field + 1 == leaves_.size(), quick));
     };

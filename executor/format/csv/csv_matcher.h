@@ -30,7 +30,7 @@ class CsvMatcher {
   std::vector<RowBuilder::Leaf*> leaves_;
   char delimiter_;
   const char* end_;
-  /// Of the present run.
+  /// The first row of the present run.
   Row first_row_ = 0;
   std::array<std::vector<std::pair<Survey*, std::string_view>>, most_run_rows> cells_to_survey_;
 };

@@ -8,7 +8,7 @@ namespace weir {
 struct CsvSketch {
   char delimiter = ',';
   bool has_header = true;
-  /// None if the text has no row.
+  /// This is empty if the text has no row.
   std::vector<std::string> names{};
   /// How many rows stand above the header.
   size_t titles = 0;
@@ -18,7 +18,7 @@ struct CsvSketch {
   std::optional<BrokenText> doubt{};
 };
 
-/// From the file's first rows. `last` says that there are no more.
+/// Works the sketch out from the file's first rows. `last` says that there are no more.
 CsvSketch sketch_csv(std::string_view text, bool last, const TextRules& rules);
 
 }  // namespace weir

@@ -60,9 +60,7 @@ std::string ChangeReader::with_unchanged_values(std::string_view before, std::st
 }
 
 void ChangeReader::add_row(RowOrigin event, std::string_view object) {
-  padded_.assign(object).append(text_padding, ' ');
-  if (std::optional<Fault> fault = reader_.read({padded_.data(), object.size()}))
-    throw Fault{std::move(fault->message)};
+  if (std::optional<Fault> fault = reader_.read(object)) throw Fault{std::move(fault->message)};
   rows_.accept(event);
 }
 

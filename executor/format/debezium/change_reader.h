@@ -30,7 +30,6 @@ class ChangeReader {
   JsonRowReader reader_;
   ConnectJson connect_;
   JsonSplitter splitter_;
-  std::string padded_;
 };
 
 }  // namespace weir

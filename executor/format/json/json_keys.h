@@ -32,7 +32,7 @@ class JsonKeys {
     bool has(size_t row_in_run) const { return has_all || rows[row_in_run]; }
 
     size_t run = 0;
-    /// If so, `rows` is not filled in.
+    /// Whether all rows of the run have had one. `rows` is then not filled in.
     bool has_all = false;
     RunMatches rows{};
   };
@@ -41,7 +41,7 @@ class JsonKeys {
   struct Key {
     /// Null for the start and the end of a whole row.
     Object* owner = nullptr;
-    /// With its quotes, and as it was written.
+    /// The key as it was written, with its quotes.
     std::string_view token{};
     bool is_end = false;
     const JsonTarget* target = nullptr;
@@ -52,7 +52,7 @@ class JsonKeys {
     const Survey* sample = nullptr;
     /// Whether the survey needs every value, so that no fast path may take one.
     bool is_watched = false;
-    /// Null unless a second value would make a difference.
+    /// Finds the rows that have this key twice. It is null if the key names no column.
     Sightings* sightings = nullptr;
     /// The keys of its values that are objects.
     Object* inner = nullptr;

@@ -9,8 +9,6 @@
 namespace weir {
 namespace {
 
-constexpr size_t most_known_gaps = 512;
-
 const char* skip_plain_number(const char* at) {
   unsigned digits = count_digits(at);
   if (digits - 1 > (*at == '0' ? 0U : 7U)) return nullptr;
@@ -26,10 +24,7 @@ bool can_follow_value(char sign) { return sign == ',' || sign == '}' || is_space
 }  // namespace
 
 JsonMatcher::JsonMatcher(std::string_view piece, const JsonTarget& root, RowBuilder& rows)
-    : end_(piece.end()),
-      rows_(rows),
-      keys_(root, rows),
-      known_gaps_(std::min(std::bit_ceil(piece.size() / 64 + 1), most_known_gaps)) {}
+    : end_(piece.end()), rows_(rows), keys_(root, rows), gaps_(piece) {}
 
 /// Returns the end of the key's list.
 inline RunCursor* JsonMatcher::list_of(Key& key) {
@@ -163,32 +158,13 @@ template <class Quick>
   if (next_unusual != unusual.data()) route_unusual(key, opens, {unusual.data(), next_unusual});
 }
 
-inline JsonMatcher::KnownGap& JsonMatcher::slot_for(const void* place, const char* at) {
-  // A gap goes at least to the colon after its key or to a closing brace, and a space may follow.
-  auto size = static_cast<size_t>(find_stop(at, at + 1, ':', '}') - at);
-  size += static_cast<size_t>(at[size] == ':') & static_cast<size_t>(at[size + 1] == ' ');
-  static constexpr std::string_view ones = "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
-  static constexpr auto mask = [] {
-    std::array<char, 2 * ones.size()> bytes{};
-    std::ranges::copy(ones, bytes.begin());
-    return bytes;
-  }();
-  const char* const kept = &mask[ones.size() - size];
-  const std::array words{(load<uint64_t>(at) & load<uint64_t>(kept)) + reinterpret_cast<uintptr_t>(place),
-                         load<uint64_t>(at + 8) & load<uint64_t>(kept + 8)};
-  return known_gaps_[hash_bytes({reinterpret_cast<const char*>(words.data()), sizeof words}) &
-                     (known_gaps_.size() - 1)];
-}
-
 [[gnu::noinline, gnu::flatten]] void JsonMatcher::route_unusual(Key& key, bool opens, std::span<const Unusual> rows) {
   const void* const place = opens                  ? static_cast<const void*>(&key.inner->opening)
                             : key.owner != nullptr ? &key.owner->end
                                                    : nullptr;
   last_gap_ = nullptr;
   for (const auto [cursor, value_end] : rows) {
-    const KnownGap* const gap = value_end != nullptr && value_end < end_ ? &slot_for(place, value_end) : nullptr;
-    if (gap != nullptr && gap->place == place && gap->text.size() <= static_cast<size_t>(end_ - value_end) &&
-        gap->text.is_at(value_end)) {
+    if (const GapCache::Entry* const gap = gaps_.find(place, value_end)) {
       *list_of(*gap->next) = {value_end + gap->text.size(), cursor->row};
       ++gap->next->list_size;
       last_gap_ = gap;
@@ -235,7 +211,7 @@ inline void JsonMatcher::cross_gap(Object& object, char sign, RunCursor cursor) 
     at = skip_spaces(colon + 1, end);
   }
   const void* const place = sign == '{' ? static_cast<const void*>(&object.opening) : &object.end;
-  last_gap_ = &(slot_for(place, cursor.at) = {{ExpectedText({cursor.at, at}), next}, place});
+  last_gap_ = &gaps_.add(place, {cursor.at, at}, next);
   *list_of(*next) = {at, cursor.row};
   ++next->list_size;
 }

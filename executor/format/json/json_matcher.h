@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "executor/format/json/json_keys.h"
+#include "executor/format/json/gap_cache.h"
 
 namespace weir {
 
@@ -33,18 +33,12 @@ class JsonMatcher {
     const char* value_end;
   };
 
-  /// A gap that has been seen at `place`, which is the `opening` or the `end` of an object.
-  struct KnownGap : JsonKeys::Gap {
-    const void* place = nullptr;
-  };
-
   Cursors without_repeats(JsonKeys::Sightings& sightings, std::span<RunCursor> cursors) const;
   void read_values(Key& key, Cursors cursors);
   template <class Quick>
   void read_quickly(Key& key, Cursors cursors, bool opens, Quick quick);
   void route_unusual(Key& key, bool opens, std::span<const Unusual> rows);
   void read_unusual(Key& key, RunCursor cursor, const char* value_end);
-  KnownGap& slot_for(const void* place, const char* at);
   const char* read_any_value(Key& key, RunCursor cursor);
   void cross_gap(Object& object, char sign, RunCursor cursor);
   void finish_rows(Cursors cursors);
@@ -55,8 +49,7 @@ class JsonMatcher {
   const char* end_;
   RowBuilder& rows_;
   JsonKeys keys_;
-  /// A cache by the hash of their text, so that most unusual gaps need no parsing.
-  std::vector<KnownGap> known_gaps_;
+  GapCache gaps_;
   /// The keys that have a list.
   std::vector<Key*> waiting_;
   std::deque<std::array<RunCursor, most_run_rows>> lists_;
@@ -68,7 +61,7 @@ class JsonMatcher {
   size_t run_ = 0;
   RunMatches matches_{};
   /// The gap that the last unusual row has crossed.
-  const KnownGap* last_gap_ = nullptr;
+  const GapCache::Entry* last_gap_ = nullptr;
   std::string unescaped_;
 };
 

@@ -9,7 +9,9 @@
 #include "executor/expression/surrogates.h"
 #include "executor/format/format.h"
 #include "executor/format/json/json_target.h"
+#include "executor/format/vector_scan.h"
 #include "parser/user_error.h"
+#include "parser/value/json_printer.h"
 #include "parser/value/text.h"
 
 namespace weir {
@@ -216,5 +218,19 @@ JsonRowReader::JsonRowReader(RowBuilder& rows) : walker_(std::make_unique<Walker
 JsonRowReader::~JsonRowReader() = default;
 
 std::optional<JsonRowReader::Fault> JsonRowReader::read(std::string_view object) { return walker_->read(object); }
+
+std::optional<JsonRowReader::Fault> JsonRowReader::read_column(const Field& column, std::string_view value) {
+  const std::string_view text = trimmed(value);
+  std::string object = "{";
+  append_json_string(object, column.name);
+  const size_t start = object.append(":").size();
+  object.append(text).append("}").append(text_padding, ' ');
+  // Text after the closing brace would become further keys of the row, and could set other columns.
+  if (!text.starts_with('{') || find_closing_bracket({&object[start], text.size()}) != text.size())
+    return Fault{fmt::format("{} in the column {} is not a JSON object", shown(value), shown(column.name))};
+  std::optional<Fault> fault = read({object.data(), object.size() - text_padding});
+  if (fault) fault->place = nullptr;
+  return fault;
+}
 
 }  // namespace weir

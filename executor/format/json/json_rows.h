@@ -16,7 +16,7 @@ class RowsAtPath {
   /// Appends what `text` becomes. Returns false, and stops, at the end of a document that has no such array.
   bool convert(std::string_view text, std::string& out);
 
-  /// What is then wrong with it.
+  /// Returns what is wrong with the document, once `convert` has returned false.
   std::string fault() const;
 
  private:

@@ -18,12 +18,12 @@ class NestedReader {
 
   /// Reads the value at `at`, in padded text. Returns its end, or null if it is no value of the type.
   const char* take(const char* at, const char* end, size_t depth);
-  /// The same for all of a text that needs no padding.
+  /// Reads a whole text, which needs no padding. Returns false if it is no value of the type.
   bool read(std::string_view text);
 
-  /// Nothing for NULL.
+  /// Returns the bytes of the value that was read last, or nothing for NULL.
   std::optional<std::string_view> value() const;
-  /// Why the last one failed. It follows the whole value in a sentence.
+  /// Returns why the last read failed, as the rest of a sentence that starts with the whole value.
   const std::string& fault() const { return fault_; }
 
  private:

@@ -25,7 +25,7 @@ struct Node {
   Field field;
   /// The definition level from which it is not NULL. An array or a map has elements from the next.
   uint8_t definition = 0;
-  /// Of an array's further elements.
+  /// The repetition level of an array's elements after its first.
   uint8_t repetition = 0;
   /// The stored columns inside it.
   size_t first_column = 0;

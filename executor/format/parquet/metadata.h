@@ -42,7 +42,7 @@ struct SchemaElement {
   std::optional<Physical> physical{};
   Repetition repetition = Repetition::optional;
   size_t children = 0;
-  /// Of a `fixed` value, in bytes.
+  /// The size of a `fixed` value, in bytes.
   size_t width = 0;
   Annotation annotation = Annotation::none;
   Meaning meaning{};
@@ -58,7 +58,7 @@ struct Chunk {
   uint64_t offset = 0;
   uint64_t packed_size = 0;
   uint64_t plain_size = 0;
-  /// In the plain encoding, but with no size before a string.
+  /// The least and the greatest value, in the plain encoding but with no size before a string.
   std::optional<std::string> least{};
   std::optional<std::string> most{};
   /// Only for writing.
@@ -79,7 +79,7 @@ struct PageHeader {
   PageKind kind = PageKind::data;
   size_t plain_size = 0;
   size_t packed_size = 0;
-  /// NULLs count too.
+  /// The number of values, with NULLs.
   size_t values = 0;
   PageEncoding encoding = PageEncoding::plain;
   std::optional<uint32_t> checksum{};
@@ -92,16 +92,16 @@ struct PageHeader {
   PageEncoding repetition_encoding = PageEncoding::rle;
 };
 
-/// Both throw `BrokenBytes`.
+/// This and `take_page_header` throw `BrokenBytes`.
 Footer read_footer(std::string_view bytes);
-/// Takes it off `bytes`. Nothing if they end too soon.
+/// Takes a header off the front of `bytes`. Returns nothing if they end too soon.
 std::optional<PageHeader> take_page_header(std::string_view& bytes);
 
 std::string footer_bytes(const Footer& footer);
 /// For a data page of version 1.
 std::string page_header_bytes(const PageHeader& header);
 
-/// By the format's number for it. Weir has no LZO.
+/// Each codec stands at the number that Parquet gives it. Weir has no LZO.
 inline constexpr std::array<std::optional<Codec>, 8> codecs{Codec::none,   Codec::snappy,     Codec::gzip, std::nullopt,
                                                             Codec::brotli, Codec::framed_lz4, Codec::zstd, Codec::lz4};
 

@@ -155,7 +155,7 @@ class ParquetWriter final : public FileWriter {
   /// `type` differs from that of the node where Parquet has only text for it.
   template <class Cursor>
   void add_value(Cursor& in, const Node& node, const SqlType& type, uint8_t repetition) {
-    if (!in.is_there(type)) return add_nulls(node, repetition, node.definition - 1);
+    if (!is_next_there(in, type)) return add_nulls(node, repetition, node.definition - 1);
     if (type.is(TypeKind::row)) {
       for (size_t i = 0; i < node.parts.size(); ++i) add_value(in, node.parts[i], type.fields[i].type, repetition);
     } else if (type.is_collection()) {

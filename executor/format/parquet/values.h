@@ -10,7 +10,7 @@ namespace weir::parquet {
 void convert_values(const RawValues& raw, const StoredColumn& column, const InputSchema& schema, Column& out,
                     Row first);
 
-/// A chunk's least and greatest value, if it says, and if its type keeps their order.
+/// Returns a chunk's least and greatest value, if the file has them and converting to Weir's type keeps their order.
 std::optional<std::pair<Value, Value>> bounds_of(const Chunk& chunk, const StoredColumn& column,
                                                  const InputSchema& schema);
 

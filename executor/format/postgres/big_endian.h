@@ -46,14 +46,14 @@ class FieldReader {
     return std::bit_cast<T>(reversed);
   }
 
-  /// It ends with a zero.
+  /// Takes a string that ends with a zero byte.
   std::string_view text() {
     const std::string_view text = bytes(rest_.find('\0'));
     bytes(1);
     return text;
   }
 
-  /// Its size stands before it, and is -1 for NULL.
+  /// Takes a value that has its size before it. The size -1 means NULL.
   std::optional<std::string_view> value() {
     const auto size = number<int32_t>();
     return size == -1 ? std::nullopt : std::optional{bytes(static_cast<uint32_t>(size))};

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "executor/format/format.h"
-#include "parser/value/json_printer.h"
 #include "parser/value/text.h"
 
 namespace weir::postgres {
@@ -11,17 +10,6 @@ namespace weir::postgres {
 InputSchema with_plain_rules(InputSchema schema) {
   schema.rules = {};
   return schema;
-}
-
-std::optional<std::string> CellRows::set_row(const Field& field, std::string_view text) {
-  std::string object = "{";
-  if (!trimmed(text).starts_with('{'))
-    return fmt::format("{} in the column {} is not a JSON object", shown(text), shown(field.name));
-  append_json_string(object, field.name);
-  const size_t size = object.append(":").append(text).append("}").size();
-  if (!json_) json_.emplace(rows_);
-  const std::optional<JsonRowReader::Fault> fault = json_->read({object.append(text_padding, ' ').data(), size});
-  return fault ? std::optional{fault->message} : std::nullopt;
 }
 
 std::optional<std::string> CellRows::set(const Cells& cells) {
@@ -35,7 +23,9 @@ std::optional<std::string> CellRows::set(const Cells& cells) {
     if ((field.type.is(TypeKind::string) || field.type.is_nested()) && !is_valid_utf8(*cell))
       return fmt::format("the text in the column {} is not valid UTF-8", shown(field.name));
     if (field.type.is(TypeKind::row)) {
-      if (std::optional<std::string> fault = set_row(field, *cell)) return fault;
+      if (!json_) json_.emplace(rows_);
+      if (std::optional<JsonRowReader::Fault> fault = json_->read_column(field, *cell))
+        return std::move(fault->message);
     } else if (!rows_.set(leaf, *cell)) {
       return rows_.explain(leaf, *cell);
     }

@@ -6,7 +6,7 @@
 
 namespace weir::postgres {
 
-/// `schema` for text that PostgreSQL or its clients have spelt, whatever a stream's options say of its input.
+/// Returns `schema` without the stream's input options, which do not apply to text from PostgreSQL or its clients.
 InputSchema with_plain_rules(InputSchema schema);
 
 /// Makes rows of cells. For one thread.
@@ -21,8 +21,6 @@ class CellRows {
   RowBuilder& rows() { return rows_; }
 
  private:
-  std::optional<std::string> set_row(const Field& field, std::string_view text);
-
   RowBuilder rows_;
   std::span<const size_t> fields_;
   std::vector<size_t> leaves_;
@@ -37,7 +35,7 @@ class CopyDecoder {
 
   /// Returns whether it has enough for a `decode`. The text may end anywhere.
   bool add(std::string_view text);
-  /// The whole rows among what was added. Their origins are valid until more is.
+  /// Decodes the whole rows among the text so far. Their origins are valid until the next `add`.
   DecodedRows decode(bool is_last, TaskRunner& runner);
 
  private:

@@ -7,7 +7,7 @@ namespace weir::postgres {
 /// How `COPY` spells rows. Unlike Weir's own CSV, nothing here is found out or forgiven.
 struct CopyStyle {
   CopyStyle() = default;
-  /// They have PostgreSQL's names. Throws a UserError for a bad one.
+  /// The options have PostgreSQL's names. Throws a UserError for a bad one.
   explicit CopyStyle(const Options& options);
 
   /// Escapes or quotes the value that stands in `out` from `start` on.

@@ -126,7 +126,7 @@ template <class Visit>
 void for_each_scalar(std::string_view array, const SqlType& element, Visit visit) {
   with_storage(element.storage(), [&]<class T>(T) {
     for (NestedCursor in(array); in.has_next();)
-      visit(in.is_there(element) ? std::optional{in.take<T>(element)} : std::nullopt);
+      visit(in.is_there() ? std::optional{in.take<T>(element)} : std::nullopt);
   });
 }
 

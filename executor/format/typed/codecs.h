@@ -16,7 +16,7 @@ void unpack_block(Codec codec, std::string_view packed, std::span<char> plain);
 /// For `none`, `snappy`, `deflate` and `zstd`. Throws `BrokenBytes` as soon as it comes to over `most` bytes.
 std::string unpacked_block(Codec codec, std::string_view packed, size_t most);
 
-/// For all but the last two. Blocks of gzip or zstd can be joined into one file.
+/// Takes any codec but `framed_lz4` and `brotli`. Blocks of gzip or zstd can be joined into one file.
 std::string packed_block(Codec codec, std::string_view plain);
 
 uint32_t crc_of(std::string_view bytes);

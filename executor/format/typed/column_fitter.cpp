@@ -152,11 +152,9 @@ DecodedRows ColumnFitter::read_as_json(const std::vector<const Link*>& links, co
   std::string text;
   for (const Row row : rows.rows()) {
     writer.append_json(text.erase(), found, row);
-    const size_t size = text.size();
-    const std::string_view object(text.append(text_padding, ' ').data(), size);
     const size_t line = rows.stamp.ordinal + row + 1;
-    const std::optional<JsonRowReader::Fault> fault = reader.read(object);
-    fault ? builder.reject({line, object}, fault->message) : builder.accept({line, ""});
+    const std::optional<JsonRowReader::Fault> fault = reader.read(text);
+    fault ? builder.reject({line, text}, fault->message) : builder.accept({line, ""});
   }
   return builder.finish();
 }

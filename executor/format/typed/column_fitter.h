@@ -15,7 +15,7 @@ class ColumnFitter {
   /// Both must outlive it. Throws `BrokenBytes` if no column has its name in the file.
   ColumnFitter(const Schema& columns, const InputSchema& schema);
 
-  /// Both go by the file's leaves.
+  /// These two say which of the file's leaves must be read, and which of their values are needed.
   const std::vector<bool>& wanted() const { return wanted_; }
   std::vector<ValueRange> ranges() const;
 
@@ -38,7 +38,7 @@ class ColumnFitter {
   std::vector<size_t> offsets_ = offsets_of(schema_.fields);
   std::vector<Link> links_;
   std::vector<bool> wanted_;
-  /// For each declared leaf, the file's.
+  /// For each declared leaf, the leaf of the file that it is read from.
   std::vector<std::optional<size_t>> sources_;
   /// For each link, the file's column with only the fields that are read, and its first leaf.
   std::vector<std::pair<Field, size_t>> parts_;

@@ -19,7 +19,7 @@ struct Meaning {
 
   bool is(Kind other) const { return kind == other; }
   bool is_moment() const { return is(Kind::date) || is(Kind::instant) || is(Kind::local_time); }
-  /// Nothing if it is plain, or a decimal that Weir cannot hold.
+  /// Returns Weir's type for this meaning. Returns nothing for `plain`, and for a decimal that Weir cannot hold.
   std::optional<SqlType> type() const;
 
   /// A date's days or a timestamp's microseconds. Nothing outside the years 0000 to 9999.
@@ -35,14 +35,14 @@ struct Meaning {
     return is(Kind::instant) || zone.is_utc() ? micros : micros_of(zone.to_instant(LocalTime{Duration{micros}}));
   }
 
-  /// Such as `23:59:59.999`.
+  /// Spells a time of day, such as `23:59:59.999`.
   std::string time_of_day(int64_t count) const;
 };
 
-/// By the name of a schema of Kafka Connect, such as `io.debezium.time.MicroTimestamp`.
+/// Looks up the name of a schema of Kafka Connect, such as `io.debezium.time.MicroTimestamp`.
 Meaning connect_meaning(std::string_view name);
 
-/// In two's complement. Nothing if it has over 38 digits.
+/// Reads a number in two's complement. Returns nothing if it has over 38 digits.
 std::optional<Int128> big_endian_number(std::string_view bytes);
 
 /// Spells `units` times 10^-`scale` as a number of JSON.

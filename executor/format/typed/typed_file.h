@@ -10,7 +10,7 @@
 
 namespace weir {
 
-/// What is wrong with a file that is not text, or with a message. It follows the name of that in a sentence.
+/// What is wrong with a binary file or message. The text is the rest of a sentence that starts with the file's name.
 struct BrokenBytes : std::runtime_error {
   explicit BrokenBytes(const std::string& fault, ErrorCode error = ErrorCode::bad_row)
       : std::runtime_error(fault), code(error) {}
@@ -63,13 +63,13 @@ class TypedFile {
  public:
   virtual ~TypedFile() = default;
 
-  /// With the types of Weir that are nearest. One of a type that Weir lacks is a `STRING` that cannot be read.
+  /// Returns the columns with Weir's nearest types. A column whose type Weir lacks is a `STRING` that cannot be read.
   virtual const Schema& columns() const = 0;
 
-  /// Before the first `read`. Both go by the leaves of `columns`.
+  /// Chooses what to read. Call it before the first `read`. Both arguments refer to the leaves of `columns`.
   virtual void select(std::vector<bool> wanted, std::vector<ValueRange> ranges) = 0;
 
-  /// Dense batches of about `bytes` in all, each with the number of its first row in its stamp. None means the end.
+  /// Returns dense batches of about `bytes` in all, or none at the end. Each stamp has the number of the first row.
   virtual std::vector<Batch> read(size_t bytes, TaskRunner& runner) = 0;
 };
 
