@@ -126,5 +126,69 @@ class Tables(PostgresCase):
         self.assert_becomes(self.outside, [{"k": "a", "total": 9}])
 
 
+class Triggers(PostgresCase):
+    def add_trigger(self, event, body):
+        self.pg(f"""CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body}; END $$;
+          CREATE TRIGGER meddle BEFORE {event} ON out FOR EACH ROW EXECUTE FUNCTION meddle()""")
+
+    def create(self, query):
+        self.start()
+        self.sql(f"""CREATE TABLE t (k STRING PRIMARY KEY, v INT); CREATE STREAM s (v INT);
+          CREATE MATERIALIZED VIEW v AS {query}; CREATE SINK out FROM v WITH ({self.options()})""")
+        self.server.wait_for_sinks()
+
+    def assert_held_by(self, event, body, statement):
+        self.add_trigger(event, body)
+        before = self.outside()
+        self.sql(statement)
+        self.assertIn("a trigger", self.wait_for_error(test="status = 'held'"))
+        self.assertEqual(self.outside(), before)
+        self.pg("DROP FUNCTION meddle CASCADE")
+        self.server.wait_for_sinks()
+        self.assertCountEqual(self.outside(), self.sql("SELECT * FROM v"))
+
+    def assert_each_change_is_checked(self):
+        self.assert_held_by("INSERT", "RETURN NULL", "INSERT INTO t VALUES ('a', 1)")
+        self.assert_held_by("UPDATE", "RETURN NULL", "INSERT INTO t VALUES ('a', 2)")
+        self.assert_held_by("UPDATE", "NEW.v = 0; RETURN NEW", "INSERT INTO t VALUES ('a', 3)")
+        self.assert_held_by("DELETE", "RETURN NULL", "DELETE FROM t")
+
+    def test_a_skipped_or_altered_change_of_a_keyed_row_holds_the_sink(self):
+        self.create("SELECT * FROM t")
+        self.assert_each_change_is_checked()
+
+    def test_a_skipped_or_altered_change_of_a_views_only_row_holds_the_sink(self):
+        self.create("SELECT SUM(v) AS v FROM t HAVING COUNT(*) > 0")
+        self.assert_each_change_is_checked()
+
+    def test_an_appended_row_may_be_redirected_but_not_skipped(self):
+        self.create("SELECT v FROM s")
+        self.assert_held_by("INSERT", "RETURN CASE WHEN NEW.v = 1 THEN NEW END", "INSERT INTO s VALUES (1), (2)")
+        self.pg("CREATE TABLE heir () INHERITS (out)")
+        self.add_trigger("INSERT", "INSERT INTO heir VALUES (NEW.*); RETURN NULL")
+        self.sql("INSERT INTO s VALUES (3), (4)")
+        self.assert_becomes(lambda: self.pg("SELECT v FROM heir ORDER BY v"), [{"v": 3}, {"v": 4}])
+
+    def test_a_skipped_deletion_of_an_existing_row_holds_the_sink(self):
+        self.pg("CREATE TABLE out (k text UNIQUE NULLS NOT DISTINCT, total bigint); INSERT INTO out VALUES ('old', 1)")
+        self.add_trigger("DELETE", "RETURN NULL")
+        self.start()
+        self.sql(f"{STREAM} CREATE SINK out AS {TOTALS} WITH ({self.options()}, 'existing-rows' = 'delete')")
+        self.assertIn("a trigger", self.wait_for_error(test="status = 'held'"))
+        self.pg("DROP FUNCTION meddle CASCADE")
+        self.assert_becomes(self.outside, [])
+
+    def test_triggers_that_leave_the_views_values_alone_are_welcome(self):
+        self.pg("""CREATE TABLE out (k varchar(9) PRIMARY KEY, n numeric(12, 4), j json, x float8, note text);
+          INSERT INTO out VALUES ('a', 1.5, '[1]', 0.1, 'seen');
+          CREATE TRIGGER quiet BEFORE UPDATE ON out FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
+        self.add_trigger("INSERT", "NEW.note = 'seen'; RETURN NEW")
+        self.start()
+        self.sql(f"""CREATE TABLE t (k STRING NOT NULL PRIMARY KEY, n DECIMAL(5, 2), j JSON, x DOUBLE);
+          INSERT INTO t VALUES ('a', 1.5, CAST('[1]' AS JSON), 0.1), ('b', NULL, NULL, NULL);
+          CREATE SINK out FROM t WITH ({self.options()}, 'existing-rows' = 'keep')""")
+        self.assert_becomes(lambda: self.pg("SELECT k FROM out WHERE note = 'seen' ORDER BY k"), [{"k": "a"}, {"k": "b"}])
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -28,6 +28,8 @@ class Result {
 
   PGresult* get() const { return result_.get(); }
   int rows() const { return PQntuples(get()); }
+  /// How many rows an `INSERT`, an `UPDATE` or a `DELETE` has changed.
+  size_t changed_rows() const { return std::strtoull(PQcmdTuples(get()), nullptr, 10); }
   /// Empty for NULL.
   std::string text(int row, int column) const { return PQgetvalue(get(), row, column); }
   bool flag(int row, int column) const { return text(row, column) == "t"; }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "executor/connector/postgres/triggers.h"
 #include "executor/expression/json_values.h"
 #include "parser/value/text.h"
 #include "parser/value/timestamp_text.h"
@@ -64,6 +65,7 @@ void visit_rows(Connection& connection, const RemoteTable& table, const SinkDefi
   const CopyStyle style;
   CopySplitter splitter(style);
   std::map<std::string, std::string> picked;
+  size_t doomed = 0;
   while (const std::optional<std::string_view> line = connection.read_copy()) {
     const Cells& split = *splitter.split(without_line_end(*line));
     CellTexts cells(split.begin(), split.end());
@@ -73,20 +75,31 @@ void visit_rows(Connection& connection, const RemoteTable& table, const SinkDefi
             {key_among(cells, sink), {cells.begin() + static_cast<ptrdiff_t>(own), cells.end() - 2}, instant}) ||
         !deletes)
       continue;
+    ++doomed;
     std::string& places = picked[cells.end()[-2].value()];
     append_array_element(places += places.empty() ? '{' : ',', cells.back().value());
   }
+  size_t deleted = 0;
   for (const auto& [part, places] : picked)
-    connection.run(fmt::format("DELETE FROM {} WHERE tableoid = $1 AND ctid = ANY ($2::tid[])", table.sql),
-                   {part, places + '}'});
+    deleted += connection
+                   .run(fmt::format("DELETE FROM {} WHERE tableoid = $1 AND ctid = ANY ($2::tid[])", table.sql),
+                        {part, places + '}'})
+                   .changed_rows();
+  if (deleted < doomed && has_triggers_or_rules(connection, table)) throw thwarted_by_trigger(table, "deletion");
 }
 
 TableWriter::TableWriter(Connection& connection, const RemoteTable& table, const SinkDefinition& sink,
                          std::string& only_row)
-    : connection_(connection), table_(table), sink_(sink), only_row_(only_row), speller_(sink) {
+    : connection_(connection),
+      table_(table),
+      sink_(sink),
+      only_row_(only_row),
+      speller_(sink),
+      has_triggers_(has_triggers_or_rules(connection, table)) {
   std::vector<std::string> arrays;
   std::vector<std::string> aliases;
   std::vector<std::string> settings;
+  std::vector<std::string> equalities{"true"};
   for (size_t i = 0; i < sink.shape.schema.size(); ++i) {
     const Field& field = sink.shape.schema[i];
     const RemoteColumn& column = *table.column(field.name);
@@ -95,10 +108,15 @@ TableWriter::TableWriter(Connection& connection, const RemoteTable& table, const
     casts_.push_back(fmt::format("c.v{}::{}", i, column.bare_type));
     arrays.push_back(fmt::format("${}::text[]", i + 1));
     aliases.push_back(fmt::format("v{}", i));
-    if (std::ranges::count(sink.key, i) == 0) settings.push_back(names_[i] + " = " + casts_[i]);
+    if (std::ranges::count(sink.key, i) > 0) continue;
+    settings.push_back(fmt::format("{} = {}", names_[i], casts_[i]));
+    // They are compared as text, because `json` has no equality.
+    equalities.push_back(
+        fmt::format("t.{}::text IS NOT DISTINCT FROM {}::{}::text", names_[i], casts_[i], column.spelling));
   }
   changes_sql_ = fmt::format("unnest({}) AS c ({})", joined(arrays, ", "), joined(aliases, ", "));
   settings_sql_ = joined(settings, ", ");
+  same_values_sql_ = joined(equalities, " AND ");
   insert_sql_ = fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM {}", table.sql,
                             joined(names_, ", "), joined(casts_, ", "), changes_sql_);
 }
@@ -126,6 +144,19 @@ std::string TableWriter::matching(std::span<const size_t> columns, bool has_null
   return joined(tests, " AND ");
 }
 
+size_t TableWriter::count_found(const std::string& condition, const std::vector<std::string>& parameters) {
+  const std::string sql = fmt::format("SELECT count(*) FROM {} WHERE EXISTS (SELECT FROM {} AS t WHERE {})",
+                                      changes_sql_, table_.sql, condition);
+  return static_cast<size_t>(connection_.run(sql, parameters).number(0, 0));
+}
+
+void TableWriter::append(const std::vector<std::string>& arrays, size_t rows) {
+  const size_t before = has_triggers_ ? count_insertions(connection_, table_) : 0;
+  if (connection_.run(insert_sql_, arrays).changed_rows() >= rows) return;
+  if (!has_triggers_ || count_insertions(connection_, table_) < before + rows)
+    throw thwarted_by_trigger(table_, "insertion");
+}
+
 void TableWriter::write_keyed(bool erases, bool has_nulls) {
   std::vector<const Values*> rows;
   for (const Change& change : changes_) {
@@ -135,21 +166,49 @@ void TableWriter::write_keyed(bool erases, bool has_nulls) {
   if (rows.empty()) return;
   const std::vector<std::string> arrays = arrays_of(rows);
   const std::string same_key = matching(sink_.key, has_nulls);
-  if (erases)
-    return void(connection_.run(
-        fmt::format("DELETE FROM {} AS t USING {} WHERE {}", table_.sql, changes_sql_, same_key), arrays));
+  if (erases) {
+    connection_.run(fmt::format("DELETE FROM {} AS t USING {} WHERE {}", table_.sql, changes_sql_, same_key), arrays);
+    if (has_triggers_ && count_found(same_key, arrays) > 0) throw thwarted_by_trigger(table_, "deletion");
+    return;
+  }
+  if (sink_.key.empty()) return append(arrays, rows.size());
   const std::string update = settings_sql_.empty()
                                  ? ""
                                  : fmt::format("WITH updated AS (UPDATE {} AS t SET {} FROM {} WHERE {}) ", table_.sql,
                                                settings_sql_, changes_sql_, same_key);
-  connection_.run(sink_.key.empty() ? insert_sql_
-                                    : fmt::format("{}{} WHERE NOT EXISTS (SELECT FROM {} AS t WHERE {})", update,
-                                                  insert_sql_, table_.sql, same_key),
-                  arrays);
+  connection_.run(
+      fmt::format("{}{} WHERE NOT EXISTS (SELECT FROM {} AS t WHERE {})", update, insert_sql_, table_.sql, same_key),
+      arrays);
+  // The rows are read back, because a trigger may rightly skip an update that changes nothing.
+  if (has_triggers_ && count_found(same_key + " AND " + same_values_sql_, arrays) < rows.size())
+    throw thwarted_by_trigger(table_, "insertion or update");
 }
 
-void TableWriter::write_only_row(const Values& values, bool is_erased) {
-  std::vector<std::string> arrays = arrays_of(std::array{&values});
+std::string TableWriter::matching_only_row(size_t parameter) const {
+  return fmt::format("t.ctid = (SELECT ctid FROM {} AS t WHERE to_jsonb(t) @> ${}::jsonb LIMIT 1)", table_.sql,
+                     parameter);
+}
+
+bool TableWriter::has_only_row() {
+  return connection_.run(fmt::format("SELECT FROM {} AS t WHERE {}", table_.sql, matching_only_row(1)), {only_row_})
+             .rows() > 0;
+}
+
+void TableWriter::erase_only_row() {
+  if (only_row_.empty()) return;
+  const Result deleted =
+      connection_.run(fmt::format("DELETE FROM {} AS t WHERE {}", table_.sql, matching_only_row(1)), {only_row_});
+  if (has_triggers_ && deleted.changed_rows() == 0 && has_only_row()) throw thwarted_by_trigger(table_, "deletion");
+  only_row_.clear();
+}
+
+void TableWriter::write_only_row(const Values& values) {
+  const std::vector<std::string> arrays = arrays_of(std::array{&values});
+  const auto with_only_row = [&] {
+    std::vector<std::string> parameters = arrays;
+    parameters.push_back(only_row_);
+    return parameters;
+  };
   std::vector<std::string> members;
   members.reserve(names_.size());
   for (const Field& field : sink_.shape.schema) {
@@ -157,32 +216,28 @@ void TableWriter::write_only_row(const Values& values, bool is_erased) {
     members.push_back(fmt::format("jsonb_build_object({}, t.{})", quoted_with('\'', name), quoted_name(name)));
   }
   const std::string own_values = joined(members, " || ");
-  const auto old_row = [&](size_t parameter) {
-    return fmt::format("t.ctid = (SELECT ctid FROM {} AS t WHERE to_jsonb(t) @> ${}::jsonb LIMIT 1)", table_.sql,
-                       parameter);
-  };
-  if (is_erased) {
-    if (!only_row_.empty())
-      connection_.run(fmt::format("DELETE FROM {} AS t WHERE {}", table_.sql, old_row(1)), {only_row_});
-    return only_row_.clear();
-  }
+  const std::string same_row = matching_only_row(arrays.size() + 1);
+  bool is_there = false;
   if (!only_row_.empty()) {
-    arrays.push_back(only_row_);
-    const Result updated =
-        connection_.run(fmt::format("UPDATE {} AS t SET {} FROM {} WHERE {} RETURNING {}", table_.sql, settings_sql_,
-                                    changes_sql_, old_row(arrays.size()), own_values),
-                        arrays);
-    if (updated.rows() > 0) return void(only_row_ = updated.text(0, 0));
-    arrays.pop_back();
+    const Result updated = connection_.run(fmt::format("UPDATE {} AS t SET {} FROM {} WHERE {} RETURNING {}",
+                                                       table_.sql, settings_sql_, changes_sql_, same_row, own_values),
+                                           with_only_row());
+    if (updated.rows() > 0) only_row_ = updated.text(0, 0);
+    is_there = updated.rows() > 0 || (has_triggers_ && has_only_row());
   }
-  only_row_ =
-      connection_.run(fmt::format("WITH t AS ({} RETURNING *) SELECT {} FROM t", insert_sql_, own_values), arrays)
-          .text(0, 0);
+  if (!is_there) {
+    const Result inserted =
+        connection_.run(fmt::format("WITH t AS ({} RETURNING *) SELECT {} FROM t", insert_sql_, own_values), arrays);
+    if (inserted.rows() == 0) throw thwarted_by_trigger(table_, "insertion");
+    only_row_ = inserted.text(0, 0);
+  }
+  if (has_triggers_ && count_found(same_row + " AND " + same_values_sql_, with_only_row()) == 0)
+    throw thwarted_by_trigger(table_, "insertion or update");
 }
 
 void TableWriter::flush() {
   if (sink_.shape.full_key().empty()) {
-    for (const Change& change : changes_) write_only_row(change.values, change.is_erased);
+    for (const Change& change : changes_) change.is_erased ? erase_only_row() : write_only_row(change.values);
   } else {
     for (const bool erases : {true, false}) {
       for (const bool has_nulls : {false, true}) write_keyed(erases, has_nulls);

@@ -30,6 +30,7 @@ class TableWriter {
   /// date.
   TableWriter(Connection& connection, const RemoteTable& table, const SinkDefinition& sink, std::string& only_row);
 
+  /// Throws an `Obstacle` if a trigger or a rule keeps a change from taking effect.
   void apply(const ChangeSource& changes);
 
  private:
@@ -39,19 +40,27 @@ class TableWriter {
   void flush();
   std::vector<std::string> arrays_of(std::span<const Values* const> rows) const;
   std::string matching(std::span<const size_t> columns, bool has_nulls) const;
+  /// Counts the changes in the arrays, called `c`, for which the table has a row `t` that meets the condition.
+  size_t count_found(const std::string& condition, const std::vector<std::string>& parameters);
+  void append(const std::vector<std::string>& arrays, size_t rows);
   void write_keyed(bool erases, bool has_nulls);
-  void write_only_row(const Values& values, bool is_erased);
+  std::string matching_only_row(size_t parameter) const;
+  bool has_only_row();
+  void erase_only_row();
+  void write_only_row(const Values& values);
 
   Connection& connection_;
   const RemoteTable& table_;
   const SinkDefinition& sink_;
   std::string& only_row_;
   SpeltRows speller_;
+  bool has_triggers_;
   /// For each column: its name in the table, and its value in `changes_sql_`.
   std::vector<std::string> names_;
   std::vector<std::string> casts_;
   std::string changes_sql_;
   std::string settings_sql_;
+  std::string same_values_sql_;
   std::string insert_sql_;
 
   struct Change {
