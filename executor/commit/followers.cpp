@@ -7,6 +7,7 @@
 #include "executor/connector/sink.h"
 #include "executor/connector/variables.h"
 #include "executor/platform/back_off.h"
+#include "executor/platform/wait_scope.h"
 
 namespace weir {
 
@@ -46,6 +47,7 @@ class Followers::Follower {
 
  private:
   void run(const std::stop_token& stop) {
+    const WaitScope waits(stop);
     while (begin_round(stop)) {
       std::optional<std::string> trouble;
       try {

@@ -62,9 +62,9 @@ struct FollowedRows {
   std::optional<std::string> loss{};
 };
 
-/// Returns a cursor over the rows that a keyed table has stored. If a key is given, the cursor may leave out the rows
-/// with other keys.
-using StoredRows = std::function<std::function<std::optional<Batch>()>(const std::optional<std::vector<Value>>& key)>;
+/// Returns a cursor over the rows that a keyed table has stored. If keys are given, the cursor may leave out the rows
+/// with other keys. Each key has one value for each of the key's columns.
+using StoredRows = std::function<std::function<std::optional<Batch>()>(std::span<const std::vector<Value>> keys)>;
 
 /// Reads a followed source in rounds. For one thread, which it may block. The caller must store each step before it
 /// reads the next, unless the step `has_companion`. If storing fails, the reader cannot be used again.

@@ -6,11 +6,13 @@
 #include <openssl/sha.h>
 
 #include <array>
+#include <condition_variable>
+#include <mutex>
 #include <sstream>
-#include <thread>
 
 #include "executor/platform/back_off.h"
 #include "executor/platform/url.h"
+#include "executor/platform/wait_scope.h"
 #include "parser/user_error.h"
 #include "parser/value/text.h"
 
@@ -102,9 +104,10 @@ WebRequest S3Bucket::request_for(const std::string& method, const std::string& k
 
 WebResponse S3Bucket::send(const WebRequest& request, std::string_view accepted) {
   constexpr size_t most_tries = 6;
+  const std::stop_token stop = stop_.stop_possible() ? stop_ : WaitScope::token();
   for (size_t tries = 1;; ++tries) {
     try {
-      WebResponse response = client_.send(request, stop_);
+      WebResponse response = client_.send(request, stop);
       // Finishing an upload can fail after its status has been sent.
       const Xml error = response.is_success() && request.method != "POST" ? Xml{} : parse_xml(response.body);
       const std::string code = error.get("Code", "");
@@ -116,9 +119,11 @@ WebResponse S3Bucket::send(const WebRequest& request, std::string_view accepted)
                                   code.empty() ? "" : fmt::format(", {}: {}", code, error.get("Message", ""))));
     } catch (const UserError& error) {
       if (error.code() != ErrorCode::io) throw;
-      if (tries == most_tries || stop_.stop_requested()) throw UserError(ErrorCode::busy, error.what());
+      if (tries == most_tries || stop.stop_requested()) throw UserError(ErrorCode::busy, error.what());
     }
-    std::this_thread::sleep_for(back_off(tries));
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any().wait_for(lock, stop, back_off(tries), [] { return false; });
   }
 }
 

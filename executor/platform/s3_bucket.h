@@ -10,7 +10,8 @@ namespace weir {
 /// temporary ones have the code `busy`. For one thread.
 class S3Bucket {
  public:
-  /// The credentials and the region come only from the `AWS_*` variables.
+  /// The credentials and the region come only from the `AWS_*` variables. If `stop` is an empty token, each call ends
+  /// with the `WaitScope` of its thread.
   S3Bucket(std::string name, std::string endpoint, std::stop_token stop);
 
   const std::string& name() const { return name_; }

@@ -5,6 +5,7 @@
 
 #include "executor/platform/file_system.h"
 #include "executor/platform/s3_bucket.h"
+#include "executor/platform/wait_scope.h"
 #include "parser/user_error.h"
 
 namespace weir {
@@ -70,10 +71,16 @@ class S3File final : public InputFile {
 
 class S3NewFile final : public NewFile {
  public:
-  S3NewFile(const S3Path& path, const std::string& endpoint) : bucket_(path.bucket, endpoint, {}), key_(path.key) {}
+  S3NewFile(const S3Path& path, const std::string& endpoint) : bucket_(path.bucket, endpoint, {}), key_(path.key) {
+    if (key_.empty() || key_.ends_with('/'))
+      throw UserError(ErrorCode::invalid, fmt::format("cannot write '{}': it names a folder", path.url_of(key_)), {},
+                      "add the name of a file");
+  }
   S3NewFile(const S3NewFile&) = delete;
   S3NewFile& operator=(const S3NewFile&) = delete;
   ~S3NewFile() override {
+    // The parts must be deleted even if the statement was cancelled.
+    const WaitScope waits({});
     if (upload_) bucket_.abort_uploads(key_);
   }
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "executor/platform/thread_priority.h"
+#include "executor/platform/wait_scope.h"
 
 namespace weir {
 namespace {
@@ -49,6 +50,7 @@ struct WorkerPool::Job {
   }
 
   void run_tasks(size_t thread) {
+    const WaitScope waits(stop);
     try {
       for (size_t step = 0; step < shares.size(); ++step) {
         while (const auto index = shares[(thread + step) % shares.size()].take(step == 0)) task(*index);
@@ -60,6 +62,7 @@ struct WorkerPool::Job {
   }
 
   const std::function<void(size_t)>& task;
+  const std::stop_token stop = WaitScope::token();
   std::vector<Share> shares;
   /// Changed under the pool's mutex.
   std::atomic<size_t> helpers = 0;

@@ -52,6 +52,18 @@ struct InPlace {
   std::unique_ptr<StreamStatus> status;
 };
 
+RowSelection rows_with_keys(std::span<const std::vector<Value>> keys, const StreamDefinition& table) {
+  std::set<std::string> encoded;
+  for (const std::vector<Value>& key : keys) {
+    ScanBounds bounds;
+    for (size_t i = 0; i < key.size(); ++i)
+      bounds.values[table.key[i]] = {Expr::constant(key[i], table.shape.leaves[table.key[i]].type)};
+    const std::vector<std::string> own = keys_within(bounds, table.key, table.shape.leaves).value();
+    encoded.insert(own.begin(), own.end());
+  }
+  return {std::vector(encoded.begin(), encoded.end())};
+}
+
 }  // namespace
 
 RowSelection rows_within(const ScanBounds& bounds, const StreamDefinition& stream) {
@@ -86,14 +98,10 @@ StreamCut StreamReader::cut_from(const Stream& stream, LogPosition first) {
 }
 
 StoredRows StreamReader::stored_rows(const std::string& table) {
-  return [this, table](const std::optional<std::vector<Value>>& key) {
+  return [this, table](std::span<const std::vector<Value>> keys) {
     return registry_.call([&] {
       Stream& stream = *registry_.stream({table, {}});
-      const StreamDefinition& definition = stream.definition();
-      ScanBounds bounds;
-      for (size_t i = 0; key && i < key->size(); ++i)
-        bounds.values[definition.key[i]] = {Expr::constant((*key)[i], definition.shape.leaves[definition.key[i]].type)};
-      return cut_of(stream, false, {rows_within(bounds, definition)}).base;
+      return cut_of(stream, false, {keys.empty() ? RowSelection{} : rows_with_keys(keys, stream.definition())}).base;
     });
   };
 }

@@ -183,6 +183,9 @@ void run_create(const StatementContext& context) {
   if (stream)
     std::ranges::move(backend.followers.catch_up(stream->id, patience, cancellation.token()),
                       std::back_inserter(notices));
+  // With no server, the rest of the script would take a part of the source's rows for all of them.
+  if (stream && !backend.is_durable() && stream->writer->is_source_held)
+    throw UserError(ErrorCode::invalid, stream->writer->source_error().value_or("the table is held"));
   context.reply(notices);
 }
 

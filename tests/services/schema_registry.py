@@ -1,6 +1,7 @@
 """Stands in for Confluent's schema registry, with the three calls of its REST interface that Weir makes."""
 import io
 import json
+import ssl
 import struct
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -37,9 +38,13 @@ class Calls(BaseHTTPRequestHandler):
 
 
 class SchemaRegistry(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, certificate=None, key=None):
         super().__init__(("127.0.0.1", 0), Calls)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate, key)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
         self.schemas, self.subjects, self.is_up = [], {}, True
         threading.Thread(target=self.serve_forever, args=(0.02,)).start()
 

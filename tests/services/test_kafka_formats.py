@@ -11,7 +11,7 @@ import unittest
 from decimal import Decimal
 from pathlib import Path
 
-from harness import ROOT, WEIR
+from harness import ROOT, WEIR, make_certificate
 from schema_registry import SchemaRegistry
 from services import Kafka
 from sink_case import ServiceCase
@@ -105,6 +105,17 @@ class Avro(FormatCase):
         self.registry.is_up = True
         self.assert_rows("SELECT * FROM s", (1,))
         self.assertEqual(self.rejected(), [])
+
+    def test_a_registry_with_a_private_authority_is_trusted_once_that_is_named(self):
+        certificate, key = make_certificate(self.folder, "registry")
+        self.registry = self.enterContext(SchemaRegistry(certificate, key))
+        self.produce([(None, self.registry.encode(record("t", id="int"), {"id": 1}))])
+        create = "CREATE STREAM s (id INT)" + self.options(self.avro())
+        self.assertIn("certificate", self.refusal(create))
+        self.set_variables(WEIR_CA_FILE=certificate)
+        self.kill()
+        self.sql(create)
+        self.assert_rows("SELECT * FROM s", (1,))
 
     def test_a_sink_registers_its_schemas_and_is_read_back(self):
         options = self.options(self.avro() + ", 'key.format' = 'avro-confluent'", "upsert-kafka")

@@ -238,13 +238,20 @@ class Changes(FollowingCase):
         self.assert_follows("ALTER TABLE accounts ALTER balance TYPE int USING balance * 100",
                             "ALTER TYPE mood RENAME VALUE 'low' TO 'sad'")
 
-    def test_a_truncation_needs_no_new_snapshot(self):
+    def test_harmless_changes_do_not_add_up_to_a_new_snapshot(self):
+        def snapshots():
+            return (self.postgres.folder / "log").read_text().count("CREATE_REPLICATION_SLOT")
+        self.pg("ALTER DATABASE shop SET log_replication_commands = on")
         self.start_following()
-        self.assert_follows("UPDATE accounts SET balance = 0")
-        reader = self.pg("SELECT active_pid FROM pg_replication_slots")
-        self.assert_follows("TRUNCATE accounts")
-        time.sleep(2.5)
-        self.assertEqual(self.pg("SELECT active_pid FROM pg_replication_slots"), reader)
+        before = snapshots()
+        self.assertGreater(before, 0)
+        for change in ("TRUNCATE accounts", "ALTER TABLE accounts ALTER balance SET DEFAULT 1", "VACUUM FULL accounts"):
+            self.assert_follows(change)
+            time.sleep(2.5)
+        self.kill()
+        self.assert_follows("INSERT INTO accounts VALUES (7, 7)")
+        self.assertEqual(snapshots(), before)
+        self.assert_follows("ALTER TABLE accounts ALTER balance TYPE int USING balance * 100")
 
     def test_a_table_that_another_inherits_from_is_held_or_refused(self):
         self.start_following()
@@ -259,6 +266,60 @@ class Changes(FollowingCase):
         self.assert_becomes(lambda: self.sql("SELECT a FROM t"), [{"a": [1, None]}])
         self.pg("UPDATE t SET a = '[-2:-2]={7}'")
         self.assert_becomes(lambda: self.sql("SELECT a FROM t"), [{"a": [7]}])
+
+
+class RepeatedKeys(FollowingCase):
+    def assert_held_until(self, cure, key):
+        self.assertIn(f'have the key "{key}"', self.wait_for_error("sys.streams", "status = 'held'"))
+        self.pg(cure)
+        wait_until(lambda: self.sql("SELECT * FROM sys.streams WHERE status = 'running'"))
+        self.assert_equal_rows("SELECT balance FROM accounts ORDER BY balance")
+
+    def test_a_key_with_no_constraint_is_checked_in_snapshots_and_in_changes(self):
+        self.pg("""CREATE TABLE accounts (id int, balance int, note text); ALTER TABLE accounts REPLICA IDENTITY FULL;
+          CREATE UNIQUE INDEX ON accounts (id) WHERE balance < 0; CREATE UNIQUE INDEX ON accounts (id, balance);
+          INSERT INTO accounts VALUES (1, 1), (2, 2), (1, 3)""")
+        run = self.weir("run", "-c", self.follow() + "SELECT * FROM accounts")
+        self.assertIn('have the key "1"', run.stderr)
+        self.assertEqual(run.returncode, 1)
+        self.start()
+        self.sql(self.follow())
+        self.assert_held_until("DELETE FROM accounts WHERE balance = 3", 1)
+        for change, key in [("INSERT INTO accounts VALUES (2, 4)", 2), ("INSERT INTO accounts VALUES (5, 4), (5, 5)", 5),
+                            ("UPDATE accounts SET id = 1, balance = 4 WHERE id = 5", 1)]:
+            before = self.sql(EVERYTHING)
+            self.pg(change)
+            self.wait_for_error("sys.streams", "status = 'held'")
+            self.assertEqual(self.sql(EVERYTHING), before)
+            self.assert_held_until("DELETE FROM accounts WHERE balance = 4", key)
+
+    def test_a_key_that_is_unique_after_each_transaction_needs_no_constraint(self):
+        self.pg("""CREATE TABLE accounts (id int, balance int, note text); ALTER TABLE accounts REPLICA IDENTITY FULL;
+          INSERT INTO accounts VALUES (1, 1), (2, 2), (NULL, 0), (NULL, 0)""")
+        self.start()
+        self.sql(self.follow(more=", 'on-error' = 'skip'"))
+        wait_until(lambda: self.pg("SELECT 1 FROM pg_replication_slots WHERE active"))
+        reader = self.pg("SELECT active_pid FROM pg_replication_slots")
+        for change in ("UPDATE accounts SET id = id + 1", "INSERT INTO accounts VALUES (2, 7); DELETE FROM accounts WHERE balance = 1",
+                       "TRUNCATE accounts; INSERT INTO accounts VALUES (2, 8), (NULL, 0), (NULL, 0)",
+                       "INSERT INTO accounts SELECT i, i FROM generate_series(10, 20000) i"):
+            self.pg(change)
+            self.assert_equal_rows("SELECT count(*) AS n, sum(id * balance) AS total FROM accounts WHERE id IS NOT NULL")
+        self.assertEqual(self.pg("SELECT active_pid FROM pg_replication_slots"), reader)
+
+    def test_keys_that_only_weirs_type_makes_equal(self):
+        self.pg("CREATE TABLE accounts (id numeric PRIMARY KEY, balance int); INSERT INTO accounts VALUES (1.001, 1)")
+        self.start()
+        self.sql(self.follow(columns="id DECIMAL(5, 2) PRIMARY KEY, balance INT"))
+        self.pg("INSERT INTO accounts VALUES (1.002, 2)")
+        self.assert_held_until("DELETE FROM accounts WHERE balance = 1", "1.00")
+        self.pg("INSERT INTO accounts VALUES (1.003, 3), (2, 4); DELETE FROM accounts WHERE balance = 3")
+        self.assert_equal_rows("SELECT balance FROM accounts ORDER BY balance")
+
+    def test_a_constraint_that_is_dropped(self):
+        self.start_following()
+        self.pg("ALTER TABLE accounts REPLICA IDENTITY FULL, DROP CONSTRAINT accounts_pkey; INSERT INTO accounts VALUES (2, 4)")
+        self.assert_held_until("DELETE FROM accounts WHERE balance = 4", 2)
 
 
 class Setup(FollowingCase):

@@ -1,9 +1,12 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import ROOT, WEIR, skip_without, wait_until
 from services import Minio
@@ -28,6 +31,34 @@ class Files(S3Case):
             self.assertEqual(self.sql(f"SELECT SUM(n) AS total FROM 's3://backups/{path}'"), [{"total": total}])
         self.assertEqual(self.sql("CREATE STREAM s (n INT); COPY s FROM 's3://backups/in'; SELECT SUM(n) AS total FROM s"), [{"total": 18}])
         self.assertIn("in/missing", self.refusal("SELECT * FROM 's3://backups/in/missing'"))
+
+    def test_copy_refuses_a_path_that_names_a_folder(self):
+        self.start()
+        for path in ("s3://backups", "s3://backups/in/"):
+            self.assertIn("names a folder", self.refusal(f"COPY (SELECT 1 AS n) TO '{path}' WITH ('format' = 'csv')"))
+        self.assertEqual(self.minio.keys("backups"), [])
+
+    def test_whatever_waits_for_a_frozen_service_can_be_ended(self):
+        """Left alone, each of these would wait for a minute or more."""
+        self.start()
+        place = "'connector' = 'filesystem', 'format' = 'csv', 'path' = 's3://backups/{}'".format
+        self.sql(f"""CREATE STREAM s (n INT); COPY (SELECT 1 AS n) TO 's3://backups/in/a.csv';
+          CREATE STREAM followed (n INT) WITH ({place("in")}, 'source.monitor-interval' = '50 ms');
+          CREATE SINK out FROM s WITH ({place("out")}, 'sink.rolling-policy.rollover-interval' = '20 ms')""")
+        self.minio.process.send_signal(signal.SIGSTOP)
+        self.sql("INSERT INTO s VALUES (1)")
+        began = time.monotonic()
+        for statement in ("SELECT * FROM 's3://backups/in/a.csv'", "COPY s FROM 's3://backups/in'",
+                          "COPY (SELECT 1) TO 's3://backups/b.csv'", f"CREATE STREAM other (n INT) WITH ({place('in')})"):
+            with ThreadPoolExecutor(1) as pool:
+                refusal = pool.submit(self.refusal, statement)
+                waiting = "SELECT id FROM sys.queries WHERE sql NOT LIKE '%sys.queries%'"
+                wait_until(lambda: self.sql(waiting))
+                time.sleep(0.2)
+                self.sql(f"CANCEL {self.sql(waiting)[0]['id']}")
+                self.assertRegex(refusal.result(), "cancelled|CANCEL")
+        self.server.stop()
+        self.assertLess(time.monotonic() - began, 30)
 
     def test_a_sink_writes_each_row_once_through_kills_and_an_outage(self):
         self.start()

@@ -3,6 +3,7 @@
 #include "executor/connector/connectors.h"
 #include "executor/connector/kafka/consumer.h"
 #include "executor/connector/kafka/message_decoder.h"
+#include "executor/platform/wait_scope.h"
 #include "parser/value/text.h"
 #include "planner/shape/keys.h"
 
@@ -245,7 +246,7 @@ class KafkaSource final : public FollowedSource {
     const StreamDefinition& stream = setup_.stream;
     InputSchema schema{stream.input, {}, {}, stream.zone, stream.text};
     schema.key_fields = key_fields(stream);
-    kafka::MessageDecoder(stream, schema, {}).check();
+    kafka::MessageDecoder(stream, schema, WaitScope::token()).check();
     const Consumer trial({stream, setup_.paths}, {}, {});
   }
 

@@ -65,6 +65,7 @@ SchemaRegistry::SchemaRegistry(const Options& options, std::string_view side, st
   request_.headers = {"Content-Type: application/vnd.schemaregistry.v1+json"};
   request_.timeout = std::chrono::seconds{10};
   request_.most_reply_bytes = size_t{8} << 20U;
+  if (const char* const authorities = std::getenv("WEIR_CA_FILE")) request_.certificates = authorities;
   const std::string login = registry_setting(options, side, "basic-auth.user-info");
   request_.user = login.empty() ? url->user : login.substr(0, login.find(':'));
   request_.password = login.empty() ? url->password : login.substr(std::min(request_.user.size() + 1, login.size()));

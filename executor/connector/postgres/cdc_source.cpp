@@ -9,6 +9,7 @@
 #include "executor/connector/postgres/changed_rows.h"
 #include "executor/connector/postgres/snapshot.h"
 #include "executor/connector/variables.h"
+#include "executor/platform/wait_scope.h"
 #include "parser/value/text.h"
 
 namespace weir::postgres {
@@ -52,6 +53,10 @@ Obstacle slot_is_taken(const std::string& name) {
           name));
 }
 
+UserError table_has_changed() {
+  return {ErrorCode::io, "the table has been changed in PostgreSQL, so it is copied afresh"};
+}
+
 /// What its source and its reader have in common.
 struct Following {
   const StreamDefinition& stream;
@@ -72,6 +77,7 @@ class ChangeFollower final : public FollowingReader {
         offsets_(checked(std::move(offsets))),
         control_(of_.address(), stop),
         table_(RemoteTable::get(control_, of_.table)),
+        risk_(key_risk(control_, table_, of_.stream)),
         slot_(control_, of_.slot),
         stop_(stop) {}
 
@@ -128,12 +134,17 @@ class ChangeFollower final : public FollowingReader {
     if (!state || !state->is_usable || place_ == 0 || state->confirmed > place_ || place_ > state->end ||
         needs_new_snapshot(offset(fingerprint_key), fingerprint()))
       return step({}, {{owner_key, owner}, {slot_key, of_.slot}, {place_key, ""}});
+    fingerprint_ = offset(fingerprint_key);
     phase_ = Phase::copied;
     return std::nullopt;
   }
 
+  /// It includes the key's risk, because changes that were read under another risk may not have been checked.
   std::string fingerprint() {
-    return system_ + ' ' + slot_.fingerprint(RemoteTable::get(control_, of_.table), of_.stream);
+    const RemoteTable table = RemoteTable::get(control_, of_.table);
+    if (key_risk(control_, table, of_.stream) != risk_) throw table_has_changed();
+    return fmt::format("{}{} {}", system_, risk_ == KeyRisk::none ? "" : " checked",
+                       slot_.fingerprint(table, of_.stream));
   }
 
   void begin_snapshot() {
@@ -148,7 +159,7 @@ class ChangeFollower final : public FollowingReader {
                                                      quoted_name(of_.slot)))
                           .text(0, 1));
     }
-    snapshot_.emplace(replication_ ? *replication_ : control_, table_, of_.stream, columns_, stored_);
+    snapshot_.emplace(replication_ ? *replication_ : control_, table_, of_.stream, columns_, stored_, risk_);
     phase_ = Phase::copying;
   }
 
@@ -172,7 +183,7 @@ class ChangeFollower final : public FollowingReader {
     replication_.value().run(
         fmt::format("START_REPLICATION SLOT {0} LOGICAL {1} (proto_version '1', publication_names '{0}')",
                     quoted_name(of_.slot), lsn_text(place_)));
-    changes_.emplace(columns_, table_, stored_);
+    changes_.emplace(columns_, table_, stored_, risk_);
     reached_ = place_;
     heard_at_ = Clock::now();
     phase_ = Phase::following;
@@ -190,8 +201,10 @@ class ChangeFollower final : public FollowingReader {
     checked_at_ = Clock::now();
     if (checked_at_ - heard_at_ > of_.address().timeout * 4)
       throw UserError(ErrorCode::io, of_.address().description() + " has stopped answering");
-    if (needs_new_snapshot(offset(fingerprint_key), fingerprint()))
-      throw UserError(ErrorCode::io, "the table has been changed in PostgreSQL, so it is copied afresh");
+    std::string now = fingerprint();
+    if (needs_new_snapshot(fingerprint_, now)) throw table_has_changed();
+    // Otherwise two harmless changes would add up to one that needs a snapshot.
+    fingerprint_ = std::move(now);
     if (const std::optional<Slot::State> state = slot_.state())
       lag_ = state->end - std::min(state->end, state->confirmed);
   }
@@ -213,7 +226,7 @@ class ChangeFollower final : public FollowingReader {
   }
 
   /// All whole transactions that have arrived are one commit. A large one comes in several steps of one commit.
-  std::optional<FollowedRows> take_changes() {
+  std::optional<FollowedRows> take_changes() try {
     constexpr size_t step_bytes = size_t{2} << 20U;
     ChangedRows& changes = changes_.value();
     if (std::exchange(has_ended_round_, false)) {
@@ -233,14 +246,23 @@ class ChangeFollower final : public FollowingReader {
       take_message(FieldReader(*message));
     }
     // While the table is quiet, its place is stored seldom. That still lets PostgreSQL remove its old log.
-    const bool stores_place = is_due && (reached_ > place_ || of_.stream.idle_timeout);
+    const bool has_new_fingerprint = fingerprint_ != offset(fingerprint_key);
+    const bool stores_place = is_due && (reached_ > place_ || of_.stream.idle_timeout || has_new_fingerprint);
     if (changes.bytes() == 0 && !has_companion_ && !stores_place) return std::nullopt;
-    FollowedRows rows =
-        step(changes.take(), is_whole() ? SourceOffsets{{place_key, lsn_text(reached_)}} : SourceOffsets{});
+    SourceOffsets offsets;
+    if (is_whole()) offsets[place_key] = lsn_text(reached_);
+    if (is_whole() && has_new_fingerprint) offsets[fingerprint_key] = fingerprint_;
+    FollowedRows rows = step(changes.take(), std::move(offsets));
     rows.has_companion = has_companion_ = !is_whole();
     has_ended_round_ = is_whole();
     if (is_whole() && rows.rows.batches.empty()) rows.progress.seen_empty = {std::string(partition)};
     return rows;
+  } catch (const RepeatedKey&) {
+    // The slot would give the same changes for ever. Without it, the next reader takes a snapshot, which succeeds as
+    // soon as the key is unique again.
+    replication_.reset();
+    slot_.drop();
+    throw;
   }
 
   static constexpr std::string_view partition = "changes";
@@ -250,6 +272,7 @@ class ChangeFollower final : public FollowingReader {
   SourceOffsets offsets_;
   Connection control_;
   RemoteTable table_;
+  KeyRisk risk_;
   Slot slot_;
   std::stop_token stop_;
   StoredRows stored_;
@@ -257,6 +280,7 @@ class ChangeFollower final : public FollowingReader {
 
   std::optional<Connection> replication_;
   std::string system_;
+  /// The latest fingerprint that needs no new snapshot. It is stored with the next place.
   std::string fingerprint_;
   std::optional<Snapshot> snapshot_;
   size_t stored_bytes_ = 0;
@@ -277,7 +301,7 @@ class FollowedTable final : public FollowedSource {
   explicit FollowedTable(Following following) : of_(std::move(following)) {}
 
   void check() const override try {
-    Connection connection(of_.address(), {});
+    Connection connection(of_.address(), WaitScope::token());
     const RemoteTable table = RemoteTable::get(connection, of_.table);
     table.columns_for(of_.stream);
     static_cast<void>(FollowedColumns(of_.stream, {}));

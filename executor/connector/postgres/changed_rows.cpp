@@ -7,8 +7,13 @@
 
 namespace weir::postgres {
 
-ChangedRows::ChangedRows(const FollowedColumns& columns, const RemoteTable& table, const StoredRows& stored)
-    : columns_(columns), table_(table), stored_(stored), rows_(std::in_place, columns.schema(), columns.fields()) {}
+ChangedRows::ChangedRows(const FollowedColumns& columns, const RemoteTable& table, const StoredRows& stored,
+                         KeyRisk risk)
+    : columns_(columns),
+      table_(table),
+      stored_(stored),
+      risk_(risk),
+      rows_(std::in_place, columns.schema(), columns.fields()) {}
 
 void ChangedRows::read_relation(FieldReader in) {
   if (in.number<Oid>() != table_.oid) return;
@@ -45,6 +50,9 @@ ChangedRows::Tuple ChangedRows::read_tuple(FieldReader& in) const {
 }
 
 std::string ChangedRows::key_text(const Values& values) const {
+  if (risk_ == KeyRisk::merges) {
+    if (std::optional<std::string> converted = columns_.key_of(values)) return std::move(*converted);
+  }
   std::string key;
   for (const size_t field : columns_.key()) (key += values[field].value_or("")) += '\0';
   return key;
@@ -56,7 +64,7 @@ bool ChangedRows::has_more_than_key(const Values& values) const {
 }
 
 std::optional<ChangedRows::Values> ChangedRows::stored_row(const KeyRows& rows, const Values& key) const {
-  return rows.has_lost_stored || is_truncated_ ? std::nullopt : columns_.find(stored_, key);
+  return rows.has_lost_stored || is_truncated_ ? std::nullopt : columns_.find(stored_, std::array{&key});
 }
 
 std::optional<ChangedRows::Values> ChangedRows::present_row(const Values& key) {
@@ -74,10 +82,30 @@ bool ChangedRows::fill_in(Tuple& row, const std::optional<Tuple>& old) {
   return before.has_value();
 }
 
+/// Throws if several rows were added under the key. Returns true if one was, and a stored row may be there beside it.
+bool ChangedRows::may_repeat_stored_key(const KeyRows& rows) const {
+  if (risk_ == KeyRisk::none || rows.added.empty()) return false;
+  const Values& row = rows.added[0];
+  if (std::ranges::any_of(columns_.key(), [&row](size_t field) { return !row[field]; })) return false;
+  if (rows.added.size() > 1) throw RepeatedKey(table_, columns_.spell_key(row));
+  return !rows.has_lost_stored && !is_truncated_;
+}
+
+void ChangedRows::check_keys_are_unique() const {
+  std::vector<const Values*> new_rows(removed_new_rows_.size());
+  std::ranges::transform(removed_new_rows_, new_rows.begin(), [](const Values& row) { return &row; });
+  for (const auto& [key, rows] : recent_) {
+    if (may_repeat_stored_key(rows)) new_rows.push_back(rows.added.data());
+  }
+  if (const std::optional<Values> stored = columns_.find(stored_, new_rows))
+    throw RepeatedKey(table_, columns_.spell_key(*stored));
+}
+
 /// PostgreSQL may call an old row whole although it has only the key, if a partition's identity is not its table's.
 void ChangedRows::remove(const Values& old, bool may_share_key) {
   KeyRows& rows = recent_[key_text(old)];
   if (!may_share_key || rows.added.empty()) {
+    if (may_repeat_stored_key(rows)) removed_new_rows_.push_back(std::move(rows.added[0]));
     rows.added.clear();
     rows.has_lost_stored = true;
   } else if (const auto same = std::ranges::find(rows.added, old); same != rows.added.end()) {
@@ -119,7 +147,7 @@ void ChangedRows::add_change(char kind, FieldReader in) {
       is_complete ? rows.set(with_op(row.values, std::nullopt))
                   : "the change leaves out a large value of a row that was rejected before";
   if (fault) {
-    const std::string spelt = replaced(key.substr(0, key.size() - 1), std::string(1, '\0'), ", ");
+    const std::string spelt = columns_.spell_key(row.values);
     rows.rows().reject({count_, spelt}, fmt::format("in the row with the key {}, {}", shown(spelt), *fault));
     // An older version must not stand for it.
     columns_.add_deletion(rows, row.values, count_);
@@ -154,6 +182,7 @@ void ChangedRows::add(std::string_view message) {
 }
 
 DecodedRows ChangedRows::take() {
+  if (risk_ != KeyRisk::none && !is_in_transaction_) check_keys_are_unique();
   DecodedRows rows = rows_.value().rows().finish();
   rows_.emplace(columns_.schema(), columns_.fields());
   bytes_ = 0;
@@ -161,6 +190,7 @@ DecodedRows ChangedRows::take() {
 }
 
 void ChangedRows::note_stored() {
+  removed_new_rows_.clear();
   recent_.clear();
   is_truncated_ = false;
 }

@@ -2,6 +2,7 @@
 
 #include "executor/connector/postgres/followed_columns.h"
 #include "executor/connector/postgres/slot.h"
+#include "executor/connector/postgres/unique_key.h"
 #include "executor/format/postgres/big_endian.h"
 
 namespace weir::postgres {
@@ -10,9 +11,9 @@ namespace weir::postgres {
 class ChangedRows {
  public:
   /// The arguments must outlive this object.
-  ChangedRows(const FollowedColumns& columns, const RemoteTable& table, const StoredRows& stored);
+  ChangedRows(const FollowedColumns& columns, const RemoteTable& table, const StoredRows& stored, KeyRisk risk);
 
-  /// Throws a UserError if the table no longer has the columns that it had.
+  /// Throws a UserError if the table no longer has the columns that it had. May throw a `RepeatedKey`.
   void add(std::string_view message);
 
   bool is_in_transaction() const { return is_in_transaction_; }
@@ -20,6 +21,7 @@ class ChangedRows {
   Lsn end() const { return end_; }
   /// The size of the changes since the last `take`.
   size_t bytes() const { return bytes_; }
+  /// Between transactions, it throws a `RepeatedKey` if the changes have left a key with several rows.
   DecodedRows take();
   /// Call this when all rows from `take` have been stored in the table.
   void note_stored();
@@ -49,6 +51,8 @@ class ChangedRows {
   std::optional<Values> stored_row(const KeyRows& rows, const Values& key) const;
   std::optional<Values> present_row(const Values& key);
   bool fill_in(Tuple& row, const std::optional<Tuple>& old);
+  bool may_repeat_stored_key(const KeyRows& rows) const;
+  void check_keys_are_unique() const;
   void remove(const Values& old, bool may_share_key);
   void write_present_row(const Values& key);
   void add_change(char kind, FieldReader in);
@@ -57,12 +61,16 @@ class ChangedRows {
   const FollowedColumns& columns_;
   const RemoteTable& table_;
   const StoredRows& stored_;
+  KeyRisk risk_;
   /// For each column of a message, its field.
   std::vector<std::optional<size_t>> fields_;
   std::optional<CellRows> rows_;
   /// These two tell what the changes that are not yet in the table have done.
   std::unordered_map<std::string, KeyRows> recent_;
   bool is_truncated_ = false;
+  /// Rows that were added, and then removed by a change that names only their key. No stored row may have such a key,
+  /// because that change could have meant either row.
+  std::vector<Values> removed_new_rows_;
   size_t bytes_ = 0;
   size_t count_ = 0;
   bool is_in_transaction_ = false;

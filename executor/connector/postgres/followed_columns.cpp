@@ -1,9 +1,11 @@
 #include "executor/connector/postgres/followed_columns.h"
 
 #include <numeric>
+#include <unordered_set>
 
 #include "executor/column/row_op.h"
 #include "parser/value/ordered_bytes.h"
+#include "parser/value/text.h"
 
 namespace weir::postgres {
 
@@ -57,17 +59,50 @@ void FollowedColumns::add_deletion(CellRows& rows, const Values& values, size_t 
   rows.set(with_op(key, delete_op)) ? rows.rows().restart_row() : rows.rows().accept({line, ""});
 }
 
-std::optional<FollowedColumns::Values> FollowedColumns::find(const StoredRows& stored, const Values& values) const {
-  CellRows rows(schema_, fields_);
-  add_deletion(rows, values, 0);
-  const DecodedRows decoded = rows.rows().finish();
-  if (decoded.batches.empty()) return std::nullopt;
-  const Batch& wanted = decoded.batches[0].batch;
-  std::vector<Value> key(key_.size());
-  std::ranges::transform(key_, key.begin(), [&](size_t field) { return wanted.columns[leaves_[field]]->value_at(0); });
-  for (const auto next = stored(key); const std::optional<Batch> batch = next();) {
-    for (const Row row : batch->rows()) {
-      if (key_of(*batch, row, true) == key_of(wanted, 0, false)) return values_of(*batch, row);
+DecodedRows FollowedColumns::decode_keys(std::span<const Values* const> rows) const {
+  CellRows keys(schema_, fields_);
+  for (const Values* values : rows) add_deletion(keys, *values, 0);
+  return keys.rows().finish();
+}
+
+std::optional<std::string> FollowedColumns::key_of(const Values& values) const {
+  const DecodedRows decoded = decode_keys(std::array{&values});
+  return decoded.batches.empty() ? std::nullopt : std::optional{key_of(decoded.batches[0].batch, 0, false)};
+}
+
+bool FollowedColumns::lacks_key(const Batch& batch, Row row) const {
+  return std::ranges::any_of(key_, [&](size_t field) { return batch.columns[leaves_[field]]->is_null(row); });
+}
+
+std::string FollowedColumns::spell_key(const Values& values) const {
+  std::vector<std::string> parts(key_.size());
+  std::ranges::transform(key_, parts.begin(), [&values](size_t field) { return values[field].value_or(""); });
+  return joined(parts, ", ");
+}
+
+std::string FollowedColumns::spell_key(const Batch& batch, Row row) const {
+  const ValueWriter writer(schema_.fields, {});
+  Values values(columns_.size());
+  for (const size_t field : key_) writer.append_text(values[field].emplace(), batch, row, field);
+  return spell_key(values);
+}
+
+std::optional<FollowedColumns::Values> FollowedColumns::find(const StoredRows& stored,
+                                                             std::span<const Values* const> wanted) const {
+  const DecodedRows all = decode_keys(wanted);
+  for (const DecodedBatch& decoded : all.batches) {
+    std::vector<std::vector<Value>> keys;
+    std::unordered_set<std::string> encoded;
+    keys.reserve(decoded.batch.size);
+    for (const Row row : decoded.batch.rows()) {
+      std::ranges::transform(key_, keys.emplace_back(key_.size()).begin(),
+                             [&](size_t field) { return decoded.batch.columns[leaves_[field]]->value_at(row); });
+      encoded.insert(key_of(decoded.batch, row, false));
+    }
+    for (const auto next = stored(keys); const std::optional<Batch> batch = next();) {
+      for (const Row row : batch->rows()) {
+        if (encoded.contains(key_of(*batch, row, true))) return values_of(*batch, row);
+      }
     }
   }
   return std::nullopt;

@@ -23,14 +23,24 @@ class FollowedColumns {
   /// Returns bytes that are equal for equal keys. The row is one of the stream's input, or with `is_stored` one of its
   /// table.
   std::string key_of(const Batch& batch, Row row, bool is_stored) const;
+  /// Returns the same bytes for the key of these values, or nothing if that key does not fit its columns.
+  std::optional<std::string> key_of(const Values& values) const;
+  /// Returns true if a row of the stream's input has NULL in its key. Such a row is rejected when it is stored.
+  bool lacks_key(const Batch& batch, Row row) const;
+  /// Spells the key of these values for a message.
+  std::string spell_key(const Values& values) const;
+  /// Spells the key of a row of the stream's input for a message.
+  std::string spell_key(const Batch& batch, Row row) const;
   /// A stored row, as text.
   Values values_of(Batch batch, Row row) const;
-  /// The stored row that has the key of these values, if there is one.
-  std::optional<Values> find(const StoredRows& stored, const Values& values) const;
+  /// Returns a stored row that has the key of one of the `wanted` rows, if there is any.
+  std::optional<Values> find(const StoredRows& stored, std::span<const Values* const> wanted) const;
   /// Adds a row that deletes the one with the key of these values.
   void add_deletion(CellRows& rows, const Values& values, size_t line) const;
 
  private:
+  DecodedRows decode_keys(std::span<const Values* const> rows) const;
+
   const StreamDefinition& stream_;
   InputSchema schema_;
   std::vector<size_t> fields_;

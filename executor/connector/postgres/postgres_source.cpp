@@ -1,6 +1,7 @@
 #include "executor/connector/connectors.h"
 #include "executor/connector/postgres/table_copy.h"
 #include "executor/connector/variables.h"
+#include "executor/platform/wait_scope.h"
 #include "planner/catalog/lookup_copies.h"
 
 namespace weir::postgres {
@@ -10,7 +11,7 @@ namespace {
 class OnceReader final : public PartitionReader {
  public:
   OnceReader(const StreamDefinition& stream, const PathPolicy& paths, const InputSchema& schema)
-      : connection_({stream.options, paths}, {}),
+      : connection_({stream.options, paths}, WaitScope::token()),
         copy_(connection_, RemoteTable::get(connection_, {stream.options, stream.name}), stream, schema, false) {}
 
   std::optional<DecodedRows> read(TaskRunner& runner) override { return copy_.read(runner); }

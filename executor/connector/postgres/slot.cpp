@@ -141,7 +141,7 @@ std::optional<Slot::State> Slot::state() {
 }
 
 /// PostgreSQL sends neither the `TRUNCATE` of one partition, which gets a new file, nor the renaming of an enum's
-/// value.
+/// value. The table's file is read from `pg_class`, so that it dates from the same moment as the columns' versions.
 std::string Slot::fingerprint(const RemoteTable& table, const StreamDefinition& stream) {
   std::string types;
   std::vector<int64_t> numbers;
@@ -158,7 +158,8 @@ std::string Slot::fingerprint(const RemoteTable& table, const StreamDefinition& 
       "FROM pg_partition_tree($2::oid)), "
       "(SELECT md5(string_agg(enumlabel, ' ' ORDER BY e.oid)) FROM followed JOIN pg_type t ON t.oid = atttypid "
       "JOIN pg_enum e ON enumtypid IN (t.oid, t.typelem, t.typbasetype))), "
-      "(SELECT md5(string_agg(version::text, ' ' ORDER BY attnum)) FROM followed), pg_relation_filenode($2::oid)",
+      "(SELECT md5(string_agg(version::text, ' ' ORDER BY attnum)) FROM followed), "
+      "(SELECT relfilenode FROM pg_class WHERE oid = $2)",
       {name_, std::to_string(table.oid), fmt::format("{{{}}}", fmt::join(numbers, ","))});
   return fmt::format("{} {}{}|{}|{}", table.oid, found.text(0, 0), types, found.text(0, 1), found.number(0, 2));
 }

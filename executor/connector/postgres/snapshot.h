@@ -4,6 +4,7 @@
 
 #include "executor/connector/postgres/followed_columns.h"
 #include "executor/connector/postgres/table_copy.h"
+#include "executor/connector/postgres/unique_key.h"
 
 namespace weir::postgres {
 
@@ -13,18 +14,24 @@ class Snapshot {
  public:
   /// The arguments must outlive the snapshot.
   Snapshot(Connection& connection, const RemoteTable& table, const StreamDefinition& stream,
-           const FollowedColumns& columns, const StoredRows& stored)
-      : columns_(columns),
+           const FollowedColumns& columns, const StoredRows& stored, KeyRisk risk)
+      : table_(table),
+        columns_(columns),
         stored_(stored),
-        has_stored_rows_(stored(std::nullopt)().has_value()),
+        has_stored_rows_(stored({})().has_value()),
+        notes_keys_(has_stored_rows_ || risk != KeyRisk::none),
         copy_(connection, table, stream, columns.schema(), true) {}
 
-  /// Returns nothing at the end.
+  /// Returns nothing at the end. Throws a `RepeatedKey` if two rows have one key.
   std::optional<DecodedRows> read(TaskRunner& runner) {
     std::optional<DecodedRows> rows = copy_.read(runner);
     if (!rows) return has_stored_rows_ ? next_deletions() : std::nullopt;
-    for (const DecodedBatch& decoded : has_stored_rows_ ? std::span(rows->batches) : std::span<DecodedBatch>{}) {
-      for (const Row row : decoded.batch.rows()) seen_.insert(columns_.key_of(decoded.batch, row, false));
+    if (!notes_keys_) return rows;
+    for (const DecodedBatch& decoded : rows->batches) {
+      for (const Row row : decoded.batch.rows()) {
+        if (!seen_.insert(columns_.key_of(decoded.batch, row, false)).second && !columns_.lacks_key(decoded.batch, row))
+          throw RepeatedKey(table_, columns_.spell_key(decoded.batch, row));
+      }
     }
     return rows;
   }
@@ -33,7 +40,7 @@ class Snapshot {
 
  private:
   std::optional<DecodedRows> next_deletions() {
-    if (!next_stored_) next_stored_ = stored_(std::nullopt);
+    if (!next_stored_) next_stored_ = stored_({});
     const std::optional<Batch> batch = next_stored_();
     if (!batch) return std::nullopt;
     CellRows rows(columns_.schema(), columns_.fields());
@@ -44,9 +51,11 @@ class Snapshot {
     return rows.rows().finish();
   }
 
+  const RemoteTable& table_;
   const FollowedColumns& columns_;
   const StoredRows& stored_;
   bool has_stored_rows_;
+  bool notes_keys_;
   TableCopy copy_;
   std::unordered_set<std::string> seen_;
   std::function<std::optional<Batch>()> next_stored_;

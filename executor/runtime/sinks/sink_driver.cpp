@@ -5,6 +5,7 @@
 #include "executor/connector/variables.h"
 #include "executor/platform/back_off.h"
 #include "executor/platform/thread_priority.h"
+#include "executor/platform/wait_scope.h"
 
 namespace weir {
 namespace {
@@ -155,6 +156,7 @@ void SinkDriver::run() {
   // A held sink looks at its target again now and then, but spends only a small share of its time on that.
   constexpr int rest_factor = 20;
   lower_thread_priority();
+  const WaitScope waits(stopping_.get_token());
   while (!stopping_.stop_requested()) {
     const auto begun = std::chrono::steady_clock::now();
     const bool was_held = status().state == Status::State::held;
