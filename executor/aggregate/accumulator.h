@@ -44,7 +44,7 @@ class Accumulator {
  public:
   virtual ~Accumulator() = default;
 
-  /// No row of `updates` is NULL in `input`, which is null itself for `COUNT(*)`.
+  /// No row of `updates` is NULL in `input`. For `COUNT(*)`, `input` is a null pointer.
   virtual void add(const Column* input, std::span<const Update> updates) const = 0;
 
   /// Leaves the value of each `from` as it is.
@@ -58,15 +58,16 @@ using AccumulatorPtr = std::unique_ptr<const Accumulator>;
 
 struct AggregateFunction {
   Signature signature;
-  /// Claims its slots in `layout`. Only with `retracts` will it see a negative sign.
+  /// Makes an accumulator, and adds its slots to `layout`. Updates can have a negative sign only with `retracts`.
   AccumulatorPtr (*make)(const AggregateCall& call, bool retracts, StateLayout& layout) = nullptr;
   /// Whether `DISTINCT` makes no difference to it.
   bool ignores_repeats = false;
-  /// The one column that it is given, if that is not its first argument.
+  /// Returns the expression for the accumulator's one input column. If this is null, the input is the first argument.
   Expr (*input)(const AggregateCall& call) = nullptr;
 };
 
-/// One a file. To add aggregates, add a file and a line to the list in accumulators.cpp.
+/// Each of these is defined in a file of its own. To add aggregates, add a file and a line to the list in
+/// accumulators.cpp.
 std::vector<AggregateFunction> correlation_aggregates();
 std::vector<AggregateFunction> count_aggregates();
 std::vector<AggregateFunction> distinct_sketch_aggregates();
@@ -83,21 +84,22 @@ inline AggregateFunction newer(AggregateFunction aggregate) {
   return aggregate;
 }
 
-/// Runs any call of one that a user has defined.
+/// Returns the function that runs every aggregate which a user has defined.
 AggregateFunction user_aggregate();
 
+/// Makes the accumulator of `MIN` over strings.
 AccumulatorPtr make_least_text(bool retracts, StateLayout& layout);
 
 /// Passes each value of a group on to `inner` only once.
 AccumulatorPtr make_distinct(AccumulatorPtr inner, Storage storage, StateLayout& layout);
 
-/// For an aggregate that keeps its values in a set.
+/// Merges the groups of an aggregate that keeps its values in a set.
 void merge_members(std::span<const Merge> merges, MemberSet set);
 
-/// All arguments packed, unless any is NULL.
+/// Returns an expression that packs all arguments into one string. It is NULL if any argument is.
 Expr packed_arguments(const AggregateCall& call);
 
-/// The first argument as a record that sorts in the call's order, unless it is NULL.
+/// Returns an expression that makes the first argument a record which sorts in the call's order. NULL stays NULL.
 Expr record_in_order(const AggregateCall& call);
 /// The value of each update, encoded.
 EncodedRows encode_updates(const Column& input, std::span<const Update> updates, Encoding encoding);

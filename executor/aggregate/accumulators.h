@@ -6,18 +6,19 @@ namespace weir {
 
 std::vector<Signature> aggregate_signatures();
 
-/// The column that a call is given: NULL for the rows that it skips, and none if it counts them all.
+/// Returns the expression for a call's input column, which is NULL for the rows that the call skips. A `COUNT(*)` with
+/// no filter has no input.
 std::optional<Expr> input_of(const AggregateCall& call);
 
-/// All aggregates of one operator, side by side in one entry a group.
+/// All aggregates of one operator, side by side in one entry for each group.
 class Accumulators {
  public:
   Accumulators(std::span<const AggregateCall> calls, bool retracts);
 
-  /// Has no room for a key yet.
+  /// The caller must still set the layout's `key_bytes`.
   const StateLayout& layout() const { return layout_; }
 
-  /// `inputs` has one column a call. Rows where it is NULL are skipped.
+  /// `inputs` has a column for each call. A call skips the rows where its column is NULL.
   void add(std::span<const ColumnPtr> inputs, std::span<const Update> updates) const;
   void merge(std::span<const Merge> merges) const;
   void finish(std::span<const StateRef> groups, std::span<Column> results, Row first, ValueErrors& errors) const;

@@ -28,7 +28,7 @@ class Mode final : public Accumulator {
     for (const StateRef& group : groups) {
       const Tallies tallies = tallies_of(group);
       const auto best = std::ranges::min_element(tallies, {}, [this](const auto& each) {
-        return std::pair{is_distinct_ ? 0 : -each.second.count, std::string_view(each.second.first_record)};
+        return std::pair{is_distinct_ ? 0 : -each.second.count, each.second.first_record};
       });
       best == tallies.end() ? result.set_null(first++) : decode_row(best->first, {&result, 1}, first++);
     }
@@ -38,16 +38,16 @@ class Mode final : public Accumulator {
   static constexpr int64_t least_room = 64;
 
   struct Tally {
-    std::string first_record;
+    std::string_view first_record;
     int64_t count = 0;
   };
-  /// By encoded value.
-  using Tallies = std::map<std::string, Tally>;
+  /// The keys are encoded values. They and the records point into the table, so adding a member makes them invalid.
+  using Tallies = std::map<std::string_view, Tally>;
 
   Tallies tallies_of(StateRef group) const {
     Tallies tallies;
     group.table->for_each_member(group.entry, records_, [&](std::string_view record, int64_t count) {
-      Tally& tally = tallies[std::string(values_of_record(record))];
+      Tally& tally = tallies[values_of_record(record)];
       if (tally.first_record.empty() || record < tally.first_record) tally.first_record = record;
       tally.count += count;
     });
@@ -56,15 +56,17 @@ class Mode final : public Accumulator {
 
   void compact(StateRef group) const {
     const Tallies tallies = tallies_of(group);
-    std::vector<std::pair<std::string, int64_t>> records;
-    group.table->for_each_member(group.entry, records_,
-                                 [&](std::string_view record, int64_t count) { records.emplace_back(record, count); });
-    for (const auto& [record, count] : records) {
-      const std::string& first = tallies.at(std::string(values_of_record(record))).first_record;
-      if (record == first) continue;
-      group.table->add_member(group.entry, records_, record, -count);
-      group.table->add_member(group.entry, records_, first, count);
-    }
+    std::vector<std::pair<std::string, int64_t>> changes;
+    std::map<std::string_view, int64_t> gains;
+    group.table->for_each_member(group.entry, records_, [&](std::string_view record, int64_t count) {
+      const std::string_view first = tallies.at(values_of_record(record)).first_record;
+      if (record == first) return;
+      changes.emplace_back(record, -count);
+      gains[first] += count;
+    });
+    changes.reserve(changes.size() + gains.size());
+    for (const auto& [first, gain] : gains) changes.emplace_back(first, gain);
+    for (const auto& [record, delta] : changes) group.table->add_member(group.entry, records_, record, delta);
     group.set(room_, static_cast<int64_t>(tallies.size()));
   }
 

@@ -31,11 +31,18 @@ class Pick final : public Accumulator {
   AccumulatorPtr first_;
 };
 
-/// Keeps all records, and puts their values together in order.
+/// A value as `EncodedRows` spells it, and how many times in a row it stands in a list.
+struct RepeatedValue {
+  std::string_view value;
+  size_t count;
+};
+
+/// Keeps all records, and puts their values together in order. It copies neither the records nor their repeats, since
+/// only the result's size is checked against the budget.
 class List final : public Accumulator {
  public:
-  /// Each value is as `EncodedRows` spells it.
-  using Combine = std::function<std::string(std::span<const std::string_view> values)>;
+  /// Writes the list of at least one value to a row of `result`.
+  using Combine = std::function<void(std::span<const RepeatedValue> values, Column& result, Row row)>;
 
   List(const AggregateCall& call, StateLayout& layout, Combine combine)
       : combine_(std::move(combine)), is_distinct_(call.distinct), records_(layout.add_member_set()) {}
@@ -49,23 +56,30 @@ class List final : public Accumulator {
 
   void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& /*errors*/) const override {
     for (const StateRef& group : groups) {
-      std::vector<std::string> records;
-      group.table->for_each_member(group.entry, records_, [&](std::string_view record, int64_t count) {
-        // No list could hold so many copies, so the count is not one that was stored.
-        if (count < 0 || count > std::numeric_limits<Row>::max()) throw DamagedRecord();
-        records.insert(records.end(), is_distinct_ ? 1 : static_cast<size_t>(count), std::string(record));
-      });
-      std::ranges::sort(records);
-      std::vector<std::string_view> values;
-      std::set<std::string_view> listed;
-      for (const std::string& record : records) {
-        if (!is_distinct_ || listed.insert(values_of_record(record)).second) values.push_back(values_of_record(record));
-      }
-      records.empty() ? result.set_null(first++) : result.set<std::string_view>(first++, combine_(values));
+      const std::vector<RepeatedValue> values = values_in_order(group);
+      values.empty() ? result.set_null(first++) : combine_(values, result, first++);
     }
   }
 
  private:
+  std::vector<RepeatedValue> values_in_order(StateRef group) const {
+    std::vector<RepeatedValue> values;
+    group.table->for_each_member(group.entry, records_, [&](std::string_view record, int64_t count) {
+      // No list could hold so many copies, so the count is not one that was stored.
+      if (count <= 0 || count > std::numeric_limits<Row>::max()) throw DamagedRecord();
+      values.push_back({record, is_distinct_ ? 1 : static_cast<size_t>(count)});
+    });
+    std::ranges::sort(values, {}, &RepeatedValue::value);
+    std::set<std::string_view> listed;
+    size_t kept = 0;
+    for (const auto [record, count] : values) {
+      const std::string_view value = values_of_record(record);
+      if (!is_distinct_ || listed.insert(value).second) values[kept++] = {value, count};
+    }
+    values.resize(kept);
+    return values;
+  }
+
   Combine combine_;
   bool is_distinct_;
   MemberSet records_;
@@ -112,26 +126,43 @@ void check_separator(Expr& call) {
 
 std::string_view take_text(std::string_view& values) { return take_value<std::string_view>(values).value(); }
 
+/// Returns a `Combine` that writes `piece_of` each value, with `separator` between the pieces and `end` after the last.
+/// It finds the size first, so a list that is too large is refused before it takes any memory.
+List::Combine joining(std::string_view (*piece_of)(std::string_view value), std::string separator, std::string end) {
+  return [piece_of, separator = std::move(separator), end = std::move(end)](std::span<const RepeatedValue> values,
+                                                                            Column& result, Row row) {
+    size_t size = end.size();
+    for (const auto& [value, count] : values) {
+      size_t more = 0;
+      if (__builtin_mul_overflow(separator.size() + piece_of(value).size(), count, &more) ||
+          __builtin_add_overflow(size, more, &size))
+        throw DamagedRecord();
+    }
+    char* to = result.allocate_text(row, size - separator.size()).data();
+    for (std::string_view before; const auto& [value, count] : values) {
+      const std::string_view piece = piece_of(value);
+      for (size_t i = 0; i < count; ++i) {
+        to = std::ranges::copy(std::exchange(before, separator), to).out;
+        to = std::ranges::copy(piece, to).out;
+      }
+    }
+    std::ranges::copy(end, to);
+  };
+}
+
 AccumulatorPtr make_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
   const std::string separator = call.arguments.size() > 1 ? std::get<std::string>(call.arguments[1].value) : ",";
-  return std::make_unique<List>(call, layout, [separator](std::span<const std::string_view> values) {
-    std::string list;
-    for (std::string_view before; std::string_view value : values)
-      list.append(std::exchange(before, separator)).append(take_text(value));
-    return list;
-  });
+  const auto text_of = [](std::string_view value) { return take_text(value); };
+  return std::make_unique<List>(call, layout, joining(text_of, separator, ""));
 }
 
 /// Each row gives an array of one element.
 AccumulatorPtr make_array_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
-  return std::make_unique<List>(call, layout, [](std::span<const std::string_view> values) {
-    std::string bytes;
-    for (std::string_view value : values) {
-      const std::string_view array = take_text(value);
-      bytes += array.substr(0, array.size() - 1);
-    }
-    return bytes += end_mark;
-  });
+  const auto element_of = [](std::string_view value) {
+    const std::string_view array = take_text(value);
+    return array.substr(0, array.size() - 1);
+  };
+  return std::make_unique<List>(call, layout, joining(element_of, "", std::string(1, end_mark)));
 }
 
 /// Each row gives its key, and a JSON array of its value.
@@ -141,9 +172,11 @@ Expr member_in_order(const AggregateCall& call) {
 }
 
 AccumulatorPtr make_member_list(const AggregateCall& call, bool /*retracts*/, StateLayout& layout) {
-  return std::make_unique<List>(call, layout, [](std::span<const std::string_view> values) {
+  return std::make_unique<List>(call, layout, [](std::span<const RepeatedValue> values, Column& result, Row row) {
     std::string text;
-    for (std::string_view value : values) {
+    // An object has each key only once, so repeats add nothing.
+    for (const RepeatedValue& repeated : values) {
+      std::string_view value = repeated.value;
       append_json_string(text += text.empty() ? '{' : ',', take_text(value));
       const std::string_view array = take_value<std::string_view>(value).value_or("[null]");
       (text += ':') += array.substr(1, array.size() - 2);
@@ -151,7 +184,7 @@ AccumulatorPtr make_member_list(const AggregateCall& call, bool /*retracts*/, St
     std::string object;
     text += '}';
     if (!append_canonical_json(object, text)) throw DamagedRecord();
-    return object;
+    result.set<std::string_view>(row, object);
   });
 }
 

@@ -37,7 +37,8 @@ class Formula {
   EvaluatorPtr values_;
 };
 
-/// Where rows can be retracted, it keeps them, and works the state out anew each time.
+/// Runs an aggregate that a user has defined. Where rows can be retracted, it keeps them, and computes the state anew
+/// for each result.
 class UserAccumulator final : public Accumulator {
  public:
   UserAccumulator(const UserAggregate& user, bool retracts, StateLayout& layout)
@@ -60,7 +61,7 @@ class UserAccumulator final : public Accumulator {
       const std::string_view arguments = input->values<std::string_view>()[row];
       rows_ ? void(group.table->add_member(group.entry, *rows_, arguments, sign)) : folding.add(group, arguments);
     }
-    fold(folding, add_);
+    fold(std::move(folding), add_);
   }
 
   void merge(std::span<const Merge> merges) const override {
@@ -72,7 +73,7 @@ class UserAccumulator final : public Accumulator {
       into.set(error_, std::max(into.get(error_), from.get(error_)));
       stored(into).empty() ? into.table->set_blob(into.entry, state_, other) : folding.add(into, other);
     }
-    fold(folding, merge_);
+    fold(std::move(folding), merge_);
   }
 
   void finish(std::span<const StateRef> groups, Column& result, Row first, ValueErrors& errors) const override {
@@ -91,14 +92,26 @@ class UserAccumulator final : public Accumulator {
   }
 
  private:
-  /// The steps of one group must be taken in turn, so each round has one for each group.
+  /// The values that are to be folded into the states of some groups.
   struct Folding {
-    std::map<std::pair<const StateTable*, EntryId>, size_t> counts;
-    std::vector<std::vector<std::pair<StateRef, std::string>>> rounds;
+    struct Step {
+      std::string values;
+      int64_t repeats;
+    };
+    struct Queue {
+      StateRef group;
+      std::vector<Step> steps{};
+      size_t next = 0;
+    };
 
-    void add(StateRef group, std::string_view values) {
-      const size_t round = counts[{group.table, group.entry}]++;
-      (round < rounds.size() ? rounds[round] : rounds.emplace_back()).emplace_back(group, values);
+    /// The place of each group in `queues`.
+    std::map<std::pair<const StateTable*, EntryId>, size_t> places;
+    std::vector<Queue> queues;
+
+    void add(StateRef group, std::string_view values, int64_t repeats = 1) {
+      const auto [place, is_new] = places.try_emplace({group.table, group.entry}, queues.size());
+      (is_new ? queues.emplace_back(Queue{group}) : queues[place->second])
+          .steps.push_back({std::string(values), repeats});
     }
   };
 
@@ -106,21 +119,24 @@ class UserAccumulator final : public Accumulator {
   std::string_view stored(StateRef group) const { return group.table->blob(group.entry, state_); }
   std::string_view state_of(StateRef group) const { return stored(group).empty() ? initial_ : stored(group); }
 
-  void fold(const Folding& folding, const Formula& formula) const {
+  /// The steps of one group must be taken in turn, so each round takes one step of every group that has any left.
+  void fold(Folding folding, const Formula& formula) const {
     std::vector<std::pair<std::string_view, std::string_view>> rows;
-    for (const auto& round : folding.rounds) {
-      for (size_t first = 0; first < round.size(); first += max_batch_rows) {
-        const auto steps = std::span(round).subspan(first, std::min(max_batch_rows, round.size() - first));
+    for (std::vector<Folding::Queue>& queues = folding.queues; !queues.empty();) {
+      for (size_t first = 0; first < queues.size(); first += max_batch_rows) {
+        const auto some = std::span(queues).subspan(first, std::min(max_batch_rows, queues.size() - first));
         rows.clear();
-        for (const auto& [group, values] : steps) rows.emplace_back(state_of(group), values);
+        for (const auto& [group, steps, next] : some) rows.emplace_back(state_of(group), steps[next].values);
         ValueErrors errors;
         const ColumnPtr states = formula(rows, errors);
-        for (size_t i = 0; i < steps.size(); ++i) {
-          const StateRef group = steps[i].first;
+        for (size_t i = 0; i < some.size(); ++i) {
+          auto& [group, steps, next] = some[i];
           if (errors.total() > 0) note_error(group, formula, rows[i]);
           group.table->set_blob(group.entry, state_, states->values<std::string_view>()[i]);
+          if (--steps[next].repeats == 0) ++next;
         }
       }
+      std::erase_if(queues, [](const Folding::Queue& queue) { return queue.next == queue.steps.size(); });
     }
   }
 
@@ -134,24 +150,24 @@ class UserAccumulator final : public Accumulator {
   void recompute(std::span<const StateRef> groups) const {
     Folding folding;
     for (const StateRef& group : groups) {
-      if (folding.counts.contains({group.table, group.entry})) continue;
-      std::map<std::string, int64_t> rows;
+      if (folding.places.contains({group.table, group.entry})) continue;
+      std::map<std::string_view, int64_t> rows;
       group.table->for_each_member(group.entry, rows_.value(),
                                    [&](std::string_view row, int64_t count) { rows.emplace(row, count); });
       group.table->set_blob(group.entry, state_, "");
       group.set(error_, ValueError::none);
       for (const auto& [row, count] : rows) {
-        for (int64_t i = 0; i < count; ++i) folding.add(group, row);
+        if (count > 0) folding.add(group, row, count);
       }
     }
-    fold(folding, add_);
+    fold(std::move(folding), add_);
   }
 
   Formula add_;
   Formula merge_;
   Formula result_;
   std::string initial_;
-  /// If that is NULL for a division by zero, it is no error.
+  /// The result for a group with no rows. If a division by zero has made it NULL, that counts as no error.
   std::string result_of_none_;
   BlobSlot state_;
   /// Why a step gave NULL, to be counted if the result is NULL.

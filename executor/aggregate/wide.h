@@ -21,8 +21,8 @@ struct Wide {
   Wide operator*(Wide other) const { return product(high, other.high) + Wide{high * other.low + low * other.high}; }
 };
 
-/// `n` times the sum of the products of two values' distances from their means. What rounding has left of a zero is
-/// zero.
+/// Returns `n * sum(x * y) - sum(x) * sum(y)`, which is `n * n` times the covariance of x and y. A result that is no
+/// larger than its rounding error becomes zero.
 inline double scaled_spread(double n, Wide products, Wide first_sum, Wide second_sum) {
   const double spread = (products * Wide{n} + first_sum * second_sum * Wide{-1}).high;
   return std::abs(spread) < 1e-29 * n * std::abs(products.high) ? 0 : spread;

@@ -67,6 +67,13 @@ class Column {
     values<T>()[row] = keep(value);
   }
 
+  /// Gives a row a string of `size` bytes, and returns them for the caller to fill.
+  std::span<char> allocate_text(Row row, size_t size) {
+    const std::span<char> text = arena_.allocate(size);
+    values<std::string_view>()[row] = {text.data(), size};
+    return text;
+  }
+
   /// Use these two only for constants and messages. A `Value` is too slow for loops over rows.
   Value value_at(Row row) const;
   void fill(Rows rows, const Value& value);

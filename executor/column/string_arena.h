@@ -2,35 +2,15 @@
 
 #include <algorithm>
 #include <cstring>
-#include <functional>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "executor/column/text_watch.h"
+
 namespace weir {
-
-/// While it lives, its listener is told of the text that this thread adds to any column or table. The listener may
-/// throw to stop the allocation. A short expression can ask for gigabytes, so checking its result would be too late.
-class TextWatch {
- public:
-  /// Gets the bytes that are about to be allocated, and the total that their column will then have. It may be empty.
-  using Listener = std::function<void(size_t bytes, size_t column_bytes)>;
-
-  explicit TextWatch(Listener listener) : listener_(std::move(listener)), outer_(std::exchange(current, this)) {}
-  TextWatch(const TextWatch&) = delete;
-  TextWatch& operator=(const TextWatch&) = delete;
-  ~TextWatch() { current = outer_; }
-
-  static void tell(size_t bytes, size_t column_bytes) {
-    if (current != nullptr && current->listener_) current->listener_(bytes, column_bytes);
-  }
-
- private:
-  static inline thread_local TextWatch* current = nullptr;
-  Listener listener_;
-  TextWatch* outer_;
-};
 
 /// Owns the text of a column's strings. What it hands out never moves.
 class StringArena {
@@ -50,6 +30,13 @@ class StringArena {
     std::memcpy(next_, text.data(), at_once);
     room_ -= text.size();
     return {std::exchange(next_, next_ + text.size()), text.size()};
+  }
+
+  /// Returns room for `size` bytes, which the caller fills.
+  std::span<char> allocate(size_t size) {
+    if (size > room_) grow(size);
+    room_ -= size;
+    return {std::exchange(next_, next_ + size), size};
   }
 
   size_t bytes() const { return bytes_; }

@@ -4,9 +4,16 @@
 
 namespace weir {
 
-Committer::Committer(Log& log, const Lineage& lineage, CommitQueue& queue, ArrivalClock& clock, Ticker& ticker,
-                     TaskRunner& pool, Options options)
-    : log_(log), lineage_(lineage), queue_(queue), clock_(clock), ticker_(ticker), pool_(pool), options_(options) {
+Committer::Committer(Log& log, StateStore& state, const Lineage& lineage, CommitQueue& queue, ArrivalClock& clock,
+                     Ticker& ticker, TaskRunner& pool, Options options)
+    : log_(log),
+      state_(state),
+      lineage_(lineage),
+      queue_(queue),
+      clock_(clock),
+      ticker_(ticker),
+      pool_(pool),
+      options_(options) {
   queue_.set_producer([this] { thread_.post([this] { release_held(); }); });
 }
 
@@ -41,7 +48,7 @@ void Committer::check_writable(const StreamWriter* stream) const {
 Moment Committer::group_time() { return group_time_ ? *group_time_ : group_time_.emplace(clock_.now()); }
 
 void Committer::check_room(uint64_t bytes) const {
-  if (log_.free_bytes() >= options_.reserved_bytes + bytes) return;
+  if (log_.free_bytes() >= options_.reserved_bytes + bytes) return state_.check_can_grow();
   throw UserError(
       ErrorCode::disk_full,
       fmt::format("the data folder's disk has less than {} MiB free; rows are taken again as soon as it has more",
@@ -49,7 +56,7 @@ void Committer::check_room(uint64_t bytes) const {
 }
 
 void Committer::check_room_to_spill() const {
-  if (log_.free_bytes() >= 2 * options_.reserved_bytes) return;
+  if (log_.free_bytes() >= 2 * options_.reserved_bytes) return state_.check_can_grow();
   throw UserError(
       ErrorCode::disk_full,
       "the query does not fit in its share of --memory, and the data folder's disk has no room for the rest");

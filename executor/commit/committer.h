@@ -10,6 +10,7 @@
 #include "executor/commit/ticker.h"
 #include "executor/ingest/arrival_clock.h"
 #include "executor/platform/outcome.h"
+#include "executor/state/state_store.h"
 #include "executor/storage/lineage.h"
 #include "executor/storage/log.h"
 
@@ -30,8 +31,8 @@ class Committer {
     Duration timeout{};
   };
 
-  Committer(Log& log, const Lineage& lineage, CommitQueue& queue, ArrivalClock& clock, Ticker& ticker, TaskRunner& pool,
-            Options options);
+  Committer(Log& log, StateStore& state, const Lineage& lineage, CommitQueue& queue, ArrivalClock& clock,
+            Ticker& ticker, TaskRunner& pool, Options options);
 
   struct Request {
     /// This may be an error, because a repeated request gets its first reply even if its rows would now be refused.
@@ -82,7 +83,8 @@ class Committer {
              const std::function<void()>& then = {});
   /// Why commits are stuck, if they are.
   std::optional<UserError> trouble() const;
-  /// Throws a UserError if the disk has so little room that a query which spills could soon leave none for rows.
+  /// Throws a UserError if the disk has so little room that a query which spills could soon leave none for rows, or
+  /// if state cannot be evicted.
   void check_room_to_spill() const;
   bool is_failing() const { return is_failing_; }
   /// From now on, a request that would have to wait for room is refused.
@@ -132,7 +134,7 @@ class Committer {
   };
 
   void check_owner() const;
-  /// Throws a UserError unless the disk has room for `bytes` as well as the reserve.
+  /// Throws a UserError unless the disk has room for `bytes` as well as the reserve, and state can grow.
   void check_room(uint64_t bytes = 0) const;
   void take_room(const ScreenedRows& rows);
   std::optional<IngestReply> earlier_reply(StreamWriter& stream, const Receipt& receipt);
@@ -157,6 +159,7 @@ class Committer {
   void follow_clock(const Demands& demands, bool exact);
 
   Log& log_;
+  StateStore& state_;
   const Lineage& lineage_;
   CommitQueue& queue_;
   ArrivalClock& clock_;

@@ -46,8 +46,8 @@ void SpilledPanes::merge_page(std::string_view page, StateTable& totals) const {
   std::vector<std::pair<StoredEntry, uint32_t>> some;
   for (ByteReader in(page); !in.rest().empty(); some.clear()) {
     while (!in.rest().empty() && some.size() < StateTable::preloaded_keys) {
-      const std::string_view key = in.text();
-      some.emplace_back(StoredEntry(layout_, key, in.text()), hash_bytes(key));
+      const CopiedEntry copied(in);
+      some.emplace_back(copied.decode(layout_), hash_bytes(copied.key));
     }
     totals.preload_keys(some.size(), [&](size_t i) { return some[i].second; });
     for (const auto& [group, hash] : some) {

@@ -21,14 +21,19 @@ UserError ScratchFile::failed_write() {
   return failure(std::system_category().message(errno));
 }
 
-bool ScratchFile::is_writable() {
-  if (!has_failed_.exchange(false)) return true;
-  try {
-    ScratchBytes({std::shared_ptr<void>(), this}).append(std::string(slot_bytes, '\0'));
-    return true;
-  } catch (const UserError&) {
-    return false;
+void ScratchFile::check_writable() {
+  if (has_failed_.exchange(false)) check_room_for(slot_bytes);
+}
+
+void ScratchFile::check_room_for(size_t bytes) {
+  // A trial that must fail should not fill the disk first.
+  std::error_code ignored;
+  if (std::filesystem::space(folder_, ignored).available < bytes) {
+    errno = ENOSPC;
+    throw failed_write();
   }
+  const std::string zeros(slot_bytes, '\0');
+  for (ScratchBytes trial({std::shared_ptr<void>(), this}); trial.size() < bytes;) trial.append(zeros);
 }
 
 ScratchFile::Slot ScratchFile::take_slot() {

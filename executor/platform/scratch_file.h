@@ -20,8 +20,10 @@ class ScratchFile {
   ScratchFile& operator=(const ScratchFile&) = delete;
   ~ScratchFile();
 
-  /// Whether the last write worked. If it did not, this tries a small one.
-  bool is_writable();
+  /// If the last write has failed, this tries a small one, and throws if that fails too.
+  void check_writable();
+  /// Throws unless the file can take this many more bytes. It finds that out by writing them, so it can be slow.
+  void check_room_for(size_t bytes);
   /// The error for bytes that were not read back as they were written.
   UserError damage() const { return failure("it is damaged"); }
 

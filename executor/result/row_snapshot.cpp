@@ -8,8 +8,7 @@ template <class Visitor>
 void for_each_copy(std::string_view copies, Visitor visit) {
   for (ByteReader in(copies); !in.rest().empty();) {
     const std::string_view start = in.rest();
-    const std::string_view key = in.text();
-    in.text();
+    const std::string_view key = CopiedEntry(in).key;
     visit(key, start.substr(0, start.size() - in.rest().size()));
   }
 }

@@ -2,6 +2,8 @@
 
 #include <iterator>
 
+#include "executor/dataflow/passed_gaps.h"
+
 namespace weir {
 namespace {
 
@@ -65,6 +67,9 @@ Backfill::Backfill(Registry& registry, StreamReader& reader, LiveView::Setup set
     input.gap = is_replay_
                     ? starts[i].gap
                     : gap_of(registry, input, scan.source, setup.plan->options.from_now && !scan.needs_history());
+    input.is_gap_harmless =
+        input.stream &&
+        has_clock_passed_gap(*setup.plan, i, registry.stream(*input.stream)->definition(), input.gap, registry.clock());
     ++i;
   }
   view_ = std::make_shared<LiveView>(std::move(setup));
@@ -152,6 +157,11 @@ std::vector<std::optional<StreamCut>> Backfill::unread_logs() {
   return cuts;
 }
 
+/// A replay must build the view whatever it costs, and a subscription's query is checked as any query is.
+void Backfill::check_state_can_grow() const {
+  if (view_->entry() && !is_replay_) view_->state_store().check_can_grow();
+}
+
 size_t Backfill::read(std::vector<std::optional<StreamCut>> logs, std::vector<EpochSource> sources) {
   // Keys expire between commits, so each must then be an epoch.
   const size_t epoch_rows = view_->plan().forgets_keys() ? 0 : backfill_epoch_rows;
@@ -165,6 +175,7 @@ size_t Backfill::read(std::vector<std::optional<StreamCut>> logs, std::vector<Ep
   size_t rows = 0;
   read_in_step(view_->plan(), std::move(sources), [&](size_t input, Epoch epoch) {
     view_->cancellation().check();
+    check_state_can_grow();
     rows += count_rows(epoch.batches);
     const Instant clock = epoch.time.clock;
     view_->run(input, std::move(epoch));
@@ -229,8 +240,10 @@ void Backfill::read_rest(Rest rest) {
     // A query that catches up for a second time has had its constants.
     if (readings_[i].stream || view_->input_time(i).ended()) continue;
     const auto [next_rows, time] = std::move(rest.views[i]);
-    while (std::optional<Batch> batch = next_rows && !view_->failure() ? next_rows() : std::nullopt)
+    while (std::optional<Batch> batch = next_rows && !view_->failure() ? next_rows() : std::nullopt) {
+      check_state_can_grow();
       view_->run(i, {{std::move(*batch)}, {}});
+    }
     view_->run(i, {view_->inputs()[i].view ? std::vector<Batch>{} : std::vector{Batch{1}}, time});
   }
   read(std::move(rest.streams), std::vector<EpochSource>(readings_.size()));
@@ -244,7 +257,8 @@ std::vector<std::string> Backfill::notices() const {
   std::vector<std::string> all = view_->plan().notices;
   for (size_t i = 0; i < readings_.size(); ++i) {
     std::ranges::move(readings_[i].notes.notices(), std::back_inserter(all));
-    if (readings_[i].stream && !view_->plan().options.from_now && !view_->has_history() && !starts_[i].gap.is_empty())
+    if (readings_[i].stream && !view_->plan().options.from_now && !view_->has_history() && !starts_[i].gap.is_empty() &&
+        !view_->inputs()[i].is_gap_harmless)
       all.push_back(trimmed_notice(*readings_[i].stream, starts_[i].gap));
     if (readings_[i].may_have_lost_rows)
       all.push_back(fmt::format("the stream {} no longer has all rows since this subscription began",

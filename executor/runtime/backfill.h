@@ -60,6 +60,7 @@ class Backfill {
   void open(size_t input, const ViewStart* recorded);
   SnapshotRequest request_for(size_t input) const;
   void check_lookups() const;
+  void check_state_can_grow() const;
   /// Returns what has been logged since the last call. Call it on the apply thread.
   std::vector<std::optional<StreamCut>> unread_logs();
   size_t read(std::vector<std::optional<StreamCut>> logs, std::vector<EpochSource> sources);

@@ -12,7 +12,7 @@ inline void prefetch_memory(const void* address) {
   asm volatile("");
 }
 
-/// The same for a short loop over many scattered addresses, each of which must be valid. A processor drops prefetches
+/// Like `prefetch_memory`, for a short loop over many addresses, which must all be valid. A processor drops prefetches
 /// when too many are under way, but it overlaps plain loads whose values are not used.
 inline void preload_memory(const void* address) { static_cast<void>(*static_cast<const volatile char*>(address)); }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/column/string_arena.h"
+#include "executor/column/text_watch.h"
 #include "executor/state/members.h"
 #include "executor/state/table_backing.h"
 
@@ -19,17 +19,16 @@ uint32_t read_flags(ByteReader& in) { return uint32_t{in.fixed<uint8_t>()} << fl
 StateTable::Evicted::Evicted(StateTable& table, Backing& backing)
     : table_(table), backing_(backing), records_(backing.store()) {}
 
-/// Returns whether the store lacks some of what it has written.
-bool StateTable::Evicted::write_record(EntryId entry, ByteWriter& out) const {
+/// Returns whether the record holds anything that the store lacks.
+bool StateTable::Evicted::write_record(EntryId entry, bool has_members_in_store, ByteWriter& out) const {
   uint32_t common_flags = saved_flags;
   const auto write_flags = [&](uint32_t header) {
     out.fixed(static_cast<uint8_t>((header & (saved_flags | lacks_members_flag)) >> flags_shift));
     common_flags &= header;
   };
   table_.copy_entry(entry, out);
-  const bool leaves_members = table_.has_many_members(entry);
-  write_flags(table_.header(entry) | (leaves_members ? lacks_members_flag : 0));
-  if (leaves_members) return false;
+  write_flags(table_.header(entry) | (has_members_in_store ? lacks_members_flag : 0));
+  if (has_members_in_store) return false;
   table_.for_each_resident_member(entry, [&](EntryId member) {
     const StateTable& members = table_.members_->table;
     out.text(Members::set_and_value(members.key(member)));
@@ -42,9 +41,8 @@ bool StateTable::Evicted::write_record(EntryId entry, ByteWriter& out) const {
 EntryId StateTable::Evicted::load_record(std::string_view record, bool is_saved) {
   const uint32_t more_flags = is_saved ? saved_flags : is_partly_saved_ ? stored_flag : 0;
   ByteReader in(record);
-  const std::string_view key = in.text();
-  const StoredEntry stored(table_.layout_, key, in.text());
-  const EntryId entry = table_.load_entry(stored, hash_of(key), read_flags(in) | more_flags);
+  const StoredEntry stored = CopiedEntry(in).decode(table_.layout_);
+  const EntryId entry = table_.load_entry(stored, hash_of(stored.key()), read_flags(in) | more_flags);
   while (!in.rest().empty()) {
     const std::string_view set_and_value = in.text();
     const auto count = in.fixed<int64_t>();
@@ -53,8 +51,8 @@ EntryId StateTable::Evicted::load_record(std::string_view record, bool is_saved)
   return entry;
 }
 
-SpilledRecords::Taker StateTable::Evicted::loader() {
-  return [this](std::string_view record, bool is_saved) { return load_record(record, is_saved) != no_entry; };
+SpilledRecords::Receiver StateTable::Evicted::loader() {
+  return [this](std::string_view record, bool is_saved) { load_record(record, is_saved); };
 }
 
 void StateTable::Evicted::write_entries() {
@@ -71,7 +69,8 @@ void StateTable::Evicted::write_entries() {
   backing_.write(with_many_members);
   records_.add(order.size(), [&](size_t number, ByteWriter& out) -> SpilledRecords::Facts {
     const auto [due, entry] = order[number];
-    return {hash_of(table_.key(entry)), due, write_record(entry, out)};
+    const bool has_members_in_store = std::ranges::binary_search(with_many_members, entry);
+    return {hash_of(table_.key(entry)), due, write_record(entry, has_members_in_store, out)};
   });
 }
 
@@ -99,7 +98,8 @@ void StateTable::Evicted::evict() {
 EntryId StateTable::Evicted::fetch(std::string_view key, uint32_t hash) {
   EntryId entry = no_entry;
   const auto load_if_wanted = [&](std::string_view record, bool is_saved) {
-    if (ByteReader(record).text() == key) entry = load_record(record, is_saved);
+    ByteReader in(record);
+    if (CopiedEntry(in).key == key) entry = load_record(record, is_saved);
     return entry != no_entry;
   };
   records_.take(hash, std::cref(load_if_wanted));
@@ -119,7 +119,6 @@ void StateTable::Evicted::scan(const Visitor& visit) {
   std::vector<EntryId> chunk;
   const auto add_to_chunk = [&](std::string_view record, bool is_saved) {
     chunk.push_back(load_record(record, is_saved));
-    return true;
   };
   const auto visit_chunk = [&] {
     visit(std::exchange(chunk, {}));
@@ -136,8 +135,7 @@ EntryCursor StateTable::Evicted::entries() const {
     const std::optional<std::string_view> record = next();
     if (!record) return std::nullopt;
     ByteReader in(*record);
-    const std::string_view key = in.text();
-    return StoredEntry(layout, key, in.text());
+    return CopiedEntry(in).decode(layout);
   };
 }
 
@@ -145,8 +143,7 @@ void StateTable::Evicted::for_each_unsaved(const Saver& save) {
   is_partly_saved_ = true;
   for (const SpilledRecords::Reader next = records_.reader(true); const auto record = next();) {
     ByteReader in(*record);
-    const std::string_view key = in.text();
-    const std::string_view value = in.text();
+    const auto [key, value] = CopiedEntry(in);
     if ((read_flags(in) & clean_flag) == 0) save(key, {}, value);
     while (!in.rest().empty()) {
       const std::string_view set_and_value = in.text();

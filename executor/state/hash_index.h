@@ -37,7 +37,7 @@ class HashIndex {
     return no_entry;
   }
 
-  /// An entry that has this hash, unless all that have it lie far from their home.
+  /// Returns an entry with this hash from the first few slots of its probe, or else `no_entry`.
   EntryId guess(uint32_t hash) const {
     const size_t first = home(hash);
     // Of the slots with this hash only the entry is left, so they are less than all others.

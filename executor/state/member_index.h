@@ -33,7 +33,7 @@ class MemberIndex {
   size_t size() const;
   /// The sum of the counts.
   int64_t total() const;
-  /// The value at that place, from 0, if each stands as often as its count says. It must not be empty.
+  /// Returns the value at `place`, from 0, with each value repeated as its count says. The index must not be empty.
   std::string_view at(int64_t place) const;
   /// Visits the values from the first that is not `is_before` on, for as long as `visit` returns true.
   void ascend(const Test& is_before, const Visitor& visit) const;

@@ -29,8 +29,9 @@ struct StateTable::Members {
 
   size_t bytes() const { return table.bytes() + indexed * MemberIndex::bytes_a_member; }
 
-  /// The sets that are known to be large, each with its index if it has been made; and how many members those have.
+  /// The sets that are known to be large, each with its index if that has been made.
   std::map<std::pair<EntryId, MemberSet>, std::unique_ptr<MemberIndex>> indexes;
+  /// How many members those indexes have together.
   size_t indexed = 0;
   StateTable table{{.key_bytes = 20, .field_bytes = sizeof(Node)}};
   /// Room for the key of a member that is fetched, and for those that are being added.

@@ -22,16 +22,18 @@ class SortedMaps {
 
   /// Changes the values of `keys`, which must ascend strictly.
   void update(std::string_view owner, std::span<const std::string_view> keys, const Editor& edit);
-  /// Each returns whether it came to the end of the map. The first starts at `from`, and the second just before it.
+  /// Visits the keys from `from` on, and returns whether it came to the end of the map.
   bool ascend(std::string_view owner, std::string_view from, const Visitor& visit);
+  /// Visits the keys before `from` in descending order, and returns whether it came to the start of the map.
   bool descend(std::string_view owner, std::string_view from, const Visitor& visit);
+
   struct Gap {
     /// The last key before the given one.
     std::optional<std::string_view> before;
     /// No key lies between the given one and this. If there is none, no key follows at all.
     std::optional<std::string_view> bound;
   };
-  /// It is valid until the next call, and much quicker than `descend`.
+  /// Finds the neighbours of `key`, much quicker than `descend` would. The result is valid until the next call.
   Gap gap_at(std::string_view owner, std::string_view key);
 
   void erase_all(std::string_view owner);
@@ -53,11 +55,11 @@ class SortedMaps {
   bool walk(const Walk& request, NodeId id, std::optional<uint32_t> level);
 
   StateLayout layout_;
-  /// Each is a key and a value. Above the leaves, those are a child's least key and its id.
+  /// A node's items, each a key and a value. Above the leaves, an item is a child's least key and its id.
   BlobSlot items_;
   /// 0 for a leaf.
   FieldSlot<uint32_t> level_;
-  /// Only the root's counts.
+  /// The greatest id that a node of the tree has been given. Only the root keeps this.
   FieldSlot<NodeId> last_id_;
   StateTable& nodes_;
   std::string key_;

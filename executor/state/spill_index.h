@@ -18,15 +18,16 @@ struct SpillPlace {
 };
 
 /// Finds spilled records by hash. It lies on disk itself, as a few sorted runs, each less than half as long as the one
-/// before. Memory holds the first hash of each page, and a filter for each run if there is room for one. It is not told
-/// when a record goes, so its owner must check each place that it gives.
+/// before. Memory holds the first hash of each page, and a filter for each run if there is room for one. The index is
+/// not told when a record goes, so its owner must check each place that it finds.
 class SpillIndex {
  public:
   using Test = std::function<bool(const SpillPlace&)>;
 
   explicit SpillIndex(StateStore& store) : store_(store) {}
 
-  /// `is_live` tells which earlier places are still needed, and `live_count` how many. If it throws, it is as it was.
+  /// `is_live` tells which earlier places are still needed, and `live_count` how many. If this throws, the index is
+  /// unchanged.
   void add(std::vector<SpillPlace> places, const Test& is_live, size_t live_count);
   /// Calls `accepts` for places with this hash until it returns true, and returns whether it did.
   bool find(uint32_t hash, const Test& accepts) const;
@@ -44,7 +45,7 @@ class SpillIndex {
     size_t size() const { return places.size() / sizeof(SpillPlace); }
 
     ScratchBytes places;
-    /// One of each for every page.
+    /// These two have an item for every page.
     std::vector<uint32_t> first_hashes;
     std::vector<uint32_t> checksums;
     std::optional<KeyFilter> filter;

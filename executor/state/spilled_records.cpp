@@ -164,14 +164,14 @@ void SpilledRecords::review(SegmentId id) {
   if (buffer_.size() > usual_record_bytes) free_buffer();
 }
 
-void SpilledRecords::take(uint32_t hash, const Taker& takes) {
+void SpilledRecords::take(uint32_t hash, const Offer& is_accepted) {
   std::optional<SegmentId> source;
   const auto offer = [&](const SpillPlace& place) {
     if (!is_live(place)) return false;
     Segment& segment = segments_.at(place.segment);
     RecordCursor cursor(*segment.bytes, place.offset, usual_record_bytes, buffer_);
     const std::string_view record = cursor.record();
-    if (!takes(record, segment.is_saved)) return false;
+    if (!is_accepted(record, segment.is_saved)) return false;
     mark_taken(segment, place.record, record);
     source = place.segment;
     return true;
@@ -181,7 +181,7 @@ void SpilledRecords::take(uint32_t hash, const Taker& takes) {
 }
 
 /// Hands over a stretch of a segment's next records, and stops at one that is not due by `due_by`.
-void SpilledRecords::take_next(SegmentId id, std::optional<Instant> due_by, const Taker& takes) {
+void SpilledRecords::take_next(SegmentId id, std::optional<Instant> due_by, const Receiver& receive) {
   Segment& segment = segments_.at(id);
   RecordCursor cursor(*segment.bytes, segment.next_offset, stretch_bytes, buffer_);
   const size_t limit = cursor.offset() + stretch_bytes - usual_record_bytes;
@@ -191,7 +191,7 @@ void SpilledRecords::take_next(SegmentId id, std::optional<Instant> due_by, cons
       const std::string_view record = cursor.record();
       due = cursor.due();
       if (due_by && (due > *due_by || due == never)) break;
-      takes(record, segment.is_saved);
+      receive(record, segment.is_saved);
       mark_taken(segment, segment.next_record, record);
     }
     cursor.skip();
@@ -203,25 +203,27 @@ void SpilledRecords::take_next(SegmentId id, std::optional<Instant> due_by, cons
   review(id);
 }
 
-void SpilledRecords::take_due(Instant time, const Taker& takes) { take_next(by_due_.begin()->second, time, takes); }
-
-void SpilledRecords::take_leftovers(size_t most_bytes, const Taker& takes) {
-  size_t bytes = 0;
-  const auto count_and_take = [&](std::string_view record, bool is_saved) {
-    bytes += record.size();
-    return takes(record, is_saved);
-  };
-  while (!leftovers_.empty() && bytes < std::max(most_bytes, stretch_bytes))
-    take_next(*leftovers_.begin(), std::nullopt, std::cref(count_and_take));
+void SpilledRecords::take_due(Instant time, const Receiver& receive) {
+  take_next(by_due_.begin()->second, time, receive);
 }
 
-void SpilledRecords::take_all(const Taker& takes, const std::function<void()>& pause) {
+void SpilledRecords::take_leftovers(size_t most_bytes, const Receiver& receive) {
+  size_t bytes = 0;
+  const auto count_and_receive = [&](std::string_view record, bool is_saved) {
+    bytes += record.size();
+    receive(record, is_saved);
+  };
+  while (!leftovers_.empty() && bytes < std::max(most_bytes, stretch_bytes))
+    take_next(*leftovers_.begin(), std::nullopt, std::cref(count_and_receive));
+}
+
+void SpilledRecords::take_all(const Receiver& receive, const std::function<void()>& pause) {
   std::vector<SegmentId> ids;
   ids.reserve(segments_.size());
   for (const auto& [due, id] : by_due_) ids.push_back(id);
   for (const SegmentId id : ids) {
     while (segments_.contains(id)) {
-      take_next(id, std::nullopt, takes);
+      take_next(id, std::nullopt, receive);
       pause();
     }
   }

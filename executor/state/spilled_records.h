@@ -18,8 +18,10 @@ class SpilledRecords {
   /// The due time of a record that is never due.
   static constexpr Instant never = end_of_time;
 
-  /// Is offered a record, and returns whether it takes it. `is_saved` says that `mark_saved` came after its writing.
-  using Taker = std::function<bool(std::string_view record, bool is_saved)>;
+  /// Is handed a record, which then counts as taken. `is_saved` says that `mark_saved` was called after it was written.
+  using Receiver = std::function<void(std::string_view record, bool is_saved)>;
+  /// Like a `Receiver`, but it may decline the record by returning false.
+  using Offer = std::function<bool(std::string_view record, bool is_saved)>;
   /// Gives records that are each valid until the next is asked for. Any one thread may use it, at any later time.
   using Reader = std::function<std::optional<std::string_view>()>;
   struct Facts {
@@ -33,25 +35,26 @@ class SpilledRecords {
 
   explicit SpilledRecords(StateStore& store) : store_(store), index_(store) {}
 
-  /// Writes `count` records, whose due times must ascend. If it throws, it has none of them.
+  /// Writes `count` records, whose due times must ascend. If it throws, none of them has been added.
   void add(size_t count, const Source& source);
 
-  /// The size of the records that it has.
+  /// The size of the records that have not been taken.
   size_t bytes() const { return live_bytes_; }
 
   /// Offers the records whose keys may have this hash, until one is taken.
-  void take(uint32_t hash, const Taker& takes);
+  void take(uint32_t hash, const Offer& is_accepted);
   /// No record is due before this.
   Instant next_due() const { return by_due_.empty() ? never : by_due_.begin()->first; }
-  /// Hands over some of the records that are due by `time`, which `next_due` must not be after.
-  void take_due(Instant time, const Taker& takes);
+  /// Hands over some of the records that are due by `time`. Call it only if `next_due() <= time`.
+  void take_due(Instant time, const Receiver& receive);
   /// Hands over the records of segments that are small or mostly taken, about `most_bytes` of them at most. Writing
   /// those again with the next segment keeps the disk from filling with waste.
-  void take_leftovers(size_t most_bytes, const Taker& takes);
-  /// Hands over all records that it has now, and calls `pause` after every few, which may add records or clear them.
-  void take_all(const Taker& takes, const std::function<void()>& pause);
+  void take_leftovers(size_t most_bytes, const Receiver& receive);
+  /// Hands over all present records, and calls `pause` after every few. `pause` may add records or clear them all.
+  void take_all(const Receiver& receive, const std::function<void()>& pause);
 
-  /// The records that it has now; or only those of segments that needed saving, and have not been marked since.
+  /// Returns a reader of the present records. With `only_unsaved`, it reads only the segments that have a record which
+  /// needs saving, and that were written after the last `mark_saved`.
   Reader reader(bool only_unsaved) const;
   void mark_saved();
 
@@ -81,7 +84,7 @@ class SpilledRecords {
   void mark_taken(Segment& segment, size_t number, std::string_view record);
   /// Assigning an empty string would keep the memory.
   void free_buffer() { std::string().swap(buffer_); }
-  void take_next(SegmentId id, std::optional<Instant> due_by, const Taker& takes);
+  void take_next(SegmentId id, std::optional<Instant> due_by, const Receiver& receive);
   void review(SegmentId id);
 
   StateStore& store_;

@@ -41,14 +41,14 @@ class StateShard {
   }
   StateTable& declare(const StateLayout& layout) { return declare_paned(layout).open({}); }
 
-  /// For what other tables have spilled. It must be declared last. State that lacks it is whole, so it is no part of
-  /// the step's signature.
+  /// Declares a table for what other tables have spilled. It must be declared last. State that was stored without this
+  /// table is still complete, so the table is no part of the step's signature.
   PanedTable& declare_overflow(const StateLayout& layout) {
     declare_paned(layout).is_overflow = true;
     return tables_.back();
   }
 
-  /// Whether an operator that can spill so many bytes by itself should, before its tables are evicted.
+  /// Whether an operator that can spill `bytes` by itself should do so now, before its tables have to be evicted.
   bool should_spill(size_t bytes) const {
     return home_.store && home_.store->resident_bytes() > home_.store->memory_bytes() / 8 * 7 &&
            bytes > home_.store->memory_bytes() / 256;
@@ -59,7 +59,7 @@ class StateShard {
     return !home_.store || 2 * home_.store->resident_bytes() < home_.store->memory_bytes();
   }
 
-  /// For what its operator must hold beside its state. Null if memory is not counted.
+  /// The budget for what the operator must hold beside its state. It is null if memory is not counted.
   std::shared_ptr<MemoryBudget> budget() const { return home_.budget(); }
 
   std::deque<PanedTable>& tables() { return tables_; }

@@ -1,11 +1,42 @@
 #include "executor/state/state_store.h"
 
+#include <spdlog/spdlog.h>
+
 #include <thread>
 #include <utility>
 
 #include "parser/user_error.h"
 
 namespace weir {
+
+void StateStore::note_failed_eviction(const UserError& cause, size_t bytes) {
+  const std::lock_guard lock(eviction_mutex_);
+  failed_eviction_ = {cause, std::max(bytes, failed_eviction_ ? failed_eviction_->bytes : 0)};
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_warning_) return;
+  next_warning_ = now + std::chrono::hours{1};
+  spdlog::warn("state beyond --memory cannot go to disk, and stays in memory: {}", cause.what());
+}
+
+void StateStore::check_can_grow() {
+  // A brief failure of the disk should stop nothing.
+  constexpr size_t tolerated_bytes = size_t{32} << 20U;
+  if (std::max(resident_bytes(), tolerated_bytes) - tolerated_bytes <= memory_bytes()) return;
+  const std::lock_guard lock(eviction_mutex_);
+  if (!failed_eviction_) return;
+  if (std::chrono::steady_clock::now() >= next_disk_trial_) {
+    try {
+      for_reading();
+      scratch_->check_room_for(failed_eviction_->bytes);
+      return failed_eviction_.reset();
+    } catch (const UserError& cause) {
+      failed_eviction_->cause = cause;
+      next_disk_trial_ = std::chrono::steady_clock::now() + std::chrono::seconds{1};
+    }
+  }
+  throw UserError(ErrorCode::disk_full,
+                  fmt::format("state has outgrown --memory and cannot go to disk: {}", failed_eviction_->cause.what()));
+}
 
 void StateStore::queue(std::vector<StoreBatch> batches) {
   const std::lock_guard lock(discards_mutex_);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "executor/platform/memory_budget.h"
@@ -13,9 +15,9 @@
 
 namespace weir {
 
-/// What all state of one engine shares: the budget of memory, the scratch file that takes the rest, and the store that
-/// checkpoints are made of. Tables write to the store whenever they like, so it is a consistent cut only from
-/// `begin_cut` to `end_cut`, and they wait meanwhile. Thread-safe.
+/// What all state of one engine shares: the memory budget, the scratch file for evicted entries, and the store that
+/// checkpoints are made of. Tables may write to the store at any time, except from `begin_cut` to `end_cut`. Their
+/// writes wait during that time, so that a checkpoint finds the store consistent. Thread-safe.
 class StateStore {
  public:
   /// A table that must read waits up to `patience` for writes that are failing.
@@ -32,22 +34,28 @@ class StateStore {
 
   const std::shared_ptr<ScratchFile>& scratch() const { return scratch_; }
 
+  /// Records that a table of `bytes` has had to stay in memory. The server's log hears of that at most once an hour.
+  void note_failed_eviction(const UserError& cause, size_t bytes);
+  /// Throws a UserError if state is well over the budget because the disk does not take it. Whoever feeds rows to state
+  /// calls this first, which keeps memory bounded. While it throws, it tries the disk again once a second.
+  void check_can_grow();
+
   /// The filters of evicted keys cannot be evicted themselves, so together they get only a part of the budget.
   size_t room_for_a_filter() const {
     const size_t most = std::max(memory_bytes() / 5 * 2, size_t{1} << 20U);
     return (most - std::min<size_t>(most, pinned_bytes_)) / 2;
   }
 
-  /// The store, with all writes in it. Throws a UserError if they cannot be made.
+  /// Makes all queued writes, and returns the store. Throws a UserError if they fail.
   Store& for_reading();
-  /// The same for a table that cannot go on without it, which waits for a passing failure to pass.
+  /// Like `for_reading`, but tries failing writes again until the patience given to the constructor has run out.
   Store& for_reading_patiently();
 
   /// Throws a UserError if it fails. The batches are then kept, and tried again before any other.
   void write(std::vector<StoreBatch> batches);
   /// Writing this much at once is quick, and holding it costs little of the budget.
   size_t bytes_at_once() const { return std::max(memory_bytes() / 16, size_t{8} << 20U); }
-  /// Whether no batch that failed is still waiting, after trying them again.
+  /// Tries the queued writes again, and returns whether all have now been made.
   bool is_writable();
 
   /// Erases the keys with this prefix, before the next write. Never waits.
@@ -55,7 +63,7 @@ class StateStore {
 
   /// From here on, only `add_to_cut` writes.
   void begin_cut();
-  /// It is quick, unless so much has been added that memory should not hold it.
+  /// Queues the batch. If the queue has grown too large for memory, this also writes it, which is slow.
   void add_to_cut(StoreBatch batch);
   /// Tables can then write again.
   void end_cut();
@@ -76,12 +84,22 @@ class StateStore {
   std::condition_variable thawed_;
   bool is_frozen_ = false;
   std::deque<std::vector<StoreBatch>> queued_;
-  /// Of the last of those, while a cut is adding to it.
+  /// The size of the last item of `queued_`, while a cut is adding to that item.
   size_t cut_bytes_ = 0;
   std::atomic<bool> has_queued_ = false;
 
   std::mutex discards_mutex_;
   StoreBatch discards_;
+
+  struct FailedEviction {
+    UserError cause;
+    /// The size of the largest table that has had to stay in memory.
+    size_t bytes;
+  };
+  std::mutex eviction_mutex_;
+  std::optional<FailedEviction> failed_eviction_;
+  std::chrono::steady_clock::time_point next_warning_;
+  std::chrono::steady_clock::time_point next_disk_trial_;
 };
 
 /// Counts memory that helps to find evicted entries, and that cannot be evicted itself. The store must outlive it.

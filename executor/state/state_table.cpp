@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "executor/column/string_arena.h"
+#include "executor/column/text_watch.h"
 #include "executor/state/evicted_entries.h"
 #include "executor/state/members.h"
 #include "executor/state/table_backing.h"

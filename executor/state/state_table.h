@@ -16,7 +16,7 @@
 
 namespace weir {
 
-/// Where in the store some state belongs. With no store it is scratch space, which is neither counted nor evicted.
+/// Where in the store some state belongs. A table with no store is temporary, and is neither counted nor evicted.
 struct StateHome {
   static constexpr std::string_view owners_prefix = "o";
   static constexpr size_t owner_prefix_bytes = 17;
@@ -27,8 +27,8 @@ struct StateHome {
   std::shared_ptr<MemoryBudget> account{};
 
   StateHome below(std::string_view name) const { return {store, prefix + std::string(name), account}; }
-  /// A place in the same store that no other has, in this run or an earlier one. What is there when a checkpoint is
-  /// taken is thrown away when that is opened, unless the checkpoint names its owner.
+  /// Returns a home in the same store, with a prefix that has never been used. Opening a checkpoint discards the state
+  /// under such a prefix, unless the checkpoint names its owner.
   StateHome fresh() const { return {store, std::string(owners_prefix) + random_name(), account}; }
   std::shared_ptr<MemoryBudget> budget() const { return account || !store ? account : store->budget(); }
 };
@@ -47,7 +47,7 @@ class StateTable {
 
   using Visitor = std::function<void(std::span<const EntryId>)>;
 
-  /// How many entries are handled at once where all may be too many.
+  /// How many entries a scan handles at a time, so that its memory is bounded.
   static constexpr size_t chunk_entries = 4096;
 
   explicit StateTable(const StateLayout& layout, StateHome home = {});
@@ -65,7 +65,7 @@ class StateTable {
 
   /// Whether some entries may have been evicted.
   bool is_partial() const { return is_partial_; }
-  /// An estimate of the memory that those would take.
+  /// An estimate of the memory that the evicted entries would take.
   size_t evicted_bytes() const;
 
   /// `hash` is the low half of `hash_bytes(key)`.
@@ -74,7 +74,7 @@ class StateTable {
     return found != no_entry || !is_partial_ ? found : fetch(key, hash);
   }
   EntryId find(std::string_view key) { return find(key, hash_of(key)); }
-  /// For a key that other state refers to. Throws `DamagedRecord` if it is not there.
+  /// Finds a key that other state refers to. Throws `DamagedRecord` if it is not there.
   EntryId find_existing(std::string_view key);
 
   /// Finds the entry or makes it. Either way it counts as written.
@@ -87,7 +87,7 @@ class StateTable {
     touch(entry);
     return {entry, false};
   }
-  /// The same, and quicker if `guess(hash)` has given the right entry.
+  /// Like `insert`, but quicker if `guessed`, which comes from `guess(hash)`, is the right entry.
   Found insert(std::string_view key, uint32_t hash, EntryId guessed) {
     if (!holds(guessed, key)) return insert(key, hash);
     touch(guessed);
@@ -103,8 +103,8 @@ class StateTable {
     return entry < allocated_ && is_live(entry) && has_key(entry, key);
   }
 
-  /// A lookup in a large table waits for memory twice, for the index and for the entry. Calling each of these in a loop
-  /// of its own for this many keys, and then looking them up, makes the waits overlap.
+  /// A lookup in a large table waits for memory twice, for the index and for the entry. To make those waits overlap,
+  /// call `preload_index` for this many keys, then `preload` for their entries, and only then look the keys up.
   static constexpr size_t preloaded_keys = 64;
   void preload_index(uint32_t hash) const { index_.preload(hash); }
   /// `entry` may be any number.
@@ -115,8 +115,8 @@ class StateTable {
     preload_memory(bytes + stride_ / 2);
     preload_memory(bytes + stride_ - 1);
   }
-  /// Does both for at most `preloaded_keys` keys, whose hashes `hash_at` gives by their number. Returns `guess` of
-  /// each.
+  /// Preloads the index and the entries for at most `preloaded_keys` keys, and returns `guess` of each. `hash_at(i)`
+  /// gives the hash of the key with the number `i`.
   template <class HashAt>
   std::array<EntryId, preloaded_keys> guess_keys(size_t count, HashAt hash_at) const {
     std::array<EntryId, preloaded_keys> guesses;
@@ -125,7 +125,7 @@ class StateTable {
     for (size_t i = 0; i < count; ++i) preload(guesses[i]);
     return guesses;
   }
-  /// The same for a caller that needs no guesses. A small table is in the processor's cache anyway.
+  /// Like `guess_keys`, for a caller that needs no guesses. It skips a small table, which is in the cache anyway.
   template <class HashAt>
   void preload_keys(size_t count, HashAt hash_at) const {
     if (size() > preloaded_keys) guess_keys(count, hash_at);
@@ -133,7 +133,7 @@ class StateTable {
   /// The entry that probably has the key with this hash, if it is in memory.
   EntryId guess(uint32_t hash) const { return index_.guess(hash); }
 
-  /// For scratch space: an entry with no key, which cannot be found, and goes only with `clear`.
+  /// Adds an entry with no key to a temporary table. The entry cannot be found, and only `clear` removes it.
   EntryId append();
 
   /// Gives an entry the fields and blobs of `stored`, which has this table's layout.
@@ -144,24 +144,25 @@ class StateTable {
     copy_bytes(at(entry) + fields_at_, {other.at(source) + other.fields_at_, bytes});
   }
 
-  /// With its blobs and members. A table that becomes empty gives its memory back.
+  /// Erases an entry with its blobs and members. A table that becomes empty gives its memory back.
   void erase(EntryId entry);
-  /// Faster than one by one.
+  /// This is faster than erasing the entries one by one.
   void erase(std::span<const EntryId> entries);
   void clear();
 
-  /// All entries, a chunk at a time. `visit` may change or erase those that it is given, but must neither find nor
-  /// insert any here. No `EntryId` from before stays valid.
+  /// Visits all entries, a chunk at a time. `visit` may change or erase those that it is given, but must not call
+  /// `find` or `insert` on this table. No `EntryId` from before stays valid.
   void scan(const Visitor& visit);
 
-  /// All entries as they are now; if `sorted`, by key, where keys have one size. No `EntryId` stays valid.
+  /// Returns all entries as they are now. With `sorted` they come in the order of their keys, provided that all keys
+  /// have one size. No `EntryId` stays valid.
   EntryCursor snapshot(bool sorted);
 
-  /// Appends an entry as `entries_in` reads it.
+  /// Appends an entry in the form that `CopiedEntry` reads.
   void copy_entry(EntryId entry, ByteWriter& out) const;
-  /// `warn` is called before all entries leave memory, and their ids with them.
+  /// Has `warn` called before an eviction or a `clear` makes every `EntryId` invalid.
   void before_release(std::function<void()> warn) { before_release_ = std::move(warn); }
-  /// The entries in memory. `visit` may erase the one that it is given.
+  /// Visits the entries in memory, in the order of their ids. `visit` may erase the one that it is given.
   template <class EntryVisitor>
   void for_each(EntryVisitor visit) const {
     for (EntryId entry = 0; entry < allocated_; ++entry) {
@@ -191,7 +192,7 @@ class StateTable {
     return {bytes.data(), bytes.size()};
   }
   void set_blob(EntryId entry, BlobSlot slot, std::string_view bytes);
-  /// For changing a blob in place.
+  /// Returns a blob for the caller to change in place.
   std::span<char> edit_blob(EntryId entry, BlobSlot slot) {
     touch(entry);
     return blob_bytes(entry, slot);
@@ -204,19 +205,22 @@ class StateTable {
   struct MemberChange {
     EntryId entry;
     std::string_view value;
-    /// The delta, and afterwards the count.
+    /// The caller sets this to the change, and `add_members` replaces it with the new count.
     int64_t count;
   };
-  /// Faster than one by one. It takes at most `preloaded_keys`, whose values must not lie in this table.
+  /// Makes at most `preloaded_keys` changes, faster than one by one. Their values must not lie in this table.
   void add_members(MemberSet set, std::span<MemberChange> changes);
+  /// Visits each value of a set with its count, in any order. The values stay valid until the table gains or loses a
+  /// member, which reading another entry can also cause.
   void for_each_member(EntryId entry, MemberSet set, const std::function<void(std::string_view, int64_t)>& visit);
 
-  /// For reading a part of a set, at a cost that does not grow with the rest. It skips the values that are `is_before`,
+  /// Reads a part of a set, at a cost that does not grow with the rest. It skips the values that are `is_before`,
   /// which must come first in `order`. A large set is visited in order until `visit` returns false. A small one is
   /// visited whole and in any order, so `visit` must be right for both. A set can have only one order.
   void for_each_member_from(EntryId entry, MemberSet set, MemberOrder order, const MemberIndex::Test& is_before,
                             const MemberIndex::Visitor& visit);
-  /// Null until that call has found the set to be large. So a set that is read only once never pays for an index.
+  /// Returns null until `for_each_member_from` has found the set to be large. So a set that is read only once never
+  /// pays for an index.
   const MemberIndex* index_of(EntryId entry, MemberSet set, MemberOrder order);
 
   /// Makes the entry due at `time`, unless it is due sooner.
@@ -228,19 +232,19 @@ class StateTable {
   /// No entry is due before this.
   Instant next_due() const;
 
-  /// Evicts all entries if the engine is over its budget and they are many. No `EntryId` stays valid.
+  /// Evicts all entries if the engine is over its budget and the table is large. No `EntryId` stays valid.
   void relieve();
 
-  /// Evicts all entries, unless the disk cannot be written.
+  /// Evicts all entries. If the disk fails, they stay in memory, the `StateStore` is told, and this returns false.
   bool try_to_evict();
 
   // For `StateSpace`.
 
   /// Brings all evicted entries back, in one pass.
   void reload();
-  /// Gives what has changed since it was last written. Until the first time, tracking that is free.
+  /// Gives `sink` what has changed since the last save. Changes are tracked only once the table has been saved.
   void save(const BatchSink& sink);
-  /// Takes its records in order, each without the table's prefix.
+  /// Takes one record of the store, named without the table's prefix. Records must come in the store's order.
   void restore(std::string_view name, std::string_view value);
   void finish_restoring();
 
@@ -259,11 +263,12 @@ class StateTable {
   static constexpr uint32_t header_bytes = 4;
   static constexpr uint32_t live_flag = 1U << 31U;
   static constexpr uint32_t scheduled_flag = 1U << 30U;
-  /// The store has the entry; and it has not changed since.
+  /// The store has a version of the entry.
   static constexpr uint32_t stored_flag = 1U << 29U;
+  /// The entry has not changed since it was stored.
   static constexpr uint32_t clean_flag = 1U << 28U;
   static constexpr uint32_t saved_flags = stored_flag | clean_flag;
-  /// Some of its members may be only in the store.
+  /// Some of the entry's members may be only in the store.
   static constexpr uint32_t lacks_members_flag = 1U << 27U;
   static constexpr uint32_t size_mask = lacks_members_flag - 1;
 
@@ -343,7 +348,7 @@ class StateTable {
   /// The places of erased entries.
   std::vector<EntryId> free_;
 
-  /// Long keys and blobs.
+  /// Holds the keys and blobs that are too long to lie in their entries.
   std::unique_ptr<std::pmr::unsynchronized_pool_resource> heap_;
   size_t heap_bytes_ = 0;
 
@@ -354,12 +359,11 @@ class StateTable {
   std::unique_ptr<Backing> backing_;
   std::unique_ptr<Evicted> evicted_;
   bool is_partial_ = false;
-  /// Evicted entries included.
   size_t total_size_ = 0;
   bool is_tracking_ = false;
   std::vector<EntryId> dirty_;
   std::function<void()> before_release_;
-  /// What the budget has been told.
+  /// The size that was last reported to the budget.
   size_t counted_bytes_ = 0;
 };
 

@@ -14,10 +14,10 @@ namespace weir {
 class StoreBatch {
  public:
   enum class Op : uint8_t { put, erase, erase_prefix };
-  /// The whole key is `prefix` and then `key`. All refer into the batch.
+  /// The whole key is `prefix` and then `key`. The views point into the batch.
   using Visitor = std::function<void(Op op, std::string_view prefix, std::string_view key, std::string_view value)>;
 
-  /// Stands before the keys of the writes that follow, and takes room only once.
+  /// Puts `prefix` before the keys of the writes that follow. The batch stores it only once.
   void set_prefix(std::string_view prefix);
   void add(Op op, std::string_view key, std::string_view value = {});
 
@@ -59,15 +59,15 @@ class Store {
   /// The records whose keys start with `prefix`, from `prefix + from` on.
   virtual std::unique_ptr<Cursor> scan(std::string_view prefix, std::string_view from) = 0;
 
-  /// Need not survive a crash. Batches that failed can be written again. They may not erase by prefix what they have
-  /// put.
+  /// The writes need not survive a crash. Batches that have failed can be written again. One call must not put a key
+  /// and then erase it by prefix.
   virtual void write(std::span<const StoreBatch> batches) = 0;
-  /// Makes the present contents, whole, what the store has when it is next opened.
-  /// With `verify`, the new checkpoint is first opened again and given to it. If that throws, the last one stays.
+  /// Atomically makes the present contents a checkpoint, which is what the store has when it is next opened. If
+  /// `verify` is set, it is first given the new checkpoint, opened again. If it throws, the last checkpoint stays.
   virtual void persist(uint64_t checkpoint, const std::function<void(Store& written)>& verify) = 0;
 
-  /// If most of its room is taken by what was erased, gives that back and returns true. The last checkpoint still holds
-  /// that room. It can be slow.
+  /// If erased records take most of the store's disk space, this compacts the store and returns true. It can be slow.
+  /// The space is freed only when the next checkpoint replaces the last.
   virtual bool reclaim() = 0;
 };
 

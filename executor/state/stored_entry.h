@@ -47,16 +47,26 @@ class StoredEntry {
   std::string_view blobs_;
 };
 
-/// The entries that a table had at one moment, for any one thread. Each is valid until the next is asked for.
+/// An entry as `StateTable::copy_entry` writes it. It refers to bytes that it does not own.
+struct CopiedEntry {
+  /// Takes the next entry from `in`.
+  explicit CopiedEntry(ByteReader& in) : key(in.text()), value(in.text()) {}
+
+  StoredEntry decode(const StateLayout& layout) const { return {layout, key, value}; }
+
+  std::string_view key;
+  std::string_view value;
+};
+
+/// Gives the entries that a table had at one moment. Each is valid until the next call. Any one thread may call it.
 using EntryCursor = std::function<std::optional<StoredEntry>()>;
 
-/// The entries that `StateTable::copy_entry` has written.
+/// Returns a cursor over entries that `StateTable::copy_entry` has written one after another.
 inline EntryCursor entries_in(const StateLayout& layout, std::string copies) {
   const auto bytes = std::make_shared<const std::string>(std::move(copies));
   return [layout, bytes, in = ByteReader(*bytes)]() mutable -> std::optional<StoredEntry> {
     if (in.rest().empty()) return std::nullopt;
-    const std::string_view key = in.text();
-    return StoredEntry(layout, key, in.text());
+    return CopiedEntry(in).decode(layout);
   };
 }
 

@@ -4,8 +4,8 @@
 
 namespace weir {
 
-/// How one table stands to the store, which checkpoints are made of: what it has there, and what it has still to write.
-/// Private to the table.
+/// Writes one table to the store, which checkpoints are made of, and reads it back. It remembers the erasures that the
+/// store has not been told of. Private to the table.
 ///
 /// After the table's prefix, an entry's name is its key as a text. A member's name goes on with its set and value.
 class StateTable::Backing {
@@ -23,15 +23,16 @@ class StateTable::Backing {
   /// Discards all that is stored.
   void forget();
 
-  /// The first erases the entry's members too.
+  /// Has the next write erase an entry and its members from the store.
   void note_erasure(EntryId entry);
+  /// Has the next write erase one member from the store.
   void note_erasure(EntryId entry, MemberSet set, std::string_view value);
 
-  /// For an entry that lacks members: each brings in from the store what is not in memory.
+  /// These read one member, or all members, of an entry that has left some of them in the store.
   void fetch_member(EntryId entry, MemberSet set, std::string_view value);
   void fetch_members(EntryId entry);
 
-  /// Gives all that has changed since it was last written, evicted entries included.
+  /// Gives `sink` all that has changed since the last write, evicted entries included.
   void save(const BatchSink& sink);
   /// Writes these entries with their members, and all erasures. Throws a UserError if the store fails.
   void write(std::span<const EntryId> entries);
@@ -39,7 +40,7 @@ class StateTable::Backing {
   EntryCursor sorted_entries();
 
   void restore(std::string_view name, std::string_view value);
-  /// The last entry that was restored, while more of its members may follow. The caller is about to evict it.
+  /// Returns and forgets the last entry that was restored, of which more members may follow. Call it before evicting.
   EntryId take_unfinished() { return std::exchange(unfinished_, no_entry); }
 
  private:

@@ -61,13 +61,15 @@ void StateTable::restore(std::string_view name, std::string_view value) { backin
 void StateTable::finish_restoring() { backing_->take_unfinished(); }
 
 bool StateTable::try_to_evict() {
-  if (!backing_ || !backing_->store().scratch()->is_writable()) return false;
+  if (!backing_) return false;
   if (!evicted_) evicted_ = std::make_unique<Evicted>(*this, *backing_);
   try {
+    backing_->store().scratch()->check_writable();
     evicted_->evict();
     return true;
-  } catch (const UserError&) {
-    // Memory is the lesser evil. Checkpoints report that the disk is failing.
+  } catch (const UserError& error) {
+    // Throwing would fail a view in the middle of a commit. `StateStore::check_can_grow` stops further input instead.
+    backing_->store().note_failed_eviction(error, bytes());
     return false;
   }
 }

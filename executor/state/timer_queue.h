@@ -21,7 +21,7 @@ class TimerQueue {
   size_t bytes() const { return size_ * sizeof(Waiting) * 3 / 2 + buckets_.size() * 2 * sizeof(Bucket); }
 
   void push(Timer timer);
-  /// Some of those that are due by `time`, in no order; none only if there are none.
+  /// Removes and returns at most `most` timers that are due by `time`, in no order. It is empty only if none is due.
   std::vector<Timer> take(Instant time, size_t most);
 
  private:
@@ -49,7 +49,7 @@ class TimerQueue {
   Shortcut& shortcut_to(int64_t number) { return shortcuts_[static_cast<size_t>(number) % shortcut_count]; }
 
   std::map<int64_t, Bucket> buckets_;
-  /// To the buckets that were last used, since searching the map would mispredict.
+  /// A cache of the buckets that were last used, since searching the map would mispredict branches.
   std::vector<Shortcut> shortcuts_;
   size_t size_ = 0;
 };

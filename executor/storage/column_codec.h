@@ -9,7 +9,7 @@ namespace weir {
 void write_column(ByteWriter& out, const Column& column);
 ColumnPtr read_column(ByteReader& in, size_t size);
 
-/// What its values count for against a stream's cap. It is the same for a column that was read back.
+/// The bytes that a column counts for against `'retention.bytes'`. Writing it and reading it back does not change them.
 uint64_t value_bytes(const Column& column);
 
 }  // namespace weir

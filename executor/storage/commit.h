@@ -6,14 +6,14 @@
 
 namespace weir {
 
-/// A stream is known by the position of the commit that created it, so a new one of the same name is another.
+/// A stream is known by the position of the commit that created it, so a new stream of the same name has another id.
 enum class StreamId : uint64_t {};
 
 struct PartitionState {
   std::string name;
   Instant watermark = start_of_time;
   bool idle = false;
-  /// It is then forgotten.
+  /// Whether the stream has forgotten this partition.
   bool is_gone = false;
 
   bool operator==(const PartitionState&) const = default;
@@ -51,16 +51,16 @@ struct StreamUpdate {
   StreamId stream{};
   /// Whether the stream's earlier updates are void, because copying a file starts again.
   bool restarts = false;
-  /// Dense, with their stamps and the watermark before each row.
+  /// These have no selection. They carry their stamps and the watermark before each row.
   std::vector<Batch> batches;
-  /// The stream's, after this update.
+  /// The stream's watermark after this update.
   Instant watermark = start_of_time;
-  /// Those that changed.
+  /// The partitions that have changed.
   std::vector<PartitionState> partitions;
   uint64_t duplicates = 0;
   std::vector<RejectedRow> rejected;
   std::vector<Receipt> receipts;
-  /// Those that changed; an empty value erases.
+  /// The offsets that have changed. An empty value erases its key.
   SourceOffsets offsets{};
 };
 
@@ -82,8 +82,8 @@ struct ViewStart {
   InputGap gap;
 };
 
-/// A view has stopped in the epoch of an earlier commit. Whether it passes a limit depends on more than the log, so a
-/// replay is told.
+/// A view has stopped in the epoch of an earlier commit. The stop is logged, because whether a view passes a limit
+/// depends on more than the log, and a replay must agree.
 struct ViewStop {
   std::string name;
   LogPosition position{};
@@ -98,7 +98,8 @@ struct Commit {
   Instant clock;
   std::optional<Definition> definition;
   std::vector<StreamUpdate> updates;
-  /// For each object that the definition makes, in order: one for each input of its query, or else one that is empty.
+  /// Each object that the definition makes has a start for each input of its query, in order. An object with no query
+  /// has one empty start.
   std::vector<ViewStart> starts{};
   /// Only the first commit after a start has this: the name of the run that begins here. See `Lineage`.
   std::string run{};

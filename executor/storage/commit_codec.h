@@ -21,12 +21,13 @@ PartitionState read_partition(ByteReader& in);
 RejectedRow read_rejected_row(ByteReader& in);
 Receipt read_receipt(ByteReader& in);
 
-/// The clock, the definition, and which streams have an update.
+/// Encodes all of a commit but its updates, of which it notes only the streams.
 std::string encode_commit(const Commit& commit);
-/// The updates have only their `stream`.
+/// In the result's updates, only `stream` is set.
 Commit decode_commit(std::string_view bytes, LogPosition position);
 
-/// Of its values and rejected rows, before compression. It is the same for an update that was read back.
+/// The size of an update's values and rejected rows, before compression. Writing it and reading it back does not change
+/// that size.
 uint64_t stored_bytes(const StreamUpdate& update);
 
 std::string encode_update(const StreamUpdate& update, Instant clock);

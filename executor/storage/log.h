@@ -14,9 +14,9 @@ namespace weir {
 
 /// The part of a log that is still needed.
 struct LogNeeds {
-  /// Of a checkpoint. All that follows it is needed.
+  /// The position of a checkpoint. All later commits are needed.
   LogPosition position{};
-  /// Where the needed updates of each stream begin. Of the streams that are not here, none are needed.
+  /// Where the needed updates of each stream begin. A stream that is not listed needs none up to `position`.
   std::map<StreamId, LogPosition> streams;
 
   LogPosition first_of(StreamId stream) const {
@@ -34,7 +34,7 @@ class Log {
 
   virtual ~Log() = default;
 
-  /// Differs between any two logs.
+  /// Returns the random name of this log, which no other log has.
   virtual const std::string& history() const = 0;
 
   virtual bool is_durable() const = 0;
@@ -43,21 +43,22 @@ class Log {
   /// be appended before `reopen`.
   virtual void append(std::span<const Commit> commits) = 0;
 
-  /// A commit that failed can then be appended again, or another in its place. It fails while the log is being read.
+  /// After this, a commit that failed can be appended again, or another in its place. It throws while the log is being
+  /// read.
   virtual void reopen() = 0;
 
   /// Deletes what is not needed, and gives its room back. It can be slow; any one thread may call it.
   virtual void trim(const LogNeeds& needs) = 0;
 
-  /// The room that is left for it.
+  /// The free space on the log's disk.
   virtual uint64_t free_bytes() const = 0;
 
-  /// The commits that follow `after`, which must be there unless it is 0, in order.
+  /// Visits the commits that follow `after`, in order. The log must have the commit at `after`, unless that is 0.
   virtual void replay(LogPosition after, const std::function<void(const Commit&)>& visit) const = 0;
 
-  /// The stops that those commits record.
+  /// Returns the stops that are recorded in the commits that follow `after`.
   virtual std::vector<ViewStop> stops(LogPosition after) const = 0;
-  /// One stream's updates at the positions `first` to `last`.
+  /// Visits one stream's updates at the positions `first` to `last`.
   virtual void read(StreamId stream, LogPosition first, LogPosition last, const UpdateVisitor& visit) const = 0;
 };
 

@@ -36,12 +36,7 @@ LogDatabase::FolderLock::FolderLock(const RocksdbFolder& log) : env_(log.env()) 
   }
   log.check(status);
   // The data folder may hold other things of the user's, so of its contents only Weir's own are touched.
-  for (const char* part : {"", "LOCK", "SYNCED"}) {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    fs::permissions(log.path().parent_path() / part, fs::perms::group_all | fs::perms::others_all,
-                    fs::perm_options::remove, ignored);
-  }
+  for (const char* part : {"", "LOCK", "SYNCED"}) restrict_to_owner(log.path().parent_path() / part);
 }
 
 LogDatabase::LogDatabase(const std::filesystem::path& data_folder, rocksdb::Env* env)

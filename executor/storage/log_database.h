@@ -15,13 +15,13 @@ class LogDatabase {
 
   const RocksdbFolder& folder() const { return folder_; }
 
-  /// It cannot be reopened while the result is held.
+  /// `reopen` fails while anyone holds the result.
   std::shared_ptr<rocksdb::DB> get() const;
 
   /// Returns once the batch is synced.
   void write(rocksdb::WriteBatch& batch);
 
-  /// If it cannot be opened for writing, it is left open for reading.
+  /// If the database cannot be opened for writing, this throws and leaves it open for reading.
   void reopen();
 
   /// Gives back the room of keys that were deleted from these ranges.
@@ -47,7 +47,7 @@ class LogDatabase {
 
   RocksdbFolder folder_;
   FolderLock lock_;
-  /// Holds how far the log was known to be on disk. It is not synced, so it may be behind, but is never ahead.
+  /// This file records how much of the log has been synced. It is not synced itself, so it may be behind the log.
   std::filesystem::path mark_path_;
 
   mutable std::mutex mutex_;

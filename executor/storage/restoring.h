@@ -13,7 +13,7 @@ namespace weir {
 /// `fill` has returned, it is marked as such. If `fill` throws `DamagedRecord`, the folder is left empty.
 void fill_data_folder(const std::filesystem::path& folder, rocksdb::Env* env, const std::function<void()>& fill);
 
-/// Throws a UserError if the folder is so marked.
+/// Throws a UserError if `fill_data_folder` has begun on this folder and has not finished.
 void check_not_half_filled(const std::filesystem::path& folder, rocksdb::Env* env);
 
 }  // namespace weir

@@ -108,10 +108,6 @@ void RocksdbFolder::create() const {
 }
 
 void RocksdbFolder::keep_private() const {
-  const auto restrict_to_owner = [](const fs::path& path) {
-    std::error_code ignored;
-    fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
-  };
   restrict_to_owner(path_);
   std::error_code error;
   for (fs::recursive_directory_iterator at(path_, fs::directory_options::skip_permission_denied, error);
@@ -138,6 +134,11 @@ void RocksdbFolder::remove(const std::string& child) const {
   env_->GetChildren(path_ / child, &names).PermitUncheckedError();
   for (const std::string& name : names) env_->DeleteFile(path_ / child / name).PermitUncheckedError();
   env_->DeleteDir(path_ / child).PermitUncheckedError();
+}
+
+void restrict_to_owner(const fs::path& path) {
+  std::error_code ignored;
+  fs::permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
 }
 
 uint64_t integer_property(rocksdb::DB& db, const std::string& name) {

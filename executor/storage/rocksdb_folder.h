@@ -13,7 +13,7 @@ namespace weir {
 /// name it.
 class RocksdbFolder {
  public:
-  /// With no `env`, the real file system.
+  /// `role` names the folder in errors. With no `env`, it uses the real file system.
   RocksdbFolder(std::string_view role, std::filesystem::path path, rocksdb::Env* env);
 
   const std::filesystem::path& path() const { return path_; }
@@ -24,19 +24,20 @@ class RocksdbFolder {
   UserError failure(const std::string& cause) const;
   void check(const rocksdb::Status& status) const;
 
-  /// Refuses damage that RocksDB would abort at, or would blame on another file, as with its `CURRENT`.
+  /// Throws for damage that would make RocksDB abort or blame the wrong file, such as a damaged `CURRENT`.
   void check_before_opening() const;
 
-  /// After RocksDB has refused to open it. For some damage to a table file, its own error blames the manifest.
+  /// Throws an error that names a damaged table file, if there is one. Call it when RocksDB has refused to open the
+  /// folder, because RocksDB blames the manifest for some such damage.
   void check_table_files() const;
 
-  /// Each new folder is synced into its parent, or a power cut could take all that is in it.
-  /// The folder itself is then kept private.
+  /// Creates the folder and any missing parents, and calls `keep_private`. It syncs the parent of each new folder,
+  /// because a power cut could otherwise lose that folder with its contents.
   void create() const;
   /// Makes the folder and all that is in it readable by its owner alone, as far as the file system allows.
   void keep_private() const;
   void sync() const;
-  /// Sorted.
+  /// Returns the names in the folder, sorted.
   std::vector<std::string> children() const;
   /// Removes a folder of files inside this one, as far as it can.
   void remove(const std::string& child) const;
@@ -47,7 +48,10 @@ class RocksdbFolder {
   rocksdb::Env* env_;
 };
 
-/// One of `rocksdb::DB::Properties`, or 0.
+/// Takes away all permissions of the group and of others, as far as the file system allows.
+void restrict_to_owner(const std::filesystem::path& path);
+
+/// Returns the value of one of `rocksdb::DB::Properties`, or 0 if the database lacks it.
 uint64_t integer_property(rocksdb::DB& db, const std::string& name);
 
 }  // namespace weir

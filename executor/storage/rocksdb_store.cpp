@@ -16,6 +16,7 @@
 #include "executor/platform/random_name.h"
 #include "executor/storage/rocksdb_folder.h"
 #include "executor/storage/sorted_writes.h"
+#include "executor/storage/wide_key_blocks.h"
 
 namespace weir {
 namespace {
@@ -92,6 +93,7 @@ struct WorkingCopy {
     tables.cache_index_and_filter_blocks = true;
     tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
     tables.partition_filters = true;
+    tables.flush_block_policy_factory = wide_key_blocks();
 
     rocksdb::Options options = parent.options();
     options.create_if_missing = origin.empty();

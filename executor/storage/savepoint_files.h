@@ -14,7 +14,7 @@ using RecordVisitor = std::function<void(std::string_view key, std::string_view 
 
 /// The state of a server that a savepoint holds. See `Lineage`.
 struct SavepointOrigin {
-  /// Of the log of the server that took it.
+  /// The `Log::history` of the server that took the savepoint.
   std::string history;
   std::string run;
   LogPosition position{};
@@ -22,21 +22,21 @@ struct SavepointOrigin {
 
 struct SavepointManifest {
   uint32_t version = 0;
-  /// Version 3 does not say.
+  /// A savepoint of version 3 records no origin.
   std::optional<SavepointOrigin> origin{};
 };
 
-/// `fill` gives its argument each record, and returns their origin.
+/// `fill` must pass each record to the visitor that it is given, and return the origin of the records.
 void write_savepoint(const SavepointPlace& place, const std::function<SavepointOrigin(const RecordVisitor&)>& fill,
                      const SavepointPlace::Notes& notes = {});
 
-/// Whether one has been written there to its end.
+/// Whether the place holds a finished savepoint.
 bool has_savepoint(const SavepointPlace& place);
 /// Throws unless the manifest is whole and of a known version.
 SavepointManifest read_manifest(const SavepointPlace& place);
-/// The same, and it reads all records to check them too.
+/// Like `read_manifest`, but also reads all records and checks their checksum.
 SavepointManifest check_savepoint(const SavepointPlace& place);
-/// For one that has been checked.
+/// Visits the records of a savepoint that has passed `check_savepoint`.
 void read_savepoint(const SavepointPlace& place, const RecordVisitor& visit);
 
 }  // namespace weir

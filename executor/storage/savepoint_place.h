@@ -48,12 +48,12 @@ class SavepointPlace {
   /// The names of the places inside it. A folder that is missing is made.
   virtual std::vector<std::string> children() const = 0;
 
-  /// It must be empty. The last of the files is there only once all are whole.
+  /// Writes the files into the place, which must be empty. The last file appears only once all are whole.
   virtual void create(std::span<const File> files, const Notes& notes) const = 0;
-  /// For a place with no whole savepoint: whether it is known that no one is still writing one there. `history` is that
-  /// of the log which asks, and which is not writing.
+  /// Whether it is certain that no one is still writing the unfinished savepoint in this place. `history` names the
+  /// caller's log. The caller must not be writing a savepoint itself.
   virtual bool is_abandoned(const std::string& history) const = 0;
-  /// Empty if there is no such file.
+  /// Returns an empty function if there is no such file.
   virtual Reader open(std::string_view file) const = 0;
   virtual void remove() const = 0;
 
@@ -65,13 +65,13 @@ class SavepointPlace {
   }
 };
 
-/// With no `env`, on the real file system.
+/// With no `env`, the folder is on the real file system.
 std::unique_ptr<SavepointPlace> savepoint_folder(const std::string& path, rocksdb::Env* env = nullptr);
 
 /// Removes the savepoints that an earlier run with this data folder left unfinished. The folder must be locked.
 void remove_unfinished_savepoints(const std::filesystem::path& data_folder);
 
-/// `s3://bucket/prefix`, reached as the `AWS_*` variables say. If `endpoint` is not empty, it outranks theirs.
+/// Opens `s3://bucket/prefix` with the `AWS_*` variables. If `endpoint` is not empty, it overrides their endpoint.
 std::unique_ptr<SavepointPlace> savepoint_prefix(const std::string& url, const std::string& endpoint,
                                                  const std::stop_token& stop);
 

@@ -16,7 +16,7 @@ class SortedWrites {
   explicit SortedWrites(std::span<const StoreBatch> batches);
 
   bool erases_by_prefix() const { return erases_by_prefix_; }
-  /// It cannot sort them if one of their prefixes is the start of another.
+  /// The writes cannot be sorted if one of their prefixes is the start of another.
   bool can_be_sorted() const;
   /// `value` is null for an erasure.
   void for_each(const std::function<void(std::string_view key, const std::string_view* value)>& visit) const;

@@ -5,11 +5,11 @@
 
 namespace weir {
 
-/// Room on the data folder's disk that is set aside in a file with no name. Freeing the room of dropped rows takes a
-/// little room itself, which this gives even when something else has filled the disk. Thread-safe.
+/// Room on the data folder's disk that is set aside in a file with no name. Deleting dropped rows needs a little
+/// free space, and releasing the file gives that even when another program has filled the disk. Thread-safe.
 class SpareRoom {
  public:
-  /// Rows are refused while the disk has less than `reserved_bytes` free. With none, it does nothing.
+  /// Rows are refused while the disk has less than `reserved_bytes` free. If that is 0, nothing is set aside.
   SpareRoom(std::filesystem::path folder, uint64_t reserved_bytes)
       : folder_(std::move(folder)), reserved_bytes_(reserved_bytes) {}
   SpareRoom(const SpareRoom&) = delete;

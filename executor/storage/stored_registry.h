@@ -20,7 +20,7 @@ using RecordNumber = uint32_t;
 
 /// Says what the state under one name means. See planner/plan/signatures.h.
 struct StateSignature {
-  /// It follows the prefix of the view or stream in the keys of that state.
+  /// In the keys of that state, this name follows the prefix of the view or stream.
   std::string owner;
   std::string text;
 };
@@ -50,7 +50,7 @@ struct StoredView {
   std::string own{};
   /// One for each step that has state.
   std::vector<StateSignature> steps{};
-  /// Of the tables that hold its rows.
+  /// The layout signature of the tables that hold the view's rows.
   std::string row_layout{};
   /// Why the view is held, if it is.
   std::optional<std::string> hold{};
@@ -62,7 +62,7 @@ struct StoredObject {
   RecordNumber entry = 0;
   LogPosition created_at{};
   RecordNumber view = 0;
-  /// Of the state of a stream or sink. It is empty for a sink that has none yet.
+  /// The prefix of the state of a stream or sink. It is empty for a sink that has none yet.
   std::string prefix{};
   /// For a stream: what `Stream::save` wrote, and its signature.
   std::string own{};
@@ -86,7 +86,7 @@ struct StoredRegistry {
 std::string encode_registry(const StoredRegistry& registry);
 /// Throws `DamagedRecord` if the bytes are no registry, or if a number in it refers to nothing.
 StoredRegistry decode_registry(std::string_view bytes);
-/// The same check for a registry that was read from an older format.
+/// Throws `DamagedRecord` if a number in the registry refers to nothing. Call it on one from an older format.
 void check_references(const StoredRegistry& registry);
 
 void write(ByteWriter& out, const std::optional<SinkMemory>& memory);

@@ -41,6 +41,50 @@ class Shortages(Case):
         printed = self.weir("run", "--format", "csv", "--memory", "4MiB", "-c", sql).stdout.split()[1:]
         self.assertTrue(printed == sorted(map(str, range(300_000)), key=lambda n: (-(int(n) % 7), n)))
 
+    @unittest.skipIf(os.environ.get("WEIR_SANITIZE"), "a sanitizer has memory of its own")
+    def test_an_aggregate_of_one_wide_value_that_repeats_stays_near_the_budget(self):
+        server = self.serve("--memory", "64MiB")
+        server.sql("CREATE TABLE k (id BIGINT PRIMARY KEY); INSERT INTO k SELECT x FROM generate_series(1, 30000) z(x)")
+        wide = "REPEAT('x', 10000)"
+        for aggregate in (f"LENGTH(STRING_AGG({wide}, ''))", f"CARDINALITY(ARRAY_AGG({wide}))"):
+            self.assertIn("--memory", server.post("/v1/sql", f"SELECT {aggregate} FROM k")["error"]["message"])
+        self.assertEqual([{"n": 3000 * 10001 - 1}], server.sql(f"SELECT LENGTH(STRING_AGG({wide}, ',')) AS n FROM k WHERE id <= 3000"))
+        self.assertEqual([{"n": len('{"a":""}') + 10000}],
+                         server.sql(f"SELECT LENGTH(CAST(JSON_OBJECTAGG('a' VALUE {wide}) AS STRING)) AS n FROM k"))
+        self.assertLess(kibibytes(server, "VmHWM"), 200 << 10)
+
+    @unittest.skipIf(os.environ.get("WEIR_SANITIZE"), "a sanitizer has memory of its own")
+    def test_wide_values_that_start_alike_go_to_disk_in_bounded_memory(self):
+        server = self.serve("--memory", "32MiB", "--threads", "2")
+        server.sql("CREATE TABLE k (id BIGINT PRIMARY KEY); INSERT INTO k SELECT x FROM generate_series(1, 20000) z(x)")
+        self.assertEqual([{"n": 20000}], server.sql("SELECT COUNT(DISTINCT REPEAT('x', 8000) || CAST(id AS STRING)) AS n FROM k"))
+        reply = server.post("/v1/sql", "SELECT LENGTH(STRING_AGG(REPEAT('x', 8000) || CAST(id AS STRING), '')) FROM k")
+        self.assertIn("--memory", reply["error"]["message"])
+        self.assertLess(kibibytes(server, "VmHWM"), 400 << 10)
+
+    def test_rows_are_refused_while_state_cannot_go_to_disk(self):
+        # The log's files stay under this limit. The scratch file, which is not compressed, does not.
+        server = self.serve("--memory", "8MiB", "--checkpoint-interval", "1d", program=["env", "--ignore-signal=XFSZ", WEIR])
+        wide = "SELECT k, MAX(REPEAT('x', 2000) || CAST(k AS STRING)) AS text FROM s GROUP BY k"
+        server.sql(f"CREATE STREAM s (k BIGINT); CREATE MATERIALIZED VIEW v AS {wide}")
+        usual = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (4 << 20, usual[1]))
+        for stored in range(0, 50_000, 1000):
+            reply = server.post("/v1/streams/s", lines(range(stored, stored + 1000)))
+            if "error" in reply:
+                break
+            self.assertEqual([{"k": stored}], server.sql(f"SELECT k FROM v WHERE k = {stored}"))
+        self.assertLess(stored, 20_000)
+        self.assertEqual("disk_full", reply["error"]["code"])
+        for statement in (f"SELECT COUNT(text) FROM ({wide})", f"CREATE MATERIALIZED VIEW w AS {wide}", "INSERT INTO s VALUES (-1)"):
+            self.assertIn("state has outgrown --memory and cannot go to disk", server.post("/v1/sql", statement)["error"]["message"])
+
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, usual)
+        wait_until(lambda: "accepted" in server.post("/v1/streams/s", "-1"))
+        self.assertEqual([{"n": stored + 1}], server.sql("SELECT COUNT(text) AS n FROM v"))
+        server.stop()
+        self.assertEqual(1, server.log.count("cannot go to disk"), server.log)
+
     def live_through(self, limit, short_value):
         server = self.serve("--memory", "1MiB", "--checkpoint-interval", "50ms")
         server.sql(COUNTS)
