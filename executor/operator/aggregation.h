@@ -9,18 +9,19 @@ namespace weir {
 struct Aggregation {
   Aggregation(const Aggregate& aggregate, const StepPlace& place);
 
-  /// The layout of a group whose key has `suffix_bytes` after the query's keys.
+  /// Returns the layout of a group whose key has `suffix_bytes` more bytes after the query's keys.
   StateLayout group_layout(size_t suffix_bytes = 0) const;
 
   const Aggregate& plan;
   const LateSource* late;
   size_t batch_rows;
-  /// Whether its view has `EMIT CHANGES EVERY`.
+  /// Whether the view has `EMIT CHANGES EVERY`.
   bool may_hold_back;
   Accumulators accumulators;
-  /// Whether merging a group costs as much as it has distinct values.
+  /// Whether a group stores a set of values, as for `COUNT(DISTINCT x)`. Merging such a group takes time for each
+  /// value.
   bool keeps_values;
-  /// Whether its groups can go to `SpilledPanes`.
+  /// Whether the groups can be moved to `SpilledPanes`.
   bool spills_panes;
   std::vector<Storage> key_storages;
   std::vector<Storage> value_storages;

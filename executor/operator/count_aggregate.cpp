@@ -54,6 +54,9 @@ class CountAggregate final : public KeyedOperator {
   Instant next_due() const override { return end_of_time; }
 
  private:
+  /// A batch of windows of this size takes so long that it must be possible to cancel it between them.
+  static constexpr size_t long_window_rows = 1024;
+
   /// The `number`-th row of a key, from 1.
   struct KeyRow {
     EntryId key;
@@ -84,6 +87,7 @@ class CountAggregate final : public KeyedOperator {
         merges.push_back({{&rows_, rows_.find_existing(row_key({last.key, number}))}, window});
       }
       aggregation_.accumulators.merge(merges);
+      if (merges.size() >= long_window_rows) out.yield();
       writer_.show(keys_.key(last.key), {(last.number - 1) / slide_ + 1, 0}, window, state);
     }
     writer_.flush(out);

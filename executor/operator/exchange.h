@@ -12,20 +12,20 @@ struct KeyedRow {
   /// The watermark that stood before the row.
   Instant watermark;
   uint32_t hash = 0;
-  /// The same as that of the row before, if its key is.
+  /// Where the key starts in `KeyedBatch::keys`. Consecutive rows with the same key have the same offset.
   uint32_t key_offset = 0;
   uint32_t key_size = 0;
-  /// In `KeyedBatch::source`.
+  /// The row's index in `KeyedBatch::source`.
   Row source = 0;
 };
 
 /// A batch rearranged by key group, so that each group's task reads one run of memory. Order within a group is kept.
 struct KeyedBatch {
-  /// Which of the step's inputs it came from.
+  /// Which of the step's inputs the batch came from.
   size_t port = 0;
   Batch source;
   std::vector<KeyedRow> rows;
-  /// What the step has asked to be computed, in the order of `rows`.
+  /// The values of the expressions that the step gave to its `Exchange`, in the order of `rows`.
   std::vector<ColumnPtr> inputs;
   std::string keys;
   /// Where each key group begins in `rows`, and where the last ends.
@@ -41,7 +41,7 @@ class KeyEncoder {
   explicit KeyEncoder(std::span<const Expr> keys);
 
   bool has_keys() const { return !keys_.empty(); }
-  /// One for each of `batch.rows()`.
+  /// Returns one key for each of `batch.rows()`.
   EncodedRows encode(const Batch& batch, ValueErrors& errors) const;
 
  private:
@@ -51,7 +51,8 @@ class KeyEncoder {
 /// The part of a keyed step that needs no state: computes keys and inputs and splits rows by key group.
 class Exchange {
  public:
-  /// With `judges_rows`, each row gets its watermark.
+  /// If `judges_rows` is set, each row gets the watermark that stood before it, so that the step can tell whether it is
+  /// late. Rows whose `time` leaf is NULL are dropped.
   Exchange(std::span<const Expr> keys, std::span<const std::optional<Expr>> inputs, std::optional<size_t> time,
            bool judges_rows);
 

@@ -6,11 +6,12 @@
 
 namespace weir {
 
-/// Turns groups into an aggregate's output rows. Where rows can change it remembers those that it has shown, so as to
-/// retract each exactly, and to stay silent when nothing differs.
+/// Turns groups into an aggregate's output rows. If rows can change, the writer remembers the rows that it has shown.
+/// So it can retract exactly those, and emits nothing for a group whose row is the same.
 class GroupWriter {
  public:
-  /// Which window a row is of: its bounds; or a count window's number, and zero; or two zeros.
+  /// Identifies a row's window. A time window has its bounds, a count window has its number and a zero, and the global
+  /// window has two zeros.
   using Label = std::array<int64_t, 2>;
   static Label label_of(Window window) { return {micros_of(window.start), micros_of(window.end)}; }
 
@@ -28,7 +29,7 @@ class GroupWriter {
   /// Retracts the row, if it is shown.
   void hide(std::string_view key, Label label);
 
-  /// Leaves the row of a global window as it is shown, and no longer knows of it.
+  /// Forgets the shown row of a global window, without retracting it.
   void forget(std::string_view key);
   void flush(Output& out);
 

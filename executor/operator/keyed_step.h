@@ -7,14 +7,14 @@
 
 namespace weir {
 
-/// Where in its plan a step stands. Both must outlive what is made for it.
+/// A step and its plan. Both must outlive the operators that are made for the step.
 struct StepPlace {
   const PhysicalPlan& plan;
   const Step& step;
   size_t batch_rows;
 
   const Schema& input_leaves(size_t port = 0) const { return plan.leaves_of(step.sources[port]); }
-  /// Null unless the plan keeps the late rows of that input.
+  /// Returns null unless the plan keeps the late rows of that input.
   const LateSource* late(size_t port = 0) const { return plan.late ? plan.late->find(step.id, port) : nullptr; }
 };
 
@@ -22,26 +22,27 @@ struct StepPlace {
 struct KeyedStep {
   using Timing = std::function<Frontier(std::span<const Frontier> inputs)>;
 
-  /// One an input.
+  /// There is one exchange for each input.
   std::vector<Exchange> exchanges;
-  /// For one key group.
+  /// Makes the operator for one key group.
   std::function<std::unique_ptr<KeyedOperator>(StateShard&)> make;
-  /// The frontier that its operators advance to, and that of its rows.
+  /// From the frontiers of the inputs, these compute the frontier that the operators advance to, and the frontier of
+  /// the output.
   Timing own_time;
   Timing output_time;
-  /// What brings `next_due` about.
+  /// Which time must reach `KeyedOperator::next_due`: the watermark or the clock.
   TimeBasis basis = TimeBasis::none;
-  /// Whether a row that one key group retracts can be replaced by another group. Each must then give batches of only
-  /// retractions or none, and all of the first kind are passed on first.
+  /// Whether one key group can emit the replacement of a row that another group retracts. If so, no batch may mix
+  /// retractions with additions, and the stage passes all retractions on first.
   bool moves_rows = false;
-  /// The other way to keep that order, for a step that can give too many rows to hold: it is run on its input's
-  /// retractions, and then on its additions.
+  /// Whether the step is run on all retractions of its input first, and then on the additions. This keeps the same
+  /// order as `moves_rows`, for a step whose output can be too large to hold.
   bool takes_retractions_first = false;
-  /// Whether it gives a stream's rows in their order, with their watermarks and stamps.
+  /// Whether the step emits a stream's rows in their order, with their watermarks and stamps.
   bool passes_rows_on = false;
   /// Part of the step's signature. Raise it when stored bytes change their meaning although the layout stays.
   uint32_t state_version = 1;
-  /// Whether it reads nothing from disk for a row, even when its state has outgrown memory.
+  /// Whether the step never reads the disk to process a row, even when its state has outgrown memory.
   bool spills_by_itself = false;
 };
 
@@ -61,7 +62,7 @@ KeyedStep make_keyed_step(const AssignSessions& sessions, const StepPlace& place
 KeyedStep make_keyed_step(const Match& match, const StepPlace& place);
 KeyedStep make_keyed_step(const Numbering& numbering, const StepPlace& place);
 
-/// The same step, which forgets its keys as `place.step.lifetime` says.
+/// Returns `step`, changed so that it forgets its keys as `place.step.lifetime` says.
 KeyedStep with_lifetime(KeyedStep step, const StepPlace& place);
 
 /// Counts the given rows of `input` as late, and keeps them unless `late` is null. Empties `rows`.

@@ -6,16 +6,17 @@
 
 namespace weir {
 
-/// Computes the leaves of some `MatchTerms` for many paths at once. It is for one thread.
+/// Computes the leaves of some `MatchTerms` for many paths at once. Only one thread may use it.
 class MatchValues {
  public:
-  /// `plan`, `terms` and `input` must outlive it.
+  /// `plan`, `terms` and `input` must outlive this object.
   MatchValues(const Match& plan, const MatchTerms& terms, const Schema& input, size_t batch_rows);
 
-  /// One row for each place, of which there are at most `batch_rows`. It has at least the `needed` leaves.
+  /// Returns one row for each place, with at least the `needed` leaves. There may be at most `batch_rows` places.
   Batch rows_for(std::span<const PathPlace> places, const std::vector<bool>& needed, ValueErrors& errors);
 
-  /// Frees the aggregates that it has kept for paths, so that each has only its newest rows added.
+  /// Frees the aggregates that are cached for paths. While a path has such aggregates, only its newest rows are added
+  /// to them.
   void clear();
 
   /// The aggregates of a path's first rows, kept from one epoch to the next so that a long match is not added up again.
@@ -24,7 +25,7 @@ class MatchValues {
     uint32_t rows;
   };
   std::vector<Saved> save(std::span<const PatternPath> paths);
-  /// Gives them back to the same paths, once.
+  /// Gives saved aggregates back to the paths that they came from. Each can be restored only once.
   void restore(std::span<const Saved> saved, std::span<PatternPath> paths);
   void drop_saved() { saved_.clear(); }
 
@@ -39,13 +40,13 @@ class MatchValues {
   size_t batch_rows_;
   std::string no_row_;
 
-  /// They read a row's leaves, and then the number of its variable.
+  /// These calls read a row's leaves, followed by the number of the row's variable.
   std::vector<AggregateCall> calls_;
   std::vector<EvaluatorPtr> call_inputs_;
   Accumulators accumulators_;
   StateTable totals_;
   StateTable saved_;
-  /// Gives each of its entries a key, without which it could not be erased.
+  /// Numbers the entries of `saved_`. An entry needs a key, or it could not be erased.
   uint64_t saved_count_ = 0;
   uint64_t generation_ = 1;
   StoredRowWriter waiting_rows_;

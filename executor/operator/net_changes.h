@@ -4,13 +4,13 @@
 
 namespace weir {
 
-/// How much more often a key has a record than it had before.
+/// The change in the number of copies that a key has of one record. A record is a stored row.
 struct NetChange {
   std::string_view key;
   std::string_view record;
   int64_t count = 0;
   Instant time{};
-  /// Of the key, which makes sorting quicker.
+  /// The key's hash, which makes sorting quicker.
   uint32_t hash = 0;
 };
 
@@ -18,10 +18,11 @@ inline bool has_same_key(const NetChange& a, const NetChange& b) {
   return a.key.size() == b.key.size() && same_bytes(a.key.data(), b.key.data(), a.key.size());
 }
 
-/// Collects the rows of an epoch for a step that keeps each key's rows in order. They refer to the epoch's input.
+/// Collects the rows of an epoch for a step that keeps each key's rows in order. The changes point into the epoch's
+/// input, so they must be taken before the epoch ends.
 class NetChanges {
  public:
-  /// A row's record is the first input that its exchange has computed.
+  /// Takes each row's record from `input.inputs[0]`.
   void add(const KeyedBatch& input, Row begin, Row end) {
     for (Row i = begin; i < end; ++i) {
       const KeyedRow& row = input.rows[i];
@@ -32,8 +33,8 @@ class NetChanges {
 
   void add(const NetChange& change) { changes_.push_back(change); }
 
-  /// Returns them by key, and each key's in the order of their times and then their records. Those that cancel each
-  /// other are left out.
+  /// Returns the changes grouped by key. Those of one key are sorted by time and then by record. Changes that cancel
+  /// each other are left out.
   std::vector<NetChange> take();
 
  private:

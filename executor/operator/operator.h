@@ -7,15 +7,16 @@
 
 namespace weir {
 
-/// What holds for all steps in one epoch.
+/// The conditions under which all steps run in one epoch.
 struct EpochTerms {
-  /// The latest reading of the recorded clock. A frontier has the earliest of its inputs.
+  /// The latest reading of the recorded clock. A frontier can lag behind it, since it has the earliest reading among
+  /// its inputs.
   Instant now = start_of_time;
-  /// Whether no one looks at open windows yet, so that their rows need not be brought up to date.
+  /// Whether operators may put off updating the rows of open windows, because those are not published in this epoch.
   bool may_hold_back = false;
 };
 
-/// What steps have left out on purpose.
+/// Counts the keys and windows that steps have left out on purpose.
 struct Omissions {
   uint64_t expired_keys = 0;
   /// The empty windows that `FILL` has skipped, and the times between which they lie.
@@ -34,12 +35,12 @@ struct Omissions {
 /// What one task of an epoch produced.
 struct Output {
   std::vector<Batch> batches;
-  /// Kept only where the plan has a late output; always counted.
+  /// The late rows are kept only if the plan has a late output, but `late_rows` always counts them.
   std::vector<Batch> late;
   uint64_t late_rows = 0;
   ValueErrors errors;
   Omissions omissions{};
-  /// These two are set by whoever runs the task. See `yield`.
+  /// The stage that runs the task sets `terms` and `on_yield`.
   EpochTerms terms{};
   std::function<void(Output&)> on_yield{};
 
@@ -70,7 +71,7 @@ class KeyedOperator {
  public:
   virtual ~KeyedOperator() = default;
 
-  /// Begins an epoch, after which its inputs will have come this far.
+  /// Begins an epoch. `inputs` are the frontiers that the inputs will have reached when the epoch ends.
   virtual void expect(std::span<const Frontier> /*inputs*/) {}
 
   /// Takes the rows `begin` to `end` of `input`.
@@ -79,21 +80,24 @@ class KeyedOperator {
   /// Ends an epoch: emits what changed, what the watermark closes, and what the seal makes final.
   virtual void advance(Frontier time, Output& out) = 0;
 
-  /// Its state has been replaced by what it was after an epoch that ended at `time`.
+  /// Tells the operator that its state has been restored to what it was after an epoch that ended at `time`.
   virtual void resume(Frontier /*time*/) {}
 
-  /// The end of the next window to close, or `end_of_time`. It may take as long as reading all state.
+  /// Returns the end of the next window to close, or `end_of_time`. This may read all state.
   virtual Instant next_close() const { return end_of_time; }
 
-  /// Until the watermark reaches this, advancing emits nothing. Quick.
+  /// Returns the time before which `advance` emits nothing. `KeyedStep::basis` says which kind of time that is. This
+  /// must be quick.
   virtual Instant next_due() const = 0;
 
-  /// Whether it has held changes back. It gives them in the next epoch whose terms do not allow that.
+  /// Whether the operator has held changes back. It emits them in the next epoch that lacks
+  /// `EpochTerms::may_hold_back`.
   virtual bool holds_back() const { return false; }
-  /// For a step with a lifetime: drops the state of a key, and gives no row for that.
+  /// Drops the state of a key whose lifetime has ended, and emits nothing.
   virtual void forget(std::string_view /*key*/) {}
 
-  /// Whether it has a session that starts by `start`. Between epochs; it may read all state.
+  /// Whether the operator has a session that starts at or before `start`. Call this between epochs. It may read all
+  /// state.
   virtual bool has_session_from(Instant /*start*/) { return false; }
 };
 

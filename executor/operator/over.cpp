@@ -182,13 +182,8 @@ class OverOperator final : public KeyedOperator {
 
   /// Columns of one row.
   std::vector<ColumnPtr> inputs_of(EntryId past_row) const {
-    std::vector<Column> columns;
-    columns.reserve(functions_.input_storages.size());
-    for (const Storage storage : functions_.input_storages) columns.emplace_back(storage, 1);
-    decode_row(past_.blob(past_row, past_inputs_), columns, 0);
-    std::vector<ColumnPtr> shared(columns.size());
-    std::ranges::transform(columns, shared.begin(), [](Column& column) { return share(std::move(column)); });
-    return shared;
+    return decoded_columns(functions_.input_storages, 1,
+                           [&](Row /*row*/) { return past_.blob(past_row, past_inputs_); });
   }
 
   Instant range_time_of(const ReadyRow& ready) const {

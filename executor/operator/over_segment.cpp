@@ -64,13 +64,7 @@ StoredOverLayout::StoredOverLayout(const StoredOver& over, const Schema& leaves)
 }
 
 std::vector<ColumnPtr> StoredOverLayout::decode(std::span<const std::string_view> records) const {
-  std::vector<Column> columns;
-  columns.reserve(storages.size());
-  for (const Storage storage : storages) columns.emplace_back(storage, records.size());
-  for (Row row = 0; row < records.size(); ++row) decode_row(values_of_record(records[row]), columns, row);
-  std::vector<ColumnPtr> shared(columns.size());
-  std::ranges::transform(columns, shared.begin(), [](Column& column) { return share(std::move(column)); });
-  return shared;
+  return decoded_columns(storages, records.size(), [records](Row row) { return values_of_record(records[row]); });
 }
 
 void StoredOverLayout::accumulate(std::span<const ColumnPtr> columns, size_t first, size_t end, StateRef group,

@@ -5,10 +5,10 @@
 
 namespace weir {
 
-/// What the key groups of one `StoredOver` share. It never changes.
+/// Describes how a `StoredOver` stores its rows. All key groups share one layout, which never changes.
 ///
-/// A row is stored as a record that sorts in the window's order. Its values are the columns that this lists, which are
-/// computed once, on the way in.
+/// A row is stored as a record that sorts in the window's order. The constants below are the indexes of the record's
+/// values, which are computed once, when the row arrives.
 struct StoredOverLayout {
   StoredOverLayout(const StoredOver& over, const Schema& leaves);
 
@@ -26,16 +26,18 @@ struct StoredOverLayout {
 
   /// Decodes the columns of some records.
   std::vector<ColumnPtr> decode(std::span<const std::string_view> records) const;
-  /// Adds the rows from `first` to `end` of such columns to the aggregates of `group`, or takes them out.
+  /// Adds the rows from `first` to `end` of decoded `columns` to the aggregates of `group`. A `sign` of -1 takes them
+  /// out.
   void accumulate(std::span<const ColumnPtr> columns, size_t first, size_t end, StateRef group, int32_t sign) const;
 
   const StoredOver& plan;
   Expr record;
   std::vector<Storage> storages;
-  /// Of the aggregates, and then of the position calls.
+  /// How the results are stored: first those of the aggregates, and then those of the position calls.
   std::vector<Storage> results;
-  /// Whether frames start at the first row and rows can change. Each key then keeps the aggregates of all its rows,
-  /// from which those of the rows before a change follow without reading them.
+  /// Whether each key keeps the aggregates of all its rows. It does if frames start at the first row and rows can
+  /// change. Subtracting the later rows then gives the aggregates before a change, so the earlier rows need not be
+  /// read.
   bool keeps_totals;
   bool has_ranks;
   /// Whether any change can alter every row of its key.
@@ -52,11 +54,11 @@ struct Ranks {
   bool operator==(const Ranks&) const = default;
 };
 
-/// Consecutive rows of one key, in order, and what is computed from them. It takes them for all rows of the key, so a
-/// row's results are right only if `reach` stays clear of any end that was cut off.
+/// Computes the results for some consecutive rows of one key. It treats them as if they were all the key's rows. So a
+/// row's results are right only if its `reach` does not touch an end at which rows were left out.
 class OverSegment {
  public:
-  /// The first and the last row that something depends on.
+  /// The first and the last row that a row's results depend on.
   struct Reach {
     size_t first;
     size_t last;
@@ -65,12 +67,13 @@ class OverSegment {
   /// `first` are the ranks of the first record.
   OverSegment(const StoredOverLayout& layout, std::span<const std::string_view> records, Ranks first);
 
-  /// Neither end ever falls from one row to the next. Rows that the totals or the ranks stand for are left out.
+  /// From one row to the next, neither end of the reach moves back. The reach leaves out the earlier rows that the
+  /// key's totals or the first row's ranks already account for.
   Reach reach(size_t row) const;
   Ranks ranks(size_t row) const;
 
-  /// Returns the encoded results of the rows from `first` to `end`. `group` is the key's totals if the layout keeps
-  /// them, which stay as they are, and otherwise an empty entry to work in.
+  /// Returns the encoded results of the rows from `first` to `end`. If the layout keeps totals, `group` must hold them,
+  /// and is the same afterwards. Otherwise `group` is an empty entry to work in.
   std::vector<std::string> results(size_t first, size_t end, StateRef group, Output& out) const;
 
  private:
@@ -83,7 +86,7 @@ class OverSegment {
 
   std::string_view text(size_t column, size_t row) const { return columns_[column]->values<std::string_view>()[row]; }
   size_t edge_of(const FrameEdge& edge, size_t row, bool is_end) const;
-  /// Its start is never after its end.
+  /// A frame's start is never after its end.
   Extent frame_of(size_t row) const;
   std::optional<size_t> picked_row(size_t position, size_t row) const;
   void add_aggregates(size_t first, StateRef group, std::span<std::string> results, Output& out) const;

@@ -103,10 +103,6 @@ class PaneAggregate final : public KeyedOperator {
   bool has_cut_panes() const { return (plan_.merges_streams && !grid_.is_tumbling()) || corrections_.splits_panes(); }
   Instant end_of(WindowNumber number) const { return number == no_window ? end_of_time : grid_.bounds(number).end; }
 
-  GroupWriter::Label label_of(WindowNumber number) const {
-    return plan_.window.has_bounds() ? GroupWriter::label_of(grid_.bounds(number)) : GroupWriter::Label{};
-  }
-
   [[gnu::noinline]] Place open(const Slice& slice) {
     if (slice.first > slice.last) return {slice};
     if (slice.last < first_kept_) return {slice, nullptr, true};
@@ -305,7 +301,7 @@ class PaneAggregate final : public KeyedOperator {
     for (WindowNumber number = next_with_rows(from); number < until; number = next_with_rows(number + 1)) {
       if (grid_.repeats_previous(number)) continue;
       const Panes panes = panes_of(number);
-      const GroupWriter::Label label = label_of(number);
+      const GroupWriter::Label label = corrections_.label_of(number);
       const auto show_all = [&](StateTable& groups) {
         groups.scan([&](std::span<const EntryId> entries) {
           for (const EntryId entry : entries) writer_.show(groups.key(entry), label, {&groups, entry}, state);

@@ -13,15 +13,17 @@ namespace weir {
 /// A row of one key, as a pattern sees it.
 struct PatternRow {
   Instant time;
-  /// A bit for each variable whose tests of the row alone it passes.
+  /// Has a bit for each variable. The bit is set if the row passes those of the variable's tests that read no other
+  /// row.
   uint64_t passes = 0;
   std::string_view values;
 };
 
-/// The rows of one key, numbered in order. The earlier ones lie in its entry, and the others have come in this epoch.
+/// The rows of one key, numbered in order. The earlier rows are stored in the key's entry, and the others have come in
+/// this epoch.
 class PatternRows {
  public:
-  /// What is stored of a row beside its values, which lie in another blob.
+  /// The fixed part of a stored row. The row's values are in another blob.
   struct Head {
     Instant time;
     uint64_t passes;
@@ -50,26 +52,26 @@ class PatternRows {
   std::vector<PatternRow> fresh_;
 };
 
-/// One way of giving variables to the rows from a start on. Rows are counted from that start.
+/// One way to assign the pattern's variables to consecutive rows. Rows are counted from the first of them.
 struct PatternPath {
-  /// Rows in a row with one variable, from the end of the run before.
+  /// Consecutive rows with the same variable. A run starts where the previous run ends.
   struct Run {
     uint32_t variable;
     uint32_t end;
   };
 
-  /// Where in the pattern it takes its next row, or has just taken one.
+  /// The state of the automaton in which the path takes its next row, or has just taken one.
   uint32_t state = 0;
   boost::container::small_vector<Run, 4> runs{};
   bool has_failed = false;
-  /// For `MatchValues`: an entry with the aggregates of its first rows, how many those are, and when that entry was
-  /// made.
+  /// `MatchValues` caches the aggregates of the path's first `totalled` rows in the entry `totals`. That entry is valid
+  /// only while `generation` is the current one.
   EntryId totals = no_entry;
   uint32_t totalled = 0;
   uint64_t generation = 0;
 
   uint32_t size() const { return runs.empty() ? 0 : runs.back().end; }
-  /// The place of that row, if it has it.
+  /// Returns the index of the row that `pick` means, if the path has such a row.
   std::optional<uint32_t> find(const RowPick& pick) const;
 };
 
@@ -91,26 +93,27 @@ class PatternSearch {
   struct Found {
     size_t start;
     PatternPath path;
-    /// When it was known to be a match.
+    /// The time at which the path was known to be a match.
     Instant time;
   };
 
-  /// `plan` must outlive it. `stored` is what `store` gave, or is empty.
+  /// `plan` must outlive the search. `stored` is what `store` returned, or is empty.
   PatternSearch(const Match& plan, PatternRows rows, std::string_view stored);
 
-  /// Goes on for a while, and returns whether it has more to do. Before the next call, the caller must test each of the
-  /// `paths` if it `is_asking`, and mark those that fail. No row before the `seal` is still to come.
+  /// Does a bounded amount of work, and returns whether there is more to do. If `is_asking()` is then true, the caller
+  /// must test each of `paths()` and mark those that fail, before it calls this again. All rows before `seal` must have
+  /// come.
   bool run(Instant seal);
   bool is_asking() const { return is_asking_; }
   std::span<PatternPath> paths() { return paths_; }
   std::vector<Found>& found() { return found_; }
 
   const PatternRows& rows() const { return rows_; }
-  /// No earlier row is needed any more.
+  /// Returns the number of the first row that is still needed.
   size_t start() const { return start_; }
-  /// When the present attempt ends if no row comes.
+  /// Returns the time at which `WITHIN` ends the present attempt.
   Instant deadline() const;
-  /// For when its first `dropped_rows` are gone.
+  /// Encodes the search, with its rows numbered as they will be once the first `dropped_rows` are gone.
   std::string store(size_t dropped_rows) const;
 
  private:
@@ -132,11 +135,11 @@ class PatternSearch {
 
   size_t start_ = 0;
   size_t next_ = 0;
-  /// How many of the rows in between could start a match.
+  /// How many of the rows from `start_` to `next_` could start a match.
   size_t starts_held_ = 0;
   std::vector<PatternPath> paths_;
   std::optional<PatternPath> best_;
-  /// The latest time that it has had to look at.
+  /// The latest time that the search has had to look at.
   Instant reached_ = start_of_time;
 
   // Scratch space.
@@ -146,8 +149,9 @@ class PatternSearch {
   std::vector<uint64_t> seen_at_;
   uint64_t step_ = 0;
   std::set<std::string> futures_;
-  /// Where no test reads the match so far, a state that has led nowhere from some row never will. These have a bit a
-  /// state: for the rows from `dead_from_` on, and for those of the present attempt from `tried_from_` on.
+  /// If no test reads the match so far, a state that has failed at some row will always fail there. For each row from
+  /// `dead_from_` on, `dead_` has a bit for each such state. For each row from `tried_from_` on, `tried_` has a bit for
+  /// each state that the present attempt has tried.
   bool remembers_failures_;
   std::vector<uint64_t> dead_;
   size_t dead_from_ = 0;

@@ -5,25 +5,25 @@
 
 namespace weir {
 
-/// Merges the panes of one window after another, at a cost that does not grow with their number. Each key has two
-/// stacks: for each older pane, the total from that pane on; and one total of the newer ones. When a newer pane leaves,
-/// all become older. So it needs no subtraction, and works for any aggregate. It is scratch space, about as large as
-/// the panes.
+/// Merges the panes of one sliding window after another, at a cost that does not grow with the number of panes. This is
+/// the two-stacks algorithm, so it needs no subtraction and works for any aggregate. For each older pane, a key has the
+/// total from that pane to the last older one. It also has one total of all newer panes. When a newer pane leaves the
+/// window, all panes become older ones. The totals take about as much memory as the panes, and no checkpoint has them.
 class SlidingMerge {
  public:
   using Panes = std::span<const std::pair<Pane, StateTable*>>;
   using Visitor = std::function<void(std::span<const std::pair<std::string_view, StateRef>>)>;
 
-  /// `accumulators` must outlive it. `layout` is that of the panes' groups.
+  /// `accumulators` must outlive this object. `layout` is that of the panes' groups.
   SlidingMerge(const Accumulators& accumulators, const StateLayout& layout);
 
-  /// Gives each key's total, a chunk at a time. The panes must be in order, and must not start before the last call's.
-  /// Those that it has had must not have changed.
+  /// Visits each key's total, a chunk at a time. The panes must be in order, and must not start before those of the
+  /// previous call. The panes that an earlier call has seen must not have changed.
   void merge(Panes panes, const Visitor& visit);
 
  private:
   struct Stacks {
-    /// Its total in `totals_` from the earliest older pane on, plus one; or zero.
+    /// One more than the id in `totals_` of the key's total over all older panes. It is zero if there is no such total.
     EntryId older;
     bool has_newer;
   };

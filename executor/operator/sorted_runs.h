@@ -30,7 +30,7 @@ class SortedRuns {
   void merge_from(size_t first, const Visitor& visit);
 
   std::shared_ptr<ScratchFile> file_;
-  /// The oldest first.
+  /// The oldest run comes first.
   std::vector<Run> runs_;
 };
 

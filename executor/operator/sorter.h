@@ -5,14 +5,14 @@
 
 namespace weir {
 
-/// `ORDER BY` and `LIMIT`, for queries that end. With a limit it holds only about that many rows. Rows that it has no
-/// room for go to disk.
+/// Applies `ORDER BY`, `LIMIT` and `OFFSET` in a query that ends. With a limit, it holds only about that many rows.
+/// Rows that do not fit in memory go to disk.
 class Sorter {
  public:
-  /// It holds at most `most_bytes` in memory.
+  /// The sorter holds at most `most_bytes` in memory.
   Sorter(const Sort& sort, const StepPlace& place, const StateHome& home, size_t most_bytes);
 
-  /// Takes rows, and gives those that can go on.
+  /// Takes more input, and emits the rows whose place is certain.
   void run(std::vector<Batch> input, bool ended, Output& out);
   /// Whether no further input can add to the output.
   bool is_full() const { return remaining_ == 0; }
@@ -29,13 +29,14 @@ class Sorter {
   const Sort& sort_;
   StepPlace place_;
   size_t most_bytes_;
-  /// It counts the rows that the offset skips too.
+  /// How many rows are still wanted, including those that the offset skips.
   size_t remaining_;
   size_t to_skip_;
   std::vector<Batch> held_;
   Reservation room_;
 
-  /// The leaves that spilled rows have, and what makes a record of each. It is null until there are some.
+  /// `spilled_` lists the leaves that spilled rows have. `records_` encodes such a row, and is null until the first
+  /// spill.
   StoredInput spilled_;
   EvaluatorPtr records_;
   /// Unset if there is no disk to spill to.

@@ -14,7 +14,7 @@ class SpilledPanes {
  public:
   using Panes = std::span<const std::pair<Pane, StateTable*>>;
 
-  /// `layout` is that of the groups, and has no member sets. `accumulators` and `state` must outlive it.
+  /// `layout` is that of the groups, and has no member sets. `accumulators` and `state` must outlive this object.
   SpilledPanes(const Accumulators& accumulators, const StateLayout& layout, StateShard& state);
 
   /// Moves all of `groups` to pages.

@@ -5,8 +5,8 @@
 
 namespace weir {
 
-/// The rows of each key in order of time, and then of their records. Each has a count, and a note for its step's own
-/// use.
+/// Stores the rows of each key, ordered by time and then by their bytes. Each row has a count of copies, and a note in
+/// which the operator can store anything.
 class TimedRows {
  public:
   struct Item {
@@ -15,16 +15,17 @@ class TimedRows {
     int64_t count;
     std::string_view note;
   };
-  /// Returns whether to go on. It must not change these rows.
+  /// A visitor returns whether to go on. It must not change the stored rows.
   using Visitor = std::function<bool(const Item&)>;
-  /// Gets a change and the row's present note, and returns its new one, which must stay valid until it is called again.
+  /// A noter gets a change and the row's present note, and returns the new note. That must stay valid until the noter's
+  /// next call.
   using Noter = std::function<std::string_view(const NetChange&, std::string_view note)>;
 
   TimedRows(StateShard& state, size_t key_bytes) : maps_(state, key_bytes) {}
 
-  /// `changes` are in order. With a count of zero, one changes only its row's note.
+  /// `changes` must be sorted as the rows are. A change with a count of zero alters only its row's note.
   void change(std::string_view key, std::span<const NetChange> changes, const Noter& noter = {});
-  /// Visits the rows from that time on.
+  /// Visits the rows whose time is `from` or later, in order.
   void ascend(std::string_view key, Instant from, const Visitor& visit);
   /// Erases the first rows, for as long as `takes` returns true.
   void erase_while(std::string_view key, const Visitor& takes);
@@ -35,7 +36,7 @@ class TimedRows {
     /// No later row is earlier than this.
     Instant until = end_of_time;
   };
-  /// Finds the last row that is not after that time.
+  /// Finds the last row whose time is at most `time`.
   Latest latest_at(std::string_view key, Instant time);
 
   void clear() { maps_.clear(); }

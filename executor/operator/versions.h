@@ -4,20 +4,20 @@
 
 namespace weir {
 
-/// The versions of each key of an as-of join. Rows that come one after another mostly get the same version, so it
-/// remembers each key's last answer and the times for which that holds.
+/// Stores the versions of each key of an as-of join. Consecutive rows mostly get the same version, so this caches each
+/// key's last answer, with the range of times for which the answer holds.
 class Versions {
  public:
   /// The values of a version, which are valid until the next call.
   using Partner = std::optional<std::string_view>;
 
-  /// If it `is_strict`, a version holds only after its time.
+  /// If `is_strict` is set, a version holds only after its time, and not at it.
   Versions(StateShard& state, size_t key_bytes, bool is_strict);
 
-  /// `changes` are in order.
+  /// `changes` must be sorted by time and then by record.
   void change(std::string_view key, std::span<const NetChange> changes);
 
-  /// `hash` is as `StateTable::find` takes it.
+  /// Returns the version that holds at `time`. `hash` is the key's hash, as `StateTable::find` takes it.
   Partner at(std::string_view key, uint32_t hash, Instant time) {
     if (time == start_of_time) return std::nullopt;
     const EntryId entry = answers_.find(key, hash);
@@ -27,13 +27,14 @@ class Versions {
   }
   Partner at(std::string_view key, Instant time) { return at(key, static_cast<uint32_t>(hash_bytes(key)), time); }
 
-  /// The time of the first version after that one.
+  /// Returns the time of the first version after `time`, or `end_of_time`.
   Instant next_after(std::string_view key, Instant time);
-  /// Keeps only the last of the versions before the seal, and returns the time of the first that is not before it.
+  /// Drops all versions before `seal` except the last of them. Returns the time of the first version at or after
+  /// `seal`.
   Instant drop_before(std::string_view key, Instant seal);
 
   void clear();
-  /// For when the state has been replaced.
+  /// Empties the cache. Call it when the state has been restored.
   void forget_answers() { answers_.clear(); }
 
  private:
@@ -49,7 +50,7 @@ class Versions {
   StateLayout layout_;
   FieldSlot<Answer> answer_ = layout_.add_field<Answer>();
   BlobSlot values_ = layout_.add_blob();
-  /// Scratch space of a bounded size.
+  /// The cache. Its size is bounded, and no checkpoint has it.
   StateTable answers_{layout_};
 };
 

@@ -7,27 +7,27 @@
 
 namespace weir {
 
-/// Notes the groups of a pane aggregate that rows have changed, and brings the rows that are shown for them up to date.
+/// Records which groups of a pane aggregate have changed, and updates the rows that are shown for their windows.
 class WindowCorrections {
  public:
-  /// The windows that it deals with.
+  /// The range of windows whose rows are shown.
   struct Shown {
-    /// Earlier ones are forgotten.
+    /// The windows before this one are forgotten.
     WindowNumber first = 0;
     WindowNumber first_open = 0;
-    /// From this one on, they show no rows yet.
+    /// This window and the later ones show no rows yet.
     WindowNumber first_hidden = 0;
 
     RowState state_of(WindowNumber number) const { return number < first_open ? RowState::closed : RowState::open; }
   };
-  /// The fields that a group has for this.
+  /// The fields of a group's entry that corrections use.
   struct Fields {
-    /// Only if the input retracts.
+    /// This field exists only if the input retracts.
     FieldSlot<int64_t> row_count;
     FieldSlot<uint8_t> is_touched;
   };
 
-  /// All of them must outlive it.
+  /// All arguments that are references must outlive this object.
   WindowCorrections(const Aggregation& aggregation, const WindowGrid& grid, PanedTable& groups, GroupWriter& writer,
                     Fields fields);
 
@@ -38,25 +38,26 @@ class WindowCorrections {
   }
 
   bool is_empty() const { return touched_.empty() && owed_.empty(); }
-  /// Whether a window before that one has changed.
+  /// Whether a window before `number` has changed.
   bool reaches_before(WindowNumber number) const;
 
-  /// Remembers the groups by their keys, which stay valid when state is evicted. Those of forgotten panes are dropped.
+  /// Remembers the changed groups by their keys, which stay valid when state is evicted. Drops the groups whose windows
+  /// are all before `first_kept`.
   void set_aside(WindowNumber first_kept);
   /// Finds the groups that were set aside when the state was stored.
   void resume();
 
   void correct(const Shown& shown, Output& out);
+  GroupWriter::Label label_of(WindowNumber number) const;
 
-  /// Whether a pane that is in several windows is moved into a pane for each once its rows are shown. Then a later pane
-  /// can start at an earlier window.
+  /// Whether a pane that belongs to several windows is split into one pane for each window when its rows are shown. If
+  /// so, a later pane can start at an earlier window.
   bool splits_panes() const { return splits_panes_; }
 
  private:
   using Touch = std::pair<Pane, StateRef>;
 
   bool is_empty(StateRef group) const;
-  GroupWriter::Label label_of(WindowNumber number) const;
   void show(std::string_view key, const WindowTotals::Part& total, const Shown& shown);
   void split_panes(const Shown& shown, Output& out);
   void merge_into(WindowNumber number, std::span<const std::pair<Pane, StateTable*>> panes, const Shown& shown,

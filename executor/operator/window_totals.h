@@ -5,19 +5,20 @@
 
 namespace weir {
 
-/// Merges one key's panes for a run of overlapping windows at once. It halves the run again and again, and merges a
-/// pane into the total of the largest parts that it is in throughout. So a pane is merged a few times, and not once for
-/// each of its windows. It is scratch space.
+/// Merges one key's panes for a range of overlapping windows at once. It halves the range recursively, and merges each
+/// pane into the totals of the largest subranges whose windows all contain that pane. So a pane is merged a few times,
+/// and not once for each of its windows. No checkpoint has these totals.
 class WindowTotals {
  public:
-  /// A group that is in each of these windows. For a total, a null table says that they have no rows.
+  /// A group that counts in each window from `first` to `last`. In a total, a null table means that those windows have
+  /// no rows.
   struct Part {
     WindowNumber first = 0;
     WindowNumber last = 0;
     StateRef group;
   };
 
-  /// `accumulators` must outlive it.
+  /// `accumulators` must outlive this object.
   explicit WindowTotals(const Accumulators& accumulators)
       : accumulators_(accumulators), totals_(accumulators.layout()) {}
 
@@ -33,7 +34,7 @@ class WindowTotals {
   StateTable totals_;
   /// A stack, with the parts that overlap the present run on top.
   std::vector<Part> parts_;
-  /// Each depth reads the totals of those before it.
+  /// The merges for each depth of the recursion. Those of one depth read the totals of the depths before it.
   std::vector<std::vector<Merge>> merges_;
 };
 
