@@ -37,11 +37,7 @@ LiveView::LiveView(Setup setup)
     : setup_(std::move(setup)),
       follows_clock_(has_processing_time_window(plan())),
       pipeline_(entry() && entry()->fault ? nullptr : std::make_unique<Pipeline>(plan(), setup_.means)),
-      rows_(plan().output,
-            {setup_.means.batch_rows, plan().publish_every, true, age_leaf_of(plan()),
-             plan().output.window ? std::optional{plan().output.window->start} : std::nullopt, setup_.owner,
-             plan().forgets_keys()},
-            setup_.means.home.below("r")),
+      rows_(plan().output, result_options(), setup_.means.home.below("r")),
       input_times_(inputs().size()) {
   for (size_t i = 0; const Input& input : inputs()) {
     if (!plan().inputs[i++].scan.is_looked_up && input.stream) origins_.insert(*input.stream);
@@ -67,12 +63,21 @@ LiveView::LiveView(Setup setup)
   }
 }
 
+ResultTable::Options LiveView::result_options() const {
+  return {.batch_rows = setup_.means.batch_rows,
+          .publish_every = plan().publish_every,
+          .age_leaf = age_leaf_of(plan()),
+          .sink_leaf = plan().output.window ? std::optional{plan().output.window->start} : std::nullopt,
+          .owner = setup_.owner,
+          .takes_replacements = plan().forgets_keys()};
+}
+
 Instant LiveView::find_partial_rows() const {
   Instant missing_until = start_of_time;
   Instant inherited = start_of_time;
-  for (size_t i = 0; const auto& [stream, view, ends, gap] : inputs()) {
+  for (size_t i = 0; const auto& [stream, view, ends, gap, is_gap_harmless] : inputs()) {
     const Scan& scan = plan().inputs[i++].scan;
-    if (scan.is_looked_up) continue;
+    if (scan.is_looked_up || is_gap_harmless) continue;
     const Instant latest = follows_clock_ && !view ? gap.arrival : gap.event_time;
     if (!gap.is_empty()) missing_until = std::max(missing_until, latest == start_of_time ? end_of_time : latest);
     const Instant upstream = scan.source == Scan::Source::view && view ? view->partial_until() : start_of_time;

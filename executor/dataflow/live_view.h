@@ -18,6 +18,8 @@ class LiveView {
     bool ends = false;
     /// The part of the input that was already gone when the view began.
     InputGap gap{};
+    /// Whether a new view's conditions on `NOW()` would shut out all rows of the gap. This is not stored.
+    bool is_gap_harmless = false;
   };
 
   struct Setup {
@@ -99,6 +101,7 @@ class LiveView {
   const PhysicalPlan& plan() const { return *setup_.plan; }
   const CatalogEntryPtr& entry() const { return setup_.entry; }
   std::shared_ptr<MemoryBudget> budget() const { return setup_.means.home.budget(); }
+  StateStore& state_store() const { return *setup_.means.home.store; }
   const std::string& state_prefix() const { return setup_.means.home.prefix; }
   const std::vector<Input>& inputs() const { return setup_.inputs; }
   /// The streams that the view reads, directly or through other views. Tables that it looks up are left out.
@@ -144,14 +147,20 @@ class LiveView {
   void restore(const StoredView& stored, const std::shared_ptr<LiveView>& predecessor);
   /// Passes each epoch of each input to the function that it is given.
   using InputReader = std::function<void(const std::function<void(size_t input, Epoch rows)>&)>;
-  /// Computes new state for a view that `restore` has held, by running all its input again. The view's rows stay as
-  /// they are. The view stays held unless the run ends with the same keys.
-  void rebuild(const InputReader& read);
+  /// Returns a position that no reader of the view has reached, or nothing if the view's rows must not be corrected.
+  using CorrectionPermit = std::function<std::optional<LogPosition>()>;
+  /// Holds a view that has just been restored, and deletes the stored state of its operators.
+  void hold_without_state(const std::string& why);
+  /// Computes new state for a view that `hold_without_state` has held, by running all its input again. If that gives
+  /// other rows than the stored ones, it asks `permit`, corrects the rows and returns true. With no permit, the view
+  /// goes on only if its rows never change and have the same keys. Otherwise it stays held.
+  bool rebuild(const InputReader& read, const CorrectionPermit& permit);
   /// Throws `DamagedRecord` unless its stored rows and state can be used. It ends the input to find out, so the view is
   /// of no further use.
   void try_out_state();
 
  private:
+  ResultTable::Options result_options() const;
   Frontier late_time() const;
   /// Whether this is the query of a sink that writes nothing. No one can ever ask for its rows, so it keeps none.
   bool feeds_nothing() const;

@@ -2,32 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "executor/column/row_encoding.h"
 #include "executor/dataflow/live_view.h"
 
 namespace weir {
 namespace {
 
 Frontier read_frontier(ByteReader& in) { return {in.time(), in.time(), in.time()}; }
-
-/// Sums up the keys of some rows in a way that ignores their order, and in which a retraction undoes an addition.
-class KeySum {
- public:
-  explicit KeySum(const Shape& shape) : key_(shape.full_key()) {}
-
-  void add(const Batch& batch) {
-    const EncodedRows keys(columns_at(batch, key_), batch.rows(), Encoding::key);
-    for (size_t i = 0; const Row row : batch.rows()) {
-      const uint64_t hash = hash_bytes(keys[i++]);
-      sum_ += batch.state(row) == RowState::retracted ? -hash : hash;
-    }
-  }
-  bool operator==(const KeySum&) const = default;
-
- private:
-  std::vector<size_t> key_;
-  uint64_t sum_ = 0;
-};
 
 }  // namespace
 
@@ -88,8 +68,7 @@ void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>
     pipeline_ = std::make_unique<Pipeline>(plan(), setup_.means, *owners);
     pipeline_->keep_timeline();
   } else {
-    hold(stored.hold.value_or("this release of Weir cannot use the state that was stored for it"));
-    setup_.means.home.store->discard(state_prefix() + Pipeline::owner_prefix);
+    hold_without_state(stored.hold.value_or("this release of Weir cannot use the state that was stored for it"));
   }
   restore_own(in);
   if (!pipeline_) return;
@@ -99,32 +78,48 @@ void LiveView::restore(const StoredView& stored, const std::shared_ptr<LiveView>
   pipeline_time_ = pipeline_->restore(input_times_, counters_);
 }
 
-void LiveView::rebuild(const InputReader& read) {
+void LiveView::hold_without_state(const std::string& why) {
+  hold(why);
+  setup_.means.home.store->discard(state_prefix() + Pipeline::owner_prefix);
+}
+
+bool LiveView::rebuild(const InputReader& read, const CorrectionPermit& permit) {
   auto pipeline = std::make_unique<Pipeline>(plan(), setup_.means);
   std::vector<Frontier> times(input_times_.size());
   Frontier output_time;
-  KeySum computed(plan().output);
+  ResultTable::Options options = result_options();
+  options.owner = nullptr;
+  ResultTable computed(plan().output, options, setup_.means.home.fresh());
+  const bool keeps_rows = !is_retired_ && !feeds_nothing();
+  const Instant expired_until = rows_.departed().expired().time;
   read([&](size_t input, Epoch rows) {
     times[input] = rows.time;
     pipeline->run(input, std::move(rows), [&](const Epoch& output) {
       output_time = output.time;
-      for (const Batch& batch : output.batches) computed.add(batch);
+      if (keeps_rows) computed.apply(output.batches);
+      computed.relieve();
     });
+    computed.publish(output_time, true);
+    if (expired_until != start_of_time) computed.expire(micros_of(expired_until));
     pipeline->take_late_rows();
     for (StateSpace* space : pipeline->state()) space->relieve();
   });
 
-  // Rows that have expired, or that a blackhole never kept, cannot be compared.
-  const bool has_all_rows = rows_.gap().is_empty() && !is_retired_ && !feeds_nothing();
-  KeySum stored(plan().output);
-  for (const ResultTable::RowSource next = rows_.rows(); const std::optional<Batch> batch = next();) stored.add(*batch);
-  if (has_all_rows && computed != stored) return;
+  using Difference = ResultTable::Difference;
+  const Difference difference = keeps_rows ? rows_.difference_from(computed) : Difference::none;
+  const std::optional<LogPosition> unseen = difference != Difference::none ? permit() : std::nullopt;
+  if (unseen) {
+    rows_.correct(computed, *unseen);
+  } else if (difference == Difference::keys || (difference == Difference::values && plan().output.retracts)) {
+    return false;
+  }
 
   pipeline_ = std::move(pipeline);
   pipeline_->keep_timeline();
   input_times_ = std::move(times);
   pipeline_time_ = output_time;
   hold_reason_.reset();
+  return unseen.has_value();
 }
 
 void LiveView::try_out_state() {

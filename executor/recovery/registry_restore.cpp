@@ -21,6 +21,20 @@ bool has_all_input(const Registry& registry, const LiveView& view) {
   return !view.has_history();
 }
 
+/// Whether the input that a view reads again is surely the input that it has read, so that its rows may be corrected. A
+/// file may have changed, and a table may have discarded the versions that were looked up.
+bool is_input_repeatable(const Registry& registry, const LiveView& view) {
+  for (size_t i = 0; const LiveView::Input& input : view.inputs()) {
+    const bool needs_history = view.plan().inputs[i++].scan.needs_history();
+    if (!input.stream) continue;
+    const StreamPtr stream = registry.stream(*input.stream);
+    if (input.ends || (needs_history && stream->retained.begin().position != LogPosition{}) ||
+        (stream->table && view.plan().options.from_now))
+      return false;
+  }
+  return true;
+}
+
 void read_input_again(const Registry& registry, StreamReader& reader, const LiveView& view,
                       const std::function<void(size_t, Epoch)>& take) {
   std::vector<EpochSource> logs(view.inputs().size());
@@ -159,17 +173,47 @@ class RegistryRestorer {
     return std::make_shared<SinkDriver>(std::move(setup), factory_.sink_services());
   }
 
+  /// See `LiveView::CorrectionPermit`. A sink that appends cannot take a row back, and would write it a second time.
+  std::optional<LogPosition> permit_correction(const LiveView& view) const {
+    if (!is_input_repeatable(registry_, view)) return std::nullopt;
+    LogPosition last = stored_.position;
+    bool may_be_appended = std::ranges::any_of(registry_.objects(), [&view](const RunningObject& object) {
+      return object.sink && object.sink->feed().view.get() == &view && object.entry->sink()->appends() &&
+             object.entry->sink()->feed.source == Scan::Source::view;
+    });
+    log_.replay(stored_.position, [&](const Commit& commit) {
+      last = commit.position;
+      may_be_appended = may_be_appended || commit.definition.has_value();
+    });
+    return may_be_appended && !view.plan().output.retracts ? std::nullopt : std::optional{next(last)};
+  }
+
+  /// Their state comes from the rows as they were. Each is rebuilt when its turn comes, if it can be.
+  void hold_readers_of(const LiveView& corrected) const {
+    for (const std::shared_ptr<LiveView>& reader : views_) {
+      for (size_t i = 0; i < reader->inputs().size(); ++i) {
+        if (reader->inputs()[i].view.get() == &corrected && reader->plan().inputs[i].scan.source == Scan::Source::view)
+          reader->hold_without_state(
+              fmt::format("the rows of {}, which it reads, have been corrected", describe(*corrected.entry())));
+      }
+    }
+  }
+
   void try_to_rebuild(LiveView& view) {
     if (view.entry()->fault || !has_all_input(registry_, view)) return;
+    const std::string subject = describe(*view.entry());
+    const std::string reason = view.hold_reason().value();
+    bool is_corrected = false;
     try {
-      view.rebuild([&](const auto& take) { read_input_again(registry_, reader_, view, take); });
+      is_corrected = view.rebuild([&](const auto& take) { read_input_again(registry_, reader_, view, take); },
+                                  [&] { return permit_correction(view); });
     } catch (const std::exception& error) {
-      restored_.notes.push_back(fmt::format("{} could not be rebuilt: {}", describe(*view.entry()), error.what()));
+      restored_.notes.push_back(fmt::format("{} could not be rebuilt: {}", subject, error.what()));
     }
+    if (is_corrected) hold_readers_of(view);
     if (!view.hold_reason())
-      restored_.notes.push_back(
-          fmt::format("{} has been rebuilt from its input, since this release cannot use its stored state",
-                      describe(*view.entry())));
+      restored_.notes.push_back(fmt::format("{} has been rebuilt from its input, since {}{}", subject, reason,
+                                            is_corrected ? ". Some of its rows have changed" : ""));
   }
 
   const StoredRegistry& stored_;

@@ -183,11 +183,11 @@ void ResultTable::publish_row(EntryId entry, ChangeBuilder* changes) {
   rows_.set(entry, marks_, {present, present, false});
   if (!is_same) {
     ++sequence_;
-    rows_.set(entry, history_,
-              {op == ChangeOp::insert ? position_ : rows_.get(entry, history_).inserted_at, position_});
+    const LogPosition at = std::max(position_, corrected_at_);
+    rows_.set(entry, history_, {op == ChangeOp::insert ? at : rows_.get(entry, history_).inserted_at, at});
     if (op == ChangeOp::erase) {
-      last_erasure_ = position_;
-      departed_.add(rows_.key(entry), rows_.blob(entry, present_values_), {position_});
+      last_erasure_ = at;
+      departed_.add(rows_.key(entry), rows_.blob(entry, present_values_), {at});
     }
     if (changes != nullptr) changes->add(rows_.key(entry), rows_.blob(entry, present_values_), present, op);
   }
@@ -234,7 +234,7 @@ void ResultTable::expire_row(EntryId entry, ChangeBuilder* changes) {
   if (in_arrival_order_) gap_.rows = std::max(gap_.rows, unsorted(key.data()) + 1);
   gap_.event_time = std::max(gap_.event_time, age.time - (has_windows_ ? window_time_lag : Duration{}));
   // A subscriber can have had this position's other changes, and not these.
-  last_erasure_ = next(position_);
+  last_erasure_ = std::max(next(position_), corrected_at_);
   if (changes != nullptr) changes->add(key, values, absent, ChangeOp::erase);
   departed_.add(key, values, {rows_.get(entry, history_).changed_at, age});
   store_.erase(entry);

@@ -91,6 +91,14 @@ class ResultTable {
   const DepartedRows& departed() const { return departed_; }
   void keep_for(const std::shared_ptr<const SinkProgress>& sink) { departed_.keep_for(sink); }
 
+  enum class Difference : uint8_t { none, values, keys };
+  /// Compares the present rows with those of another table of the same shape.
+  Difference difference_from(ResultTable& other);
+  /// Makes the present rows equal to those of `right`. Call it before the log is replayed, while there are no readers.
+  /// Readers may have come as far as the log's end, so `unseen` must be past that. These changes, and all others before
+  /// `unseen`, count as made at `unseen`. So sinks write them, and a subscriber who comes back starts afresh.
+  void correct(ResultTable& right, LogPosition unseen);
+
   /// Calls `visit` with each erased row that is still known, and with the position of its erasure.
   void for_each_erasure(const std::function<void(const Batch&, LogPosition)>& visit);
   /// Throws `DamagedRecord` unless every stored row fits `shape`.
@@ -122,6 +130,18 @@ class ResultTable {
     LogPosition changed_at;
   };
 
+  struct PresentRow {
+    std::string values;
+    RowState state;
+
+    bool operator==(const PresentRow&) const = default;
+  };
+  /// Gets a key, this table's row with that key, and the other table's row.
+  using DifferenceVisitor =
+      std::function<void(std::string_view, const std::optional<PresentRow>&, const std::optional<PresentRow>&)>;
+
+  std::optional<PresentRow> present_row(std::string_view key);
+  void for_each_difference(ResultTable& other, const DifferenceVisitor& visit);
   EntryId stage(std::string_view key, std::string_view values, RowState state);
   void send(const std::shared_ptr<ChangeSet>& changes, bool to_sinks);
   void expire_row(EntryId entry, ChangeBuilder* changes);
@@ -159,6 +179,8 @@ class ResultTable {
   Instant held_until_ = start_of_time;
 
   LogPosition position_{};
+  /// No change counts as made before this position. See `correct`.
+  LogPosition corrected_at_{};
   LogPosition last_erasure_{};
   uint64_t sequence_ = 0;
   Instant watermark_ = start_of_time;

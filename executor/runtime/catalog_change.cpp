@@ -5,6 +5,7 @@
 #include <iterator>
 
 #include "executor/connector/variables.h"
+#include "executor/dataflow/passed_gaps.h"
 #include "parser/secrets.h"
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/view_options.h"
@@ -93,6 +94,9 @@ std::shared_ptr<LiveView> CatalogChange::predecessor_for(const CatalogEntry& ent
         static_cast<size_t>(std::ranges::find(view.plan().inputs, scan, &PlanInput::scan) - view.plan().inputs.begin());
     const InputGap gap =
         same < view.inputs().size() ? view.inputs()[same].gap : gap_of(registry_, old->inputs()[i], scan.source, false);
+    if (same < view.inputs().size() && view.inputs()[same].is_gap_harmless &&
+        has_clock_passed_gap(old->plan(), i, registry_.named(scan.name).stream->definition(), gap, registry_.clock()))
+      continue;
     has_lost_input = has_lost_input || (!gap.is_empty() && (old->has_history() || gap != old->inputs()[i].gap));
   }
   if (!has_lost_input) return nullptr;

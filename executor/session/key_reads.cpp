@@ -1,7 +1,6 @@
 #include "executor/column/row_encoding.h"
 #include "executor/session/transaction.h"
 #include "planner/bind/key_read.h"
-#include "planner/bind/query_binder.h"
 
 namespace weir {
 namespace {
@@ -44,11 +43,8 @@ bool try_key_read(const StatementContext& context, const ast::Query& query) {
   context.backend.applier.read(take_rows, context.cancellation(), true);
   if (!rows) return false;
   const std::optional<Batch> stored = rows();
-  const auto layout = [&, &bound = catalog] {
-    return plan_query(query, bound, context.script.settings, QueryMode::one_off).layout;
-  };
-  context.receiver.begin(
-      {read->columns, context.script.settings.zone, false, context.cancellation().token(), std::ref(layout)});
+  context.receiver.begin({read->columns, context.script.settings.zone, false, context.cancellation().token(),
+                          [&read] { return read->layout(); }});
   if (stored) {
     Batch row{stored->size};
     std::ranges::transform(read->leaves, std::back_inserter(row.columns),

@@ -10,6 +10,7 @@
 #include "planner/bind/ddl_binder.h"
 #include "planner/bind/insert_binder.h"
 #include "planner/bind/query_binder.h"
+#include "planner/bind/table_from_query.h"
 #include "planner/bind/update_binder.h"
 
 namespace weir {
@@ -142,7 +143,7 @@ void check_input_has_ended(const StatementContext& context, const PhysicalPlan& 
 }  // namespace
 
 void run_insert_query(const StatementContext& context, const ast::InsertQuery& insert, SourceOffsets offsets) {
-  const StreamPtr stream = writable_stream(context.backend, insert.stream);
+  const StreamPtr stream = stream_for_values(context.backend, insert.stream);
   const PhysicalPlan plan = plan_to_read(context, *insert.query);
   if (!std::holds_alternative<ast::CreateTableAs>(context.statement.node))
     check_input_has_ended(context, plan, insert.query->span);

@@ -1,5 +1,6 @@
 #include "executor/session/session.h"
 
+#include "executor/platform/wait_scope.h"
 #include "executor/session/init_script.h"
 #include "executor/session/read_only.h"
 #include "executor/session/transaction.h"
@@ -41,14 +42,13 @@ std::optional<Schema> bind_without_running(const StatementContext& context) {
   const auto plan = [&](const ast::Query& query) {
     return plan_query(query, context.catalog().first, context.script.settings, QueryMode::one_off).output.schema;
   };
-  const auto rules_of = [&](const ast::Name& name) { return writable_stream(context.backend, name)->rules(); };
   if (const auto* select = std::get_if<ast::Select>(&node)) return plan(*select->query);
   if (const auto* insert = std::get_if<ast::InsertQuery>(&node)) plan(*insert->query);
   if (const auto* update = std::get_if<ast::Update>(&node))
-    plan(spell_as_query(*update, rules_of(update->table)->definition).query);
+    plan(spell_as_query(*update, writable_stream(context.backend, update->table)->rules()->definition).query);
   if (const auto* insert = std::get_if<ast::Insert>(&node))
-    bind_insert(*insert, rules_of(insert->stream)->definition, *context.backend.catalog().with_own_functions(),
-                context.script.settings);
+    bind_insert(*insert, stream_for_values(context.backend, insert->stream)->rules()->definition,
+                *context.backend.catalog().with_own_functions(), context.script.settings);
   return std::nullopt;
 }
 
@@ -124,6 +124,7 @@ void Session::in_context(Script& script, const ast::Statement& statement, Result
     running->cancellation.start_timer();
   }
   running->cancellation.check();
+  const WaitScope waits(running->cancellation.token());
   check_can_run(own);
   fill_parameters(own, script.parameters);
   script.settings = settings_;

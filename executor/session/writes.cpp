@@ -142,6 +142,14 @@ StreamPtr writable_stream(const Backend& backend, const ast::Name& name) {
   return stream;
 }
 
+StreamPtr stream_for_values(const Backend& backend, const ast::Name& name) {
+  const StreamRulesPtr rules = backend.registry.stream(name)->rules();
+  if (rules->definition.is_target)
+    throw unsupported(fmt::format("INSERT … VALUES into a table with the '{}' connector", rules->definition.connector),
+                      name.span, "give the rows as a query, as in INSERT INTO t SELECT * FROM (VALUES …)");
+  return writable_stream(backend, name);
+}
+
 StreamPtr sendable_stream(const Backend& backend, const std::string& name, const Tenant* tenant) {
   if (tenant != nullptr && (grant_for(tenant->scope.send, name) == nullptr || !backend.catalog().find(name)))
     throw UserError(ErrorCode::unknown_name, fmt::format("no stream {} that this token may send rows to", shown(name)));
@@ -184,7 +192,7 @@ void ingest_request(Backend& backend, IngestRequest request, const Done<IngestRe
 
 void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets) {
   Backend& backend = context.backend;
-  const StreamPtr stream = writable_stream(backend, insert.stream);
+  const StreamPtr stream = stream_for_values(backend, insert.stream);
   const auto screen = [&](const StreamRules& rules) {
     ValueErrors errors;
     ScreenedRows rows = rules.screener.screen(decode_values(context, insert, rules, errors), backend.clock.wall(), "",

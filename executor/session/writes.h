@@ -8,6 +8,9 @@ namespace weir {
 /// may call it.
 StreamPtr writable_stream(const Backend& backend, const ast::Name& name);
 
+/// Like `writable_stream`, for `INSERT … VALUES`. For an outside table, the error says how to write the rows there.
+StreamPtr stream_for_values(const Backend& backend, const ast::Name& name);
+
 class RowBuilder;
 
 /// Call this after `RowBuilder::set` for a value from SQL, which is stored as `bytes`. Text cannot tell JSON's null

@@ -80,7 +80,7 @@ void decide_timing(AsOfJoin& join, const LogicalNode& pair, Timing timing, Query
   const Shape& left = pair.inputs[0].shape;
   const Shape& right = pair.inputs[1].shape;
   const std::array leaves{watermarked_leaf(join.times[0], left), watermarked_leaf(join.times[1], right)};
-  if (left.can_be_late() || right.can_be_late()) join.lateness = lateness_of(timing);
+  if (left.can_be_late() || right.can_be_late()) join.lateness = lateness_for(pair, timing);
   const bool is_timed = leaves[0] && leaves[1] && join.lateness != forever;
   for (size_t side = 0; is_timed && side < 2; ++side)
     join.inputs.at(side).expiry = {leaves.at(side).value(), Duration{1}, Duration{1}};

@@ -14,6 +14,12 @@ Duration lateness_of(Timing timing) {
   return lateness;
 }
 
+bool are_past_clock_test(const LogicalNode& rows) { return any_node(rows, &LogicalNode::has_passed_clock_test); }
+
+Duration lateness_for(const LogicalNode& rows, Timing timing) {
+  return are_past_clock_test(rows) ? forever : lateness_of(timing);
+}
+
 void decide_emission(Aggregate& aggregate, Shape& output, Timing timing, QueryContext& context) {
   const bool global = aggregate.window.kind == WindowKind::global;
   const Duration lateness = lateness_of(timing);

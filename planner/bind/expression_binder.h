@@ -45,7 +45,8 @@ struct Now {
   bool is_in_condition = false;
 };
 
-/// Resolves names and overloads, and makes every conversion explicit. Throws UserErrors with spans.
+/// Resolves names and overloads, and makes every conversion explicit. Throws UserErrors with spans. The members that
+/// bind calls are in call_binder.cpp.
 class ExpressionBinder {
  public:
   /// Gets the first try at each part of an expression. This is how aggregates and window columns are bound.
@@ -118,6 +119,8 @@ class ExpressionBinder {
 
 /// Whether `function` is `NOW`, `PROCTIME`, `CURRENT_DATE` or another function that reads the clock.
 bool reads_clock(std::string_view function);
+/// Whether `function` reads the present time, rather than a row's arrival time. In dialect 1, no function does.
+bool means_clock(std::string_view function, uint32_t dialect);
 UserError no_arrival_time(Span span);
 UserError no_row_watermark(Span span);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "parser/ast_walk.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/type_rules.h"
 #include "planner/plan/step_expressions.h"
@@ -97,6 +98,11 @@ PositionCall bind_position_call(const ast::Call& call, const ExpressionBinder& b
   const auto [least, most, takes] = syntax_of(bound.kind);
   const std::vector<ast::Expr>& arguments = call.arguments;
   const bool has_valid_count = arguments.size() >= least && arguments.size() <= most;
+  const bool takes_offset = bound.kind == lag || bound.kind == lead || bound.kind == nth_value;
+  const auto is_name = [](const ast::Expr& part) { return std::holds_alternative<ast::Reference>(part.node); };
+  if (takes_offset && arguments.size() > 1 && any_part(arguments[1], is_name))
+    throw unsupported(name + " with a number of rows that is read from a column", arguments[1].span,
+                      "write a constant, or number the rows with ROW_NUMBER() and join them by those numbers");
   if (has_valid_count) bound.count = constant_count(call, bound.kind == ntile ? 0 : 1, takes);
   if (!has_valid_count || call.star || call.distinct || call.filter || call.order ||
       (call.ignores_nulls && !bound.picks_row()) || (bound.count < 1 && bound.kind != lag && bound.kind != lead))

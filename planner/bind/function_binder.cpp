@@ -102,6 +102,9 @@ FunctionDefinition bind_user_function(const ast::CreateFunction& create, const C
   Shape parameters;
   add_fields(create.parameters, parameters);
   const auto note_use = [&](const ast::Expr& expr) -> std::optional<Bound> {
+    if (std::holds_alternative<ast::Subquery>(expr.node))
+      throw unsupported("a subquery in the body of a function", expr.span,
+                        "write it in the query, or pass its value to the function as an argument");
     if (CatalogEntryPtr called = function_called_by(expr, catalog); called && std::ranges::count(reads, called) == 0)
       reads.push_back(std::move(called));
     return std::nullopt;

@@ -271,7 +271,11 @@ Bound Grouping::bind_accessor(const ast::Call& call, WindowKind kind, WindowRole
 Expr Grouping::rewrite(Expr expr) const {
   const std::vector<Expr>& keys = aggregate_.keys;
   const auto key = static_cast<size_t>(std::ranges::find(keys, expr) - keys.begin());
-  if (key < keys.size()) return shape_.leaf(key);
+  if (key < keys.size()) {
+    Expr grouped_value = shape_.leaf(key);
+    grouped_value.was_cast = expr.was_cast;
+    return grouped_value;
+  }
   if (expr.function == "PROCTIME") throw no_arrival_time(expr.span);
   if (expr.function == "CURRENT_WATERMARK") throw no_row_watermark(expr.span);
   if (!expr.is_column()) {

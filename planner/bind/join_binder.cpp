@@ -136,7 +136,9 @@ class JoinAnalysis {
   }
 
   void find_interval() {
-    for (const auto& [kind, type, value, column, function, operands, zone, span] : join_.conditions) {
+    for (const Expr& condition : join_.conditions) {
+      const std::string& function = condition.function;
+      const std::vector<Expr>& operands = condition.arguments;
       if (function == "<" || function == "<=" || function == "=") note_order(operands[0], operands[1]);
       if (function == ">" || function == ">=" || function == "=" || function == "BETWEEN")
         note_order(operands[1], operands[0]);

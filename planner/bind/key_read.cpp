@@ -82,6 +82,20 @@ class KeyReadBinder {
 
 }  // namespace
 
+ResultLayout KeyRead::layout() const {
+  Shape stored = source->stream() != nullptr ? source->stream()->shape : source->plan()->output;
+  stored.lose_watermark();
+  Shape rows;
+  for (const Field& column : columns) rows.add(column);
+  for (size_t leaf = 0; leaf < leaves.size(); ++leaf) rows.traits[leaf] = stored.traits[leaves[leaf]];
+  for (const auto& [leaf, value] : key) {
+    const auto selected = std::ranges::find(leaves, leaf);
+    rows.key.push_back(selected != leaves.end() ? static_cast<size_t>(selected - leaves.begin())
+                                                : rows.add_hidden(stored.leaves[leaf]));
+  }
+  return layout_of(rows);
+}
+
 std::optional<KeyRead> as_key_read(const ast::Query& query, const Catalog& catalog) {
   const auto* table = query.only_filters_one_table() ? std::get_if<ast::TableName>(&query.from->source) : nullptr;
   if (table == nullptr || catalog.scope() != nullptr || table->late || table->has_hint ||

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "planner/catalog/catalog.h"
+#include "planner/shape/result_layout.h"
 
 namespace weir {
 
@@ -14,6 +15,9 @@ struct KeyRead {
   Schema columns{};
   /// The leaves of the source that make up `columns`.
   std::vector<size_t> leaves{};
+
+  /// Returns the layout that planning the query would give.
+  ResultLayout layout() const;
 };
 
 /// Returns nothing if the query has any other form, or has an error. The caller must then plan it.

@@ -148,7 +148,7 @@ LogicalNode OverCalls::add_timed_step(LogicalNode input, const Window& window, T
   for (const size_t leaf : keys.partition) over.input.keys.push_back(shape.leaf(leaf));
   if (frame.unit == ast::FrameUnit::rows && frame.start.kind != ast::BoundKind::unbounded_preceding)
     over.rows = frame.start.count;
-  if (shape.can_be_late()) over.lateness = lateness_of(timing);
+  if (shape.can_be_late()) over.lateness = lateness_for(input, timing);
   break_ties(over.order, shape);
   over.peer_keys = frame.unit == ast::FrameUnit::range ? window.order.size() : over.order.size();
 
@@ -245,8 +245,11 @@ LogicalNode OverCalls::finish(LogicalNode input, Timing timing, const QueryConte
   for (Call& call : calls_) {
     if (timing.needs_watermark) number_by_counting(call, input.shape);
   }
+  // A view stores the rows that have passed a condition on NOW(), so a SELECT does too, unless it needs their time.
+  const bool may_follow_time = timing.needs_watermark || !are_past_clock_test(input);
   for (const Call& call : calls_) {
-    if (!call.leaf && follows_time(call, input.shape)) input = add_timed_step(std::move(input), call.window, timing);
+    if (may_follow_time && !call.leaf && follows_time(call, input.shape))
+      input = add_timed_step(std::move(input), call.window, timing);
   }
   for (const Call& call : calls_) {
     if (!call.leaf && !call.is(PositionCall::Kind::row_number))

@@ -1,5 +1,6 @@
 #include "planner/bind/select_binder.h"
 
+#include "parser/ast_walk.h"
 #include "parser/parser.h"
 #include "parser/value/text.h"
 #include "planner/bind/function_binder.h"
@@ -110,6 +111,18 @@ SubqueryBinder QueryBinder::subqueries_under(Timing timing) const {
           }};
 }
 
+bool QueryBinder::tests_fixed_clock(const std::optional<ast::Expr>& condition) const {
+  const auto is_clock = [this](const ast::Expr& part) {
+    const auto* call = std::get_if<ast::Call>(&part.node);
+    return call != nullptr && means_clock(call->name.text, builtins_->dialect);
+  };
+  return context_.mode != QueryMode::continuous && condition && any_part(*condition, is_clock);
+}
+
+void QueryBinder::note_clock_test(const std::optional<ast::Expr>& condition, LogicalNode& rows) const {
+  if (tests_fixed_clock(condition)) rows.has_passed_clock_test = true;
+}
+
 LogicalNode QueryBinder::bind(const ast::Query& query, Timing timing, size_t next_named) const {
   if (depth_ + query.joins.size() > limits().sql_nesting) throw nested_too_deeply(query.span, limits().sql_nesting);
   context_.count_query(query.span);
@@ -146,6 +159,7 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
     const std::optional<Expr> rest =
         is_grouped(query, *builtins_) ? filter_before_sessions(node, std::move(where)) : std::move(where);
     if (rest) node = joins.filtered(std::move(node), *rest);
+    note_clock_test(query.where, node);
   }
 
   const Shape input = node.shape;
@@ -174,12 +188,14 @@ LogicalNode QueryBinder::bind_select(const ast::Query& query, Timing timing, Tim
     node = grouping->finish(std::move(node), timing, context_, joins);
     if (fill) node = filled(std::move(node), std::move(*fill), std::move(unfiltered.value()));
     if (having) node = joins.filtered(std::move(node), std::move(*having));
+    note_clock_test(query.having, node);
   }
   joins.attach(node, [&](const ExprEditor& edit) { over_calls.for_each_input(edit); });
   node = over_calls.finish(std::move(node),
                            grouping ? Timing{} : Timing{lent.lateness, lent.emit, timing.needs_watermark}, context_);
   for_each_output([&](Expr& expr) { expr = over_calls.resolve(std::move(expr)); });
   if (qualify) node = joins.filtered(std::move(node), std::move(*qualify));
+  note_clock_test(query.qualify, node);
   joins.attach(node, [&](const ExprEditor& edit) { std::ranges::for_each(list.leaves, edit); });
   return picked(project(std::move(node), list), query, list, timing);
 }

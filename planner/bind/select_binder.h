@@ -29,6 +29,10 @@ class QueryBinder {
   ExpressionBinder binder_for(const Shape& rows, const std::string& table = {},
                               SubqueryBinder* subqueries = nullptr) const;
   SubqueryBinder subqueries_under(Timing timing) const;
+  /// Whether the query ends, and `condition` would follow the clock if the query were a view.
+  bool tests_fixed_clock(const std::optional<ast::Expr>& condition) const;
+  /// Sets `LogicalNode::has_passed_clock_test` for rows that `condition` has just filtered, if it is such a test.
+  void note_clock_test(const std::optional<ast::Expr>& condition, LogicalNode& rows) const;
 
   LogicalNode bind_select(const ast::Query& query, Timing timing, Timing lent, LogicalNode node) const;
   LogicalNode distinct(LogicalNode input, const SelectList& list, Span span, Timing timing) const;

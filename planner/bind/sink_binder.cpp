@@ -8,6 +8,7 @@
 #include "planner/bind/view_options.h"
 #include "planner/shape/keys.h"
 #include "planner/shape/nullability.h"
+#include "planner/shape/unnamed_keys.h"
 
 namespace weir {
 namespace {
@@ -24,17 +25,17 @@ ExistingRows bind_existing_rows(const Options& options, const ConnectorSignature
   return !choice ? ExistingRows::unsaid : choice == 0 ? ExistingRows::keep : ExistingRows::erase;
 }
 
-std::vector<bool> nullable_columns(const SinkDefinition& sink, const Catalog& catalog) {
-  const std::vector<bool> leaves =
-      nullable_leaves(sink.plan ? *sink.plan : *catalog.find(sink.feed.name)->plan(), sink.feed.source);
+std::vector<bool> nullable_columns(const SinkDefinition& sink, const PhysicalPlan& plan) {
+  const std::vector<bool> leaves = nullable_leaves(plan, sink.feed.source);
   std::vector<bool> columns;
   columns.reserve(sink.shape.offsets.size());
   for (const size_t leaf : sink.shape.offsets) columns.push_back(leaves[leaf]);
   return columns;
 }
 
-SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<size_t>& key, const Catalog& catalog,
-                             const Settings& settings) {
+/// `table_key` is set for an `INSERT INTO`, and is the key by which that upserts.
+SinkDefinition bind_with_key(const ast::CreateSink& create, const std::optional<std::vector<size_t>>& table_key,
+                             const Catalog& catalog, const Settings& settings) {
   SinkDefinition sink;
   sink.name = create.name.text;
   sink.options = Options(create.options, create.name.span);
@@ -54,11 +55,16 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
   if (result) {
     std::tie(sink.feed, sink.shape) = *result;
   } else {
-    sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous, key);
+    sink.plan = plan_query(*as_query(create.source), catalog, settings, QueryMode::continuous,
+                           table_key.value_or(std::vector<size_t>{}));
     bind_view_options(sink.options, settings, *sink.plan);
     sink.feed = {Scan::Source::view, sink.name};
     sink.shape = sink.plan->output;
   }
+  const PhysicalPlan& plan = sink.plan ? *sink.plan : *catalog.find(sink.feed.name)->plan();
+  // A table that is declared has only its own columns.
+  if (sink.takes == Takes::upserts && sink.feed.source == Scan::Source::view && !table_key)
+    sink.shape = with_unnamed_key_shown(plan);
   if (sink.takes == Takes::upserts) sink.key = key_columns(sink.shape, create.name);
   if (sink.takes == Takes::appends && sink.shape.retracts) {
     throw UserError(ErrorCode::invalid,
@@ -68,7 +74,7 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::vector<si
   }
   sink.time = sink.feed.source == Scan::Source::late ? find_field(sink.shape.leaves, "late_watermark")
                                                      : visible_time(sink.shape);
-  sink.may_be_null = nullable_columns(sink, catalog);
+  sink.may_be_null = nullable_columns(sink, plan);
   return sink;
 }
 
@@ -87,7 +93,7 @@ ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& ca
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Definition& origin) {
   const Settings settings = origin.settings();
-  if (!create.table) return bind_with_key(create, {}, catalog, settings);
+  if (!create.table) return bind_with_key(create, std::nullopt, catalog, settings);
   auto [spelt, key] = spelt_as_sink(create, catalog, settings);
   // In dialect 1, the query's own key won over a PRIMARY KEY with more columns. Such a sink's table has that key.
   if (origin.dialect == 1 &&

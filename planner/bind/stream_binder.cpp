@@ -161,7 +161,8 @@ void check_keys_are_exact(const ast::CreateStream& create, const StreamDefinitio
     if (column == create.columns.end() || leaf.type.is(TypeKind::row) || !any_type(leaf.type, is_time)) return;
     throw UserError(ErrorCode::invalid,
                     fmt::format("{} cannot be in a key, because a TIMESTAMP keeps only microseconds", shown(leaf.name)),
-                    column->name.span, "send the nanoseconds since 1970 as a BIGINT, or declare it TIMESTAMP(6)");
+                    column->name.span,
+                    "send the nanoseconds since 1970 as a BIGINT, or declare or CAST it as TIMESTAMP(6)");
   };
   const Schema input = leaves_of(stream.input);
   for (const size_t leaf : leaves) {

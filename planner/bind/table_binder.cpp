@@ -44,7 +44,10 @@ LogicalNode QueryBinder::bind_tables(const ast::Query& query, Timing timing, boo
   if (below.depth_ > limits().sql_nesting) throw nested_too_deeply(query.span, limits().sql_nesting);
   LogicalNode node = below.bind_from(query.from.value(), timing);
   if (names_tables) name_table(node.shape, alias_of(*query.from));
-  for (const ast::Join& join : query.joins) node = below.bind_join(std::move(node), join, timing);
+  for (const ast::Join& join : query.joins) {
+    node = below.bind_join(std::move(node), join, timing);
+    note_clock_test(join.on, node);
+  }
   return node;
 }
 
@@ -59,12 +62,16 @@ LogicalNode QueryBinder::bind_join(LogicalNode left, const ast::Join& join, Timi
   LogicalNode right = bind_from(join.from, timing);
   name_table(right.shape, table);
   if (join.is_asof) return bind_asof(std::move(left), std::move(right), join, timing);
-  LogicalNode node = joined_rows(
-      std::move(left), std::move(right),
-      {{join.kind == ast::JoinKind::left || join.kind == ast::JoinKind::full, join.kind >= ast::JoinKind::right},
-       {},
-       lateness_of(timing),
-       context_.mode == QueryMode::one_off});
+  const bool keeps_left = join.kind == ast::JoinKind::left || join.kind == ast::JoinKind::full;
+  const bool keeps_right = join.kind >= ast::JoinKind::right;
+  // A view applies an outer join's test on the clock to an input, and an inner join's test to the result.
+  const bool reads_tested_rows = are_past_clock_test(left) || are_past_clock_test(right) ||
+                                 ((keeps_left || keeps_right) && tests_fixed_clock(join.on));
+  LogicalNode node = joined_rows(std::move(left), std::move(right),
+                                 {{keeps_left, keeps_right},
+                                  {},
+                                  reads_tested_rows ? forever : lateness_of(timing),
+                                  context_.mode == QueryMode::one_off});
   SubqueryBinder subqueries = subqueries_under({timing.lateness, timing.emit});
   add_conditions(node, join, &subqueries);
   return node;

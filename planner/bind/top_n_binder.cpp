@@ -40,7 +40,7 @@ LogicalNode ranked(LogicalNode input, const std::vector<size_t>& partition, std:
     top.input.keys.push_back(shape.leaf(leaf));
     if (!is_by_window || shape.traits[leaf].role == WindowRole::none) top.partition.push_back(leaf);
   }
-  if (shape.can_be_late()) top.lateness = lateness_of(timing);
+  if (shape.can_be_late()) top.lateness = lateness_for(input, timing);
   if (is_by_window && shape.window->follows_watermark) top.input.expiry = expiry_with(*shape.window);
 
   const EmitMode emit = timing.emit != nullptr ? timing.emit->mode : EmitMode::on_close;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <utility>
-
 #include "planner/catalog/catalog.h"
 
 namespace weir {
@@ -17,9 +15,5 @@ struct UpdateQuery {
 
 /// Throws a UserError if `table` cannot take the statement.
 UpdateQuery spell_as_query(const ast::Update& update, const StreamDefinition& table);
-
-/// Returns the plain `CREATE TABLE` for a `CREATE TABLE … AS` whose query has `plan`, both as a tree and as text.
-std::pair<ast::CreateStream, std::string> table_for(const ast::CreateTableAs& create, const PhysicalPlan& plan,
-                                                    const Catalog& catalog);
 
 }  // namespace weir

@@ -89,6 +89,8 @@ class JobWriter {
   void add_sink(const CatalogEntry& entry, Span span) {
     const SinkDefinition& sink = *entry.sink();
     const bool appends = sink.takes == ConnectorSignature::Takes::appends;
+    if (sink.plan && sink.shape.schema.size() != sink.plan->output.schema.size())
+      throw cannot("a sink whose key has a part that cannot be selected", span);
     if (!sink.plan && !appends) return job_.sinks.push_back(sink_on(entry, sink.feed.name));
     const ast::Name own{entry.name + "_rows", span};
     const Relation& rows = sink.plan ? write_view(own, *sink.plan) : views_.at(sink.feed.name);

@@ -24,6 +24,8 @@ struct Expr {
   /// The zone in force where the call was written.
   TimeZone zone{};
   Span span{};
+  /// Whether the SQL has a `CAST` around this value. A cast to the value's own type leaves no other trace.
+  bool was_cast = false;
 
   static Expr constant(Value value, SqlType type);
   static Expr column_at(size_t column, SqlType type, Span span = {});
@@ -32,7 +34,7 @@ struct Expr {
   bool is_constant() const { return kind == Kind::constant; }
   bool is_column() const { return kind == Kind::column; }
 
-  /// Compares everything except the spans.
+  /// Compares everything except `span` and `was_cast`.
   bool operator==(const Expr& other) const;
 };
 

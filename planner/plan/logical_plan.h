@@ -276,6 +276,9 @@ struct LogicalNode {
   std::vector<LogicalNode> inputs;
   /// The height when the node was built. Rewrites below the node do not update it.
   size_t height = height_above(inputs);
+  /// Whether these rows have just passed a condition on `NOW()`, in a query that ends. The condition is an ordinary
+  /// filter there, but a view would have a `ClockFilter` for it.
+  bool has_passed_clock_test = false;
 
   void add_input(LogicalNode input) {
     height = std::max(height, height_above({&input, 1}));

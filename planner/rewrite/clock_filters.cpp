@@ -139,7 +139,9 @@ Expr with_clock_ranges_split(Expr condition) {
 
 /// The filter that lets rows in comes first, so that the other holds only those that are shown.
 std::vector<ClockFilter> clock_filters_for(const Expr& condition) {
-  const auto& [kind, type, value, column, function, operands, zone, span] = condition;
+  const std::string& function = condition.function;
+  const std::vector<Expr>& operands = condition.arguments;
+  const Span span = condition.span;
   std::vector<ClockFilter> filters;
   if (function == "OR") return filters_for_choice(condition);
   if (function == "AND") {

@@ -33,8 +33,11 @@ std::pair<std::vector<size_t>, std::string> selected_bounds(const Shape& shape, 
 UserError incomplete_key(const Shape& shape, const std::string& missing, Span span) {
   // A branch of a union has a key of its own, whatever is selected.
   if (missing == row_number_leaf || missing == "joined_sides" || find_field(shape.schema, missing)) {
-    return {ErrorCode::invalid, "the sink's rows can change, but no columns tell them apart", span,
-            "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY"};
+    return {
+        ErrorCode::invalid,
+        "the sink's rows can change, but no columns tell them apart, as with the rows of a stream that has no key or "
+        "those of a UNION ALL",
+        span, "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY"};
   }
   return {ErrorCode::invalid,
           fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)), span,

@@ -71,8 +71,8 @@ Succession plan_succession(const PhysicalPlan& old, const PhysicalPlan& plan) {
           "another");
     if (either->has<ClockFilter>())
       throw obstacle(
-          "its rows follow the clock, so Weir cannot tell which of them need that input. None does if its condition on "
-          "NOW() reaches back less far than the input is retained");
+          "its rows follow the clock, and some may need that input. Weir can rule that out only if the old and the new "
+          "query both compare the column of the stream's WATERMARK with NOW(), and reach back less far than its rows");
   }
   if (old.inputs[0].scan != plan.inputs[0].scan) throw obstacle("it would read other input");
   check_windows(old, plan);

@@ -59,6 +59,24 @@ TEST_F(SqliteSinks, AReplayRepeatsNoRowOfATableWithNoKey) {
   EXPECT_THAT(weir.query("SELECT rows_written FROM sys.sinks"), ElementsAre("1"));
 }
 
+TEST_F(SqliteSinks, TheCopiesOfARowAreNumberedInAColumnOfTheirOwn) {
+  weir.query("CREATE MATERIALIZED VIEW rest AS SELECT k FROM s WHERE v > 0 EXCEPT ALL SELECT k FROM s WHERE v < 0;" +
+             create_sink("FROM rest") + "; INSERT INTO s VALUES ('a', 1), ('a', 1), ('a', 1), (NULL, 1)");
+  EXPECT_THAT(read("SELECT k, _key1 FROM t"), ElementsAre(",0", "a,0", "a,1", "a,2"));
+  weir.restart();
+  weir.query("INSERT INTO s VALUES ('a', -1), (NULL, -1)");
+  EXPECT_THAT(read(), ElementsAre("a,0", "a,1"));
+}
+
+TEST_F(SqliteSinks, AFullJoinSaysWhichSidesGaveEachRow) {
+  weir.query("CREATE TABLE a (id INT PRIMARY KEY); CREATE TABLE b (id INT PRIMARY KEY);" +
+             create_sink("AS SELECT a.id, b.id AS other FROM a FULL JOIN b ON a.id < b.id") +
+             "; INSERT INTO a VALUES (5); INSERT INTO b VALUES (3)");
+  EXPECT_THAT(read(), ElementsAre(",3,2", "5,,1"));
+  weir.query("INSERT INTO b VALUES (7)");
+  EXPECT_THAT(read(), ElementsAre(",3,2", "5,7,0"));
+}
+
 TEST_F(SqliteSinks, LateRowsCanBeSunk) {
   weir.query(
       "CREATE STREAM e (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');"

@@ -79,6 +79,53 @@ TEST_F(Upgrades, AViewWhoseStateDoesNotMatchIsRebuiltFromItsInput) {
   EXPECT_THAT(stored_totals(), ElementsAre("1", "7"));
 }
 
+TEST_F(Upgrades, ARebuildCorrectsTheStoredRowsAndTheViewsAndSinksThatReadThem) {
+  weir.query("INSERT INTO s VALUES ('a', -5, 71)");
+  upgrade([](StoredRegistry& stored) {
+    for (StoredDefinition& entry : stored.entries) entry.origin.sql = replaced(entry.origin.sql, "ABS(v)", "v + v");
+    stored.views.at(0).steps.at(0).text += " in another layout";
+  });
+  for (const char* step : {"SELECT 1", "CHECKPOINT", "SELECT 1"}) {
+    EXPECT_THAT(held(), ElementsAre());
+    EXPECT_THAT(totals(), ElementsAre("2", "-6", "2"));
+    EXPECT_THAT(stored_totals(), ElementsAre("-6", "2"));
+    weir.query(step);
+    weir.restart();
+  }
+  weir.query("INSERT INTO s VALUES ('a', 5, 80)");
+  EXPECT_THAT(totals(), ElementsAre("2", "4", "4"));
+  EXPECT_THAT(stored_totals(), ElementsAre("2", "4"));
+}
+
+TEST_F(Upgrades, ARebuildDeletesAndAddsRowsButBringsNoExpiredRowBack) {
+  weir.query(
+      "CREATE MATERIALIZED VIEW some WITH ('retention' = '1 min') AS SELECT window_start, k, SUM(v) AS total FROM s "
+      "WHERE k <> 'c' GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), k EMIT CHANGES;"
+      "CREATE SINK some_copy FROM some WITH ('connector' = 'sqlite', 'path' = 'some.db');"
+      "INSERT INTO s VALUES ('b', 4, 130), ('c', 8, 131)");
+  upgrade([](StoredRegistry& stored) {
+    for (StoredDefinition& entry : stored.entries) entry.origin.sql = replaced(entry.origin.sql, "<> 'c'", "<> 'b'");
+    stored.views.back().steps.at(0).text += " in another layout";
+  });
+  EXPECT_THAT(weir.query("SELECT total FROM some ORDER BY total"), ElementsAre("2", "8"));
+  weir.wait_for_sinks();
+  EXPECT_THAT(SqliteFile(weir.folder() / "some.db").query("SELECT total FROM some_copy"), ElementsAre("1", "2", "8"));
+}
+
+TEST_F(Upgrades, ARebuildCorrectsFinalRowsUnlessASinkAppendsThem) {
+  const std::string query = " AS SELECT SUM(v * 3) AS total FROM s GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE);";
+  weir.query("CREATE MATERIALIZED VIEW alone" + query + "CREATE MATERIALIZED VIEW appended" + query +
+             "CREATE SINK lines FROM appended WITH ('connector' = 'sqlite', 'path' = 'lines.db')");
+  upgrade([](StoredRegistry& stored) {
+    for (StoredDefinition& entry : stored.entries) entry.origin.sql = replaced(entry.origin.sql, "v * 3", "v * 5");
+    for (StoredView& view : std::span(stored.views).last(2)) view.steps.at(0).text += " in another layout";
+  });
+  EXPECT_THAT(held(), ElementsAre());
+  EXPECT_THAT(weir.query("SELECT * FROM alone; SELECT * FROM appended"), ElementsAre("5", "3"));
+  weir.wait_for_sinks();
+  EXPECT_THAT(SqliteFile(weir.folder() / "lines.db").query("SELECT total FROM lines"), ElementsAre("3"));
+}
+
 TEST_F(Upgrades, WithoutAllItsInputItIsHeldAndKeepsItsRowsAndInput) {
   trim();
   upgrade_with_other_state();
