@@ -46,10 +46,15 @@ class Followers::Follower {
   }
 
  private:
+  using Steady = std::chrono::steady_clock;
+
   void run(const std::stop_token& stop) {
+    // Each try of a held stream may repeat a whole snapshot, so it rests for this many times the work that it lost.
+    constexpr int rest_factor = 10;
     const WaitScope waits(stop);
     while (begin_round(stop)) {
       std::optional<std::string> trouble;
+      progressed_at_ = rests_until_ = Steady::now();
       try {
         trouble = read_round(stop);
         failures_ = 0;
@@ -59,6 +64,7 @@ class Followers::Follower {
         const auto* obstacle = dynamic_cast<const Obstacle*>(&error);
         stream_->is_source_held = obstacle != nullptr;
         trouble = obstacle != nullptr ? obstacle->with_hint() : error.what();
+        if (obstacle != nullptr) rests_until_ = Steady::now() + rest_factor * (Steady::now() - progressed_at_);
         ++failures_;
       }
       if (!stop.stop_requested()) end_round(trouble ? std::optional{without_variables(*trouble)} : std::nullopt);
@@ -68,9 +74,12 @@ class Followers::Follower {
   bool begin_round(const std::stop_token& stop) {
     const Duration interval =
         std::min<Duration>(stream_->rules()->definition.poll_interval.value(), std::chrono::days{1});
+    const Duration pause = failures_ > 0 ? std::max(interval, back_off(failures_)) : interval;
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, stop, failures_ > 0 ? std::max(interval, back_off(failures_)) : interval,
-                      [this] { return wanted_round_ > begun_rounds_; });
+    while (!changed_.wait_for(lock, stop, pause, [this] { return wanted_round_ > begun_rounds_; })) {
+      // An `ALTER` ends the rest, because it may have removed the cause.
+      if (stop.stop_requested() || Steady::now() >= rests_until_ || rules_ != stream_->rules()) break;
+    }
     ++begun_rounds_;
     return !stop.stop_requested();
   }
@@ -122,6 +131,8 @@ class Followers::Follower {
 
   /// Rows that were decoded before an `ALTER` are dropped, and read again.
   void commit(std::vector<Committer::Request> requests) {
+    const bool has_offsets = std::ranges::any_of(
+        requests, [](const Committer::Request& request) { return !request.progress.offsets.empty(); });
     InputNotes notes;
     std::vector<std::future<Outcome<IngestReply>>> replies;
     all_.committer_.call_when_there_is_room([&] {
@@ -142,6 +153,7 @@ class Followers::Follower {
       if (const Outcome<IngestReply> outcome = reply.get(); std::holds_alternative<UserError>(outcome))
         throw std::get<UserError>(outcome);
     }
+    if (has_offsets) progressed_at_ = Steady::now();
     const std::lock_guard lock(mutex_);
     notes_.add(notes);
   }
@@ -164,6 +176,9 @@ class Followers::Follower {
   std::unique_ptr<FollowingReader> reader_;
   SourceOffsets offsets_;
   size_t failures_ = 0;
+  /// When the round began, or last stored offsets. A failure loses the work since then.
+  Steady::time_point progressed_at_;
+  Steady::time_point rests_until_;
   /// The latest, which stays on show.
   std::optional<std::string> loss_;
   std::optional<std::string> shown_error_;

@@ -108,7 +108,8 @@ class Guards(Case):
             "SELECT * FROM 'a.json'", "DESCRIBE 'a.json'", "SELECT nothing FROM 'a.json'", f"SELECT * FROM '{text}'", f"SELECT {text}",
             "CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = 'a.json'); SELECT * FROM s")]
         server = self.serve()
-        server.sql(f"CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = '{text}\nforged', 'source.monitor-interval' = '1 s')")
+        server.sql("CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', "
+                   f"'path' = '{text}\nforged', 'source.monitor-interval' = '1 s')")
         server.process.terminate()
         log = server.process.communicate(timeout=PATIENCE)[1]
         self.assertRegex(log, "a.*b.*forged")

@@ -316,6 +316,26 @@ class RepeatedKeys(FollowingCase):
         self.pg("INSERT INTO accounts VALUES (1.003, 3), (2, 4); DELETE FROM accounts WHERE balance = 3")
         self.assert_equal_rows("SELECT balance FROM accounts ORDER BY balance")
 
+    def test_a_slow_snapshot_is_tried_seldom_unless_the_table_is_altered(self):
+        def snapshots():
+            return (self.postgres.folder / "log").read_text().count("CREATE_REPLICATION_SLOT")
+        self.pg("""ALTER DATABASE shop SET log_replication_commands = on; CREATE TABLE accounts (id int, balance int, note text);
+          ALTER TABLE accounts REPLICA IDENTITY FULL; INSERT INTO accounts VALUES (1, 1), (1, 2)""")
+        self.start()
+        self.sql(self.follow())
+        # The next snapshot is slow, because it waits for this transaction.
+        with self.postgres.connect("shop", autocommit=False) as open_transaction:
+            open_transaction.execute("SELECT pg_current_xact_id()")
+            wait_until(lambda: self.pg("SELECT 1 FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
+            time.sleep(3)
+        wait_until(lambda: not self.slots())
+        before = snapshots()
+        time.sleep(4)
+        self.assertEqual(snapshots(), before)
+        self.pg("DELETE FROM accounts WHERE balance = 2")
+        self.sql("ALTER TABLE accounts SET ('slot.name' = 'weir_accounts')")
+        self.assert_equal_rows()
+
     def test_a_constraint_that_is_dropped(self):
         self.start_following()
         self.pg("ALTER TABLE accounts REPLICA IDENTITY FULL, DROP CONSTRAINT accounts_pkey; INSERT INTO accounts VALUES (2, 4)")

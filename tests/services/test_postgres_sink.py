@@ -178,6 +178,15 @@ class Triggers(PostgresCase):
         self.pg("DROP FUNCTION meddle CASCADE")
         self.assert_becomes(self.outside, [])
 
+    def test_a_trigger_may_stamp_a_row_and_give_a_number_trailing_zeros(self):
+        self.pg("CREATE TABLE out (k text PRIMARY KEY, v numeric, updated_at timestamptz)")
+        self.add_trigger("INSERT OR UPDATE", "NEW.v = round(NEW.v, 2); NEW.updated_at = now(); RETURN NEW")
+        self.start()
+        self.sql(f"CREATE TABLE t (k STRING NOT NULL PRIMARY KEY, v DECIMAL(5, 1)); CREATE SINK out FROM t WITH ({self.options()})")
+        for value in ("1.5", "2.5"):
+            self.sql(f"INSERT INTO t VALUES ('a', {value})")
+            self.assert_becomes(lambda: self.pg("SELECT v::text FROM out WHERE updated_at IS NOT NULL"), [{"v": value + "0"}])
+
     def test_triggers_that_leave_the_views_values_alone_are_welcome(self):
         self.pg("""CREATE TABLE out (k varchar(9) PRIMARY KEY, n numeric(12, 4), j json, x float8, note text);
           INSERT INTO out VALUES ('a', 1.5, '[1]', 0.1, 'seen');

@@ -114,6 +114,14 @@ class Blocking(ClientCase):
         self.assertEqual(found.rows, [{"ts": MOMENT, "times": [MOMENT], "x": 1.5}])
         self.assertEqual(found.columns[2].type, "DOUBLE")
 
+    def test_the_year_0_is_refused_in_a_value_but_not_in_a_watermark(self):
+        for value in ("DATE '0000-01-01'", "ARRAY[TIMESTAMP '0000-12-31 00:00:00']"):
+            self.assertRaisesRegex(weir.WeirError, "no year 0", self.db.sql, f"SELECT {value}")
+        self.db.sql("""CREATE STREAM t (ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '5' SECOND);
+          INSERT INTO t VALUES (TIMESTAMP '0001-01-01 00:00:00')""")
+        with self.db.subscribe("SELECT ts FROM t") as live:
+            self.assertEqual((live.rows, live.watermark), ([{"ts": datetime.min.replace(tzinfo=UTC)}], None))
+
     def test_a_data_frame_keeps_its_values_its_nulls_and_its_named_index(self):
         self.db.sql("CREATE STREAM t (word STRING, id BIGINT, x DOUBLE, ok BOOLEAN, ts TIMESTAMP(6), money DECIMAL(4, 2), n INT)")
         frame = pandas.DataFrame({

@@ -13,6 +13,10 @@ SELECT *, COUNT(*) FROM s GROUP BY ALL;
 --> 2,,,,,,6
 COPY s TO 'a.xlsx';
 --! does not say its format
+COPY (SELECT 1 + 1) TO 'b.avro';
+--! with AS
+COPY (SELECT ROW(1, 2) AS r) TO 'b.avro';
+--! CAST(ROW(1, 2) AS ROW<a INT, b INT>)
 
 -- A file is replaced only by a whole one, and a stream takes all of a file or nothing.
 COPY (SELECT 7 AS n) TO 'kept.csv';

@@ -146,7 +146,9 @@ class Feed:
 
     def _note_place(self, message: dict[str, Any]) -> None:
         self._cursor = message.get("cursor")
-        self.watermark = datetime.fromisoformat(message["watermark"]) if message.get("watermark") else None
+        # A row from the year 1 can put the watermark in the year 0, which Python lacks.
+        watermark = message.get("watermark")
+        self.watermark = datetime.fromisoformat(watermark) if watermark and watermark >= "0001" else None
 
     def _apply(self, message: dict[str, Any]) -> list[Change] | None:
         entries = self._entries if self._coming_entries is None else self._coming_entries

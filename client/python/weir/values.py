@@ -9,8 +9,19 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID, uuid4
 
+from .errors import WeirError
+
 Row = dict[str, Any]
 Reader = Callable[[Any], Any]
+
+
+def _time_reader(parse: Reader) -> Reader:
+    def read(text: str) -> Any:
+        if text.startswith("0000"):
+            raise WeirError("unsupported", f"Python has no year 0, so it cannot hold {text}; cast the value to STRING in the query")
+        return parse(text)
+    return read
+
 
 INTEGERS = ("TINYINT", "SMALLINT", "INT", "BIGINT")
 _SCALAR_READERS: dict[str, Reader] = {
@@ -19,8 +30,8 @@ _SCALAR_READERS: dict[str, Reader] = {
     "FLOAT": float,
     "DOUBLE": float,
     "DECIMAL": Decimal,
-    "DATE": date.fromisoformat,
-    "TIMESTAMP": datetime.fromisoformat,
+    "DATE": _time_reader(date.fromisoformat),
+    "TIMESTAMP": _time_reader(datetime.fromisoformat),
 }
 _TYPE_TOKEN = re.compile(r"`(?:[^`]|``)*`|[<>,]|[^\s<>,(]+(?:\([^)]*\))?")
 # `json` can write a number only from an int or a float. So a Decimal is written as a string with this mark, and then unquoted.

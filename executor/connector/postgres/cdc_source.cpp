@@ -85,7 +85,7 @@ class ChangeFollower final : public FollowingReader {
   std::optional<std::string> trouble() const override { return std::nullopt; }
   std::optional<uint64_t> lag_bytes() const override { return lag_; }
 
-  std::optional<FollowedRows> read(TaskRunner& runner) override {
+  std::optional<FollowedRows> read(TaskRunner& runner) override try {
     if (phase_ == Phase::new_reader) {
       if (std::optional<FollowedRows> claim = begin()) return claim;
     }
@@ -93,6 +93,13 @@ class ChangeFollower final : public FollowingReader {
     if (phase_ == Phase::copying) return copy_some(runner);
     if (phase_ == Phase::copied) begin_changes();
     return phase_ == Phase::following ? take_changes() : std::nullopt;
+  } catch (const RepeatedKey&) {
+    // The slot would give the same changes for ever, and would keep PostgreSQL's log while the table is held. Without
+    // it, the next reader takes a snapshot, which succeeds as soon as the key is unique again.
+    snapshot_.reset();
+    replication_.reset();
+    if (of_.data_folder) slot_.drop();
+    throw;
   }
 
  private:
@@ -226,7 +233,7 @@ class ChangeFollower final : public FollowingReader {
   }
 
   /// All whole transactions that have arrived are one commit. A large one comes in several steps of one commit.
-  std::optional<FollowedRows> take_changes() try {
+  std::optional<FollowedRows> take_changes() {
     constexpr size_t step_bytes = size_t{2} << 20U;
     ChangedRows& changes = changes_.value();
     if (std::exchange(has_ended_round_, false)) {
@@ -257,12 +264,6 @@ class ChangeFollower final : public FollowingReader {
     has_ended_round_ = is_whole();
     if (is_whole() && rows.rows.batches.empty()) rows.progress.seen_empty = {std::string(partition)};
     return rows;
-  } catch (const RepeatedKey&) {
-    // The slot would give the same changes for ever. Without it, the next reader takes a snapshot, which succeeds as
-    // soon as the key is unique again.
-    replication_.reset();
-    slot_.drop();
-    throw;
   }
 
   static constexpr std::string_view partition = "changes";

@@ -110,9 +110,9 @@ TableWriter::TableWriter(Connection& connection, const RemoteTable& table, const
     aliases.push_back(fmt::format("v{}", i));
     if (std::ranges::count(sink.key, i) > 0) continue;
     settings.push_back(fmt::format("{} = {}", names_[i], casts_[i]));
-    // They are compared as text, because `json` has no equality.
-    equalities.push_back(
-        fmt::format("t.{}::text IS NOT DISTINCT FROM {}::{}::text", names_[i], casts_[i], column.spelling));
+    // A number is the same with any trailing zeros. Other values are compared as text, because `json` has no equality.
+    equalities.push_back(fmt::format("t.{0}{3} IS NOT DISTINCT FROM {1}::{2}{3}", names_[i], casts_[i], column.spelling,
+                                     field.type.is_numeric() ? "" : "::text"));
   }
   changes_sql_ = fmt::format("unnest({}) AS c ({})", joined(arrays, ", "), joined(aliases, ", "));
   settings_sql_ = joined(settings, ", ");

@@ -31,9 +31,10 @@ size_t count_insertions(Connection& connection, const RemoteTable& table) {
 }
 
 Obstacle thwarted_by_trigger(const RemoteTable& table, std::string_view change) {
-  return Obstacle(fmt::format("a trigger or a rule of PostgreSQL's table {} has skipped or altered the {} of a row",
-                              printable(table.sql), change),
-                  "let it pass the view's columns on unchanged, and filter or change the rows in the view");
+  return Obstacle(
+      fmt::format("a trigger or a rule of PostgreSQL's table {} has skipped or altered the {} of a row",
+                  printable(table.sql), change),
+      "filter and change rows in the view instead, and leave any column that a trigger sets out of the view");
 }
 
 }  // namespace weir::postgres

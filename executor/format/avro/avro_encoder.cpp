@@ -39,13 +39,16 @@ std::string value_schema(const SqlType& type, size_t& records) {
 }
 
 std::string record_schema(const Schema& fields, size_t& records) {
-  const std::string name = records++ == 0 ? "record" : fmt::format("record_{}", records);
+  const bool is_outermost = records++ == 0;
+  const std::string name = is_outermost ? "record" : fmt::format("record_{}", records);
   std::vector<std::string> parts;
   parts.reserve(fields.size());
   for (const auto& [field, type] : fields) {
     if (!is_plain_name(field) || std::ranges::any_of(field, [](char c) { return static_cast<uint8_t>(c) >= 0x80; }))
       throw UserError(ErrorCode::invalid, fmt::format("Avro does not allow the name {}", shown(field)), {},
-                      "with AS, give it a name of only letters, digits and underscores");
+                      is_outermost ? "with AS, give it a name of only letters, digits and underscores"
+                                   : "name the ROW's fields with only letters, digits and underscores, as in "
+                                     "CAST(ROW(1, 2) AS ROW<a INT, b INT>)");
     parts.push_back(
         fmt::format(R"({{"name":"{}","type":["null",{}],"default":null}})", field, value_schema(type, records)));
   }
