@@ -22,10 +22,12 @@ bool has_all_input(const Registry& registry, const LiveView& view) {
 }
 
 /// Whether the input that a view reads again is surely the input that it has read, so that its rows may be corrected. A
-/// file may have changed, and a table may have discarded the versions that were looked up.
+/// file may have changed, and a table may have discarded the versions that were looked up. Another view gives all its
+/// rows at once, so no key with a 'state.ttl' would expire between them.
 bool is_input_repeatable(const Registry& registry, const LiveView& view) {
   for (size_t i = 0; const LiveView::Input& input : view.inputs()) {
     const bool needs_history = view.plan().inputs[i++].scan.needs_history();
+    if (input.view && view.plan().forgets_keys()) return false;
     if (!input.stream) continue;
     const StreamPtr stream = registry.stream(*input.stream);
     if (input.ends || (needs_history && stream->retained.begin().position != LogPosition{}) ||
@@ -174,6 +176,7 @@ class RegistryRestorer {
   }
 
   /// See `LiveView::CorrectionPermit`. A sink that appends cannot take a row back, and would write it a second time.
+  /// Any definition that is still to be replayed might create such a sink.
   std::optional<LogPosition> permit_correction(const LiveView& view) const {
     if (!is_input_repeatable(registry_, view)) return std::nullopt;
     LogPosition last = stored_.position;

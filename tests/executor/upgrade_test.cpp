@@ -47,6 +47,43 @@ class Upgrades : public testing::Test {
     weir.restore("saved");
   }
 
+  /// Unlike a restore, this keeps the log, so the commits since the last checkpoint are replayed and cursors stay
+  /// valid.
+  void upgrade_in_place(const std::function<void(StoredRegistry&)>& edit) {
+    weir.wait_for_sinks();
+    weir.stop();
+    {
+      const auto [store, checkpoint] = open_durable_store(weir.folder() / "data", nullptr);
+      const std::string manifest = store->get("m").value();
+      ByteReader in(manifest);
+      ByteWriter out;
+      out.fixed(in.fixed<uint32_t>());
+      out.fixed(in.fixed<uint64_t>() + 1);
+      out.text(in.text());
+      StoredRegistry stored = decode_registry(in.rest());
+      edit(stored);
+      StoreBatch batch;
+      batch.add(StoreBatch::Op::put, "m", out.take() + encode_registry(stored));
+      store->write({&batch, 1});
+      store->persist(checkpoint.id + 1, nullptr);
+    }
+    weir.restart();
+  }
+
+  /// Subscribes to `minutes` after `cursor`, and moves that on. Returns whether the subscriber had to start afresh.
+  bool is_reset_after(std::string& cursor) {
+    const std::shared_ptr<Subscription> subscription = weir.subscribe({.view = "minutes", .after = cursor});
+    bool is_reset = false;
+    EXPECT_TRUE(eventually([&] {
+      const std::optional<Subscription::Event> event = subscription->poll();
+      is_reset = is_reset || (event && std::holds_alternative<Subscription::Reset>(*event));
+      const auto* ready = event ? std::get_if<Subscription::Ready>(&*event) : nullptr;
+      if (ready != nullptr) cursor = ready->cursor;
+      return ready != nullptr;
+    }));
+    return is_reset;
+  }
+
   void upgrade_with_other_state() {
     upgrade([](StoredRegistry& stored) { stored.views.at(0).steps.at(0).text += " in another layout"; });
   }
@@ -124,6 +161,37 @@ TEST_F(Upgrades, ARebuildCorrectsFinalRowsUnlessASinkAppendsThem) {
   EXPECT_THAT(weir.query("SELECT * FROM alone; SELECT * FROM appended"), ElementsAre("5", "3"));
   weir.wait_for_sinks();
   EXPECT_THAT(SqliteFile(weir.folder() / "lines.db").query("SELECT total FROM lines"), ElementsAre("3"));
+}
+
+TEST_F(Upgrades, ACorrectionReachesSubscribersAndSinksThatWerePastTheCheckpoint) {
+  weir.query("CHECKPOINT");
+  std::string cursor;
+  EXPECT_TRUE(is_reset_after(cursor));
+  upgrade_in_place([](StoredRegistry& stored) { stored.views.at(0).steps.at(0).text += " in another layout"; });
+  EXPECT_FALSE(is_reset_after(cursor));
+
+  weir.query("INSERT INTO s VALUES ('a', 4, 130)");
+  EXPECT_FALSE(is_reset_after(cursor));
+  upgrade_in_place([](StoredRegistry& stored) {
+    for (StoredDefinition& entry : stored.entries) entry.origin.sql = replaced(entry.origin.sql, "ABS(v)", "v + v");
+    stored.views.at(0).steps.at(0).text += " in another layout";
+  });
+  EXPECT_THAT(stored_totals(), ElementsAre("2", "4", "8"));
+  weir.restart();
+  weir.query("INSERT INTO s VALUES ('a', 1, 131)");
+  EXPECT_TRUE(is_reset_after(cursor));
+  EXPECT_FALSE(is_reset_after(cursor));
+}
+
+TEST_F(Upgrades, ARebuildFromAnotherViewBringsNoForgottenKeyBack) {
+  weir.query(
+      "CREATE MATERIALIZED VIEW passed AS SELECT k, v FROM s;"
+      "CREATE MATERIALIZED VIEW recent WITH ('state.ttl' = '1 min') AS SELECT k, SUM(v) AS n FROM passed GROUP BY k");
+  weir.clock().pass(std::chrono::minutes{2});
+  weir.query("INSERT INTO s VALUES ('b', 1, 80); INSERT INTO s VALUES ('a', 4, 81)");
+  upgrade([](StoredRegistry& stored) { stored.views.back().steps.at(0).text += " in another layout"; });
+  EXPECT_THAT(weir.query("SELECT n FROM recent WHERE k = 'a'"), ElementsAre("4"));
+  EXPECT_THAT(held(), ElementsAre("recent"));
 }
 
 TEST_F(Upgrades, WithoutAllItsInputItIsHeldAndKeepsItsRowsAndInput) {
