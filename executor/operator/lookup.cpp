@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "executor/column/bytes.h"
 #include "executor/column/row_op.h"
@@ -68,6 +69,51 @@ class LookupOperator final : public KeyedOperator {
     return version.substr(0, version.size() - sizeof(Lifetime));
   }
 
+  /// Where a version stands among those of its key. Versions are grouped into tiers by how long they lasted: in tier
+  /// `n`, that is from 2^(n-1) to less than 2^n commits. So those that one commit sees lie together in each tier.
+  struct Rank {
+    int tier = 0;
+    /// The version's `Lifetime::to`, or its `from` if it has not gone.
+    uint64_t position = 0;
+
+    auto operator<=>(const Rank&) const = default;
+  };
+  /// No commit sees a version in tier 0, since the commit that made it has also replaced it.
+  static constexpr int first_seen_tier = 1;
+  static constexpr int present_tier = 65;
+
+  static Rank rank_of(std::string_view version) {
+    const Lifetime lifetime = lifetime_of(version);
+    if (lifetime.to == UINT64_MAX) return {present_tier, lifetime.from};
+    return {static_cast<int>(std::bit_width(lifetime.to - std::min(lifetime.from, lifetime.to))), lifetime.to};
+  }
+  static bool in_rank_order(std::string_view a, std::string_view b) {
+    return std::pair{rank_of(a), a} < std::pair{rank_of(b), b};
+  }
+  /// Whether a version with `rank` was made too late for the commit at `position`, like all after it in its tier.
+  static bool is_beyond(Rank rank, uint64_t position) {
+    return rank.position >= position &&
+           (rank.tier == present_tier || static_cast<int>(std::bit_width(rank.position - position)) > rank.tier);
+  }
+
+  /// Visits a key's versions, from the tier `start.tier` on. It skips those that had gone before `start.position`, and
+  /// the rest of a tier once `visit` returns false. A key with few versions is visited whole and in any order.
+  void for_each_version(EntryId entry, Rank start, const MemberIndex::Visitor& visit) {
+    const MemberIndex* index = keys_.index_of(entry, versions_, in_rank_order);
+    if (index == nullptr) return keys_.for_each_member_from(entry, versions_, in_rank_order, {}, visit);
+    for (int tier = start.tier; tier <= present_tier;) {
+      const Rank first{tier, tier == present_tier ? 0 : start.position};
+      tier = present_tier + 1;
+      const auto visit_in_tier = [&](std::string_view version, int64_t count) {
+        const int own = rank_of(version).tier;
+        if (own == first.tier && visit(version, count)) return true;
+        tier = std::max(own, first.tier + 1);
+        return false;
+      };
+      index->ascend([&first](std::string_view version) { return rank_of(version) < first; }, std::cref(visit_in_tier));
+    }
+  }
+
   void change_table(const KeyedBatch& input, ValueErrors& errors) {
     const Batch& batch = input.source;
     const EncodedRows keys = table_keys_.encode(batch, errors);
@@ -106,9 +152,10 @@ class LookupOperator final : public KeyedOperator {
   void forget_gone(EntryId entry, Instant clock) {
     std::vector<std::pair<std::string, int64_t>> gone;
     std::optional<Instant> next;
-    keys_.for_each_member(entry, versions_, [&](std::string_view version, int64_t count) {
+    for_each_version(entry, {}, [&](std::string_view version, int64_t count) {
       const Instant due = lifetime_of(version).unseen_from;
       due <= clock ? void(gone.emplace_back(version, count)) : void(next = std::min(next.value_or(due), due));
+      return due <= clock;
     });
     if (!next) return keys_.erase(entry);
     for (const auto& [version, count] : gone) keys_.add_member(entry, versions_, version, -count);
@@ -124,10 +171,12 @@ class LookupOperator final : public KeyedOperator {
     for (size_t i = 0; const Row row : batch.rows()) {
       const size_t first = pairs_.size();
       if (const EntryId entry = keys_.find(keys[i++]); entry != no_entry) {
-        keys_.for_each_member(entry, versions_, [&](std::string_view version, int64_t count) {
+        const auto pair_if_seen = [&](std::string_view version, int64_t count) {
           if (const Lifetime lifetime = lifetime_of(version); lifetime.from < position && position <= lifetime.to)
             pairs_.insert(pairs_.end(), static_cast<size_t>(count), {row, false, std::string(values_of(version))});
-        });
+          return !is_beyond(rank_of(version), position);
+        };
+        for_each_version(entry, {first_seen_tier, position}, std::cref(pair_if_seen));
       }
       std::ranges::sort(std::span(pairs_).subspan(first), {}, &Pair::values);
       if (plan_.preserves && (residue_ || pairs_.size() == first)) pairs_.push_back({row, true});
