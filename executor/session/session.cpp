@@ -7,6 +7,7 @@
 #include "executor/session/writes.h"
 #include "parser/parser.h"
 #include "planner/bind/ddl_binder.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/insert_binder.h"
 #include "planner/bind/query_binder.h"
 #include "planner/bind/update_binder.h"
@@ -46,9 +47,15 @@ std::optional<Schema> bind_without_running(const StatementContext& context) {
   if (const auto* insert = std::get_if<ast::InsertQuery>(&node)) plan(*insert->query);
   if (const auto* update = std::get_if<ast::Update>(&node))
     plan(spell_as_query(*update, writable_stream(context.backend, update->table)->rules()->definition).query);
-  if (const auto* insert = std::get_if<ast::Insert>(&node))
-    bind_insert(*insert, stream_for_values(context.backend, insert->stream)->rules()->definition,
-                *context.backend.catalog().with_own_functions(), context.script.settings);
+  if (const auto* insert = std::get_if<ast::Insert>(&node)) {
+    const Catalog catalog = context.backend.catalog();
+    if (const ast::QueryPtr query = values_as_selects(insert->rows, catalog)) {
+      plan(*query);
+    } else {
+      bind_insert(*insert, stream_for_values(context.backend, insert->stream)->rules()->definition,
+                  *catalog.with_own_functions(), context.script.settings);
+    }
+  }
   return std::nullopt;
 }
 

@@ -6,6 +6,7 @@
 #include "executor/ingest/fixed_columns.h"
 #include "executor/session/statement.h"
 #include "executor/session/transaction.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/insert_binder.h"
 
 namespace weir {
@@ -192,6 +193,8 @@ void ingest_request(Backend& backend, IngestRequest request, const Done<IngestRe
 
 void run_insert(const StatementContext& context, const ast::Insert& insert, SourceOffsets offsets) {
   Backend& backend = context.backend;
+  if (const ast::QueryPtr query = values_as_selects(insert.rows, backend.catalog()))
+    return run_insert_query(context, {insert.stream, insert.columns, query}, std::move(offsets));
   const StreamPtr stream = stream_for_values(backend, insert.stream);
   const auto screen = [&](const StreamRules& rules) {
     ValueErrors errors;

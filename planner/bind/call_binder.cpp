@@ -8,6 +8,7 @@
 #include "parser/value/text.h"
 #include "planner/bind/compound_calls.h"
 #include "planner/bind/expression_binder.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/parameters.h"
 #include "planner/bind/type_rules.h"
@@ -178,7 +179,8 @@ Expr ExpressionBinder::apply(const ast::Name& function, std::vector<Expr> argume
     arguments.back() = converted(arguments.back(), arguments[0].type);
   SqlType type = fit_arguments(arguments, signature, function.span);
   if (signature.body) {
-    Expr inlined = with_columns(*signature.body, [&](const Expr& parameter) { return arguments[parameter.column]; });
+    Expr inlined = with_columns(body_for_call(signature, function, scope_),
+                                [&](const Expr& parameter) { return arguments[parameter.column]; });
     check_size(inlined, function.span);
     return inlined;
   }

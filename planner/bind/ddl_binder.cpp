@@ -108,7 +108,7 @@ CatalogEntryPtr bind_entry(const ast::Statement& statement, Definition origin, c
   } else if (const auto* aggregate = std::get_if<ast::CreateAggregate>(&statement.node)) {
     entry->definition = bind_user_aggregate(*aggregate, catalog, entry->origin.settings().zone);
   } else if (const auto* function = std::get_if<ast::CreateFunction>(&statement.node)) {
-    entry->definition = bind_user_function(*function, catalog, entry->origin.settings().zone, entry->reads);
+    entry->definition = bind_user_function(*function, catalog, entry->origin.settings(), entry->reads);
   } else {
     const auto& create = std::get<ast::CreateSink>(statement.node);
     SinkDefinition sink = bind_sink(create, catalog, entry->origin);

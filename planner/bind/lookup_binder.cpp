@@ -37,6 +37,30 @@ LogicalNode as_table(const CatalogEntry& copy, const StreamDefinition& table, bo
   return stacked(changes_of(copy), std::move(project), std::move(shape));
 }
 
+UserError misplaced_lookup(Span span) {
+  return unsupported(
+      "a lookup from a keyed table, or after an aggregate, a union or another join,", span,
+      "a lookup needs a stream's rows as they arrive, so put it first in FROM; or leave out FOR SYSTEM_TIME "
+      "AS OF, for a plain JOIN that follows the table's changes");
+}
+
+/// Whether that leaf of `rows` is, or once was, a `PROCTIME()` column. Joins and keyed tables drop that trait.
+bool comes_from_arrival(const LogicalNode& rows, size_t leaf) {
+  if (rows.shape.traits[leaf].basis == TimeBasis::processing) return true;
+  if (const auto* project = std::get_if<Project>(&rows.operation)) {
+    const std::optional<Expr>& column = project->columns[leaf];
+    return column && column->is_column() && comes_from_arrival(rows.inputs[0], column->column);
+  }
+  if (std::holds_alternative<Aggregate>(rows.operation) || std::holds_alternative<Match>(rows.operation) ||
+      std::holds_alternative<Values>(rows.operation))
+    return false;
+  for (const LogicalNode& input : rows.inputs) {
+    if (leaf < input.shape.leaves.size()) return comes_from_arrival(input, leaf);
+    leaf -= input.shape.leaves.size();
+  }
+  return false;
+}
+
 }  // namespace
 
 CatalogEntryPtr QueryBinder::table_of(const ast::Join& join) const {
@@ -83,14 +107,17 @@ LogicalNode QueryBinder::bind_system_time(LogicalNode left, const ast::Join& joi
   Expr time = binder_for(left.shape).bind_scalar(*join.as_of);
   const bool is_by_arrival = time.function == "PROCTIME" ||
                              (time.is_column() && left.shape.traits[time.column].basis == TimeBasis::processing);
-  return is_by_arrival ? bind_lookup(std::move(left), join)
-                       : bind_versions(std::move(left), std::move(time), join, timing);
+  if (is_by_arrival) return bind_lookup(std::move(left), join);
+  // Only a lookup can have been meant if the table has no versions in event time.
+  const StreamDefinition& table = *table_of(join)->stream();
+  if (!left.shape.in_arrival_order && (table.key.empty() || !table.event_time) && time.is_column() &&
+      comes_from_arrival(left, time.column))
+    throw misplaced_lookup(join.span);
+  return bind_versions(std::move(left), std::move(time), join, timing);
 }
 
 LogicalNode QueryBinder::bind_lookup(LogicalNode left, const ast::Join& join) const {
-  if (!left.shape.in_arrival_order)
-    throw unsupported("a lookup from a keyed table, or after an aggregate, a union or another join,", join.span,
-                      "look a stream's rows up first, or use a plain JOIN");
+  if (!left.shape.in_arrival_order) throw misplaced_lookup(join.span);
   context_.reads_arrival = true;
 
   Lookup lookup;

@@ -4,6 +4,7 @@
 
 #include "parser/value/interval_text.h"
 #include "parser/value/text.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/select_binder.h"
 #include "planner/bind/top_n_binder.h"
 #include "planner/rewrite/column_pruning.h"
@@ -37,20 +38,6 @@ bool judges_passed_rows(const LogicalNode& node) {
   const auto* aggregate = std::get_if<Aggregate>(&node.operation);
   const bool goes_by_time = (aggregate != nullptr && aggregate->time) || !judged_inputs({}, node).empty();
   return goes_by_time && any_node(node, scans_passed_rows);
-}
-
-void note_own_aggregates(PhysicalPlan& plan, const Catalog& catalog) {
-  const auto note = [&](const AggregateCall& call) {
-    const CatalogEntryPtr entry = call.user ? catalog.find(call.function) : nullptr;
-    if (entry && std::ranges::count(plan.reads, entry) == 0) plan.reads.push_back(entry);
-  };
-  for (const Step& step : plan.steps) {
-    std::ranges::for_each(calls_of(step.operation), note);
-    if (const auto* match = std::get_if<Match>(&step.operation)) {
-      for (const MatchTerms* terms : {&match->tested, &match->measured})
-        std::ranges::for_each(terms->calls, note, &MatchCall::call);
-    }
-  }
 }
 
 void warn_if_dedup_is_shorter(PhysicalPlan& plan, const CatalogEntry& stream) {
@@ -161,7 +148,7 @@ PhysicalPlan plan_query(const ast::Query& query, const Catalog& catalog, const S
   plan.publish_every = context->publish_every;
   plan.reads = context->reads;
   plan.notices = context->notices;
-  note_own_aggregates(plan, catalog);
+  for (const Step& step : plan.steps) note_own_aggregates(step.operation, catalog, plan.reads);
   if (mode == QueryMode::continuous) check_continuous(plan, *context, query.span);
   drop_repeats(plan.notices);
   plan.hides_notices = context->hides_notices;

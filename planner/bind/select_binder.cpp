@@ -88,26 +88,33 @@ QueryBinder QueryBinder::deeper(const NamedQueries* named) const {
   return binder;
 }
 
-ExpressionBinder QueryBinder::binder_for(const Shape& rows, const std::string& table,
-                                         SubqueryBinder* subqueries) const {
-  const bool ends = context_.mode != QueryMode::continuous;
-  const auto note_function = [this](const ast::Expr& expr) -> std::optional<Bound> {
+ExpressionBinder::Hook QueryBinder::noting_calls() const {
+  return [this](const ast::Expr& expr) -> std::optional<Bound> {
     if (CatalogEntryPtr function = function_called_by(expr, catalog_)) noted(std::move(function));
     return std::nullopt;
   };
+}
+
+ExpressionBinder QueryBinder::binder_for(const Shape& rows, const std::string& table,
+                                         SubqueryBinder* subqueries) const {
+  const bool ends = context_.mode != QueryMode::continuous;
   return {*builtins_,
           zone_,
           {rows, table, outer_, subqueries, &context_},
           {ends ? std::optional{context_.settings.now} : std::nullopt,
            ends && context_.streams.empty() ? nullptr : &context_.reads_arrival},
-          note_function};
+          noting_calls()};
 }
 
 SubqueryBinder QueryBinder::subqueries_under(Timing timing) const {
-  return {context_, [this, timing](const ast::Query& query, OuterQuery& outer) {
+  return {context_,
+          [this, timing](const ast::Query& query, OuterQuery& outer) {
             QueryBinder inner = deeper(named_);
             inner.outer_ = &outer;
             return inner.bind(query, timing);
+          },
+          [this, timing](const ast::Name& function, const SubqueryBinder& caller) {
+            return expand_function(function, caller, timing);
           }};
 }
 

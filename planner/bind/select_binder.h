@@ -15,12 +15,15 @@ struct NamedQueries {
 };
 
 /// Turns a query into a tree of operations. Private to the planner. What stands in `FROM` is in
-/// source_binder.cpp, table_binder.cpp, unnest_binder.cpp, lookup_binder.cpp and as_of_binder.cpp.
+/// source_binder.cpp, table_binder.cpp, unnest_binder.cpp, lookup_binder.cpp and as_of_binder.cpp. The
+/// bodies of functions are in function_binder.cpp.
 class QueryBinder {
  public:
   QueryBinder(QueryContext& context, const Catalog& catalog, TimeZone zone);
 
   LogicalNode bind(const ast::Query& query, Timing timing, size_t next_named = 0) const;
+  /// Binds the body of a function that is being created, and notes all that it reads.
+  Expr bind_new_function(const ast::CreateFunction& create) const;
 
  private:
   const Limits& limits() const { return context_.catalog.limits(); }
@@ -28,6 +31,8 @@ class QueryBinder {
   /// `rows` must outlive the result.
   ExpressionBinder binder_for(const Shape& rows, const std::string& table = {},
                               SubqueryBinder* subqueries = nullptr) const;
+  /// Returns a hook that notes each call of a user's function, and binds nothing.
+  ExpressionBinder::Hook noting_calls() const;
   SubqueryBinder subqueries_under(Timing timing) const;
   /// Whether the query ends, and `condition` would follow the clock if the query were a view.
   bool tests_fixed_clock(const std::optional<ast::Expr>& condition) const;
@@ -64,6 +69,8 @@ class QueryBinder {
   LogicalNode bind_entry(const CatalogEntryPtr& entry, const ast::TableName& table, Timing timing) const;
   LogicalNode scan_stream(const CatalogEntryPtr& entry, Span span) const;
   LogicalNode expand(const CatalogEntry& view, const ast::Name& name, Timing timing) const;
+  Expr bind_body(const ast::CreateFunction& create, SubqueryBinder& subqueries) const;
+  Expr expand_function(const ast::Name& name, const SubqueryBinder& caller, Timing timing) const;
   Shape as_read(Shape shape) const;
   CatalogEntryPtr noted(CatalogEntryPtr entry) const;
 

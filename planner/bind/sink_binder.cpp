@@ -25,6 +25,18 @@ ExistingRows bind_existing_rows(const Options& options, const ConnectorSignature
   return !choice ? ExistingRows::unsaid : choice == 0 ? ExistingRows::keep : ExistingRows::erase;
 }
 
+/// `plan` is that of the sink's view.
+void check_can_keep(const SinkDefinition& sink, const PhysicalPlan& plan, const Options& options) {
+  const bool has_further_columns =
+      sink.feed.source == Scan::Source::view && sink.shape.schema.size() > plan.output.schema.size();
+  if (!has_further_columns || !shows_row_numbers(plan)) return;
+  throw options.error(
+      ast::existing_rows_option,
+      "this sink cannot keep existing rows: it tells its rows apart by their numbers in a stream, which "
+      "another run uses for other rows. Write 'delete', use another target, or INSERT INTO a table that "
+      "has a PRIMARY KEY");
+}
+
 std::vector<bool> nullable_columns(const SinkDefinition& sink, const PhysicalPlan& plan) {
   const std::vector<bool> leaves = nullable_leaves(plan, sink.feed.source);
   std::vector<bool> columns;
@@ -66,6 +78,7 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::optional<
   if (sink.takes == Takes::upserts && sink.feed.source == Scan::Source::view && !table_key)
     sink.shape = with_unnamed_key_shown(plan);
   if (sink.takes == Takes::upserts) sink.key = key_columns(sink.shape, create.name);
+  if (sink.existing_rows == ExistingRows::keep) check_can_keep(sink, plan, sink.options);
   if (sink.takes == Takes::appends && sink.shape.retracts) {
     throw UserError(ErrorCode::invalid,
                     fmt::format("a '{}' sink only appends, but these rows can change", sink.connector),
@@ -81,14 +94,19 @@ SinkDefinition bind_with_key(const ast::CreateSink& create, const std::optional<
 }  // namespace
 
 ExistingRows bind_sink_alteration(const ast::AlterSink& alter, const Catalog& catalog) {
-  const SinkDefinition& sink = *catalog.get(alter.name, ast::ObjectKind::sink)->sink();
+  const CatalogEntryPtr entry = catalog.get(alter.name, ast::ObjectKind::sink);
+  const SinkDefinition& sink = *entry->sink();
   for (const auto& [key, value] : alter.options) {
     if (!same_name(key.text, ast::existing_rows_option))
       throw UserError(ErrorCode::invalid, "ALTER SINK sets only 'existing-rows'", key.span,
                       "to change another option, use CREATE OR REPLACE SINK");
   }
-  return bind_existing_rows({alter.options, alter.name.span},
-                            *catalog.builtins().connector(sink.connector, ConnectorSignature::Role::sink));
+  const Options options(alter.options, alter.name.span);
+  const ExistingRows choice =
+      bind_existing_rows(options, *catalog.builtins().connector(sink.connector, ConnectorSignature::Role::sink));
+  const CatalogEntryPtr view = sink.plan ? entry : catalog.find(sink.feed.name);
+  if (choice == ExistingRows::keep && view && view->plan() != nullptr) check_can_keep(sink, *view->plan(), options);
+  return choice;
 }
 
 SinkDefinition bind_sink(const ast::CreateSink& create, const Catalog& catalog, const Definition& origin) {

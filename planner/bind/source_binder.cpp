@@ -7,6 +7,7 @@
 #include "parser/ast_walk.h"
 #include "parser/value/overloaded.h"
 #include "parser/value/text.h"
+#include "planner/bind/function_binder.h"
 #include "planner/bind/join_binder.h"
 #include "planner/bind/literals.h"
 #include "planner/bind/match_binder.h"
@@ -98,6 +99,7 @@ std::string QueryBinder::alias_of(const ast::From& from) {
 
 LogicalNode QueryBinder::bind_sources(const ast::Query& query, Timing timing) const {
   const Shape nothing;
+  if (const ast::QueryPtr selects = values_as_selects(query.values, catalog_)) return bind_sources(*selects, timing);
   if (!query.values.empty()) return bind_values(query.values, binder_for(nothing));
   if (!query.branches.empty()) {
     std::vector<LogicalNode> branches;

@@ -35,7 +35,13 @@ const Aggregate* total_under(const LogicalNode& rows) {
 class SubqueryBinder::Question {
  public:
   Question(SubqueryBinder& owner, const ast::Subquery& subquery, const ExpressionBinder& binder, Span span)
-      : joins_(owner.joins_), mode_(owner.mode_), subquery_(subquery), binder_(binder), span_(span) {
+      : joins_(*owner.joins_),
+        function_(owner.function_),
+        call_(owner.call_),
+        mode_(owner.mode_),
+        subquery_(subquery),
+        binder_(binder),
+        span_(span) {
     OuterQuery outer(binder);
     rows_ = owner.bind_query_(*subquery.query, outer);
     parameters_ = outer.parameters();
@@ -95,10 +101,11 @@ class SubqueryBinder::Question {
                         size_t matched = 0) {
     std::vector<Expr> arguments = parameters_;
     arguments.insert(arguments.end(), further.begin(), further.end());
-    std::string name = fmt::format("{} of {} for", what, subquery_.text);
+    std::string name = fmt::format("{}: {} of {} for", function_, what, subquery_.text);
     for (const Expr& argument : arguments) name += ' ' + to_string(argument.type);
     const size_t width = answer.shape.leaves.size();
-    const size_t number = joins_.add(name, {std::move(answer), arguments.size() - matched, matched, span_});
+    const size_t number =
+        joins_.add(name, {std::move(answer), arguments.size() - matched, matched, function_.empty() ? span_ : call_});
     std::vector<Expr> leaves;
     for (size_t leaf = 0; leaf < width; ++leaf) leaves.push_back(joins_.stand_in(number, leaf, arguments));
     return leaves;
@@ -183,6 +190,8 @@ class SubqueryBinder::Question {
   }
 
   SubqueryJoins& joins_;
+  const std::string& function_;
+  Span call_;
   QueryMode mode_;
   const ast::Subquery& subquery_;
   const ExpressionBinder& binder_;

@@ -9,6 +9,7 @@
 #include "planner/rewrite/clock_filters.h"
 #include "planner/rewrite/clock_marks.h"
 #include "planner/rewrite/decorrelation.h"
+#include "planner/shape/clock_use.h"
 
 namespace weir {
 namespace {
@@ -163,6 +164,9 @@ class SubqueryJoins::Joiner {
 
   /// With a `test`, it keeps only the rows that have an answer and pass it.
   void join(const Expr& stand_in, const std::optional<Expr>& test) {
+    if (follows_clock(stand_in))
+      throw cannot_follow_clock("it is the value before IN, or the argument of a function that has a subquery",
+                                answer_of(stand_in).span, "compare a time with NOW() inside the subquery");
     auto [answer, keys] = answer_rows(stand_in);
     const size_t first = rows_.shape.leaves.size();
     std::vector<Expr> conditions;

@@ -34,6 +34,7 @@ class SubqueryJoins {
 
   /// Returns the answer's number. Answers with one `name` are the same, so only the first is kept.
   size_t add(const std::string& name, SubqueryAnswer answer);
+  const std::vector<SubqueryAnswer>& answers() const { return answers_; }
   Expr stand_in(size_t answer, size_t leaf, std::vector<Expr> arguments);
 
   /// Replaces the stand-ins in the expressions that `for_each` visits, by appending hidden leaves to `rows`. Returns

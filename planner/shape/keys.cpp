@@ -37,7 +37,9 @@ UserError incomplete_key(const Shape& shape, const std::string& missing, Span sp
         ErrorCode::invalid,
         "the sink's rows can change, but no columns tell them apart, as with the rows of a stream that has no key or "
         "those of a UNION ALL",
-        span, "GROUP BY the columns that are their key, or INSERT INTO a table that has them as its PRIMARY KEY"};
+        span,
+        "use CREATE SINK with a query that selects what it is ordered by, which adds columns for the key; or INSERT "
+        "INTO a table that has a PRIMARY KEY"};
   }
   return {ErrorCode::invalid,
           fmt::format("the sink's rows can change, but {} of their key is not selected", shown(missing)), span,

@@ -92,6 +92,13 @@ class Reading(ScopedCase):
             for key in (KEY, OLD_KEY):
                 self.assertEqual(self.rows(sign(key=key, read={"spend": filter_, "prices": "*"}), query), rows)
 
+    def test_a_function_is_no_way_around_a_filter(self):
+        self.server.sql("""CREATE FUNCTION all_costs() RETURNS BIGINT RETURN (SELECT SUM(cost) FROM clicks);
+          CREATE VIEW shares AS SELECT tenant, total, all_costs() AS whole FROM spend""")
+        token = sign(read={"clicks": ACME, "shares": ACME, "all_costs": "*"})
+        self.assertIn('no function "all_costs"', self.ask(token, "SELECT all_costs()")[1]["error"]["message"])
+        self.assertEqual(self.rows(token, "SELECT * FROM shares"), [["acme", 5, 21]])
+
     def test_the_command_signs_as_the_library_does(self):
         token = self.weir("token", json.dumps({"read": {"spend": ACME}}), "--expires-in", "10min").stdout.strip()
         self.assertAlmostEqual(jwt.decode(token, KEY, ["HS256"])["exp"], time.time() + 600, delta=PATIENCE)

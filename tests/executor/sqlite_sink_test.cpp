@@ -77,6 +77,36 @@ TEST_F(SqliteSinks, AFullJoinSaysWhichSidesGaveEachRow) {
   EXPECT_THAT(read(), ElementsAre(",3,2", "5,7,0"));
 }
 
+TEST_F(SqliteSinks, AUnionSaysWhichBranchGaveEachRow) {
+  weir.query(create_sink("AS SELECT total FROM totals UNION ALL SELECT COUNT(*) FROM s") +
+             "; INSERT INTO s VALUES ('a', 2), (NULL, 2); ALTER SINK t SET ('existing-rows' = 'keep')");
+  EXPECT_THAT(read(), ElementsAre("2,0,", "2,0,a", "2,1,"));
+  weir.restart();
+  weir.query("INSERT INTO s VALUES (NULL, -2)");
+  EXPECT_THAT(read(), ElementsAre("2,0,a", "3,1,"));
+}
+
+TEST_F(SqliteSinks, TheRowsOfAStreamAreToldApartByTheirNumbers) {
+  weir.query(
+      "CREATE TABLE names (k STRING PRIMARY KEY, name STRING);"
+      "CREATE MATERIALIZED VIEW named AS SELECT v, name FROM s JOIN names USING (k);" +
+      create_sink("AS SELECT * FROM named") +
+      "; INSERT INTO names VALUES ('a', 'Ann'), ('b', 'Bo'); INSERT INTO s VALUES ('a', 1), ('a', 1), ('b', 2)");
+  EXPECT_THAT(read("SELECT v, name FROM t"), ElementsAre("1,Ann", "1,Ann", "2,Bo"));
+  weir.restart();
+  weir.query("INSERT INTO names VALUES ('a', 'Al'); DELETE FROM names WHERE k = 'b'; INSERT INTO s VALUES ('a', 3)");
+  EXPECT_THAT(read("SELECT v, name FROM t"), ElementsAre("1,Al", "1,Al", "3,Al"));
+}
+
+TEST_F(SqliteSinks, RowNumbersNeverOverwriteTheRowsOfAnotherRun) {
+  const std::string ranking = "AS SELECT k, RANK() OVER (ORDER BY v) AS place FROM s";
+  weir.query(create_sink(ranking) + "; INSERT INTO s VALUES ('a', 1)");
+  EXPECT_THAT(weir.error_of("ALTER SINK t SET ('existing-rows' = 'keep')"), HasSubstr("cannot keep existing rows"));
+  weir.query("DROP STREAM s CASCADE; CREATE STREAM s (k STRING, v INT); INSERT INTO s VALUES ('b', 1)");
+  EXPECT_THAT(weir.error_of(create_sink(ranking)), HasSubstr("already holds"));
+  EXPECT_THAT(read("SELECT k FROM t"), ElementsAre("a"));
+}
+
 TEST_F(SqliteSinks, LateRowsCanBeSunk) {
   weir.query(
       "CREATE STREAM e (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');"

@@ -60,7 +60,7 @@ SELECT v, SUM(v) OVER (PARTITION BY k), ROW_NUMBER() OVER (ORDER BY v) FROM s WH
 --> 1,8,1
 --> 2,8,2
 --> 5,8,3
-CREATE SINK no FROM best WITH ('connector' = 'sqlite', 'path' = 'out.db');
---! no columns tell them apart
+CREATE SINK no FROM best WITH ('connector' = 'sqlite', 'path' = 'out.db', 'existing-rows' = 'keep');
+--! this sink cannot keep existing rows
 CREATE SINK yes FROM latest WITH ('connector' = 'sqlite', 'path' = 'out.db');
 --.
