@@ -140,9 +140,35 @@ void check_input_has_ended(const StatementContext& context, const PhysicalPlan& 
   }
 }
 
+/// `VALUES` with a subquery become a `UNION ALL`, which has no order, but the last row of a key must win. So this sorts
+/// such a query by a further column, after its `width` own, that numbers the rows. Returns null for any other query.
+ast::QueryPtr in_written_order(const ast::Query& query, size_t width) {
+  const auto is_row = [](const ast::QueryPtr& row) {
+    return !row->from && row->branches.empty() && row->values.empty();
+  };
+  if (query.branches.size() < 2 || query.set_operator != ast::SetOperator::union_all || query.distinct ||
+      !query.order_by.empty() || !std::ranges::all_of(query.branches, is_row))
+    return nullptr;
+  const auto number = [&query](size_t value) {
+    return ast::Expr{ast::Literal{ast::Literal::Kind::number, std::to_string(value)}, query.span};
+  };
+  const auto sorted = std::make_shared<ast::Query>(query);
+  for (size_t place = 0; ast::QueryPtr & row : sorted->branches) {
+    const auto numbered = std::make_shared<ast::Query>(*row);
+    numbered->items.push_back({number(place++), std::nullopt, false, query.span});
+    row = numbered;
+  }
+  sorted->order_by.push_back({number(width + 1), false, std::nullopt});
+  return sorted;
+}
+
 }  // namespace
 
 void run_insert_query(const StatementContext& context, const ast::InsertQuery& insert, SourceOffsets offsets) {
+  if (context.script.only_sends)
+    throw UserError(ErrorCode::forbidden,
+                    "an ingest token cannot read, so it cannot call a function that has a subquery",
+                    insert.query->span);
   const StreamPtr stream = stream_for_values(context.backend, insert.stream);
   const PhysicalPlan plan = plan_to_read(context, *insert.query);
   if (!std::holds_alternative<ast::CreateTableAs>(context.statement.node))
@@ -155,7 +181,8 @@ void run_insert_query(const StatementContext& context, const ast::InsertQuery& i
                     insert.query->span);
 
   std::optional<TurnToWrite> turn(std::in_place, context, std::array{stream}, plan.reads);
-  QueryRows rows(context, *insert.query, &plan.output.schema);
+  const ast::QueryPtr sorted = in_written_order(*insert.query, fields.size());
+  QueryRows rows(context, sorted ? *sorted : *insert.query, sorted ? nullptr : &plan.output.schema);
   rows.write(stream, {{0, fields}}, false, std::move(offsets), turn->holds_stream());
   turn.reset();
   context.reply(rows.analysis().notices);

@@ -45,14 +45,17 @@ class HiddenKey {
     if (seen_.emplace(&plan, source, leaf).second) waiting_.emplace_back(&plan, source, leaf);
   }
   void follow_result(const PhysicalPlan& plan, size_t leaf) {
-    follow(plan, plan.inputs.size() + plan.steps.size() - 1, leaf);
+    const size_t result = plan.inputs.size() + plan.steps.size() - 1;
+    if (leaf < plan.leaves_of(result).size()) return follow(plan, result, leaf);
+    // A view whose definition is refused now has only the outline of a plan. Its sinks must keep their columns.
+    has_unnamed_part_ = true;
   }
 
   void trace_input(const PhysicalPlan& plan, size_t input, size_t leaf) {
     const Scan& scan = plan.inputs[input].scan;
     if (scan.source != Scan::Source::view) {
       has_row_number_ = has_row_number_ || plan.leaves_of(input)[leaf].name == row_number_leaf;
-    } else if (const PhysicalPlan* view = plan_among(plan.reads, scan.name); view != nullptr && !view->steps.empty()) {
+    } else if (const PhysicalPlan* view = plan_among(plan.reads, scan.name)) {
       follow_result(*view, leaf);
     } else {
       has_row_number_ = true;

@@ -128,6 +128,8 @@ class Statements(WireCase):
         self.assertEqual(reader.execute("SELECT SUM(amount) FROM moves").fetchall(), [(3,)])
         for sql in ("INSERT INTO moves VALUES (1)", "COPY moves FROM STDIN", "DROP STREAM moves", "SELECT * FROM 'x.csv'"):
             self.assert_fails("42501", reader, sql)
+        self.server.sql("CREATE FUNCTION richest() RETURNS INT RETURN (SELECT MAX(balance) FROM accounts)")
+        self.assert_fails("42501", sender, "INSERT INTO moves VALUES (richest())")
         for sql in ("SELECT * FROM moves", "COPY moves TO STDOUT", "COPY (SUBSCRIBE moves) TO STDOUT", "SELECT * FROM pg_class",
                     "INSERT INTO moves SELECT balance FROM accounts", "INSERT INTO moves VALUES ((SELECT MAX(id) FROM accounts))"):
             self.assert_fails("42501", sender, sql)

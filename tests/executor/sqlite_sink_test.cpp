@@ -107,6 +107,13 @@ TEST_F(SqliteSinks, RowNumbersNeverOverwriteTheRowsOfAnotherRun) {
   EXPECT_THAT(read("SELECT k FROM t"), ElementsAre("a"));
 }
 
+TEST_F(SqliteSinks, AReplacementBringsNoRowNumbersToASinkThatWasToldToKeep) {
+  const std::string view = "CREATE OR REPLACE MATERIALIZED VIEW u AS SELECT id FROM ids UNION ALL SELECT ";
+  weir.query("CREATE TABLE ids (id BIGINT PRIMARY KEY);" + view + "id FROM ids;" + create_sink("FROM u") +
+             "; ALTER SINK t SET ('existing-rows' = 'keep');" + view + "id + 1 FROM ids");
+  EXPECT_THAT(weir.error_of(view + "v FROM s"), HasSubstr("keeps existing rows"));
+}
+
 TEST_F(SqliteSinks, LateRowsCanBeSunk) {
   weir.query(
       "CREATE STREAM e (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');"

@@ -239,6 +239,19 @@ TEST_F(Upgrades, ADefinitionThatIsRefusedNowHoldsItsViewAndStopsNothingElse) {
   EXPECT_THAT(stored_totals(), ElementsAre("1", "6"));
 }
 
+TEST_F(Upgrades, TheSinkOfAHeldViewKeepsTheColumnsOfItsUnnamedKey) {
+  const std::string create =
+      "CREATE OR REPLACE MATERIALIZED VIEW once AS SELECT SIGN(v) AS x FROM s EXCEPT ALL SELECT 1";
+  const std::string options = " WITH ('connector' = 'sqlite', 'path' = 'out.db', 'existing-rows' = 'keep')";
+  weir.query(create + "; CREATE SINK direct FROM once" + options + "; CREATE SINK own AS SELECT * FROM once" + options);
+  upgrade_with_text("SIGN(v)", "RETIRED(v)");
+  EXPECT_THAT(held(), testing::Contains("once"));
+  weir.query(create + "; INSERT INTO s VALUES ('a', 4, 80)");
+  weir.wait_for_sinks();
+  EXPECT_THAT(SqliteFile(weir.folder() / "out.db").query("SELECT * FROM direct UNION ALL SELECT * FROM own"),
+              ElementsAre("1,0", "1,0", "1,1", "1,1"));
+}
+
 TEST_F(Upgrades, AViewNeverChangesItsColumnTypesByItself) {
   upgrade_with_text("ABS(v)", "v * 0.5");
   EXPECT_THAT(held(), ElementsAre("best", "minutes"));

@@ -70,6 +70,12 @@ SELECT * FROM (VALUES (price_of(1)), (7));
 INSERT INTO prices VALUES (4, price_of(2));
 SELECT price FROM prices WHERE id = 4;
 --> 60
+-- Of the rows of one key, the last wins.
+INSERT INTO prices VALUES (5, price_of(1)), (5, price_of(2)), (5, 1), (5, 0);
+INSERT INTO prices VALUES (6, (SELECT MAX(price) FROM prices)), (6, 7);
+SELECT id, price FROM prices WHERE id > 4;
+--> 5,0
+--> 6,7
 
 -- A subquery follows the clock only where it compares a time with NOW() itself.
 CREATE STREAM offers (ends TIMESTAMP(3));

@@ -3,8 +3,24 @@
 #include <fmt/core.h>
 
 #include "executor/connector/variables.h"
+#include "planner/shape/unnamed_keys.h"
 
 namespace weir {
+namespace {
+
+/// The binder checks a sink's own options, but does not know of a `'keep'` that an `ALTER SINK` has set.
+void check_can_go_on_keeping(const CatalogEntry& entry) {
+  const SinkDefinition& sink = *entry.sink();
+  if (sink.feed.source != Scan::Source::view) return;
+  const PhysicalPlan& plan = sink.plan ? *sink.plan : *entry.reads.at(0)->plan();
+  if (sink.shape.schema.size() == plan.output.schema.size() || !shows_row_numbers(plan)) return;
+  throw UserError(ErrorCode::invalid,
+                  fmt::format("{} keeps existing rows, so it cannot tell the new rows apart by their numbers in a "
+                              "stream, which another run uses for other rows. Drop that sink first",
+                              describe(entry)));
+}
+
+}  // namespace
 
 NewSink::NewSink(Registry& registry, ObjectFactory& factory, CatalogEntryPtr entry, bool is_named)
     : registry_(registry),
@@ -20,6 +36,7 @@ NewSink::NewSink(Registry& registry, ObjectFactory& factory, CatalogEntryPtr ent
     if (!has_same_target || old.connector != definition().connector || old.feed != definition().feed) old_.reset();
   }
   const bool erases = is_named_ && definition().existing_rows == ExistingRows::erase;
+  if (old_ && !erases && old_->record().choice == ExistingRows::keep) check_can_go_on_keeping(*entry_);
   mandate_ = erases ? Mandate::erase : old_ ? Mandate::none : Mandate::begin;
 }
 
