@@ -177,6 +177,8 @@ struct Statement {
   FileUse file_use{};
   /// One entry for each number from `$1` to the highest that the statement uses.
   std::vector<std::shared_ptr<Parameter>> parameters{};
+  /// The line of the script on which `span` begins.
+  size_t line = 1;
 };
 
 }  // namespace weir::ast

@@ -61,9 +61,15 @@ std::vector<ast::Statement> parse_script(std::string_view script, const Limits& 
   const syntax::Tree tree = syntax::recognize(script, limits.sql_nesting);
   std::vector<ast::Statement> statements;
   size_t parameters = 0;
+  size_t line = 1;
+  size_t counted_to = 0;
   for (const Node node : Node(tree).children()) {
     check_hints(node, tree.hints);
-    statements.push_back({build_statement(node), node.span(), file_use_of(node), std::exchange(tree.parameters, {})});
+    const std::string_view passed = script.substr(counted_to, node.span().begin - counted_to);
+    line += static_cast<size_t>(std::ranges::count(passed, '\n'));
+    counted_to = node.span().begin;
+    statements.push_back(
+        {build_statement(node), node.span(), file_use_of(node), std::exchange(tree.parameters, {}), line});
     const auto* transaction = std::get_if<ast::Transaction>(&statements.back().node);
     const auto is_sink = [](const ast::Statement& each) { return std::holds_alternative<ast::CreateSink>(each.node); };
     const auto is_begin = [](const ast::Statement& each) {

@@ -32,7 +32,7 @@ DecodedRows decode_values(const StatementContext& context, const ast::Insert& in
   // A driver spells its parameters in one way, whatever the stream's options say.
   if (!context.statement.parameters.empty()) schema.rules.time_pattern.reset();
   RowBuilder builder(schema);
-  RowOrigin origin{1, sql.substr(0, 0)};
+  RowOrigin origin{context.statement.line, sql.substr(context.statement.span.begin, 0)};
   for (size_t i = 0; i < rows.size(); ++i) {
     const Span span = insert.rows[i].span;
     const std::string_view text = sql.substr(span.begin, span.end - span.begin);

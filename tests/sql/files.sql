@@ -40,6 +40,14 @@ SELECT stream, line, raw FROM sys.rejected;
 SELECT rows, rejected FROM sys.streams WHERE name = 'lenient';
 --> 2,1
 
+-- A skipped row of an INSERT is named by its line in the script.
+CREATE STREAM typed_in (v INT) WITH ('on-error' = 'skip'); INSERT INTO typed_in VALUES (1);
+INSERT INTO typed_in VALUES (2),
+  ('three');
+--? 1 bad row
+SELECT line FROM sys.rejected WHERE stream = 'typed_in';
+--> 3
+
 -- Each row is judged by the watermark of its own file.
 --< parts/a.json: {"v": 1, "ts": "2025-01-01T00:10:00Z"}
 --< parts/a.json: {"v": 2, "ts": "2025-01-01T00:00:30Z"}
