@@ -51,6 +51,7 @@ class Followers::Follower {
   void run(const std::stop_token& stop) {
     // Each try of a held stream may repeat a whole snapshot, so it rests for this many times the work that it lost.
     constexpr int rest_factor = 10;
+    constexpr Steady::duration longest_rest = std::chrono::hours{1};
     const WaitScope waits(stop);
     while (begin_round(stop)) {
       std::optional<std::string> trouble;
@@ -64,7 +65,8 @@ class Followers::Follower {
         const auto* obstacle = dynamic_cast<const Obstacle*>(&error);
         stream_->is_source_held = obstacle != nullptr;
         trouble = obstacle != nullptr ? obstacle->with_hint() : error.what();
-        if (obstacle != nullptr) rests_until_ = Steady::now() + rest_factor * (Steady::now() - progressed_at_);
+        const Steady::duration lost = Steady::now() - progressed_at_;
+        if (obstacle != nullptr) rests_until_ = Steady::now() + std::min(rest_factor * lost, longest_rest);
         ++failures_;
       }
       if (!stop.stop_requested()) end_round(trouble ? std::optional{without_variables(*trouble)} : std::nullopt);
