@@ -1,7 +1,7 @@
-// The client as npm packs it, with its hook for React.
+// The client as npm installs it, with its hook for React.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -10,16 +10,10 @@ import { ROOT, eventually, serve, tool } from "./harness.mjs";
 test("the package has its types, and its hook follows a query until the component goes", async (t) => {
   const server = await serve(t);
   const run = (program, ...words) => execFileSync(program, words, { cwd: server.folder, encoding: "utf8" });
-  const installed = join(server.folder, "node_modules/weir-client");
-  mkdirSync(installed, { recursive: true });
-  run(
-    "tar",
-    "-xf",
-    run("npm", "pack", "--silent", `${ROOT}/client/js`).trim(),
-    "-C",
-    installed,
-    "--strip-components=1",
-  );
+  const source = join(server.folder, "source");
+  cpSync(`${ROOT}/client/js`, source, { recursive: true });
+  run("npm", "install", "--install-links", "--prefix=.", "--offline", "--silent", source);
+  rmSync(source, { recursive: true });
   symlinkSync(`${ROOT}/.tools/node_modules/react`, join(server.folder, "node_modules/react"));
   const exports = 'export { Weir } from "weir-client";\nexport { useLiveRows } from "weir-client/react";\n';
   writeFileSync(join(server.folder, "app.mjs"), exports);
