@@ -16,6 +16,11 @@ try:
 except ImportError:
     skip_without("SQLAlchemy, pandas or psycopg2")
 
+# It asks the catalogs for more than Debian's psql does.
+PSQL_18 = os.environ.get("PSQL_18", "")
+if not os.path.exists(PSQL_18):
+    skip_without("psql 18")
+
 CLIENTS = Path(__file__).with_name("postgres")
 SCHEMA = r"""
 CREATE TABLE things (id int PRIMARY KEY, ok boolean, small smallint, big bigint, r real, x double precision, price numeric(12, 2),
@@ -139,15 +144,21 @@ class SameAsPostgres(WithPostgres, Case):
                 return texts
         self.assert_same(script)
 
-    def test_psql(self):
+    def check_psql(self, psql):
         commands = [r"\d", r"\dt", r"\dv", r"\dm", r"\di", r"\d things", r"\d cheap", r"\d kinds", r"\dt th*",
                     PLAIN_COLUMNS,
                     r"\copy (SELECT id, name FROM cheap) to stdout csv header"]
-        self.assert_same(lambda url: [output_of(PROGRAMS / "psql", "-X", url, "-c", command).split("\n") for command in commands])
-        self.assertEqual(output_of(PROGRAMS / "psql", "-XAtl", self.urls[1]).split("|")[:3], ["shop", "postgres", "UTF8"])
+        self.assert_same(lambda url: [output_of(psql, "-X", url, "-c", command).split("\n") for command in commands])
+        self.assertEqual(output_of(psql, "-XAtl", self.urls[1]).split("|")[:3], ["shop", "postgres", "UTF8"])
         for command, start in [(r"\du", "postgres|"), (r"\dn", "public|"), (r"\dt+", "public|things|"), (r"\d+ cheap", "id|integer|"),
                                (r"\l+", "shop|")]:
-            self.assertTrue(output_of(PROGRAMS / "psql", "-XAt", self.urls[1], "-c", command).startswith(start), command)
+            self.assertTrue(output_of(psql, "-XAt", self.urls[1], "-c", command).startswith(start), command)
+
+    def test_psql_15(self):
+        self.check_psql(PROGRAMS / "psql")
+
+    def test_psql_18(self):
+        self.check_psql(PSQL_18)
 
     def test_node_postgres(self):
         self.assert_same(lambda url: output_of("node", CLIENTS / "client.mjs", url).split("\n"))

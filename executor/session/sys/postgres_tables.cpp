@@ -178,6 +178,8 @@ void add_constraints(CatalogRows& out) {
                {"conrelid", table.oid},
                {"conindid", table.index_oid()},
                {"convalidated", flag(true)},
+               {"conislocal", flag(true)},
+               {"connoinherit", flag(true)},
                {"conkey", numbers_from_one(table.key())}});
   }
 }
@@ -299,7 +301,7 @@ std::vector<CatalogTable> tables_with_rows() {
           {"pg_constraint",
            "oid 'conname connamespace 'contype ?condeferrable ?condeferred ?convalidated conrelid contypid conindid "
            "conparentid confrelid 'confupdtype "
-           "'confdeltype [conkey [confkey",
+           "'confdeltype ?conislocal coninhcount ?connoinherit [conkey [confkey",
            add_constraints},
           {"pg_am", "oid 'amname 'amtype", add_methods},
           {"pg_database",
