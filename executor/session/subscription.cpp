@@ -4,6 +4,18 @@
 #include "executor/session/tenants.h"
 
 namespace weir {
+namespace {
+
+/// Takes the item that says why a queue is no longer following. The changes before it are dropped, because they apply
+/// to a snapshot that the reader did not get whole.
+ChangeQueue::Item take_ending(ChangeQueue& queue) {
+  while (true) {
+    ChangeQueue::Item item = queue.take().value();
+    if (!std::holds_alternative<ChangeSetPtr>(item)) return item;
+  }
+}
+
+}  // namespace
 
 std::string Subscription::cursor_at(LogPosition position) const {
   return origin_.cursor_prefix + std::to_string(static_cast<uint64_t>(position));
@@ -31,7 +43,8 @@ std::optional<Subscription::Event> Subscription::next_of_snapshot() {
   if (!page) return std::nullopt;
   if (!origin_.queue->is_following()) {
     pages_.reset();
-    return next_event();
+    const std::optional<Event> event = event_for(take_ending(*origin_.queue));
+    return event ? event : next_event();
   }
   if (const auto* error = std::get_if<UserError>(&*page)) return *error;
   if (const auto& rows = std::get<ChangeSetPtr>(*page)) {

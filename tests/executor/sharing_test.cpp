@@ -148,6 +148,18 @@ TEST_F(Sharing, AQueryThatIsStillCatchingUpEndsAtADrop) {
   EXPECT_THAT([&] { subscribing.get(); }, ThrowsMessage<UserError>(HasSubstr("was dropped")));
 }
 
+TEST_F(Sharing, ASubscriberWhoseSnapshotIsCutShortGetsNoChangesToTheRowsThatItLacks) {
+  weir.send("s", "1,1\n");
+  const auto subscription = weir.subscribe({.view = "v"});
+  weir.send("s", "1,2\n");
+  weir.query("DROP VIEW v");
+  next_of<Subscription::Reset>(*subscription);
+  std::optional<Subscription::Event> event;
+  ASSERT_TRUE(eventually([&] { return (event = subscription->poll()).has_value(); }));
+  ASSERT_TRUE(std::holds_alternative<UserError>(event.value()));
+  EXPECT_THAT(std::get<UserError>(event.value()).what(), HasSubstr("was dropped"));
+}
+
 TEST_F(Sharing, AQueryThatFallsBehindAStreamCatchesUpFromTheLog) {
   weir.query("CREATE STREAM wide (text STRING)");
   const auto subscription = weir.subscribe(
