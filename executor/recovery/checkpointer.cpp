@@ -26,8 +26,12 @@ void discard_all_but(const std::set<std::string>& prefixes, StateStore& state) {
     const auto cursor = state.for_reading().scan(StateHome::owners_prefix, from);
     if (!cursor->next()) return;
     const std::string prefix(cursor->key().substr(0, StateHome::owner_prefix_bytes));
+    const std::string after = after_prefix(prefix);
+    // Discarding a shorter prefix would take the state of other owners with it.
+    if (prefix.size() < StateHome::owner_prefix_bytes || !after.starts_with(StateHome::owners_prefix))
+      throw DamagedRecord();
     if (!prefixes.contains(prefix)) state.discard(prefix);
-    from = after_prefix(prefix).substr(StateHome::owners_prefix.size());
+    from = after.substr(StateHome::owners_prefix.size());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "executor/column/bytes.h"
+#include "tests/support/edited_savepoint.h"
 #include "tests/support/eventually.h"
 #include "tests/support/faulty_disk.h"
 #include "tests/support/sqlite_file.h"
@@ -114,6 +115,16 @@ TEST_F(Savepoints, AFlippedBitAnywhereIsRefusedByName) {
       ASSERT_THAT([this] { weir.restore("saved"); }, ThrowsMessage<UserError>(HasSubstr(name + " is damaged")));
     }
     weir.folder().write("saved/" + name, whole);
+  }
+}
+
+TEST_F(Savepoints, OneWithStateThatNoOwnerCouldHaveWrittenIsRefused) {
+  weir.query("CREATE SAVEPOINT 'sound'");
+  for (const std::string& key : {std::string("o"), std::string("oa"), 'o' + std::string(20, '\xFF')}) {
+    fs::remove_all(weir.folder() / "edited");
+    fs::copy(weir.folder() / "sound", weir.folder() / "edited");
+    edit_records(weir.folder() / "edited", [&key](SavepointRecords& records) { records[key] = "x"; });
+    EXPECT_THAT([this] { weir.restore("edited"); }, ThrowsMessage<UserError>(HasSubstr("savepoint")));
   }
 }
 
