@@ -58,8 +58,11 @@ class AssignSessionsOperator final : public KeyedOperator {
   struct Session {
     Instant start;
     Instant end;
-    /// As wide as the rest, so that no padding is stored.
-    int64_t is_shown;
+    // Together these two are as wide as the rest, so that no padding is stored.
+    int32_t is_shown;
+    /// Whether it grew out of a session that had closed. Its rows are then marked as closed, so that an aggregate over
+    /// them keeps the session in the view.
+    int32_t replaces_closed;
   };
 
   std::span<const Session> sessions_of(EntryId entry) const {
@@ -96,10 +99,11 @@ class AssignSessionsOperator final : public KeyedOperator {
       finish(entry, seal, out);
       return touch_session(key, row, adds, out);
     }
-    Session joined{row.time, row.time + gap_, 0};
+    Session joined{row.time, row.time + gap_, 0, 0};
     for (const Session& part : sessions_of(entry).subspan(first, last - first)) {
       if (part.is_shown != 0) show(key, part, RowState::retracted, out);
-      joined = {std::min(joined.start, part.start), std::max(joined.end, part.end), 0};
+      const bool replaces_closed = joined.replaces_closed != 0 || part.replaces_closed != 0 || part.end < row.watermark;
+      joined = {std::min(joined.start, part.start), std::max(joined.end, part.end), 0, replaces_closed ? 1 : 0};
     }
     replace(entry, first, last, {&joined, 1});
     return true;
@@ -122,11 +126,12 @@ class AssignSessionsOperator final : public KeyedOperator {
       std::vector<Session> parts;
       rows_.ascend(key, whole.start, [&](const TimedRows::Item& row) {
         if (row.time + gap_ > whole.end) return false;
-        if (parts.empty() || parts.back().end < row.time) parts.push_back({row.time, {}, 1});
+        if (parts.empty() || parts.back().end < row.time) parts.push_back({row.time, {}, 1, whole.replaces_closed});
         parts.back().end = row.time + gap_;
         return true;
       });
-      for (const Session& part : parts) show(key, part, RowState::open, out);
+      for (const Session& part : parts)
+        show(key, part, part.replaces_closed != 0 ? RowState::closed : RowState::open, out);
       replace(entry, i, i + 1, parts);
     }
     if (sessions_of(entry).empty()) keys_.erase(entry);

@@ -36,6 +36,7 @@ class LabelledSessionAggregate final : public KeyedOperator {
       groups_.set(entry, row_count_, groups_.get(entry, row_count_) + input.sign(row));
       updates.push_back({{&groups_, entry}, i, input.sign(row)});
       if (plan_.retracts || plan_.input_retracts) touched_.insert(entry);
+      if (plan_.retracts && input.source.state(row.source) == RowState::closed) reopened_.insert(entry);
     }
     aggregation_.accumulators.add(input.inputs, updates);
   }
@@ -76,14 +77,16 @@ class LabelledSessionAggregate final : public KeyedOperator {
 
   void correct(Frontier time, Output& out) {
     std::vector<EntryId> empty;
+    const std::set<EntryId> reopened = std::exchange(reopened_, {});
     for (const EntryId entry : std::exchange(touched_, {})) {
       const std::string_view key = groups_.key(entry);
       const bool is_closed = due_of(key) <= time.watermark;
+      const bool is_visible = is_closed || plan_.emit == EmitMode::changes || reopened.contains(entry);
       if (groups_.get(entry, row_count_) == 0) {
         writer_.hide(without_label(key), label_in(key));
         erase_key(open_, key);
         empty.push_back(entry);
-      } else if (plan_.retracts && due_of(key) > time.seal && (is_closed || plan_.emit == EmitMode::changes)) {
+      } else if (plan_.retracts && due_of(key) > time.seal && is_visible) {
         show(entry, is_closed ? RowState::closed : RowState::open);
       }
     }
@@ -102,6 +105,8 @@ class LabelledSessionAggregate final : public KeyedOperator {
   GroupWriter writer_;
   /// Empty between epochs.
   std::set<EntryId> touched_;
+  /// The touched groups that replace a session that had closed. All rows of a session come again whenever it changes.
+  std::set<EntryId> reopened_;
 };
 
 }  // namespace

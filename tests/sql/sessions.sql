@@ -22,3 +22,22 @@ ADVANCE WATERMARK ON e TO TIMESTAMP '1970-01-01 01:00:00';
 INSERT INTO e VALUES ('a', 35);
 SELECT late_rows, state_bytes, next_close FROM sys.views;
 --> 1,0,
+
+-- A session that a late row reopens stays in the view, also where the query reads its bounds and so stores its rows.
+CREATE STREAM taps (k STRING, ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('epoch-unit' = 's');
+CREATE MATERIALIZED VIEW bursts AS
+  SELECT k, window_end, COUNT(*) FILTER (WHERE ts > window_start) AS later
+  FROM SESSION(TABLE taps PARTITION BY k, DESCRIPTOR(ts), INTERVAL '10' SECOND)
+  GROUP BY k, window_start, window_end ALLOWED LATENESS INTERVAL '1' MINUTE;
+INSERT INTO taps VALUES ('a', 0), ('b', 15);
+INSERT INTO taps VALUES ('a', 9);
+SELECT * FROM bursts;
+--> a,1970-01-01T00:00:19.000Z,1
+INSERT INTO taps VALUES ('a', 14);
+SELECT * FROM bursts;
+--> a,1970-01-01T00:00:24.000Z,2
+
+-- The same holds if it closes and is reopened within one request.
+INSERT INTO taps VALUES ('c', 20), ('b', 35), ('c', 29);
+SELECT * FROM bursts WHERE k = 'c';
+--> c,1970-01-01T00:00:39.000Z,1
