@@ -41,6 +41,7 @@ class AssignSessionsOperator final : public KeyedOperator {
   }
 
   void advance(Frontier time, Output& out) override {
+    watermark_ = time.watermark;
     store_changes();
     for (const std::string_view key : std::exchange(touched_, {})) show_again(keys_.find_existing(key), out);
     visit_due(keys_, true, time, [&](std::span<const EntryId> entries) {
@@ -51,6 +52,8 @@ class AssignSessionsOperator final : public KeyedOperator {
     });
     give_rows(out);
   }
+
+  void resume(Frontier time) override { watermark_ = time.watermark; }
 
   Instant next_due() const override { return keys_.next_due(); }
 
@@ -99,11 +102,13 @@ class AssignSessionsOperator final : public KeyedOperator {
       finish(entry, seal, out);
       return touch_session(key, row, adds, out);
     }
-    Session joined{row.time, row.time + gap_, 0, 0};
-    for (const Session& part : sessions_of(entry).subspan(first, last - first)) {
+    const std::span<const Session> parts = sessions_of(entry).subspan(first, last - first);
+    Session joined{row.time, row.time + gap_, 0,
+                   reopens(parts, row.watermark, watermark_, plan_.merges_streams) ? 1 : 0};
+    for (const Session& part : parts) {
       if (part.is_shown != 0) show(key, part, RowState::retracted, out);
-      const bool replaces_closed = joined.replaces_closed != 0 || part.replaces_closed != 0 || part.end < row.watermark;
-      joined = {std::min(joined.start, part.start), std::max(joined.end, part.end), 0, replaces_closed ? 1 : 0};
+      joined.start = std::min(joined.start, part.start);
+      joined.end = std::max(joined.end, part.end);
     }
     replace(entry, first, last, {&joined, 1});
     return true;
@@ -126,7 +131,9 @@ class AssignSessionsOperator final : public KeyedOperator {
       std::vector<Session> parts;
       rows_.ascend(key, whole.start, [&](const TimedRows::Item& row) {
         if (row.time + gap_ > whole.end) return false;
-        if (parts.empty() || parts.back().end < row.time) parts.push_back({row.time, {}, 1, whole.replaces_closed});
+        // A part that starts this late has none of the rows of the session that had closed.
+        const int32_t replaces_closed = row.time + gap_ < watermark_ ? whole.replaces_closed : 0;
+        if (parts.empty() || parts.back().end < row.time) parts.push_back({row.time, {}, 1, replaces_closed});
         parts.back().end = row.time + gap_;
         return true;
       });
@@ -180,6 +187,7 @@ class AssignSessionsOperator final : public KeyedOperator {
   TimedRows rows_;
   StoredRowWriter writer_;
   size_t written_ = 0;
+  Instant watermark_ = start_of_time;
 
   // Scratch space, which refers to the epoch's input.
   NetChanges changes_;

@@ -203,9 +203,10 @@ class SessionAggregate final : public KeyedOperator {
     const Window bounds{std::min(joined.start, row.time),
                         std::max(sessions[last - 1].end, row.time + plan_.window.size)};
     if (bounds == Window{joined.start, joined.end}) return joined;
-    for (Session& part : sessions.subspan(first, last - first)) {
+    const std::span<Session> parts = sessions.subspan(first, last - first);
+    joined.replaces_closed = reopens(parts, row.watermark, watermark_, plan_.merges_streams);
+    for (Session& part : parts) {
       if (part.shown != RowState::final) writer_.hide(input.key(row), GroupWriter::label_of({part.start, part.end}));
-      joined.replaces_closed = joined.replaces_closed || part.replaces_closed || part.end < row.watermark;
       if (&part == &joined) continue;
       apply_updates(input);
       const Merge merge{group_of(key, part), group_of(key, joined)};

@@ -152,7 +152,9 @@ std::map<std::string, Macro> all_macros() {
   add({"OBJ_DESCRIPTION", "COL_DESCRIPTION", "SHOBJ_DESCRIPTION", "PG_GET_EXPR", "PG_GET_RULEDEF", "PG_GET_PARTKEYDEF",
        "PG_GET_STATISTICSOBJDEF_COLUMNS", "PG_GET_SERIAL_SEQUENCE"},
       {1, 3, no_text});
-  add({"PG_TABLE_SIZE", "PG_RELATION_SIZE", "PG_TOTAL_RELATION_SIZE", "PG_DATABASE_SIZE", "PG_PARTITION_ANCESTORS"},
+  // Weir has no partitioned tables, so no relation has an ancestor.
+  add({"PG_PARTITION_ANCESTORS"}, {1, 1, "CAST(NULL AS BIGINT)"});
+  add({"PG_TABLE_SIZE", "PG_RELATION_SIZE", "PG_TOTAL_RELATION_SIZE", "PG_DATABASE_SIZE"},
       {1, 1, "CAST(NULL AS BIGINT)"});
   add({"PG_SIZE_PRETTY"}, {1, 1, "CAST($1 AS STRING) || ' bytes'"});
   add({"PG_ENCODING_TO_CHAR"}, {1, 1, "'UTF8'"});

@@ -18,8 +18,6 @@ except ImportError:
 
 # It asks the catalogs for more than Debian's psql does.
 PSQL_18 = os.environ.get("PSQL_18", "")
-if not os.path.exists(PSQL_18):
-    skip_without("psql 18")
 
 CLIENTS = Path(__file__).with_name("postgres")
 SCHEMA = r"""
@@ -157,6 +155,7 @@ class SameAsPostgres(WithPostgres, Case):
     def test_psql_15(self):
         self.check_psql(PROGRAMS / "psql")
 
+    @unittest.skipUnless(os.path.exists(PSQL_18) or os.environ.get("CI"), "psql 18 is missing")
     def test_psql_18(self):
         self.check_psql(PSQL_18)
 
