@@ -108,6 +108,12 @@ Bound ExpressionBinder::bind_row(const ast::Call& call) const {
 }
 
 Expr ExpressionBinder::bind_clock(const ast::Name& name) const {
+  if (!now_.fixed && now_.reads_arrival == nullptr)
+    throw UserError(ErrorCode::invalid,
+                    "the expression of a computed column, a function or an aggregate cannot use the current time",
+                    name.span,
+                    "give a function NOW() as an argument, or use NOW() inside its subquery; in a stream, declare a "
+                    "column AS PROCTIME() and compute with that column in your queries");
   const Shape& rows = scope_.shape;
   const bool has_arrival = now_.reads_arrival != nullptr && (rows.in_arrival_order || rows.arrival);
   const bool is_clock = means_clock(name.text, builtins_.dialect);

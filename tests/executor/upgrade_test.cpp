@@ -252,6 +252,18 @@ TEST_F(Upgrades, TheSinkOfAHeldViewKeepsTheColumnsOfItsUnnamedKey) {
               ElementsAre("1,0", "1,0", "1,1", "1,1"));
 }
 
+TEST_F(Upgrades, ANewSinkOfAHeldViewThatHidesItsKeyWritesNothingAndIsRefusedWithTheReplacement) {
+  const std::string create = "CREATE OR REPLACE MATERIALIZED VIEW sums AS SELECT SUM(SIGN(v)) AS x FROM s GROUP BY k";
+  weir.query(create);
+  upgrade_with_text("SIGN(v)", "RETIRED(v)");
+  weir.query("CREATE SINK keyless FROM sums WITH ('connector' = 'sqlite', 'path' = 'out.db')");
+  EXPECT_TRUE(eventually(
+      [this] { return weir.query("SELECT status FROM sys.sinks WHERE name = 'keyless'") == Lines{"held"}; }));
+  EXPECT_THAT(SqliteFile(weir.folder() / "out.db").query("SELECT * FROM keyless"), ElementsAre());
+  EXPECT_THAT(weir.run(create).error.value().describe(), HasSubstr("keyless"));
+  EXPECT_THAT(weir.query("DROP SINK keyless;" + create + "; SELECT * FROM sums"), ElementsAre("2"));
+}
+
 TEST_F(Upgrades, AViewNeverChangesItsColumnTypesByItself) {
   upgrade_with_text("ABS(v)", "v * 0.5");
   EXPECT_THAT(held(), ElementsAre("best", "minutes"));

@@ -77,6 +77,18 @@ SELECT id, price FROM prices WHERE id > 4;
 --> 5,0
 --> 6,7
 
+-- Outside a subquery, a body gets the time from its caller.
+CREATE FUNCTION is_past(t TIMESTAMP(3)) RETURNS BOOLEAN RETURN t < NOW();
+--! give a function NOW() as an argument
+CREATE STREAM aged (ts TIMESTAMP(3), age AS NOW() - ts);
+--! declare a column AS PROCTIME()
+CREATE FUNCTION is_past(t TIMESTAMP(3), present TIMESTAMP(3)) RETURNS BOOLEAN RETURN t < present;
+CREATE STREAM dates (ts TIMESTAMP(3));
+CREATE MATERIALIZED VIEW past AS SELECT YEAR(ts) FROM dates WHERE is_past(ts, NOW());
+INSERT INTO dates VALUES ('1999-01-01'), ('2999-01-01');
+SELECT * FROM past;
+--> 1999
+
 -- A subquery follows the clock only where it compares a time with NOW() itself.
 CREATE STREAM offers (ends TIMESTAMP(3));
 CREATE FUNCTION open_at(t TIMESTAMP(3)) RETURNS BIGINT RETURN (SELECT COUNT(*) FROM offers WHERE ends > t);
