@@ -1,4 +1,4 @@
-"""A real server, and the clients that the benchmarks of sharing put on it."""
+"""A real server, and the clients that the benchmarks put on it."""
 import http.client
 import json
 import os

@@ -66,16 +66,14 @@ void measure_dedup(int64_t remembered) {
 
 class RowCounter final : public ResultReceiver {
  public:
-  void begin(const ResultHeader& /*header*/) override {}
   void rows(std::span<const Batch> batches, TaskRunner& /*pool*/) override { count += count_rows(batches); }
   void changes(const ChangeSet& changes, TaskRunner& /*pool*/) override { count += count_rows(changes.batches); }
   void notice(const std::string& text) override { throw std::logic_error(text); }
-  void end() override {}
 
   size_t count = 0;
 };
 
-/// Every row has a new key, but for the count window, whose keys the rules of time never forget.
+/// Every row has a new key. A count window never forgets a key, so that case draws from a fixed set of keys.
 void measure_window(const std::string& name, const std::string& clauses, int64_t rows) {
   const std::string sql = fmt::format(
       "CREATE STREAM s (k BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts - INTERVAL '1' SECOND) WITH ('connector' = "

@@ -14,7 +14,7 @@ import threading
 import time
 
 import websocket
-from crowd import Refused, Server, read_until_ready
+from crowd import Server, read_until_ready
 
 MOST_MEBIBYTES = 320
 ROWS_A_REQUEST = 500
@@ -103,8 +103,8 @@ class Soak:
                 self.rounds[client.__name__] += 1
             except LOST_SERVER:
                 time.sleep(0.2)
-            except (AssertionError, Refused) as fault:
-                self.faults.append(f"{client.__name__}: {fault}")
+            except Exception as fault:
+                self.faults.append(f"{client.__name__}: {fault!r}")
                 time.sleep(1)
 
     def run(self, minutes):
@@ -132,6 +132,7 @@ class Soak:
         assert found == [{"n": rows, "total": sum(range(rows))}, {"n": rows}], (found, rows)
         print(f"{kills} kills; all {rows} rows are there once; at most {max(peaks)} MiB resident; rounds: {dict(self.rounds)}")
         assert not self.faults, collections.Counter(self.faults)
+        assert len(self.rounds) == len(clients), "a client never finished a round"
         assert max(peaks) < MOST_MEBIBYTES
 
 

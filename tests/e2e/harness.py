@@ -77,11 +77,16 @@ class Server:
     def metric(self, name):
         return float(dict(line.rsplit(" ", 1) for line in self.metrics().splitlines())[name])
 
+    def kibibytes(self, field):
+        """One of the sizes of memory that Linux reports for the process."""
+        status = dict(line.split(":") for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines())
+        return int(status[field].split()[0])
+
     def wait_for_sinks(self):
-        for _ in range(100 * PATIENCE):
-            if not self.sql("SELECT * FROM sys.sinks WHERE status <> 'running' OR lag_rows > 0"):
-                return
-        raise TimeoutError(self.sql("SELECT * FROM sys.sinks"))
+        try:
+            wait_until(lambda: not self.sql("SELECT * FROM sys.sinks WHERE status <> 'running' OR lag_rows > 0"))
+        except AssertionError as error:
+            raise TimeoutError(self.sql("SELECT * FROM sys.sinks")) from error
 
 
 class Subscriber:

@@ -11,8 +11,7 @@ import avro.datafile
 import avro.io
 import avro.schema
 
-from harness import Case
-from typed_rows import as_printed, random_value, read_printed
+from typed_rows import TypedFileCase, as_printed, random_value
 
 PLAIN = {"bool": "boolean", "int32": "int", "int64": "long", "float": "float", "double": "double", "string": "string",
          "date": {"type": "int", "logicalType": "date"}, "millis": {"type": "long", "logicalType": "timestamp-millis"},
@@ -43,7 +42,7 @@ def zigzag(number):
     return out.getvalue()
 
 
-class Avro(Case):
+class Avro(TypedFileCase):
     def write(self, schema, rows, codec="null", name="t.avro"):
         parsed = avro.schema.parse(json.dumps(schema))
         with avro.datafile.DataFileWriter(open(self.folder / name, "wb"), avro.io.DatumWriter(), parsed, codec) as out:
@@ -55,16 +54,6 @@ class Avro(Case):
         rows = [{name: random_value(chance, shape, 0.15) for name, shape in SHAPES.items()} for _ in range(600)]
         self.write(avro_type(SHAPES, "t"), rows, codec)
         return as_printed(rows, [SHAPES])
-
-    def rows(self, script, shapes=None):
-        run = self.weir("run", "--format", "json", "-c", script)
-        self.assertEqual(run.returncode, 0, run.stderr)
-        return read_printed(run.stdout, shapes)
-
-    def refusal(self, script="SELECT * FROM 't.avro'"):
-        run = self.weir("run", "-c", script)
-        self.assertEqual(run.returncode, 1)
-        return run.stderr
 
     def test_every_type_is_read_in_every_codec(self):
         for codec in ("null", "deflate", "snappy", "zstandard"):
@@ -92,7 +81,7 @@ class Avro(Case):
             {"suit": "B", "either": either, "price": Decimal("-1.50"), "clock": "01:02:03",
              "chain": {"n": 1, "next": {"n": 2, "next": None}}}
             for either in (7, "x")])
-        self.assertIn('"blob"', self.refusal())
+        self.assertIn('"blob"', self.refusal("SELECT * FROM 't.avro'"))
 
     def test_a_schema_can_evolve(self):
         self.write(record("t", id="int", gone="string"), [{"id": 1, "gone": "x"}], name="1.avro")
@@ -109,7 +98,7 @@ class Avro(Case):
                 self.write(schema, [])
                 header = (self.folder / "t.avro").read_bytes()
                 (self.folder / "t.avro").write_bytes(header + block + header[-16:])
-                self.assertRegex(self.refusal(), "t.avro.* (over the limit|damaged|cut)")
+                self.assertRegex(self.refusal("SELECT * FROM 't.avro'"), "t.avro.* (over the limit|damaged|cut)")
 
     def test_a_server_takes_typed_files_by_every_way(self):
         self.write(record("t", n="int", tags={"type": "array", "items": "string"}),

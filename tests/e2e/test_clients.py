@@ -143,7 +143,7 @@ class Clients(Case):
             self.assertEqual((process.wait(PATIENCE), process.stderr.read()), (0, ""))
 
     def test_every_command_has_help_with_an_example(self):
-        for command in ("run", "serve", "shell", "send", "watch", "demo"):
+        for command in ("run", "serve", "shell", "send", "watch", "demo", "token", "flink"):
             self.assertRegex(self.weir(command, "--help").stdout, rf"Example:\n  .*weir {command} ")
         self.assertRegex(self.weir("--version").stdout, r"^weir \d+\.\d+\.\d+\n$")
 
@@ -158,6 +158,7 @@ class Clients(Case):
             demo = self.serve(command="demo")
             self.assertEqual({row["definition"].split("(")[0].split()[0] for row in demo.sql("SELECT * FROM sys.windows")}, {"TUMBLE", "HOP", "SESSION"})
             wait_until(lambda: demo.sql("SELECT * FROM LATE(clicks_by_campaign)"))
+            self.assertTrue(os.listdir(scratch))
             demo.stop()
             self.assertEqual(os.listdir(scratch), [])
 

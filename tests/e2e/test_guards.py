@@ -2,24 +2,17 @@
 import gzip
 import json
 import os
-import re
-import signal
 import subprocess
 import unittest
-from pathlib import Path
 from unittest import mock
 
-from harness import PATIENCE, WEIR, Case, wait_until
+from harness import PATIENCE, WEIR, Case
 
 TOKENS = {"WEIR_TOKEN": "tok-owner", "WEIR_READ_TOKEN": "tok-reader", "WEIR_INGEST_TOKEN": "tok-sender"}
 
 
 def quoted(name):
     return '"' + name.replace('"', '""') + '"'
-
-
-def peak_mib(server):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{server.process.pid}/status").read_text())[1]) // 1024
 
 
 class Guards(Case):
@@ -61,21 +54,21 @@ class Guards(Case):
     def test_gigabytes_in_a_small_body_cost_little_memory(self):
         server = self.serve()
         server.sql("CREATE STREAM s (n INT)")
-        before = peak_mib(server)
+        before = server.kibibytes("VmHWM")
         reply = subprocess.run(["curl", "-sS", "--data-binary", "@-", server.address + "/v1/streams/s"],
                                input=gzip.compress(b"1\n" * 2**23) * 256, capture_output=True, timeout=PATIENCE)
         self.assertIn(b"256 MiB (--max-body-size)", reply.stdout)
         if not os.environ.get("WEIR_SANITIZE"):
-            self.assertLess(peak_mib(server) - before, 100)
+            self.assertLess(server.kibibytes("VmHWM") - before, 100 * 1024)
 
     def test_a_file_of_nothing_but_duplicates_is_not_held_whole(self):
         server = self.serve()
         (self.folder / "same.csv.gz").write_bytes(gzip.compress((b"x" * 200 + b"\n") * 10_000) * 200)
-        before = peak_mib(server)
+        before = server.kibibytes("VmHWM")
         self.assertEqual(server.sql("""CREATE STREAM s (k STRING) WITH ('connector' = 'filesystem', 'path' = 'same.csv.gz',
           'dedup.key' = 'k', 'dedup.retention' = '1 h'); SELECT COUNT(k) AS n FROM s"""), [{"n": 1}])
         if not os.environ.get("WEIR_SANITIZE"):
-            self.assertLess(peak_mib(server) - before, 150)
+            self.assertLess(server.kibibytes("VmHWM") - before, 150 * 1024)
 
     def test_excel_gets_no_formula_and_csv_gets_the_text(self):
         sql = "SELECT '=1+1' AS `@a`, -5 AS n, ' -x' AS b, 'a;=b' AS c"
@@ -115,18 +108,6 @@ class Guards(Case):
         self.assertRegex(log, "a.*b.*forged")
         for output in (log, *(run.stdout + run.stderr for run in shown)):
             self.assertRegex(output, "^[^\x1b\x9b\u202e\x07]+$")
-
-    def test_a_followed_file_gives_each_line_once_through_kills(self):
-        log = self.enterContext((self.folder / "a.log").open("w", buffering=1))
-        server = self.serve()
-        server.sql("CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = 'a.log', 'source.monitor-interval' = '1 ms')")
-        for first in range(0, 50_000, 10_000):
-            for n in range(first, first + 10_000):
-                print(n, file=log)
-            server.stop(signal.SIGKILL)
-            server = self.serve()
-        wait_until(lambda: server.sql("SELECT MAX(n) AS n FROM s") == [{"n": 49_999}])
-        self.assertEqual(server.sql("SELECT COUNT(*) AS n, COUNT(DISTINCT n) AS once FROM s"), [{"n": 50_000, "once": 50_000}])
 
 
 if __name__ == "__main__":

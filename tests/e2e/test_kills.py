@@ -10,7 +10,7 @@ import time
 import unittest
 
 import websocket
-from harness import PATIENCE, WEIR, Case
+from harness import PATIENCE, WEIR, Case, wait_until
 
 KILLS = int(os.environ.get("WEIR_KILLS", 12))
 FLAGS = ["--checkpoint-interval", "100ms", "--memory", "256KiB"]
@@ -67,7 +67,9 @@ class Kills(Case):
                     time.sleep(chance.uniform(0, 0.08))
                     recovering.kill()
             server = self.serve(*FLAGS)
-        self.send(server, self.acknowledged + 1)
+        last = self.acknowledged + 1
+        self.send(server, last)
+        self.assertEqual(self.acknowledged, last)
 
         sent = self.acknowledged * ROWS_A_REQUEST
         groups = [range(k, sent, 3000) for k in range(min(sent, 3000))]
@@ -78,6 +80,18 @@ class Kills(Case):
         server.wait_for_sinks()
         self.assertEqual(self.sqlite("out.db", "SELECT * FROM counts_db ORDER BY k"), expected)
         self.assertEqual(self.sqlite("out.db", "SELECT COUNT(*) AS n, COUNT(DISTINCT number) AS kinds FROM copy"), [{"n": sent, "kinds": sent}])
+
+    def test_a_followed_file_gives_each_line_once_through_kills(self):
+        log = self.enterContext((self.folder / "a.log").open("w", buffering=1))
+        server = self.serve()
+        server.sql("CREATE STREAM s (n INT) WITH ('connector' = 'filesystem', 'path' = 'a.log', 'source.monitor-interval' = '1 ms')")
+        for first in range(0, 50_000, 10_000):
+            for n in range(first, first + 10_000):
+                print(n, file=log)
+            server.stop(signal.SIGKILL)
+            server = self.serve()
+        wait_until(lambda: server.sql("SELECT MAX(n) AS n FROM s") == [{"n": 49_999}])
+        self.assertEqual(server.sql("SELECT COUNT(*) AS n, COUNT(DISTINCT n) AS once FROM s"), [{"n": 50_000, "once": 50_000}])
 
 
 if __name__ == "__main__":

@@ -109,7 +109,7 @@ class Releases(Case):
         self.assertRegex(server.log, r'"meanings" keeps its meaning: NUMERIC .* is now written DECIMAL\(10,0\).*create it again')
 
     def test_the_signatures_of_its_state_have_not_changed(self):
-        """Version 3 stored none, so its state is taken to be what these say. A change to one needs a migration."""
+        """Release 0.1.0 stored no signatures, so its state is assumed to match these. Changing one needs a migration."""
         server = Server(self.first_release())
         self.addCleanup(server.stop)
         rows = server.sql("SELECT * FROM sys.signatures ORDER BY object, step")

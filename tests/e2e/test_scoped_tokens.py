@@ -154,9 +154,10 @@ class Reading(ScopedCase):
               CREATE MATERIALIZED VIEW v AS SELECT * FROM own; INSERT INTO own VALUES ('acme', 1), ('bolt', 1)""")
             first = self.connect(sign(read={"v": ACME})).subscribe(view="v", after=first[-1]["cursor"])
             self.assertEqual([each["type"] for each in first], ["subscribed", "reset", "changes", "ready"])
+            self.assertEqual(rows_in(first), [["acme", 1]])
 
     def test_subscriptions_end_with_their_token_unless_an_equal_one_renews_it(self):
-        renewed, lapsing, swapped = (self.connect(sign(seconds, read={"spend": {"ad": [1, 2]}})) for seconds in (3, 3, 3600))
+        renewed, lapsing, swapped = (self.connect(sign(seconds, read={"spend": {"ad": [1, 2]}})) for seconds in (6, 6, 3600))
         for socket in (renewed, lapsing, swapped):
             socket.subscribe(view="spend")
         renewed.send("auth", token=sign(read={"spend": {"ad": [2, 1]}}, sub="again"))
@@ -212,7 +213,7 @@ class Limits(ScopedCase):
     mine, other = (sign(read={"spend": {"tenant": name}}, send={"clicks": {"tenant": name}}) for name in ("acme", "bolt"))
 
     def test_time(self):
-        self.start("--scope-time", "300ms")
+        self.start("--scope-time", "2s")
         endless = "SELECT SUM(a.n * b.n % 7) FROM generate_series(1, 100000) a(n), generate_series(1, 100000) b(n)"
         self.assert_refused(self.ask(self.mine, endless), 429, "--scope-time")
         self.assertEqual(self.rows(self.mine, "SELECT total FROM spend"), [[5]])

@@ -1,10 +1,10 @@
 """The real program when memory, descriptors or the disk run short."""
 import os
+import random
 import resource
 import subprocess
 import time
 import unittest
-from pathlib import Path
 
 from harness import WEIR, Case, Server, wait_until
 
@@ -13,11 +13,6 @@ COUNTS = "CREATE STREAM s (k BIGINT); CREATE MATERIALIZED VIEW v AS SELECT k, CO
 
 def lines(numbers):
     return "\n".join(map(str, numbers))
-
-
-def kibibytes(server, field):
-    status = dict(line.split(":") for line in Path(f"/proc/{server.process.pid}/status").read_text().splitlines())
-    return int(status[field].split()[0])
 
 
 class Shortages(Case):
@@ -31,7 +26,7 @@ class Shortages(Case):
         server.post("/v1/streams/a", lines(f"1,{x}" for x in range(4000)))
         for _ in range(2):
             self.assertEqual([{"n": 4000 * 4000, "total": sum(range(4000)) ** 2}], server.sql("SELECT * FROM j"))
-            self.assertLess(kibibytes(server, "VmHWM"), 128 << 10)
+            self.assertLess(server.kibibytes("VmHWM"), 128 << 10)
             server.stop(9)
             server = self.serve(*flags)
 
@@ -51,7 +46,7 @@ class Shortages(Case):
         self.assertEqual([{"n": 3000 * 10001 - 1}], server.sql(f"SELECT LENGTH(STRING_AGG({wide}, ',')) AS n FROM k WHERE id <= 3000"))
         self.assertEqual([{"n": len('{"a":""}') + 10000}],
                          server.sql(f"SELECT LENGTH(CAST(JSON_OBJECTAGG('a' VALUE {wide}) AS STRING)) AS n FROM k"))
-        self.assertLess(kibibytes(server, "VmHWM"), 200 << 10)
+        self.assertLess(server.kibibytes("VmHWM"), 200 << 10)
 
     @unittest.skipIf(os.environ.get("WEIR_SANITIZE"), "a sanitizer has memory of its own")
     def test_wide_values_that_start_alike_go_to_disk_in_bounded_memory(self):
@@ -60,7 +55,7 @@ class Shortages(Case):
         self.assertEqual([{"n": 20000}], server.sql("SELECT COUNT(DISTINCT REPEAT('x', 8000) || CAST(id AS STRING)) AS n FROM k"))
         reply = server.post("/v1/sql", "SELECT LENGTH(STRING_AGG(REPEAT('x', 8000) || CAST(id AS STRING), '')) FROM k")
         self.assertIn("--memory", reply["error"]["message"])
-        self.assertLess(kibibytes(server, "VmHWM"), 400 << 10)
+        self.assertLess(server.kibibytes("VmHWM"), 400 << 10)
 
     def test_rows_are_refused_while_state_cannot_go_to_disk(self):
         # The log's files stay under this limit. The scratch file, which is not compressed, does not.
@@ -120,8 +115,9 @@ class Shortages(Case):
         server = Server(self.folder, program=[*small_disk, WEIR])
         self.addCleanup(server.stop)
         server.sql("CREATE STREAM big (text STRING); " + COUNTS)
+        chance = random.Random(1)
         for _ in range(30):
-            self.assertIn("accepted", server.post("/v1/streams/big", lines("x" + os.urandom(500).hex() for _ in range(1000))))
+            self.assertIn("accepted", server.post("/v1/streams/big", lines("x" + chance.randbytes(500).hex() for _ in range(1000))))
         with open(f"/proc/{server.process.pid}/cwd/filler", "wb", buffering=0) as filler, self.assertRaises(OSError):
             while True:
                 filler.write(bytes(1 << 20))

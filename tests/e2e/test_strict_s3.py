@@ -80,6 +80,8 @@ class StrictS3(Case):
                 asked.append(self.path)
                 self.refuse("AccessDenied")
 
+            do_PUT = do_POST = do_DELETE = do_GET
+
         proxy = self.enterContext(ThreadingHTTPServer(("127.0.0.1", 0), Proxy))
         threading.Thread(target=proxy.serve_forever, args=(0.05,), daemon=True).start()
         self.addCleanup(proxy.shutdown)

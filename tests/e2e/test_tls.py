@@ -64,10 +64,11 @@ class Tls(Case):
     def test_bytes_before_the_handshake_are_never_taken_for_encrypted_ones(self):
         with socket.create_connection(self.place, PATIENCE) as raw:
             raw.sendall(b"\0\0\0\x08\x04\xd2\x16\x2f" + b"\0\0\0\x13\0\x03\0\0user\0weir\0\0")
-            with self.assertRaises((OSError, EOFError)):
+            with self.assertRaises((OSError, EOFError)) as caught:
                 if raw.recv(1) != b"S":
                     raise EOFError
                 ssl.create_default_context(cafile=self.certificate).wrap_socket(raw, server_hostname="127.0.0.1").close()
+        self.assertNotIsInstance(caught.exception, TimeoutError)
 
     def test_the_commands_verify_the_server(self):
         self.assertEqual(self.weir("send", "s", input="v\n2\n").returncode, 0)

@@ -7,6 +7,8 @@ import json
 import struct
 from decimal import Decimal
 
+from harness import Case
+
 EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.timezone.utc)
 
 
@@ -46,7 +48,7 @@ def random_value(chance, shape, nulls):
 
 
 def as_printed(value, shape):
-    """It leaves alone what is so already, but for a binary fraction, which it takes from any number."""
+    """Converts a value to what Weir prints. It is safe to apply twice, and a FLOAT or a DOUBLE may be given as any number."""
     if value is None:
         return None
     if isinstance(shape, list):
@@ -66,3 +68,15 @@ def as_printed(value, shape):
 def read_printed(text, shapes=None):
     rows = [json.loads(line, parse_float=Decimal) for line in text.split("\n") if line]
     return as_printed(rows, [shapes]) if shapes else rows
+
+
+class TypedFileCase(Case):
+    def rows(self, script, shapes=None):
+        run = self.weir("run", "--format", "json", "-c", script)
+        self.assertEqual(run.returncode, 0, run.stderr)
+        return read_printed(run.stdout, shapes)
+
+    def refusal(self, script):
+        run = self.weir("run", "-c", script)
+        self.assertEqual(run.returncode, 1)
+        return run.stderr

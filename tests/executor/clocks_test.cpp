@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/eventually.h"
+#include "tests/support/next_event.h"
 #include "tests/support/test_engine.h"
 
 namespace weir::test {
@@ -99,10 +100,10 @@ TEST_F(Clocks, TheLastWindowClosesWithNoOneAsking) {
   create_counted_stream("'watermark.idle-advance' = '5 s'");
   weir.send("s", "10");
   const auto subscription = weir.subscribe({.view = "v"});
-  while (subscription->poll()) {
-  }
+  next_of<Subscription::Ready>(*subscription);
   clock.pass(1min);
-  EXPECT_TRUE(eventually([&] { return subscription->poll().has_value(); }));
+  const auto has_rows = [](const Subscription::Changes& changes) { return !changes.set->batches.empty(); };
+  EXPECT_EQ(count_rows(next_of<Subscription::Changes>(*subscription, has_rows).set->batches), 1U);
 }
 
 TEST_F(Clocks, ArrivalTimeNeverGoesBackAndItsWindowsKeepClosing) {
@@ -144,10 +145,7 @@ TEST_F(Clocks, EveryHoldsBackOpenRowsButNotClosedOnes) {
       "CREATE MATERIALIZED VIEW v AS SELECT COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE) EMIT CHANGES "
       "EVERY INTERVAL '5' SECOND");
   const auto subscription = weir.subscribe({.view = "v"});
-  ASSERT_TRUE(eventually([&] {
-    const auto event = subscription->poll();
-    return event && std::holds_alternative<Subscription::Ready>(*event);
-  }));
+  next_of<Subscription::Ready>(*subscription);
   const auto published_counts = [&] {
     weir.query("SELECT 1");
     std::vector<int64_t> counts;

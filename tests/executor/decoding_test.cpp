@@ -15,7 +15,6 @@ namespace weir::test {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 using Format = FormatKind;
 using DecodingByVectors = OnEachVectorPath;
 

@@ -119,23 +119,24 @@ TEST_F(AtTheLimit, OfAnUnpackedBody) {
 }
 
 TEST_F(AtTheLimit, OfWindowsARow) {
-  weir.query("INSERT INTO s VALUES ('a', '2025-01-01')");
+  // A cumulative span starts at the epoch, so a row there is in all of its windows.
+  weir.query("INSERT INTO s VALUES ('a', '1970-01-01')");
   const auto count_windows = [](const char* window, int size) {
     return fmt::format(
         "SELECT COUNT(*) FROM (SELECT COUNT(*) FROM s GROUP BY {}(ts, INTERVAL '1' SECOND, INTERVAL '{}' SECOND))",
         window, size);
   };
   for (const char* window : {"HOP", "CUMULATE"}) {
-    EXPECT_EQ(weir.query(count_windows(window, 100'000)).size(), 1U);
+    EXPECT_THAT(weir.query(count_windows(window, 100'000)), ElementsAre("100000")) << window;
     EXPECT_THAT(weir.error_of(count_windows(window, 100'001)), HasSubstr("--max-windows-per-row"));
   }
-  EXPECT_THAT(weir.query(count_windows("HOP", 100'000)), ElementsAre("100000"));
 }
 
 TEST_F(AtTheLimit, WhatWasCreatedOutlastsLowerFlags) {
   weir.query("CREATE MATERIALIZED VIEW v AS SELECT " + nested("(", "COUNT(*)", ")", 50) +
              " AS n FROM s GROUP BY HOP(ts, INTERVAL '1' SECOND, INTERVAL '3' SECOND) EMIT CHANGES");
-  weir.restart_under({.sql_bytes = 100, .sql_nesting = 10, .windows_per_row = 2});
+  weir.rig().limits = {.sql_bytes = 100, .sql_nesting = 10, .windows_per_row = 2};
+  weir.restart();
   weir.query("INSERT INTO s VALUES ('a', '2025-01-01')");
   EXPECT_THAT(weir.query("SELECT SUM(n) FROM v"), ElementsAre("3"));
   EXPECT_THAT(weir.error_of("SELECT " + nested("(", "1", ")", 11)), names("10", "--max-sql-nesting"));

@@ -130,7 +130,9 @@ TEST_F(DurableLog, TheHighBitsAtTheEndOfATableFileAreRefusedByName) {
   const auto files = std::vector<fs::path>(fs::directory_iterator(log), fs::directory_iterator());
   const fs::path table = *std::ranges::find(files, fs::path(".sst"), &fs::path::extension);
   const std::string whole = read_file(table);
-  for (size_t place = whole.size() - 130; place < whole.size() - 53; ++place) {
+  // RocksDB ends the file with a footer. Just before it is the block that says where the other blocks are.
+  constexpr size_t footer_bytes = 53;
+  for (size_t place = whole.size() - footer_bytes - 77; place < whole.size() - footer_bytes; ++place) {
     std::string damaged = whole;
     damaged[place] = static_cast<char>(damaged[place] ^ 0x80);
     weir.folder().write(table, damaged);

@@ -125,7 +125,6 @@ TEST_F(Lookups, AreRecordedForASubscriptionUnlessItOnlyReads) {
   declare_names(file);
   SubscribeRequest request;
   request.sql = query;
-  request.wake = [] {};
   request.is_read_only = true;
   weir.subscribe(request);
   EXPECT_THAT(copy_status("`rows`"), ElementsAre());

@@ -19,7 +19,6 @@ std::vector<Instant> take_watermarks(ChangeQueue& queue) {
   return watermarks;
 }
 
-// With a cost that grows as the square of their number, this takes many minutes.
 TEST(Publisher, TellsEachOfVeryManySubscribersOnceAlsoIfItCameTwice) {
   for (const std::optional<std::string>& key : {std::optional<std::string>(), std::optional<std::string>("a")}) {
     Publisher publisher(nullptr);

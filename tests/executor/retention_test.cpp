@@ -105,9 +105,6 @@ class StalledReader final : public ResultReceiver {
     may_go_on.get_future().wait();
   }
   void rows(std::span<const Batch> batches, TaskRunner& /*pool*/) override { count += count_rows(batches); }
-  void changes(const ChangeSet& /*changes*/, TaskRunner& /*pool*/) override {}
-  void notice(const std::string& /*text*/) override {}
-  void end() override {}
 
   std::promise<void> has_begun;
   std::promise<void> may_go_on;

@@ -47,7 +47,11 @@ TEST_F(Savepoints, AreOneCutWhileIngestGoesOn) {
   std::jthread sender([this](const std::stop_token& stop) {
     while (!stop.stop_requested()) weir.send("s", ",1");
   });
-  for (const char* name : {"a", "b", "c"}) weir.query(std::string("CREATE SAVEPOINT '") + name + "'");
+  for (const char* name : {"a", "b", "c"}) {
+    const Lines before = sums();
+    ASSERT_TRUE(eventually([&] { return sums() != before; }));
+    weir.query(std::string("CREATE SAVEPOINT '") + name + "'");
+  }
   sender = {};
   for (const char* name : {"a", "b", "c"}) {
     weir.restore(name);
@@ -80,11 +84,13 @@ TEST_F(Savepoints, OverwriteNothingAndStayInBounds) {
 }
 
 TEST_F(Savepoints, OneThatFailsLeavesNothing) {
-  for (int64_t operation = 0;; ++operation) {
+  int64_t operation = 0;
+  for (;; ++operation) {
     disk.fail_at(operation, FaultyDisk::Fault::one_failure);
     if (!weir.run("CREATE SAVEPOINT 'all/saved'").error) break;
     EXPECT_TRUE(fs::is_empty(weir.folder() / "all"));
   }
+  EXPECT_GT(operation, 0);
   disk.fail_at(INT64_MAX, FaultyDisk::Fault::one_failure);
   weir.restore("all/saved");
   EXPECT_THAT(sums(), ElementsAre("3", "3"));

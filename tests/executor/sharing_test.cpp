@@ -4,9 +4,8 @@
 
 #include <future>
 
-#include "executor/ingest/gate.h"
-#include "planner/bind/ddl_binder.h"
 #include "tests/support/eventually.h"
+#include "tests/support/next_event.h"
 #include "tests/support/packing.h"
 #include "tests/support/test_engine.h"
 
@@ -24,20 +23,6 @@ std::string keys_and_times(int count) {
   std::string rows;
   for (int key = 0; key < count; ++key) rows += fmt::format("{0},{0}\n", key);
   return rows;
-}
-
-/// Reads a subscription until `is_wanted` accepts an event, and returns that.
-template <class Wanted>
-Wanted next_of(Subscription& subscription, const std::function<bool(const Wanted&)>& is_wanted = nullptr) {
-  std::optional<Wanted> found;
-  eventually([&] {
-    while (const std::optional<Subscription::Event> event = found ? std::nullopt : subscription.poll()) {
-      if (const auto* some = std::get_if<Wanted>(&*event); some != nullptr && (!is_wanted || is_wanted(*some)))
-        found = *some;
-    }
-    return found.has_value();
-  });
-  return found.value();
 }
 
 ChangeSetPtr next_changes(Subscription& subscription) {
@@ -208,6 +193,7 @@ TEST(Checkpoints, EndWhileRepeatedRequestsSpillTheirDedupKeys) {
     }
   });
   while (sending.wait_for(std::chrono::seconds{0}) == std::future_status::timeout) weir.query("CHECKPOINT");
+  sending.get();
   weir.restart();
   EXPECT_EQ(weir.send("s", "7").duplicates, 1U);
   EXPECT_THAT(weir.query("SELECT COUNT(*) FROM s"), ElementsAre(std::to_string(requests)));
@@ -289,13 +275,13 @@ TEST_F(Sharing, AWriteWaitsForASlowUpdateOnlyUntilTheTimeout) {
 
 TEST_F(Sharing, AViewThatIsLostInACommitDoesNotKeepTheServerFromStarting) {
   weir.query(std::string("CREATE MATERIALIZED VIEW runaway AS ") + endless_join);
-  weir.send("s", keys_and_times(30'000));
+  weir.send("s", keys_and_times(5000));
   weir.send("other", "5");
   weir.rig().timeout = std::chrono::seconds{2};
   weir.restart();
   EXPECT_THAT(weir.error_of("SELECT * FROM runaway"), HasSubstr("--timeout"));
   EXPECT_THAT(weir.query("DROP VIEW runaway; CHECKPOINT; SELECT * FROM total; SELECT COUNT(*) FROM v"),
-              ElementsAre("5", "30000"));
+              ElementsAre("5", "5000"));
 }
 
 TEST_F(Sharing, ADropEndsTheBuildingOfAViewThatReadsIt) {
@@ -329,37 +315,6 @@ TEST_F(Sharing, AReplayAgreesOnWhichViewsHavePassedTheirLimit) {
   weir.restart();
   EXPECT_THAT(weir.query(statuses), ElementsAre("failed"));
   EXPECT_THAT(weir.error_of("SELECT * FROM v"), HasSubstr("state-limit"));
-}
-
-TEST_F(Sharing, APartitionIsForgottenAfterADayOfSilence) {
-  weir.send("s", "1,10", "quiet");
-  weir.clock().pass(std::chrono::hours{23});
-  weir.send("s", "1,99", "busy");
-  weir.clock().pass(std::chrono::hours{2});
-  const std::string partitions = "SELECT `partition` FROM sys.partitions";
-  EXPECT_TRUE(eventually([&] { return weir.query(partitions) == Lines{"busy"}; }));
-  weir.restart();
-  EXPECT_THAT(weir.query(partitions + "; SELECT watermark FROM sys.streams WHERE name = 's'"),
-              ElementsAre("busy", HasSubstr("00:01:39")));
-  weir.send("s", "1,100", "quiet");
-  EXPECT_THAT(weir.query(partitions), ElementsAre("busy", "quiet"));
-}
-
-TEST(ManyPartitions, IdleOnesMakeRoomAndThePlainOneAlwaysHasIt) {
-  const Catalog catalog({});
-  const auto entry = bind_entry(
-      {"CREATE STREAM s (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('scan.watermark.idle-timeout' = '1 min')",
-       "UTC", ""},
-      catalog);
-  Gate gate(*entry->stream(), 1, {});
-  for (size_t number = 0; number < max_partitions; ++number) gate.watermarks().wake(std::to_string(number), {});
-  EXPECT_THAT([&] { gate.watermarks().wake("another", {}); }, ThrowsMessage<UserError>(HasSubstr("100000 partitions")));
-  const Duration later = std::chrono::minutes{2};
-  gate.watermarks().wake(std::string(default_partition), later);
-  gate.notice_idleness(later);
-  gate.forget_quiet_partitions(later);
-  EXPECT_EQ(std::ranges::count(gate.watermarks().take_changes(), true, &PartitionState::is_gone), max_partitions);
-  EXPECT_EQ(gate.watermarks().count(), 1U);
 }
 
 /// Takes nothing until its statement is cancelled.

@@ -278,7 +278,7 @@ TEST_F(Upgrades, StateIsNeverTakenForThatOfAnotherAggregate) {
 }
 
 TEST_F(Upgrades, AnInsertOfTheFirstReleaseKeepsTheKeyThatItsTableHas) {
-  // For the longer key, that release made the same plan and table as this one makes for the shorter.
+  // That release gave the table the key (k) even if (d, k) was declared. Editing the stored text imitates that.
   const std::string longer_key = "PRIMARY KEY (d, k)";
   const std::string own_key = "PRIMARY KEY (k)";
   weir.query(

@@ -47,6 +47,7 @@ class RecordedClient final : public postgres::Peer {
 
 /// The first byte says whether the server has tokens. The rest is what the client sends.
 void run_postgres(const std::string& input) {
+  using namespace std::string_view_literals;
   if (input.empty()) return;
   test::TestEngine weir({.threads = 1, .limits = {.windows_per_row = 100}});
   weir.query(
@@ -66,7 +67,8 @@ void run_postgres(const std::string& input) {
   for (postgres::FieldReader in(replies); !in.rest().empty();) {
     const auto type = in.number<char>();
     const std::string_view body = in.bytes(in.number<uint32_t>() - 4);
-    require(type != 'E' || body.find("CXX000") == std::string_view::npos,
+    // Only the code's own field counts, because a message can quote the same letters from the client.
+    require(type != 'E' || body.find("\0CXX000\0"sv) == std::string_view::npos,
             "this is no internal error: " + std::string(body));
   }
 }

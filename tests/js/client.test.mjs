@@ -36,6 +36,7 @@ test("tables follow a view and a query through a crash, and never show a part of
     ["a", 1],
     ["b", 2],
   ]);
+  assert.deepEqual([...sizes], [2]);
   const untouched = view.sortedBy("k")[0];
   await server.stop("SIGKILL");
   await eventually(() => assert.equal(view.status, "reconnecting"));

@@ -1,4 +1,5 @@
 // Runs the real program, named by $WEIR, and finds the tools that ./run has installed.
+import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -31,7 +32,9 @@ export async function serve(test, command = "serve", variables = {}, flags = [])
     },
     signal: (name) => child.kill(name),
     async stop(signal = "SIGTERM") {
-      if (child.kill(signal)) await once(child, "exit");
+      if (!child.kill(signal)) return;
+      const [status] = await once(child, "exit");
+      if (signal === "SIGTERM") assert.equal(status, 0, "the server did not stop cleanly");
     },
     async sql(body) {
       const headers = { Authorization: `Bearer ${variables.WEIR_TOKEN}` };

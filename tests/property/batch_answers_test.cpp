@@ -9,19 +9,10 @@
 #include "tests/property/random_queries.h"
 #include "tests/property/seeds.h"
 #include "tests/support/sqlite_file.h"
-#include "tests/support/test_engine.h"
+#include "tests/support/test_server.h"
 
 namespace weir::test {
 namespace {
-
-std::string line_of(const boost::json::value& row) {
-  std::string line;
-  for (const auto& [name, value] : row.as_object())
-    line += ',' + (value.is_null()     ? ""
-                   : value.is_string() ? std::string(value.as_string())
-                                       : boost::json::serialize(value));
-  return line.substr(1);
-}
 
 Lines folded(const Lines& changes) {
   std::map<std::string, std::string> table;

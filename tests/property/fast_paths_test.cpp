@@ -75,8 +75,9 @@ TEST_P(FastPaths, TimersInBucketsComeDueAsThoseInASet) {
     const Instant due = now + Duration{below(spread) - spread / 8};
     queue.push({due, entry});
     plain.emplace(due, entry);
-    const std::vector<TimerQueue::Timer> taken =
-        below(4) == 0 ? queue.take(now, static_cast<size_t>(1 + below(20))) : queue.take(start_of_time, 1);
+    const Instant until = below(4) == 0 ? now : start_of_time;
+    const std::vector<TimerQueue::Timer> taken = queue.take(until, static_cast<size_t>(1 + below(20)));
+    ASSERT_EQ(taken.empty(), plain.begin()->first > until);
     for (const TimerQueue::Timer& timer : taken)
       ASSERT_TRUE(timer.due <= now && plain.erase({timer.due, timer.entry}) == 1);
     ASSERT_EQ(queue.first_due(), plain.empty() ? end_of_time : plain.begin()->first);

@@ -49,12 +49,15 @@ class Project {
         sorted(weir.query("SELECT name, `rows`, duplicates, rejected, watermark FROM sys.streams WHERE name IN ('s', "
                           "'trimmed', 'names')"));
     weir.wait_for_sinks();
-    SqliteFile database(weir.folder() / "out.db");
-    for (const std::string& table : database.query("SELECT name FROM sqlite_schema WHERE name LIKE 'db%'"))
-      found["table " + table] = database.query("SELECT * FROM " + table);
-    std::istringstream lines(read_file(weir.folder() / "out.csv"));
-    for (std::string line; std::getline(lines, line);) found["out.csv"].push_back(line);
-    std::ranges::sort(found["out.csv"]);
+    for (const char* file : {"out.db", "late.db"}) {
+      SqliteFile database(weir.folder() / file);
+      for (const std::string& table : database.query("SELECT name FROM sqlite_schema WHERE name LIKE 'db%'"))
+        found["table " + table] = database.query("SELECT * FROM " + table);
+    }
+    found["out.csv"] = sorted(split_trimmed(read_file(weir.folder() / "out.csv"), '\n'));
+    // Dropping the sink completes its last file.
+    weir.query("DROP SINK parts");
+    found["parts"] = sorted(weir.query("SELECT * FROM 'parts/*'"));
     return found;
   }
 
@@ -116,7 +119,8 @@ TEST_P(FaultCampaign, NothingAcknowledgedIsLostOrDoubled) {
   while (spared.acknowledged < project.acknowledged) spared.send_next();
   std::map<std::string, Lines> found = project.results();
   for (const auto& [name, rows] : spared.results()) EXPECT_EQ(found[name], rows) << name;
-  EXPECT_THAT(found["rises"], testing::Not(testing::IsEmpty()));
+  for (const char* name : {"rises", "table db", "table db_late", "parts"})
+    EXPECT_THAT(found[name], testing::Not(testing::IsEmpty())) << name;
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeded, FaultCampaign, seeds(4));

@@ -54,12 +54,11 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
   static Scenario make_scenario() {
     Scenario scenario(GetParam());
     scenario.rig.is_durable = scenario.one_in(2);
-    scenario.by_arrival_time = scenario.query.kind < Kind::count && scenario.one_in(5);
+    scenario.by_arrival_time = scenario.has_bounds() && scenario.one_in(5);
     if (scenario.by_arrival_time) scenario.query.lateness = 0;
     return scenario;
   }
 
-  bool has_bounds() const { return scenario.query.kind < Kind::count; }
   int64_t now() { return micros_of(server.clock().now()) / 1000; }
   int64_t view_watermark() { return scenario.by_arrival_time ? now() : stream.watermark(); }
   void pass(int64_t millis) { server.clock().pass(std::chrono::milliseconds{millis}); }
@@ -77,7 +76,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
     if (!view_retention) server.query("CREATE MATERIALIZED VIEW overall AS SELECT " + summary);
     server.query("CREATE SINK v_db FROM v WITH ('connector' = 'sqlite', 'path' = 'out.db')");
     client = std::make_unique<StrictClient>(server.address(), R"("view":"v")", view_retention.has_value());
-    if (!has_bounds()) return;
+    if (!scenario.has_bounds()) return;
     server.query("CREATE MATERIALIZED VIEW coarse AS SELECT window_start, " + summary +
                  " GROUP BY TUMBLE(window_time, INTERVAL '10' SECOND) EMIT CHANGES");
     coarse_client = std::make_unique<StrictClient>(server.address(), R"("view":"coarse")");
@@ -176,7 +175,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
     EXPECT_EQ(server.query("SELECT rows, duplicates, rejected FROM sys.streams"),
               Lines{fmt::format("{},{},{}", totals[Verdict::accepted], totals[Verdict::duplicate],
                                 totals[Verdict::rejected])});
-    if (!has_bounds()) return;
+    if (!scenario.has_bounds()) return;
     EXPECT_EQ(server.query("SELECT * FROM coarse"), rollup_of(rows));
     if (scenario.by_arrival_time) return;
     EXPECT_EQ(server.query("SELECT id, ts, late_watermark FROM LATE(v)"), retained_late_rows());
@@ -189,7 +188,7 @@ class LiveViews : public testing::TestWithParam<uint64_t> {
     if (!stream_retention) {
       EXPECT_EQ(server.query(scenario.select()), scenario.lines_of(view.rows(model::after_all)));
     }
-    if (!has_bounds() || scenario.query.lateness == model::unbounded) return;
+    if (!scenario.has_bounds() || scenario.query.lateness == model::unbounded) return;
     EXPECT_EQ(server.query("SELECT state_bytes FROM sys.views WHERE name <> 'overall'"), (Lines{"0", "0"}));
     Lines coarse = rollup_of(view.rows(model::after_all));
     for (std::string& line : coarse) line += ",final";
@@ -217,8 +216,8 @@ TEST_P(LiveViews, EqualTheModelInSelectSubscriberAndSqlite) {
 }
 
 TEST_P(LiveViews, KeepTheirHistoryThroughTrimmingExpiryAndReplacement) {
-  if (has_bounds()) stream_retention = 250 * scenario.between(1, 16);
-  if (has_bounds() && scenario.one_in(2)) view_retention = 250 * scenario.between(0, 40);
+  if (scenario.has_bounds()) stream_retention = 250 * scenario.between(1, 16);
+  if (scenario.has_bounds() && scenario.one_in(2)) view_retention = 250 * scenario.between(0, 40);
   // A view that stores the rows of sessions cannot be replaced once its input is trimmed.
   take_steps(0, scenario.query.kind != Kind::session || !scenario.reads_window_bounds);
 }

@@ -14,8 +14,6 @@ constexpr int64_t grain = 250;
 
 std::string interval(int64_t millis) { return fmt::format("INTERVAL '{}.{:03}' SECOND", millis / 1000, millis % 1000); }
 
-bool has_bounds(Kind kind) { return kind != Kind::count && kind != Kind::global; }
-
 std::string aggregates_of(const model::Group& group) {
   std::set<int64_t> values;
   size_t positive = 0;
@@ -56,7 +54,7 @@ void Scenario::choose_window() {
     query.size = between(1, 6);
     query.slide = one_in(2) ? query.size : between(1, 6);
   }
-  if (!has_bounds(query.kind)) return;
+  if (!has_bounds()) return;
   query.lateness = one_in(3) ? 0 : one_in(5) ? model::unbounded : between(1, 24) * grain;
   as_table_function = one_in(2);
   reads_window_bounds = as_table_function && one_in(3);
@@ -96,7 +94,7 @@ std::string Scenario::select() const {
   const std::string time = by_arrival_time ? "pt" : "ts";
   std::string from = "s";
   std::string groups =
-      name.empty() ? "" : fmt::format("{}({}{})", name, has_bounds(query.kind) ? time + ", " : "", window_arguments());
+      name.empty() ? "" : fmt::format("{}({}{})", name, has_bounds() ? time + ", " : "", window_arguments());
   if (as_table_function) {
     from = fmt::format("TABLE({}(TABLE s{}, DESCRIPTOR({}), {}))", name,
                        query.kind == Kind::session && query.has_key ? " PARTITION BY k" : "", time, window_arguments());
@@ -108,7 +106,7 @@ std::string Scenario::select() const {
       "SELECT {}{}COUNT(*) AS n, SUM(v) AS total, MIN(v) AS low, MAX(v) AS high, COUNT(DISTINCT v) AS kinds, "
       "COUNT(*) FILTER (WHERE v > 0{}) AS positive FROM {}",
       query.has_key ? "k, " : "",
-      has_bounds(query.kind)      ? "window_start, window_end, window_time, "
+      has_bounds()                ? "window_start, window_end, window_time, "
       : query.kind == Kind::count ? "window_number, "
                                   : "",
       reads_window_bounds ? " AND window_start <= " + time : "", from);
@@ -125,7 +123,7 @@ Lines Scenario::lines_of(const std::vector<model::Group>& groups, bool marked) c
   Lines lines;
   for (const model::Group& group : groups) {
     std::string& line = lines.emplace_back(query.has_key ? text_of(group.key) + ',' : "");
-    if (has_bounds(query.kind))
+    if (has_bounds())
       line += fmt::format("{},{},{},", iso_time(group.start), iso_time(group.end), iso_time(group.end - 1));
     if (query.kind == Kind::count) line += text_of(group.start) + ',';
     line += aggregates_of(group);

@@ -21,6 +21,8 @@ class Scenario {
   model::Event next_event();
   int64_t latest_time() const { return time_; }
 
+  bool has_bounds() const { return query.kind != model::Kind::count && query.kind != model::Kind::global; }
+
   std::string create_stream(const std::string& more_options = "") const;
   std::string select() const;
 

@@ -147,11 +147,13 @@ class SinkActs : public testing::TestWithParam<uint64_t> {
   void create_or_alter_sink() {
     const std::string choice = std::array{"keep", "delete", "", ""}.at(below(state_.has_sink ? 2 : 4));
     const std::string option = choice.empty() ? "" : fmt::format("'existing-rows' = '{}'", choice);
-    if (!attempt(state_.has_sink
-                     ? fmt::format("ALTER SINK t SET ({})", option)
-                     : fmt::format("CREATE SINK t FROM v WITH ('connector' = 'sqlite', 'path' = 'out.db'{}{})",
-                                   option.empty() ? "" : ", ", option)))
-      return;
+    const bool has_nothing_to_lose = state_.has_view && !state_.has_sink && sqlite("SELECT * FROM t").empty();
+    const bool is_done = attempt(
+        state_.has_sink ? fmt::format("ALTER SINK t SET ({})", option)
+                        : fmt::format("CREATE SINK t FROM v WITH ('connector' = 'sqlite', 'path' = 'out.db'{}{})",
+                                      option.empty() ? "" : ", ", option));
+    ASSERT_TRUE(is_done || !has_nothing_to_lose) << story_;
+    if (!is_done) return;
     state_.has_sink = true;
     state_.keeps = choice == "keep";
     may_delete_ = choice == "delete";

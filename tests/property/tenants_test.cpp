@@ -177,7 +177,11 @@ TEST_P(TenantsRows, AreAllThatErrorsAndNoticesTellOf) {
   for (const std::string& pattern : prying_queries) {
     const std::string sql = fmt::format(fmt::runtime(pattern), readable[below(readable.size())]);
     EXPECT_EQ(reply_of(shared, sql, token), reply_of(alone, sql, token)) << sql;
-    EXPECT_EQ(subscribe(shared, sql, token).index(), subscribe(alone, sql, token).index()) << sql;
+    const auto refusal_by = [&](TestServer& server) {
+      const std::variant<StrictClient, std::string> outcome = subscribe(server, sql, token);
+      return std::holds_alternative<std::string>(outcome) ? std::get<std::string>(outcome) : "";
+    };
+    EXPECT_EQ(refusal_by(shared), refusal_by(alone)) << sql;
   }
   const std::string all = "SELECT * FROM a UNION ALL SELECT * FROM b";
   EXPECT_NE(reply_of(shared, all, "owner"), reply_of(alone, all, "owner"));

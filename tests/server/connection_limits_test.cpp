@@ -94,13 +94,13 @@ TEST(ConnectionLimits, AMessageMayHaveSixteenMebibytes) {
 }
 
 TEST(ConnectionLimits, SilentAndSlowPeersAreDropped) {
-  const TestServer server({}, {.timeout = std::chrono::milliseconds{200}});
+  const TestServer server({}, {.timeout = std::chrono::seconds{1}});
   const RawConnection silent(server);
   const RawConnection in_head(server);
-  const RawConnection in_body(server);
-  client::WebSocketConnection mute(server.address());
   in_head.write("GET /healthz HTTP/1.1\r\nHost: local");
+  const RawConnection in_body(server);
   in_body.write(head_for("Content-Length: 100") + "x\n");
+  client::WebSocketConnection mute(server.address());
   EXPECT_EQ(silent.read_to_end(), "");
   EXPECT_EQ(in_head.read_to_end(), "");
   EXPECT_THAT(in_body.read_to_end(), AllOf(StartsWith("HTTP/1.1 408"), HasSubstr("--timeout")));

@@ -55,7 +55,8 @@ TEST_F(WebSocket, AQueryStartsFromNowOrKeepsRowsAsLongAsWhatItReads) {
   StrictClient coming(server.address(), R"("sql":"SELECT k FROM s","from":"now")");
   StrictClient retained(server.address(), R"("sql":"SELECT k FROM s")", true);
   StrictClient recent(server.address(), R"("sql":"SELECT * FROM recent WHERE k <> 'new'")", true);
-  EXPECT_THAT(recent.read_until({"old,1970-01-01T00:00:01.000Z,final"}), testing::SizeIs(1));
+  const Lines old{"old,1970-01-01T00:00:01.000Z,final"};
+  EXPECT_EQ(recent.read_until(old), old);
   server.clock().pass(std::chrono::hours{1});
   server.query("INSERT INTO s VALUES ('new', 11)");
   EXPECT_EQ(coming.read_until({"new,final"}), Lines{"new,final"});
@@ -143,7 +144,8 @@ TEST_F(WebSocket, LastKeepsWindowsThatEndWithinItsSpan) {
   StrictClient rows(server.address(), R"("sql":"SELECT k, ts FROM s","last":"2 min")", true);
   EXPECT_EQ(view.read_until({"b,1,final", "c,1,provisional"}), (Lines{"b,1,final", "c,1,provisional"}));
   server.query("INSERT INTO s VALUES ('d', 180)");
-  EXPECT_EQ(view.read_until({"b,1,final", "c,1,final", "d,1,provisional"}).size(), 3U);
+  const Lines three{"b,1,final", "c,1,final", "d,1,provisional"};
+  EXPECT_EQ(view.read_until(three), three);
   server.query("ADVANCE WATERMARK ON s TO TIMESTAMP '1970-01-01 00:04:59.001'");
   EXPECT_EQ(view.read_until({"d,1,final"}), Lines{"d,1,final"});
   EXPECT_EQ(rows.read_until({"d,1970-01-01T00:03:00.000Z,final"}), Lines{"d,1970-01-01T00:03:00.000Z,final"});

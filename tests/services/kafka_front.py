@@ -10,7 +10,7 @@ import ssl
 import struct
 import threading
 
-from services import output_of
+from harness import make_certificate
 
 PRODUCE, LIST_OFFSETS, METADATA, OFFSET_FETCH, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE = 0, 2, 3, 9, 17, 18, 36
 MESSAGE_TOO_LARGE, SASL_AUTHENTICATION_FAILED = 10, 58
@@ -37,7 +37,7 @@ def receive(stream):
 
 
 def committed_offsets(kafka, group, topic, partitions):
-    """Asks as a lag monitor does. kcat would move them."""
+    """Reads a group's committed offsets as a lag monitor does. Reading them with kcat would move them."""
     request = struct.pack(">hhi", OFFSET_FETCH, 1, 1) + text(b"monitor") + text(group.encode()) + struct.pack(">i", 1) + text(topic.encode())
     request += struct.pack(f">i{partitions}i", partitions, *range(partitions))
     with socket.create_connection(kafka.address.split(":")) as broker, broker.makefile("rb") as replies:
@@ -155,10 +155,8 @@ class KafkaFront(socketserver.ThreadingTCPServer):
         self.address = f"127.0.0.1:{self.server_address[1]}"
         self.shown, self.offset_at, self.tls, self.login = {}, None, None, None
         if secured_in:
-            output_of("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1,DNS:127.0.0.1",
-                      "-keyout", secured_in / "key.pem", "-out", secured_in / "ca.pem")
             self.tls, self.login = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), b"\0weir\0k4fka-pw"
-            self.tls.load_cert_chain(secured_in / "ca.pem", secured_in / "key.pem")
+            self.tls.load_cert_chain(*make_certificate(secured_in, "ca", "IP:127.0.0.1,DNS:127.0.0.1"))
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def __exit__(self, *_):

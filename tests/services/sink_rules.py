@@ -6,7 +6,7 @@ away with `leave` and `come_back`. The sink or table is always named `out`.
 import signal
 
 from harness import Server
-from sink_case import STREAM
+from service_case import STREAM
 
 MINUTES = "SELECT window_start, k, SUM(v) AS total FROM s WHERE v IS NOT NULL GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE), k"
 TOTALS = "SELECT k, SUM(v) AS total FROM s GROUP BY k HAVING SUM(v) <> 0"

@@ -3,7 +3,8 @@ import unittest
 from pathlib import Path
 
 from services import ClickHouse, Service, output_of
-from sink_case import SESSIONS, STREAM, KeyedSink, ServiceCase
+from service_case import STREAM, ServiceCase
+from sink_case import SESSIONS, KeyedSink
 from sink_rules import TOTALS, EverySinkWithColumns
 
 TYPES = """CREATE STREAM t (id INT, ok BOOLEAN, small TINYINT, big BIGINT, x DOUBLE, money DECIMAL(30, 4), day DATE, ts TIMESTAMP(6), pair ROW<a INT>);

@@ -6,7 +6,7 @@ import shutil
 import time
 import unittest
 
-from sink_case import STREAM, ServiceCase, in_order
+from service_case import STREAM, ServiceCase, in_order
 from sink_rules import EverySink
 
 

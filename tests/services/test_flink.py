@@ -11,7 +11,7 @@ from pathlib import Path
 from flink_cluster import FlinkCluster
 from harness import WEIR, Subscriber, skip_without, wait_until
 from services import free_port
-from sink_case import ServiceCase, in_order
+from service_case import ServiceCase, in_order
 
 SCRIPTS = Path(__file__).with_name("flink")
 START = datetime(2025, 6, 1, 12)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from postgres_server import Postgres
 from services import ClickHouse, Kafka, Redis
-from sink_case import ServiceCase
+from service_case import ServiceCase
 
 
 class HealthPage(ServiceCase):

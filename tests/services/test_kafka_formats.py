@@ -11,10 +11,10 @@ import unittest
 from decimal import Decimal
 from pathlib import Path
 
-from harness import ROOT, WEIR, make_certificate
+from harness import PATIENCE, ROOT, WEIR, make_certificate
 from schema_registry import SchemaRegistry
 from services import Kafka
-from sink_case import ServiceCase
+from service_case import ServiceCase
 from test_avro import record
 
 
@@ -34,7 +34,7 @@ class FormatCase(ServiceCase):
 
     def kcat(self, *flags, **options):
         return subprocess.run(["kcat", "-b", self.kafka.address, "-t", "t", "-Z", *flags],
-                              capture_output=True, check=True, timeout=60, **options).stdout
+                              capture_output=True, check=True, timeout=PATIENCE, **options).stdout
 
     def produce(self, messages, *flags):
         """Each is a key and a value: bytes, None, or what is sent as JSON."""
@@ -189,7 +189,7 @@ class Debezium(FormatCase):
     def test_the_example_prints_what_its_page_shows(self):
         folder = shutil.copytree(ROOT / "examples/order_changes", self.folder / "example")
         commands, output = re.findall(r"(?ms)^```\w+\n(.*?)^```$", (folder / "README.md").read_text())
-        run = subprocess.run(["bash", "-ec", commands], cwd=folder, capture_output=True, text=True, timeout=60,
+        run = subprocess.run(["bash", "-ec", commands], cwd=folder, capture_output=True, text=True, timeout=PATIENCE,
                              env={**os.environ, "KAFKA": self.kafka.address, "PATH": f"{Path(WEIR).parent}:{os.environ['PATH']}"})
         self.assertEqual((run.stdout, run.stderr), (output, ""))
 

@@ -3,7 +3,8 @@ import unittest
 
 from kafka_front import KafkaFront
 from services import Kafka
-from sink_case import STREAM, KeyedSink, ServiceCase, in_order
+from service_case import STREAM, ServiceCase, in_order
+from sink_case import KeyedSink
 from sink_rules import KEEP, EveryKeyedSink
 
 PRODUCE, TOPIC_AUTHORIZATION_FAILED = 0, 29

@@ -4,7 +4,7 @@ import unittest
 
 from kafka_front import KafkaFront, committed_offsets
 from services import Kafka
-from sink_case import ServiceCase
+from service_case import ServiceCase
 
 START = 1_700_000_000
 MINUTES = "CREATE MATERIALIZED VIEW v AS SELECT window_start, COUNT(*) AS n FROM s GROUP BY TUMBLE(ts, INTERVAL '10' SECOND)"

@@ -7,8 +7,8 @@ import unittest
 import uuid
 from decimal import Decimal
 
-from harness import Case, skip_without
-from typed_rows import as_printed, random_value, read_printed
+from harness import skip_without
+from typed_rows import TypedFileCase, as_printed, random_value
 
 try:
     import duckdb
@@ -46,17 +46,7 @@ def random_table(count, shapes=SHAPES, nulls=0.15):
     return pa.Table.from_pylist(rows, schema), as_printed(rows, [shapes])
 
 
-class ParquetCase(Case):
-    def rows(self, script, shapes=None):
-        run = self.weir("run", "--format", "json", "-c", script)
-        self.assertEqual(run.returncode, 0, run.stderr)
-        return read_printed(run.stdout, shapes)
-
-    def refusal(self, script):
-        run = self.weir("run", "-c", script)
-        self.assertEqual(run.returncode, 1)
-        return run.stderr
-
+class ParquetCase(TypedFileCase):
     def write(self, table, **options):
         pq.write_table(table, self.folder / "t.parquet", **options)
 

@@ -14,7 +14,7 @@ import unittest
 import websocket
 from harness import ROOT, Server, Subscriber, wait_until
 from postgres_server import PASSWORD, Postgres, WithPostgres, psycopg
-from sink_case import ServiceCase
+from service_case import ServiceCase
 
 KILLS = int(os.environ.get("WEIR_KILLS", 14))
 ACCOUNTS = "CREATE TABLE accounts (id int PRIMARY KEY, balance int, note text); ALTER TABLE accounts ALTER note SET STORAGE EXTERNAL;"
@@ -38,6 +38,10 @@ class FollowingCase(WithPostgres, ServiceCase):
         self.start()
         self.sql(self.follow())
         self.assert_equal_rows()
+
+    def count_snapshots(self):
+        """The database must have log_replication_commands on."""
+        return (self.postgres.folder / "log").read_text().count("CREATE_REPLICATION_SLOT")
 
 
 class RandomWorkload(FollowingCase):
@@ -239,18 +243,16 @@ class Changes(FollowingCase):
                             "ALTER TYPE mood RENAME VALUE 'low' TO 'sad'")
 
     def test_harmless_changes_do_not_add_up_to_a_new_snapshot(self):
-        def snapshots():
-            return (self.postgres.folder / "log").read_text().count("CREATE_REPLICATION_SLOT")
         self.pg("ALTER DATABASE shop SET log_replication_commands = on")
         self.start_following()
-        before = snapshots()
+        before = self.count_snapshots()
         self.assertGreater(before, 0)
         for change in ("TRUNCATE accounts", "ALTER TABLE accounts ALTER balance SET DEFAULT 1", "VACUUM FULL accounts"):
             self.assert_follows(change)
             time.sleep(2.5)
         self.kill()
         self.assert_follows("INSERT INTO accounts VALUES (7, 7)")
-        self.assertEqual(snapshots(), before)
+        self.assertEqual(self.count_snapshots(), before)
         self.assert_follows("ALTER TABLE accounts ALTER balance TYPE int USING balance * 100")
 
     def test_a_table_that_another_inherits_from_is_held_or_refused(self):
@@ -317,8 +319,6 @@ class RepeatedKeys(FollowingCase):
         self.assert_equal_rows("SELECT balance FROM accounts ORDER BY balance")
 
     def test_a_slow_snapshot_is_tried_seldom_unless_the_table_is_altered(self):
-        def snapshots():
-            return (self.postgres.folder / "log").read_text().count("CREATE_REPLICATION_SLOT")
         self.pg("""ALTER DATABASE shop SET log_replication_commands = on; CREATE TABLE accounts (id int, balance int, note text);
           ALTER TABLE accounts REPLICA IDENTITY FULL; INSERT INTO accounts VALUES (1, 1), (1, 2)""")
         self.start()
@@ -329,9 +329,9 @@ class RepeatedKeys(FollowingCase):
             wait_until(lambda: self.pg("SELECT 1 FROM pg_locks WHERE locktype = 'transactionid' AND NOT granted"))
             time.sleep(3)
         wait_until(lambda: not self.slots())
-        before = snapshots()
+        before = self.count_snapshots()
         time.sleep(4)
-        self.assertEqual(snapshots(), before)
+        self.assertEqual(self.count_snapshots(), before)
         self.pg("DELETE FROM accounts WHERE balance = 2")
         self.sql("ALTER TABLE accounts SET ('slot.name' = 'weir_accounts')")
         self.assert_equal_rows()

@@ -4,7 +4,8 @@ from datetime import date, datetime, timezone
 from decimal import Decimal
 
 from postgres_server import PASSWORD, WithPostgres, psycopg
-from sink_case import SESSIONS, STREAM, KeyedSink, ServiceCase
+from service_case import STREAM, ServiceCase
+from sink_case import SESSIONS, KeyedSink
 from sink_rules import TOTALS, EverySinkWithColumns
 
 TYPES = """id INT, ok BOOLEAN, small TINYINT, big BIGINT, x DOUBLE, money DECIMAL(30, 4), word STRING, day DATE, ts TIMESTAMP(6),
@@ -86,7 +87,7 @@ class Tables(PostgresCase):
           CREATE MATERIALIZED VIEW v AS SELECT s.k, `Full name` AS name FROM s LEFT JOIN names FOR SYSTEM_TIME AS OF s.pt n ON s.k = n.k;
           INSERT INTO s VALUES ('a'), ('b')""")
         self.assertEqual(self.sql("SELECT * FROM v ORDER BY k"), [{"k": "a", "name": "Ann"}, {"k": "b", "name": None}])
-        self.assertNotIn(PASSWORD, str(self.server.post("/v1/sql", "SHOW CREATE TABLE names; SELECT * FROM sys.streams")))
+        self.assertNotIn(PASSWORD, str([self.sql("SHOW CREATE TABLE names"), self.sql("SELECT * FROM sys.streams")]))
 
     def test_a_jdbc_url_of_another_database_is_refused_by_name(self):
         refusal = self.weir("run", "-c", "CREATE TABLE t (a INT) WITH ('connector' = 'jdbc', 'url' = 'jdbc:mysql://127.0.0.1/shop')").stderr

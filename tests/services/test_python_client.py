@@ -256,7 +256,7 @@ class ScopedOverTls(Case):
         query = "SELECT v FROM s ORDER BY -v LIMIT 5"
         with weir.connect(token=self.token) as db, db.subscribe(query) as live, ThreadPoolExecutor() as pool:
             next(live)
-            pool.submit(self.sell_after_two_renewals)
+            pool.submit(self.sell_after_two_renewals).add_done_callback(lambda done: done.exception() and live.close())
             self.assertEqual((brief(next(live)), live.rows), ([("insert", 2)], [{"v": 3}, {"v": 2}, {"v": 1}]))
             self.assertEqual(db.sql("SELECT SUM(v) AS n FROM s").rows, [{"n": 6}])
 

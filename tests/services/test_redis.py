@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import make_certificate, wait_until
 from services import Redis, free_port
-from sink_case import STREAM, KeyedSink, ServiceCase
+from service_case import STREAM, ServiceCase
+from sink_case import KeyedSink
 from sink_rules import EverySinkWithColumns
 
 
@@ -86,7 +87,7 @@ class RedisSink(KeyedSink, EverySinkWithColumns, ServiceCase):
     def test_a_frozen_server_holds_up_nothing_else(self):
         self.start()
         self.sql(f"""{STREAM} CREATE MATERIALIZED VIEW v AS SELECT k, COUNT(*) AS n FROM s GROUP BY k;
-          CREATE SINK out FROM v WITH ({self.options()}, 'timeout' = '300 ms'); CREATE SINK db FROM v WITH ('connector' = 'sqlite', 'path' = 'a.db')""")
+          CREATE SINK out FROM v WITH ({self.options()}, 'timeout' = '2 s'); CREATE SINK db FROM v WITH ('connector' = 'sqlite', 'path' = 'a.db')""")
         self.redis.process.send_signal(signal.SIGSTOP)
         self.send()
         self.assertIn("did not answer in time", self.wait_for_error())

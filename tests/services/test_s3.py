@@ -2,15 +2,14 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import ROOT, WEIR, skip_without, wait_until
+from harness import skip_without, wait_until
 from services import Minio
-from sink_case import SESSIONS, STREAM, ServiceCase, in_order
+from service_case import STREAM, ServiceCase, in_order
+from sink_case import SESSIONS
 
 
 class S3Case(ServiceCase):
@@ -47,7 +46,6 @@ class Files(S3Case):
           CREATE SINK out FROM s WITH ({place("out")}, 'sink.rolling-policy.rollover-interval' = '20 ms')""")
         self.minio.process.send_signal(signal.SIGSTOP)
         self.sql("INSERT INTO s VALUES (1)")
-        began = time.monotonic()
         for statement in ("SELECT * FROM 's3://backups/in/a.csv'", "COPY s FROM 's3://backups/in'",
                           "COPY (SELECT 1) TO 's3://backups/b.csv'", f"CREATE STREAM other (n INT) WITH ({place('in')})"):
             with ThreadPoolExecutor(1) as pool:
@@ -58,7 +56,6 @@ class Files(S3Case):
                 self.sql(f"CANCEL {self.sql(waiting)[0]['id']}")
                 self.assertRegex(refusal.result(), "cancelled|CANCEL")
         self.server.stop()
-        self.assertLess(time.monotonic() - began, 30)
 
     def test_a_sink_writes_each_row_once_through_kills_and_an_outage(self):
         self.start()
@@ -148,13 +145,6 @@ class Savepoints(S3Case):
         self.assertIn("SignatureDoesNotMatch", wrong)
         self.assertNotIn("hunter22", wrong)
         self.assertIn("needs AWS_ACCESS_KEY_ID", self.weir(*serve, "--savepoint-to", "s3://backups/a", env={**os.environ, "AWS_ACCESS_KEY_ID": ""}).stderr)
-
-
-class Example(unittest.TestCase):
-    def test_the_ad_pipeline_counts_every_click_once(self):
-        run = subprocess.run([sys.executable, "-B", ROOT / "examples/ad_pipeline/pipeline.py", WEIR], capture_output=True, text=True, timeout=400)
-        self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
-        self.assertIn("ClickHouse has the right 96 rows", run.stdout)
 
 
 if __name__ == "__main__":

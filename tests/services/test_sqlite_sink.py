@@ -2,7 +2,7 @@ import contextlib
 import sqlite3
 import unittest
 
-from sink_case import ServiceCase
+from service_case import ServiceCase
 from sink_rules import EverySinkWithColumns
 
 

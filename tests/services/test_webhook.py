@@ -5,7 +5,8 @@ import unittest
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from harness import wait_until
-from sink_case import KeyedSink, ServiceCase
+from service_case import ServiceCase
+from sink_case import KeyedSink
 
 ALERTS = "SELECT k, SUM(v) AS total FROM s GROUP BY k HAVING SUM(v) > 10"
 

@@ -16,7 +16,6 @@ class Collector final : public ResultReceiver {
     add(changes.batches, &RowWriter::append_change);
   }
   void notice(const std::string& text) override { answer.notices.push_back(text); }
-  void end() override {}
 
   Answer answer;
 
@@ -67,11 +66,6 @@ void TestEngine::restore(const std::string& savepoint, size_t threads) {
 void TestEngine::restart() {
   stop();
   engine_ = std::make_unique<Engine>(rig_.options(folder_, clock_));
-}
-
-void TestEngine::restart_under(const Limits& limits) {
-  rig_.limits = limits;
-  restart();
 }
 
 Answer TestEngine::run(const std::string& sql, bool changelog) {

@@ -54,7 +54,6 @@ class TestEngine {
 
   void stop() { engine_.reset(); }
   void restart();
-  void restart_under(const Limits& limits);
   /// For the next restart.
   Rig& rig() { return rig_; }
   /// Throws its data folder away, and starts from a savepoint in its folder.

@@ -19,7 +19,7 @@ struct Clicks {
   std::string text(uint64_t first, uint64_t count) const;
 };
 
-/// The same clicks as several programs might write them: with optional keys in several orders, escapes, long strings
+/// Similar clicks, as several programs might write them: with optional keys in several orders, escapes, long strings
 /// that are not ASCII, a nested object and an array. A few ads have most of the clicks, by Zipf's law.
 std::string untidy_clicks(uint64_t first, uint64_t count);
 

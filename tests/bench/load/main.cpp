@@ -76,7 +76,8 @@ int main(int argc, char** argv) {
     std::fputs(
         "usage: weir_load ingest|requests|views|fan-out|stalled|tenants|reconnect|idle WEIR\n"
         "       weir_load json|csv|untidy EVENTS HOT_PERCENT\n"
-        "       weir_load read FILE\n",
+        "       weir_load read FILE\n"
+        "untidy ignores HOT_PERCENT, because its ads follow Zipf's law.\n",
         stderr);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", error.what());

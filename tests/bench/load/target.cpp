@@ -48,9 +48,11 @@ void Target::start() {
   port_ = static_cast<uint16_t>(number_after(":", line.data()));
 }
 
-void Target::stop() const {
+void Target::stop() {
+  // After a start that failed there is no process, and `kill` would take 0 or -1 to mean many.
+  if (process_ <= 0) return;
   kill(process_, SIGKILL);
-  waitpid(process_, nullptr, 0);
+  waitpid(std::exchange(process_, 0), nullptr, 0);
 }
 
 std::string Target::sql(std::string_view script) const {

@@ -60,7 +60,7 @@ class Target {
 
  private:
   void start();
-  void stop() const;
+  void stop();
 
   const std::string program_;
   const std::string checkpoint_interval_;
