@@ -65,14 +65,17 @@ class Project {
   size_t acknowledged = 0;
 
  private:
-  /// Some rows are repeats, some are late and some are bad.
+  /// Some rows are repeats, some are late by a little or by a lot, and some are bad.
   static std::string row(size_t i) {
     const auto start = static_cast<size_t>(micros_of(ManualClock::start) / 1'000'000);
     return fmt::format(R"({{"id":{},"k":"{}","v":{},"cost":{}.25,"ts":{}}})"
                        "\n",
                        i % 17 == 16 ? i - 9 : i, "abc"[i * i % 7 % 3],
                        i % 41 == 0 ? "\"bad\"" : std::to_string(i * 7 % 11), i % 50,
-                       start + i - (i % 29 == 0 ? 100 : i % 4));
+                       start + i -
+                           (i % 29 == 0   ? 100
+                            : i % 37 == 0 ? 10'000
+                                          : i % 4));
   }
 };
 
