@@ -110,7 +110,10 @@ Expr build_call(Node node) {
   if (const auto over = node.find(Kind::over)) call.over = std::make_shared<const ast::Over>(build_over(*over));
   const auto value = std::make_shared<Expr>(make_call(std::move(call), node.span()));
   const auto returning = node.find(Kind::type);
-  return returning ? Expr{ast::Cast{value, build_type(*returning)}, node.span(), value->height + 1} : std::move(*value);
+  if (!returning) return std::move(*value);
+  // This can throw. Inside the braces, GCC 12 would then destroy the members before it after their scope has ended.
+  SqlType type = build_type(*returning);
+  return {ast::Cast{value, std::move(type)}, node.span(), value->height + 1};
 }
 
 }  // namespace weir::syntax

@@ -43,6 +43,13 @@ TEST(Parser, LongListsAreNotNesting) {
   EXPECT_EQ(error_in("SELECT 1 IN (0" + repeated(", 1", 5000) + ")" + repeated(" OR FALSE", 5000)), "no error");
 }
 
+// Under ASan, this also checks that the half-built node is destroyed properly.
+TEST(Parser, AnUnknownTypeAfterOtherPartsIsRefused) {
+  for (const char* script :
+       {"SELECT JSON_VALUE('1', '$' RETURNING NOTYPE)", "CREATE FUNCTION f(x INT) RETURNS NOTYPE RETURN x"})
+    EXPECT_THAT(error_in(script), HasSubstr("no type \"NOTYPE\"")) << script;
+}
+
 TEST(Parser, TextPastTheLimitIsRefused) {
   EXPECT_THAT(error_in(std::string(Limits{}.sql_bytes + 1, ' ')), HasSubstr("4 MiB"));
 }
