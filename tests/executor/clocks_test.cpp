@@ -102,8 +102,7 @@ TEST_F(Clocks, TheLastWindowClosesWithNoOneAsking) {
   const auto subscription = weir.subscribe({.view = "v"});
   next_of<Subscription::Ready>(*subscription);
   clock.pass(1min);
-  const auto has_rows = [](const Subscription::Changes& changes) { return !changes.set->batches.empty(); };
-  EXPECT_EQ(count_rows(next_of<Subscription::Changes>(*subscription, has_rows).set->batches), 1U);
+  EXPECT_EQ(count_rows(next_changes(*subscription)->batches), 1U);
 }
 
 TEST_F(Clocks, ArrivalTimeNeverGoesBackAndItsWindowsKeepClosing) {

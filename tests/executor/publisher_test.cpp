@@ -19,6 +19,7 @@ std::vector<Instant> take_watermarks(ChangeQueue& queue) {
   return watermarks;
 }
 
+// There are so many that a cost which grows as the square of their number would show as a run of many minutes.
 TEST(Publisher, TellsEachOfVeryManySubscribersOnceAlsoIfItCameTwice) {
   for (const std::optional<std::string>& key : {std::optional<std::string>(), std::optional<std::string>("a")}) {
     Publisher publisher(nullptr);

@@ -25,13 +25,6 @@ std::string keys_and_times(int count) {
   return rows;
 }
 
-ChangeSetPtr next_changes(Subscription& subscription) {
-  const auto has_rows = [](const Subscription::Changes& changes) {
-    return !changes.cursor.empty() && !changes.set->batches.empty();
-  };
-  return next_of<Subscription::Changes>(subscription, has_rows).set;
-}
-
 constexpr const char* endless_join = "SELECT COUNT(*) FROM v a, v b, v c WHERE a.k + b.k <> c.k";
 
 class Sharing : public testing::Test {

@@ -22,4 +22,12 @@ Wanted next_of(Subscription& subscription, const std::function<bool(const Wanted
   return found.value();
 }
 
+/// Returns the next changes that have both rows and a cursor.
+inline ChangeSetPtr next_changes(Subscription& subscription) {
+  const auto has_rows = [](const Subscription::Changes& changes) {
+    return !changes.cursor.empty() && !changes.set->batches.empty();
+  };
+  return next_of<Subscription::Changes>(subscription, has_rows).set;
+}
+
 }  // namespace weir::test
